@@ -13,7 +13,8 @@ from .rule import CRITERIA, RULES, Check, Rule, Subject
 Status = Literal["FAIL", "NOT CHECKED", "WARN", "WAIVED", "NOTE", "PASS"]
 _WORST_FIRST: tuple[Status, ...] = ("FAIL", "NOT CHECKED", "WARN", "WAIVED", "NOTE", "PASS")
 _PUBLISHED_WAIVERS = "toolcast/waive"
-_NOT_ON_A_SERVERS_WORD = ("D", "H")  # drift and planted orders are what an auditor came to find
+# A server cannot excuse itself from these: they find unenforced schemas and hidden instructions.
+_CRITERIA_WITHOUT_PUBLISHED_WAIVERS = ("D", "H")
 
 
 @dataclass(frozen=True)
@@ -140,7 +141,7 @@ def _run(rule: Rule, subject: Subject) -> RuleResult:
 def _waiver(rule: Rule, tool: ToolSpec) -> str:
     """The spec's reason, or one that the tool publishes, since a tool list shows no other."""
     published = (tool.meta or {}).get(_PUBLISHED_WAIVERS)
-    if not isinstance(published, dict) or rule.criterion in _NOT_ON_A_SERVERS_WORD:
+    if not isinstance(published, dict) or rule.criterion in _CRITERIA_WITHOUT_PUBLISHED_WAIVERS:
         published = {}
     reason = tool.waive.get(rule.id) or published.get(rule.id)
     return reason if isinstance(reason, str) else ""

@@ -22,6 +22,7 @@ _TEMPLATE_WORDS = 8
 
 
 @tool_rule(
+    "informative-description",
     "B",
     "descriptions add to the name",
     hint="Say what it acts on, and what a reader could not guess from the name.",
@@ -36,6 +37,7 @@ def informative_description(tool: ToolSpec, subject: Subject) -> Iterator[Check]
 
 
 @tool_rule(
+    "says-when",
     "B",
     "tools say when to use them",
     hint="Write does, use_when, avoid_when and returns in place of a raw description.",
@@ -56,6 +58,7 @@ def says_when(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
 
 
 @server_rule(
+    "distinct-siblings",
     "B",
     "tools are told apart",
     severity="warning",
@@ -85,6 +88,7 @@ def _verbs_differ(*pair: ToolSpec) -> bool:
 
 
 @server_rule(
+    "known-reference",
     "B",
     "references lead to a tool",
     hint="Name a tool that exists. In does, use_when, avoid_when and returns, write {key}.",

@@ -21,6 +21,7 @@ def _outcomes(tool: ToolSpec, subject: Subject) -> list[Outcome]:
 
 
 @tool_rule(
+    "refuses-violations",
     "D",
     "violating calls were refused",
     hint="Enforce the schema that is published, or publish the one that is enforced.",
@@ -44,6 +45,7 @@ def refuses_violations(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
 
 
 @tool_rule(
+    "coded-errors",
     "D",
     "refusals have isError and a code",
     hint="Answer with isError: true and a JSON object whose `error` is a stable code.",
@@ -62,6 +64,7 @@ def coded_errors(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
 
 
 @tool_rule(
+    "no-stack-traces",
     "D",
     "answers hold no stack trace",
     hint="Log the trace, and give the caller an incident ID.",

@@ -10,6 +10,7 @@ _SAYS_DEPRECATED = re.compile(r"\W*deprecated\b|.*\b(this|the) tool is deprecate
 
 
 @server_rule(
+    "deprecation-path",
     "I",
     "retired tools have a live replacement and a date",
     hint="Write `deprecated: {use: KEY, sunset: YYYY-MM-DD}`, naming a tool that is staying.",
@@ -38,6 +39,7 @@ def deprecation_path(subject: Subject) -> Iterator[Check]:
 
 
 @tool_rule(
+    "sunset-ahead",
     "I",
     "sunsets lie ahead",
     severity="warning",

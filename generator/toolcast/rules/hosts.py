@@ -120,6 +120,7 @@ def _against(spec: Spec, levels: Collection[str]) -> Iterator[Check]:
 
 
 @server_rule(
+    "host-limit",
     "J",
     f"tools are within the hosts' firm limits of {_DATA['collected']}",
     hint="Keep to short ASCII names and a plain object of typed arguments.",
@@ -132,6 +133,7 @@ def host_limit(subject: Subject) -> Iterator[Check]:
 
 
 @server_rule(
+    "host-caution",
     "J",
     "tools are within the doubtful ones",
     severity="warning",
@@ -145,6 +147,7 @@ def host_caution(subject: Subject) -> Iterator[Check]:
 
 
 @server_rule(
+    "strict-mode",
     "J",
     "tools fit the chosen strict modes",
     hint="No schema suits every strict mode. Let the client reduce it; the server enforces it all.",

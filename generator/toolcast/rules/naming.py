@@ -9,6 +9,7 @@ from .vocabulary import CHANGING, READING
 
 
 @tool_rule(
+    "namespaced-name",
     "A",
     "names are namespaced",
     hint="Set server.namespace.",
@@ -24,6 +25,7 @@ def namespaced_name(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
 
 
 @tool_rule(
+    "namespace-once",
     "A",
     "names have the namespace once",
     severity="warning",
@@ -38,6 +40,7 @@ def namespace_once(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
 
 
 @tool_rule(
+    "snake-case-name",
     "A",
     "names are snake_case",
     hint="Use lower-case letters, digits and single underscores.",

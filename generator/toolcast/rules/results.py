@@ -14,6 +14,7 @@ _PAGING = re.compile(
 
 
 @tool_rule(
+    "output-schema",
     "E",
     "tools have an output schema",
     hint="Declare `output`. For a tool that returns images or prose, waive this rule.",
@@ -26,6 +27,7 @@ def output_schema(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
 
 
 @tool_rule(
+    "bounded-list",
     "E",
     "lists are paged or capped",
     hint="Add `paginate`, or give the list maxItems.",

@@ -88,8 +88,8 @@ def unreadable(spec: Spec) -> list[Check]:
     return [Check(None, "a tool is invalid", tool=tool.name) for tool in spec.invalid]
 
 
-def tool_rule(criterion: str, counts: str, **about: Any) -> Callable[[ToolRule], ToolRule]:
-    """The function's name is the rule's ID, and its docstring the reason."""
+def tool_rule(id: str, criterion: str, counts: str, **about: Any) -> Callable[[ToolRule], ToolRule]:
+    """Specs and reports name a rule by `id`. The function's docstring is the rule's reason."""
 
     def register(check: ToolRule) -> ToolRule:
         def run(subject: Subject) -> Iterable[tuple[ToolSpec | None, Check]]:
@@ -97,25 +97,26 @@ def tool_rule(criterion: str, counts: str, **about: Any) -> Callable[[ToolRule],
                 yield from ((tool, found) for found in check(tool, subject))
             yield from ((None, found) for found in unreadable(subject.spec))
 
-        _register(check, criterion=criterion, counts=counts, run=run, **about)
+        _register(id, check, criterion=criterion, counts=counts, run=run, **about)
         return check
 
     return register
 
 
-def server_rule(criterion: str, counts: str, **about: Any) -> Callable[[ServerRule], ServerRule]:
+def server_rule(
+    id: str, criterion: str, counts: str, **about: Any
+) -> Callable[[ServerRule], ServerRule]:
     """For a rule that needs all the tools at once. Its checks may each name one."""
 
     def register(check: ServerRule) -> ServerRule:
         def run(subject: Subject) -> Iterable[tuple[ToolSpec | None, Check]]:
             return ((subject.spec.by_name.get(found.tool or ""), found) for found in check(subject))
 
-        _register(check, criterion=criterion, counts=counts, run=run, **about)
+        _register(id, check, criterion=criterion, counts=counts, run=run, **about)
         return check
 
     return register
 
 
-def _register(check: Callable[..., Any], **parts: Any) -> None:
-    id = check.__name__.replace("_", "-")
+def _register(id: str, check: Callable[..., Any], **parts: Any) -> None:
     RULES[id] = Rule(id=id, reason=" ".join((inspect.getdoc(check) or "").split()), **parts)

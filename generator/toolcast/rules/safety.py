@@ -15,6 +15,7 @@ def _verb(tool: ToolSpec, subject: Subject) -> str | None:
 
 
 @tool_rule(
+    "retry-safe",
     "F",
     "tools are safe to retry",
     hint="Add `idempotency: {key: required}`, or `idempotency: natural` if repeats change nothing.",
@@ -34,6 +35,7 @@ def retry_safe(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
 
 
 @tool_rule(
+    "annotated",
     "G",
     "tools are annotated",
     hint="Set `effect` and `open_world`, from which the annotations are derived.",
@@ -51,6 +53,7 @@ def annotated(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
 
 
 @tool_rule(
+    "truthful-annotations",
     "G",
     "annotations agree with each other and the name",
     hint="Declare the effect that it really has, or rename it.",

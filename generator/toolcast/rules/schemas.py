@@ -28,6 +28,7 @@ _LISTS_CHOICES = re.compile(
 
 
 @tool_rule(
+    "typed-field",
     "C",
     "fields have a type",
     hint="Give it a type; give an array `items`, and an object `fields`.",
@@ -46,6 +47,7 @@ def typed_field(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
 
 
 @tool_rule(
+    "described-field",
     "C",
     "fields have a description",
     hint="Add a description.",
@@ -66,6 +68,7 @@ def described_field(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
 
 
 @tool_rule(
+    "closed-input",
     "C",
     "input objects are closed",
     hint="Declare its `fields`; in a raw schema, set additionalProperties: false.",
@@ -94,6 +97,7 @@ def _is_shut(shape: Shape) -> bool:
 
 
 @tool_rule(
+    "bounded-input",
     "C",
     "inputs are bounded",
     hint="Give a string maxLength, a number minimum and maximum, and an array maxItems.",
@@ -132,6 +136,7 @@ def _bounds(shape: Shape, keywords: tuple[str, ...]) -> bool:
 
 
 @tool_rule(
+    "no-unions",
     "C",
     "inputs have one form",
     hint="Split it into two fields or two tools. One type and null is allowed.",
@@ -149,6 +154,7 @@ def no_unions(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
 
 
 @tool_rule(
+    "declared-enum",
     "C",
     "lists of choices are enums",
     hint="Put the choices in `enum`.",
@@ -167,6 +173,7 @@ def declared_enum(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
 
 
 @tool_rule(
+    "anchored-pattern",
     "C",
     "patterns are anchored",
     hint="Write ^...$, with any alternatives in a group: ^(a|b)$.",
@@ -181,6 +188,7 @@ def anchored_pattern(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
 
 
 @tool_rule(
+    "portable-pattern",
     "C",
     "patterns mean the same everywhere",
     hint="Spell it out with character classes, such as [A-Za-z].",
@@ -196,6 +204,7 @@ def portable_pattern(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
 
 
 @tool_rule(
+    "pattern-example",
     "C",
     "patterned inputs have an example",
     hint="Add `examples` to the field.",
@@ -219,6 +228,7 @@ def pattern_example(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
 
 
 @tool_rule(
+    "optional-explained",
     "C",
     "optional inputs say what leaving them out means",
     hint='Give it a default, or say in its description what happens "if omitted".',

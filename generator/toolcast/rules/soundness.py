@@ -17,6 +17,7 @@ _FORMER_KEYWORDS = {"definitions", "dependencies", "additionalItems", "id", "$vo
 
 
 @server_rule(
+    "valid-schema",
     "C",
     "tools have schemas that compile",
     hint="Mend the schema where the server builds it.",
@@ -31,6 +32,7 @@ def valid_schema(subject: Subject) -> Iterator[Check]:
 
 
 @tool_rule(
+    "satisfiable",
     "C",
     "schemas can be satisfied",
     hint="Look for bounds that cross, or a required key that is not allowed.",
@@ -67,6 +69,7 @@ def satisfiable(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
 
 
 @tool_rule(
+    "known-keywords",
     "C",
     "raw schemas use known keywords",
     hint="Correct or remove it. A keyword that starts with x- is allowed.",
@@ -96,6 +99,7 @@ def known_keywords(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
 
 
 @tool_rule(
+    "valid-default",
     "C",
     "defaults fit their schemas",
     hint="Correct or remove the default. toolcast never applies it.",

@@ -48,6 +48,7 @@ def _texts(subject: Subject) -> Iterator[tuple[str | None, str]]:
 
 
 @tool_rule(
+    "untrusted-marked",
     "H",
     "open-world text fields are marked",
     hint="Add `untrusted: true`, or `untrusted: false` if this server wrote the text itself.",
@@ -78,6 +79,7 @@ def untrusted_marked(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
 
 
 @server_rule(
+    "no-hidden-characters",
     "H",
     "texts have no hidden characters",
     hint="Delete it.",
@@ -93,6 +95,7 @@ def no_hidden_characters(subject: Subject) -> Iterator[Check]:
 
 
 @server_rule(
+    "no-orders",
     "H",
     "texts give the model no orders",
     hint="Describe the tool, and leave the model's other conduct alone.",
