@@ -12,7 +12,9 @@ from toolcast.rules import RULES
 from toolcast.rules.rule import CRITERIA
 from toolcast.runtime import limits
 from toolcast.runtime.errors import BUILT_IN
-from toolcast.spec import document, fields, files, soundness
+from toolcast.schema import faults
+from toolcast.schema import limits as schema_limits
+from toolcast.spec import document, fields, files
 from toolcast.spec.format import SCHEMA_TEXT
 
 DOCS = Path(__file__).parents[1] / "docs"
@@ -88,17 +90,22 @@ def server_limits() -> str:
         ["Calls in flight", limits.CALLS_IN_FLIGHT, busy],
         ["Calls in flight on stdio", limits.STDIO_CALLS_IN_FLIGHT, "The server stops reading"],
         ["Unread replies on stdio", f"{limits.STDIO_UNSENT_BYTES >> 20} MiB", "The same"],
-        ["Violations in an error", limits.VIOLATIONS, "The rest are left out"],
+        ["Violations in an error", schema_limits.VIOLATIONS, "The rest are left out"],
         [
             "An input whose violations are all sought",
             (
-                f"{limits.SMALL_INPUT_VALUES:,} values, {limits.SMALL_INPUT_CHARS:,} characters, "
-                f"{limits.SMALL_INPUT_DEPTH} levels"
+                f"{schema_limits.SMALL_INPUT_VALUES:,} values, "
+                f"{schema_limits.SMALL_INPUT_CHARS:,} characters, "
+                f"{schema_limits.SMALL_INPUT_DEPTH} levels"
             ),
             "Only the first is reported",
         ],
-        ["Values that repair looks at", f"{limits.REPAIR_VALUES:,}", "The rest stay as sent"],
-        ["A value echoed in an error", f"{limits.ECHO_CHARS} characters", "Cut short"],
+        [
+            "Values that repair looks at",
+            f"{schema_limits.REPAIR_VALUES:,}",
+            "The rest stay as sent",
+        ],
+        ["A value echoed in an error", f"{schema_limits.ECHO_CHARS} characters", "Cut short"],
         ["An error's message", f"{limits.MESSAGE_CHARS:,} characters", "Cut short"],
         ["A cursor", f"{limits.CURSOR_CHARS:,} characters", "`INTERNAL_ERROR`"],
         ["A duplicate's wait", f"{limits.DUPLICATE_WAIT_SECONDS:g} s", "`IN_PROGRESS`"],
@@ -118,7 +125,7 @@ def generator_limits() -> str:
         ["Fields in one schema, types inlined", f"{fields.FIELDS_PER_SCHEMA:,}"],
         ["Fields in one spec", f"{fields.FIELDS_PER_SPEC:,}"],
         ["Nesting of fields", f"{fields.FIELD_DEPTH} levels"],
-        ["Nesting of a raw schema", f"{soundness.SCHEMA_DEPTH} levels"],
+        ["Nesting of a raw schema", f"{faults.SCHEMA_DEPTH} levels"],
         ["A live server's reply", f"{channel.REPLY_BYTES >> 20} MiB"],
         ["A live server's list", f"{session.TOOLS:,} tools in {session.PAGES:,} pages"],
     ]

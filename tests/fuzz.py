@@ -16,16 +16,16 @@ import atheris
 with atheris.instrument_imports(include=["toolcast", "yaml"]):
     from agentnet_contract.registry import CONTRACT
     from toolcast.emit.package import render_package
+    from toolcast.importers.tool_list import import_spec
     from toolcast.pipeline import loaded
     from toolcast.runtime.dispatch import Dispatcher
     from toolcast.runtime.transports.jsonrpc import MalformedError, read_request
     from toolcast.runtime.transports.pipes import Lines
     from toolcast.runtime.transports.protocol import Protocol, is_modern, modern_version
-    from toolcast.runtime.values import dumps, loads
+    from toolcast.schema.values import dumps, loads
     from toolcast.spec import InputError, parse_spec, read_listing, spec_of_listing
     from toolcast.spec.files import decode
     from toolcast.spec.format import SCHEMA_TEXT
-    from toolcast.spec.importer import import_spec
 
 from tests.support.processes import MODERN, ROOT, call, request
 

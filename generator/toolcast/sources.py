@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from .live import Session, connect_command, connect_url
-from .runtime.values import loads
+from .schema.values import loads
 from .spec import InputError, Spec, parse_spec, read_listing, spec_of_listing
 from .spec.files import decode, read_text
 

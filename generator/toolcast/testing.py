@@ -11,7 +11,7 @@ from .rules.probes import valid_call
 from .runtime import Caller, Contract, JsonObject
 from .runtime.dispatch import Dispatcher
 from .runtime.handlers import load_handlers
-from .runtime.values import dumps, loads
+from .schema.values import dumps, loads
 
 # An example may name a record that an empty store lacks, but it must not end in one of these.
 _FAULTS = {"INTERNAL_ERROR", "NOT_IMPLEMENTED", "INVALID_ARGUMENT", "FORBIDDEN"}

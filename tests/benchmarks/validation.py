@@ -12,7 +12,7 @@ from tests.benchmarks import workload
 from tests.benchmarks.harness import table
 from tests.benchmarks.peers.python import Category, Limit, Owner, Price, Query
 from toolcast.runtime.dispatch import Dispatcher
-from toolcast.runtime.values import dumps, loads
+from toolcast.schema.values import dumps, loads
 
 
 class Strict(BaseModel):

@@ -10,8 +10,8 @@ import pytest
 from tests.support.processes import run, toolcast
 from tests.support.specs import from_yaml, spec_of
 from toolcast.compat import compare
-from toolcast.rules.samples import samples
-from toolcast.runtime.schema import subschemas
+from toolcast.schema.documents import subschemas
+from toolcast.schema.samples import samples
 from toolcast.sources import Source
 from toolcast.spec import spec_of_listing
 

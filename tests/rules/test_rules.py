@@ -8,10 +8,10 @@ from tests.support.specs import from_yaml, spec_of
 from toolcast.pipeline import build
 from toolcast.rules import RULES, Subject, run_rules
 from toolcast.rules.outcomes import judge
-from toolcast.rules.patterns import dialect_problem, is_anchored
 from toolcast.rules.probes import Constraint, derive_probes
 from toolcast.rules.rule import CRITERIA
 from toolcast.runtime import validation
+from toolcast.schema.patterns import dialect_problem, is_anchored
 from toolcast.sources import Source
 from toolcast.spec import load_spec, parse_spec, spec_of_listing
 

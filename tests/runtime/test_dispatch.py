@@ -7,8 +7,9 @@ from tests.support.specs import contract_of, dispatch, spec_of
 from toolcast.runtime import Caller, limits
 from toolcast.runtime.dispatch import Dispatcher
 from toolcast.runtime.errors import SetupError
-from toolcast.runtime.values import fingerprint
 from toolcast.runtime.version import require_runtime
+from toolcast.schema.limits import VIOLATIONS
+from toolcast.schema.values import fingerprint
 
 
 def test_defaults_are_applied_at_every_depth(client):
@@ -108,7 +109,7 @@ def test_a_field_reports_its_own_code_for_its_own_limit(client):
 
 
 def test_errors_stay_short_and_never_echo_untrusted_text(client):
-    assert len(client.error("echo", tags=[1] * 500)["violations"]) == limits.VIOLATIONS
+    assert len(client.error("echo", tags=[1] * 500)["violations"]) == VIOLATIONS
     assert len(json.dumps(client.error("echo", {"mode": "x" * 9000, "y" * 9000: 1}))) < 1000
     assert "12345" not in json.dumps(client.error("echo", secret=12345))
 

@@ -1,6 +1,6 @@
 import json
 
-from toolcast.runtime.schema import compile_schema
+from toolcast.schema.documents import compile_schema
 
 
 def test_the_official_suite_through_the_one_compile_function(data):

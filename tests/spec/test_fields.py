@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support.specs import contract_of, from_yaml, spec_of
-from toolcast.runtime.validation import SchemaError
+from toolcast.schema.validation import SchemaError
 
 TYPES = from_yaml("""
 base: {fields: {id: {type: integer}, owner: {optional: true, fields: {name: {type: string}}}}}

@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 
 from tests.support.processes import request, run, script, toolcast
 from tests.support.specs import generate
+from toolcast.importers.tool_list import import_spec
 from toolcast.pipeline import build
 from toolcast.sources import Source
 from toolcast.spec import InputError, parse_spec, read_listing, spec_of_listing
-from toolcast.spec.importer import import_spec
 
 TOOL = {"name": "a", "inputSchema": {"type": "object"}}
 HINTS = {"title", "readOnlyHint", "destructiveHint", "idempotentHint", "openWorldHint"}

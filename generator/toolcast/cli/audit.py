@@ -17,7 +17,7 @@ from ..live import Session
 from ..pipeline import STEPS_PER_TOOL, build
 from ..rules import Audit, Subject, run_rules
 from ..rules.outcomes import Outcome, run_probes
-from ..runtime.values import JsonObject
+from ..schema.values import JsonObject
 from ..spec import InputError, Spec
 from ..spec.diagnostics import did_you_mean, visible
 from .options import TIMEOUT, Headers, SourceArgument, Strict, Timeout, source_of

@@ -9,8 +9,8 @@ from typing import Annotated
 import typer
 
 from ..compat import Change, compare
-from ..runtime.values import cut, dumps, loads
-from ..runtime.violations import show
+from ..schema.values import cut, dumps, loads
+from ..schema.violations import show
 from ..sources import Source, at_revision
 from ..spec import Spec
 from ..spec.diagnostics import visible

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..runtime.shape import Shape
-from ..runtime.violations import find_violations
+from ..schema.shape import Shape
+from ..schema.violations import find_violations
 from ..spec import InputError, Spec, load_spec
 from ..spec.files import read_text
 

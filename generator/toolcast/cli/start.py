@@ -9,10 +9,10 @@ from typing import Annotated
 import typer
 
 from ..emit.scaffold import render_project
+from ..importers.tool_list import import_spec
 from ..pipeline import build
 from ..spec import InputError, parse_spec
 from ..spec.diagnostics import visible
-from ..spec.importer import import_spec
 from ..spec.listing import server_name
 from .options import TIMEOUT, Headers, SourceArgument, Timeout, source_of
 from .output import plural

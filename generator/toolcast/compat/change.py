@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from ..runtime.values import JsonObject
+from ..schema.values import JsonObject
 
 Severity = Literal["breaking", "unproved", "notice"]
 

@@ -8,10 +8,10 @@ from typing import Any
 import jsonschema_rs
 from jsonschema_rs.canonical import Containment
 
-from ..rules.samples import samples
-from ..runtime.schema import subschemas
-from ..runtime.shape import Shape
-from ..runtime.values import Path
+from ..schema.documents import subschemas
+from ..schema.samples import samples
+from ..schema.shape import Shape
+from ..schema.values import KeyPath
 from .side import ANNOTATIONS, Side, beside_null
 
 _SEPARABLE = {"properties", "required", "additionalProperties", "items", "minItems", "maxItems"}
@@ -25,7 +25,7 @@ Pair = tuple[Shape, Shape]
 class Gap:
     """A place where `inner` allows a value that `outer` may not."""
 
-    path: Path
+    path: KeyPath
     inner: Shape
     outer: Shape
     is_proved: bool
@@ -35,7 +35,7 @@ class Gap:
     """A key that only `inner` allows."""
 
     @property
-    def place(self) -> tuple[Path, Shape]:
+    def place(self) -> tuple[KeyPath, Shape]:
         return self.path, self.inner
 
 
@@ -72,7 +72,7 @@ class Comparison:
         except ValueError:
             return None
 
-    def _gaps(self, path: Path, inner: Shape, outer: Shape, above: frozenset[Pair]) -> list[Gap]:
+    def _gaps(self, path: KeyPath, inner: Shape, outer: Shape, above: frozenset[Pair]) -> list[Gap]:
         verdict = self._verdict(self._inner.node(inner), self._outer.node(outer))
         if verdict == Containment.YES:
             return []

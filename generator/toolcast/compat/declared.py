@@ -3,9 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
-from ..runtime.schema import children
-from ..runtime.shape import Shape
-from ..runtime.values import JsonObject
+from ..schema.documents import children
+from ..schema.shape import Shape
+from ..schema.values import JsonObject
 from .side import Side, beside_null
 
 _DEPENDENT = ("dependentRequired", "dependentSchemas", "dependencies")

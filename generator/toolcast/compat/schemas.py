@@ -5,10 +5,10 @@ from functools import partial
 from itertools import islice
 from typing import Any
 
-from ..rules.samples import NOTHING, embed, sample, samples
-from ..runtime.schema import dotted
-from ..runtime.shape import Shape
-from ..runtime.values import JsonObject, Path, cut, dumps
+from ..schema.documents import dotted
+from ..schema.samples import NOTHING, embed, sample, samples
+from ..schema.shape import Shape
+from ..schema.values import JsonObject, KeyPath, cut, dumps
 from ..spec import ToolSpec
 from .change import Change
 from .containment import Comparison, Gap, same
@@ -85,10 +85,10 @@ def _change(kind: str, tool: ToolSpec, gap: Gap, what: str, witness: JsonObject 
     return Change("breaking" if proved else "unproved", kind, tool.name, message, field, witness)
 
 
-def _pairs(old: Shape, new: Shape) -> Iterator[tuple[Path, Shape, Shape | None]]:
+def _pairs(old: Shape, new: Shape) -> Iterator[tuple[KeyPath, Shape, Shape | None]]:
     """Each old place beside the new one with the same path, or beside None if its name has gone."""
     seen = set()
-    pending: list[tuple[Path, Shape, Shape]] = [((), old, new)]
+    pending: list[tuple[KeyPath, Shape, Shape]] = [((), old, new)]
     for path, was, now in pending:
         if (was, now) in seen:
             continue
@@ -130,7 +130,7 @@ def _values(comparison: Comparison, gap: Gap) -> Iterator[Any]:
 def _witness(
     allows: Shape,
     refuses: Shape,
-    at: tuple[Path, Shape],
+    at: tuple[KeyPath, Shape],
     values: Iterator[Any],
     tool: ToolSpec | None,
 ) -> JsonObject | None:

@@ -4,9 +4,9 @@ from typing import Any, cast
 
 import jsonschema_rs
 
-from ..runtime.schema import FORMATS, as_compiled, dialect_of, rebased, resolve, subschemas
-from ..runtime.shape import Shape
-from ..runtime.values import JsonObject
+from ..schema.documents import FORMATS, as_compiled, dialect_of, rebased, resolve, subschemas
+from ..schema.shape import Shape
+from ..schema.values import JsonObject
 
 ANNOTATIONS = frozenset(
     {"description", "title", "default", "examples", "deprecated", "readOnly", "writeOnly"}

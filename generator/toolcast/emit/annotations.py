@@ -5,10 +5,10 @@ from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from ..runtime.shape import Shape
+from ..schema.shape import Shape
 from ..spec import SchemaSpec
 from .names import claim, pascal
-from .python import Call, Code, expression
+from .python import CallCode, Code, expression
 
 # In a class body, a field with one of these names would hide the type from the fields after it.
 SHADOWING = frozenset({"str", "int", "float", "bool", "list", "dict", "dataclasses"})
@@ -31,7 +31,7 @@ class Definition:
     name: str
     doc: str = ""
     members: tuple[Member, ...] = ()
-    value: Call | Code | None = None
+    value: CallCode | Code | None = None
     is_alias: bool = False
 
 
@@ -88,7 +88,7 @@ class Annotations:
             self._objects[key] = self._typed_dict(name, describe(shape), tuple(members))
         return self._objects[key]
 
-    def alias(self, name: str, value: Call | Code) -> str:
+    def alias(self, name: str, value: CallCode | Code) -> str:
         self._use("TypeAlias")
         return self._define(Definition(name, value=value, is_alias=True), expression(value))
 
@@ -124,7 +124,7 @@ class Annotations:
 
     def _literal(self, shape: Shape, site: Site, values: list[Any]) -> str:
         unique = list({repr(value): value for value in values}.values())
-        literal = Call(self._use("Literal"), unique, brackets="[]")
+        literal = CallCode(self._use("Literal"), unique, brackets="[]")
         named, inline = self._named(shape, site), expression(literal)
         if not named and len(inline) <= _INLINE_LITERAL_CHARS:
             return inline
@@ -143,7 +143,9 @@ class Annotations:
                 self.definitions.append(replace(definition, name=name))
             else:
                 fields = {member.name: Code(member.annotation) for member in definition.members}
-                self.definitions.append(Definition(name, value=Call("TypedDict", [name, fields])))
+                self.definitions.append(
+                    Definition(name, value=CallCode("TypedDict", [name, fields]))
+                )
         return self._defined[key]
 
 

@@ -5,8 +5,8 @@ from collections import defaultdict
 from urllib.parse import quote
 
 from ..runtime.contract import KEY_FIELD, Route
-from ..runtime.schema import rebased
-from ..runtime.values import JsonObject
+from ..schema.documents import rebased
+from ..schema.values import JsonObject
 from ..spec import Spec, ToolSpec
 
 _TEXT = {"type": "string"}

@@ -3,8 +3,8 @@
 import json
 from collections.abc import Callable
 
-from ..runtime.values import JsonObject, escape_hidden
 from ..runtime.version import RUNTIME_NEEDED
+from ..schema.values import JsonObject, escape_hidden
 from ..spec import Spec
 from .openapi import openapi
 from .render import render

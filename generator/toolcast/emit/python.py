@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..runtime.values import HIDDEN
+from ..schema.values import HIDDEN
 
 WIDTH = 88
 _SUMMARY_CHARS = 300
@@ -23,7 +23,9 @@ class Code:
 
 
 @dataclass(frozen=True)
-class Call:
+class CallCode:
+    """Source for `function(*arguments, **keywords)`, broken over lines if it is long."""
+
     function: str
     arguments: Sequence[Any] = ()
     keywords: Mapping[str, Any] = field(default_factory=dict)
@@ -92,12 +94,12 @@ def _parts(value: Any) -> tuple[str, str, list[tuple[str, Any]]] | None:
         return "{", "}", [(f"{literal(key)}: ", item) for key, item in value.items()]
     if isinstance(value, list | tuple):
         return "[", "]", [("", item) for item in value]
-    if isinstance(value, Call):
+    if isinstance(value, CallCode):
         members = [("", item) for item in value.arguments]
         members += [(f"{name}=", item) for name, item in value.keywords.items()]
         return value.function + value.brackets[0], value.brackets[1], members
     if dataclasses.is_dataclass(value) and not isinstance(value, Code):
-        return _parts(Call(type(value).__name__, (), changed_fields(value, type(value))))
+        return _parts(CallCode(type(value).__name__, (), changed_fields(value, type(value))))
     return None
 
 

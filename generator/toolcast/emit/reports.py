@@ -9,8 +9,8 @@ from typing import Any
 from ..rules import Audit
 from ..rules.probes import derive_probes, valid_call
 from ..runtime.errors import BUILT_IN
-from ..runtime.schema import dotted
-from ..runtime.values import JsonObject, dumps, fingerprint
+from ..schema.documents import dotted
+from ..schema.values import JsonObject, dumps, fingerprint
 from ..spec import Spec, ToolSpec
 from .render import render
 

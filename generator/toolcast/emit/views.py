@@ -4,14 +4,14 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from ..rules.vocabulary import summary
-from ..runtime.completion import defaults_may_clash, with_integers
 from ..runtime.contract import UNTRUSTED_FIELD, Settings, Traits
 from ..runtime.handlers import MIGRATIONS, VERIFIER
-from ..runtime.shape import Shape
+from ..schema.defaults import defaults_may_clash, with_integers
+from ..schema.shape import Shape
 from ..spec import Spec, ToolSpec
 from .annotations import SHADOWING, Annotations, Site, describe
 from .names import claim, identifiers, pascal
-from .python import Call, Code, changed_fields, literal, statement
+from .python import CallCode, Code, changed_fields, literal, statement
 
 _RESERVED_METHODS = {VERIFIER, MIGRATIONS, "models", "abstractmethod", "self"}
 
@@ -35,9 +35,9 @@ class ToolView:
     arguments: list[Argument]
     parameters: list[str]
     returns: list[str]
-    input_check: Call
-    output_check: Call | None
-    entry: Call
+    input_check: CallCode
+    output_check: CallCode | None
+    entry: CallCode
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ class PackageView:
         }
         if tool.output:
             closed = {"closed": tool.output.closed} if tool.output.closed else {}
-            output_check = Call("Output", [Code(f"schemas.{constant}_OUTPUT")], closed)
+            output_check = CallCode("Output", [Code(f"schemas.{constant}_OUTPUT")], closed)
             wiring["output"] = Code(f"validators.{constant}_OUTPUT")
         args_class = self.types.claim(f"{base}Args")
         arguments, result = self._arguments(tool, base, constant), self._returns(tool, base)
@@ -84,9 +84,9 @@ class PackageView:
             arguments=arguments,
             parameters=["self", f"args: models.{args_class}", "ctx: Context", "/"],
             returns=[result] if is_plain else [result, f"Awaitable[{result}]"],
-            input_check=Call("Input", [Code(f"schemas.{constant}_INPUT")]),
+            input_check=CallCode("Input", [Code(f"schemas.{constant}_INPUT")]),
             output_check=output_check,
-            entry=Call("Tool", (), changed_fields(tool, Traits) | wiring),
+            entry=CallCode("Tool", (), changed_fields(tool, Traits) | wiring),
         )
         self.tools.append(view)
 
@@ -95,9 +95,9 @@ class PackageView:
         return any(len(tool.returns) > 1 for tool in self.tools)
 
     @property
-    def contract(self) -> Call:
+    def contract(self) -> CallCode:
         tools = [Code(f"{tool.constant}_TOOL") for tool in self.tools]
-        return Call("Contract", (), changed_fields(self.spec, Settings) | {"tools": tools})
+        return CallCode("Contract", (), changed_fields(self.spec, Settings) | {"tools": tools})
 
     @property
     def imports(self) -> dict[str, list[str]]:

@@ -2,7 +2,7 @@
 
 from typing import Protocol
 
-from ..runtime.values import JsonObject, cut, loads
+from ..schema.values import JsonObject, cut, loads
 
 REPLY_BYTES = 32 * 1024 * 1024
 

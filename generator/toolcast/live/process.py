@@ -12,7 +12,7 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from typing import IO, Any
 
-from ..runtime.values import JsonObject, cut, dumps
+from ..schema.values import JsonObject, cut, dumps
 from .channel import REPLY_BYTES, ChannelError, answers, parse_message
 
 _EXIT_SECONDS = 1

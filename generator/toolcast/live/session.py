@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 from ..runtime import VERSION
-from ..runtime.values import JsonObject, cut
+from ..schema.values import JsonObject, cut
 from ..spec import InputError
 from .channel import Channel, ChannelError
 from .process import ProcessChannel

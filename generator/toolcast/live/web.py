@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 
 import httpx2
 
-from ..runtime.values import JsonObject
+from ..schema.values import JsonObject
 from .channel import REPLY_BYTES, ChannelError, answers, parse_message
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal
 
-from ..runtime.values import JsonObject, Path
+from ..schema.values import JsonObject, KeyPath
 from ..spec import Diagnostic, InputError, Spec, ToolSpec
 from ..spec.diagnostics import Place, did_you_mean
 from .rule import CRITERIA, RULES, Check, Rule, Subject
@@ -160,7 +160,7 @@ def _worst(statuses: Iterable[Status]) -> Status:
 
 
 def _check_waivers(spec: Spec) -> None:
-    waivers: list[tuple[Path, str]] = [(("server",), id) for id in spec.waive]
+    waivers: list[tuple[KeyPath, str]] = [(("server",), id) for id in spec.waive]
     waivers += [(("tools", tool.key), id) for tool in spec.tools for id in tool.waive]
     unknown = [
         Diagnostic(

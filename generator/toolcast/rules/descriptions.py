@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from ..runtime.values import dumps
-from ..runtime.violations import nearest
+from ..schema.values import dumps
+from ..schema.violations import nearest
 from ..spec import ToolSpec
 from .rule import Check, Subject, server_rule, tool_rule
 from .vocabulary import content_words, summary

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from importlib import resources
 from typing import Any
 
-from ..runtime.schema import dotted, subschemas
-from ..runtime.shape import Shape
+from ..schema.documents import dotted, subschemas
+from ..schema.patterns import has_lookaround
+from ..schema.shape import Shape
 from ..spec import Spec, ToolSpec
-from .patterns import has_lookaround
 from .rule import Check, Subject, server_rule, unreadable
 from .vocabulary import is_bare_array
 

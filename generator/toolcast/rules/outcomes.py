@@ -8,8 +8,8 @@ from typing import Any, Literal
 
 from ..runtime.contract import Traits
 from ..runtime.dispatch import Dispatcher
-from ..runtime.shape import Shape
-from ..runtime.values import JsonObject, cut
+from ..schema.shape import Shape
+from ..schema.values import JsonObject, cut
 from .probes import UNDECLARED, Constraint, Probe, derive_probes
 
 Send = Callable[[str, JsonObject], Awaitable[JsonObject]]

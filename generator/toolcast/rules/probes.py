@@ -7,12 +7,12 @@ from itertools import chain, islice
 from typing import Any
 
 from ..runtime.contract import Example, Traits
-from ..runtime.repair import Repair
-from ..runtime.schema import FORMATS, dotted
-from ..runtime.shape import Shape
-from ..runtime.values import JsonObject, Path
-from ..runtime.violations import explain_errors, show
-from .samples import LONGEST_LIST, LONGEST_TEXT, NOTHING, embed, sample, samples
+from ..schema.documents import FORMATS, dotted
+from ..schema.repair import Repair
+from ..schema.samples import LONGEST_LIST, LONGEST_TEXT, NOTHING, embed, sample, samples
+from ..schema.shape import Shape
+from ..schema.values import JsonObject, KeyPath
+from ..schema.violations import explain_errors, show
 
 _KEYWORDS = (
     *("type", "enum", "const", "pattern", "format", "minLength", "maxLength", "multipleOf"),
@@ -34,7 +34,7 @@ class Probe:
 
 @dataclass(frozen=True)
 class Constraint:
-    path: Path
+    path: KeyPath
     keyword: str
     probes: Sequence[Probe]
 
@@ -61,7 +61,7 @@ def derive_probes(tool: Traits, root: Shape) -> Iterator[Constraint]:
 class _Site:
     """One place in a schema, inside a valid call: a probe then breaks that place alone."""
 
-    def __init__(self, tool: Traits, root: Shape, base: Any, path: Path, shape: Shape) -> None:
+    def __init__(self, tool: Traits, root: Shape, base: Any, path: KeyPath, shape: Shape) -> None:
         self._tool, self._root, self._path, self._shape = tool, root, path, shape
         self._call = self._valid = NOTHING
         for call in chain([] if base is None else [base], islice(samples(root), 20)):

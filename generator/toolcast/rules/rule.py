@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal, TypeVar
 
-from ..runtime.values import Path
+from ..schema.values import KeyPath
 from ..spec import Spec, ToolSpec
 from .outcomes import Outcome
 
@@ -57,7 +57,7 @@ class Check:
 
     passed: bool | None
     message: str = ""
-    at: Path = ()
+    at: KeyPath = ()
     """The place in the spec; by default, the tool."""
     tool: str | None = None
     is_note: bool = False

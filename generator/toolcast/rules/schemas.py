@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from ..runtime.schema import FORMATS
-from ..runtime.shape import Shape
-from ..runtime.violations import show
+from ..schema.documents import FORMATS
+from ..schema.patterns import dialect_problem, is_anchored
+from ..schema.shape import Shape
+from ..schema.violations import show
 from ..spec import ToolSpec
-from .patterns import dialect_problem, is_anchored
 from .rule import Check, Subject, tool_rule
 from .vocabulary import fields, is_bare_array, label, patterns, written_at
 

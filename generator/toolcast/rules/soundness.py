@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import jsonschema_rs
 
-from ..runtime.schema import as_compiled, pointer, subschemas
-from ..runtime.violations import nearest, show
+from ..schema.documents import as_compiled, pointer, subschemas
+from ..schema.violations import nearest, show
 from ..spec import ToolSpec
 from ..spec.fields import OWN_KEYWORDS
 from ..spec.format import format_shape

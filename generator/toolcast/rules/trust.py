@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from ..runtime.contract import UNTRUSTED_FIELD
-from ..runtime.schema import dotted
-from ..runtime.values import HIDDEN
-from ..runtime.violations import show
+from ..schema.documents import dotted
+from ..schema.values import HIDDEN
+from ..schema.violations import show
 from ..spec import ToolSpec
 from .rule import Check, Subject, server_rule, tool_rule
 from .vocabulary import fields, label, written_at

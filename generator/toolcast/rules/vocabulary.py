@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from ..runtime.schema import dotted
-from ..runtime.shape import Shape
-from ..runtime.values import Path
+from ..schema.documents import dotted
+from ..schema.shape import Shape
+from ..schema.values import KeyPath
 from ..spec import SchemaSpec, ToolSpec
 
 READING = {"get", "list", "search", "find", "read", "fetch", "show", "describe", "query", "view"}
@@ -40,7 +40,7 @@ def changing_verb(name: str) -> str | None:
     return verbs[0] if verbs and verbs[0] in CHANGING else None
 
 
-def fields(side: SchemaSpec) -> Iterator[tuple[Path, Shape]]:
+def fields(side: SchemaSpec) -> Iterator[tuple[KeyPath, Shape]]:
     """Every place in a schema but its root and the branches of its unions."""
     branches: set[Shape] = set()
     for path, shape in side.shape.walk():
@@ -54,7 +54,7 @@ def is_bare_array(shape: Shape) -> bool:
     return declared and not (shape.has("items", "prefixItems") or shape.variants)
 
 
-def patterns(side: SchemaSpec) -> Iterator[tuple[Path, Shape, str]]:
+def patterns(side: SchemaSpec) -> Iterator[tuple[KeyPath, Shape, str]]:
     """Each pattern that a value or its keys must match."""
     for path, shape in side.shape.walk():
         for part in shape.parts:
@@ -63,13 +63,13 @@ def patterns(side: SchemaSpec) -> Iterator[tuple[Path, Shape, str]]:
                     yield path, shape, node["pattern"]
 
 
-def label(side: str, path: Path) -> str:
+def label(side: str, path: KeyPath) -> str:
     if not path:
         return f"the {side}"
     return dotted(path) if side == "input" else f"output {dotted(path)}"
 
 
-def written_at(side: SchemaSpec, shape: Shape) -> Path:
+def written_at(side: SchemaSpec, shape: Shape) -> KeyPath:
     return side.written_at.get(shape.at, ())
 
 

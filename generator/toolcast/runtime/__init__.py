@@ -1,5 +1,7 @@
 """All that generated code and handlers import. Nothing here loads the generator."""
 
+from ..schema.validation import Checker, Input, Output, construct
+from ..schema.values import ABSENT, Absent, Content, JsonObject, fingerprint
 from .auth import Jwt
 from .context import Caller, Context, Database
 from .contract import Contract, Example, Idempotency, Pagination, RateLimit, Route, Tool
@@ -13,8 +15,6 @@ from .errors import (
 )
 from .paging import Page, split_page
 from .server import asgi_app, serve
-from .validation import Checker, Input, Output, construct
-from .values import ABSENT, Absent, Content, JsonObject, fingerprint
 from .version import VERSION, require_runtime
 
 __all__ = [

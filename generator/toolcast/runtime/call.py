@@ -10,6 +10,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from ..schema.values import JsonObject, fingerprint
 from .context import Caller, Context, Progress, Transport
 from .contract import KEY_FIELD, UNTRUSTED_FIELD, Contract, Tool
 from .errors import BUILT_IN, Refusal, StoreUnavailableError, ToolError
@@ -17,7 +18,6 @@ from .handlers import Handler
 from .log import incident, outage
 from .paging import Cursors, Page
 from .reply import Reply, failure
-from .values import JsonObject, fingerprint
 from .work import LazyStore, UnitOfWork
 from .workers import in_thread
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from ..schema.validation import Input, Output
+from ..schema.values import JsonObject
 from . import limits
 from .errors import BUILT_IN, ErrorInfo
-from .validation import Input, Output
-from .values import JsonObject
 
 KEY_FIELD = "idempotency_key"
 UNTRUSTED_FIELD = "untrusted_fields"

@@ -5,6 +5,9 @@ import os
 import time
 from typing import Any
 
+from ..schema.validation import SchemaError
+from ..schema.values import JsonObject, cut
+from ..schema.violations import nearest
 from . import limits
 from .auth import Jwt, Verifier, own_verifier
 from .call import Call, Deployment, refusal_for
@@ -14,9 +17,6 @@ from .errors import Refusal
 from .handlers import MIGRATIONS, VERIFIER, bind, mock
 from .log import log
 from .reply import Reply, failure, invalid_arguments
-from .validation import SchemaError
-from .values import JsonObject, cut
-from .violations import nearest
 from .work import LazyStore
 from .workers import in_thread
 

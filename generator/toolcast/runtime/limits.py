@@ -1,4 +1,4 @@
-"""Every limit that a running server enforces. docs/limits.md explains them."""
+"""The limits that a running server enforces. docs/limits.md explains them."""
 
 MESSAGE_BYTES = 4 * 1024 * 1024
 RESULT_CHARS = 50_000
@@ -9,14 +9,7 @@ STDIO_CALLS_IN_FLIGHT = 128
 STDIO_UNSENT_BYTES = 8 * 1024 * 1024
 SHUTDOWN_SECONDS = 30
 
-VIOLATIONS = 20
-ECHO_CHARS = 60
 MESSAGE_CHARS = 1_000
-REPAIR_VALUES = 10_000
-# Past any of these, only an input's first violation is looked for.
-SMALL_INPUT_VALUES = 1_000
-SMALL_INPUT_CHARS = 100_000
-SMALL_INPUT_DEPTH = 16
 
 CURSOR_CHARS = 2_048
 DUPLICATE_WAIT_SECONDS = 2.0

@@ -9,7 +9,7 @@ import uuid
 from functools import lru_cache
 from typing import Any
 
-from .values import dumps
+from ..schema.values import dumps
 
 _CHUNK_CHARS = 1024  # as UTF-8, this fits whenever a pipe has any room
 _PATIENCE_SECONDS = 1

@@ -7,9 +7,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
+from ..schema.values import dumps, loads
 from . import limits
 from .errors import Refusal
-from .values import dumps, loads
 
 T = TypeVar("T")
 _NONCE_BYTES = 12

@@ -7,12 +7,12 @@ from typing import Any
 
 import pydantic_core
 
+from ..schema.documents import dotted
+from ..schema.values import JsonObject, KeyPath, cut, dumps, escape_hidden, loads
+from ..schema.violations import Violation, declared_at
 from . import limits
 from .contract import Settings, Tool
 from .errors import Refusal
-from .schema import dotted
-from .values import JsonObject, Path, cut, dumps, escape_hidden, loads
-from .violations import Violation, declared_at
 
 
 @dataclass(slots=True)
@@ -109,7 +109,7 @@ def _discreet(tool: Tool, violation: Violation) -> Violation:
     return replace(violation, path=tuple(steps), got="")
 
 
-def _fields(path: Path) -> list[str]:
+def _fields(path: KeyPath) -> list[str]:
     """The field at a path and those that hold it, innermost first."""
     general = ["*" if isinstance(step, int) else step for step in path]
     return [dotted(general[:length]) for length in range(len(path), 0, -1)]

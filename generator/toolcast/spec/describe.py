@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ..runtime.contract import KEY_FIELD
-from ..runtime.violations import EXPECTATIONS, expectation
+from ..schema.violations import EXPECTATIONS, expectation
 from .durations import in_words
 from .fields import Built
 from .model import Deprecation, ToolSpec

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from ..runtime.values import HIDDEN
-from ..runtime.violations import nearest
+from ..schema.values import HIDDEN
+from ..schema.violations import nearest
 
 _LINE_WIDTH = 120
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import yaml
 
-from ..runtime.values import Path
+from ..schema.values import KeyPath
 from .diagnostics import Diagnostic, InputError, Place
 from .scalars import plain_scalar
 
@@ -62,7 +62,7 @@ class Document:
             message = f"the file holds a control character, U+{int(error.character):04X}"
             raise self._fatal(Node(line, 0), "yaml-syntax", message, "Delete it.") from None
 
-    def node(self, path: Path) -> Node:
+    def node(self, path: KeyPath) -> Node:
         """The node at a path, or the nearest one above it."""
         node = self.root
         for step in path:
@@ -71,7 +71,7 @@ class Document:
             node = node.members[step]
         return node
 
-    def place(self, path: Path, *, key: bool = False) -> Place:
+    def place(self, path: KeyPath, *, key: bool = False) -> Place:
         """Where a scalar is, or else where its key is."""
         node, written = self.root, self.root
         for step in path:
@@ -81,7 +81,7 @@ class Document:
         return self._place(written if key or not node.text else node)
 
     def report(
-        self, path: Path, id: str, message: str, hint: str = "", *, key: bool = False
+        self, path: KeyPath, id: str, message: str, hint: str = "", *, key: bool = False
     ) -> None:
         self.problems.append(Diagnostic(self.place(path, key=key), id, message, hint))
 

@@ -4,8 +4,8 @@ from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from ..runtime.schema import SCHEMA_HOLDERS, SCHEMA_MAPS, close, dotted, pointer
-from ..runtime.values import JsonObject, Path
+from ..schema.documents import SCHEMA_HOLDERS, SCHEMA_MAPS, close, dotted, pointer
+from ..schema.values import JsonObject, KeyPath
 from .diagnostics import InputError, did_you_mean
 from .keywords import Keywords, check_keywords
 from .model import SchemaSpec
@@ -31,10 +31,10 @@ class Built:
 
     is_input: bool
     schema: JsonObject = field(default_factory=dict)
-    closed: dict[Path, tuple[Path, JsonObject]] = field(default_factory=dict)
+    closed: dict[KeyPath, tuple[KeyPath, JsonObject]] = field(default_factory=dict)
     """By place in the schema, each closed object's path and node."""
     type_names: dict[str, str] = field(default_factory=dict)
-    written_at: dict[str, Path] = field(default_factory=dict)
+    written_at: dict[str, KeyPath] = field(default_factory=dict)
     untrusted: dict[str, bool] = field(default_factory=dict)
     errors: dict[str, dict[str, str]] = field(default_factory=dict)
     limits: list[tuple[str, JsonObject, dict[str, str]]] = field(default_factory=list)
@@ -54,9 +54,9 @@ class Built:
 
 @dataclass(frozen=True)
 class _At:
-    spec: Path
-    schema: Path = ()
-    value: Path = ()
+    spec: KeyPath
+    schema: KeyPath = ()
+    value: KeyPath = ()
     types: tuple[str, ...] = ()
     whole: bool = True
     depth: int = 0
@@ -69,7 +69,7 @@ class Fields:
         self._report = references.document.report
         self._document = references.document
         self._count = 0
-        self._checked: set[Path] = set()
+        self._checked: set[KeyPath] = set()
 
     def check_types(self) -> None:
         """So that a type that nothing uses yet is still sound."""
@@ -81,7 +81,7 @@ class Fields:
             else:
                 self._schema({"type": name}, _At(("types", name)), Built(is_input=True))
 
-    def build(self, fields: JsonObject, at: Path, *, is_input: bool) -> Built:
+    def build(self, fields: JsonObject, at: KeyPath, *, is_input: bool) -> Built:
         built = Built(is_input)
         built.schema = {"type": "object"}
         built.written_at[""] = at
@@ -176,7 +176,9 @@ class Fields:
                 keywords[name] = (listed if null in listed else [*listed, null], spec)
         return keywords, replace(at, types=types, depth=at.depth + 1)
 
-    def _can_inline(self, name: str, beside: list[str], above: tuple[str, ...], at: Path) -> bool:
+    def _can_inline(
+        self, name: str, beside: list[str], above: tuple[str, ...], at: KeyPath
+    ) -> bool:
         if name not in self._types:
             options = [*self._types, *JSON_TYPES]
             hint = did_you_mean(_ALIASES.get(name, name), options, "Declare it under `types`.")
@@ -216,7 +218,9 @@ class Fields:
             return [below(declared, index) for index, declared in enumerate(value)]
         return below(value)
 
-    def _add_error(self, schema: JsonObject, given: Any, spec: Path, at: _At, built: Built) -> None:
+    def _add_error(
+        self, schema: JsonObject, given: Any, spec: KeyPath, at: _At, built: Built
+    ) -> None:
         codes: dict[str, str] = given if isinstance(given, dict) else {"*": given}
         for keyword, code in codes.items():
             if keyword not in ("*", "required") and keyword not in schema:
@@ -227,7 +231,7 @@ class Fields:
         built.limits.append((dotted(at.value), schema, codes))
 
 
-def _located(mapping: JsonObject, at: Path) -> Keywords:
+def _located(mapping: JsonObject, at: KeyPath) -> Keywords:
     return {name: (value, (*at, name)) for name, value in mapping.items()}
 
 

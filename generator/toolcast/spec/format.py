@@ -5,10 +5,10 @@ from functools import cache
 from importlib import resources
 from typing import Any
 
-from ..runtime.schema import dotted
-from ..runtime.shape import Shape
-from ..runtime.values import JsonObject, Path, cut
-from ..runtime.violations import Violation, explain_errors, shapes_at
+from ..schema.documents import dotted
+from ..schema.shape import Shape
+from ..schema.values import JsonObject, KeyPath, cut
+from ..schema.violations import Violation, explain_errors, shapes_at
 from .diagnostics import InputError
 from .document import Document
 
@@ -45,7 +45,7 @@ def well_formed(document: Document) -> JsonObject:
 
 def _violations(value: Any) -> list[Violation]:
     shape = format_shape()
-    found: dict[tuple[Path, str], Violation] = {}
+    found: dict[tuple[KeyPath, str], Violation] = {}
     for violation in explain_errors(shape, shape.validator.iter_errors(value)):
         for exact in _at_its_key(violation, value):
             found.setdefault((exact.path, exact.rule), exact)
@@ -94,7 +94,7 @@ def _report(document: Document, violation: Violation) -> None:
         document.report(path, "bad-value", message[:-1], hint)
 
 
-def _description(path: Path) -> str:
+def _description(path: KeyPath) -> str:
     for length in range(len(path), -1, -1):
         for shape in shapes_at(format_shape(), path[:length]):
             if shape.has("description"):

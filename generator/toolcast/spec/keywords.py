@@ -4,14 +4,14 @@ import re
 from functools import cache
 from typing import Any
 
-from ..runtime.schema import FORMATS, compile_schema, subschemas
-from ..runtime.shape import Shape
-from ..runtime.values import JsonObject, Path
-from ..runtime.violations import find_violations, show
+from ..schema.documents import FORMATS, compile_schema, subschemas
+from ..schema.shape import Shape
+from ..schema.values import JsonObject, KeyPath
+from ..schema.violations import find_violations, show
 from .diagnostics import did_you_mean
 from .document import Document
 
-Keywords = dict[str, tuple[Any, Path]]
+Keywords = dict[str, tuple[Any, KeyPath]]
 """Each keyword's value, and where in the spec it was written."""
 
 _BOUNDS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf")
@@ -30,7 +30,7 @@ def check_keywords(document: Document, schema: JsonObject, keywords: Keywords) -
     if "format" in keywords:
         _check_format(document, *keywords["format"])
     _check_fit(document, schema.get("type"), keywords)
-    given: list[tuple[str, Any, Path]] = []
+    given: list[tuple[str, Any, KeyPath]] = []
     for keyword, (value, spec) in keywords.items():
         if keyword == "default":
             given.append(("bad-default", value, spec))
@@ -66,7 +66,7 @@ def _check_fit(document: Document, declared: Any, keywords: Keywords) -> None:
             document.report(at, "wrong-type", message, hint.strip(), key=True)
 
 
-def _check_pattern(document: Document, pattern: str, at: Path) -> bool:
+def _check_pattern(document: Document, pattern: str, at: KeyPath) -> bool:
     if re.fullmatch(r"/.+/[dgimsuvy]*", pattern):
         message = "a pattern is not written between slashes, and takes no flags"
         document.report(at, "bad-pattern", message, "For either case, write [A-Za-z].")
@@ -83,7 +83,7 @@ def _check_pattern(document: Document, pattern: str, at: Path) -> bool:
     return False
 
 
-def _check_format(document: Document, name: str, at: Path) -> None:
+def _check_format(document: Document, name: str, at: KeyPath) -> None:
     if name not in FORMATS:
         hint = did_you_mean(name, FORMATS, "Use a pattern instead.")
         document.report(at, "unknown-format", f"nothing would enforce the format {name}", hint)

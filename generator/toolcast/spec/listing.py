@@ -7,13 +7,13 @@ from collections import Counter
 from functools import cache
 from typing import Any
 
-from ..runtime.shape import Shape
-from ..runtime.values import JsonObject, cut, loads
-from ..runtime.violations import find_violations
+from ..schema.faults import find_fault
+from ..schema.shape import Shape
+from ..schema.values import JsonObject, cut, loads
+from ..schema.violations import find_violations
 from .diagnostics import InputError
 from .format import format_shape
 from .model import Deprecation, InvalidTool, SchemaSpec, Spec, ToolSpec
-from .soundness import find_fault
 
 RAW_KEYS = {
     "title": "title",

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from ..runtime.contract import Settings, Traits
-from ..runtime.shape import Shape
-from ..runtime.validation import Output
-from ..runtime.values import JsonObject, Path
+from ..schema.shape import Shape
+from ..schema.validation import Output
+from ..schema.values import JsonObject, KeyPath
 from .diagnostics import Place
 from .document import Document
 
@@ -22,7 +22,7 @@ class SchemaSpec:
     closed: Sequence[str] = ()
     """The objects that are published open and enforced closed."""
     type_names: Mapping[str, str] = field(default_factory=dict)
-    written_at: Mapping[str, Path] = field(default_factory=dict)
+    written_at: Mapping[str, KeyPath] = field(default_factory=dict)
 
     @cached_property
     def shape(self) -> Shape:
@@ -115,5 +115,5 @@ class Spec(Settings):
         valid = [(tool.name, tool.published) for tool in self.tools]
         return [*valid, *((tool.name, tool.published) for tool in self.invalid)]
 
-    def place(self, path: Path) -> Place:
+    def place(self, path: KeyPath) -> Place:
         return self.document.place(path, key=True) if self.document else Place(self.source)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
-from ..runtime.values import Path
+from ..schema.values import KeyPath
 from .diagnostics import did_you_mean
 from .document import Document
 
@@ -23,18 +23,18 @@ class References:
     """Each tool's published name, by key."""
     codes: Collection[str]
 
-    def code(self, code: str, at: Path) -> None:
+    def code(self, code: str, at: KeyPath) -> None:
         if code not in self.codes:
             hint = did_you_mean(code, self.codes, "Declare it under `errors`.")
             self.document.report(at, "unknown-error", f"no error has the code {code}", hint)
 
-    def name(self, key: str, at: Path, otherwise: str = "") -> str:
+    def name(self, key: str, at: KeyPath, otherwise: str = "") -> str:
         if key not in self.names:
             hint = did_you_mean(key, self.names, otherwise or "Use a key of `tools`.")
             self.document.report(at, "unknown-tool", f"no tool has the key {key}", hint)
         return self.names.get(key, key)
 
-    def expand(self, text: str, at: Path | None = None) -> str:
+    def expand(self, text: str, at: KeyPath | None = None) -> str:
         """Without `at`, braces around anything else are left alone, as in `/users/{id}`."""
 
         def replace(found: re.Match[str]) -> str:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ..runtime import limits
 from ..runtime.errors import BUILT_IN, ErrorInfo
-from ..runtime.values import JsonObject
+from ..schema.values import JsonObject
 from .diagnostics import InputError
 from .document import Document
 from .durations import seconds

@@ -4,17 +4,17 @@ from dataclasses import replace
 
 from ..runtime import limits
 from ..runtime.contract import KEY_FIELD, UNTRUSTED_FIELD, Example
-from ..runtime.schema import pointer, subschemas
-from ..runtime.shape import Shape
-from ..runtime.values import JsonObject, Path
-from ..runtime.violations import find_violations
+from ..schema.documents import pointer, subschemas
+from ..schema.faults import find_fault
+from ..schema.shape import Shape
+from ..schema.values import JsonObject, KeyPath
+from ..schema.violations import find_violations
 from .describe import describe
 from .document import Document
 from .durations import seconds
 from .fields import Built, Fields
 from .model import Intent, SchemaSpec, ToolSpec
 from .references import References
-from .soundness import find_fault
 from .traits import TraitReader
 
 _INTENT = ("does", "use_when", "avoid_when", "returns")
@@ -89,14 +89,14 @@ def resolve_tool(
     return replace(tool, description=describe(tool, arguments))
 
 
-def _check_forms(document: Document, declared: JsonObject, at: Path) -> None:
+def _check_forms(document: Document, declared: JsonObject, at: KeyPath) -> None:
     for raw, composed in _COMPOSED_FORMS.items():
         if raw in declared and (both := [part for part in composed if part in declared]):
             message = f"{raw} is the raw form of {', '.join(both)}"
             document.report((*at, raw), "conflict", message, "Keep one of the two.", key=True)
 
 
-def _schema(declared: JsonObject, at: Path, raw: str, built: Built | None) -> SchemaSpec:
+def _schema(declared: JsonObject, at: KeyPath, raw: str, built: Built | None) -> SchemaSpec:
     if built:
         return built.freeze()
     places = {pointer(path): (*at, raw, *path) for path, _ in subschemas(declared[raw])}

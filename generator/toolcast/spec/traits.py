@@ -13,7 +13,7 @@ from ..runtime.contract import (
     RateLimit,
     Route,
 )
-from ..runtime.values import JsonObject, Path
+from ..schema.values import JsonObject, KeyPath
 from .diagnostics import did_you_mean
 from .durations import seconds
 from .fields import Built
@@ -27,7 +27,7 @@ class TraitReader:
     def __init__(
         self,
         declared: JsonObject,
-        at: Path,
+        at: KeyPath,
         references: References,
         arguments: Built | None,
         result: Built | None,

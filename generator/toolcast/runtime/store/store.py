@@ -9,9 +9,9 @@ from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 
+from ...schema.values import fingerprint
 from ..context import Database
 from ..contract import Idempotency, Traits
-from ..values import fingerprint
 from .backends import backend_for
 from .idempotency import Key
 from .rate_limit import count_call

@@ -5,8 +5,8 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
+from ...schema.values import JsonObject, loads
 from .. import limits
-from ..values import JsonObject, loads
 
 PARSE_ERROR = -32700
 INVALID_REQUEST = -32600

@@ -19,9 +19,9 @@ from mcp_types import PROTOCOL_VERSION_META_KEY, SERVER_INFO_META_KEY
 from mcp_types.methods import serialize_server_result, validate_client_request
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
+from ...schema.values import JsonObject, cut
 from ..context import Caller
 from ..dispatch import Dispatcher
-from ..values import JsonObject, cut
 from .jsonrpc import Request, error_response
 
 Notify = Callable[[JsonObject], None]

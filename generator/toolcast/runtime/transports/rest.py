@@ -6,13 +6,13 @@ import math
 from starlette.requests import Request
 from starlette.responses import Response
 
+from ...schema.values import JsonObject, cut, dumps, loads
 from ..context import Caller
 from ..contract import KEY_FIELD, Contract, Tool
 from ..dispatch import Dispatcher
 from ..errors import Refusal
 from ..log import log
 from ..reply import Reply, failure
-from ..values import JsonObject, cut, dumps, loads
 
 
 class RestEndpoint:

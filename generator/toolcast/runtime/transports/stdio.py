@@ -7,10 +7,10 @@ from collections import deque
 
 from mcp_types.version import LATEST_HANDSHAKE_VERSION
 
+from ...schema.values import JsonObject, dumps
 from .. import limits
 from ..context import Caller
 from ..dispatch import Dispatcher
-from ..values import JsonObject, dumps
 from ..workers import run_until
 from .jsonrpc import MalformedError, Request, read_request, too_large
 from .pipes import Lines, Oversize, Reader, Writer

@@ -13,10 +13,10 @@ from starlette.requests import ClientDisconnect
 from starlette.requests import Request as HttpRequest
 from starlette.responses import Response, StreamingResponse
 
+from ...schema.values import JsonObject, dumps
 from ..context import Caller
 from ..contract import Tool
 from ..dispatch import Dispatcher
-from ..values import JsonObject, dumps
 from .jsonrpc import MalformedError, Request, error_response, read_request
 from .protocol import Protocol, is_modern, modern_version
 

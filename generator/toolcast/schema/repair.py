@@ -4,7 +4,7 @@ from decimal import Decimal
 from typing import Any
 
 from . import limits
-from .completion import possible_children
+from .defaults import possible_children
 from .shape import Shape
 from .values import JsonObject, loads, type_name
 

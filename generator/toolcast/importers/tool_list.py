@@ -5,12 +5,12 @@ from typing import Any
 
 import yaml
 
-from .diagnostics import Diagnostic, InputError, Place
-from .listing import RAW_KEYS
-from .model import Spec
-from .references import literally
-from .resolve import parse_spec
-from .scalars import plain_scalar
+from ..spec.diagnostics import Diagnostic, InputError, Place
+from ..spec.listing import RAW_KEYS
+from ..spec.model import Spec
+from ..spec.references import literally
+from ..spec.resolve import parse_spec
+from ..spec.scalars import plain_scalar
 
 _HEADER = """\
 # Imported by toolcast: each tool is published exactly as the server listed it.

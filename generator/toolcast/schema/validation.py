@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any, ParamSpec, TypeVar
 
-from .completion import defaults_may_clash, with_defaults, with_integers
+from .defaults import defaults_may_clash, with_defaults, with_integers
+from .documents import close, resolve
 from .repair import Repair
-from .schema import close, resolve
 from .shape import Shape
 from .values import JsonObject
 from .violations import Violation, find_violations

@@ -8,7 +8,7 @@ import warnings
 from collections.abc import Iterator
 from typing import Any
 
-from ..runtime.schema import LOOSE_DASH, plain_dashes
+from .documents import LOOSE_DASH, plain_dashes
 
 _TOKEN = re.compile(
     r"\\[pP]\{[^}]*\}|\\.|\[(?:\\.|[^\]\\])*\]|\(\?(?:<[=!]|P?<\w+>|[a-z-]*[:=!>)])|.", re.DOTALL

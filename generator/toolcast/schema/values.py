@@ -16,7 +16,8 @@ if TYPE_CHECKING:
     from mcp_types import ContentBlock
 
 JsonObject: TypeAlias = dict[str, Any]
-Path: TypeAlias = tuple[str | int, ...]
+KeyPath: TypeAlias = tuple[str | int, ...]
+"""The keys and indexes that lead from the root of a JSON value to a part of it."""
 Content: TypeAlias = "Mapping[str, Any] | str | Sequence[ContentBlock | Mapping[str, Any]]"
 """What a tool with no output schema returns: a JSON object, text, or MCP content blocks."""
 

@@ -10,10 +10,10 @@ from typing import Any
 import jsonschema_rs
 
 from . import limits
-from .completion import possible_children
-from .schema import compile_schema, dotted, pointer
+from .defaults import possible_children
+from .documents import compile_schema, dotted, pointer
 from .shape import Shape
-from .values import JsonObject, Path, cut, type_name
+from .values import JsonObject, KeyPath, cut, type_name
 
 EXPECTATIONS = {
     "minLength": "must have at least {} characters",
@@ -43,7 +43,7 @@ _SIZE_RULES = {"minLength", "maxLength", "minItems", "maxItems", "minProperties"
 
 @dataclass(frozen=True)
 class Violation:
-    path: Path
+    path: KeyPath
     rule: str
     expected: str
     got: str = ""
@@ -99,7 +99,7 @@ def show(value: Any) -> str:
     return cut(json.dumps(value, default=str))
 
 
-def _short(path: Path) -> Path:
+def _short(path: KeyPath) -> KeyPath:
     return tuple(cut(step) if isinstance(step, str) else step for step in path[:20])
 
 
@@ -193,12 +193,12 @@ def _explain_union(
         yield Violation(path, "type", expectation("type", sorted(set(types))), show(error.instance))
 
 
-def declared_at(root: Shape, path: Path) -> list[str]:
+def declared_at(root: Shape, path: KeyPath) -> list[str]:
     shapes = shapes_at(root, path)
     return [name for shape in shapes for form in shape.alternatives for name in form.properties]
 
 
-def shapes_at(root: Shape, path: Path) -> list[Shape]:
+def shapes_at(root: Shape, path: KeyPath) -> list[Shape]:
     shapes = [root]
     for step in path:
         shapes = possible_children(shapes, step)

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 
 import jsonschema_rs
 
-from .values import JsonObject, Path
+from .values import JsonObject, KeyPath
 
 Schema: TypeAlias = JsonObject | bool
 
@@ -56,7 +56,7 @@ def as_compiled(schema: Schema) -> Schema:
     return schema if isinstance(schema, bool) else dialect_of(schema) | schema
 
 
-def children(node: JsonObject) -> Iterator[tuple[Path, Any]]:
+def children(node: JsonObject) -> Iterator[tuple[KeyPath, Any]]:
     """The schemas directly inside one, each with the steps that lead to it."""
     for keyword, value in node.items():
         if keyword in SCHEMA_MAPS and isinstance(value, dict):
@@ -67,7 +67,7 @@ def children(node: JsonObject) -> Iterator[tuple[Path, Any]]:
             yield (keyword,), value
 
 
-def subschemas(schema: object, at: Path = ()) -> Iterator[tuple[Path, JsonObject]]:
+def subschemas(schema: object, at: KeyPath = ()) -> Iterator[tuple[KeyPath, JsonObject]]:
     """Every schema object in a document, the root first. References are not followed."""
     if isinstance(schema, dict):
         yield at, schema

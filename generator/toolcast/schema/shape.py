@@ -9,8 +9,8 @@ from urllib.parse import quote, unquote
 
 import jsonschema_rs
 
-from .schema import Schema, as_compiled, compile_schema, dialect_of, pointer, resolve, subschemas
-from .values import JsonObject, Path, type_name
+from .documents import Schema, as_compiled, compile_schema, dialect_of, pointer, resolve, subschemas
+from .values import JsonObject, KeyPath, type_name
 
 Types = frozenset[str] | None
 """The JSON types allowed at a place; None where the schema does not say."""
@@ -167,10 +167,10 @@ class Shape:
         patterned = (shape for _, shape in self._patterned)
         yield from (("*", shape) for shape in (self.items, self.extra, *patterned) if shape)
 
-    def walk(self) -> Iterator[tuple[Path, Shape]]:
+    def walk(self) -> Iterator[tuple[KeyPath, Shape]]:
         """Each place below this one, once, with the path of the value that it describes."""
         seen: set[Shape] = set()
-        pending: list[tuple[Path, Shape]] = [((), self)]
+        pending: list[tuple[KeyPath, Shape]] = [((), self)]
         while pending:
             path, shape = pending.pop()
             if shape not in seen:

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
 
-from ..runtime.shape import Shape
-from ..runtime.values import Path
 from .patterns import matching
+from .shape import Shape
+from .values import KeyPath
 
 NOTHING: Any = object()
 """Stands where no value could be found."""
@@ -57,7 +57,7 @@ def samples(shape: Shape, search: _Search | None = None) -> Iterator[Any]:
     return (value for value in _candidates(shape, search or _Search()) if shape.accepts(value))
 
 
-def embed(shape: Shape, around: Any, path: Path, value: Any, target: Shape) -> Any:
+def embed(shape: Shape, around: Any, path: KeyPath, value: Any, target: Shape) -> Any:
     """`around`, or else a sample, with `value` at the path and target that `walk` gave."""
     if not path or value is NOTHING:
         return value

@@ -4,17 +4,17 @@ from dataclasses import dataclass
 
 import jsonschema_rs
 
-from ..runtime.schema import compile_schema, pointer, subschemas
-from ..runtime.shape import Shape
-from ..runtime.values import JsonObject, Path, cut
-from ..runtime.violations import show
+from .documents import compile_schema, pointer, subschemas
+from .shape import Shape
+from .values import JsonObject, KeyPath, cut
+from .violations import show
 
 SCHEMA_DEPTH = 64
 
 
 @dataclass(frozen=True)
 class Fault:
-    path: Path
+    path: KeyPath
     message: str
     hint: str = ""
 

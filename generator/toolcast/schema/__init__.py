@@ -1,0 +1,1 @@
+"""JSON values and JSON Schemas. Both the generator and the runtime use this package."""

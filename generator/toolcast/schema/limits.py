@@ -1,0 +1,9 @@
+"""How much work goes into explaining or repairing a value. docs/limits.md lists these."""
+
+VIOLATIONS = 20
+ECHO_CHARS = 60
+REPAIR_VALUES = 10_000
+# Past any of these, only an input's first violation is looked for.
+SMALL_INPUT_VALUES = 1_000
+SMALL_INPUT_CHARS = 100_000
+SMALL_INPUT_DEPTH = 16
