@@ -15,11 +15,11 @@ from toolcast.runtime.errors import BUILT_IN
 from toolcast.schema import faults
 from toolcast.schema import limits as schema_limits
 from toolcast.spec import document, fields, files
-from toolcast.spec.format import SCHEMA_TEXT
+from toolcast.spec.format import format_shape
 
 DOCS = Path(__file__).parents[1] / "docs"
 _BLOCK = re.compile(r"(<!-- generated: (\S+) -->\n).*?(<!-- end -->)", re.DOTALL)
-_FORMAT = json.loads(SCHEMA_TEXT)
+_FORMAT = format_shape().node
 _SECTIONS = {
     "server": "`server`",
     "tool": "A tool",

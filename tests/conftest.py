@@ -1,3 +1,4 @@
+import compileall
 import importlib
 import os
 import sys
@@ -22,6 +23,14 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def pytest_sessionstart():
+    # Hundreds of processes import the source. Where Python is told not to cache its bytecode,
+    # each of them would compile it afresh.
+    if "PYTEST_XDIST_WORKER" not in os.environ:
+        for folder in ("generator", "generated", "handlers"):
+            compileall.compile_dir(ROOT / folder, quiet=1)
+
+
 def need(present, reason):
     """What a fresh machine may lack is skipped there, but CI must have it."""
     if not present:
@@ -32,6 +41,12 @@ def need(present, reason):
 def no_store_of_the_user(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path_factory.mktemp("data")))
     monkeypatch.delenv("TOOLCAST_DB", raising=False)
+
+
+@pytest.fixture(autouse=True)
+def one_mypy_cache(tmp_path_factory, monkeypatch):
+    """Most of a run of mypy goes into the libraries, which are the same for every test."""
+    monkeypatch.setenv("MYPY_CACHE_DIR", str(tmp_path_factory.getbasetemp() / "mypy"))
 
 
 @pytest.fixture(scope="session")

@@ -19,18 +19,21 @@ with atheris.instrument_imports(include=["toolcast", "yaml"]):
     from toolcast.importers.tool_list import import_spec
     from toolcast.pipeline import loaded
     from toolcast.runtime.dispatch import Dispatcher
-    from toolcast.runtime.transports.jsonrpc import MalformedError, read_request
+    from toolcast.runtime.protocol.connection import Connection
+    from toolcast.runtime.protocol.exchange import Client
+    from toolcast.runtime.protocol.jsonrpc import Request, read_message
+    from toolcast.runtime.protocol.methods import Server
+    from toolcast.runtime.protocol.versions import BATCH_VERSION
     from toolcast.runtime.transports.pipes import Lines
-    from toolcast.runtime.transports.protocol import Protocol, is_modern, modern_version
     from toolcast.schema.values import dumps, loads
     from toolcast.spec import InputError, parse_spec, read_listing, spec_of_listing
     from toolcast.spec.files import decode
-    from toolcast.spec.format import SCHEMA_TEXT
+    from toolcast.spec.format import format_shape
 
 from tests.support.processes import MODERN, ROOT, call, request
 
 DISPATCHER = Dispatcher(CONTRACT, None)
-PROTOCOL = Protocol(DISPATCHER)
+SERVER = Server(DISPATCHER)
 RUNNER = asyncio.Runner()
 
 
@@ -48,18 +51,20 @@ def importer(data):
 def framing(data):
     lines, middle = Lines(), len(data) // 2
     for line in [*lines.feed(data[:middle]), *lines.feed(data[middle:] + b"\n")]:
-        try:
-            read = read_request(line)
-        except MalformedError as error:
-            loads(dumps(error.response))
-            continue
-        if read and read.id is not None:
-            answer = version = modern_version(read) if is_modern(read) else "2025-11-25"
-            if isinstance(version, str):
-                answer = RUNNER.run(PROTOCOL.answer(read, version, DISPATCHER.local, None))
-            assert loads(dumps(answer))["id"] == read.id
-            assert answer.get("error", {}).get("code") != -32603
-            assert b'"INTERNAL_ERROR' not in dumps(answer.get("result", {}).get("content"))
+        message = read_message(line)
+        if response := RUNNER.run(_answer(message)):
+            answer = loads(response)
+            assert not isinstance(message, Request) or answer["id"] == message.id
+            for each in answer if isinstance(answer, list) else [answer]:
+                assert each.get("error", {}).get("code") != -32603
+                assert b'"INTERNAL_ERROR' not in dumps(each.get("result", {}).get("content"))
+
+
+async def _answer(message):
+    response = asyncio.get_running_loop().create_future()
+    connection = Connection(SERVER, Client(DISPATCHER.local, BATCH_VERSION))
+    connection.receive(message, lambda data, code: response.set_result(data))
+    return await response
 
 
 def seeds(target):
@@ -70,7 +75,7 @@ def seeds(target):
         return [dumps([tool]) for path in lists for tool in loads(path.read_bytes())["tools"]]
     calls = [call(tool.name, tool.examples[0].arguments) for tool in CONTRACT.tools]
     others = [request(method, _meta=MODERN) for method in ("tools/list", "initialize", "ping")]
-    return [dumps(message) for message in calls + others]
+    return [dumps(message) for message in [*calls, *others, calls[:2]]]
 
 
 def main(target, seconds):
@@ -80,7 +85,7 @@ def main(target, seconds):
         corpus.mkdir()
         for number, seed in enumerate(seeds(target)):
             (corpus / str(number)).write_bytes(seed)
-        parts = json.loads(SCHEMA_TEXT)["$defs"].values()
+        parts = format_shape().node["$defs"].values()
         words = {key for part in parts for key in part.get("properties", ())}
         words |= {"null", "true", "1e999", "[]", "{}", "<<: ", "&a ", "*a", "!!", r"\ud800", "#/"}
         dictionary.write_text("".join(f"{json.dumps(word)}\n" for word in sorted(words)))

@@ -4,7 +4,11 @@
 import dataclasses
 from typing import Literal, NotRequired, TypeAlias, TypedDict
 
+from toolcast import runtime
 from toolcast.runtime import ToolError
+
+NotFoundError = runtime.NotFoundError
+"""Nothing matches the given identifier."""
 
 
 class BodyTooLargeError(ToolError):
@@ -17,12 +21,6 @@ class RecipientUnavailableError(ToolError):
     """A recipient is not accepting messages."""
 
     code = "RECIPIENT_UNAVAILABLE"
-
-
-class NotFoundError(ToolError):
-    """Nothing matches the given identifier."""
-
-    code = "NOT_FOUND"
 
 
 Priority: TypeAlias = Literal["low", "normal", "high"]

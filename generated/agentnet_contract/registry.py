@@ -40,7 +40,7 @@ SEND_MESSAGE_TOOL = Tool(
     field_errors={"body": {"maxLength": "BODY_TOO_LARGE"}},
     untrusted_inputs=["body"],
     timeout=15,
-    idempotency=Idempotency(transactional=True),
+    idempotency=Idempotency(transactional=True, ttl=86400),
     rate_limit=RateLimit(calls=600, seconds=60),
     rest=Route(method="POST", path="/v1/messages"),
     examples=[
@@ -86,7 +86,7 @@ CREATE_THREAD_TOOL = Tool(
     errors=["RECIPIENT_UNAVAILABLE", "NOT_FOUND"],
     untrusted_inputs=["subject"],
     timeout=15,
-    idempotency=Idempotency(transactional=True),
+    idempotency=Idempotency(transactional=True, ttl=86400),
     rate_limit=RateLimit(calls=60, seconds=60),
     examples=[
         Example(
@@ -132,7 +132,7 @@ POST_TO_THREAD_TOOL = Tool(
     field_errors={"body": {"maxLength": "BODY_TOO_LARGE"}},
     untrusted_inputs=["body"],
     timeout=15,
-    idempotency=Idempotency(transactional=True),
+    idempotency=Idempotency(transactional=True, ttl=86400),
     rate_limit=RateLimit(calls=600, seconds=60),
     examples=[
         Example(
@@ -179,7 +179,7 @@ LIST_MESSAGES_TOOL = Tool(
     field_errors={"cursor": {"*": "INVALID_CURSOR"}},
     untrusted=["messages[].body", "messages[].subject"],
     timeout=15,
-    paginate=Pagination(items="messages"),
+    paginate=Pagination(items="messages", ttl=3600),
     examples=[
         Example(
             arguments={},
@@ -226,7 +226,7 @@ LIST_AGENTS_TOOL = Tool(
     field_errors={"cursor": {"*": "INVALID_CURSOR"}},
     untrusted=["agents[].name"],
     timeout=15,
-    paginate=Pagination(items="agents"),
+    paginate=Pagination(items="agents", ttl=3600),
     examples=[
         Example(
             arguments={},
@@ -327,6 +327,7 @@ CONTRACT = Contract(
                 "Shorten the body, or split it into several messages, each with its "
                 "own key."
             ),
+            retryable=False,
             status=413,
         ),
         "RECIPIENT_UNAVAILABLE": ErrorInfo(
@@ -342,6 +343,7 @@ CONTRACT = Contract(
                 "Take agent IDs from agentnet_list_agents, and message and thread IDs "
                 "from agentnet_list_messages."
             ),
+            retryable=False,
             status=404,
         ),
     },

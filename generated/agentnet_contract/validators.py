@@ -10,26 +10,28 @@ from toolcast.runtime import (
 
 from . import models, schemas
 
+# `closed` lists the objects in a result that may hold no undeclared field. Each is a
+# pointer into the schema, where "#" is the result itself.
 SEND_MESSAGE_INPUT = Input(schemas.SEND_MESSAGE_INPUT)
-SEND_MESSAGE_OUTPUT = Output(schemas.SEND_MESSAGE_OUTPUT, closed=[""])
+SEND_MESSAGE_OUTPUT = Output(schemas.SEND_MESSAGE_OUTPUT, closed=["#"])
 CREATE_THREAD_INPUT = Input(schemas.CREATE_THREAD_INPUT)
-CREATE_THREAD_OUTPUT = Output(schemas.CREATE_THREAD_OUTPUT, closed=[""])
+CREATE_THREAD_OUTPUT = Output(schemas.CREATE_THREAD_OUTPUT, closed=["#"])
 POST_TO_THREAD_INPUT = Input(schemas.POST_TO_THREAD_INPUT)
-POST_TO_THREAD_OUTPUT = Output(schemas.POST_TO_THREAD_OUTPUT, closed=[""])
+POST_TO_THREAD_OUTPUT = Output(schemas.POST_TO_THREAD_OUTPUT, closed=["#"])
 LIST_MESSAGES_INPUT = Input(schemas.LIST_MESSAGES_INPUT)
 LIST_MESSAGES_OUTPUT = Output(
     schemas.LIST_MESSAGES_OUTPUT,
-    closed=["/properties/messages/items", ""],
+    closed=["#/properties/messages/items", "#"],
 )
 LIST_AGENTS_INPUT = Input(schemas.LIST_AGENTS_INPUT)
 LIST_AGENTS_OUTPUT = Output(
     schemas.LIST_AGENTS_OUTPUT,
-    closed=["/properties/agents/items", ""],
+    closed=["#/properties/agents/items", "#"],
 )
 SET_AVAILABILITY_INPUT = Input(schemas.SET_AVAILABILITY_INPUT)
-SET_AVAILABILITY_OUTPUT = Output(schemas.SET_AVAILABILITY_OUTPUT, closed=[""])
+SET_AVAILABILITY_OUTPUT = Output(schemas.SET_AVAILABILITY_OUTPUT, closed=["#"])
 DELETE_MESSAGE_INPUT = Input(schemas.DELETE_MESSAGE_INPUT)
-DELETE_MESSAGE_OUTPUT = Output(schemas.DELETE_MESSAGE_OUTPUT, closed=[""])
+DELETE_MESSAGE_OUTPUT = Output(schemas.DELETE_MESSAGE_OUTPUT, closed=["#"])
 
 
 def parse_send_message(arguments: JsonObject) -> models.SendMessageArgs:

@@ -4,13 +4,11 @@
 import dataclasses
 from typing import Any, Literal, NotRequired, TypeAlias, TypedDict
 
+from toolcast import runtime
 from toolcast.runtime import ToolError
 
-
-class NotFoundError(ToolError):
-    """Nothing matches the given identifier."""
-
-    code = "NOT_FOUND"
+NotFoundError = runtime.NotFoundError
+"""Nothing matches the given identifier."""
 
 
 class ReviewUnavailableError(ToolError):

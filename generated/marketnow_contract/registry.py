@@ -45,7 +45,7 @@ SEARCH_SKILLS_TOOL = Tool(
         "skills[].url",
     ],
     timeout=15,
-    paginate=Pagination(items="skills"),
+    paginate=Pagination(items="skills", ttl=3600),
     examples=[
         Example(
             arguments={"query": "scrape a website", "limit": 1},
@@ -653,6 +653,7 @@ CONTRACT = Contract(
                 "Find skill IDs with marketnow_search_skills. Check a card ID, "
                 "referral code or repository with whoever gave it to you."
             ),
+            retryable=False,
             status=404,
         ),
         "REVIEW_UNAVAILABLE": ErrorInfo(
@@ -671,6 +672,7 @@ CONTRACT = Contract(
                 "stored."
             ),
             hint="Move the server to a smaller repository, and submit that.",
+            retryable=False,
             status=413,
         ),
     },

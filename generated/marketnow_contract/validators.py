@@ -10,62 +10,64 @@ from toolcast.runtime import (
 
 from . import models, schemas
 
+# `closed` lists the objects in a result that may hold no undeclared field. Each is a
+# pointer into the schema, where "#" is the result itself.
 SEARCH_SKILLS_INPUT = Input(schemas.SEARCH_SKILLS_INPUT)
 SEARCH_SKILLS_OUTPUT = Output(
     schemas.SEARCH_SKILLS_OUTPUT,
-    closed=["/properties/skills/items", ""],
+    closed=["#/properties/skills/items", "#"],
 )
 GET_SKILL_INPUT = Input(schemas.GET_SKILL_INPUT)
 GET_SKILL_OUTPUT = Output(
     schemas.GET_SKILL_OUTPUT,
-    closed=["/properties/audit/properties/findings/items", "/properties/audit", ""],
+    closed=["#/properties/audit/properties/findings/items", "#/properties/audit", "#"],
 )
 LIST_CATEGORIES_INPUT = Input(schemas.LIST_CATEGORIES_INPUT)
 LIST_CATEGORIES_OUTPUT = Output(
     schemas.LIST_CATEGORIES_OUTPUT,
-    closed=["/properties/categories/items", ""],
+    closed=["#/properties/categories/items", "#"],
 )
 GET_MANIFEST_INPUT = Input(schemas.GET_MANIFEST_INPUT)
-GET_MANIFEST_OUTPUT = Output(schemas.GET_MANIFEST_OUTPUT, closed=[""])
+GET_MANIFEST_OUTPUT = Output(schemas.GET_MANIFEST_OUTPUT, closed=["#"])
 GET_INSTALL_COMMAND_INPUT = Input(schemas.GET_INSTALL_COMMAND_INPUT)
-GET_INSTALL_COMMAND_OUTPUT = Output(schemas.GET_INSTALL_COMMAND_OUTPUT, closed=[""])
+GET_INSTALL_COMMAND_OUTPUT = Output(schemas.GET_INSTALL_COMMAND_OUTPUT, closed=["#"])
 VERIFY_TRUST_INPUT = Input(schemas.VERIFY_TRUST_INPUT)
-VERIFY_TRUST_OUTPUT = Output(schemas.VERIFY_TRUST_OUTPUT, closed=[""])
+VERIFY_TRUST_OUTPUT = Output(schemas.VERIFY_TRUST_OUTPUT, closed=["#"])
 VERIFY_RECEIPT_INPUT = Input(schemas.VERIFY_RECEIPT_INPUT)
 VERIFY_RECEIPT_OUTPUT = Output(
     schemas.VERIFY_RECEIPT_OUTPUT,
-    closed=["/properties/delivered", "/properties/signature", ""],
+    closed=["#/properties/delivered", "#/properties/signature", "#"],
 )
 SUBMIT_SKILL_INPUT = Input(schemas.SUBMIT_SKILL_INPUT)
 SUBMIT_SKILL_OUTPUT = Output(
     schemas.SUBMIT_SKILL_OUTPUT,
-    closed=["/properties/audit/properties/findings/items", "/properties/audit", ""],
+    closed=["#/properties/audit/properties/findings/items", "#/properties/audit", "#"],
 )
 MINT_REFERRAL_INPUT = Input(schemas.MINT_REFERRAL_INPUT)
-MINT_REFERRAL_OUTPUT = Output(schemas.MINT_REFERRAL_OUTPUT, closed=[""])
+MINT_REFERRAL_OUTPUT = Output(schemas.MINT_REFERRAL_OUTPUT, closed=["#"])
 LOOKUP_REFERRAL_INPUT = Input(schemas.LOOKUP_REFERRAL_INPUT)
-LOOKUP_REFERRAL_OUTPUT = Output(schemas.LOOKUP_REFERRAL_OUTPUT, closed=[""])
+LOOKUP_REFERRAL_OUTPUT = Output(schemas.LOOKUP_REFERRAL_OUTPUT, closed=["#"])
 RECOMMEND_SKILLS_INPUT = Input(schemas.RECOMMEND_SKILLS_INPUT)
 RECOMMEND_SKILLS_OUTPUT = Output(
     schemas.RECOMMEND_SKILLS_OUTPUT,
-    closed=["/properties/recommendations/items", ""],
+    closed=["#/properties/recommendations/items", "#"],
 )
 GET_OWASP_COMPLIANCE_INPUT = Input(schemas.GET_OWASP_COMPLIANCE_INPUT)
 GET_OWASP_COMPLIANCE_OUTPUT = Output(
     schemas.GET_OWASP_COMPLIANCE_OUTPUT,
     closed=[
-        "/properties/controls/items",
-        "/properties/capabilities/properties/filesystem",
-        "/properties/capabilities/properties/network",
-        "/properties/capabilities/properties/shell",
-        "/properties/capabilities/properties/credentials",
-        "/properties/capabilities/properties/process",
-        "/properties/capabilities",
-        "",
+        "#/properties/controls/items",
+        "#/properties/capabilities/properties/filesystem",
+        "#/properties/capabilities/properties/network",
+        "#/properties/capabilities/properties/shell",
+        "#/properties/capabilities/properties/credentials",
+        "#/properties/capabilities/properties/process",
+        "#/properties/capabilities",
+        "#",
     ],
 )
 VERIFY_ATC_SPEC_INPUT = Input(schemas.VERIFY_ATC_SPEC_INPUT)
-VERIFY_ATC_SPEC_OUTPUT = Output(schemas.VERIFY_ATC_SPEC_OUTPUT, closed=[""])
+VERIFY_ATC_SPEC_OUTPUT = Output(schemas.VERIFY_ATC_SPEC_OUTPUT, closed=["#"])
 
 
 def parse_search_skills(arguments: JsonObject) -> models.SearchSkillsArgs:

@@ -1,10 +1,14 @@
 """For handler authors: an in-process client, and one ready test of the whole contract."""
 
 import asyncio
+import contextvars
 import tempfile
 import warnings
+from collections.abc import Callable, Coroutine
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 from .rules.outcomes import run_probes, sender
 from .rules.probes import valid_call
@@ -12,6 +16,8 @@ from .runtime import Caller, Contract, JsonObject
 from .runtime.dispatch import Dispatcher
 from .runtime.handlers import load_handlers
 from .schema.values import dumps, loads
+
+T = TypeVar("T")
 
 # An example may name a record that an empty store lacks, but it must not end in one of these.
 _FAULTS = {"INTERNAL_ERROR", "NOT_IMPLEMENTED", "INVALID_ARGUMENT", "FORBIDDEN"}
@@ -29,7 +35,11 @@ class CallError(Exception):
 
 
 class Client:
-    """Calls go through the real dispatch. Without `db`, the store is a new, temporary one."""
+    """Calls go through the real dispatch. Without `db`, the store is a new, temporary one.
+
+    `call` and `error` work anywhere, and run async handlers on an event loop of the client's own.
+    Use `call_async` where handlers must share the loop of an async test.
+    """
 
     def __init__(
         self,
@@ -45,14 +55,19 @@ class Client:
         self.dispatcher = Dispatcher(contract, handlers, db=self.db)
         self.caller: Caller | str = caller or self.dispatcher.local
         """Who calls: a Caller, or a bearer token for the handlers' verifier. Tests may set it."""
-        self._runner = asyncio.Runner()
+        self._runner = asyncio.Runner(loop_factory=asyncio.new_event_loop)
         self._names = {tool.method: tool.name for tool in contract.tools}
 
     def call(self, tool: str, arguments: JsonObject | None = None, /, **more: Any) -> Any:
         """Call a tool by its published name or its handler's. An error raises CallError."""
+        return self._run(self.call_async(tool, arguments, **more))
+
+    async def call_async(
+        self, tool: str, arguments: JsonObject | None = None, /, **more: Any
+    ) -> Any:
         name = tool if tool in self.dispatcher.contract.by_name else self._names.get(tool, tool)
         sent = loads(dumps({**(arguments or {}), **more}))
-        reply = self._runner.run(self.dispatcher.call(name, sent, self.caller))
+        reply = await self.dispatcher.call(name, sent, self.caller)
         if reply.error and reply.body:
             raise CallError(reply.body)
         return reply.content if reply.body is None else reply.body
@@ -66,7 +81,7 @@ class Client:
         raise AssertionError(f"{tool} succeeded with {result!r}")
 
     def close(self) -> None:
-        self._runner.close()
+        _outside_any_loop(self._runner.close)
         self.dispatcher.close()
         self._folder.cleanup()
 
@@ -75,6 +90,22 @@ class Client:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def _run(self, coroutine: Coroutine[Any, Any, T]) -> T:
+        context = contextvars.copy_context()
+        return _outside_any_loop(partial(self._runner.run, coroutine, context=context))
+
+
+def _outside_any_loop(function: Callable[[], T]) -> T:
+    """A thread can run only one event loop, so an async test needs another thread for ours."""
+    try:
+        asyncio.get_running_loop()
+    except RuntimeError:
+        pass
+    else:
+        with ThreadPoolExecutor(1) as pool:
+            return pool.submit(function).result()
+    return function()
 
 
 def check_contract(client: Client) -> None:
@@ -100,7 +131,7 @@ def check_contract(client: Client) -> None:
         probing = run_probes(tool, tool.input.shape, sender(client.dispatcher))
         problems += [
             f"{tool.name} accepted {outcome.probe.sent}, against {outcome.constraint}"
-            for outcome in client._runner.run(probing)
+            for outcome in client._run(probing)
             if outcome.probe and outcome.verdict == "accepted" and not outcome.probe.is_repairable
         ]
     if problems:

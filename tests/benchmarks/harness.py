@@ -10,14 +10,9 @@ from pathlib import Path
 
 from tests.benchmarks import workload
 from tests.support.postgres import free_port
-from tests.support.processes import MODERN, ROOT, Process, Stdio, call, request
+from tests.support.processes import HELLO, MODERN, ROOT, Process, Stdio, call, request
 from tests.support.specs import eventually
 
-HELLO = {
-    "protocolVersion": "2025-11-25",
-    "capabilities": {},
-    "clientInfo": {"name": "b", "version": "1"},
-}
 EXPECTED = workload.result(workload.ARGUMENTS["query"], workload.ARGUMENTS["limit"])
 
 

@@ -3,6 +3,7 @@ import json
 import os
 import re
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -13,10 +14,12 @@ from markdown_it import MarkdownIt
 from tests.support.golden import GOLDEN, assert_golden
 from tests.support.processes import ROOT, body, run, script, toolcast
 from tests.support.specs import contract_of, dispatch, generate, spec_of
+from toolcast.cli.generate import generate as generate_command
+from toolcast.emit.package import render_package
 from toolcast.emit.python import docstring, expression
 from toolcast.emit.render import markdown, markdown_code
 from toolcast.pipeline import build
-from toolcast.spec import load_spec
+from toolcast.spec import InputError, load_spec
 
 CASES = sorted(GOLDEN.glob("packages/*/tools.yaml"))
 AWKWARD = GOLDEN / "packages" / "awkward" / "tools.yaml"
@@ -32,9 +35,12 @@ def test_golden_trees(case):
     assert {path.name for path in folder.iterdir() if path.is_file()} == built.files.keys()
 
 
-def test_generated_code_passes_ruff_and_mypy(tmp_path):
+def test_generated_code_imports_and_passes_ruff_and_mypy(tmp_path):
     for spec in (*map(load_spec, CASES), spec_of({})):
         generate(spec, tmp_path)
+    modules = [".".join(file.parts[-2:])[:-3] for file in tmp_path.glob("*/*.py")]
+    imported = run(sys.executable, "-c", f"import {', '.join(modules)}", cwd=tmp_path)
+    assert (imported.returncode, len(modules)) == (0, 7 * (len(CASES) + 1)), imported.stderr
     for check in (
         ("ruff", "check", "--isolated"),
         ("ruff", "check", "--config", ROOT / "pyproject.toml"),
@@ -59,6 +65,26 @@ def test_awkward_names_and_text_reach_the_handler_and_the_client():
     assert (contract.instructions, contract.errors["TOOL"].hint) == (text, text)
     sent = {"from": text, "x_mode": True, "x-mode": 7, "名前": '|"', "2fa": {"__a": 1}}
     assert dispatch(contract, Handlers(), "class", sent).body == {"list": text, "more": [text]}
+
+
+def test_what_a_description_promises_is_stated_and_not_left_to_the_runtime():
+    keyed = {"effect": "write", "idempotency": {"key": "required"}}
+    paged = {"effect": "read", "paginate": {"items": "a"}, "output": {"a": {"type": "array"}}}
+    registry = render_package(spec_of({"keyed": keyed, "paged": paged}))["registry.py"]
+    assert "Idempotency(transactional=False, ttl=86400)" in registry
+    assert 'Pagination(items="a", ttl=3600)' in registry
+
+
+def test_a_list_that_the_sdks_client_would_refuse_is_not_written(tmp_path, monkeypatch):
+    """The loader lets no known spec get this far, so the fault is put in after loading."""
+    spec = spec_of({"good": {}, "bad": {}})
+    spec = replace(spec, tools=[spec.tools[0], replace(spec.tools[1], icons=[{"src": 1}])])
+    monkeypatch.setattr(sys.modules[generate_command.__module__], "load_specs", lambda _: [spec])
+    with pytest.raises(
+        InputError, match=r"bad: a client of 2025-11-25 would refuse icons\[0\].src"
+    ):
+        generate_command(tmp_path / "tools.yaml", tmp_path)
+    assert not list(tmp_path.iterdir())
 
 
 @given(TEXT)

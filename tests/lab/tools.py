@@ -3,9 +3,12 @@ import contextlib
 import dataclasses
 import decimal
 import itertools
+import multiprocessing
 import os
+import signal
 import subprocess
 import sys
+import threading
 import time
 from pathlib import Path
 
@@ -25,7 +28,7 @@ RESULTS = {
     "object": {"note": object()},
     "undeclared": {"password": "hunter2"},
     "mistyped": {"run": "one"},
-    "decimal": {"run": decimal.Decimal(1)},
+    "decimal": {"run": decimal.Decimal("1.5")},
     "huge": {"note": "x" * 30_000},
 }
 RAISED = {
@@ -79,6 +82,9 @@ class Tools:
             subprocess.run([sys.executable, "-c", "print('a child'); input()"], check=False)
         elif args.do == "progress":
             ctx.progress(1, 2, "half")
+        elif args.do == "regress":
+            for done in (1, 3, 2, 3, 4):
+                ctx.progress(done)
         elif args.do == "commit":
             ctx.db.execute("COMMIT")
         elif args.do == "quiet commit":
@@ -109,6 +115,8 @@ class Tools:
             ctx.progress(1, float("inf"))
         elif args.do == "subtask":
             await asyncio.create_task(_exit())
+        elif args.do == "own thread":
+            threading.Thread(target=time.sleep, args=[999]).start()
         elif args.do == "thread":
             await asyncio.to_thread(time.sleep, 999)
         while args.do == "stubborn":
@@ -128,6 +136,11 @@ class Tools:
         print("waiting", file=sys.stderr)
         time.sleep(args.seconds)
         return {"waited": True}
+
+    def fork(self, args, ctx):
+        with multiprocessing.get_context("fork").Pool(2) as pool:
+            handler = pool.apply(signal.getsignal, [signal.SIGTERM])
+            return {"sum": sum(pool.map(abs, [-1, -2])), "default": handler is signal.SIG_DFL}
 
     def marks(self, args, ctx):
         return {"marks": sorted(ctx.db.execute("SELECT mark FROM marks").scalars())}

@@ -2,6 +2,7 @@
 
 import asyncio
 import hashlib
+import importlib
 import json
 import sys
 
@@ -16,6 +17,12 @@ DIGEST = "d3292fb0133fa24a36f3d7de8a736ece4a65087bc459e634fb82b1cd772f9b6e"
 def test_the_package_has_not_been_generated_again(release):
     modules = sorted((release / "diary_contract").glob("*.py"))
     assert hashlib.sha256(b"".join(file.read_bytes() for file in modules)).hexdigest() == DIGEST
+
+
+def test_its_interface_imports(release):
+    assert (
+        "cover" in importlib.import_module("diary_contract.interface").Handlers.__abstractmethods__
+    )
 
 
 def test_every_trait_works_over_stdio(release, tmp_path):

@@ -1,15 +1,23 @@
 import asyncio
+import contextvars
 import json
+from functools import partial
+from types import SimpleNamespace
 
 import pytest
 
 from tests.support.specs import contract_of, dispatch, spec_of
+from toolcast import runtime
+from toolcast.emit.package import render_package
+from toolcast.pipeline import loaded
 from toolcast.runtime import Caller, limits
+from toolcast.runtime.calls import compose
 from toolcast.runtime.dispatch import Dispatcher
 from toolcast.runtime.errors import SetupError
 from toolcast.runtime.version import require_runtime
 from toolcast.schema.limits import VIOLATIONS
 from toolcast.schema.values import fingerprint
+from toolcast.testing import Client
 
 
 def test_defaults_are_applied_at_every_depth(client):
@@ -53,7 +61,7 @@ def test_a_failed_call_is_repaired(client, sent, received):
         *({"count": value} for value in (True, "true", 2.5, "2.5", 51, "51", "012", "١٢", "null")),
         *({"ratio": value} for value in ("NaN", "1e400", "0.12345678901234567890123")),
         *({"flag": value} for value in (1, "1", "True")),
-        {"text": 12},
+        *({"text": value} for value in (1.5, 12.0, True, 2**53, -(2**53))),
         {"tags": "x"},
         {"unknown": None},
     ],
@@ -65,6 +73,35 @@ def test_nothing_is_guessed_or_clamped(client, sent):
 def test_an_empty_string_means_absent_on_read_tools_only(client):
     assert client.error("echo_write", mode="")["violations"][0]["rule"] == "enum"
     assert client.call("echo_write", mode=None) == {"count": 5}
+
+
+@pytest.mark.parametrize(
+    ("field", "effect", "sent", "received"),
+    [
+        ({"enum": ["1", "2"]}, "write", 2, "2"),
+        ({"enum": ["1.0", "1.10"]}, "write", 1.1, "1.10"),
+        ({"enum": ["+1", "-1"]}, "write", 1, "+1"),
+        ({"enum": ["true", "auto"]}, "write", True, "true"),
+        ({"anyOf": [{"const": "007"}, {"type": "null"}]}, "write", 7, "007"),
+        ({"enum": ["1", 1]}, "write", 1, 1),
+        ({"enum": ["1", "01"]}, "read", 1, None),
+        ({"enum": ["1", "2"]}, "read", True, None),
+        ({"enum": ["1", "2"]}, "read", 3, None),
+        ({"type": "string"}, "read", 40417, "40417"),
+        ({"type": "array", "items": {"type": "string"}}, "read", [2**53 - 1], [str(2**53 - 1)]),
+        ({"type": "string"}, "write", 40417, None),
+        ({"type": ["string", "integer"], "maximum": 9}, "read", 10, None),
+    ],
+)
+def test_text_that_a_host_made_a_number_is_restored_where_it_can_be_told(
+    field, effect, sent, received
+):
+    contract = contract_of(spec_of({"t": {"effect": effect, "input": {"a": field}}}))
+    reply = dispatch(contract, SimpleNamespace(t=lambda args, ctx: vars(args)), "t", {"a": sent})
+    assert (reply.error, reply.body.get("a")) == (
+        None if received else "INVALID_ARGUMENT",
+        received,
+    )
 
 
 def test_repair_can_be_turned_off():
@@ -109,7 +146,7 @@ def test_a_field_reports_its_own_code_for_its_own_limit(client):
 
 
 def test_errors_stay_short_and_never_echo_untrusted_text(client):
-    assert len(client.error("echo", tags=[1] * 500)["violations"]) == VIOLATIONS
+    assert len(client.error("echo", tags=[[]] * 500)["violations"]) == VIOLATIONS
     assert len(json.dumps(client.error("echo", {"mode": "x" * 9000, "y" * 9000: 1}))) < 1000
     assert "12345" not in json.dumps(client.error("echo", secret=12345))
 
@@ -190,6 +227,70 @@ def test_plain_handlers_leave_the_event_loop_free(lab, handlers):
     assert asyncio.run(race()) is False
 
 
+def test_a_context_variable_reaches_a_plain_handler_and_stays_with_its_call():
+    variable = contextvars.ContextVar("variable")
+
+    def t(args, ctx):
+        seen = variable.get()
+        variable.set("changed by the handler")
+        return {"seen": seen}
+
+    with Client(contract_of(spec_of({"t": {}})), SimpleNamespace(t=t)) as client:
+        for value in ("first", "second"):
+            variable.set(value)
+            assert client.call("t") == client.call("t") == {"seen": value}
+
+
+def test_the_test_client_works_inside_a_running_loop(lab, handlers):
+    async def where(args, ctx):
+        return {"loop": id(asyncio.get_running_loop())}
+
+    async def async_test():
+        handlers.whoami, own = where, {"loop": id(asyncio.get_running_loop())}
+        with Client(lab.contract, handlers) as client:
+            assert client.call("act") == {"run": 1}
+            assert client.error("act_async", seconds=5)["error"] == "TIMEOUT"
+            assert client.call("whoami") != own == await client.call_async("whoami")
+
+    asyncio.run(async_test())
+
+
+def test_each_deadline_is_kept_whatever_the_order_of_the_calls(lab, handlers):
+    async def together():
+        dispatcher, caller = Dispatcher(lab.contract, handlers), Caller("a")
+        patient = asyncio.create_task(dispatcher.call("lab_wait", {"seconds": 2}, caller))
+        hasty = []
+        for _ in range(3):
+            await asyncio.sleep(0.1)
+            hasty += [asyncio.create_task(dispatcher.call("lab_act_async", {"seconds": 9}, caller))]
+        return [reply.error for reply in await asyncio.gather(patient, *hasty)]
+
+    assert asyncio.run(together()) == [None, "TIMEOUT", "TIMEOUT", "TIMEOUT"]
+
+
+def test_a_tool_pays_only_for_its_own_traits(lab, handlers):
+    def steps(name):
+        chain = compose(lab.contract.by_name[f"lab_{name}"], Dispatcher(lab.contract, handlers).app)
+        found, run = [*chain.checks], chain.run
+        while isinstance(run, partial):
+            found, run = [*found, run.func], run.keywords["proceed"]
+        return [step.__module__.rpartition(".")[2] for step in (*found, run)]
+
+    assert steps("echo") == ["arguments", "execute"]
+    assert steps("admin") == ["scopes", "arguments", "execute"]
+    assert steps("rows") == ["arguments", "paging", "execute"]
+    assert steps("limited") == ["arguments", "replay", "rate_limit", "execute"]
+
+
+def test_a_built_in_error_is_one_class_in_the_package_and_the_runtime():
+    codes = ["NOT_FOUND", "FORBIDDEN", "INVALID_ARGUMENT", "NOT_IMPLEMENTED"]
+    with loaded(render_package(spec_of({"t": {"errors": codes}}))) as contract:
+        models = contract.tools[0].parse.__globals__["models"]
+    for name in ("NotFoundError", "ForbiddenError", "InvalidArgumentError"):
+        assert getattr(models, name) is getattr(runtime, name)
+    assert models.NotImplementedError is runtime.UnimplementedError
+
+
 def test_a_tool_with_no_output_schema_may_return_content(client):
     assert [block["type"] for block in client.call("blocks")] == ["text", "image"]
 
@@ -233,3 +334,14 @@ def test_fingerprints_follow_json_and_tell_large_integers_apart():
 def test_a_package_from_a_newer_toolcast_says_what_to_do():
     with pytest.raises(ImportError, match=r"x_contract needs toolcast 99.0 .* Upgrade toolcast"):
         require_runtime("99.0", "x_contract")
+
+
+@pytest.mark.parametrize(
+    "installed", ["0.2.0rc1", "0.2", "0.2.0.dev3+g1a2b", "0.2.0.post1", "0.10"]
+)
+def test_any_form_of_version_is_compared(monkeypatch, installed):
+    monkeypatch.setattr("toolcast.runtime.version.VERSION", installed)
+    for needed in ("0.1", "0.2", "0.2.0", "0.2.0a1"):
+        require_runtime(needed, "x_contract")
+    with pytest.raises(ImportError, match=r"needs toolcast 0\.11rc1"):
+        require_runtime("0.11rc1", "x_contract")

@@ -59,12 +59,13 @@ def test_a_cursor_outlives_its_server(lab, stored, db):
 
 
 def test_the_keys_of_an_untrusted_object_stay_out_of_errors(client):
-    assert "OBEY" not in json.dumps(client.error("echo", doc={"OBEY": 1}))
+    assert "OBEY" not in json.dumps(client.error("echo", doc={"OBEY": []}))
 
 
 @pytest.mark.parametrize("hidden", ["\u200b", "\u202e", "\u2066", "\ufeff", "\U000e0041", "\x7f"])
 def test_untrusted_text_is_listed_exact_and_visible(lab, handlers, hidden):
-    reply = dispatch(lab.contract, handlers, "lab_rows", {"fill": f"é{hidden}"}).to_mcp()
+    reply = dispatch(lab.contract, handlers, "lab_rows", {"fill": f"é{hidden}"})
+    reply = json.loads(reply.to_mcp())
     text = reply["content"][0]["text"]
     assert reply["structuredContent"]["untrusted_fields"] == ["rows[].text"]
     assert reply["structuredContent"]["rows"][0]["text"] == f"é{hidden}"

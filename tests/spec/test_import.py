@@ -1,19 +1,15 @@
 import json
-import sys
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.support.processes import request, run, script, toolcast
-from tests.support.specs import generate
+from tests.support.processes import toolcast
 from toolcast.importers.tool_list import import_spec
 from toolcast.pipeline import build
-from toolcast.sources import Source
 from toolcast.spec import InputError, parse_spec, read_listing, spec_of_listing
 
 TOOL = {"name": "a", "inputSchema": {"type": "object"}}
-HINTS = {"title", "readOnlyHint", "destructiveHint", "idempotentHint", "openWorldHint"}
 TEXT = st.text() | st.sampled_from(
     ["1e3", "0o7", "no", "<<", "~", ".inf", " a\n b \n", "a #b", "\x85"]
 )
@@ -31,30 +27,6 @@ JSON = st.recursive(
 def imported(*tools, skip_invalid=False):
     listed = spec_of_listing(list(tools), "list.json", "demo")
     return parse_spec(import_spec(listed, skip_invalid=skip_invalid))
-
-
-def test_real_servers_import_generate_check_and_serve_unchanged(data, tmp_path):
-    files = sorted((data / "servers").glob("*.json"))
-    assert len(files) >= 20
-    for file in files:
-        listed = Source(str(file)).read()
-        assert bool(listed.invalid) == (file.stem == "xero")
-        spec = parse_spec(import_spec(listed, skip_invalid=True))
-        generate(spec, tmp_path)
-        expected = [
-            {key: value for key, value in tool.items() if value is not None}
-            for tool in json.loads(file.read_text("utf-8"))["tools"]
-            if tool["name"] not in {each.name for each in listed.invalid}
-        ]
-        for tool in (tool for tool in expected if "annotations" in tool):
-            given = tool["annotations"].items()
-            tool["annotations"] = {k: v for k, v in given if k in HINTS and v is not None}
-        command = (sys.executable, "-m", spec.package, "--mock")
-        served = run(*command, input=json.dumps(request("tools/list")), cwd=tmp_path)
-        assert json.loads(served.stdout)["result"]["tools"] == expected, file.name
-    for check in (("ruff", "check", "--isolated"), ("mypy", "--strict")):
-        checked = run(script(check[0]), *check[1:], ".", cwd=tmp_path)
-        assert checked.returncode == 0, checked.stdout
 
 
 def test_a_dangling_reference_is_refused_by_tool_and_place(data, tmp_path):

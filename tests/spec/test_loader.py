@@ -11,7 +11,7 @@ from tests.support.processes import ROOT
 from toolcast.emit.package import render_package
 from toolcast.spec import InputError, load_spec, parse_spec
 from toolcast.spec.document import Document
-from toolcast.spec.format import SCHEMA_TEXT
+from toolcast.spec.format import format_shape
 
 HEAD = 'format: 1\nserver: {name: a, version: "1"}\n'
 NOTES = (GOLDEN / "packages" / "notes" / "tools.yaml").read_text("utf-8")
@@ -90,7 +90,7 @@ def test_bombs_are_refused(text, id):
 
 
 def test_editors_can_use_the_formats_schema():
-    schema = json.loads(SCHEMA_TEXT)
+    schema = format_shape().node
     jsonschema.Draft202012Validator.check_schema(schema)
     for file in [*ROOT.glob("spec/*/tools.yaml"), *GOLDEN.glob("packages/*/tools.yaml")]:
         jsonschema.validate(Document(file.read_text("utf-8"), "").root.value, schema)

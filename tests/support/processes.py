@@ -12,6 +12,11 @@ from pathlib import Path
 import httpx2
 
 ROOT = Path(__file__).parents[2]
+HELLO = {
+    "protocolVersion": "2025-11-25",
+    "capabilities": {},
+    "clientInfo": {"name": "test", "version": "1"},
+}
 MODERN = {
     "io.modelcontextprotocol/protocolVersion": "2026-07-28",
     "io.modelcontextprotocol/clientCapabilities": {},
@@ -41,6 +46,10 @@ def request(method, id=1, **params):
 
 def call(tool, arguments=None, id=1, **params):
     return request("tools/call", id, name=tool, arguments=arguments, **params)
+
+
+def cancellation(id):
+    return {"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": id}}
 
 
 def body(response):

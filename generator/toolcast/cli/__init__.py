@@ -8,11 +8,12 @@ import typer
 
 from ..runtime import VERSION
 from ..spec import InputError
-from ..spec.format import SCHEMA_TEXT
+from ..spec.format import format_shape
 from .audit import audit
 from .diff import diff
 from .generate import generate
 from .lint import lint
+from .output import print_json
 from .start import import_, init
 
 app = typer.Typer(
@@ -32,7 +33,7 @@ app.command()(audit)
 @app.command()
 def schema() -> None:
     """Print the JSON Schema of tools.yaml, for an editor."""
-    print(SCHEMA_TEXT, end="")
+    print_json(format_shape().node)
 
 
 def _print_version(wanted: bool) -> None:

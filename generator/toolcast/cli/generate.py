@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from ..emit.sdk_check import check_with_sdk
 from ..emit.tree import Tree, write_trees
 from ..pipeline import STEPS_PER_TOOL, Build, build
 from ..spec import InputError, Spec
@@ -41,6 +42,8 @@ def generate(
         trees += [Tree(old, {}) for old in sorted(out.glob("*_contract")) if old not in wanted]
     if check:
         raise typer.Exit(1 if _show_stale(trees) else 0)
+    for each in builds:
+        check_with_sdk(each.spec)
     written = write_trees(trees)
     for each in builds:
         folder = out / each.spec.package

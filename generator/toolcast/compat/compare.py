@@ -1,12 +1,13 @@
-"""Pairing the old tools with the new, and judging all that is not a schema."""
+"""Pairing the old tools with the new, and comparing the two servers as a whole."""
 
 import datetime
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import replace
 
+from ..schema.values import same
 from ..spec import Spec, ToolSpec
+from ..spec.traits import TRAITS
 from .change import Change, Severity
-from .containment import same
 from .schemas import input_changes, output_changes
 
 
@@ -28,7 +29,7 @@ def compare(old: Spec, new: Spec, today: datetime.date) -> list[Change]:
 
 
 def _changes(old: Spec, new: Spec, today: datetime.date) -> Iterator[Change]:
-    # A tool list does not show traits, so they are compared only between two specs.
+    # A tool list shows few traits and no settings, so the rest is compared only between two specs.
     both_declared = bool(old.document and new.document)
     invalid = {tool.name for tool in (*old.invalid, *new.invalid)}
     before, after = dict(old.entries), dict(new.entries)
@@ -43,8 +44,10 @@ def _changes(old: Spec, new: Spec, today: datetime.date) -> Iterator[Change]:
             was, now = old.by_name[name], new.by_name[name]
             yield from input_changes(was, now)
             yield from output_changes(was, now)
+            for trait in (each for each in TRAITS if both_declared or each.shows_in_lists):
+                for verdict in trait.changes(was, now):
+                    yield Change(verdict.severity, verdict.kind, name, verdict.message)
             yield from _published_changes(was, now)
-            yield from _trait_changes(was, now) if both_declared else ()
     yield from (Change("notice", "tool-added", n, "it is new") for n in after if n not in before)
     yield from _server_changes(old, new) if both_declared else ()
 
@@ -71,89 +74,33 @@ def _removal(tool: ToolSpec, old: Spec, new: Spec, today: datetime.date) -> Chan
 
 
 def _published_changes(old: ToolSpec, new: ToolSpec) -> Iterator[Change]:
-    def harmless(tool: ToolSpec) -> bool:
-        """MCP takes a tool for destructive unless it says otherwise."""
-        return (tool.annotations or {}).get("destructiveHint") is False
-
-    was, now = (tool.deprecated.sunset if tool.deprecated else None for tool in (old, new))
-    breaks = {
-        "read-only-lost": old.read_only and not new.read_only and "it is no longer read-only",
-        "idempotence-lost": old.repeatable
-        and not new.repeatable
-        and "it is no longer safe to repeat",
-        "now-destructive": harmless(old)
-        and not (harmless(new) or new.read_only)
-        and "it is now destructive",
-        "sunset-earlier": was and now and now < was and f"its sunset moved from {was} to {now}",
-    }
-    notices = {
-        "deprecated": new.deprecated and not old.deprecated and "it is now deprecated",
-        "now-open-world": new.hint("openWorldHint") > old.hint("openWorldHint")
-        and "it is now open-world",
-        "description-changed": (old.title, old.description) != (new.title, new.description)
-        and "its title or description changed",
-    }
-    yield from _listed(old.name, breaks, notices)
+    if (old.title, old.description) != (new.title, new.description):
+        yield Change("notice", "description-changed", old.name, "its title or description changed")
     for name, side in old.sides.items():
         other = new.sides.get(name)
         if other and not same(side.schema, other.schema):
             yield Change("notice", f"{name}-changed", old.name, f"its {name} schema changed")
 
 
-def _trait_changes(old: ToolSpec, new: ToolSpec) -> Iterator[Change]:
-    key, next_key = old.idempotency, new.idempotency
-    scopes = [scope for scope in new.scopes if scope not in old.scopes]
-    errors = [code for code in new.errors if code not in old.errors]
-    breaks = {
-        "key-withdrawn": key and not next_key and "idempotency keys are no longer honoured",
-        "key-weakened": key
-        and next_key
-        and (next_key.ttl < key.ttl or next_key.transactional < key.transactional)
-        and "keys are kept for less time, or are no longer transactional",
-        "paging-withdrawn": old.paginate and not new.paginate and "it is no longer paged",
-        "scope-added": scopes and f"it now needs the scope {', '.join(scopes)}",
-        "route-changed": old.rest
-        and old.rest != new.rest
-        and f"{old.rest.method} {old.rest.path} is gone",
-    }
-    notices = {
-        "error-added": errors and f"it may now fail with {', '.join(errors)}",
-        "error-changed": any(new.field_errors.get(f) != c for f, c in old.field_errors.items())
-        and "a field reports another error code",
-        "limits-changed": (old.rate_limit, old.timeout) != (new.rate_limit, new.timeout)
-        and "its rate limit or timeout changed",
-    }
-    return _listed(old.name, breaks, notices)
-
-
 def _server_changes(old: Spec, new: Spec) -> Iterator[Change]:
-    refused = [name for name in old.ignore_arguments if name not in new.ignore_arguments]
-    breaks = {
-        "repair-withdrawn": old.repair and not new.repair and "calls are no longer repaired",
-        "ignored-argument-refused": refused and f"{', '.join(refused)} is no longer ignored",
-        "token-env-changed": old.token_env not in (None, new.token_env)
-        and f"the token is no longer read from {old.token_env}",
-    }
-    moved = [
-        c for c in old.errors if c in new.errors and old.errors[c].status != new.errors[c].status
-    ]
-    notices = {
-        "status-changed": moved and f"the HTTP status of {', '.join(moved)} changed",
-        "budget-lowered": new.max_result_chars < old.max_result_chars
-        and f"a result may now have only {new.max_result_chars} characters",
-    }
-    yield from _listed("", breaks, notices)
+    if old.repair and not new.repair:
+        yield Change("breaking", "repair-withdrawn", "", "calls are no longer repaired")
+    if refused := [name for name in old.ignore_arguments if name not in new.ignore_arguments]:
+        message = f"{', '.join(refused)} is no longer ignored"
+        yield Change("breaking", "ignored-argument-refused", "", message)
+    if old.token_env not in (None, new.token_env):
+        message = f"the token is no longer read from {old.token_env}"
+        yield Change("breaking", "token-env-changed", "", message)
+    kept = [code for code in old.errors if code in new.errors]
+    if moved := [code for code in kept if old.errors[code].status != new.errors[code].status]:
+        message = f"the HTTP status of {', '.join(moved)} changed"
+        yield Change("notice", "status-changed", "", message)
+    if new.max_result_chars < old.max_result_chars:
+        message = f"a result may now have only {new.max_result_chars} characters"
+        yield Change("notice", "budget-lowered", "", message)
     for code, error in old.errors.items():
         if error.retryable and code in new.errors and not new.errors[code].retryable:
             yield Change("breaking", "retryable-lost", "", f"{code} is no longer retryable", code)
     for name in old.removed:
         if name in new.by_name:
             yield Change("breaking", "name-reused", name, "this name once meant another tool")
-
-
-def _listed(
-    tool: str, breaks: Mapping[str, object], notices: Mapping[str, object]
-) -> Iterator[Change]:
-    """Each value is a message, or something false where there is nothing to say."""
-    yield from (Change("breaking", kind, tool, str(say)) for kind, say in breaks.items() if say)
-    yield from (Change("notice", kind, tool, str(say)) for kind, say in notices.items() if say)

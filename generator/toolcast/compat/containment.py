@@ -5,13 +5,12 @@ from dataclasses import dataclass
 from itertools import chain, islice
 from typing import Any
 
-import jsonschema_rs
 from jsonschema_rs.canonical import Containment
 
 from ..schema.documents import subschemas
 from ..schema.samples import samples
 from ..schema.shape import Shape
-from ..schema.values import KeyPath
+from ..schema.values import KeyPath, same
 from .side import ANNOTATIONS, Side, beside_null
 
 _SEPARABLE = {"properties", "required", "additionalProperties", "items", "minItems", "maxItems"}
@@ -128,9 +127,3 @@ class Comparison:
             and not outer.prefix
             and (is_shut or outer.properties.keys() <= inner.properties.keys())
         )
-
-
-def same(first: Any, second: Any) -> bool:
-    """As JSON: Python's own == takes True for 1."""
-    spell = jsonschema_rs.canonical.json.to_string
-    return spell(first) == spell(second)

@@ -8,10 +8,10 @@ from typing import Any
 from ..schema.documents import dotted
 from ..schema.samples import NOTHING, embed, sample, samples
 from ..schema.shape import Shape
-from ..schema.values import JsonObject, KeyPath, cut, dumps
+from ..schema.values import JsonObject, KeyPath, cut, dumps, same
 from ..spec import ToolSpec
 from .change import Change
-from .containment import Comparison, Gap, same
+from .containment import Comparison, Gap
 from .declared import keep_to_declared
 from .side import ANNOTATIONS, Side
 

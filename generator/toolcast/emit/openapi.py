@@ -8,6 +8,7 @@ from ..runtime.contract import KEY_FIELD, Route
 from ..schema.documents import rebased
 from ..schema.values import JsonObject
 from ..spec import Spec, ToolSpec
+from ..spec.describe import possible_errors
 
 _TEXT = {"type": "string"}
 _ERROR = {
@@ -80,7 +81,7 @@ def _failures(spec: Spec, tool: ToolSpec) -> JsonObject:
     by_status: dict[int, list[str]] = defaultdict(list)
     by_status[401].append("The bearer token is missing or not accepted.")
     by_status[413].append("The body is too large.")
-    for code in tool.possible_errors:
+    for code in possible_errors(tool):
         by_status[spec.error(code).status].append(f"{code}: {spec.error(code).when}")
     wait = {"description": "Seconds to wait, where waiting helps.", "schema": {"type": "integer"}}
     return {

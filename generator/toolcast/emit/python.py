@@ -99,7 +99,9 @@ def _parts(value: Any) -> tuple[str, str, list[tuple[str, Any]]] | None:
         members += [(f"{name}=", item) for name, item in value.keywords.items()]
         return value.function + value.brackets[0], value.brackets[1], members
     if dataclasses.is_dataclass(value) and not isinstance(value, Code):
-        return _parts(CallCode(type(value).__name__, (), changed_fields(value, type(value))))
+        # A description may promise any of these values, so none is left to the runtime's default.
+        stated = {name: item for name, item in vars(value).items() if item is not None}
+        return _parts(CallCode(type(value).__name__, (), stated))
     return None
 
 

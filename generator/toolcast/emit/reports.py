@@ -12,6 +12,7 @@ from ..runtime.errors import BUILT_IN
 from ..schema.documents import dotted
 from ..schema.values import JsonObject, dumps, fingerprint
 from ..spec import Spec, ToolSpec
+from ..spec.describe import possible_errors
 from .render import render
 
 _BOUNDS = (
@@ -102,7 +103,7 @@ def _retry(tool: ToolSpec) -> str:
 def _error_codes(spec: Spec) -> list[str]:
     if not spec.document:
         return []
-    possible = {code for tool in spec.tools for code in tool.possible_errors} | {"UNKNOWN_TOOL"}
+    possible = {code for tool in spec.tools for code in possible_errors(tool)} | {"UNKNOWN_TOOL"}
     return list(dict.fromkeys([*spec.errors, *(code for code in BUILT_IN if code in possible)]))
 
 

@@ -1,8 +1,9 @@
 """What the package's templates print. Every decision is made here."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, is_dataclass, replace
 from typing import Any
 
+from .. import runtime
 from ..rules.vocabulary import summary
 from ..runtime.contract import UNTRUSTED_FIELD, Settings, Traits
 from ..runtime.handlers import MIGRATIONS, VERIFIER
@@ -14,6 +15,8 @@ from .names import claim, identifiers, pascal
 from .python import CallCode, Code, changed_fields, literal, statement
 
 _RESERVED_METHODS = {VERIFIER, MIGRATIONS, "models", "abstractmethod", "self"}
+_EXPORTED = {name: getattr(runtime, name) for name in runtime.__all__}
+_RUNTIME_ERRORS = {value.code: name for name, value in _EXPORTED.items() if hasattr(value, "code")}
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,8 @@ class ErrorView:
     name: str
     code: str
     doc: str
+    runtime_class: str | None
+    """The runtime's own class for this code. The package reuses it, so `except` works with both."""
 
 
 class PackageView:
@@ -54,7 +59,9 @@ class PackageView:
         self._model_imports: set[str] = set()
         self._constants: set[str] = set()
         listed = [c for tool in spec.tools for c in tool.errors if c != "INVALID_CURSOR"]
-        self.errors = [self._error(code) for code in dict.fromkeys([*spec.errors, *listed])]
+        errors = [self._error(code) for code in dict.fromkeys([*spec.errors, *listed])]
+        self.own_errors = [error for error in errors if not error.runtime_class]
+        self.reused_errors = [error for error in errors if error.runtime_class]
         self._methods = identifiers((tool.key for tool in spec.tools), _RESERVED_METHODS, "tool")
         self.tools: list[ToolView] = []
 
@@ -68,7 +75,8 @@ class PackageView:
             "parse": Code(f"validators.parse_{method}"),
         }
         if tool.output:
-            closed = {"closed": tool.output.closed} if tool.output.closed else {}
+            places = [f"#{pointer}" for pointer in tool.output.closed]
+            closed = {"closed": places} if places else {}
             output_check = CallCode("Output", [Code(f"schemas.{constant}_OUTPUT")], closed)
             wiring["output"] = Code(f"validators.{constant}_OUTPUT")
         args_class = self.types.claim(f"{base}Args")
@@ -95,6 +103,10 @@ class PackageView:
         return any(len(tool.returns) > 1 for tool in self.tools)
 
     @property
+    def has_closed_outputs(self) -> bool:
+        return any(tool.output and tool.output.closed for tool in self.spec.tools)
+
+    @property
     def contract(self) -> CallCode:
         tools = [Code(f"{tool.constant}_TOOL") for tool in self.tools]
         return CallCode("Contract", (), changed_fields(self.spec, Settings) | {"tools": tools})
@@ -103,20 +115,11 @@ class PackageView:
     def imports(self) -> dict[str, list[str]]:
         """The names that each module takes from the runtime."""
         specs = self.spec.tools
-        traits = {
-            type(value).__name__
-            for tool in specs
-            for value in (
-                tool.idempotency,
-                tool.rate_limit,
-                tool.paginate,
-                tool.rest,
-                *tool.examples,
-            )
-            if value
-        }
+        values = [value for tool in specs for value in changed_fields(tool, Traits).values()]
+        values += [example for tool in specs for example in tool.examples]
+        traits = {type(value).__name__ for value in values if is_dataclass(value)}
         wanted = {
-            "models": self._model_imports | _if(self.errors, "ToolError"),
+            "models": self._model_imports | _if(self.own_errors, "ToolError"),
             "schemas": _if(specs, "JsonObject"),
             "validators": _if(specs, "Input", "JsonObject")
             | _if(any(tool.output for tool in specs), "Output")
@@ -138,7 +141,7 @@ class PackageView:
 
     def _error(self, code: str) -> ErrorView:
         name = self.types.claim(pascal(code).removesuffix("Error") + "Error")
-        return ErrorView(name, code, self.spec.error(code).when)
+        return ErrorView(name, code, self.spec.error(code).when, _RUNTIME_ERRORS.get(code))
 
     def _arguments(self, tool: ToolSpec, base: str, constant: str) -> list[Argument]:
         shape = tool.input.shape

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 from ..runtime import VERSION
+from ..runtime.protocol.headers import headers_for, mirrored_arguments
 from ..schema.values import JsonObject, cut
 from ..spec import InputError
 from .channel import Channel, ChannelError
@@ -80,14 +81,9 @@ class Session:
     def _send(self, message: JsonObject) -> JsonObject | None:
         headers = {"MCP-Protocol-Version": self._version} if self._version else {}
         if self._is_modern:
-            headers["Mcp-Method"] = message["method"]
-        if self._is_modern and message["method"] == "tools/call":
-            from mcp.shared import inbound
-
-            name, arguments = message["params"]["name"], message["params"]["arguments"]
-            headers["Mcp-Name"] = inbound.encode_header_value(name)
-            mirrored = inbound.x_mcp_header_map(self._schemas.get(name))
-            headers |= inbound.mcp_param_headers(mirrored, arguments)
+            params = message["params"]
+            mirrored = mirrored_arguments(self._schemas.get(params.get("name")))
+            headers |= headers_for(message["method"], params, mirrored)
         return self._channel.exchange(message, headers)
 
 

@@ -48,7 +48,8 @@ def sender(dispatcher: Dispatcher) -> Send:
     """Probes go through the same dispatch as any call, from a caller with every scope."""
 
     async def send(name: str, arguments: JsonObject) -> JsonObject:
-        return {"result": (await dispatcher.call(name, arguments, dispatcher.local)).to_mcp()}
+        reply = await dispatcher.call(name, arguments, dispatcher.local)
+        return {"result": json.loads(reply.to_mcp())}
 
     return send
 

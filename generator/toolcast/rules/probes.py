@@ -89,7 +89,8 @@ class _Site:
         call = embed(root, self._call, self._path, value, self._shape)
         if not isinstance(call, dict) or root.accepts(call):
             return []
-        repaired = Repair(drop_empty=self._tool.read_only).value([root], call)
+        reads = self._tool.read_only
+        repaired = Repair(drop_empty=reads, spell_integers=reads).value([root], call)
         return [Probe(call, sent, root.accepts(repaired))]
 
 

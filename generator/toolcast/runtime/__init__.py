@@ -1,10 +1,12 @@
 """All that generated code and handlers import. Nothing here loads the generator."""
 
 from ..schema.validation import Checker, Input, Output, construct
-from ..schema.values import ABSENT, Absent, Content, JsonObject, fingerprint
+from ..schema.values import ABSENT, Absent, JsonObject, fingerprint
 from .auth import Jwt
-from .context import Caller, Context, Database
+from .content import Content
+from .context import Caller, Context
 from .contract import Contract, Example, Idempotency, Pagination, RateLimit, Route, Tool
+from .database import Database
 from .errors import (
     ErrorInfo,
     ForbiddenError,

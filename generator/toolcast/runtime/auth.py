@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 from .context import ANONYMOUS, Caller, Context, Transport
 from .errors import Refusal
 from .log import log
-from .work import LazyStore, UnitOfWork
+from .unit_of_work import LazyStore, UnitOfWork
 from .workers import in_thread
 
 Verifier: TypeAlias = Callable[[str], Awaitable[Caller | None]]

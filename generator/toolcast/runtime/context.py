@@ -1,20 +1,14 @@
 """What a handler is given besides its arguments."""
 
-from __future__ import annotations
-
 import math
-from collections.abc import Callable, Collection, Mapping, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeAlias
+from typing import Any, Literal, TypeAlias
 
-if TYPE_CHECKING:
-    from sqlalchemy import CursorResult, Executable
-
-    from .work import UnitOfWork
+from .database import Database
+from .unit_of_work import UnitOfWork
 
 Progress: TypeAlias = Callable[[float, float | None, str | None], None]
-Parameters: TypeAlias = Mapping[str, Any] | Sequence[Mapping[str, Any]]
 Transport: TypeAlias = Literal["stdio", "http", "in-process"]
 
 
@@ -26,21 +20,6 @@ class Caller:
 
 
 ANONYMOUS = Caller("anonymous", authenticated=False)
-
-
-class Database(Protocol):
-    """A transaction that its user cannot end: the runtime commits or rolls back."""
-
-    @property
-    def dialect(self) -> Literal["sqlite", "postgresql"]: ...
-
-    def execute(
-        self, statement: str | Executable, parameters: Parameters | None = None, /
-    ) -> CursorResult[*tuple[Any, ...]]:
-        """Run SQL with `:name` parameters, or a SQLAlchemy Core statement."""
-
-    def savepoint(self) -> AbstractContextManager[None]:
-        """A block whose writes are undone if it raises, leaving the transaction usable."""
 
 
 @dataclass(slots=True)

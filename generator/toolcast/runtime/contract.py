@@ -99,6 +99,10 @@ class Traits(Listing):
     rest: Route | None = None
     examples: Sequence[Example] = ()
 
+    @property
+    def needs_store(self) -> bool:
+        return bool(self.idempotency or self.rate_limit)
+
 
 @dataclass(frozen=True, kw_only=True)
 class Tool(Traits):

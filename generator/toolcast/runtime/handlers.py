@@ -10,7 +10,6 @@ from typing import Any
 from .context import Context
 from .contract import Contract, Tool
 from .errors import SetupError, UnimplementedError
-from .paging import Page
 
 # Optional members of a handlers object. No tool's method is given either name.
 VERIFIER = "verify_bearer_token"
@@ -67,6 +66,6 @@ def mock(tool: Tool) -> Handler:
     async def answer(args: Any, ctx: Context) -> Any:
         if result is None:
             raise UnimplementedError("This is a mock server, and the tool has no example result.")
-        return Page(result) if tool.paginate else result
+        return result
 
     return Handler.of(answer)

@@ -1,11 +1,10 @@
 """The server's log: JSON lines on stderr."""
 
-import contextlib
+import os
 import select
 import sys
 import time
 import traceback
-import uuid
 from functools import lru_cache
 from typing import Any
 
@@ -27,7 +26,7 @@ def outage(error: Exception) -> None:
 
 def incident(tool: str, error: BaseException) -> str:
     """Log an unexpected exception, and return the ID that the caller gets instead of its text."""
-    identifier = uuid.uuid4().hex[:12]
+    identifier = os.urandom(6).hex()
     log(incident=identifier, tool=tool)
     _write("".join(traceback.format_exception(error)))
     return identifier
@@ -36,12 +35,14 @@ def incident(tool: str, error: BaseException) -> str:
 def _write(text: str) -> None:
     """A closed stderr, or one that nobody reads, costs log lines and never a call."""
     global _stalled
-    with contextlib.suppress(OSError, ValueError):
+    try:
         for start in range(0, len(text), _CHUNK_CHARS):
             if sys.platform != "win32":
-                _stalled = not select.select([], [2], [], 0 if _stalled else _PATIENCE_SECONDS)[1]
+                _stalled = not select.select((), (2,), (), 0 if _stalled else _PATIENCE_SECONDS)[1]
             if not _stalled:
                 sys.stderr.write(text[start : start + _CHUNK_CHARS])
+    except (OSError, ValueError):
+        pass
 
 
 @lru_cache(maxsize=1)

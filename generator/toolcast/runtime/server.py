@@ -7,7 +7,6 @@ import gc
 import ipaddress
 import os
 import sys
-import threading
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -17,27 +16,26 @@ from .dispatch import Dispatcher
 from .errors import SetupError, StoreUnavailableError
 from .handlers import load_handlers
 from .log import outage
+from .process import exit_despite_threads
+from .protocol.methods import Server
 
 if TYPE_CHECKING:
     from starlette.types import ASGIApp
-
-_LINGER_SECONDS = 2
 
 
 def serve(contract: Contract, argv: Sequence[str] | None = None) -> None:
     """The `main` of every generated server."""
     options = _parser(contract).parse_args(argv)
-    # Start-up is nearly all imports, whose objects last for ever: collecting them is waste.
+    # Start-up is nearly all imports, whose objects stay in use, so collecting would find nothing.
     gc.disable()
     try:
         (_serve_http if options.http else _serve_stdio)(contract, options)
     except SetupError as error:
         print(f"{contract.name}: {error}", file=sys.stderr)
         raise SystemExit(2) from None
-    # Every reply is out. A thread that a handler left behind must not keep the process alive.
-    exit_anyway = threading.Timer(_LINGER_SECONDS, os._exit, [0])
-    exit_anyway.daemon = True
-    exit_anyway.start()
+    finally:
+        gc.enable()
+    exit_despite_threads()
 
 
 def asgi_app(
@@ -50,7 +48,7 @@ def asgi_app(
     origins: Sequence[str] = (),
 ) -> ASGIApp:
     """The HTTP server as an app. It needs no lifespan. List any Host but loopback in `hosts`."""
-    from .transports.http import HttpApp
+    from .transports.http import http_app
 
     dispatcher = Dispatcher(
         contract,
@@ -59,7 +57,7 @@ def asgi_app(
         jwt=jwt,
         transport="http",
     )
-    return HttpApp(dispatcher, hosts=hosts, origins=origins)
+    return http_app(dispatcher, hosts, origins)
 
 
 def _parser(contract: Contract) -> argparse.ArgumentParser:
@@ -127,28 +125,29 @@ def _serve_stdio(contract: Contract, options: argparse.Namespace) -> None:
 
     dispatcher = _dispatcher(contract, options)
     token = os.environ.get(contract.token_env or "", "").strip()
-    server = StdioServer(dispatcher, token if dispatcher.verifier else dispatcher.local, *streams)
+    credential = token if dispatcher.app.verifier else dispatcher.local
+    server = StdioServer(Server(dispatcher), credential, *streams)
     _resume_collecting()
     server.run()
 
 
 def _serve_http(contract: Contract, options: argparse.Namespace) -> None:
-    from .transports.http import HttpApp, run_http
+    from .transports.http import http_app, run_http
 
     host, port = options.http
     dispatcher = _dispatcher(contract, options)
-    if not (_is_loopback(host) or dispatcher.verifier or options.allow_anonymous):
+    if not (_is_loopback(host) or dispatcher.app.verifier or options.allow_anonymous):
         raise SetupError(
             f"{host} is reachable from other machines, and this server checks no tokens. "
             "Set up authentication, or pass --allow-anonymous."
         )
-    if dispatcher.store and dispatcher.needs_store:
+    if dispatcher.app.store and dispatcher.app.needs_store:
         try:
-            dispatcher.store.open().migrate()  # so that a wrong or newer store stops the start
+            dispatcher.app.store.open().migrate()  # so that a wrong or newer store stops the start
         except StoreUnavailableError as error:
             outage(error)
     hosts = [f"[{host}]" if ":" in host else host, *options.allow_host]
-    app = HttpApp(dispatcher, hosts=hosts, origins=options.allow_origin)
+    app = http_app(dispatcher, hosts, options.allow_origin)
     _resume_collecting()
     run_http(app, host, port)
 

@@ -1,5 +1,7 @@
 """The release's version, and the check that a generated package makes against it."""
 
+import re
+
 VERSION = "0.1.0"
 # Generated packages record this. Raise it whenever they come to use something new in the runtime.
 RUNTIME_NEEDED = "0.1"
@@ -15,4 +17,6 @@ def require_runtime(needed: str, package: str) -> None:
 
 
 def _numbers(version: str) -> list[int]:
-    return [int(part) for part in version.split(".")]
+    """The major, minor and patch numbers. A pre-release such as 0.2.0rc1 counts as 0.2.0."""
+    release = re.split(r"[^0-9.]", version)[0].rstrip(".")
+    return [*map(int, release.split(".")), 0, 0][:3]

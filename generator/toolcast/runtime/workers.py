@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import contextvars
 import queue
 import threading
 from collections.abc import Callable
@@ -11,7 +12,7 @@ T = TypeVar("T")
 _IDLE_SECONDS = 60
 _CLEAN_UP_SECONDS = 1
 
-_Job = tuple[asyncio.Future[Any], Callable[..., Any], tuple[Any, ...]]
+_Job = tuple[contextvars.Context, Callable[..., object], tuple[Any, ...]]
 _idle: list[queue.SimpleQueue[_Job]] = []
 
 
@@ -29,51 +30,82 @@ def run_until(finished: asyncio.Future[None]) -> None:
 
 def _run_despite_exits(future: asyncio.Future[Any]) -> None:
     while not future.done():
-        # From a task that a handler started, asyncio lets these through.
+        # asyncio lets these two out of any task, such as one that a handler started.
         with contextlib.suppress(SystemExit, KeyboardInterrupt):
             future.get_loop().run_until_complete(future)
 
 
-def in_thread(function: Callable[..., T], *arguments: Any) -> asyncio.Future[T]:
-    """Run a function on a daemon thread. Unlike an executor's, a stuck one does not block exit."""
-    future: asyncio.Future[T] = asyncio.get_running_loop().create_future()
+def is_cancellation(error: BaseException) -> bool:
+    """Whether the running task is being cancelled. A handler may also just raise CancelledError."""
+    if not isinstance(error, asyncio.CancelledError):
+        return False
+    try:
+        task = asyncio.current_task()
+    except RuntimeError:  # a worker thread has no loop
+        return False
+    return bool(task and task.cancelling())
+
+
+def start_in_thread(function: Callable[..., object], *arguments: Any) -> None:
+    """Start a function on a daemon thread, with a copy of the caller's context variables.
+
+    Unlike an executor's threads, these are never all busy, and a stuck one does not block exit.
+    """
     try:
         inbox = _idle.pop()
     except IndexError:
         inbox = queue.SimpleQueue()
         threading.Thread(target=_work, args=(inbox,), name="toolcast-worker", daemon=True).start()
-    inbox.put((future, function, arguments))
-    return future
+    inbox.put((contextvars.copy_context(), function, arguments))
 
 
 def _work(inbox: queue.SimpleQueue[_Job]) -> None:
     while True:
         try:
-            _run(inbox, *inbox.get(timeout=_IDLE_SECONDS))
+            context, function, arguments = inbox.get(timeout=_IDLE_SECONDS)
         except queue.Empty:
-            with contextlib.suppress(ValueError):  # taken just now: its job is on the way
-                _idle.remove(inbox)
-                return
+            try:
+                return _idle.remove(inbox)
+            except ValueError:  # this worker was taken just now, so a job is on its way
+                continue
+        context.run(function, *arguments)
+        del context, function, arguments  # an idle worker must not keep a call's data alive
+        _idle.append(inbox)
 
 
-def _run(
-    inbox: queue.SimpleQueue[_Job],
-    future: asyncio.Future[Any],
-    function: Callable[..., Any],
-    arguments: tuple[Any, ...],
-) -> None:
-    settle: Callable[[Any], None]
-    try:
-        settle, outcome = future.set_result, function(*arguments)
-    except Exception as error:
-        settle, outcome = future.set_exception, error
-    except BaseException as error:  # SystemExit would stop the event loop
-        settle, outcome = future.set_exception, RuntimeError(f"the worker raised {error!r}")
-    _idle.append(inbox)
+def in_thread(function: Callable[..., T], *arguments: Any) -> asyncio.Future[T]:
+    """Like `start_in_thread`, with a future for the outcome."""
+    future: asyncio.Future[T] = asyncio.get_running_loop().create_future()
 
-    def deliver() -> None:
+    def settle(method: Callable[[Any], None], outcome: object) -> None:
         if not future.done():
-            settle(outcome)
+            method(outcome)
 
-    with contextlib.suppress(RuntimeError):  # the loop has closed
-        future.get_loop().call_soon_threadsafe(deliver)
+    deliver = on_this_loop(settle)
+
+    def run() -> None:
+        try:
+            result = function(*arguments)
+        except Exception as error:
+            deliver(future.set_exception, error)
+        except BaseException as error:  # SystemExit would stop the event loop
+            deliver(future.set_exception, RuntimeError(f"the worker raised {error!r}"))
+        else:
+            deliver(future.set_result, result)
+
+    start_in_thread(run)
+    return future
+
+
+def on_this_loop(function: Callable[..., object]) -> Callable[..., None]:
+    """Wrap a function so that any thread may call it, and it runs on the loop that runs now."""
+    loop, thread = asyncio.get_running_loop(), threading.get_ident()
+
+    def call(*arguments: Any) -> None:
+        if threading.get_ident() == thread:
+            function(*arguments)
+        else:
+            with contextlib.suppress(RuntimeError):  # the loop has closed
+                loop.call_soon_threadsafe(function, *arguments)
+
+    return call

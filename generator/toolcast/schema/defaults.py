@@ -1,9 +1,12 @@
-"""Completing a valid call: defaults filled in, and `5.0` made an `int` where one is declared."""
+"""Filling in and leaving out defaults, and making `5.0` an `int` where one is declared."""
 
 import copy
+from collections.abc import Iterator
+from itertools import combinations
 from typing import Any
 
 from .shape import Shape
+from .values import same
 
 # Keywords through which adding one member can make the whole invalid.
 _ENTANGLING = (
@@ -47,6 +50,36 @@ def with_defaults(shape: Shape | None, value: Any, filling: frozenset[Shape] = f
         if name not in filled and child not in filling:  # a recursive default would never end
             filled[name] = with_defaults(child, copy.deepcopy(default), filling | {child})
     return filled
+
+
+def spellings(root: Shape, value: Any) -> Iterator[Any]:
+    """The ways to write a value that has its defaults, by leaving out some of those defaults.
+
+    The first leaves out all, and the second none. Then come those that are nearest to either.
+    """
+    found: dict[Shape, None] = {}
+
+    def written(shape: Shape | None, value: Any, kept: set[Shape]) -> Any:
+        if shape is None or not isinstance(value, dict | list):
+            return value
+        if isinstance(value, list):
+            return [written(shape.child(i), item, kept) for i, item in enumerate(value)]
+        members = {name: written(shape.child(name), item, kept) for name, item in value.items()}
+        for name, default in shape.defaults.items():
+            child = shape.properties[name]
+            if name in value and same(value[name], with_defaults(child, default)):
+                found[child] = None
+                if child not in kept:
+                    del members[name]
+        return members
+
+    yield written(root, value, set())
+    fields = list(found)
+    for count in range(len(fields) // 2 + 1):
+        for chosen in map(set, combinations(fields, count)):
+            yield written(root, value, set(fields) - chosen)
+            if 0 < count < len(fields) / 2:
+                yield written(root, value, chosen)
 
 
 def defaults_may_clash(root: Shape) -> bool:

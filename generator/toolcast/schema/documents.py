@@ -96,7 +96,7 @@ def pointer(path: Iterable[str | int]) -> str:
 
 
 def resolve(document: Any, target: str) -> Any:
-    """Follow a JSON Pointer; LookupError if it leads nowhere."""
+    """Follow a JSON Pointer, which may start with `#`; LookupError if it leads nowhere."""
     for step in target.split("/")[1:]:
         if isinstance(document, dict):
             document = document[step.replace("~1", "/").replace("~0", "~")]

@@ -1,5 +1,6 @@
-"""Lossless repair of a failed call, for hosts that send `"12"` for 12 or null for absent."""
+"""Repairing a failed call, for hosts that send `"12"` for 12 or null for absent."""
 
+import re
 from decimal import Decimal
 from typing import Any
 
@@ -8,12 +9,19 @@ from .defaults import possible_children
 from .shape import Shape
 from .values import JsonObject, loads, type_name
 
+_NUMBER = re.compile(r"[+-]?[0-9]+(\.[0-9]+)?")
+
 
 class Repair:
-    """One walk over the declared types. It stops looking after `REPAIR_VALUES` values."""
+    """One walk over the declared types. It stops looking after `REPAIR_VALUES` values.
 
-    def __init__(self, *, drop_empty: bool) -> None:
+    The two options are guesses that suit a read tool only. `drop_empty` takes "" for an absent
+    value. `spell_integers` takes 417 for "417", though the host may have been given "0417".
+    """
+
+    def __init__(self, *, drop_empty: bool, spell_integers: bool) -> None:
         self._drop_empty = drop_empty
+        self._spell_integers = spell_integers
         self._budget = limits.REPAIR_VALUES
 
     def value(self, shapes: list[Shape], value: Any) -> Any:
@@ -21,12 +29,28 @@ class Repair:
             return value
         if isinstance(value, str):
             value = _decoded(shapes, value)
+        elif isinstance(value, int | float) and not any(s.accepts(value) for s in shapes):
+            return self._spelled(shapes, value)
         if not isinstance(value, dict | list) or len(value) > self._budget:
             return value
         self._budget -= len(value)
         if isinstance(value, dict):
             return self._object(shapes, value)
         return [self.value(possible_children(shapes, i), item) for i, item in enumerate(value)]
+
+    def _spelled(self, shapes: list[Shape], value: float) -> Any:
+        """The text that a host has turned into a number or a boolean, if it can be told."""
+        forms = [form for shape in shapes for form in shape.alternatives]
+        members = {c for form in forms for c in form.choices or () if _reads_as(c, value)}
+        if members:
+            return members.pop() if len(members) == 1 else value
+        # From 2^53 on, a host written in JavaScript has rounded the number.
+        is_exact = type(value) is int and abs(value) < 2**53
+        wants_text = any(s.types and "string" in s.types for s in shapes)
+        wants_number = any(s.types and s.types & {"integer", "number"} for s in shapes)
+        if self._spell_integers and is_exact and wants_text and not wants_number:
+            return str(value)
+        return value
 
     def _object(self, shapes: list[Shape], value: JsonObject) -> JsonObject:
         repaired = {}
@@ -37,6 +61,13 @@ class Repair:
                 continue
             repaired[name] = self.value(children, item)
         return repaired
+
+
+def _reads_as(choice: object, value: float) -> bool:
+    if isinstance(value, bool):
+        return choice == ("true" if value else "false")
+    is_number = isinstance(choice, str) and _NUMBER.fullmatch(choice)
+    return bool(is_number) and Decimal(str(choice)) == Decimal(repr(value))
 
 
 def _is_optional(shapes: list[Shape], name: str) -> bool:

@@ -60,8 +60,11 @@ class Input:
         self.accept: Callable[[JsonObject], JsonObject] = self._compile_and_accept
         """Validate arguments and return them completed; SchemaError if they are invalid."""
 
-    def repair(self, arguments: JsonObject, *, drop_empty: bool = False) -> JsonObject:
-        repaired: JsonObject = Repair(drop_empty=drop_empty).value([self.shape], arguments)
+    def repair(
+        self, arguments: JsonObject, *, drop_empty: bool = False, spell_integers: bool = False
+    ) -> JsonObject:
+        repair = Repair(drop_empty=drop_empty, spell_integers=spell_integers)
+        repaired: JsonObject = repair.value([self.shape], arguments)
         return repaired
 
     def extra(self, values: JsonObject) -> JsonObject:

@@ -4,22 +4,18 @@ import enum
 import hashlib
 import json
 import re
-from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Final, TypeAlias
+from collections.abc import Mapping
+from typing import Any, Final, TypeAlias
 
+import jsonschema_rs
 import pydantic_core
 import rfc8785
 
 from . import limits
 
-if TYPE_CHECKING:
-    from mcp_types import ContentBlock
-
 JsonObject: TypeAlias = dict[str, Any]
 KeyPath: TypeAlias = tuple[str | int, ...]
 """The keys and indexes that lead from the root of a JSON value to a part of it."""
-Content: TypeAlias = "Mapping[str, Any] | str | Sequence[ContentBlock | Mapping[str, Any]]"
-"""What a tool with no output schema returns: a JSON object, text, or MCP content blocks."""
 
 
 class Absent(enum.Enum):
@@ -58,11 +54,39 @@ def dumps(value: object) -> bytes:
     return pydantic_core.to_json(value, by_alias=True)
 
 
+def round_trip(value: object) -> tuple[bytes, Any]:
+    """A value as JSON, and that JSON read back. ValueError if it holds NaN, a cycle or the like."""
+    data = pydantic_core.to_json(value, by_alias=True)
+    return data, pydantic_core.from_json(data, allow_inf_nan=False)
+
+
+def find_unwritable(value: object, depth: int = 20) -> KeyPath:
+    """The path to the part of a value that made `round_trip` fail."""
+    members = dict(enumerate(value)) if isinstance(value, list | tuple) else value
+    if not isinstance(members, Mapping):
+        members = getattr(value, "__dict__", {})
+    for step, member in members.items() if depth else ():
+        try:
+            round_trip({step: member})
+        except ValueError:
+            return (
+                step if isinstance(step, int) else str(step),
+                *find_unwritable(member, depth - 1),
+            )
+    return ()
+
+
 def escape_hidden(text: str) -> str:
     """Spell out the invisible characters of a JSON text, which leaves its value as it was."""
     if text.isascii():
         return text.replace("\x7f", "\\u007f")
     return HIDDEN.sub(lambda found: json.dumps(found[0])[1:-1], text)
+
+
+def same(first: Any, second: Any) -> bool:
+    """Whether two values are equal as JSON. Python's own == takes True for 1."""
+    spell = jsonschema_rs.canonical.json.to_string
+    return spell(first) == spell(second)
 
 
 def cut(text: str, most: int = limits.ECHO_CHARS) -> str:

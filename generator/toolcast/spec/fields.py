@@ -37,8 +37,7 @@ class Built:
     written_at: dict[str, KeyPath] = field(default_factory=dict)
     untrusted: dict[str, bool] = field(default_factory=dict)
     errors: dict[str, dict[str, str]] = field(default_factory=dict)
-    limits: list[tuple[str, JsonObject, dict[str, str]]] = field(default_factory=list)
-    """For each `error:` field, its path, its schema and its codes."""
+    coded_fields: list[tuple[str, JsonObject, dict[str, str]]] = field(default_factory=list)
 
     def marked(self, untrusted: bool) -> tuple[str, ...]:
         return tuple(path for path, mark in self.untrusted.items() if mark is untrusted)
@@ -49,6 +48,7 @@ class Built:
             closed=() if self.is_input else tuple(map(pointer, self.closed)),
             type_names=self.type_names,
             written_at=self.written_at,
+            coded_fields=self.coded_fields,
         )
 
 
@@ -228,7 +228,7 @@ class Fields:
                 self._report((*spec, keyword), "unknown-key", f"the field has no {keyword}", hint)
             self._references.code(code, (*spec, keyword))
         built.errors[dotted(at.value)] = codes
-        built.limits.append((dotted(at.value), schema, codes))
+        built.coded_fields.append((dotted(at.value), schema, codes))
 
 
 def _located(mapping: JsonObject, at: KeyPath) -> Keywords:

@@ -11,15 +11,24 @@ from ..schema.values import JsonObject, KeyPath, cut
 from ..schema.violations import Violation, explain_errors, shapes_at
 from .diagnostics import InputError
 from .document import Document
+from .traits import TRAITS
 
-SCHEMA_TEXT = resources.files(__package__).joinpath("tools.schema.json").read_text("utf-8")
 _PROBLEMS = 200
 _YAML_1_1_BOOLEANS = {"yes", "no", "on", "off", "y", "n"}
 
 
 @cache
 def format_shape() -> Shape:
-    return Shape(json.loads(SCHEMA_TEXT))
+    """The JSON Schema of tools.yaml: the file beside this one, with each trait's keys added."""
+    schema = json.loads(resources.files(__package__).joinpath("tools.schema.json").read_bytes())
+    tool = schema["$defs"]["tool"]
+    keys = list(tool["properties"].items())
+    place = list(tool["properties"]).index("input")  # the order in which a tool is best written
+    keys[place:place] = [pair for trait in TRAITS for pair in trait.keys.items()]
+    tool["properties"] = dict(keys)
+    for trait in TRAITS:
+        schema["$defs"] |= trait.definitions
+    return Shape(schema)
 
 
 def well_formed(document: Document) -> JsonObject:

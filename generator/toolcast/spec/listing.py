@@ -1,7 +1,5 @@
 """A server's `tools/list`, read into the same model as a spec."""
 
-import contextlib
-import datetime
 import re
 from collections import Counter
 from functools import cache
@@ -13,7 +11,8 @@ from ..schema.values import JsonObject, cut, loads
 from ..schema.violations import find_violations
 from .diagnostics import InputError
 from .format import format_shape
-from .model import Deprecation, InvalidTool, SchemaSpec, Spec, ToolSpec
+from .model import InvalidTool, SchemaSpec, Spec, ToolSpec
+from .traits.deprecated import read_notice
 
 RAW_KEYS = {
     "title": "title",
@@ -25,8 +24,6 @@ RAW_KEYS = {
     "_meta": "meta",
 }
 """Each member of a published tool, and the spec key that holds it as written."""
-
-_NOTICE = re.compile(r"Deprecated(?:: use (\S+) instead)?\.(?: It may be removed from ([\d-]+)\.)?")
 
 
 def read_listing(text: str, source: str) -> list[Any]:
@@ -129,16 +126,6 @@ def _tool(name: str, forms: JsonObject) -> ToolSpec:
         name=name,
         input=sides["inputSchema"],
         output=sides.get("outputSchema"),
-        deprecated=_deprecation(forms.get("description", "")),
+        deprecated=read_notice(forms.get("description", "")),
         **{key: value for key, value in forms.items() if not key.endswith("_schema")},
     )
-
-
-def _deprecation(description: str) -> Deprecation | None:
-    """MCP has no field for it, so read back the sentence that toolcast writes."""
-    if not (notice := _NOTICE.match(description)):
-        return None
-    sunset = None
-    with contextlib.suppress(ValueError):
-        sunset = datetime.date.fromisoformat(notice[2] or "")
-    return Deprecation(use=notice[1], sunset=sunset)

@@ -23,6 +23,8 @@ class SchemaSpec:
     """The objects that are published open and enforced closed."""
     type_names: Mapping[str, str] = field(default_factory=dict)
     written_at: Mapping[str, KeyPath] = field(default_factory=dict)
+    coded_fields: Sequence[tuple[str, JsonObject, Mapping[str, str]]] = ()
+    """For each field that has `error`, its path, its schema and its codes by keyword."""
 
     @cached_property
     def shape(self) -> Shape:
@@ -63,16 +65,6 @@ class ToolSpec(Traits):
     @property
     def published(self) -> JsonObject:
         return self.listed(self.input.schema, self.output.schema if self.output else None)
-
-    @property
-    def possible_errors(self) -> list[str]:
-        """Its own codes, those that its traits bring, and those that any tool can give."""
-        codes = ["INVALID_ARGUMENT", *self.errors]
-        codes += ["RATE_LIMITED"] if self.rate_limit else []
-        codes += ["IDEMPOTENCY_CONFLICT", "IN_PROGRESS"] if self.idempotency else []
-        codes += [] if self.read_only else ["OUTCOME_UNKNOWN"]
-        codes += ["NOT_FOUND", "FORBIDDEN", "TIMEOUT", "RESULT_TOO_LARGE", "SERVER_UNAVAILABLE"]
-        return list(dict.fromkeys([*codes, "NOT_IMPLEMENTED", "INTERNAL_ERROR"]))
 
     @property
     def sides(self) -> dict[str, SchemaSpec]:

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from ..runtime import limits
 from ..runtime.contract import KEY_FIELD, UNTRUSTED_FIELD, Example
 from ..schema.documents import pointer, subschemas
 from ..schema.faults import find_fault
@@ -11,11 +10,10 @@ from ..schema.values import JsonObject, KeyPath
 from ..schema.violations import find_violations
 from .describe import describe
 from .document import Document
-from .durations import seconds
 from .fields import Built, Fields
 from .model import Intent, SchemaSpec, ToolSpec
 from .references import References
-from .traits import TraitReader
+from .traits import TRAITS, Draft
 
 _INTENT = ("does", "use_when", "avoid_when", "returns")
 _COMPOSED_FORMS = {
@@ -36,24 +34,20 @@ def resolve_tool(
         arguments = fields.build(declared.get("input", {}), (*at, "input"), is_input=True)
     if "output" in declared and "output_schema" not in declared:
         result = fields.build(declared["output"], (*at, "output"), is_input=False)
-    traits = TraitReader(declared, at, references, arguments, result)
-    idempotency, paginate, untrusted = traits.idempotency(), traits.pagination(), traits.untrusted()
+    draft = Draft(declared, at, references, arguments, result)
+    for trait in TRAITS:
+        trait.read(draft)
     examples = [
         Example(arguments=example.get("arguments", {}), result=example.get("result"))
         for example in declared.get("examples", [])
     ]
     if arguments and examples:
         arguments.schema["examples"] = [example.arguments for example in examples]
-    for index, code in enumerate(declared.get("errors", [])):
-        references.code(code, (*at, "errors", index))
-    field_errors = arguments.errors if arguments else {}
-    codes = [*declared.get("errors", []), *(c for e in field_errors.values() for c in e.values())]
     intent = {
         part: references.expand(declared[part].strip(), (*at, part))
         for part in _INTENT
         if part in declared
     }
-    input_spec = _schema(declared, at, "input_schema", arguments)
     has_output = result or "output_schema" in declared
     tool = ToolSpec(
         key=key,
@@ -61,32 +55,18 @@ def resolve_tool(
         title=declared.get("title"),
         description=declared.get("description"),
         intent=Intent(**intent) if intent else None,
-        input=input_spec,
+        input=_schema(declared, at, "input_schema", arguments),
         output=_schema(declared, at, "output_schema", result) if has_output else None,
-        annotations=traits.annotations(),
         icons=declared.get("icons"),
         meta=declared.get("meta"),
-        errors=tuple(dict.fromkeys(codes)),
-        field_errors=field_errors,
-        untrusted_inputs=arguments.marked(True) if arguments else (),
-        untrusted=untrusted,
-        trusted=result.marked(False) if result else (),
-        scopes=tuple(declared.get("scopes", ())),
-        timeout=seconds(declared.get("timeout", limits.TIMEOUT_SECONDS)),
-        idempotency=idempotency,
-        rate_limit=traits.rate_limit(),
-        paginate=paginate,
-        rest=traits.route(input_spec.schema),
-        deprecated=traits.deprecation(),
         examples=tuple(examples),
         waive=declared.get("waive", {}),
+        **draft.members,
     )
-    if not tool.timeout:
-        document.report((*at, "timeout"), "bad-value", "timeout must be more than zero")
     sound = [_is_sound(document, side) for side in tool.sides.values()]
     if all(sound):
         _check_examples(document, tool)
-    return replace(tool, description=describe(tool, arguments))
+    return replace(tool, description=describe(tool))
 
 
 def _check_forms(document: Document, declared: JsonObject, at: KeyPath) -> None:

@@ -61,6 +61,29 @@ def test_altering_a_sqlite_table_keeps_the_rows_that_point_at_it(tmp_path, orpha
     assert (tmp_path / "a.db").stat().st_mode & 0o077 == 0
 
 
+@pytest.mark.parametrize(
+    "head",
+    [
+        "revision = '2'\ndown_revision = '1'",
+        "revision: str = '2'\ndown_revision: str | None = '1'",
+        "revision, down_revision = '2', '1'",
+        "revision = str(1 + 1)\ndown_revision = '1'",
+        "revision = '2'\ndown_revision = None",
+    ],
+)
+def test_a_new_revision_runs_however_it_is_written(tmp_path, head):
+    folder = tmp_path / "100% mine, too"
+    folder.mkdir()
+    for table, lines in (("a", "revision = '1'\ndown_revision = None"), ("b", head)):
+        upgrade = f"def upgrade():\n    op.execute('CREATE TABLE {table} (x TEXT)')"
+        text = f"from alembic import op\n{lines}\n{upgrade}"
+        (folder / f"{table}.py").write_text(text, "utf-8-sig", newline="\r\n")
+        for _ in range(2):
+            store = Store(str(tmp_path / "a.db"), "a", folder)
+            with closing(store), store.transaction() as db:
+                assert db.execute(f"SELECT count(*) FROM {table}").scalar() == 0
+
+
 def test_core_statements_give_all_their_rows(lab, db):
     marks = sa.table("marks", sa.column("mark"))
     with (
@@ -182,9 +205,10 @@ def test_nothing_heavy_is_loaded_or_opened_until_a_call_needs_the_store(lab, tmp
     generator = {"jinja2", "yaml", "jsonschema", "typer", "rich"}
     loaded = serve(request("tools/list"), call("lab_echo"))
     loaded |= serve(call("lab_atomic", {"idempotency_key": "k"}), flags=["--mock"])
-    assert not loaded & {*generator, "sqlalchemy", "alembic"}
+    assert not loaded & {*generator, "sqlalchemy", "alembic", "mcp", "mcp_types", "pydantic"}
     assert not list(tmp_path.iterdir())
     assert serve(call("lab_marks")) & {*generator, "sqlalchemy"} == {"sqlalchemy"}
+    assert "alembic" not in serve(call("lab_marks"))  # the store is up to date by now
     with sqlite3.connect(tmp_path / "toolcast" / "lab.db") as opened:
         assert opened.execute("PRAGMA journal_mode").fetchone() == ("wal",)
 

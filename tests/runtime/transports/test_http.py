@@ -16,7 +16,7 @@ from starlette.applications import Starlette
 from starlette.routing import Mount
 from starlette.testclient import TestClient
 
-from tests.support.processes import MODERN, Http, body, call, request, run
+from tests.support.processes import MODERN, Http, body, call, cancellation, request, run
 from tests.support.specs import eventually
 from toolcast.runtime import Jwt, asgi_app, limits
 
@@ -55,6 +55,84 @@ def test_requests_that_are_turned_away(http):
     assert http.client.get("/healthz").json() == {"status": "ok"}
 
 
+@pytest.mark.parametrize(
+    ("headers", "status"),
+    [
+        ([("Host", "TOOLS.example:8443")], 200),
+        ([("Host", "tools.example.evil.example")], 421),
+        ([("Host", "tools.example:x")], 421),
+        ([("Host", "localhost"), ("Host", "localhost")], 421),
+        ([("Origin", "https://App.example")], 200),
+        ([("Origin", "https://app.example:8443")], 403),
+        ([("Origin", "https://ports.example:8443")], 200),
+        ([("Origin", "moz-extension://1234")], 200),
+        ([("Origin", "https://any.example")], 403),
+        ([("Origin", "null")], 403),
+        ([("Origin", "moz-extension://1234"), ("Origin", "https://any.example")], 403),
+    ],
+)
+def test_only_listed_hosts_and_origins_are_served(lab, headers, status):
+    origins = ["https://app.example", "https://ports.example:*", "moz-extension://*", "https://*"]
+    web = TestClient(asgi_app(lab.contract, hosts=["tools.example"], origins=origins))
+    sent = web.post("http://localhost/mcp", json=request("ping"), headers=headers)
+    assert sent.status_code == status
+
+
+def test_an_unknown_version_in_the_header_alone_is_named_as_the_fault(http):
+    refused = http.post(request("tools/list"), **{"MCP-Protocol-Version": "2099-01-01"})
+    error = refused.json()["error"]
+    assert (refused.status_code, error["code"]) == (400, -32022)
+    assert error["data"] == {"supported": ["2026-07-28"], "requested": "2099-01-01"}
+
+
+def test_a_parse_error_has_no_id(http):
+    refused = http.client.post("/mcp", content="{", headers={"Content-Type": "application/json"})
+    assert refused.json().keys() == {"jsonrpc", "error"}
+
+
+def test_batches_are_served_in_2025_03_26_only(http):
+    batch = [call("lab_act", {}, "a"), cancellation("nothing"), request("ping", "b")]
+    for headers in ({}, {"MCP-Protocol-Version": "2025-03-26"}):
+        assert [reply["id"] for reply in http.post(batch, **headers).json()] == ["a", "b"]
+    assert http.post([cancellation("nothing")]).status_code == 202
+    assert http.post(batch, **{"MCP-Protocol-Version": "2025-06-18"}).status_code == 400
+    assert http.post([call("lab_echo", _meta=MODERN)]).json()[0]["error"]["code"] == -32600
+    streamed = http.post([call("lab_act", {"do": "progress"}, _meta={"progressToken": 1})]).text
+    report, replies = (json.loads(event.split("data: ")[1]) for event in streamed.split("\n\n")[:2])
+    assert (report["method"], replies[0]["id"]) == ("notifications/progress", 1)
+
+
+def test_a_cancellation_stops_only_a_call_that_is_surely_the_senders(lab):
+    with (
+        Http(*lab.command, env=lab.env | {"LAB_AUTH": "1"}) as server,
+        ThreadPoolExecutor() as pool,
+    ):
+
+        def waiting(token, id):
+            return pool.submit(server.post, call("lab_wait", {"seconds": 2}, id), token)
+
+        meant, others = waiting("root", 1), [waiting("guest", 1), waiting("root", 2)]
+        twins = [waiting("root", 3), waiting("root", 3)]
+        eventually(lambda: server.stderr.count("waiting") == 5)
+        assert [server.post(cancellation(id), "root").status_code for id in (1, 3)] == [202, 202]
+        assert meant.result().json()["error"]["code"] == -32800
+        assert [body(each.result().json()) for each in others + twins] == [{"waited": True}] * 4
+        assert server.stderr.count('"outcome":"CANCELLED"') == 1
+
+
+def test_an_anonymous_client_cannot_cancel_what_may_be_anothers_call(http):
+    with ThreadPoolExecutor() as pool:
+        before = http.stderr.count("waiting")
+        answer = pool.submit(http.call, "lab_wait", {"seconds": 0.5})
+        eventually(lambda: http.stderr.count("waiting") > before)
+        assert http.post(cancellation(1)).status_code == 202
+        assert answer.result() == {"waited": True}
+
+
+def test_a_process_pool_does_not_inherit_the_servers_signal_handlers(http):
+    assert http.call("lab_fork") == {"sum": 3, "default": True}
+
+
 def test_hanging_up_cancels_a_call(http):
     headers = {
         "MCP-Protocol-Version": "2026-07-28",
@@ -83,7 +161,7 @@ def test_rest_reads_the_path_and_the_query(http):
 @pytest.mark.parametrize(
     ("content", "status", "wait"),
     [
-        ('{"do": 1}', 400, None),
+        ('{"do": []}', 400, None),
         ("[1]", 400, None),
         ("{", 400, None),
         ('{"do": "refuse"}', 422, None),

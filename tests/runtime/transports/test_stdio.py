@@ -5,11 +5,12 @@ import subprocess
 import sys
 import threading
 import time
+from pathlib import Path
 
 import pytest
 from mcp import Client, StdioServerParameters
 
-from tests.support.processes import MODERN, Stdio, body, call, request, run
+from tests.support.processes import HELLO, MODERN, Stdio, body, call, cancellation, request, run
 from tests.support.specs import eventually
 from toolcast.runtime import limits
 
@@ -37,7 +38,7 @@ def test_the_sdk_client_in_both_eras(lab, mode, version):
                     tool, {"do": "progress"}, progress_callback=on_progress
                 )
                 assert json.loads(good.content[0].text) == good.structured_content
-            bad = await client.call_tool("lab_act", {"do": 1})
+            bad = await client.call_tool("lab_act", {"do": []})
             assert (bad.is_error, bad.structured_content) == (True, None)
         return reports
 
@@ -92,7 +93,9 @@ def test_every_malformed_message_is_answered_and_the_next_served(stdio):
     ]
     for message, id, code in cases:
         reply = stdio.ask(message)
-        assert (reply["id"], reply["error"]["code"]) == (id, code), message[:80]
+        assert (reply.get("id", "none"), reply["error"]["code"]) == (id or "none", code), message[
+            :80
+        ]
     assert stdio.call("lab_echo", {"text": "Infinity"})["text"] == "Infinity"
 
 
@@ -147,14 +150,87 @@ def test_a_cancelled_call_is_rolled_back_and_not_answered(stdio):
     stdio.send(call("lab_wait", {"seconds": 100}, "b"))
     eventually(lambda: "waiting" in stdio.stderr)
     for id in "ab":
-        stdio.send(
-            {"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": id}}
-        )
+        stdio.send(cancellation(id))
     assert "run" in stdio.call("lab_atomic_slow", {"mark": "m", "idempotency_key": "other"})
     stdio.process.stdin.close()
     assert stdio.process.stdout.read() == b""
     assert stdio.process.wait() == 0
     assert stdio.stderr.count('"outcome":"CANCELLED"') == 2
+
+
+def test_pings_and_cancellations_are_read_while_calls_wait_for_their_turn(stdio):
+    total = limits.STDIO_CALLS_IN_FLIGHT + 50
+    for number in range(total):
+        stdio.send(call("lab_wait", {"seconds": 100}, number))
+    assert stdio.ask(request("ping", "first"))["id"] == "first"
+    stdio.send(call("lab_echo", {}, "last"))
+    for number in reversed(range(total)):
+        stdio.send(cancellation(number))
+    assert stdio.receive()["id"] == "last"
+    assert stdio.stderr.count("waiting") <= limits.STDIO_CALLS_IN_FLIGHT
+    stdio.process.stdin.close()
+    assert (stdio.process.stdout.read(), stdio.process.wait()) == (b"", 0)
+
+
+@pytest.mark.parametrize("padding", [0, 100_000])
+def test_reading_stops_at_the_budget_of_waiting_calls(stdio, padding):
+    budget = limits.STDIO_WAITING_BYTES // padding if padding else limits.STDIO_WAITING_CALLS
+    slow = call("lab_wait", {"seconds": 2}, "slow")
+    waiting = call("lab_echo", {"toolCallId": "x" * padding}, "waiting")
+    messages = [*[slow] * limits.STDIO_CALLS_IN_FLIGHT, *[waiting] * (budget + 1), request("ping")]
+    threading.Thread(target=lambda: list(map(stdio.send, messages)), daemon=True).start()
+    ids = [stdio.receive()["id"] for _ in messages]
+    assert (ids[0], ids.count("waiting"), ids.count(1)) == ("slow", budget + 1, 1)
+
+
+def test_a_client_of_2025_03_26_may_send_batches(stdio):
+    stdio.ask(request("initialize", **HELLO | {"protocolVersion": "2025-03-26"}))
+    plain, quick = call("lab_wait_plain", {"seconds": 0.1}, "a"), call("lab_echo", {}, "b")
+    stdio.send([cancellation("nothing")])  # notifications alone get no response
+    replies = stdio.ask([plain, cancellation("nothing"), quick, 7, request("initialize", **HELLO)])
+    assert [reply.get("id") for reply in replies] == ["a", "b", None, 1]
+    assert [body(reply) for reply in replies[:2]] == [{"waited": True}, {"count": 5}]
+    assert [reply["error"]["code"] for reply in replies[2:]] == [-32600, -32600]
+    for size in (0, limits.BATCH_MESSAGES + 1):
+        assert stdio.ask([quick] * size)["error"]["code"] == -32600
+
+
+def test_progress_that_does_not_rise_is_dropped(stdio):
+    stdio.send(call("lab_act", {"do": "regress"}, _meta={"progressToken": 0}))
+    *reports, _ = (stdio.receive() for _ in range(4))
+    assert [report["params"]["progress"] for report in reports] == [1, 3, 4]
+
+
+def test_a_file_is_read_to_its_end_where_the_loop_would_never_report_that(lab, tmp_path):
+    """kqueue, on macOS, agrees to watch a file and then stays silent at its end."""
+    program = "import asyncio, lab_contract.__main__ as server\n"
+    program += "asyncio.SelectorEventLoop.add_reader = lambda *_: None\nserver.main()"
+    (tmp_path / "requests").write_text(lines(call("lab_echo")))
+    with (tmp_path / "requests").open() as stdin:
+        done = run(sys.executable, "-c", program, stdin=stdin, env=lab.env, timeout=60)
+    assert (body(json.loads(done.stdout)), done.returncode) == ({"count": 5}, 0)
+
+
+@pytest.mark.parametrize("left_behind", ["ok", "thread", "own thread"])
+def test_clean_up_after_serving_finishes_with_its_own_status(lab, left_behind):
+    program = """if True:
+        import atexit, signal, sys, time, lab_contract.__main__ as server
+        atexit.register(lambda: (time.sleep(2.5), print("atexit has run")))
+        server.main()
+        time.sleep(2.5)
+        sys.exit(7 if signal.getsignal(signal.SIGTERM) is signal.SIG_DFL else 1)
+    """
+    sent = lines(call("lab_act_async", {"do": left_behind}))
+    done = run(sys.executable, "-c", program, input=sent, env=lab.env, timeout=60)
+    assert (done.returncode, "atexit has run" in done.stderr) == (7, True)
+
+
+@linux
+def test_a_handler_may_use_a_process_pool(stdio):
+    for _ in range(30):
+        assert stdio.call("lab_fork") == {"sum": 3, "default": True}
+    tasks = Path(f"/proc/{stdio.process.pid}/task")
+    assert not any(file.read_text() for file in tasks.glob("*/children"))
 
 
 @pytest.mark.parametrize(

@@ -1,15 +1,24 @@
 """Idempotency keys.
 
-A key is first claimed in a short transaction of its own, which also counts the call against the
-rate limit. A transactional call then locks the claim's row while its handler runs, and commits the
-reply with the handler's writes: whoever gets that lock and finds no reply knows that nothing has
-happened. Any other call has only its deadline to go by, and is never run twice.
+A key is first claimed in a short transaction of its own. A transactional call then locks the
+claim's row while its handler runs, and commits the reply with the handler's writes. Whoever gets
+that lock and finds no reply therefore knows that nothing has happened. Any other call has only its
+deadline to go by, and is never run twice.
+
+| The key's row                      | Means                         | A call with that key      |
+|------------------------------------|-------------------------------|---------------------------|
+| Is absent or has expired           | The key is new                | Claims it and runs        |
+| Has a reply                        | The first call has ended      | Gets that reply           |
+| Has no deadline, and is locked     | A transactional call runs     | Waits, then IN_PROGRESS   |
+| Has no deadline, and is not locked | That call was rolled back     | Takes the lock and runs   |
+| Has a deadline that lies ahead     | Another kind of call runs     | Waits, then IN_PROGRESS   |
+| Has a deadline that has passed     | That call crashed, or is late | Gets OUTCOME_UNKNOWN      |
 """
 
 import contextlib
 import itertools
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -43,10 +52,14 @@ class Key:
     transactions: Transactions
     id: str
     fingerprint: str
+    """The hash of this call's arguments."""
+    equivalents: Iterable[str]
+    """Other hashes that an earlier call with the same arguments may have stored."""
     trait: Idempotency
     timeout: float
-    on_claim: Callable[[Transaction], None]
-    claims_first: bool
+    on_claim: list[Callable[[Transaction], None]]
+    """These run in the transaction that claims the key. If one raises, the key stays free."""
+    _seems_new: bool = False
 
     @property
     def transactional(self) -> bool:
@@ -56,12 +69,20 @@ class Key:
     def _patience(self) -> float:
         return min(limits.DUPLICATE_WAIT_SECONDS, self.timeout / 2)
 
+    def recorded(self) -> str | None:
+        """The reply of an earlier call with this key, if there is one yet."""
+        found = self._find()
+        self._seems_new = found is None
+        if found is None or found.reply is None:
+            return None
+        self._check_arguments(found)
+        return str(found.reply)
+
     def acquire(self, begin: Callable[[], Transaction]) -> str | None:
         """The recorded reply, or None once this call has the sole right to run."""
         give_up = time.monotonic() + self._patience
         for attempt in itertools.count():
-            # Most keys are new. Where claiming never waits behind a running call, try that first.
-            found = self._find() if attempt or not self.claims_first else None
+            found = None if self._seems_new and not attempt else self._find()
             if found and found.reply is not None:
                 self._check_arguments(found)
                 return str(found.reply)
@@ -143,7 +164,7 @@ class Key:
         return found
 
     def _check_arguments(self, found: Any) -> None:
-        if found.fingerprint != self.fingerprint:
+        if found.fingerprint != self.fingerprint and found.fingerprint not in self.equivalents:
             raise Refusal("IDEMPOTENCY_CONFLICT")
 
     def _claim(self) -> bool:
@@ -163,8 +184,8 @@ class Key:
                 if self._find():  # SQLite's one write lock is held by this key's first call
                     return False
                 raise
-            if claimed:
-                self.on_claim(transaction)
+            for step in self.on_claim if claimed else ():
+                step(transaction)
             return claimed
 
     def _lock(self, transaction: Transaction, *, is_first: bool) -> bool:

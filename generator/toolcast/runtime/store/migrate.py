@@ -2,15 +2,17 @@
 
 import threading
 from pathlib import Path
-from typing import Any
 
 import sqlalchemy as sa
-from alembic.operations import Operations
-from alembic.runtime.migration import MigrationContext, MigrationStep
-from alembic.script import Script, ScriptDirectory
+from alembic import command
+from alembic.config import Config
+from alembic.runtime.migration import MigrationContext
+from alembic.script import ScriptDirectory
 
 from ..errors import SetupError
+from .revisions import version_table
 
+_ENVIRONMENT = Path(__file__).with_name("alembic_env")
 _one_at_a_time = threading.Lock()  # Alembic's `op` is a global
 
 
@@ -18,25 +20,21 @@ def upgrade(connection: sa.Connection, owner: str, folder: Path) -> bool:
     """Apply what is missing, inside the caller's transaction and lock. False if nothing was."""
     if not folder.is_dir():
         raise SetupError(f"the migrations folder {folder} does not exist")
+    options = {"version_table": version_table(owner), "transactional_ddl": True}
+    config = Config(attributes={"connection": connection, **options})
+    config.set_main_option("path_separator", "newline")
+    for name, path in (("script_location", _ENVIRONMENT), ("version_locations", folder)):
+        config.set_main_option(name, str(path.absolute()).replace("%", "%%"))
+
+    def stored() -> set[str]:
+        return set(MigrationContext.configure(connection, opts=options).get_current_heads())
+
     with _one_at_a_time:
-        scripts = ScriptDirectory(str(folder), version_locations=[str(folder)])
-        known = {script.revision for script in scripts.walk_revisions()}
-        missing: list[Script] = []
-
-        def steps(current: tuple[str, ...], context: MigrationContext) -> list[Any]:
-            if unknown := set(current) - known:
-                raise SetupError(
-                    f"the store was written by a newer version of {owner} "
-                    f"(revision {', '.join(sorted(unknown))}). Upgrade {owner} to open it."
-                )
-            missing.extend(scripts.iterate_revisions("heads", current, implicit_base=True))
-            return [
-                MigrationStep.upgrade_from_script(scripts.revision_map, script)
-                for script in reversed(missing)
-            ]
-
-        options = {"version_table": f"{owner}_version", "fn": steps, "transactional_ddl": True}
-        context = MigrationContext.configure(connection, opts=options)
-        with Operations.context(context):
-            context.run_migrations()
-        return bool(missing)
+        known = {script.revision for script in ScriptDirectory.from_config(config).walk_revisions()}
+        if unknown := (before := stored()) - known:
+            raise SetupError(
+                f"the store was written by a newer version of {owner} "
+                f"(revision {', '.join(sorted(unknown))}). Upgrade {owner} to open it."
+            )
+        command.upgrade(config, "heads")
+        return stored() != before

@@ -5,18 +5,20 @@ import itertools
 import os
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
 
 from ...schema.values import fingerprint
-from ..context import Database
 from ..contract import Idempotency, Traits
+from ..database import Database
 from .backends import backend_for
 from .idempotency import Key
 from .rate_limit import count_call
+from .revisions import is_up_to_date
 from .transaction import Transaction
 
+_OWN_MIGRATIONS = Path(__file__).with_name("migrations")
 _MIGRATION_WAIT_SECONDS = 60
 _PRUNE_EVERY = 200
 _PRUNE_ROWS = 1000
@@ -28,7 +30,9 @@ class Store:
     def __init__(self, url: str | None, name: str, migrations: Path | None = None) -> None:
         self._backend = backend_for(url, name)
         self._name = name
-        self._migrations = migrations
+        self._migrations = {"toolcast": _OWN_MIGRATIONS}
+        if migrations:
+            self._migrations[name] = Path(migrations)
         self._migrating = threading.Lock()
         self._migrated = False
         self._counted = itertools.count()
@@ -46,22 +50,27 @@ class Store:
         if self._migrated:  # every use of `ctx.db` comes this way
             return
         with self._migrating:
-            if self._migrated:
-                return
-            from .migrate import upgrade
+            if not self._migrated:
+                with contextlib.closing(Transaction(self._backend, write=False)) as transaction:
+                    is_current = is_up_to_date(transaction, self._migrations)
+                if not is_current:
+                    self._upgrade()
+                self._migrated = True
 
-            with (
-                contextlib.closing(self._backend.for_migration()) as backend,
-                contextlib.closing(Transaction(backend, write=True)) as transaction,
-            ):
-                transaction.wait = _MIGRATION_WAIT_SECONDS
-                with transaction.connection() as connection:
-                    backend.before_migration(connection)
-                    upgrade(connection, "toolcast", Path(__file__).with_name("migrations"))
-                    if self._migrations and upgrade(connection, self._name, Path(self._migrations)):
+    def _upgrade(self) -> None:
+        from .migrate import upgrade  # Alembic takes longer to import than a server to start
+
+        with (
+            contextlib.closing(self._backend.for_migration()) as backend,
+            contextlib.closing(Transaction(backend, write=True)) as transaction,
+        ):
+            transaction.wait = _MIGRATION_WAIT_SECONDS
+            with transaction.connection() as connection:
+                backend.before_migration(connection)
+                for owner, folder in self._migrations.items():
+                    if upgrade(connection, owner, folder) and folder != _OWN_MIGRATIONS:
                         backend.after_migration(connection)
-                transaction.commit()
-            self._migrated = True
+            transaction.commit()
 
     def begin(self, *, write: bool, durable: bool = True) -> Transaction:
         self.migrate()
@@ -83,25 +92,31 @@ class Store:
             found = transaction.execute("SELECT value FROM toolcast_secrets WHERE name = 'cursor'")
             return bytes(found.scalar_one())
 
-    def key(self, tool: Traits, caller: str, key: str, arguments: str) -> Key:
+    def key(
+        self, tool: Traits, caller: str, key: str, arguments: str, equivalents: Iterable[str] = ()
+    ) -> Key:
+        """`arguments` and `equivalents` are hashes, as `Key` describes them."""
         return Key(
             self._transaction,
             fingerprint([self._name, tool.name, caller, key]),
             arguments,
+            equivalents,
             tool.idempotency or Idempotency(),
             tool.timeout,
-            lambda transaction: self._count(transaction, tool, caller),
-            claims_first=bool(self._backend.row_lock),
+            on_claim=[self._prune],
         )
 
-    def count_call(self, tool: Traits, caller: str) -> None:
-        with self._transaction(write=True, durable=False) as transaction:
-            self._count(transaction, tool, caller)
+    def count_call(self, tool: Traits, caller: str, within: Transaction | None = None) -> None:
+        """Count a call against the tool's rate limit, in a given transaction or one of its own."""
+        if within is None:
+            with self._transaction(write=True, durable=False) as transaction:
+                self.count_call(tool, caller, transaction)
+                self._prune(transaction)
+        elif tool.rate_limit:
+            count_call(within, fingerprint([self._name, tool.name, caller]), tool.rate_limit)
 
-    def _count(self, transaction: Transaction, tool: Traits, caller: str) -> None:
-        if tool.rate_limit:
-            count_call(transaction, fingerprint([self._name, tool.name, caller]), tool.rate_limit)
-        # Pruning rides on the calls that add rows, and removes more than they can add.
+    def _prune(self, transaction: Transaction) -> None:
+        """The calls that add rows also delete expired ones, and more of them than they can add."""
         if next(self._counted) % _PRUNE_EVERY == 0:
             for table in ("toolcast_keys", "toolcast_windows"):
                 transaction.execute(

@@ -10,7 +10,7 @@ from typing import Any, Literal
 import sqlalchemy as sa
 
 from .. import limits
-from ..context import Database, Parameters
+from ..database import Database, Parameters
 from ..errors import Refusal, SetupError, StoreUnavailableError
 from .backends import Postgres, Sqlite, driver
 

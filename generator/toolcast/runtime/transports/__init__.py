@@ -1,1 +1,1 @@
-"""Ways in: stdio, Streamable HTTP and REST. Each frames messages for dispatch."""
+"""The ways in: stdio, Streamable HTTP and REST. They move bytes and know nothing of tools."""

@@ -3,13 +3,15 @@
 import asyncio
 import os
 import select
+import stat
 import sys
+import threading
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from .. import limits
-from ..workers import in_thread
-from .jsonrpc import EDGE_BYTES
+from ..protocol.jsonrpc import EDGE_BYTES
+from ..workers import in_thread, start_in_thread
 
 _CHUNK_BYTES = 65_536
 
@@ -61,27 +63,28 @@ class Lines:
 class Reader:
     """Calls `deliver` with each chunk, and with an empty one at the end, while not paused."""
 
-    def __init__(self, descriptor: int, deliver: Callable[[bytes], None]) -> None:
+    def __init__(
+        self, loop: asyncio.AbstractEventLoop, descriptor: int, deliver: Callable[[bytes], None]
+    ) -> None:
+        self._loop = loop
         self._descriptor = descriptor
         self._deliver = deliver
-        self._loop = asyncio.get_running_loop()
         self._wanted = False
-        self._pollable = True
         self._pending: asyncio.Future[bytes] | None = None
+        # Anything else is read on a thread: epoll refuses a file, and kqueue never reports its end.
+        mode = os.fstat(descriptor).st_mode
+        self._can_poll = sys.platform != "win32" and (stat.S_ISFIFO(mode) or stat.S_ISSOCK(mode))
 
     def want(self, wanted: bool) -> None:
         if wanted == self._wanted:
             return
         self._wanted = wanted
-        if self._pollable and wanted:
-            try:
-                self._loop.add_reader(self._descriptor, lambda: self._deliver(self._read()))
-            except (OSError, NotImplementedError):  # a file, or any stdin on Windows
-                self._pollable = False
-        elif self._pollable:
-            self._loop.remove_reader(self._descriptor)
-        if not self._pollable:
+        if not self._can_poll:
             self._read_in_thread()
+        elif wanted:
+            self._loop.add_reader(self._descriptor, lambda: self._deliver(self._read()))
+        else:
+            self._loop.remove_reader(self._descriptor)
 
     def _read(self) -> bytes:
         try:
@@ -101,39 +104,44 @@ class Reader:
 
 
 class Writer:
-    """Writes at once where that cannot block, and otherwise from a thread, in order."""
+    """Any thread may write. What would block is queued, in order, for a thread of its own.
+
+    That thread calls `on_drain` each time that it has sent a part of the queue.
+    """
 
     def __init__(self, descriptor: int, on_drain: Callable[[], None]) -> None:
         self._descriptor = descriptor
         self._on_drain = on_drain
+        self._lock = threading.Lock()
         self._queued: list[bytes] = []
         self.unsent = 0
         self.broken = False
 
     def write(self, data: bytes) -> None:
-        if not self.unsent and self._has_room(len(data)):
-            self._write_all(data)
-            return
-        self._queued.append(data)
-        self.unsent += len(data)
-        if self.unsent == len(data):
-            self._flush()
+        with self._lock:
+            if not self.unsent and self._has_room(len(data)):
+                self._write_all(data)
+                return
+            if not self.unsent:
+                start_in_thread(self._drain)
+            self._queued.append(data)
+            self.unsent += len(data)
 
     def _has_room(self, size: int) -> bool:
         if sys.platform == "win32" or size > select.PIPE_BUF:
             return False
-        return bool(select.select([], [self._descriptor], [], 0)[1])
+        return bool(select.select((), (self._descriptor,), (), 0)[1])
 
-    def _flush(self) -> None:
-        data, self._queued = b"".join(self._queued), []
-
-        def flushed(_: object) -> None:
-            self.unsent -= len(data)
-            if self._queued:
-                self._flush()
+    def _drain(self) -> None:
+        is_empty = False
+        while not is_empty:
+            with self._lock:
+                data, self._queued = b"".join(self._queued), []
+            self._write_all(data)
+            with self._lock:
+                self.unsent -= len(data)
+                is_empty = not self.unsent
             self._on_drain()
-
-        in_thread(self._write_all, data).add_done_callback(flushed)
 
     def _write_all(self, data: bytes) -> None:
         rest = memoryview(data)

@@ -7,28 +7,28 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from ...schema.values import JsonObject, cut, dumps, loads
-from ..context import Caller
 from ..contract import KEY_FIELD, Contract, Tool
 from ..dispatch import Dispatcher
 from ..errors import Refusal
 from ..log import log
 from ..reply import Reply, failure
+from .asgi import HttpRequest
 
 
 class RestEndpoint:
     def __init__(self, dispatcher: Dispatcher, tool: Tool) -> None:
         self._dispatcher = dispatcher
-        self.tool = tool
+        self._tool = tool
 
-    async def __call__(self, http: Request, body: bytes, caller: Caller) -> Response:
-        contract = self._dispatcher.contract
+    async def __call__(self, http: HttpRequest) -> Response:
+        contract, caller = self._dispatcher.contract, http.caller
         try:
-            arguments = self._arguments(http, body)
+            arguments = self._arguments(Request(http.scope), http.body)
         except Refusal as refusal:
-            log(tool=self.tool.name, caller=caller.id, outcome=refusal.code)
-            reply = failure(contract, self.tool.name, refusal)
+            log(tool=self._tool.name, caller=caller.id, outcome=refusal.code)
+            reply = failure(contract, self._tool.name, refusal)
         else:
-            reply = await self._dispatcher.call(self.tool.name, arguments, caller)
+            reply = await self._dispatcher.call(self._tool.name, arguments, caller)
         return rest_response(contract, reply)
 
     def _arguments(self, http: Request, body: bytes) -> JsonObject:
@@ -40,9 +40,9 @@ class RestEndpoint:
             raise _invalid("The body must be a JSON object.")
         texts = {name: self._query_value(http, name) for name in http.query_params}
         # A URL holds only text, so it is decoded even where the spec turns repair off.
-        given = [*self.tool.input.repair(texts).items()]
-        given += self.tool.input.repair(http.path_params).items()
-        if self.tool.idempotency and (key := http.headers.get("idempotency-key")):
+        given = [*self._tool.input.repair(texts).items()]
+        given += self._tool.input.repair(http.path_params).items()
+        if self._tool.idempotency and (key := http.headers.get("idempotency-key")):
             # The IETF draft quotes the value; most clients do not.
             given.append((KEY_FIELD, key[1:-1] if key[0] == key[-1] == '"' else key))
         for name, value in given:
@@ -52,7 +52,7 @@ class RestEndpoint:
 
     def _query_value(self, http: Request, name: str) -> str | list[str]:
         values = http.query_params.getlist(name)
-        shape = self.tool.input.shape.child(name)
+        shape = self._tool.input.shape.child(name)
         return values if len(values) > 1 or (shape and shape.is_only("array")) else values[0]
 
 

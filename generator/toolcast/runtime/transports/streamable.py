@@ -1,144 +1,172 @@
-"""Stateless Streamable HTTP, for both protocol eras: one POST, one answer."""
+"""Stateless Streamable HTTP, for both protocol eras: one POST, one response."""
 
 import asyncio
-from collections.abc import AsyncIterator, Coroutine
-from functools import cache
-from typing import Any
+import re
+from collections.abc import AsyncIterator
+from functools import cache, lru_cache
 
-from mcp.server.streamable_http import check_accept_headers
-from mcp.shared import inbound
-from mcp_types import DEFAULT_NEGOTIATED_VERSION, HEADER_MISMATCH, METHOD_NOT_FOUND
-from mcp_types.version import HANDSHAKE_PROTOCOL_VERSIONS
 from starlette.requests import ClientDisconnect
-from starlette.requests import Request as HttpRequest
 from starlette.responses import Response, StreamingResponse
+from starlette.types import ASGIApp, Receive
 
-from ...schema.values import JsonObject, dumps
-from ..context import Caller
-from ..contract import Tool
-from ..dispatch import Dispatcher
-from .jsonrpc import MalformedError, Request, error_response, read_request
-from .protocol import Protocol, is_modern, modern_version
+from ..protocol import jsonrpc
+from ..protocol.connection import Connection
+from ..protocol.exchange import Client
+from ..protocol.headers import VERSION_HEADER, Mirrored, check_headers, mirrored_arguments
+from ..protocol.jsonrpc import Malformed, Message, Notification, Request, RpcError
+from ..protocol.methods import Server
+from ..protocol.versions import HANDSHAKE_VERSIONS, is_modern
+from ..workers import on_this_loop
+from .asgi import HttpRequest, JsonResponse
 
+_VERSION_WITHOUT_HEADER = "2025-03-26"
 _WATCH_AFTER_SECONDS = 0.05
 _KEEP_ALIVE_SECONDS = 15
 _QUEUED_NOTIFICATIONS = 1000
+_MODERN_STATUSES = {jsonrpc.METHOD_NOT_FOUND: 404, jsonrpc.MISSING_CAPABILITY: 400}
+
+_Outcome = asyncio.Future[tuple[bytes | None, int | None]]
 
 
 class McpEndpoint:
-    def __init__(self, dispatcher: Dispatcher) -> None:
-        tools = dispatcher.contract.by_name
-        self._mirrored_schema = cache(lambda name: _with_header_arguments(tools[name]))
-        self._tools = tools
-        self._protocol = Protocol(dispatcher)
+    def __init__(self, server: Server) -> None:
+        tools = server.dispatcher.contract.by_name
+        self._server = server
+        self._mirrored = cache(lambda name: mirrored_arguments(tools[name].input.schema))
+        self._tokens: dict[Connection, str] = {}
+        """The bearer token of each POST that a `notifications/cancelled` may be meant for."""
 
-    async def __call__(self, http: HttpRequest, body: bytes, caller: Caller) -> Response:
+    async def __call__(self, http: HttpRequest) -> ASGIApp:
         headers = http.headers
         if not headers.get("content-type", "").lower().startswith("application/json"):
             return Response("Content-Type must be application/json.", 415)
-        takes_json, takes_events = check_accept_headers(http)
-        if not takes_json and "accept" in headers:
+        takes_json, takes_events = _accepted(headers.get("accept"))
+        if not takes_json:
             return Response("Accept must allow application/json.", 406)
-        try:
-            request = read_request(body)
-        except MalformedError as error:
-            return _json(error.response, 400)
-        if request is None or request.id is None:
-            return Response(status_code=202)
 
-        named = headers.get(inbound.MCP_PROTOCOL_VERSION_HEADER, DEFAULT_NEGOTIATED_VERSION)
-        modern = named not in HANDSHAKE_PROTOCOL_VERSIONS or is_modern(request)
-        version = self._modern_version(http, request) if modern else named
-        if not isinstance(version, str):
-            return _json(version, 400)
-        if takes_events and "progressToken" in request.meta and request.method == "tools/call":
+        message = jsonrpc.read_message(http.body)
+        client = Client(http.caller, headers.get(VERSION_HEADER, _VERSION_WITHOUT_HEADER))
+        modern = client.version not in HANDSHAKE_VERSIONS
+        if isinstance(message, Request) and (modern := modern or is_modern(message)):
+            try:
+                check_headers(message, headers, self._mirrored_by(message))
+            except RpcError as error:
+                message = Malformed(message.id, error)
+        if takes_events and _wants_progress(message):
             return StreamingResponse(
-                self._events(request, version, caller),
+                self._events(http, client, message, modern),
                 media_type="text/event-stream",
                 headers={"Cache-Control": "no-cache, no-transform", "X-Accel-Buffering": "no"},
             )
-        answering = self._protocol.answer(request, version, caller, None)
-        # Hanging up is how a 2026 client cancels. In the older era it means nothing.
-        response = await (_unless_disconnected(http, answering) if modern else answering)
-        unknown = modern and response.get("error", {}).get("code") == METHOD_NOT_FOUND
-        return _json(response, 404 if unknown else 200)
 
-    def _modern_version(self, http: HttpRequest, request: Request) -> str | JsonObject:
-        listed = http.headers.items()
-        if twice := inbound.find_duplicated_routing_header(listed):
-            return error_response(request.id, HEADER_MISMATCH, f"{twice} appears more than once")
-        headers = dict(listed)
-        version = modern_version(request, headers)
-        params = request.params or {}
-        name, arguments = params.get("name"), params.get("arguments") or {}
-        is_call = isinstance(version, str) and request.method == "tools/call"
-        if (
-            is_call
-            and isinstance(name, str)
-            and name in self._tools
-            and isinstance(arguments, dict)
-        ):
-            schema = self._mirrored_schema(name)
-            if schema and (
-                wrong := inbound.validate_mcp_param_headers(schema, arguments, http.headers)
-            ):
-                return error_response(request.id, wrong.code, wrong.message, wrong.data)
-        return version
+        connection, outcome = self._receive(http, client, message, modern)
+        try:
+            if not outcome.done():
+                await asyncio.sleep(0)  # most calls are over by then, and need no watching
+            if modern and not outcome.done():  # hanging up is how a modern client cancels
+                await _unless_disconnected(http.receive, outcome)
+            response, error_code = await outcome
+        except BaseException:
+            connection.cancel_all()
+            raise
+        if response is None:
+            return Response(status_code=202)
+        if error_code and not isinstance(message, Request):
+            return JsonResponse(response, 400)
+        return JsonResponse(response, _MODERN_STATUSES.get(error_code or 0, 200) if modern else 200)
 
-    async def _events(self, request: Request, version: str, caller: Caller) -> AsyncIterator[bytes]:
-        loop = asyncio.get_running_loop()
-        outbox: asyncio.Queue[JsonObject | None] = asyncio.Queue()
+    def _mirrored_by(self, request: Request) -> Mirrored:
+        name, tools = request.params.get("name"), self._server.dispatcher.contract.by_name
+        is_call = request.method == "tools/call" and isinstance(name, str) and name in tools
+        return self._mirrored(name) if is_call else {}
 
-        def notify(message: JsonObject) -> None:
-            if outbox.qsize() < _QUEUED_NOTIFICATIONS:  # progress can be dropped
-                loop.call_soon_threadsafe(outbox.put_nowait, message)
+    def _receive(
+        self, http: HttpRequest, client: Client, message: Message | list[Message], modern: bool
+    ) -> tuple[Connection, _Outcome]:
+        connection = Connection(self._server, client)
+        outcome: _Outcome = asyncio.get_running_loop().create_future()
 
-        task = loop.create_task(self._protocol.answer(request, version, caller, notify))
-        task.add_done_callback(lambda _: outbox.put_nowait(None))
+        def respond(response: bytes | None, error_code: int | None) -> None:
+            self._tokens.pop(connection, None)
+            if not outcome.done():
+                outcome.set_result((response, error_code))
+
+        if http.caller.authenticated and not modern:
+            token = http.headers.get("authorization", "")
+            for each in message if isinstance(message, list) else [message]:
+                if isinstance(each, Notification):
+                    self._cancel(each, token)
+            self._tokens[connection] = token
+        connection.receive(message, on_this_loop(respond))
+        return connection, outcome
+
+    def _cancel(self, notification: Notification, token: str) -> None:
+        """Clients number their requests alike, so a call is stopped only if no other fits."""
+        owned = [connection for connection, owner in self._tokens.items() if owner == token]
+        meant = [each for connection in owned for each in connection.cancelled_by(notification)]
+        if len(meant) == 1:
+            meant[0].cancel()
+
+    async def _events(
+        self, http: HttpRequest, client: Client, message: Message | list[Message], modern: bool
+    ) -> AsyncIterator[bytes]:
+        outbox: asyncio.Queue[bytes | None] = asyncio.Queue()
+        put = on_this_loop(outbox.put_nowait)
+
+        def notify(notification: bytes) -> None:
+            if outbox.qsize() < _QUEUED_NOTIFICATIONS:
+                put(notification)
+
+        client.notify = notify
+        connection, outcome = self._receive(http, client, message, modern)
+        outcome.add_done_callback(lambda _: outbox.put_nowait(None))
         try:
             while True:
                 try:
-                    message = await asyncio.wait_for(outbox.get(), _KEEP_ALIVE_SECONDS)
+                    event = await asyncio.wait_for(outbox.get(), _KEEP_ALIVE_SECONDS)
                 except TimeoutError:
                     yield b": keep-alive\n\n"
                     continue
-                yield b"event: message\ndata: " + dumps(message or task.result()) + b"\n\n"
-                if message is None:
+                yield b"event: message\ndata: %b\n\n" % (event or outcome.result()[0] or b"")
+                if event is None:
                     return
         finally:
-            if version not in HANDSHAKE_PROTOCOL_VERSIONS:
-                task.cancel()
+            if modern:
+                connection.cancel_all()
 
 
-def _with_header_arguments(tool: Tool) -> JsonObject | None:
-    """The input schema, if it asks for any argument to be repeated in a header."""
-    return tool.input.schema if inbound.x_mcp_header_map(tool.input.schema) else None
+@lru_cache(maxsize=32)
+def _accepted(accept: str | None) -> tuple[bool, bool]:
+    """Whether an Accept header allows JSON, and whether it allows an event stream."""
+    types = {part.partition(";")[0].strip() for part in re.split("[,\n]", (accept or "").lower())}
+    return (
+        accept is None or not types.isdisjoint({"*/*", "application/*", "application/json"}),
+        not types.isdisjoint({"*/*", "text/*", "text/event-stream"}),
+    )
 
 
-def _json(message: JsonObject, status: int) -> Response:
-    return Response(dumps(message), status, media_type="application/json")
+def _wants_progress(message: Message | list[Message]) -> bool:
+    if isinstance(message, Request):
+        return "progressToken" in message.meta and message.method == "tools/call"
+    return isinstance(message, list) and any(map(_wants_progress, message))
 
 
-async def _unless_disconnected(
-    http: HttpRequest, answering: Coroutine[Any, Any, JsonObject]
-) -> JsonObject:
-    """Cancel the call if the client goes. Quick calls are over before anyone starts watching."""
+async def _unless_disconnected(receive: Receive, outcome: _Outcome) -> None:
+    """Wait for the outcome, or raise ClientDisconnect. Watching starts only once a call is slow."""
     loop = asyncio.get_running_loop()
     watchers: list[asyncio.Task[None]] = []
+
+    async def watch() -> None:
+        while (await receive())["type"] != "http.disconnect":
+            pass
+        if not outcome.done():
+            outcome.set_exception(ClientDisconnect())
+
+    timer = loop.call_later(
+        _WATCH_AFTER_SECONDS, lambda: watchers.append(loop.create_task(watch()))
+    )
     try:
-        async with asyncio.timeout(None) as deadline:
-
-            async def watch() -> None:
-                while (await http.receive())["type"] != "http.disconnect":
-                    pass
-                deadline.reschedule(0)
-
-            timer = loop.call_later(
-                _WATCH_AFTER_SECONDS, lambda: watchers.append(loop.create_task(watch()))
-            )
-            return await answering
-    except TimeoutError:
-        raise ClientDisconnect from None
+        await outcome
     finally:
         timer.cancel()
         for watcher in watchers:

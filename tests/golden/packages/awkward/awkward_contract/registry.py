@@ -88,6 +88,8 @@ CONTRACT = Contract(
                 "`pipe`, <b>é 日本語 😀</b>\n"
                 'and a line"'
             ),
+            retryable=False,
+            status=422,
         ),
     },
     tools=[CLASS_TOOL, MODELS_TOOL, MODELS_2_TOOL],

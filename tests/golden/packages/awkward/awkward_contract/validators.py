@@ -11,8 +11,10 @@ from toolcast.runtime import (
 
 from . import models, schemas
 
+# `closed` lists the objects in a result that may hold no undeclared field. Each is a
+# pointer into the schema, where "#" is the result itself.
 CLASS_INPUT = Input(schemas.CLASS_INPUT)
-CLASS_OUTPUT = Output(schemas.CLASS_OUTPUT, closed=[""])
+CLASS_OUTPUT = Output(schemas.CLASS_OUTPUT, closed=["#"])
 MODELS_INPUT = Input(schemas.MODELS_INPUT)
 MODELS_OUTPUT = Output(schemas.MODELS_OUTPUT)
 MODELS_2_INPUT = Input(schemas.MODELS_2_INPUT)

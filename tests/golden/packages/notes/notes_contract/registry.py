@@ -35,7 +35,7 @@ ADD_TOOL = Tool(
     errors=["FULL"],
     field_errors={"text": {"*": "FULL"}},
     scopes=["write"],
-    idempotency=Idempotency(ttl=7200),
+    idempotency=Idempotency(transactional=False, ttl=7200),
     rate_limit=RateLimit(calls=5, seconds=10),
     rest=Route(method="PUT", path="/v1/folders/{folder}/notes"),
     examples=[
@@ -106,6 +106,8 @@ CONTRACT = Contract(
         "FULL": ErrorInfo(
             when="No more notes fit.",
             hint="Look through notes_find for one that can go.",
+            retryable=False,
+            status=422,
         ),
     },
     removed={"search": "notes_find", "notes_search": "notes_find"},

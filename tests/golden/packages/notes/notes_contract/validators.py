@@ -10,10 +10,12 @@ from toolcast.runtime import (
 
 from . import models, schemas
 
+# `closed` lists the objects in a result that may hold no undeclared field. Each is a
+# pointer into the schema, where "#" is the result itself.
 ADD_INPUT = Input(schemas.ADD_INPUT)
-ADD_OUTPUT = Output(schemas.ADD_OUTPUT, closed=[""])
+ADD_OUTPUT = Output(schemas.ADD_OUTPUT, closed=["#"])
 FIND_INPUT = Input(schemas.FIND_INPUT)
-FIND_OUTPUT = Output(schemas.FIND_OUTPUT, closed=["/properties/notes/items", ""])
+FIND_OUTPUT = Output(schemas.FIND_OUTPUT, closed=["#/properties/notes/items", "#"])
 LIST_INPUT = Input(schemas.LIST_INPUT)
 
 

@@ -1,13 +1,12 @@
-"""A call's hold on the store, which the event loop can take away from a worker thread."""
+"""One call's transaction, which the event loop can take away from a worker thread."""
 
 from __future__ import annotations
 
 import threading
-from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from .context import Database
+from .database import Database
 from .errors import Refusal, SetupError
 
 if TYPE_CHECKING:
@@ -22,7 +21,7 @@ class LazyStore:
         self._lock = threading.Lock()
         self.opened: Store | None = None
         if url and "://" in url and not url.startswith(("sqlite", "postgres")):
-            self.open()  # it is refused now, and not at the first call
+            self.open()  # so that a wrong URL stops the start, and not the first call
 
     def open(self) -> Store:
         with self._lock:
@@ -36,24 +35,25 @@ class LazyStore:
 class UnitOfWork:
     """Ends in one of two ways, whichever is first: the worker commits, or the loop abandons it."""
 
-    def __init__(self, store: LazyStore | None, *, write: bool, has_thread: bool) -> None:
+    abandoned = False
+    transaction: Transaction | None = None
+    _is_committing = False
+
+    def __init__(self, store: LazyStore | None, write: bool, has_thread: bool) -> None:
         self._store = store
         self._write = write
         self._has_thread = has_thread
         self._lock = threading.Lock()
-        self._sealed = False
-        self.abandoned = False
-        self.transaction: Transaction | None = None
 
-    @cached_property
+    @property
     def store(self) -> Store:
         if self._store is None:
             raise SetupError("this server was started without a store")
-        return self._store.open()
+        return self._store.opened or self._store.open()
 
     def begin(self) -> Transaction:
         store = self.store
-        store.migrate()  # it may wait long, and the event loop takes this lock too
+        store.migrate()  # this may take long, so it stays outside the lock that the loop takes too
         with self._lock:
             if self.abandoned:
                 raise Refusal("TIMEOUT")
@@ -66,16 +66,16 @@ class UnitOfWork:
             raise SetupError("ctx.db is for plain handlers: write `def`, not `async def`")
         return self.begin().database
 
-    def seal(self) -> bool:
+    def claim_commit(self) -> bool:
         """Claim the right to commit. False if the call was abandoned first."""
         with self._lock:
-            self._sealed = not self.abandoned
-            return self._sealed
+            self._is_committing = not self.abandoned
+            return self._is_committing
 
     def abandon(self) -> bool:
         """Revoke the transaction, without waiting. False if its commit has begun."""
         with self._lock:
-            if not (self._sealed or self.abandoned):
+            if not (self._is_committing or self.abandoned):
                 self.abandoned = True
                 if self.transaction:
                     self.transaction.revoke()

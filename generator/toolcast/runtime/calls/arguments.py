@@ -1,0 +1,79 @@
+"""Validating the arguments, repairing them where that is safe, and saying what is wrong."""
+
+from dataclasses import replace
+
+from ...schema.documents import dotted
+from ...schema.validation import SchemaError
+from ...schema.values import KeyPath
+from ...schema.violations import Violation, declared_at
+from ..app import App
+from ..contract import Tool
+from ..errors import Refusal
+from .call import Call
+
+
+def applies(tool: Tool, app: App) -> bool:
+    return True
+
+
+def check(call: Call) -> None:
+    tool, contract = call.tool, call.app.contract
+    if ignored := contract.ignore_arguments:
+        declared = tool.input.shape.properties
+        call.arguments = {
+            name: value
+            for name, value in call.arguments.items()
+            if name not in ignored or name in declared
+        }
+    try:
+        try:
+            call.args = tool.parse(call.arguments)
+        except SchemaError:
+            if not contract.repair:
+                raise
+            call.arguments = tool.input.repair(
+                call.arguments, drop_empty=tool.read_only, spell_integers=tool.read_only
+            )
+            call.args = tool.parse(call.arguments)
+    except SchemaError as error:
+        raise _refusal(tool, error.violations) from None
+
+
+def _refusal(tool: Tool, violations: list[Violation]) -> Refusal:
+    """A field's own code is used where it accounts for everything that is wrong."""
+    codes = {_code(tool, violation) for violation in violations}
+    listed = [_without_untrusted_text(tool, violation).to_json() for violation in violations]
+    message = listed[0]["message"]
+    if len(listed) > 1:
+        message += f" See violations for {len(listed) - 1} more."
+    code = codes.pop() if len(codes) == 1 else "INVALID_ARGUMENT"
+    return Refusal(code, message, violations=listed)
+
+
+def _without_untrusted_text(tool: Tool, violation: Violation) -> Violation:
+    """Of an untrusted field, neither a value nor a key that the schema does not name is quoted."""
+    path = violation.path
+    if set(tool.untrusted_inputs).isdisjoint(_fields(path)):
+        return violation
+    steps = [
+        step if isinstance(step, int) or step in declared_at(tool.input.shape, path[:n]) else "?"
+        for n, step in enumerate(path)
+    ]
+    return replace(violation, path=tuple(steps), got="")
+
+
+def _fields(path: KeyPath) -> list[str]:
+    """The field at a path and those that hold it, innermost first."""
+    general = ["*" if isinstance(step, int) else step for step in path]
+    return [dotted(general[:length]) for length in range(len(path), 0, -1)]
+
+
+def _code(tool: Tool, violation: Violation) -> str:
+    for field in _fields(violation.path):
+        codes = tool.field_errors.get(field, {})
+        if violation.rule in codes:
+            return codes[violation.rule]
+        # A missing or mistyped body is not a body that is too large.
+        if "*" in codes and violation.rule not in ("required", "type"):
+            return codes["*"]
+    return "INVALID_ARGUMENT"

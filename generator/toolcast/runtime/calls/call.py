@@ -1,0 +1,78 @@
+"""What the steps of one call share."""
+
+from __future__ import annotations
+
+import asyncio
+import inspect
+from collections.abc import Awaitable, Callable
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
+
+from ...schema.values import JsonObject
+from ..app import App
+from ..context import Caller, Context, Progress
+from ..contract import KEY_FIELD, Tool
+from ..reply import Reply
+from ..unit_of_work import UnitOfWork
+from ..workers import in_thread
+
+if TYPE_CHECKING:
+    from ..store.idempotency import Key
+
+T = TypeVar("T")
+Proceed: TypeAlias = Callable[["Call"], Awaitable[Reply]]
+
+
+class Call:
+    args: Any = None
+    """The typed arguments, once they have been validated."""
+    key: Key | None = None
+    """The call's idempotency key, once the replay stage has found no reply under it."""
+    produce: Proceed | None = None
+    """A stage may set this to replace how the handler is run and its result becomes a reply."""
+    _handler_has_started = False
+
+    def __init__(
+        self, app: App, tool: Tool, arguments: JsonObject, caller: Caller, progress: Progress | None
+    ) -> None:
+        handler = app.handlers[tool.name]
+        self.app = app
+        self.tool = tool
+        self.arguments = arguments
+        """The arguments as JSON, repaired if they needed it, and without defaults filled in."""
+        self.loop = asyncio.get_running_loop()
+        self.has_thread = not handler.is_async
+        """Whether the stages run on a worker thread, as they do for a plain handler."""
+        self.work = UnitOfWork(app.store, not tool.read_only, self.has_thread)
+        self.context = Context(
+            caller.id, caller.scopes, caller.authenticated, app.transport, self.work, progress
+        )
+        self._handler = handler.function
+
+    async def run_handler(self) -> Any:
+        self._handler_has_started = True
+        result = self._handler(self.args, self.context)
+        if not self.has_thread:
+            return await result
+        if inspect.iscoroutine(result):  # an async handler behind a plain decorator
+            return asyncio.run_coroutine_threadsafe(result, self.loop).result()
+        return result
+
+    async def blocking(self, function: Callable[..., T], *arguments: Any) -> T:
+        """Run something that may block, such as a use of the store, away from the event loop."""
+        return function(*arguments) if self.has_thread else await in_thread(function, *arguments)
+
+    @property
+    def is_keyed(self) -> bool:
+        return bool(self.app.store and self.tool.idempotency and KEY_FIELD in self.arguments)
+
+    @property
+    def is_safe_to_repeat(self) -> bool:
+        return self.is_keyed or self.tool.repeatable
+
+    @property
+    def may_have_acted(self) -> bool:
+        """Whether the handler may have done something that no rollback undoes."""
+        tool = self.tool
+        if tool.read_only or (tool.idempotency and tool.idempotency.transactional):
+            return False
+        return self._handler_has_started and (self.is_keyed or tool.hint("openWorldHint"))

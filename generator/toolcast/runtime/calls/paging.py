@@ -1,0 +1,60 @@
+"""`paginate`: the cursor becomes `ctx.position`, and the handler's Page a reply that fits."""
+
+import dataclasses
+import re
+from functools import partial
+
+from ...schema.values import fingerprint
+from ..app import App
+from ..contract import Tool
+from ..cursors import Cursors
+from ..paging import Page
+from ..reply import Reply
+from .call import Call, Proceed
+from .fingerprints import Fingerprints
+from .results import checked, too_large
+
+_ESCAPE = re.compile(r"\\u....|\\.")
+
+
+def applies(tool: Tool, app: App) -> bool:
+    return bool(tool.paginate and app.store)
+
+
+async def run(call: Call, proceed: Proceed) -> Reply:
+    secret = call.app.local_secret or await call.blocking(lambda: call.work.store.cursor_secret)
+    cursors, arguments = Cursors(secret), Fingerprints(call, "cursor", "limit")
+    if "cursor" in call.arguments:
+        bindings = (_binding(call, each) for each in arguments)
+        call.context.position = cursors.position(call.arguments["cursor"], bindings)
+    call.produce = partial(_page_that_fits, cursors, _binding(call, arguments.current))
+    return await proceed(call)
+
+
+def _binding(call: Call, arguments: str) -> str:
+    """A cursor is good for one caller, tool and set of arguments."""
+    return fingerprint([call.context.caller, call.tool.name, arguments])
+
+
+async def _page_that_fits(cursors: Cursors, binding: str, call: Call) -> Reply:
+    """Ask the handler for half as many rows for as long as the page is over the size budget."""
+    tool, budget = call.tool, call.app.contract.max_result_chars
+    assert tool.paginate
+    while True:
+        page = await call.run_handler()
+        if not isinstance(page, Page):
+            raise TypeError(f"{tool.method} must return a Page")
+        result = page.result
+        if page.next_position is not None:
+            cursor = cursors.issue(page.next_position, tool.paginate.ttl, binding)
+            result = {**result, "next_cursor": cursor}
+        reply = checked(call, result)
+        text = reply.content[0]["text"]
+        if len(text) <= budget or call.args.limit == 1:
+            break
+        call.args = dataclasses.replace(call.args, limit=call.args.limit // 2)
+    # Escapes can shorten a page, but here each counts as one character. Otherwise a single row of
+    # invisible characters would block all the rows after it.
+    if reply.size > budget and len(_ESCAPE.sub("?", text)) > budget:
+        raise too_large(call, f"The result has {reply.size} characters; the budget is {budget}.")
+    return reply

@@ -1,0 +1,160 @@
+"""Running calls apart from their requests, so that a handler that never stops is answered for."""
+
+import asyncio
+import contextlib
+import math
+import threading
+import time
+from collections.abc import Callable, Coroutine
+from typing import Any
+
+from ...schema.values import cut
+from .. import limits
+from ..app import App
+from ..contract import Tool
+from ..errors import Refusal
+from ..log import log
+from ..reply import Reply, failure, refusal_for
+from ..workers import is_cancellation, start_in_thread
+from .call import Call, Proceed
+
+_NO_TIMER = (math.inf, None)
+
+
+class Attempt:
+    """One request for a call. Its reply, its deadline or a cancellation ends it: only the first."""
+
+    caller: str | None = None
+    call: Call | None = None
+    task: asyncio.Task[None] | None = None
+    deadline = math.inf
+    is_over = False
+    _waits_for_commit = False
+
+    def __init__(self, app: App, name: str, respond: Callable[[Reply], object]) -> None:
+        self._app = app
+        self._name = name
+        self._respond: Callable[[Reply], object] | None = respond
+        self._began = time.perf_counter()
+        self._lock = threading.RLock()
+
+    def answer(self, reply: Reply) -> None:
+        """Any thread may call this."""
+        if respond := self._end(reply.error or ("REPLAYED" if reply.replayed else "OK")):
+            respond(reply)
+
+    def refuse(self, refusal: Refusal) -> None:
+        self.answer(failure(self._app.contract, self._name, refusal))
+
+    def fail(self, tool: Tool, error: BaseException) -> None:
+        """Answer for an exception that no stage turned into a reply."""
+        if is_cancellation(error):  # as at shutdown; a cancelled attempt is over already
+            retryable = self.call is None or self.call.is_safe_to_repeat
+            self.refuse(Refusal("TIMEOUT", "The call was stopped.", retryable=retryable))
+        else:
+            self.refuse(refusal_for(tool, error))
+
+    def cancel(self) -> None:
+        if self._end("CANCELLED"):
+            self._stop()
+
+    def expire(self, call: Call) -> None:
+        """The deadline has come. A commit that has begun gets a little longer."""
+        # Under the lock, a worker that finds its transaction revoked cannot answer before this.
+        with self._lock:
+            if self.is_over:
+                return
+            is_undone = call.work.abandon()
+            if not (is_undone or self._waits_for_commit):
+                self._waits_for_commit = True
+                self.deadline = time.monotonic() + limits.COMMIT_WAIT_SECONDS
+                return
+            if is_undone or call.is_safe_to_repeat:
+                message = f"The call did not finish within {call.tool.timeout:g} seconds."
+                self.refuse(Refusal("TIMEOUT", message, retryable=call.is_safe_to_repeat))
+            else:
+                self.refuse(Refusal("OUTCOME_UNKNOWN"))
+        self._stop()
+
+    def _end(self, outcome: str) -> Callable[[Reply], object] | None:
+        """Log the outcome and return how to respond, unless the attempt was over already."""
+        with self._lock:
+            respond, self._respond, self.is_over = self._respond, None, True
+        if respond and self._app.transport != "in-process":
+            name = self._name if self._name in self._app.handlers else cut(self._name)
+            ms = round((time.perf_counter() - self._began) * 1000, 2)
+            log(tool=name, caller=self.caller, outcome=outcome, ms=ms)
+        return respond
+
+    def _stop(self) -> None:
+        if self.call:
+            self.call.work.abandon()
+        if self.task:
+            # A call with a key is left to finish, so that a retry gets its result.
+            delay = limits.LATE_RESULT_SECONDS if self.call and self.call.is_keyed else 0
+            timer = self.task.get_loop().call_later(delay, self.task.cancel)
+            self.task.add_done_callback(lambda _: timer.cancel())
+
+
+class Supervisor:
+    """Keeps the calls in flight, and one timer for the nearest of their deadlines."""
+
+    def __init__(self) -> None:
+        self._in_flight: dict[Attempt, Call] = {}  # until they really end, answered or not
+        self._timers: dict[asyncio.AbstractEventLoop, tuple[float, asyncio.TimerHandle]] = {}
+        """A server has one loop, but tests may call it from several."""
+
+    def run(self, attempt: Attempt, call: Call, stages: Proceed) -> None:
+        if len(self._in_flight) >= limits.CALLS_IN_FLIGHT:
+            raise Refusal("SERVER_UNAVAILABLE", "Too many calls are in flight.")
+        attempt.call, attempt.deadline = call, time.monotonic() + call.tool.timeout
+        self._wake_by(call.loop, attempt.deadline)
+        self._in_flight[attempt] = call
+        running = self._run(attempt, call, stages)
+        if not call.has_thread:
+            attempt.task = call.loop.create_task(running)
+            return
+        try:
+            start_in_thread(_run_without_loop, running)
+        except RuntimeError:  # the system has no thread to give
+            del self._in_flight[attempt]
+            running.close()
+            raise
+
+    async def _run(self, attempt: Attempt, call: Call, stages: Proceed) -> None:
+        try:
+            try:
+                reply = await stages(call)
+            finally:
+                del self._in_flight[attempt]
+                call.work.abandoned = True  # a task that the handler left behind reports no more
+        except BaseException as error:
+            attempt.fail(call.tool, error)
+        else:
+            attempt.answer(reply)
+
+    def _wake_by(self, loop: asyncio.AbstractEventLoop, deadline: float) -> None:
+        due, timer = self._timers.get(loop, _NO_TIMER)
+        if due <= deadline:
+            return
+        if timer:
+            timer.cancel()
+        for closed in [each for each in self._timers.copy() if each.is_closed()]:
+            self._timers.pop(closed, None)
+        timer = loop.call_later(deadline - time.monotonic(), self._expire_overdue, loop)
+        self._timers[loop] = deadline, timer
+
+    def _expire_overdue(self, loop: asyncio.AbstractEventLoop) -> None:
+        del self._timers[loop]
+        for attempt, call in self._in_flight.copy().items():
+            if call.loop is loop and attempt.deadline <= time.monotonic():
+                attempt.expire(call)
+            if call.loop is loop and not attempt.is_over:
+                self._wake_by(loop, attempt.deadline)
+
+
+def _run_without_loop(stages: Coroutine[Any, Any, None]) -> None:
+    """On a worker thread the stages block instead of waiting, so one step takes them to the end."""
+    with contextlib.suppress(StopIteration):
+        stages.send(None)
+        stages.throw(RuntimeError("a stage of a plain handler awaited the event loop"))

@@ -1,0 +1,51 @@
+"""Results that are text or MCP content blocks, and not a JSON object."""
+
+from collections.abc import Mapping, Sequence
+from functools import cache
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from ..schema.values import JsonObject, dumps, loads
+
+if TYPE_CHECKING:
+    from mcp_types import ContentBlock
+else:
+    ContentBlock = Any  # importing the SDK would triple the time that a server takes to start
+
+Content: TypeAlias = Mapping[str, Any] | str | Sequence[ContentBlock | Mapping[str, Any]]
+"""What a tool with no output schema returns: a JSON object, text, or MCP content blocks."""
+
+
+def checked_blocks(content: object) -> list[JsonObject]:
+    """The blocks as JSON. Raises ValueError if they are not what MCP defines."""
+    if isinstance(content, str):
+        content.encode()  # fails on a lone surrogate, which cannot be sent
+        return [{"type": "text", "text": content}]
+    adapter = _blocks_adapter()
+    valid = adapter.validate_python(content)
+    blocks: list[JsonObject] = loads(adapter.dump_json(valid, by_alias=True, exclude_none=True))
+    return blocks
+
+
+@cache
+def _blocks_adapter() -> Any:
+    import mcp_types
+    from pydantic import TypeAdapter
+
+    return TypeAdapter(list[mcp_types.ContentBlock])
+
+
+def sizes(blocks: list[JsonObject]) -> tuple[int, int]:
+    """The characters of text in some blocks, wherever it stands, and the bytes of binary data."""
+    encoded = [block.get("data") or block.get("resource", {}).get("blob", "") for block in blocks]
+    not_text = sum(map(len, encoded)) + sum(len(block["type"]) for block in blocks)
+    return _characters(blocks) - not_text, sum(len(data.rstrip("=")) * 3 // 4 for data in encoded)
+
+
+def _characters(value: Any, key: str = "") -> int:
+    if key == "_meta":  # its keys are the handler's own text too
+        return len(dumps(value).decode())
+    if isinstance(value, dict):
+        return sum(_characters(item, name) for name, item in value.items())
+    if isinstance(value, list):
+        return sum(map(_characters, value))
+    return len(value) if isinstance(value, str) else 0

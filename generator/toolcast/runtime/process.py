@@ -1,0 +1,75 @@
+"""How a server's process takes the signals to stop, and how it exits."""
+
+import contextlib
+import os
+import signal
+import sys
+import threading
+import time
+import traceback
+from collections.abc import Callable, Iterator
+from types import FrameType
+from typing import Any
+
+from . import limits
+
+_STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT)
+_replaced: dict[int, Any] = {}
+_forking = threading.local()
+
+
+@contextlib.contextmanager
+def stopping_with(stop: Callable[[], object]) -> Iterator[None]:
+    """Inside the block, SIGTERM and SIGINT call `stop`, in this process but not in its forks."""
+    for number in _STOP_SIGNALS:
+        _replaced[number] = signal.signal(number, lambda *_: stop())
+    try:
+        yield
+    finally:
+        _restore_handlers()
+
+
+def _restore_handlers() -> None:
+    while _replaced:
+        signal.signal(*_replaced.popitem())
+
+
+if sys.platform != "win32":
+    # A child may be told to stop at once, as `multiprocessing.Pool` does. Blocking the signals
+    # across the fork keeps that one waiting until the child has the program's handlers back.
+    def _block() -> None:
+        _forking.mask = signal.pthread_sigmask(signal.SIG_BLOCK, _STOP_SIGNALS)
+
+    def _unblock() -> None:
+        signal.pthread_sigmask(signal.SIG_SETMASK, _forking.mask)
+
+    os.register_at_fork(after_in_child=_restore_handlers)
+    os.register_at_fork(before=_block, after_in_parent=_unblock, after_in_child=_unblock)
+
+
+def exit_despite_threads() -> None:
+    """Keep a thread that a handler left running from holding up the exit for good.
+
+    The program's own clean-up takes as long as it needs. Only Python's final wait for threads is
+    interrupted, as Ctrl-C would do it, so `atexit` functions still run and the exit status stands.
+    """
+    main = threading.main_thread()
+    if sys.platform == "win32" or all(t.daemon or t is main for t in threading.enumerate()):
+        return
+    seconds_waited = 0
+
+    def interrupt_the_wait(number: int, frame: FrameType | None) -> None:
+        nonlocal seconds_waited
+        outermost = traceback.extract_stack(frame)[0]
+        if outermost.filename == threading.__file__:
+            seconds_waited += 1
+            if seconds_waited > limits.LEFTOVER_THREAD_SECONDS:
+                raise TimeoutError("exiting without waiting for a thread that is still running")
+
+    def tick() -> None:
+        while seconds_waited <= limits.LEFTOVER_THREAD_SECONDS:
+            time.sleep(1)
+            signal.pthread_kill(main.ident or 0, signal.SIGURG)
+
+    signal.signal(signal.SIGURG, interrupt_the_wait)  # by default, this signal is ignored
+    threading.Thread(target=tick, daemon=True).start()

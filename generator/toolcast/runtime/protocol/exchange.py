@@ -1,0 +1,135 @@
+"""One request from a client, and all that the server may say to it before the response."""
+
+import asyncio
+import itertools
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import TypeAlias
+
+from ...schema.values import JsonObject, dumps
+from ..context import Caller
+from .jsonrpc import MISSING_CAPABILITY, REQUEST_CANCELLED, Request, RequestId, RpcError
+from .versions import MODERN_VERSIONS
+
+Respond: TypeAlias = Callable[[bytes | None, int | None], None]
+"""Takes the response to a message, or None if it needs none, and the code if that is an error."""
+
+_question_ids = itertools.count(1)
+
+
+@dataclass(slots=True)
+class Client:
+    """Who is at the other end of a connection, and how the transport can reach them."""
+
+    credential: Caller | str
+    version: str
+    """For a request that does not state its own. The handshake sets this and `capabilities`."""
+    notify: Callable[[bytes], None] | None = None
+    """Sends a message that may be dropped if the client is slow. Any thread may call it."""
+    send: Callable[[bytes], None] | None = None
+    """Sends a request. It is None where the client's response would not come back here."""
+    capabilities: JsonObject = field(default_factory=dict)
+    questions: dict[RequestId | None, asyncio.Future[JsonObject | None]] = field(
+        default_factory=dict
+    )
+
+
+class CannotAskError(RpcError):
+    """The client lacks the capability, cannot be reached, or has answered with an error."""
+
+    def __init__(self, capability: str) -> None:
+        data: JsonObject = {"requiredCapabilities": {capability: {}}}
+        super().__init__(MISSING_CAPABILITY, f"This request needs {capability}.", data)
+
+
+class AnswerPendingError(Exception):
+    """The question went out as the response. The client will repeat the request with its answer."""
+
+
+class Exchange:
+    """It ends once, with the first of `succeed`, `fail` and `cancel`. Any thread may end it."""
+
+    on_cancel: Callable[[], object] | None = None
+    """A method that answers later sets this to what stops its work."""
+    on_end: Callable[["Exchange"], None] | None = None
+
+    def __init__(
+        self,
+        request: Request,
+        client: Client,
+        version: str,
+        capabilities: JsonObject,
+        server_meta: bytes,
+        respond: Respond,
+    ) -> None:
+        self.request = request
+        self.client = client
+        self.version = version
+        self.capabilities = capabilities
+        """The client's capabilities, from the handshake or from this request."""
+        self.is_modern = version in MODERN_VERSIONS
+        self._respond = respond
+        self._server_meta = server_meta
+        self._ending = threading.Lock()
+
+    def succeed(self, result: JsonObject | bytes, result_type: bytes = b"complete") -> None:
+        """A result that is bytes is a JSON object that has been encoded already."""
+        data = result if isinstance(result, bytes) else dumps(result)
+        if self.is_modern:
+            rest = b"}" if data == b"{}" else b"," + data[1:]
+            data = b'{"resultType":"%b","_meta":%b%b' % (result_type, self._server_meta, rest)
+        self._end(b'{"jsonrpc":"2.0","id":%b,"result":%b}' % (dumps(self.request.id), data), None)
+
+    def fail(self, error: RpcError) -> None:
+        self._end(error.response(self.request.id), error.code)
+
+    def cancel(self) -> None:
+        if self.on_cancel:
+            self.on_cancel()
+        self.fail(RpcError(REQUEST_CANCELLED, "Request cancelled"))
+
+    def _end(self, response: bytes, error_code: int | None) -> None:
+        if self._ending.acquire(blocking=False):  # it is never released
+            self._respond(response, error_code)
+            if self.on_end:
+                self.on_end(self)
+
+    def notify(self, method: str, params: JsonObject) -> None:
+        """Send a notification about this request, if the transport has a way to."""
+        if self.client.notify and not self._ending.locked():
+            self.client.notify(dumps({"jsonrpc": "2.0", "method": method, "params": params}))
+
+    async def ask(self, key: str, method: str, params: JsonObject) -> JsonObject:
+        """Put a request such as `elicitation/create` to the client, and return its result.
+
+        Up to 2025, this waits for the client. A modern client gets the question as the response,
+        under `key`, and this raises AnswerPendingError. When the client repeats its request,
+        the same `key` finds the answer.
+        """
+        capability = method.partition("/")[0]
+        if not isinstance(self.capabilities.get(capability), dict):
+            raise CannotAskError(capability)
+        question = {"method": method, "params": params}
+        if not self.is_modern:
+            if (answer := await self._wait_for_answer(question)) is None:
+                raise CannotAskError(capability)
+            return answer
+        answers = self.request.params.get("inputResponses")
+        if isinstance(answers, dict) and isinstance(answer := answers.get(key), dict):
+            return answer
+        self.succeed({"inputRequests": {key: question}}, b"input_required")
+        raise AnswerPendingError
+
+    async def _wait_for_answer(self, question: JsonObject) -> JsonObject | None:
+        client, question_id = self.client, next(_question_ids)
+        if (send := client.send) is None:
+            return None
+        client.questions[question_id] = asyncio.get_running_loop().create_future()
+        send(dumps({"jsonrpc": "2.0", "id": question_id, **question}))
+        try:
+            return await client.questions[question_id]
+        finally:
+            if client.questions.pop(question_id, None):  # nobody waits for the answer any more
+                withdrawal = {"method": "notifications/cancelled"}
+                send(dumps({"jsonrpc": "2.0", **withdrawal, "params": {"requestId": question_id}}))

@@ -1,0 +1,108 @@
+"""The HTTP headers in which a modern client repeats parts of its request, for proxies to route by.
+
+A server must refuse a request whose headers and body disagree, since a proxy has trusted the
+headers and the handler would act on the body.
+"""
+
+import base64
+import re
+from collections.abc import Mapping
+from decimal import Decimal
+from typing import Any, TypeAlias
+
+from ...schema.documents import subschemas
+from ...schema.values import JsonObject, dumps
+from .jsonrpc import HEADER_MISMATCH, Request, RpcError
+from .versions import MODERN_VERSIONS, is_modern, stated_by, unsupported
+
+VERSION_HEADER = "mcp-protocol-version"
+
+Mirrored: TypeAlias = Mapping[str, tuple[str, ...]]
+"""Each header that a tool asks for, with the keys that lead to its argument."""
+
+_NAME_PARAMS = {"tools/call": "name", "prompts/get": "name", "resources/read": "uri"}
+_TOKEN = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
+_DECIMAL = re.compile(r"-?[0-9]+(\.[0-9]+)?")
+_PREFIX, _SUFFIX = "=?base64?", "?="
+
+
+def mirrored_arguments(schema: object) -> Mirrored:
+    """What a schema's `x-mcp-header` keywords ask for. If one is not valid, clients send none."""
+    marked = [(path, node) for path, node in subschemas(schema) if "x-mcp-header" in node]
+    found = {}
+    for path, node in marked:
+        name, is_property = node["x-mcp-header"], set(path[::2]) == {"properties"}
+        is_scalar = node.get("type") in ("string", "integer", "boolean")
+        if is_property and is_scalar and isinstance(name, str) and _TOKEN.fullmatch(name):
+            found[f"mcp-param-{name.lower()}"] = tuple(map(str, path[1::2]))
+    return found if len(found) == len(marked) else {}
+
+
+def headers_for(method: str, params: JsonObject, mirrored: Mirrored) -> dict[str, str]:
+    """The headers that a client sends beside the version."""
+    values = _repeated_values(method, params, mirrored)
+    given = {name: _encoded(value) for name, value in values.items() if value is not None}
+    return {"mcp-method": method, **given}
+
+
+def check_headers(request: Request, headers: Mapping[str, str], mirrored: Mirrored) -> None:
+    """Raise an RpcError unless the headers, whose names are in lower case, agree with the body."""
+    named = headers.get(VERSION_HEADER)
+    if named is not None and named not in MODERN_VERSIONS and not is_modern(request):
+        raise unsupported(named)
+    version, _ = stated_by(request)
+    if named != version:
+        raise _mismatch(VERSION_HEADER)
+    if headers.get("mcp-method") != request.method:
+        raise _mismatch("mcp-method")
+    if version not in MODERN_VERSIONS:
+        raise unsupported(version)
+    for name, value in _repeated_values(request.method, request.params, mirrored).items():
+        if not _agree(headers.get(name), value):
+            raise _mismatch(name)
+
+
+def _repeated_values(method: str, params: JsonObject, mirrored: Mirrored) -> JsonObject:
+    """By header, the value that it must repeat, or None where it must be absent."""
+    name = params.get(_NAME_PARAMS[method]) if method in _NAME_PARAMS else None
+    values: JsonObject = {"mcp-name": name} if isinstance(name, str) else {}
+    for header, path in mirrored.items():
+        value = params.get("arguments")
+        for key in path:
+            value = value.get(key) if isinstance(value, dict) else None
+        values[header] = None if isinstance(value, dict | list) else value
+    return values
+
+
+def _text(value: Any) -> str:
+    return value if isinstance(value, str) else dumps(value).decode()
+
+
+def _encoded(value: Any) -> str:
+    text = _text(value)
+    if text.isascii() and text.isprintable() and text == text.strip() and not _is_wrapped(text):
+        return text
+    return _wrapped(text)
+
+
+def _wrapped(text: str) -> str:
+    return _PREFIX + base64.b64encode(text.encode()).decode() + _SUFFIX
+
+
+def _is_wrapped(text: str) -> bool:
+    return text.startswith(_PREFIX) and text.endswith(_SUFFIX)
+
+
+def _agree(header: str | None, value: Any) -> bool:
+    if header is None or value is None:
+        return header is None and value is None
+    text = _text(value)
+    if _is_wrapped(header):
+        return header == _wrapped(text)
+    if type(value) in (int, float) and _DECIMAL.fullmatch(header):
+        return Decimal(header) == Decimal(text)  # 42 and 42.0 are one number
+    return header == text and "\n" not in header  # a line break means that it was sent twice
+
+
+def _mismatch(header: str) -> RpcError:
+    return RpcError(HEADER_MISMATCH, f"The {header} header does not match the request's body.")

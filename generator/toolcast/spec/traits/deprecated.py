@@ -1,0 +1,69 @@
+"""`deprecated`: the tool's replacement and last day, with which its description opens."""
+
+import contextlib
+import datetime
+import re
+from collections.abc import Iterator
+from typing import ClassVar
+
+from ...schema.values import JsonObject
+from ..model import Deprecation, ToolSpec
+from .trait import Draft, Trait, Verdict
+
+_NOTICE = re.compile(r"Deprecated(?:: use (\S+) instead)?\.(?: It may be removed from ([\d-]+)\.)?")
+
+
+class Deprecated(Trait):
+    keys: ClassVar[JsonObject] = {"deprecated": {"$ref": "#/$defs/deprecated"}}
+    definitions: ClassVar[JsonObject] = {
+        "deprecated": {
+            "type": "object",
+            "description": "Leads the description with the replacement and the date.",
+            "properties": {
+                "use": {
+                    "type": "string",
+                    "minLength": 1,
+                    "description": "The key of the tool to use instead.",
+                },
+                "sunset": {
+                    "type": "string",
+                    "format": "date",
+                    "description": "The day from which it may be removed, as YYYY-MM-DD.",
+                },
+            },
+            "additionalProperties": False,
+        },
+    }
+    shows_in_lists = True
+
+    def read(self, draft: Draft) -> None:
+        if (declared := draft.declared.get("deprecated")) is None:
+            return
+        use, sunset = declared.get("use"), declared.get("sunset", "")
+        draft.members["deprecated"] = Deprecation(
+            use=use and draft.references.name(use, (*draft.at, "deprecated", "use")),
+            sunset=datetime.date.fromisoformat(sunset) if sunset > "0001" else None,
+        )
+
+    def changes(self, old: ToolSpec, new: ToolSpec) -> Iterator[Verdict]:
+        was, now = (tool.deprecated.sunset if tool.deprecated else None for tool in (old, new))
+        if was and now and now < was:
+            yield Verdict("breaking", "sunset-earlier", f"its sunset moved from {was} to {now}")
+        if new.deprecated and not old.deprecated:
+            yield Verdict("notice", "deprecated", "it is now deprecated")
+
+
+def write_notice(deprecation: Deprecation) -> str:
+    use = f": use {deprecation.use} instead" if deprecation.use else ""
+    sunset = f" It may be removed from {deprecation.sunset}." if deprecation.sunset else ""
+    return f"Deprecated{use}.{sunset}"
+
+
+def read_notice(description: str) -> Deprecation | None:
+    """MCP has no field for a deprecation, so a tool list shows one only by its notice."""
+    if not (notice := _NOTICE.match(description)):
+        return None
+    sunset = None
+    with contextlib.suppress(ValueError):
+        sunset = datetime.date.fromisoformat(notice[2] or "")
+    return Deprecation(use=notice[1], sunset=sunset)

@@ -1,0 +1,60 @@
+"""`effect` and `open_world`, which become the tool's annotations."""
+
+from collections.abc import Iterator
+from typing import ClassVar
+
+from ...schema.values import JsonObject
+from ..model import ToolSpec
+from .trait import Draft, Trait, Verdict
+
+
+class Effect(Trait):
+    keys: ClassVar[JsonObject] = {
+        "effect": {
+            "enum": ["read", "write", "destructive"],
+            "description": "What it does to the world.",
+        },
+        "open_world": {
+            "type": "boolean",
+            "description": "Whether it reaches, or returns text from, parties outside this "
+            "server's control.",
+        },
+    }
+    shows_in_lists = True
+
+    def read(self, draft: Draft) -> None:
+        declared, hints = draft.declared, {}
+        if effect := declared.get("effect"):
+            hints["readOnlyHint"] = effect == "read"
+            hints["destructiveHint"] = effect == "destructive"
+            hints["idempotentHint"] = effect == "read"
+        if "open_world" in declared:
+            hints["openWorldHint"] = declared["open_world"]
+        if hints or "annotations" in declared:
+            draft.members["annotations"] = dict(declared.get("annotations", hints))
+
+    def sentences(self, tool: ToolSpec) -> Iterator[str]:
+        if tool.read_only:
+            yield "Read-only and safe to retry."
+        elif "readOnlyHint" in (tool.annotations or {}):
+            destroys = tool.hint("destructiveHint")
+            yield "Destructive: it cannot be undone." if destroys else "Has side effects."
+
+    def error_codes(self, tool: ToolSpec) -> Iterator[str]:
+        if not tool.read_only:
+            yield "OUTCOME_UNKNOWN"
+
+    def changes(self, old: ToolSpec, new: ToolSpec) -> Iterator[Verdict]:
+        if old.read_only and not new.read_only:
+            yield Verdict("breaking", "read-only-lost", "it is no longer read-only")
+        if old.repeatable and not new.repeatable:
+            yield Verdict("breaking", "idempotence-lost", "it is no longer safe to repeat")
+        if _is_harmless(old) and not (_is_harmless(new) or new.read_only):
+            yield Verdict("breaking", "now-destructive", "it is now destructive")
+        if new.hint("openWorldHint") and not old.hint("openWorldHint"):
+            yield Verdict("notice", "now-open-world", "it is now open-world")
+
+
+def _is_harmless(tool: ToolSpec) -> bool:
+    """MCP takes a tool for destructive unless it says otherwise."""
+    return (tool.annotations or {}).get("destructiveHint") is False

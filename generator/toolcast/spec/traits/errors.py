@@ -1,0 +1,42 @@
+"""`errors` on a tool and `error` on its fields: the declared codes that a call may fail with."""
+
+from collections.abc import Iterator
+from typing import ClassVar
+
+from ...schema.values import JsonObject
+from ...schema.violations import EXPECTATIONS, expectation
+from ..model import ToolSpec
+from .trait import Draft, Trait, Verdict
+
+
+class Errors(Trait):
+    keys: ClassVar[JsonObject] = {
+        "errors": {
+            "type": "array",
+            "description": "The declared errors that its handler may raise.",
+            "items": {"type": "string"},
+        },
+    }
+
+    def read(self, draft: Draft) -> None:
+        listed = draft.declared.get("errors", [])
+        for index, code in enumerate(listed):
+            draft.references.code(code, (*draft.at, "errors", index))
+        by_field = dict(draft.arguments.errors) if draft.arguments else {}
+        of_fields = [code for codes in by_field.values() for code in codes.values()]
+        draft.members["errors"] = tuple(dict.fromkeys([*listed, *of_fields]))
+        draft.members["field_errors"] = by_field
+
+    def sentences(self, tool: ToolSpec) -> Iterator[str]:
+        for path, schema, codes in tool.input.coded_fields:
+            for keyword, code in codes.items():
+                others = [name for name in schema if name not in codes and name != "type"]
+                rules = [r for r in (others if keyword == "*" else [keyword]) if r in EXPECTATIONS]
+                expected = " and ".join(expectation(rule, schema.get(rule)) for rule in rules)
+                yield f"{path} {expected or 'must be valid'}, or the call fails with {code}."
+
+    def changes(self, old: ToolSpec, new: ToolSpec) -> Iterator[Verdict]:
+        if added := [code for code in new.errors if code not in old.errors]:
+            yield Verdict("notice", "error-added", f"it may now fail with {', '.join(added)}")
+        if any(new.field_errors.get(path) != codes for path, codes in old.field_errors.items()):
+            yield Verdict("notice", "error-changed", "a field reports another error code")

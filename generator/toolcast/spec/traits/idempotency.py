@@ -1,0 +1,100 @@
+"""`idempotency`: whether a call is safe to send again, by its nature or through a key."""
+
+from collections.abc import Iterator
+from typing import ClassVar
+
+from ...runtime.contract import KEY_FIELD, Idempotency
+from ...schema.values import JsonObject
+from ..durations import in_words, seconds
+from ..model import ToolSpec
+from .trait import Draft, Trait, Verdict
+
+
+class Idempotent(Trait):
+    keys: ClassVar[JsonObject] = {
+        "idempotency": {
+            "description": "`natural` if repeating a call changes nothing more, or a "
+            "mapping with `key`.",
+            "anyOf": [{"type": "string", "enum": ["natural"]}, {"$ref": "#/$defs/idempotency"}],
+        },
+    }
+    definitions: ClassVar[JsonObject] = {
+        "idempotency": {
+            "type": "object",
+            "description": "Adds the `idempotency_key` argument.",
+            "properties": {
+                "key": {
+                    "enum": ["required", "optional"],
+                    "description": "Whether a call must give one.",
+                },
+                "transactional": {
+                    "type": "boolean",
+                    "description": "True if all the tool's effects go through `ctx.db`. They then "
+                    "happen exactly once.",
+                    "default": False,
+                },
+                "ttl": {
+                    "$ref": "#/$defs/duration",
+                    "description": "How long a key is remembered. A duration, such as 500ms, 30s, "
+                    "5m, 24h or 7d.",
+                    "default": "24h",
+                },
+            },
+            "required": ["key"],
+            "additionalProperties": False,
+        },
+    }
+
+    def read(self, draft: Draft) -> None:
+        declared, effect = draft.declared.get("idempotency"), draft.declared.get("effect")
+        if not declared:
+            return
+        if not effect:
+            draft.conflict("idempotency", "idempotency needs an effect", "Add `effect: write`.")
+        # With an optional key, the same arguments sent twice may act twice.
+        elif declared == "natural" or declared["key"] == "required":
+            draft.members["annotations"]["idempotentHint"] = True
+        if declared == "natural":
+            return
+        if effect == "read":
+            draft.conflict("idempotency", "a read tool needs no key", "Remove idempotency.")
+        required = declared["key"] == "required"
+        description = (
+            "Make a new UUID for each action that you intend, "
+            "and send the same one again whenever you retry that action."
+        )
+        if not required:
+            description += " If omitted, a retry may act twice."
+        key = {"type": "string", "minLength": 1, "maxLength": 255, "description": description}
+        draft.add_field("idempotency", "input", KEY_FIELD, key, required=required)
+        draft.members["idempotency"] = Idempotency(
+            transactional=declared.get("transactional", False),
+            ttl=seconds(declared.get("ttl", "24h")),
+        )
+
+    def sentences(self, tool: ToolSpec) -> Iterator[str]:
+        if tool.read_only or "readOnlyHint" not in (tool.annotations or {}):
+            return
+        if tool.idempotency:
+            needed = KEY_FIELD in tool.input.shape.required
+            yield (
+                f"To retry{'' if needed else ' safely'}, send the same {KEY_FIELD} and arguments "
+                f"within {in_words(tool.idempotency.ttl)}: you get the first result, "
+                "and nothing is done twice."
+            )
+        elif tool.hint("idempotentHint"):
+            yield "Safe to retry: repeating it changes nothing more."
+        else:
+            yield "Do not retry blindly: a second call acts again."
+
+    def error_codes(self, tool: ToolSpec) -> Iterator[str]:
+        if tool.idempotency:
+            yield from ("IDEMPOTENCY_CONFLICT", "IN_PROGRESS")
+
+    def changes(self, old: ToolSpec, new: ToolSpec) -> Iterator[Verdict]:
+        was, now = old.idempotency, new.idempotency
+        if was and not now:
+            yield Verdict("breaking", "key-withdrawn", "idempotency keys are no longer honoured")
+        elif was and now and (now.ttl < was.ttl or now.transactional < was.transactional):
+            message = "keys are kept for less time, or are no longer transactional"
+            yield Verdict("breaking", "key-weakened", message)

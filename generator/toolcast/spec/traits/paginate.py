@@ -1,0 +1,100 @@
+"""`paginate`: a list that comes a page at a time."""
+
+from collections.abc import Iterator
+from typing import ClassVar
+
+from ...runtime import limits
+from ...runtime.contract import Pagination
+from ...schema.values import JsonObject
+from ..diagnostics import did_you_mean
+from ..durations import in_words, seconds
+from ..model import ToolSpec
+from .trait import Draft, Trait, Verdict
+
+
+class Paginated(Trait):
+    keys: ClassVar[JsonObject] = {"paginate": {"$ref": "#/$defs/paginate"}}
+    definitions: ClassVar[JsonObject] = {
+        "paginate": {
+            "type": "object",
+            "description": "Adds `cursor`, `limit` and `next_cursor` to a `read` tool.",
+            "properties": {
+                "items": {
+                    "type": "string",
+                    "minLength": 1,
+                    "description": "The output field that holds the page.",
+                },
+                "default": {
+                    "type": "integer",
+                    "minimum": 1,
+                    "default": 20,
+                    "description": "The default `limit`.",
+                },
+                "max": {
+                    "type": "integer",
+                    "minimum": 1,
+                    "default": 100,
+                    "description": "The highest `limit`.",
+                },
+                "ttl": {
+                    "$ref": "#/$defs/duration",
+                    "description": "How long a cursor lasts. A duration, such as 500ms, 30s, 5m, "
+                    "24h or 7d.",
+                    "default": "1h",
+                },
+            },
+            "required": ["items"],
+            "additionalProperties": False,
+        },
+    }
+
+    def read(self, draft: Draft) -> None:
+        if not (declared := draft.declared.get("paginate")):
+            return
+        if not draft.read_only:
+            draft.conflict("paginate", "only a read tool can be paged", "Set `effect: read`.")
+        items = declared["items"]
+        most = int(declared.get("max", max(100, declared.get("default", 0))))
+        default = int(declared.get("default", min(20, most)))
+        if default > most:
+            draft.conflict("paginate", f"default ({default}) is over max ({most})")
+        _cap_the_list(draft, items, most)
+        _add_fields(draft, items, most, default)
+        members = draft.members
+        members["errors"] = tuple(dict.fromkeys([*members["errors"], "INVALID_CURSOR"]))
+        members["field_errors"]["cursor"] = {"*": "INVALID_CURSOR"}
+        members["paginate"] = Pagination(items=items, ttl=seconds(declared.get("ttl", "1h")))
+
+    def sentences(self, tool: ToolSpec) -> Iterator[str]:
+        if tool.paginate:
+            yield (
+                "If next_cursor is present, pass it as cursor with the same arguments for more; "
+                f"it lasts {in_words(tool.paginate.ttl)}."
+            )
+
+    def changes(self, old: ToolSpec, new: ToolSpec) -> Iterator[Verdict]:
+        if old.paginate and not new.paginate:
+            yield Verdict("breaking", "paging-withdrawn", "it is no longer paged")
+
+
+def _cap_the_list(draft: Draft, items: str, most: int) -> None:
+    if draft.result is None:
+        return
+    fields = draft.result.schema["properties"]
+    if fields.get(items, {}).get("type") != "array":
+        hint = did_you_mean(items, fields)
+        draft.conflict("paginate", f"{items} is not an array among the output fields", hint)
+    elif (cap := fields[items].setdefault("maxItems", most)) < most:
+        message = f"a page may hold {most} {items}, but their maxItems is {cap}"
+        draft.conflict("paginate", message, "Delete maxItems, and set `max` here.")
+
+
+def _add_fields(draft: Draft, items: str, most: int, default: int) -> None:
+    cursor = {"type": "string", "minLength": 1, "maxLength": limits.CURSOR_CHARS}
+    limit = {"type": "integer", "minimum": 1, "maximum": most, "default": default}
+    about = "The last result's next_cursor. Omit it for the first page."
+    draft.add_field("paginate", "input", "cursor", cursor | {"description": about})
+    about = f"The most {items} to return. A page may hold fewer."
+    draft.add_field("paginate", "input", "limit", limit | {"description": about})
+    about = "Leads to the next page. Absent on the last one."
+    draft.add_field("paginate", "output", "next_cursor", cursor | {"description": about})

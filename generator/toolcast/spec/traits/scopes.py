@@ -1,0 +1,29 @@
+"""`scopes`: what a caller's token must allow."""
+
+from collections.abc import Iterator
+from typing import ClassVar
+
+from ...schema.values import JsonObject
+from ..model import ToolSpec
+from .trait import Draft, Trait, Verdict
+
+
+class Scopes(Trait):
+    keys: ClassVar[JsonObject] = {
+        "scopes": {
+            "type": "array",
+            "description": "The scopes that a caller must have.",
+            "items": {"type": "string", "pattern": "^[!-~]+$"},
+        },
+    }
+
+    def read(self, draft: Draft) -> None:
+        draft.members["scopes"] = tuple(draft.declared.get("scopes", ()))
+
+    def sentences(self, tool: ToolSpec) -> Iterator[str]:
+        if tool.scopes:
+            yield f"Needs the scope {', '.join(tool.scopes)}."
+
+    def changes(self, old: ToolSpec, new: ToolSpec) -> Iterator[Verdict]:
+        if added := [scope for scope in new.scopes if scope not in old.scopes]:
+            yield Verdict("breaking", "scope-added", f"it now needs the scope {', '.join(added)}")

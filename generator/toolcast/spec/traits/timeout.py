@@ -1,0 +1,31 @@
+"""`timeout`: how long a call may run."""
+
+from collections.abc import Iterator
+from typing import ClassVar
+
+from ...schema.values import JsonObject
+from ..durations import seconds
+from ..model import ToolSpec
+from .trait import Draft, Trait, Verdict
+
+
+class Timeout(Trait):
+    keys: ClassVar[JsonObject] = {
+        "timeout": {
+            "$ref": "#/$defs/duration",
+            "description": "How long a call may run. A duration, such as 500ms, 30s, 5m, "
+            "24h or 7d.",
+            "default": "120s",
+        },
+    }
+
+    def read(self, draft: Draft) -> None:
+        if "timeout" in draft.declared:
+            draft.members["timeout"] = seconds(draft.declared["timeout"])
+            if not draft.members["timeout"]:
+                at, message = (*draft.at, "timeout"), "timeout must be more than zero"
+                draft.references.document.report(at, "bad-value", message)
+
+    def changes(self, old: ToolSpec, new: ToolSpec) -> Iterator[Verdict]:
+        if old.timeout != new.timeout:
+            yield Verdict("notice", "limits-changed", "its timeout changed")

@@ -1,0 +1,87 @@
+"""What every trait implements, and what it works with."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, Literal, NamedTuple
+
+from ...schema.values import JsonObject, KeyPath
+from ..fields import Built
+from ..model import ToolSpec
+from ..references import References
+
+
+class Verdict(NamedTuple):
+    severity: Literal["breaking", "notice"]
+    kind: str
+    """The first part of the change's ID. Specs name it in `accept`, so it never changes."""
+    message: str
+
+
+@dataclass
+class Draft:
+    """A tool while its traits are being read."""
+
+    declared: JsonObject
+    at: KeyPath
+    references: References
+    arguments: Built | None
+    """None where the input schema is raw."""
+    result: Built | None
+    """None where the output schema is raw or absent."""
+    members: dict[str, Any] = field(default_factory=dict)
+    """The members of the ToolSpec that the traits have set so far."""
+
+    @property
+    def read_only(self) -> bool:
+        return bool(self.members.get("annotations", {}).get("readOnlyHint"))
+
+    def conflict(self, key: str, message: str, hint: str = "") -> None:
+        self.references.document.report((*self.at, key), "conflict", message, hint, key=True)
+
+    def add_field(
+        self,
+        key: str,
+        side: Literal["input", "output"],
+        name: str,
+        schema: JsonObject,
+        *,
+        required: bool = False,
+    ) -> None:
+        """Publish a field that the trait under `key` needs."""
+        built = self.arguments if side == "input" else self.result
+        if built is None:
+            hint = f"Declare the fields under `{side}`; a raw schema is published as written."
+            self.conflict(key, f"{key} needs `{side}` to add its fields to", hint)
+        elif name in built.schema["properties"]:
+            message = f"toolcast adds the field {name} to this tool itself"
+            at = (*self.at, side, name)
+            self.references.document.report(at, "conflict", message, "Remove yours.", key=True)
+        else:
+            built.schema["properties"][name] = schema
+            if required:
+                built.schema.setdefault("required", []).append(name)
+
+
+class Trait:
+    """All that the generator knows of one trait. A subclass overrides the parts that it has."""
+
+    keys: ClassVar[JsonObject] = {}
+    """Its keys in a tool of tools.yaml, each with a JSON Schema. The docs are made from these."""
+    definitions: ClassVar[JsonObject] = {}
+    """Schemas that `keys` refers to as `#/$defs/NAME`."""
+    shows_in_lists: ClassVar[bool] = False
+    """Whether a server's tool list shows it. If not, `diff` compares it only between two specs."""
+
+    def read(self, draft: Draft) -> None:
+        """Set the draft's members from what it declares, add fields, and report conflicts."""
+
+    def sentences(self, tool: ToolSpec) -> Iterable[str]:
+        """What the tool's description promises because of this trait."""
+        return ()
+
+    def error_codes(self, tool: ToolSpec) -> Iterable[str]:
+        """The codes that a call may fail with because of this trait."""
+        return ()
+
+    def changes(self, old: ToolSpec, new: ToolSpec) -> Iterable[Verdict]:
+        return ()
