@@ -10,7 +10,7 @@ from toolcast.rules import RULES, Subject, run_rules
 from toolcast.rules.outcomes import judge
 from toolcast.rules.probes import Constraint, derive_probes
 from toolcast.rules.rule import CRITERIA
-from toolcast.runtime import validation
+from toolcast.schema import validation
 from toolcast.schema.patterns import dialect_problem, is_anchored
 from toolcast.sources import Source
 from toolcast.spec import load_spec, parse_spec, spec_of_listing
