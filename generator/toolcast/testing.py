@@ -68,9 +68,11 @@ class Client:
         name = tool if tool in self.dispatcher.contract.by_name else self._names.get(tool, tool)
         sent = loads(dumps({**(arguments or {}), **more}))
         reply = await self.dispatcher.call(name, sent, self.caller)
-        if reply.error and reply.body:
-            raise CallError(reply.body)
-        return reply.content if reply.body is None else reply.body
+        if (body := reply.body) is None:
+            return reply.content
+        if reply.error:
+            raise CallError(body)
+        return body
 
     def error(self, tool: str, arguments: JsonObject | None = None, /, **more: Any) -> JsonObject:
         """The error object of a call that should fail."""

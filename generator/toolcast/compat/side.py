@@ -4,7 +4,7 @@ from typing import Any, cast
 
 import jsonschema_rs
 
-from ..schema.documents import FORMATS, as_compiled, dialect_of, rebased, resolve, subschemas
+from ..schema.documents import as_compiled, dialect_of, known_formats, rebased, resolve, subschemas
 from ..schema.shape import Shape
 from ..schema.values import JsonObject
 
@@ -21,7 +21,7 @@ class Side:
         self.dialect = dialect_of(schema)
         self.document.pop("$schema", None)
         for _, node in subschemas(self.document):
-            if node.get("format") not in FORMATS:  # nothing enforces it
+            if node.get("format") not in known_formats():  # nothing enforces it
                 node.pop("format", None)
 
     def canonical(self, node: Any) -> jsonschema_rs.CanonicalSchema:

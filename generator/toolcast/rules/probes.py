@@ -7,7 +7,7 @@ from itertools import chain, islice
 from typing import Any
 
 from ..runtime.contract import Example, Traits
-from ..schema.documents import FORMATS, dotted
+from ..schema.documents import dotted, known_formats
 from ..schema.repair import Repair
 from ..schema.samples import LONGEST_LIST, LONGEST_TEXT, NOTHING, embed, sample, samples
 from ..schema.shape import Shape
@@ -101,7 +101,7 @@ def _constraints(shape: Shape, *, is_typed: bool) -> Iterator[str]:
         idle = (
             (keyword == "type" and not is_typed)
             or (keyword in ("minLength", "minItems", "minProperties", "uniqueItems") and not limit)
-            or (keyword == "format" and limit not in FORMATS)
+            or (keyword == "format" and limit not in known_formats())
         )
         if shape.has(keyword) and not idle:
             yield keyword

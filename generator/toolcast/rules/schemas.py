@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from ..schema.documents import FORMATS
+from ..schema.documents import known_formats
 from ..schema.patterns import dialect_problem, is_anchored
 from ..schema.shape import Shape
 from ..schema.violations import show
@@ -130,7 +130,7 @@ def bounded_input(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
 def _bounds(shape: Shape, keywords: tuple[str, ...]) -> bool:
     idle = {
         "pattern": _MATCHES_ANYTHING.fullmatch(shape.get("pattern", "")),
-        "format": shape.get("format") not in FORMATS,
+        "format": shape.get("format") not in known_formats(),
     }
     return any(shape.has(keyword) and not idle.get(keyword) for keyword in keywords)
 

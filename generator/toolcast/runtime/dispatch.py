@@ -51,8 +51,7 @@ class Dispatcher:
         """
         attempt = Attempt(self.app, name, respond)
         tool = self.contract.by_name.get(name)
-        if isinstance(credential, Caller):
-            attempt.caller = credential.id
+        attempt.caller = credential.id if isinstance(credential, Caller) else None
         if tool is None:
             attempt.refuse(self._unknown(name))
         elif isinstance(credential, Caller):

@@ -2,10 +2,11 @@
 
 import os
 import select
+import stat
 import sys
 import time
 import traceback
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any
 
 from ..schema.values import dumps
@@ -18,6 +19,17 @@ _stalled = False
 def log(**record: Any) -> None:
     line = dumps({"time": _timestamp(int(time.time())), **record})
     _write(line.decode() + "\n")
+
+
+def log_call(tool: str, caller: str | None, outcome: str, seconds: float) -> None:
+    """Every call writes this line, so all but its last number is kept for the next one."""
+    _write(f"{_start_of_line(int(time.time()), tool, caller, outcome)}{seconds * 1000:.2f}}}\n")
+
+
+@lru_cache(maxsize=64)
+def _start_of_line(second: int, tool: str, caller: str | None, outcome: str) -> str:
+    record = {"time": _timestamp(second), "tool": tool, "caller": caller, "outcome": outcome}
+    return dumps(record).decode().removesuffix("}") + ',"ms":'
 
 
 def outage(error: Exception) -> None:
@@ -36,6 +48,9 @@ def _write(text: str) -> None:
     """A closed stderr, or one that nobody reads, costs log lines and never a call."""
     global _stalled
     try:
+        if _goes_to_a_file():
+            sys.stderr.write(text)
+            return
         for start in range(0, len(text), _CHUNK_CHARS):
             if sys.platform != "win32":
                 _stalled = not select.select((), (2,), (), 0 if _stalled else _PATIENCE_SECONDS)[1]
@@ -45,6 +60,11 @@ def _write(text: str) -> None:
         pass
 
 
-@lru_cache(maxsize=1)
+@cache
+def _goes_to_a_file() -> bool:
+    """A file always has room, so there is no need to ask before each line."""
+    return stat.S_ISREG(os.fstat(2).st_mode)
+
+
 def _timestamp(second: int) -> str:
     return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(second))

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ..schema.values import JsonObject, cut, dumps, escape_hidden, loads, round_trip
+from ..schema.values import JsonObject, cut, dumps, escape_hidden, loads, strict_dumps
 from . import limits
 from .contract import Settings, Tool
 from .errors import BUILT_IN, Refusal, StoreUnavailableError, ToolError
@@ -11,44 +11,42 @@ from .log import incident, outage
 
 @dataclass(slots=True)
 class Reply:
-    body: JsonObject | None
-    """The result or the error object; None where the handler gave content blocks."""
+    encoded_body: bytes | None
+    """The result or the error object as JSON; None where the handler gave content blocks."""
     content: list[JsonObject]
     error: str | None = None
     size: int = 0
     """The characters that count against the size budget."""
-    encoded_body: bytes = b""
     replayed: bool = False
 
     @classmethod
-    def of(cls, body: JsonObject, error: str | None = None) -> "Reply":
-        # The body is read back from its JSON, so that what is checked is exactly what is sent.
-        data, value = round_trip(body)
-        text = data.decode()
-        return cls(value, [{"type": "text", "text": escape_hidden(text)}], error, len(text), data)
+    def of(cls, encoded_body: bytes, error: str | None = None) -> "Reply":
+        text = encoded_body.decode()
+        return cls(encoded_body, [{"type": "text", "text": escape_hidden(text)}], error, len(text))
+
+    @property
+    def body(self) -> JsonObject | None:
+        return None if self.encoded_body is None else dict(loads(self.encoded_body))
 
     def to_mcp(self) -> bytes:
         """The result of `tools/call` as JSON. It is joined by hand to encode the body only once."""
         content = dumps(self.content)
         if self.error:
             return b'{"content":%b,"isError":true}' % content
-        if self.body is None:
+        if (body := self.encoded_body) is None:
             return b'{"content":%b,"isError":false}' % content
-        return b'{"content":%b,"isError":false,"structuredContent":%b}' % (
-            content,
-            self.encoded_body,
-        )
+        return b'{"content":%b,"isError":false,"structuredContent":%b}' % (content, body)
 
     def to_record(self) -> str:
         """The form in which the store keeps the reply to a call that had a key."""
-        record = {"content": self.content} if self.body is None else {"body": self.body}
+        record = {"content": self.content} if self.encoded_body is None else {"body": self.body}
         return dumps({**record, "error": self.error}).decode()
 
     @classmethod
     def from_record(cls, text: str) -> "Reply":
         record = loads(text)
         if "body" in record:
-            reply = cls.of(record["body"], record["error"])
+            reply = cls.of(dumps(record["body"]), record["error"])
         else:
             reply = cls(None, record["content"])
         reply.replayed = True
@@ -67,7 +65,8 @@ def failure(settings: Settings, tool: str, refusal: Refusal) -> Reply:
         "retry_after_ms": info.retry_after_ms,
     }
     body |= {key: value for key, value in refusal.members.items() if value is not None}
-    return Reply.of({key: value for key, value in body.items() if value is not None}, refusal.code)
+    given = {key: value for key, value in body.items() if value is not None}
+    return Reply.of(strict_dumps(given), refusal.code)
 
 
 def refusal_for(tool: Tool | None, error: BaseException) -> Refusal:

@@ -35,15 +35,14 @@ class LazyStore:
 class UnitOfWork:
     """Ends in one of two ways, whichever is first: the worker commits, or the loop abandons it."""
 
-    abandoned = False
-    transaction: Transaction | None = None
-    _is_committing = False
-
     def __init__(self, store: LazyStore | None, write: bool, has_thread: bool) -> None:
         self._store = store
         self._write = write
         self._has_thread = has_thread
         self._lock = threading.Lock()
+        self._is_committing = False
+        self.abandoned = False
+        self.transaction: Transaction | None = None
 
     @property
     def store(self) -> Store:

@@ -1,13 +1,17 @@
 """JSON Schema documents: compiling one, and finding one's way around it."""
 
+from __future__ import annotations
+
 import copy
 import re
 from collections.abc import Iterable, Iterator
-from typing import Any, TypeAlias
-
-import jsonschema_rs
+from functools import cache
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from .values import JsonObject, KeyPath
+
+if TYPE_CHECKING:
+    import jsonschema_rs
 
 Schema: TypeAlias = JsonObject | bool
 
@@ -19,17 +23,31 @@ SCHEMA_HOLDERS = frozenset(
     | {"additionalProperties", "unevaluatedProperties", "contentSchema"}
     | {"allOf", "anyOf", "oneOf", "not", "if", "then", "else"}
 )
-FORMATS = jsonschema_rs.known_formats(jsonschema_rs.Draft202012)
+# For every validator: formats are asserted, nothing is fetched, and errors quote no value.
+_OPTIONS: dict[str, Any] = {"validate_formats": True, "offline": True, "mask": "the value"}
 _CLASS = re.compile(r"\\.|\[(?:\\.|[^\]\\])*\]")
 # `[\w-.]` is everywhere in JavaScript, though only outside Unicode mode is its dash plain.
 LOOSE_DASH = re.compile(r"(?<=[^\\]\\[wdsWDS])-(?!\])")
 
 
 def compile_schema(schema: Schema, **options: Any) -> jsonschema_rs.Validator:
-    """The one place where a validator is made: formats asserted, nothing fetched."""
-    return jsonschema_rs.validator_for(
-        as_compiled(schema), validate_formats=True, offline=True, mask="the value", **options
-    )
+    import jsonschema_rs
+
+    return jsonschema_rs.validator_for(as_compiled(schema), **_OPTIONS, **options)
+
+
+def compile_for_text(schema: Schema) -> jsonschema_rs.JsonTextValidator:
+    """A validator that takes JSON text, and builds no Python objects from it."""
+    import jsonschema_rs
+
+    return jsonschema_rs.JsonTextValidator(as_compiled(schema), **_OPTIONS)
+
+
+@cache
+def known_formats() -> frozenset[str]:
+    import jsonschema_rs
+
+    return frozenset(jsonschema_rs.known_formats(jsonschema_rs.Draft202012))
 
 
 def plain_dashes(pattern: str) -> str:

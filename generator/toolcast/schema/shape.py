@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from urllib.parse import quote, unquote
-
-import jsonschema_rs
 
 from .documents import Schema, as_compiled, compile_schema, dialect_of, pointer, resolve, subschemas
 from .values import JsonObject, KeyPath, type_name
+
+if TYPE_CHECKING:
+    import jsonschema_rs
 
 Types = frozenset[str] | None
 """The JSON types allowed at a place; None where the schema does not say."""
@@ -195,7 +196,9 @@ class Shape:
         if not self.at:
             return compile_schema(self.root)
         if any("$ref" in node or "$dynamicRef" in node for _, node in subschemas(self.node)):
-            registry = jsonschema_rs.Registry([(_ROOT, as_compiled(self.root))])
+            from jsonschema_rs import Registry
+
+            registry = Registry([(_ROOT, as_compiled(self.root))])
             return compile_schema({"$ref": f"{_ROOT}#{quote(self.at)}"}, registry=registry)
         return compile_schema(not self.forbidden and self._shape("")._dialect | self.node)
 

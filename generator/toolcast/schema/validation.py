@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any, ParamSpec, TypeVar
 
 from .defaults import defaults_may_clash, with_defaults, with_integers
-from .documents import close, resolve
+from .documents import close, compile_for_text, resolve
 from .repair import Repair
 from .shape import Shape
 from .values import JsonObject
@@ -112,6 +112,7 @@ class Output:
     def __init__(self, schema: JsonObject, closed: Sequence[str] = ()) -> None:
         self.schema = schema
         self._closed = closed
+        self._text_checks: list[Callable[[bytes], bool]] = []
 
     @cached_property
     def enforced(self) -> JsonObject:
@@ -125,6 +126,18 @@ class Output:
         # Closing the branches of a oneOf can let through what the published form refuses.
         both = any("/oneOf/" in place for place in self._closed)
         return [Shape(self.enforced), *([Shape(self.schema)] if both else [])]
+
+    def accepts_text(self, data: bytes) -> bool:
+        """The quick way to pass a result that is JSON already. After False, `check` says why."""
+        if not self._text_checks:
+            self._text_checks = [compile_for_text(shape.root).is_valid for shape in self._shapes]
+        try:
+            for is_valid in self._text_checks:
+                if not is_valid(data):
+                    return False
+        except ValueError:  # NaN, or nesting deeper than this parser takes
+            return False
+        return True
 
     def check(self, result: Any) -> None:
         for shape in self._shapes:

@@ -7,7 +7,6 @@ import re
 from collections.abc import Mapping
 from typing import Any, Final, TypeAlias
 
-import jsonschema_rs
 import pydantic_core
 import rfc8785
 
@@ -35,12 +34,17 @@ HIDDEN = re.compile(
     "\u2060-\u206f\u3164\ufe00-\ufe0f\ufeff\uffa0\ufff0-\ufffb"
     "\U0001bca0-\U0001bca3\U0001d173-\U0001d17a\U000e0000-\U000e0fff]"
 )
+_DIGITS_AS_ZEROS = bytes.maketrans(b"123456789+E", b"0000000000e")
+_LONG_NUMBER = b"0" * 200
 
 
 def loads(data: bytes | str) -> Any:
     """ValueError for bad UTF-8, a lone surrogate, a non-finite number or nesting past 200."""
     value = pydantic_core.from_json(data, allow_inf_nan=False)
-    # The parser reads 1e400 as infinity. Writing it back is the quickest way to find one.
+    # The parser reads 1e400 as infinity. Only a long exponent or a long run of digits can be one.
+    outline = (data if isinstance(data, bytes) else data.encode()).translate(_DIGITS_AS_ZEROS)
+    if b"0e000" not in outline and _LONG_NUMBER not in outline:
+        return value
     written = pydantic_core.to_json(value)
     if b"Infinity" in written:
         try:
@@ -54,20 +58,21 @@ def dumps(value: object) -> bytes:
     return pydantic_core.to_json(value, by_alias=True)
 
 
-def round_trip(value: object) -> tuple[bytes, Any]:
-    """A value as JSON, and that JSON read back. ValueError if it holds NaN, a cycle or the like."""
-    data = pydantic_core.to_json(value, by_alias=True)
-    return data, pydantic_core.from_json(data, allow_inf_nan=False)
+def strict_dumps(value: object) -> bytes:
+    """Like `dumps`, which writes NaN and infinity though JSON has neither, but refusing them."""
+    data = dumps(value)
+    loads(data)
+    return data
 
 
 def find_unwritable(value: object, depth: int = 20) -> KeyPath:
-    """The path to the part of a value that made `round_trip` fail."""
+    """The path to the part of a value that made `strict_dumps` fail."""
     members = dict(enumerate(value)) if isinstance(value, list | tuple) else value
     if not isinstance(members, Mapping):
         members = getattr(value, "__dict__", {})
     for step, member in members.items() if depth else ():
         try:
-            round_trip({step: member})
+            strict_dumps({step: member})
         except ValueError:
             return (
                 step if isinstance(step, int) else str(step),
@@ -85,6 +90,8 @@ def escape_hidden(text: str) -> str:
 
 def same(first: Any, second: Any) -> bool:
     """Whether two values are equal as JSON. Python's own == takes True for 1."""
+    import jsonschema_rs
+
     spell = jsonschema_rs.canonical.json.to_string
     return spell(first) == spell(second)
 

@@ -1,19 +1,22 @@
 """Why a value breaks its schema, in words built from the rule and the path."""
 
+from __future__ import annotations
+
 import difflib
 import json
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any
-
-import jsonschema_rs
+from typing import TYPE_CHECKING, Any
 
 from . import limits
 from .defaults import possible_children
 from .documents import compile_schema, dotted, pointer
 from .shape import Shape
 from .values import JsonObject, KeyPath, cut, type_name
+
+if TYPE_CHECKING:
+    import jsonschema_rs
 
 EXPECTATIONS = {
     "minLength": "must have at least {} characters",
@@ -130,9 +133,11 @@ class _Skipped:
 
 
 def _first_violation(shape: Shape, value: Any) -> Violation:
+    from jsonschema_rs import ValidationError
+
     try:
         compile_schema(shape.root, keywords={"anyOf": _Skipped, "oneOf": _Skipped}).validate(value)
-    except jsonschema_rs.ValidationError as error:
+    except ValidationError as error:
         return next(_explain(shape, error))
     members = shape.properties.items() if isinstance(value, dict) else ()
     broken = [name for name, child in members if name in value and not child.accepts(value[name])]
@@ -147,20 +152,21 @@ def explain_errors(
 
 
 def _explain(root: Shape, error: jsonschema_rs.ValidationError) -> Iterator[Violation]:
+    from jsonschema_rs import ValidationErrorKind as Kind
+
     path, rule, value = tuple(error.instance_path), error.kind.name, error.instance
-    kinds = jsonschema_rs.ValidationErrorKind
     match error.kind:
-        case kinds.Required(name):
+        case Kind.Required(name):
             yield Violation((*path, name), rule, "is required")
-        case kinds.AdditionalProperties(names) | kinds.UnevaluatedProperties(names):
+        case Kind.AdditionalProperties(names) | Kind.UnevaluatedProperties(names):
             declared = declared_at(root, path)
             for name in names:
                 yield Violation(
                     (*path, name), rule, "is not a known field", "", nearest(name, declared)
                 )
-        case kinds.AnyOf(branches) | kinds.OneOfNotValid(branches):
+        case Kind.AnyOf(branches) | Kind.OneOfNotValid(branches):
             yield from _explain_union(root, error, branches)
-        case kinds.Enum(options):
+        case Kind.Enum(options):
             close = nearest(value, options) if isinstance(value, str) else None
             yield Violation(path, rule, expectation(rule, options), show(value), close)
         case _:

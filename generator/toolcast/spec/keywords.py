@@ -4,7 +4,7 @@ import re
 from functools import cache
 from typing import Any
 
-from ..schema.documents import FORMATS, compile_schema, subschemas
+from ..schema.documents import compile_schema, known_formats, subschemas
 from ..schema.shape import Shape
 from ..schema.values import JsonObject, KeyPath
 from ..schema.violations import find_violations, show
@@ -84,8 +84,8 @@ def _check_pattern(document: Document, pattern: str, at: KeyPath) -> bool:
 
 
 def _check_format(document: Document, name: str, at: KeyPath) -> None:
-    if name not in FORMATS:
-        hint = did_you_mean(name, FORMATS, "Use a pattern instead.")
+    if name not in known_formats():
+        hint = did_you_mean(name, known_formats(), "Use a pattern instead.")
         document.report(at, "unknown-format", f"nothing would enforce the format {name}", hint)
 
 

@@ -203,6 +203,7 @@ def test_nothing_heavy_is_loaded_or_opened_until_a_call_needs_the_store(lab, tmp
         return {line.rpartition("|")[2].strip() for line in log.splitlines()}
 
     generator = {"jinja2", "yaml", "jsonschema", "typer", "rich"}
+    assert "jsonschema_rs" not in serve(request("tools/list"))
     loaded = serve(request("tools/list"), call("lab_echo"))
     loaded |= serve(call("lab_atomic", {"idempotency_key": "k"}), flags=["--mock"])
     assert not loaded & {*generator, "sqlalchemy", "alembic", "mcp", "mcp_types", "pydantic"}

@@ -23,14 +23,6 @@ Proceed: TypeAlias = Callable[["Call"], Awaitable[Reply]]
 
 
 class Call:
-    args: Any = None
-    """The typed arguments, once they have been validated."""
-    key: Key | None = None
-    """The call's idempotency key, once the replay stage has found no reply under it."""
-    produce: Proceed | None = None
-    """A stage may set this to replace how the handler is run and its result becomes a reply."""
-    _handler_has_started = False
-
     def __init__(
         self, app: App, tool: Tool, arguments: JsonObject, caller: Caller, progress: Progress | None
     ) -> None:
@@ -46,7 +38,14 @@ class Call:
         self.context = Context(
             caller.id, caller.scopes, caller.authenticated, app.transport, self.work, progress
         )
+        self.args: Any = None
+        """The typed arguments, once they have been validated."""
+        self.key: Key | None = None
+        """The call's idempotency key, once the replay stage has found no reply under it."""
+        self.produce: Proceed | None = None
+        """A stage may set this to change how the handler is run and its result becomes a reply."""
         self._handler = handler.function
+        self._handler_has_started = False
 
     async def run_handler(self) -> Any:
         self._handler_has_started = True

@@ -8,8 +8,7 @@ from typing import Any
 from ...schema.defaults import possible_children
 from ...schema.documents import dotted
 from ...schema.shape import Shape
-from ...schema.validation import SchemaError
-from ...schema.values import cut, find_unwritable
+from ...schema.values import cut, dumps, find_unwritable, loads
 from .. import limits
 from ..content import checked_blocks, sizes
 from ..contract import UNTRUSTED_FIELD
@@ -43,17 +42,18 @@ def checked(call: Call, result: Any) -> Reply:
     if tool.untrusted:
         result = {**result, UNTRUSTED_FIELD: tool.untrusted}
     try:
-        reply = Reply.of(result)
+        data = dumps(result)
+        if tool.output and tool.output.accepts_text(data):  # what is checked is what is sent
+            return Reply.of(data)
+        body = loads(data)
     except ValueError as error:
         field = cut(dotted(find_unwritable(result)), 200) or "the result"
         raise ValueError(f"{field} cannot be sent as JSON") from error
     if tool.output:
-        try:
-            tool.output.check(reply.body)
-        except SchemaError:
-            reply = Reply.of(_with_numbers([Shape(tool.output.schema)], result, reply.body))
-            tool.output.check(reply.body)
-    return reply
+        body = _with_numbers([Shape(tool.output.schema)], result, body)
+        tool.output.check(body)
+        data = dumps(body)
+    return Reply.of(data)
 
 
 def _of_content(call: Call, content: object) -> Reply:

@@ -13,7 +13,7 @@ from .. import limits
 from ..app import App
 from ..contract import Tool
 from ..errors import Refusal
-from ..log import log
+from ..log import log_call
 from ..reply import Reply, failure, refusal_for
 from ..workers import is_cancellation, start_in_thread
 from .call import Call, Proceed
@@ -24,19 +24,21 @@ _NO_TIMER = (math.inf, None)
 class Attempt:
     """One request for a call. Its reply, its deadline or a cancellation ends it: only the first."""
 
-    caller: str | None = None
-    call: Call | None = None
-    task: asyncio.Task[None] | None = None
-    deadline = math.inf
-    is_over = False
-    _waits_for_commit = False
-
     def __init__(self, app: App, name: str, respond: Callable[[Reply], object]) -> None:
         self._app = app
         self._name = name
         self._respond: Callable[[Reply], object] | None = respond
         self._began = time.perf_counter()
         self._lock = threading.RLock()
+        self._waits_for_commit = False
+        self.caller: str | None = None
+        self.call: Call | None = None
+        self.task: asyncio.Task[None] | None = None
+        self.deadline = math.inf
+
+    @property
+    def is_over(self) -> bool:
+        return self._respond is None
 
     def answer(self, reply: Reply) -> None:
         """Any thread may call this."""
@@ -79,11 +81,10 @@ class Attempt:
     def _end(self, outcome: str) -> Callable[[Reply], object] | None:
         """Log the outcome and return how to respond, unless the attempt was over already."""
         with self._lock:
-            respond, self._respond, self.is_over = self._respond, None, True
+            respond, self._respond = self._respond, None
         if respond and self._app.transport != "in-process":
             name = self._name if self._name in self._app.handlers else cut(self._name)
-            ms = round((time.perf_counter() - self._began) * 1000, 2)
-            log(tool=name, caller=self.caller, outcome=outcome, ms=ms)
+            log_call(name, self.caller, outcome, time.perf_counter() - self._began)
         return respond
 
     def _stop(self) -> None:
@@ -112,7 +113,7 @@ class Supervisor:
         self._in_flight[attempt] = call
         running = self._run(attempt, call, stages)
         if not call.has_thread:
-            attempt.task = call.loop.create_task(running)
+            attempt.task = asyncio.Task(running, loop=call.loop, name=call.tool.name)
             return
         try:
             start_in_thread(_run_without_loop, running)

@@ -14,6 +14,8 @@ from .exchange import Client, Exchange, Respond
 from .jsonrpc import Malformed, Message, Notification, Request, RpcError
 from .methods import Method, Server
 
+_TOKEN_TYPES = (str, int, NoneType)
+
 
 class Connection:
     """All of stdio is one connection. Over HTTP, each POST is one.
@@ -96,7 +98,7 @@ class Connection:
         client = self._client
         version, capabilities = client.version, client.capabilities
         try:
-            if versions.is_modern(request):
+            if request.meta and versions.is_modern(request):
                 version, capabilities = versions.stated_by(request)
                 if version not in versions.MODERN_VERSIONS:
                     raise versions.unsupported(version)
@@ -119,9 +121,7 @@ class Connection:
         for name, types in method.params.items():
             if not isinstance(request.params.get(name), types):
                 raise _invalid_param(name)
-        if not isinstance(request.params.get("_meta"), (dict, NoneType)):
-            raise _invalid_param("_meta")
-        if not isinstance(request.meta.get("progressToken"), (str, int, NoneType)):
+        if request.meta and not isinstance(request.meta.get("progressToken"), _TOKEN_TYPES):
             raise _invalid_param("_meta.progressToken")
         return method
 

@@ -50,10 +50,6 @@ class AnswerPendingError(Exception):
 class Exchange:
     """It ends once, with the first of `succeed`, `fail` and `cancel`. Any thread may end it."""
 
-    on_cancel: Callable[[], object] | None = None
-    """A method that answers later sets this to what stops its work."""
-    on_end: Callable[["Exchange"], None] | None = None
-
     def __init__(
         self,
         request: Request,
@@ -69,6 +65,9 @@ class Exchange:
         self.capabilities = capabilities
         """The client's capabilities, from the handshake or from this request."""
         self.is_modern = version in MODERN_VERSIONS
+        self.on_cancel: Callable[[], object] | None = None
+        """A method that answers later sets this to what stops its work."""
+        self.on_end: Callable[[Exchange], None] | None = None
         self._respond = respond
         self._server_meta = server_meta
         self._ending = threading.Lock()

@@ -111,8 +111,11 @@ def _message(value: Any, size: int) -> Message:
         params = {}
     elif not isinstance(params, dict):
         return Malformed(request_id, RpcError(INVALID_PARAMS, "params must be an object."))
-    meta = params.get("_meta")
-    return Request(request_id, method, params, meta if isinstance(meta, dict) else {}, size)
+    if (meta := params.get("_meta")) is None:
+        meta = {}
+    elif not isinstance(meta, dict):
+        return Malformed(request_id, RpcError(INVALID_PARAMS, "params._meta must be an object."))
+    return Request(request_id, method, params, meta, size)
 
 
 def invalid(request_id: RequestId | None, problem: str) -> Malformed:

@@ -66,12 +66,12 @@ def _list_tools(server: Server, exchange: Exchange) -> None:
 
 
 def _call_tool(server: Server, exchange: Exchange) -> None:
-    params = exchange.request.params
+    params, token = exchange.request.params, exchange.request.meta.get("progressToken")
     attempt = server.dispatcher.start(
         params["name"],
         params.get("arguments"),
         exchange.client.credential,
-        _progress(exchange),
+        None if token is None else _progress(exchange, token),
         lambda reply: exchange.succeed(reply.to_mcp()),
     )
     exchange.on_cancel = attempt.cancel
@@ -81,9 +81,7 @@ def _caching(exchange: Exchange, ttl_ms: int) -> JsonObject:
     return {"ttlMs": ttl_ms, "cacheScope": "private"} if exchange.is_modern else {}
 
 
-def _progress(exchange: Exchange) -> Progress | None:
-    if (token := exchange.request.meta.get("progressToken")) is None:
-        return None
+def _progress(exchange: Exchange, token: str | int) -> Progress:
     reached = -math.inf
 
     def report(done: float, total: float | None, message: str | None) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from starlette.responses import JSONResponse
 from starlette.routing import Route, Router
-from starlette.types import ASGIApp
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from .. import limits
 from ..dispatch import Dispatcher
@@ -23,8 +23,9 @@ from .streamable import McpEndpoint
 
 def http_app(dispatcher: Dispatcher, hosts: Sequence[str], origins: Sequence[str]) -> ASGIApp:
     allowed = Allowed(hosts, origins)
+    mcp = Gate(dispatcher, allowed, McpEndpoint(Server(dispatcher)))
     routes = [
-        Route("/mcp", Gate(dispatcher, allowed, McpEndpoint(Server(dispatcher))), methods=["POST"]),
+        Route("/mcp", mcp, methods=["POST"]),
         Route("/healthz", JSONResponse({"status": "ok"}), methods=["GET"]),
     ]
     if jwt := dispatcher.app.jwt:  # RFC 9728: how an MCP client finds out where to get a token
@@ -40,7 +41,14 @@ def http_app(dispatcher: Dispatcher, hosts: Sequence[str], origins: Sequence[str
         if tool.rest
     ]
     declared.sort(key=lambda route: route.path.count("{"))  # /a/new before /a/{id}
-    return Router(routes + declared, redirect_slashes=False)
+    router = Router(routes + declared, redirect_slashes=False)
+
+    async def app(scope: Scope, receive: Receive, send: Send) -> None:
+        # Nearly every request is this one, and the router would add a twentieth to its cost.
+        is_mcp = scope.get("method") == "POST" and scope["path"] == "/mcp"
+        await (mcp if is_mcp and not scope.get("root_path") else router)(scope, receive, send)
+
+    return app
 
 
 def run_http(app: ASGIApp, host: str, port: int) -> None:

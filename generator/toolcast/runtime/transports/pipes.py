@@ -3,10 +3,11 @@
 import asyncio
 import os
 import select
+import selectors
 import stat
 import sys
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from .. import limits
@@ -39,18 +40,18 @@ class Lines:
         self._partial = bytearray()
         self._head: bytes | None = None
 
-    def feed(self, chunk: bytes) -> Iterator[bytes | Oversize]:
+    def feed(self, chunk: bytes) -> list[bytes | Oversize]:
+        """The lines that this chunk ends. A chunk is never longer than a message may be."""
         *ended, rest = chunk.split(b"\n")
-        for piece in ended:
-            if self._partial or len(piece) > limits.MESSAGE_BYTES:
-                self._keep(piece)
-                line, head = bytes(self._partial), self._head
-                self._partial, self._head = bytearray(), None
-                yield line if head is None else Oversize(head, line)
-            else:
-                yield piece
+        lines: list[bytes | Oversize] = [*ended]
+        if self._partial and ended:
+            self._keep(ended[0])
+            line, head = bytes(self._partial), self._head
+            self._partial, self._head = bytearray(), None
+            lines[0] = line if head is None else Oversize(head, line)
         if rest:
             self._keep(rest)
+        return lines
 
     def _keep(self, piece: bytes) -> None:
         self._partial += piece
@@ -60,20 +61,50 @@ class Lines:
             self._partial = self._partial[-EDGE_BYTES:]
 
 
-class Reader:
-    """Calls `deliver` with each chunk, and with an empty one at the end, while not paused."""
+def _is_pipe(descriptor: int) -> bool:
+    """Whether it is a pipe or a socket that can be used without blocking."""
+    mode = os.fstat(descriptor).st_mode
+    return sys.platform != "win32" and (stat.S_ISFIFO(mode) or stat.S_ISSOCK(mode))
 
-    def __init__(
-        self, loop: asyncio.AbstractEventLoop, descriptor: int, deliver: Callable[[bytes], None]
-    ) -> None:
-        self._loop = loop
+
+class _Selector(selectors.DefaultSelector):
+    """Reads one descriptor as soon as it is ready, and leaves the others to the event loop.
+
+    The loop would call a reader in this turn, and the task that it starts only in the next.
+    A turn of the loop is a tenth of the cost of a call.
+    """
+
+    def __init__(self, descriptor: int, read: Callable[[], None]) -> None:
+        super().__init__()
+        self._descriptor = descriptor
+        self._read = read
+
+    def select(self, timeout: float | None = None) -> list[tuple[selectors.SelectorKey, int]]:
+        ready = super().select(timeout)
+        if len(ready) == 1 and ready[0][0].fd == self._descriptor:
+            self._read()
+            return []
+        return ready
+
+
+class Reader:
+    """Calls `deliver` with each chunk while input is wanted, and with an empty one at the end.
+
+    It makes the event loop, `loop`, on which that happens.
+    """
+
+    def __init__(self, descriptor: int, deliver: Callable[[bytes], None]) -> None:
         self._descriptor = descriptor
         self._deliver = deliver
         self._wanted = False
         self._pending: asyncio.Future[bytes] | None = None
         # Anything else is read on a thread: epoll refuses a file, and kqueue never reports its end.
-        mode = os.fstat(descriptor).st_mode
-        self._can_poll = sys.platform != "win32" and (stat.S_ISFIFO(mode) or stat.S_ISSOCK(mode))
+        self._can_poll = _is_pipe(descriptor)
+        self.loop = (
+            asyncio.SelectorEventLoop(_Selector(descriptor, self._read_now))
+            if self._can_poll
+            else asyncio.new_event_loop()
+        )
 
     def want(self, wanted: bool) -> None:
         if wanted == self._wanted:
@@ -82,9 +113,12 @@ class Reader:
         if not self._can_poll:
             self._read_in_thread()
         elif wanted:
-            self._loop.add_reader(self._descriptor, lambda: self._deliver(self._read()))
+            self.loop.add_reader(self._descriptor, self._read_now)
         else:
-            self._loop.remove_reader(self._descriptor)
+            self.loop.remove_reader(self._descriptor)
+
+    def _read_now(self) -> None:
+        self._deliver(self._read())
 
     def _read(self) -> bytes:
         try:
@@ -104,7 +138,7 @@ class Reader:
 
 
 class Writer:
-    """Any thread may write. What would block is queued, in order, for a thread of its own.
+    """Any thread may write. What does not fit at once is queued, in order, for another thread.
 
     That thread calls `on_drain` each time that it has sent a part of the queue.
     """
@@ -116,39 +150,48 @@ class Writer:
         self._queued: list[bytes] = []
         self.unsent = 0
         self.broken = False
+        # If stderr is the same pipe, it has to stay blocking for whatever handlers print.
+        self._never_blocks = _is_pipe(descriptor) and not os.path.sameopenfile(descriptor, 2)
+        if self._never_blocks:
+            self._was_blocking = os.get_blocking(descriptor)
+            os.set_blocking(descriptor, False)
+
+    def close(self) -> None:
+        """Leave the pipe as it was, since the next command of a shell may write to it."""
+        if self._never_blocks:
+            os.set_blocking(self._descriptor, self._was_blocking)
 
     def write(self, data: bytes) -> None:
         with self._lock:
-            if not self.unsent and self._has_room(len(data)):
-                self._write_all(data)
-                return
-            if not self.unsent:
-                start_in_thread(self._drain)
-            self._queued.append(data)
-            self.unsent += len(data)
-
-    def _has_room(self, size: int) -> bool:
-        if sys.platform == "win32" or size > select.PIPE_BUF:
-            return False
-        return bool(select.select((), (self._descriptor,), (), 0)[1])
+            if self._never_blocks and not self.unsent:
+                data = data[self._write_some(data) :]
+            if data:
+                if not self.unsent:
+                    start_in_thread(self._drain)
+                self._queued.append(data)
+                self.unsent += len(data)
 
     def _drain(self) -> None:
         is_empty = False
         while not is_empty:
             with self._lock:
                 data, self._queued = b"".join(self._queued), []
-            self._write_all(data)
+            rest = memoryview(data)
+            while rest:
+                if not (count := self._write_some(rest)):
+                    select.select((), (self._descriptor,), ())
+                rest = rest[count:]
             with self._lock:
                 self.unsent -= len(data)
                 is_empty = not self.unsent
             self._on_drain()
 
-    def _write_all(self, data: bytes) -> None:
-        rest = memoryview(data)
-        while rest and not self.broken:
-            try:
-                rest = rest[os.write(self._descriptor, rest) :]
-            except BlockingIOError:  # the parent made the pipe non-blocking
-                select.select([], [self._descriptor], [])
-            except OSError:
-                self.broken = True
+    def _write_some(self, data: bytes | memoryview) -> int:
+        """How many of the bytes are dealt with. Once the client has gone, that is all of them."""
+        try:
+            return os.write(self._descriptor, data)
+        except BlockingIOError:
+            return 0
+        except OSError:
+            self.broken = True
+            return len(data)

@@ -62,9 +62,9 @@ def _invalid(message: str) -> Refusal:
 
 def rest_response(contract: Contract, reply: Reply) -> Response:
     headers = {"Idempotent-Replayed": "true"} if reply.replayed else {}
-    if reply.body is None:
+    if reply.encoded_body is None:
         return Response(dumps({"content": reply.content}), 200, headers, "application/json")
-    if reply.error and "retry_after_ms" in reply.body:
-        headers["Retry-After"] = str(math.ceil(reply.body["retry_after_ms"] / 1000))
+    if reply.error and (wait := (reply.body or {}).get("retry_after_ms")) is not None:
+        headers["Retry-After"] = str(math.ceil(wait / 1000))
     status = contract.error(reply.error).status if reply.error else 200
     return Response(reply.content[0]["text"], status, headers, "application/json")

@@ -1,6 +1,7 @@
 """MCP over stdio: one message a line, and a client that runs far ahead is made to wait."""
 
 import asyncio
+import contextlib
 from collections import deque
 
 from .. import limits
@@ -22,8 +23,8 @@ class StdioServer:
         # The client starts out with a version, so that a request needs no handshake before it.
         client = Client(credential, HANDSHAKE_VERSIONS[-1], self._notify, self._send)
         self._connection = Connection(server, client, self._on_room)
-        self._loop = asyncio.new_event_loop()
-        self._reader = Reader(self._loop, stdin, self._receive)
+        self._reader = Reader(stdin, self._receive)
+        self._loop = self._reader.loop
         self._writer = Writer(stdout, self._advance_soon)
         self._lines = Lines()
         self._unread: deque[bytes | Oversize] = deque()
@@ -33,7 +34,10 @@ class StdioServer:
 
     def run(self) -> None:
         """Serve until stdin closes or a signal comes, and then until every response is out."""
-        with stopping_with(lambda: self._loop.call_soon_threadsafe(self._shut_down)):
+        with (
+            contextlib.closing(self._writer),
+            stopping_with(lambda: self._loop.call_soon_threadsafe(self._shut_down)),
+        ):
             self._advance_soon()
             run_until(self._stopped)
 
@@ -66,9 +70,9 @@ class StdioServer:
         self._will_advance = False
         connection, writer, unread = self._connection, self._writer, self._unread
         while writer.unsent < limits.STDIO_UNSENT_BYTES:
-            if connection.start_next():
+            if connection.waiting and connection.start_next():
                 continue
-            if not unread or connection.is_full:
+            if not unread or (connection.waiting and connection.is_full):
                 break
             line = unread.popleft()
             if isinstance(line, Oversize):
