@@ -81,14 +81,21 @@ def server_limits() -> str:
     rows: list[list[object]] = [
         ["A message", f"{limits.MESSAGE_BYTES >> 20} MiB", "Refused, and not kept in memory"],
         ["A message's nesting", "200 levels", "A JSON-RPC parse error"],
+        ["Messages in a batch", limits.BATCH_MESSAGES, "The batch is refused"],
         [
-            "A result (`max_result_chars`)",
+            "A result's text (`max_result_chars`)",
             f"{limits.RESULT_CHARS:,} characters",
             "A shorter page, or `RESULT_TOO_LARGE`",
         ],
+        ["A result's binary data", f"{limits.BINARY_BYTES >> 20} MiB", "`RESULT_TOO_LARGE`"],
         ["A call's time (`timeout`)", f"{limits.TIMEOUT_SECONDS:g} s", "`TIMEOUT`"],
         ["Calls in flight", limits.CALLS_IN_FLIGHT, busy],
-        ["Calls in flight on stdio", limits.STDIO_CALLS_IN_FLIGHT, "The server stops reading"],
+        ["Calls in flight on stdio", limits.STDIO_CALLS_IN_FLIGHT, "The call waits for its turn"],
+        [
+            "Calls that wait on stdio",
+            f"{limits.STDIO_WAITING_CALLS:,}, or {limits.STDIO_WAITING_BYTES >> 20} MiB",
+            "The server stops reading, even pings and cancellations",
+        ],
         ["Unread replies on stdio", f"{limits.STDIO_UNSENT_BYTES >> 20} MiB", "The same"],
         ["Violations in an error", schema_limits.VIOLATIONS, "The rest are left out"],
         [
@@ -108,6 +115,11 @@ def server_limits() -> str:
         ["A value echoed in an error", f"{schema_limits.ECHO_CHARS} characters", "Cut short"],
         ["An error's message", f"{limits.MESSAGE_CHARS:,} characters", "Cut short"],
         ["A cursor", f"{limits.CURSOR_CHARS:,} characters", "`INTERNAL_ERROR`"],
+        [
+            "Ways of writing out defaults that are tried for a key or cursor from runtime 0.1",
+            f"{limits.SPELLINGS}, or {limits.SPELLINGS_BYTES:,} bytes of them",
+            "It does not match. With an unchanged spec it always does",
+        ],
         ["A duplicate's wait", f"{limits.DUPLICATE_WAIT_SECONDS:g} s", "`IN_PROGRESS`"],
         ["The wait for SQLite's lock or a connection", f"{limits.LOCK_WAIT_SECONDS:g} s", busy],
         ["A keyed call's first wait for that lock", f"{limits.DUPLICATE_WAIT_SECONDS:g} s", busy],

@@ -1,4 +1,5 @@
 import compileall
+import gc
 import importlib
 import os
 import sys
@@ -31,6 +32,10 @@ def pytest_sessionstart():
             compileall.compile_dir(ROOT / folder, quiet=1)
 
 
+def pytest_collection_finish():
+    gc.freeze()  # the libraries that the tests import need not be scanned again and again
+
+
 def need(present, reason):
     """What a fresh machine may lack is skipped there, but CI must have it."""
     if not present:
@@ -45,7 +50,10 @@ def no_store_of_the_user(tmp_path_factory, monkeypatch):
 
 @pytest.fixture(autouse=True)
 def one_mypy_cache(tmp_path_factory, monkeypatch):
-    """Most of a run of mypy goes into the libraries, which are the same for every test."""
+    """Most of a run of mypy goes into the libraries, which are the same for every test.
+
+    Tests that run it are in the xdist group "mypy", so that one worker runs them in turn.
+    """
     monkeypatch.setenv("MYPY_CACHE_DIR", str(tmp_path_factory.getbasetemp() / "mypy"))
 
 

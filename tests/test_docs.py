@@ -34,6 +34,7 @@ def blocks(page):
     return re.findall(r"^```(\w+) ?(\S*)\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
 
 
+@pytest.mark.xdist_group("mypy")
 @pytest.mark.parametrize("page", ["README.md", "docs/tutorial.md"])
 def test_the_commands_do_what_the_page_shows(page, tmp_path):
     folder = tmp_path

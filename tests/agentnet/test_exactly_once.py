@@ -56,6 +56,7 @@ class Senders:
                         if "id" in answer:
                             return answer["id"]
                     self.retries += 1
+                    time.sleep(0.08)
 
                 self.acknowledged[text] = eventually(attempt, seconds=90)
                 time.sleep(0.01)

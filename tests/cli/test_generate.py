@@ -133,6 +133,7 @@ def test_lint_speaks_text_json_and_github(package):
     assert toolcast("lint", "--format", "github").stdout.startswith(annotation)
 
 
+@pytest.mark.xdist_group("mypy")
 def test_init_gives_a_tested_typed_callable_server(tmp_path):
     project = tmp_path / "My Notes"
     assert toolcast("init", project).returncode == 0

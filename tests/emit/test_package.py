@@ -35,6 +35,7 @@ def test_golden_trees(case):
     assert {path.name for path in folder.iterdir() if path.is_file()} == built.files.keys()
 
 
+@pytest.mark.xdist_group("mypy")
 def test_generated_code_imports_and_passes_ruff_and_mypy(tmp_path):
     for spec in (*map(load_spec, CASES), spec_of({})):
         generate(spec, tmp_path)
@@ -130,6 +131,7 @@ def test_the_smoke_commands_work_when_pasted(case, tmp_path):
     assert body(bad)["violations"]
 
 
+@pytest.mark.xdist_group("mypy")
 def test_mypy_flags_a_handler_that_uses_a_changed_field(tmp_path):
     (tmp_path / "handlers.py").write_text(
         "from demo_contract import interface, models\n"

@@ -5,6 +5,7 @@ import json
 import sys
 
 import mcp
+import pytest
 
 from tests.support.processes import request, run, script
 from tests.support.specs import generate
@@ -67,6 +68,7 @@ async def call_every_tool(spec, folder):
             assert (answer.is_error, given) == (False, result_of(tool)), answer
 
 
+@pytest.mark.xdist_group("mypy")
 def test_each_is_served_unchanged_on_handlers_of_its_own(data, tmp_path):
     files = sorted((data / "servers").glob("*.json"))
     assert len(files) >= 20

@@ -1,5 +1,6 @@
 """The `toolcast` command. Exit status: 0 clean, 1 findings, 2 unusable input."""
 
+import gc
 import signal
 import sys
 from typing import Annotated
@@ -52,6 +53,7 @@ def _options(
 
 
 def main() -> None:
+    gc.freeze()  # what has been imported stays in use, so neither the run nor the exit scans it
     # As an exception, SIGTERM lets staged files and child processes be cleaned up.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     for stream in (sys.stdout, sys.stderr):

@@ -8,9 +8,6 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-from rich.console import Console
-from rich.table import Table
-from rich.text import Text
 
 from ..emit.reports import html_report, json_report, markdown_report, tool_rows
 from ..live import Session
@@ -104,6 +101,10 @@ async def _probe(
 
 
 def _print(result: Audit) -> None:
+    from rich.console import Console  # imported here, so that other commands start sooner
+    from rich.table import Table
+    from rich.text import Text
+
     def status(text: str) -> Text:
         return Text(text, _STYLES.get(text, "blue"))
 

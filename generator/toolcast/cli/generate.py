@@ -42,8 +42,9 @@ def generate(
         trees += [Tree(old, {}) for old in sorted(out.glob("*_contract")) if old not in wanted]
     if check:
         raise typer.Exit(1 if _show_stale(trees) else 0)
-    for each in builds:
-        check_with_sdk(each.spec)
+    for each, tree in zip(builds, trees, strict=False):
+        if any(difference.path.name == "tools.json" for difference in tree.differences()):
+            check_with_sdk(each.spec)
     written = write_trees(trees)
     for each in builds:
         folder = out / each.spec.package

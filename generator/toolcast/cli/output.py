@@ -1,12 +1,10 @@
 """What several commands show in the same way."""
 
 import json
+import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from time import monotonic
-
-from rich.console import Console
-from rich.progress import Progress
 
 _QUIET_SECONDS = 1
 _LOG_EVERY_SECONDS = 3
@@ -23,23 +21,29 @@ def print_json(value: object) -> None:
 @contextmanager
 def progress(label: str, total: int) -> Iterator[Callable[[], None]]:
     """Nothing for a short run; then a bar on a terminal, or a line now and then in a log."""
-    console = Console(stderr=True)
-    bar = Progress(console=console, transient=True)
-    task = bar.add_task(label, total=total)
-    due = monotonic() + _QUIET_SECONDS
+    done, due = 0, monotonic() + _QUIET_SECONDS
+    show: Callable[[int], None] | None = None
 
     def step() -> None:
-        nonlocal due
-        bar.advance(task)
-        if monotonic() > due:
+        nonlocal done, due, show
+        done += 1
+        if show:
+            show(done)
+        elif monotonic() > due and sys.stderr.isatty():
+            show = stack.enter_context(_bar(label, total))
+        elif monotonic() > due:
             due = monotonic() + _LOG_EVERY_SECONDS
-            if console.is_terminal:
-                bar.start()
-            else:
-                console.print(f"{label}: {bar.tasks[0].percentage:.0f}%", markup=False)
+            print(f"{label}: {done / total:.0%}", file=sys.stderr)
 
-    try:
+    with ExitStack() as stack:
         yield step
-    finally:
-        if console.is_terminal:
-            bar.stop()
+
+
+@contextmanager
+def _bar(label: str, total: int) -> Iterator[Callable[[int], None]]:
+    from rich.console import Console  # few runs last long enough to need it
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task(label, total=total)
+        yield lambda done: bar.update(task, completed=done)
