@@ -78,6 +78,7 @@ def errors() -> str:
 
 def server_limits() -> str:
     busy = "`SERVER_UNAVAILABLE`, retryable"
+    duplicate_wait = f"{limits.DUPLICATE_WAIT_SECONDS:g} s, or half the timeout if that is less"
     rows: list[list[object]] = [
         ["A message", f"{limits.MESSAGE_BYTES >> 20} MiB", "Refused, and not kept in memory"],
         ["A message's nesting", "200 levels", "A JSON-RPC parse error"],
@@ -89,6 +90,17 @@ def server_limits() -> str:
         ],
         ["A result's binary data", f"{limits.BINARY_BYTES >> 20} MiB", "`RESULT_TOO_LARGE`"],
         ["A call's time (`timeout`)", f"{limits.TIMEOUT_SECONDS:g} s", "`TIMEOUT`"],
+        [
+            "A commit that has begun by then",
+            f"{limits.COMMIT_WAIT_SECONDS:g} s more",
+            "`TIMEOUT` if a retry is safe, else `OUTCOME_UNKNOWN`",
+        ],
+        [
+            "An async handler with a key, after that",
+            f"{limits.LATE_RESULT_SECONDS:,g} s",
+            "It is cancelled",
+        ],
+        ["Checking a token", f"{limits.TOKEN_WAIT_SECONDS:g} s", busy],
         ["Calls in flight", limits.CALLS_IN_FLIGHT, busy],
         ["Calls in flight on stdio", limits.STDIO_CALLS_IN_FLIGHT, "The call waits for its turn"],
         [
@@ -117,12 +129,12 @@ def server_limits() -> str:
         ["A cursor", f"{limits.CURSOR_CHARS:,} characters", "`INTERNAL_ERROR`"],
         [
             "Ways of writing out defaults that are tried for a key or cursor from runtime 0.1",
-            f"{limits.SPELLINGS}, or {limits.SPELLINGS_BYTES:,} bytes of them",
+            f"{limits.SPELLINGS}, and down to {limits.LEAST_SPELLINGS} for large arguments",
             "It does not match. With an unchanged spec it always does",
         ],
-        ["A duplicate's wait", f"{limits.DUPLICATE_WAIT_SECONDS:g} s", "`IN_PROGRESS`"],
+        ["A duplicate's wait", duplicate_wait, "`IN_PROGRESS`"],
         ["The wait for SQLite's lock or a connection", f"{limits.LOCK_WAIT_SECONDS:g} s", busy],
-        ["A keyed call's first wait for that lock", f"{limits.DUPLICATE_WAIT_SECONDS:g} s", busy],
+        ["A keyed call's first wait for that lock", duplicate_wait, busy],
         ["PostgreSQL connections a process", limits.POSTGRES_CONNECTIONS, "The call waits"],
         ["Finishing calls after SIGTERM", f"{limits.SHUTDOWN_SECONDS} s", "The process exits"],
     ]

@@ -1,5 +1,6 @@
 import asyncio
 import contextlib
+import contextvars
 import dataclasses
 import decimal
 import itertools
@@ -17,6 +18,7 @@ from lab_contract import models
 from toolcast.runtime import ABSENT, Caller, Page, split_page
 
 print("printed at import")
+TENANT = contextvars.ContextVar("tenant", default=None)
 CYCLE = []
 CYCLE.append(CYCLE)
 INSERT = "INSERT INTO marks VALUES (:mark)"
@@ -136,6 +138,12 @@ class Tools:
         print("waiting", file=sys.stderr)
         time.sleep(args.seconds)
         return {"waited": True}
+
+    async def tenant(self, args, ctx):
+        inherited = TENANT.get()
+        TENANT.set("of another call")
+        await asyncio.sleep(0.05)
+        return {"inherited": inherited}
 
     def fork(self, args, ctx):
         with multiprocessing.get_context("fork").Pool(2) as pool:

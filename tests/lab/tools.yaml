@@ -54,6 +54,7 @@ tools:
   peek: {<<: *acting, effect: read}
   wait: {effect: read, input: {seconds: {type: number}}}
   wait_plain: {effect: read, input: {seconds: {type: number}}}
+  tenant: {effect: read}
   fork: {effect: read, timeout: 20s}
   marks: {effect: read, output: {marks: {type: array, items: {type: string}}}}
   whoami: {effect: read}

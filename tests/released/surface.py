@@ -49,6 +49,9 @@ def _described(name, value):
         fields = dataclasses.fields(value) if dataclasses.is_dataclass(value) else ()
         yield from (f"name {name}.{field.name}" for field in fields if _is_public(field.name))
         for owner in filter(_is_ours, value.__mro__):
+            source = inspect.getsource(owner)
+            for attribute in re.findall(r"self\.([a-z]\w*)(?:: [^=\n]+)? = ", source):
+                yield f"name {name}.{attribute}"
             for member in filter(_is_public, vars(owner)):
                 yield from _described(f"{name}.{member}", inspect.getattr_static(value, member))
 
@@ -123,8 +126,10 @@ def spec_keys():
     for part, node in {"spec": schema, **schema["$defs"]}.items():
         for key, member in node.get("properties", {}).items():
             yield f"spec {part}.{key}"
-            choices = member.get("enum", ()) if isinstance(member, dict) else ()
-            yield from (f"spec {part}.{key}: {choice}" for choice in choices)
+            about = member if isinstance(member, dict) else {}
+            yield from (f"spec {part}.{key}: {choice}" for choice in about.get("enum", ()))
+            if "default" in about:
+                yield f"spec {part}.{key} defaults to {about['default']}"
 
 
 def reports():

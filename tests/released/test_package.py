@@ -7,8 +7,9 @@ import json
 import sys
 
 import mcp
+import pytest
 
-from tests.support.processes import Http
+from tests.support.processes import Http, run
 
 COMMAND = (sys.executable, "-m", "diary_contract")
 DIGEST = "d3292fb0133fa24a36f3d7de8a736ece4a65087bc459e634fb82b1cd772f9b6e"
@@ -55,7 +56,13 @@ def test_every_trait_works_over_stdio(release, tmp_path):
         ]
         codes = ["RATE_LIMITED", "UNKNOWN_TOOL", "LOCKED", "NOT_FOUND", "TOO_LONG"]
         assert [error["error"] for error in errors] == codes
-        assert errors[3].keys() == {"success", "error", "tool", "message", "hint", "retryable"}
+        common = {"success", "error", "tool", "message", "hint", "retryable"}
+        assert all(error.keys() >= common for error in errors)
+        assert errors[0]["retry_after_ms"] > 0
+        assert errors[1]["did_you_mean"] == "diary_write"
+        assert errors[4]["violations"][0].keys() >= {"path", "rule", "message"}
+        crashed = await use("mail", to="nobody")
+        assert (crashed["error"], "incident" in crashed) == ("INTERNAL_ERROR", True)
 
     async def main():
         env = {"PYTHONPATH": str(release), "DIARY_TOKEN": "ann", "TOOLCAST_DB": str(tmp_path / "d")}
@@ -64,6 +71,14 @@ def test_every_trait_works_over_stdio(release, tmp_path):
             await session(client)
 
     asyncio.run(main())
+    assert (tmp_path / "d").exists()
+
+
+@pytest.mark.parametrize("variable", ["JWKS_URL", "JWT_ISSUER", "JWT_AUDIENCE"])
+def test_it_reads_the_variables_for_tokens(release, variable):
+    env = {"PYTHONPATH": str(release), f"TOOLCAST_{variable}": "alone"}
+    refused = run(*COMMAND, env=env, input="")
+    assert (refused.returncode, "go together" in refused.stderr) == (2, True)
 
 
 def test_its_routes_and_tokens_work_over_http(release):

@@ -27,7 +27,7 @@ def test_nothing_public_has_gone_or_changed():
         (lambda a, *, b=1: None, False),
     ],
 )
-def test_only_a_new_optional_parameter_keeps_asignature_facts(later, is_kept):
+def test_only_a_new_optional_parameter_keeps_a_signature(later, is_kept):
     assert (
         set(signature_facts("f", lambda a, b=1: None)) <= set(signature_facts("f", later))
     ) == is_kept

@@ -14,7 +14,7 @@ from toolcast.runtime import Caller, limits
 from toolcast.runtime.calls import compose
 from toolcast.runtime.dispatch import Dispatcher
 from toolcast.runtime.errors import SetupError
-from toolcast.runtime.version import require_runtime
+from toolcast.runtime.version import RUNTIME_NEEDED, require_runtime
 from toolcast.schema.limits import VIOLATIONS
 from toolcast.schema.values import fingerprint
 from toolcast.testing import Client
@@ -329,6 +329,10 @@ def test_fingerprints_follow_json_and_tell_large_integers_apart():
     assert fingerprint({"a": 1.0, "b": [2]}) == fingerprint({"b": [2.0], "a": 1})
     large = [2**53, 2**53 + 1, str(2**53), f"\0int:{2**53}"]
     assert len(set(map(fingerprint, large))) == len(large)
+
+
+def test_the_runtime_is_as_new_as_its_generated_packages_need():
+    require_runtime(RUNTIME_NEEDED, "x_contract")
 
 
 def test_a_package_from_a_newer_toolcast_says_what_to_do():

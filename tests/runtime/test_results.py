@@ -1,6 +1,7 @@
 """What becomes of the values that handlers return."""
 
 import base64
+import collections
 import dataclasses
 import json
 import os
@@ -8,13 +9,14 @@ from decimal import Decimal
 from types import SimpleNamespace
 
 import mcp_types
+import pydantic
 import pytest
 
 from tests.support.specs import contract_of, dispatch, spec_of
 from toolcast.runtime import limits
 
 
-@dataclasses.dataclass
+@dataclasses.dataclass(slots=True)
 class Row:
     price: object
 
@@ -38,6 +40,34 @@ def test_a_decimal_is_a_number_where_one_is_declared_and_text_elsewhere():
     assert json.dumps(reply.body) == json.dumps(expected)
 
 
+class Aliased(pydantic.BaseModel):
+    cost: Decimal = pydantic.Field(serialization_alias="price")
+
+
+NUMBER = {"type": "number"}
+TAGGED = [
+    {"fields": {"kind": {"const": kind}, "price": {"type": kind}}} for kind in ("string", "number")
+]
+
+
+@pytest.mark.parametrize(
+    ("value", "field", "sent"),
+    [
+        ({2024: Decimal("1.5")}, {"additionalProperties": NUMBER}, {"2024": 1.5}),
+        (Aliased(cost=Decimal("1.5")), {"fields": {"price": NUMBER}}, {"price": 1.5}),
+        ({Decimal("1.5")}, {"type": "array", "items": NUMBER}, [1.5]),
+        (collections.deque([Decimal("1.5")]), {"type": "array", "items": NUMBER}, [1.5]),
+        (
+            {"kind": "number", "price": Decimal("1.5")},
+            {"anyOf": TAGGED},
+            {"kind": "number", "price": 1.5},
+        ),
+    ],
+)
+def test_a_decimal_is_found_wherever_it_stands(value, field, sent):
+    assert returning({"a": value}, a=field).body == {"a": sent}
+
+
 @pytest.mark.parametrize("value", ["1.25", Decimal("NaN"), Decimal("1e400"), Decimal("1e9999999")])
 def test_nothing_else_becomes_a_number(value, capsys):
     assert returning({"a": value}, a={"type": "number"}).error == "INTERNAL_ERROR"
@@ -57,6 +87,13 @@ def test_the_log_names_a_field_that_cannot_be_sent(row, field, capsys):
     reply = returning({"count": 2, "rows": [{}, row]})
     assert (reply.error, "rows" in reply.body["message"]) == ("INTERNAL_ERROR", False)
     assert f"{field} cannot be sent as JSON" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("make", [dict, mcp_types.ResourceLink.model_construct])
+def test_the_log_names_such_a_field_in_a_content_block_too(make, capsys):
+    link = make(type="resource_link", uri="a://b", name=os.fsdecode(b"caf\xe9.txt"))
+    assert returning([link]).error == "INTERNAL_ERROR"
+    assert "[0].name cannot be sent as JSON" in capsys.readouterr().err
 
 
 def embedded(**members):

@@ -77,12 +77,14 @@ def test_a_new_input_with_a_default_changes_nothing(version, later, is_rollback)
 
 
 @pytest.mark.parametrize("later", LATER)
-def test_nor_does_it_for_what_runtime_0_1_stored(version, monkeypatch, later):
+@pytest.mark.parametrize("length", [4, 200_000])
+def test_nor_does_it_for_what_runtime_0_1_stored(version, monkeypatch, later, length):
+    sent = {"boxes": [{}, {"mode": "x" * length}]}
     with monkeypatch.context() as patch, version(FIRST) as client:
         patch.setattr(fingerprints, "spellings", lambda shape, value: iter([value]))
-        cursor = begin(client, SENT)  # with every default written out, as that runtime had it
+        cursor = begin(client, sent)  # with every default written out, as that runtime had it
     with version(LATER[later]) as client:
-        assert_goes_on(client, SENT, cursor)
+        assert_goes_on(client, sent, cursor)
 
 
 def test_nor_does_a_default_for_an_input_that_was_sent(version):
@@ -102,3 +104,12 @@ def test_the_search_for_other_spellings_is_bounded(version):
     with version({f"a{number}": LOUD for number in range(60)}) as client:
         client.call("write", KEY)
         assert client.error("write", KEY, a0=True)["error"] == "IDEMPOTENCY_CONFLICT"
+
+
+def test_a_default_that_was_not_filled_in_is_not_left_out_either(version):
+    choices = {name: {"type": "boolean", "default": True} for name in ("archive", "purge")}
+    how = {"fields": choices, "oneOf": [{"required": [name]} for name in choices]}
+    with version({"how": how}) as client:
+        assert client.call("write", KEY, how={"archive": True}) == {"run": 1}
+        assert client.call("write", KEY, how={"archive": True}) == {"run": 1}
+        assert client.error("write", KEY, how={"purge": True})["error"] == "IDEMPOTENCY_CONFLICT"

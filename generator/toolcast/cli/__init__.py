@@ -53,7 +53,9 @@ def _options(
 
 
 def main() -> None:
-    gc.freeze()  # what has been imported stays in use, so neither the run nor the exit scans it
+    # Nearly all that a command imports and builds stays in use, so it looks for garbage rarely.
+    gc.freeze()
+    gc.set_threshold(100_000)
     # As an exception, SIGTERM lets staged files and child processes be cleaned up.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     for stream in (sys.stdout, sys.stderr):

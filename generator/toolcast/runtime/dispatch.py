@@ -81,12 +81,12 @@ class Dispatcher:
         """The token's owner. Raises a Refusal if it has none, or if that cannot be told now."""
         verifier = self.app.verifier
         try:
-            async with asyncio.timeout(2 * limits.LOCK_WAIT_SECONDS):
+            async with asyncio.timeout(limits.TOKEN_WAIT_SECONDS):
                 caller = await verifier(token) if verifier and token else None
         except TimeoutError:
             raise Refusal("SERVER_UNAVAILABLE", "Tokens cannot be checked now.") from None
         if caller is None:
-            variable = self.app.transport == "stdio" and self.contract.token_env
+            variable = self.contract.token_env if self.app.transport == "stdio" else None
             where = f" in {variable}" if variable else ""
             raise Refusal("FORBIDDEN", f"The token{where} is missing, wrong, expired or revoked.")
         return caller
@@ -101,7 +101,7 @@ class Dispatcher:
             message = f"No tool is named {cut(name)}."
             suffixed = (known for known in self.contract.by_name if known.endswith(f"_{name}"))
             other = next(suffixed, None) or nearest(name, self.contract.by_name)
-        hint = other and f"Use {other}."
+        hint = f"Use {other}." if other else None
         return Refusal("UNKNOWN_TOOL", message, hint=hint, did_you_mean=other)
 
     async def _admit_by_token(

@@ -1,9 +1,11 @@
 """The server's log: JSON lines on stderr."""
 
+import json
 import os
 import select
 import stat
 import sys
+import threading
 import time
 import traceback
 from functools import cache, lru_cache
@@ -14,6 +16,7 @@ from ..schema.values import dumps
 _CHUNK_CHARS = 1024  # as UTF-8, this fits whenever a pipe has any room
 _PATIENCE_SECONDS = 1
 _stalled = False
+_writing = threading.Lock()
 
 
 def log(**record: Any) -> None:
@@ -29,7 +32,7 @@ def log_call(tool: str, caller: str | None, outcome: str, seconds: float) -> Non
 @lru_cache(maxsize=64)
 def _start_of_line(second: int, tool: str, caller: str | None, outcome: str) -> str:
     record = {"time": _timestamp(second), "tool": tool, "caller": caller, "outcome": outcome}
-    return dumps(record).decode().removesuffix("}") + ',"ms":'
+    return json.dumps(record, separators=(",", ":"), default=str).removesuffix("}") + ',"ms":'
 
 
 def outage(error: Exception) -> None:
@@ -51,11 +54,13 @@ def _write(text: str) -> None:
         if _goes_to_a_file():
             sys.stderr.write(text)
             return
-        for start in range(0, len(text), _CHUNK_CHARS):
-            if sys.platform != "win32":
-                _stalled = not select.select((), (2,), (), 0 if _stalled else _PATIENCE_SECONDS)[1]
-            if not _stalled:
-                sys.stderr.write(text[start : start + _CHUNK_CHARS])
+        with _writing:  # or several threads would all count on the same room
+            for start in range(0, len(text), _CHUNK_CHARS):
+                if sys.platform != "win32":
+                    patience = 0 if _stalled else _PATIENCE_SECONDS
+                    _stalled = not select.select((), (2,), (), patience)[1]
+                if not _stalled:
+                    sys.stderr.write(text[start : start + _CHUNK_CHARS])
     except (OSError, ValueError):
         pass
 

@@ -14,7 +14,7 @@ from typing import Any
 from . import limits
 
 _STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT)
-_replaced: dict[int, Any] = {}
+_previous_handlers: dict[int, Any] = {}
 _forking = threading.local()
 
 
@@ -22,7 +22,7 @@ _forking = threading.local()
 def stopping_with(stop: Callable[[], object]) -> Iterator[None]:
     """Inside the block, SIGTERM and SIGINT call `stop`, in this process but not in its forks."""
     for number in _STOP_SIGNALS:
-        _replaced[number] = signal.signal(number, lambda *_: stop())
+        _previous_handlers[number] = signal.signal(number, lambda *_: stop())
     try:
         yield
     finally:
@@ -30,8 +30,8 @@ def stopping_with(stop: Callable[[], object]) -> Iterator[None]:
 
 
 def _restore_handlers() -> None:
-    while _replaced:
-        signal.signal(*_replaced.popitem())
+    while _previous_handlers:
+        signal.signal(*_previous_handlers.popitem())
 
 
 if sys.platform != "win32":

@@ -78,7 +78,7 @@ class UnitOfWork:
                 self.abandoned = True
                 if self.transaction:
                     self.transaction.revoke()
-            return self.abandoned
+            return not self._is_committing
 
     def close(self) -> None:
         """Roll back whatever was not committed."""

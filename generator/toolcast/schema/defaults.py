@@ -52,7 +52,7 @@ def with_defaults(shape: Shape | None, value: Any, filling: frozenset[Shape] = f
     return filled
 
 
-def spellings(root: Shape, value: Any) -> Iterator[Any]:
+def spellings(root: Shape | None, value: Any) -> Iterator[Any]:
     """The ways to write a value that has its defaults, by leaving out some of those defaults.
 
     The first leaves out all, and the second none. Then come those that are nearest to either.

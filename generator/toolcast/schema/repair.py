@@ -2,6 +2,7 @@
 
 import re
 from decimal import Decimal
+from functools import cache
 from typing import Any
 
 from . import limits
@@ -23,6 +24,7 @@ class Repair:
         self._drop_empty = drop_empty
         self._spell_integers = spell_integers
         self._budget = limits.REPAIR_VALUES
+        self._members = cache(_members_by_reading)
 
     def value(self, shapes: list[Shape], value: Any) -> Any:
         if not shapes:
@@ -40,8 +42,8 @@ class Repair:
 
     def _spelled(self, shapes: list[Shape], value: float) -> Any:
         """The text that a host has turned into a number or a boolean, if it can be told."""
-        forms = [form for shape in shapes for form in shape.alternatives]
-        members = {c for form in forms for c in form.choices or () if _reads_as(c, value)}
+        reading = str(value).lower() if isinstance(value, bool) else Decimal(repr(value))
+        members = {text for shape in shapes for text in self._members(shape).get(reading, ())}
         if members:
             return members.pop() if len(members) == 1 else value
         # From 2^53 on, a host written in JavaScript has rounded the number.
@@ -63,11 +65,14 @@ class Repair:
         return repaired
 
 
-def _reads_as(choice: object, value: float) -> bool:
-    if isinstance(value, bool):
-        return choice == ("true" if value else "false")
-    is_number = isinstance(choice, str) and _NUMBER.fullmatch(choice)
-    return bool(is_number) and Decimal(str(choice)) == Decimal(repr(value))
+def _members_by_reading(shape: Shape) -> dict[Decimal | str, list[str]]:
+    """The strings of an enum, each under the number that it spells, or else under itself."""
+    found: dict[Decimal | str, list[str]] = {}
+    for choice in (choice for form in shape.alternatives for choice in form.choices or ()):
+        if isinstance(choice, str):
+            reading = Decimal(choice) if _NUMBER.fullmatch(choice) else choice
+            found.setdefault(reading, []).append(choice)
+    return found
 
 
 def _is_optional(shapes: list[Shape], name: str) -> bool:

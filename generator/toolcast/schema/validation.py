@@ -122,10 +122,15 @@ class Output:
         return enforced
 
     @cached_property
+    def shape(self) -> Shape:
+        """The schema as it is published."""
+        return Shape(self.schema)
+
+    @cached_property
     def _shapes(self) -> list[Shape]:
         # Closing the branches of a oneOf can let through what the published form refuses.
         both = any("/oneOf/" in place for place in self._closed)
-        return [Shape(self.enforced), *([Shape(self.schema)] if both else [])]
+        return [Shape(self.enforced), *([self.shape] if both else [])]
 
     def accepts_text(self, data: bytes) -> bool:
         """The quick way to pass a result that is JSON already. After False, `check` says why."""

@@ -1,5 +1,6 @@
 """JSON values: their types, and strict reading and writing."""
 
+import dataclasses
 import enum
 import hashlib
 import json
@@ -69,7 +70,8 @@ def find_unwritable(value: object, depth: int = 20) -> KeyPath:
     """The path to the part of a value that made `strict_dumps` fail."""
     members = dict(enumerate(value)) if isinstance(value, list | tuple) else value
     if not isinstance(members, Mapping):
-        members = getattr(value, "__dict__", {})
+        fields = dataclasses.fields(value) if dataclasses.is_dataclass(value) else ()
+        members = getattr(value, "__dict__", {f.name: getattr(value, f.name) for f in fields})
     for step, member in members.items() if depth else ():
         try:
             strict_dumps({step: member})

@@ -2,6 +2,7 @@ import json
 import re
 import sqlite3
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
@@ -11,6 +12,7 @@ import sqlalchemy as sa
 from tests.support.processes import Stdio, call, request, run
 from tests.support.specs import eventually
 from toolcast.runtime import limits
+from toolcast.runtime.calls.supervisor import Attempt
 from toolcast.runtime.store import SetupError, Store, StoreUnavailableError
 from toolcast.testing import Client
 
@@ -28,6 +30,17 @@ def test_a_hung_handler_loses_its_writes_and_its_locks(stored, hang):
     assert stored.call("marks") == {"marks": []}
     stored.call("atomic_slow", mark="m", idempotency_key="k")
     assert stored.call("marks") == {"marks": ["m"]}
+
+
+def test_a_deadline_just_after_the_commit_is_not_a_timeout(stored, monkeypatch):
+    answer = Attempt.answer
+
+    def delayed(attempt, reply):
+        time.sleep(0 if reply.error else 1)
+        answer(attempt, reply)
+
+    monkeypatch.setattr(Attempt, "answer", delayed)
+    assert stored.call("act", mark="m") == {"run": 1}
 
 
 def test_a_handler_that_ends_its_transaction_is_not_a_success(stored, capsys):

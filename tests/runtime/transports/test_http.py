@@ -78,8 +78,9 @@ def test_only_listed_hosts_and_origins_are_served(lab, headers, status):
     assert sent.status_code == status
 
 
-def test_an_unknown_version_in_the_header_alone_is_named_as_the_fault(http):
-    refused = http.post(request("tools/list"), **{"MCP-Protocol-Version": "2099-01-01"})
+@pytest.mark.parametrize("message", [request("tools/list"), cancellation(1), [request("ping")]])
+def test_an_unknown_version_in_the_header_alone_is_named_as_the_fault(http, message):
+    refused = http.post(message, **{"MCP-Protocol-Version": "2099-01-01"})
     error = refused.json()["error"]
     assert (refused.status_code, error["code"]) == (400, -32022)
     assert error["data"] == {"supported": ["2026-07-28"], "requested": "2099-01-01"}

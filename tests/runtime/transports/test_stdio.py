@@ -183,6 +183,12 @@ def test_reading_stops_at_the_budget_of_waiting_calls(stdio, padding):
     assert (ids[0], ids.count("waiting"), ids.count(1)) == ("slow", budget + 1, 1)
 
 
+def test_a_call_that_waited_inherits_nothing_from_the_one_that_made_room(lab):
+    calls = [call("lab_tenant", {}, n) for n in range(limits.STDIO_CALLS_IN_FLIGHT + 20)]
+    replies = run(*lab.command, input=lines(*calls), env=lab.env).stdout.splitlines()
+    assert [body(json.loads(reply)) for reply in replies] == [{"inherited": None}] * len(calls)
+
+
 def test_a_client_of_2025_03_26_may_send_batches(stdio):
     stdio.ask(request("initialize", **HELLO | {"protocolVersion": "2025-03-26"}))
     plain, quick = call("lab_wait_plain", {"seconds": 0.1}, "a"), call("lab_echo", {}, "b")

@@ -25,7 +25,8 @@ class Stage(Protocol):
     """A module that wraps the rest of a call, within its timeout.
 
     The same code serves plain and async handlers. For a plain one it runs on the handler's thread,
-    with no event loop, so it may await only `proceed` and the methods of `call`.
+    with no event loop. So it may await only `proceed` and the methods of `call`, and anything that
+    it shares between calls must be safe to use from several threads.
     """
 
     def applies(self, tool: Tool, app: App) -> bool: ...

@@ -27,14 +27,14 @@ def check(call: Call) -> None:
         }
     try:
         try:
-            call.args = tool.parse(call.arguments)
+            call.typed_arguments = tool.parse(call.arguments)
         except SchemaError:
             if not contract.repair:
                 raise
             call.arguments = tool.input.repair(
                 call.arguments, drop_empty=tool.read_only, spell_integers=tool.read_only
             )
-            call.args = tool.parse(call.arguments)
+            call.typed_arguments = tool.parse(call.arguments)
     except SchemaError as error:
         raise _refusal(tool, error.violations) from None
 
@@ -73,7 +73,7 @@ def _code(tool: Tool, violation: Violation) -> str:
         codes = tool.field_errors.get(field, {})
         if violation.rule in codes:
             return codes[violation.rule]
-        # A missing or mistyped body is not a body that is too large.
+        # `*` stands for the field's limits, and not for its being absent or of another type.
         if "*" in codes and violation.rule not in ("required", "type"):
             return codes["*"]
     return "INVALID_ARGUMENT"

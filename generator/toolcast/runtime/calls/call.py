@@ -38,18 +38,18 @@ class Call:
         self.context = Context(
             caller.id, caller.scopes, caller.authenticated, app.transport, self.work, progress
         )
-        self.args: Any = None
-        """The typed arguments, once they have been validated."""
+        self.typed_arguments: Any = None
+        """What the handler is given, once the arguments have been validated."""
         self.key: Key | None = None
         """The call's idempotency key, once the replay stage has found no reply under it."""
-        self.produce: Proceed | None = None
+        self.make_reply: Callable[[Call], Awaitable[Reply]] | None = None
         """A stage may set this to change how the handler is run and its result becomes a reply."""
         self._handler = handler.function
         self._handler_has_started = False
 
     async def run_handler(self) -> Any:
         self._handler_has_started = True
-        result = self._handler(self.args, self.context)
+        result = self._handler(self.typed_arguments, self.context)
         if not self.has_thread:
             return await result
         if inspect.iscoroutine(result):  # an async handler behind a plain decorator

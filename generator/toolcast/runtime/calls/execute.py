@@ -1,4 +1,4 @@
-"""The last stage: claim the key, run the handler, check its result and commit.
+"""The end of every chain: claim the key, run the handler, check its result and commit.
 
 These stay together because they make a call happen exactly once: the reply is recorded under the
 key in the same transaction as the handler's writes. When the handler fails, this becomes of a key:
@@ -33,7 +33,7 @@ async def run(call: Call) -> Reply:
         try:
             if work.abandoned:
                 raise Refusal("TIMEOUT")
-            reply = await (call.produce or results.produce)(call)
+            reply = await (call.make_reply or results.make_reply)(call)
             if key or work.transaction:
                 await call.blocking(_commit, call, reply)
         except BaseException as error:
@@ -51,7 +51,7 @@ def _commit(call: Call, reply: Reply) -> None:
     in_time = call.work.claim_commit()
     transaction = call.work.transaction
     if transaction is None:
-        if call.key:  # late or not, the effect has happened
+        if call.key:  # recorded even after the deadline, since nothing can be rolled back
             call.key.record_alone(reply.to_record())
         return
     if not in_time:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import islice
 
-from ...schema.defaults import spellings
+from ...schema.defaults import spellings, with_defaults
 from ...schema.values import dumps, fingerprint
 from .. import limits
 from .call import Call
@@ -15,18 +15,21 @@ class Fingerprints:
     `current` leaves out every argument that has its default value. So sending a default equals
     omitting it, and a later spec that adds a defaulted input gets the same hash.
 
-    Iterating also gives the hashes with some of the defaults written out. Runtime 0.1 stored all
-    those that its spec had, and an earlier spec may have had no default for an argument.
+    Iterating also gives the hashes with some of the defaults written out. Runtime 0.1 hashed the
+    arguments with their defaults filled in, and an earlier spec may have had fewer defaults.
     """
 
     def __init__(self, call: Call, *without: str) -> None:
-        values = call.tool.input.accept(call.arguments)
-        self._shape = call.tool.input.shape
+        shape, values = call.tool.input.shape, call.tool.input.accept(call.arguments)
+        # Where defaults would make the call invalid they are not filled in, so sending one counts.
+        self._shape = shape if with_defaults(shape, values) == values else None
         self._values = {name: value for name, value in values.items() if name not in without}
         self.current = fingerprint(next(spellings(self._shape, self._values)))
 
     def __iter__(self) -> Iterator[str]:
         yield self.current
-        affordable = limits.SPELLINGS_BYTES // len(dumps(self._values))
-        most = max(2, min(limits.SPELLINGS, affordable))
+        # The time that a hash takes depends on the number of values far more than on their length.
+        data = dumps(self._values)
+        size = 1 + data.count(b",") + len(data) // 200
+        most = max(limits.LEAST_SPELLINGS, min(limits.SPELLINGS, limits.SPELLING_VALUES // size))
         yield from map(fingerprint, islice(spellings(self._shape, self._values), 1, most))

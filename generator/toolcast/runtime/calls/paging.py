@@ -12,7 +12,7 @@ from ..paging import Page
 from ..reply import Reply
 from .call import Call, Proceed
 from .fingerprints import Fingerprints
-from .results import checked, too_large
+from .results import checked, over_budget
 
 _ESCAPE = re.compile(r"\\u....|\\.")
 
@@ -23,17 +23,17 @@ def applies(tool: Tool, app: App) -> bool:
 
 async def run(call: Call, proceed: Proceed) -> Reply:
     secret = call.app.local_secret or await call.blocking(lambda: call.work.store.cursor_secret)
-    cursors, arguments = Cursors(secret), Fingerprints(call, "cursor", "limit")
+    cursors, fingerprints = Cursors(secret), Fingerprints(call, "cursor", "limit")
     if "cursor" in call.arguments:
-        bindings = (_binding(call, each) for each in arguments)
+        bindings = (_binding(call, each) for each in fingerprints)
         call.context.position = cursors.position(call.arguments["cursor"], bindings)
-    call.produce = partial(_page_that_fits, cursors, _binding(call, arguments.current))
+    call.make_reply = partial(_page_that_fits, cursors, _binding(call, fingerprints.current))
     return await proceed(call)
 
 
-def _binding(call: Call, arguments: str) -> str:
+def _binding(call: Call, arguments_hash: str) -> str:
     """A cursor is good for one caller, tool and set of arguments."""
-    return fingerprint([call.context.caller, call.tool.name, arguments])
+    return fingerprint([call.context.caller, call.tool.name, arguments_hash])
 
 
 async def _page_that_fits(cursors: Cursors, binding: str, call: Call) -> Reply:
@@ -50,11 +50,13 @@ async def _page_that_fits(cursors: Cursors, binding: str, call: Call) -> Reply:
             result = {**result, "next_cursor": cursor}
         reply = checked(call, result)
         text = reply.content[0]["text"]
-        if len(text) <= budget or call.args.limit == 1:
+        if len(text) <= budget or call.typed_arguments.limit == 1:
             break
-        call.args = dataclasses.replace(call.args, limit=call.args.limit // 2)
+        call.typed_arguments = dataclasses.replace(
+            call.typed_arguments, limit=call.typed_arguments.limit // 2
+        )
     # Escapes can shorten a page, but here each counts as one character. Otherwise a single row of
     # invisible characters would block all the rows after it.
     if reply.size > budget and len(_ESCAPE.sub("?", text)) > budget:
-        raise too_large(call, f"The result has {reply.size} characters; the budget is {budget}.")
+        raise over_budget(call, reply)
     return reply

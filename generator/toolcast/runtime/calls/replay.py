@@ -1,6 +1,6 @@
 """`idempotency`: a key that already has a reply gets that reply again, and nothing else runs.
 
-A key that has none goes on in `call.key`, and the last stage claims it.
+A key that has none goes on in `call.key`, and `execute.py` claims it.
 """
 
 from ..app import App
@@ -21,8 +21,7 @@ async def run(call: Call, proceed: Proceed) -> Reply:
 
 
 def _look_up(call: Call) -> str | None:
-    arguments = Fingerprints(call, KEY_FIELD)
-    call.key = call.work.store.key(
-        call.tool, call.context.caller, call.arguments[KEY_FIELD], arguments.current, arguments
-    )
+    fingerprints = Fingerprints(call, KEY_FIELD)
+    key, caller = call.arguments[KEY_FIELD], call.context.caller
+    call.key = call.work.store.key(call.tool, caller, key, fingerprints.current, fingerprints)
     return call.key.recorded()

@@ -1,4 +1,4 @@
-"""Running calls apart from their requests, so that a handler that never stops is answered for."""
+"""Runs each call in a task or thread of its own, and replies at the deadline if it hangs."""
 
 import asyncio
 import contextlib
@@ -22,7 +22,7 @@ _NO_TIMER = (math.inf, None)
 
 
 class Attempt:
-    """One request for a call. Its reply, its deadline or a cancellation ends it: only the first."""
+    """One request for a call. It ends once: with a reply, its deadline or a cancellation."""
 
     def __init__(self, app: App, name: str, respond: Callable[[Reply], object]) -> None:
         self._app = app
@@ -128,7 +128,7 @@ class Supervisor:
                 reply = await stages(call)
             finally:
                 del self._in_flight[attempt]
-                call.work.abandoned = True  # a task that the handler left behind reports no more
+                call.work.abandoned = True  # so that work which the handler left running can stop
         except BaseException as error:
             attempt.fail(call.tool, error)
         else:

@@ -8,19 +8,20 @@ from types import NoneType
 
 from ...schema.values import cut
 from .. import limits
-from ..log import incident
+from ..reply import refusal_for
 from . import jsonrpc, versions
 from .exchange import Client, Exchange, Respond
 from .jsonrpc import Malformed, Message, Notification, Request, RpcError
 from .methods import Method, Server
 
-_TOKEN_TYPES = (str, int, NoneType)
+_TOKEN_TYPES = (str, int, float, NoneType)
 
 
 class Connection:
     """All of stdio is one connection. Over HTTP, each POST is one.
 
-    Its methods are for the event loop only, but a worker thread may be the one that responds.
+    Only stdio can reach the limits on running and waiting calls, as a batch is smaller than both.
+    The methods are for the event loop only, but a worker thread may be the one that responds.
     `on_room` is called, on that thread, whenever a running call has been answered.
     """
 
@@ -107,7 +108,7 @@ class Connection:
             return respond(error.response(request.id), error.code)
         exchange = Exchange(request, client, version, capabilities, self._server.meta, respond)
         if not method.runs_handler:
-            self._answer(exchange)
+            self._invoke(exchange)
         elif self.waiting or len(self.running) >= limits.STDIO_CALLS_IN_FLIGHT:
             self.waiting.append(exchange)
             self._waiting_bytes += request.size
@@ -128,20 +129,19 @@ class Connection:
     def _start(self, exchange: Exchange) -> None:
         self.running[exchange] = None
         exchange.on_end = self._ended
-        self._answer(exchange)
+        self._invoke(exchange)
 
     def _ended(self, exchange: Exchange) -> None:
         del self.running[exchange]
         self._on_room()
 
-    def _answer(self, exchange: Exchange) -> None:
+    def _invoke(self, exchange: Exchange) -> None:
         try:
-            self._server.methods[exchange.request.method].answer(self._server, exchange)
+            self._server.methods[exchange.request.method].handle(self._server, exchange)
         except RpcError as error:
             exchange.fail(error)
         except Exception as error:
-            message = f"The server failed unexpectedly (incident {incident('', error)})."
-            exchange.fail(RpcError(jsonrpc.INTERNAL_ERROR, message))
+            exchange.fail(RpcError(jsonrpc.INTERNAL_ERROR, str(refusal_for(None, error))))
 
     def _batch(self, messages: list[Message], respond: Respond) -> None:
         if self._client.version != versions.BATCH_VERSION:

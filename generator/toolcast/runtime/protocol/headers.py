@@ -13,7 +13,7 @@ from typing import Any, TypeAlias
 from ...schema.documents import subschemas
 from ...schema.values import JsonObject, dumps
 from .jsonrpc import HEADER_MISMATCH, Request, RpcError
-from .versions import MODERN_VERSIONS, is_modern, stated_by, unsupported
+from .versions import MODERN_VERSIONS, stated_by, unsupported
 
 VERSION_HEADER = "mcp-protocol-version"
 
@@ -47,11 +47,8 @@ def headers_for(method: str, params: JsonObject, mirrored: Mirrored) -> dict[str
 
 def check_headers(request: Request, headers: Mapping[str, str], mirrored: Mirrored) -> None:
     """Raise an RpcError unless the headers, whose names are in lower case, agree with the body."""
-    named = headers.get(VERSION_HEADER)
-    if named is not None and named not in MODERN_VERSIONS and not is_modern(request):
-        raise unsupported(named)
     version, _ = stated_by(request)
-    if named != version:
+    if headers.get(VERSION_HEADER) != version:
         raise _mismatch(VERSION_HEADER)
     if headers.get("mcp-method") != request.method:
         raise _mismatch("mcp-method")

@@ -122,7 +122,7 @@ def invalid(request_id: RequestId | None, problem: str) -> Malformed:
     return Malformed(request_id, RpcError(INVALID_REQUEST, problem))
 
 
-def too_large(head: bytes, tail: bytes) -> Malformed:
+def oversize_message(head: bytes, tail: bytes) -> Malformed:
     problem = f"The message is over the limit of {limits.MESSAGE_BYTES} bytes."
     return invalid(_find_id(head, tail), problem)
 

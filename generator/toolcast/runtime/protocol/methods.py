@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from types import NoneType
 
 from ...schema.values import JsonObject, cut, dumps
+from .. import limits
 from ..context import Progress
 from ..dispatch import Dispatcher
 from .exchange import Exchange
@@ -16,7 +17,7 @@ _LIST_TTL_MS = 300_000
 
 @dataclass(frozen=True)
 class Method:
-    answer: Callable[["Server", Exchange], None]
+    handle: Callable[["Server", Exchange], None]
     """It ends the exchange, at once or later, or raises an RpcError."""
     versions: Collection[str] = ALL_VERSIONS
     params: Mapping[str, tuple[type, ...]] = field(default_factory=dict)
@@ -89,7 +90,7 @@ def _progress(exchange: Exchange, token: str | int) -> Progress:
         if done > reached:  # MCP allows progress only to rise
             reached = done
             params = {"progressToken": token, "progress": done, "total": total}
-            params["message"] = message and cut(message, 1000)
+            params["message"] = message and cut(message, limits.MESSAGE_CHARS)
             given = {key: value for key, value in params.items() if value is not None}
             exchange.notify("notifications/progress", given)
 

@@ -1,1 +1,1 @@
-"""The ways in: stdio, Streamable HTTP and REST. They move bytes and know nothing of tools."""
+"""The ways in: stdio, Streamable HTTP and REST. They carry messages, and run no call themselves."""

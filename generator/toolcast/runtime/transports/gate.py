@@ -23,7 +23,7 @@ METADATA_PATH = "/.well-known/oauth-protected-resource"
 _LOOPBACK = ("localhost", "127.0.0.1", "[::1]")
 
 
-class Allowed:
+class AllowList:
     """The hosts and origins that are served. Refusing others keeps web pages from a local server.
 
     A host is allowed on any port. An origin may end in `:*` for any port, and one such as
@@ -64,7 +64,7 @@ class Gate:
     """An ASGI app for one endpoint. `tool` is the tool's name where that is a REST route."""
 
     def __init__(
-        self, dispatcher: Dispatcher, allowed: Allowed, endpoint: Endpoint, tool: str = ""
+        self, dispatcher: Dispatcher, allowed: AllowList, endpoint: Endpoint, tool: str = ""
     ) -> None:
         self._dispatcher = dispatcher
         self._allowed = allowed

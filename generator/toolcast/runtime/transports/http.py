@@ -16,13 +16,13 @@ from ..log import log
 from ..process import stopping_with
 from ..protocol.methods import Server
 from ..workers import run_until
-from .gate import METADATA_PATH, Allowed, Gate
+from .gate import METADATA_PATH, AllowList, Gate
 from .rest import RestEndpoint
 from .streamable import McpEndpoint
 
 
 def http_app(dispatcher: Dispatcher, hosts: Sequence[str], origins: Sequence[str]) -> ASGIApp:
-    allowed = Allowed(hosts, origins)
+    allowed = AllowList(hosts, origins)
     mcp = Gate(dispatcher, allowed, McpEndpoint(Server(dispatcher)))
     routes = [
         Route("/mcp", mcp, methods=["POST"]),

@@ -31,18 +31,18 @@ class RestEndpoint:
             reply = await self._dispatcher.call(self._tool.name, arguments, caller)
         return rest_response(contract, reply)
 
-    def _arguments(self, http: Request, body: bytes) -> JsonObject:
+    def _arguments(self, request: Request, body: bytes) -> JsonObject:
         try:
             arguments = loads(body.removeprefix(codecs.BOM_UTF8)) if body else {}
         except ValueError as error:
             raise _invalid(f"The body is not JSON: {error}.") from None
         if not isinstance(arguments, dict):
             raise _invalid("The body must be a JSON object.")
-        texts = {name: self._query_value(http, name) for name in http.query_params}
+        texts = {name: self._query_value(request, name) for name in request.query_params}
         # A URL holds only text, so it is decoded even where the spec turns repair off.
         given = [*self._tool.input.repair(texts).items()]
-        given += self._tool.input.repair(http.path_params).items()
-        if self._tool.idempotency and (key := http.headers.get("idempotency-key")):
+        given += self._tool.input.repair(request.path_params).items()
+        if self._tool.idempotency and (key := request.headers.get("idempotency-key")):
             # The IETF draft quotes the value; most clients do not.
             given.append((KEY_FIELD, key[1:-1] if key[0] == key[-1] == '"' else key))
         for name, value in given:
@@ -50,8 +50,8 @@ class RestEndpoint:
                 raise _invalid(f"{cut(name)} is given twice, with different values.")
         return arguments
 
-    def _query_value(self, http: Request, name: str) -> str | list[str]:
-        values = http.query_params.getlist(name)
+    def _query_value(self, request: Request, name: str) -> str | list[str]:
+        values = request.query_params.getlist(name)
         shape = self._tool.input.shape.child(name)
         return values if len(values) > 1 or (shape and shape.is_only("array")) else values[0]
 

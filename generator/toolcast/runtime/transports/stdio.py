@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import contextvars
 from collections import deque
 
 from .. import limits
@@ -9,7 +10,7 @@ from ..context import Caller
 from ..process import stopping_with
 from ..protocol.connection import Connection
 from ..protocol.exchange import Client
-from ..protocol.jsonrpc import REQUEST_CANCELLED, read_message, too_large
+from ..protocol.jsonrpc import REQUEST_CANCELLED, oversize_message, read_message
 from ..protocol.methods import Server
 from ..protocol.versions import HANDSHAKE_VERSIONS
 from ..workers import run_until
@@ -28,6 +29,8 @@ class StdioServer:
         self._writer = Writer(stdout, self._advance_soon)
         self._lines = Lines()
         self._unread: deque[bytes | Oversize] = deque()
+        self._context = contextvars.copy_context()
+        """Calls that had to wait start from this, and not from the one that made room."""
         self._is_closing = False
         self._will_advance = False
         self._stopped: asyncio.Future[None] = self._loop.create_future()
@@ -36,7 +39,7 @@ class StdioServer:
         """Serve until stdin closes or a signal comes, and then until every response is out."""
         with (
             contextlib.closing(self._writer),
-            stopping_with(lambda: self._loop.call_soon_threadsafe(self._shut_down)),
+            stopping_with(self._on_signal),
         ):
             self._advance_soon()
             run_until(self._stopped)
@@ -44,6 +47,9 @@ class StdioServer:
     def _stop(self) -> None:
         if not self._stopped.done():
             self._stopped.set_result(None)
+
+    def _on_signal(self) -> None:
+        self._loop.call_soon_threadsafe(self._shut_down, context=self._context)
 
     def _shut_down(self) -> None:
         self._is_closing = True
@@ -63,7 +69,7 @@ class StdioServer:
         """Any thread may call this."""
         if not self._will_advance:
             self._will_advance = True
-            self._loop.call_soon_threadsafe(self._advance)
+            self._loop.call_soon_threadsafe(self._advance, context=self._context)
 
     def _advance(self) -> None:
         """Take on as much as there is room for. This runs whenever input or room appears."""
@@ -76,7 +82,7 @@ class StdioServer:
                 break
             line = unread.popleft()
             if isinstance(line, Oversize):
-                connection.receive(too_large(line.head, line.tail), self._respond)
+                connection.receive(oversize_message(line.head, line.tail), self._respond)
             elif line and not line.isspace():
                 connection.receive(read_message(line), self._respond)
         is_done = self._is_closing or writer.broken

@@ -15,7 +15,7 @@ from ..protocol.exchange import Client
 from ..protocol.headers import VERSION_HEADER, Mirrored, check_headers, mirrored_arguments
 from ..protocol.jsonrpc import Malformed, Message, Notification, Request, RpcError
 from ..protocol.methods import Server
-from ..protocol.versions import HANDSHAKE_VERSIONS, is_modern
+from ..protocol.versions import ALL_VERSIONS, HANDSHAKE_VERSIONS, is_modern, unsupported
 from ..workers import on_this_loop
 from .asgi import HttpRequest, JsonResponse
 
@@ -46,8 +46,12 @@ class McpEndpoint:
 
         message = jsonrpc.read_message(http.body)
         client = Client(http.caller, headers.get(VERSION_HEADER, _VERSION_WITHOUT_HEADER))
-        modern = client.version not in HANDSHAKE_VERSIONS
-        if isinstance(message, Request) and (modern := modern or is_modern(message)):
+        says_modern = isinstance(message, Request) and is_modern(message)
+        modern = says_modern or client.version not in HANDSHAKE_VERSIONS
+        if client.version not in ALL_VERSIONS and not says_modern:
+            request_id = message.id if isinstance(message, Request | Malformed) else None
+            message = Malformed(request_id, unsupported(client.version))
+        elif modern and isinstance(message, Request):
             try:
                 check_headers(message, headers, self._mirrored_by(message))
             except RpcError as error:
@@ -101,7 +105,7 @@ class McpEndpoint:
         return connection, outcome
 
     def _cancel(self, notification: Notification, token: str) -> None:
-        """Clients number their requests alike, so a call is stopped only if no other fits."""
+        """Two clients may use the same ID, so a call is stopped only if it is the one match."""
         owned = [connection for connection, owner in self._tokens.items() if owner == token]
         meant = [each for connection in owned for each in connection.cancelled_by(notification)]
         if len(meant) == 1:

@@ -42,6 +42,7 @@ class Deprecated(Trait):
         use, sunset = declared.get("use"), declared.get("sunset", "")
         draft.members["deprecated"] = Deprecation(
             use=use and draft.references.name(use, (*draft.at, "deprecated", "use")),
+            # This comparison skips an absent date, and the year 0000, which Python does not have.
             sunset=datetime.date.fromisoformat(sunset) if sunset > "0001" else None,
         )
 

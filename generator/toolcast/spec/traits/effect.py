@@ -49,12 +49,12 @@ class Effect(Trait):
             yield Verdict("breaking", "read-only-lost", "it is no longer read-only")
         if old.repeatable and not new.repeatable:
             yield Verdict("breaking", "idempotence-lost", "it is no longer safe to repeat")
-        if _is_harmless(old) and not (_is_harmless(new) or new.read_only):
+        if _says_not_destructive(old) and not (_says_not_destructive(new) or new.read_only):
             yield Verdict("breaking", "now-destructive", "it is now destructive")
         if new.hint("openWorldHint") and not old.hint("openWorldHint"):
             yield Verdict("notice", "now-open-world", "it is now open-world")
 
 
-def _is_harmless(tool: ToolSpec) -> bool:
+def _says_not_destructive(tool: ToolSpec) -> bool:
     """MCP takes a tool for destructive unless it says otherwise."""
     return (tool.annotations or {}).get("destructiveHint") is False

@@ -95,6 +95,6 @@ class Idempotent(Trait):
         was, now = old.idempotency, new.idempotency
         if was and not now:
             yield Verdict("breaking", "key-withdrawn", "idempotency keys are no longer honoured")
-        elif was and now and (now.ttl < was.ttl or now.transactional < was.transactional):
+        elif was and now and (now.ttl < was.ttl or (was.transactional and not now.transactional)):
             message = "keys are kept for less time, or are no longer transactional"
             yield Verdict("breaking", "key-weakened", message)

@@ -13,6 +13,7 @@ tools:
   strong: {effect: write, idempotency: {key: required}}
   paged: {effect: read, output: {rows: {type: array}}}
   open: {input: {a: {type: string, optional: true}}}
+  slow: {timeout: 30s}
   fields:
     input:
       narrowed: {type: string, maxLength: 5}
