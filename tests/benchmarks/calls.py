@@ -15,8 +15,8 @@ CASES = {
     "HTTP, 2026 era": (PYTHON, True, True, False),
     "HTTP, 2026 era, plain handlers": (PYTHON, True, True, True),
 }
-ROUNDS = 9
-CALLS = 300
+ROUNDS = 41  # many short rounds, so that a change in the machine's speed meets all contenders alike
+CALLS = 150
 WARM_UP = {"TypeScript SDK": 10_000}  # until its JIT has settled
 
 
@@ -30,7 +30,7 @@ def measure(folder):
                 env = environment(folder, plain=plain)
                 callers[name] = caller = Caller(name, env, over_http=over_http, modern=modern)
                 stack.enter_context(caller.server)
-                caller.cpu_per_call(WARM_UP.get(name, CALLS))
+                caller.cpu_per_call(WARM_UP.get(name, 300))
             rounds = [{n: c.cpu_per_call(CALLS) for n, c in callers.items()} for _ in range(ROUNDS)]
         results[case] = {
             name: (

@@ -9,7 +9,7 @@ from statistics import median
 from tests.benchmarks.harness import command, environment, greet, table
 from tests.support.processes import Stdio, request, run, script
 
-ROUNDS = 9
+ROUNDS = {13: 21, 1000: 5}
 
 
 def start(argv, env, use):
@@ -51,20 +51,27 @@ def entrants(folder, tools):
 
 def report(folder):
     rows = []
-    for tools in (13, 1000):
+    for tools, count in ROUNDS.items():
         started = entrants(folder, tools)
         # The first round, which writes bytecode caches and migrates the store, is dropped.
-        rounds = [[start(*each) for each in started.values()] for _ in range(ROUNDS + 1)][1:]
-        for index, name in enumerate(started):
-            seconds, memory = (median(r[index][k] for r in rounds) for k in (0, 1))
-            faster, larger = (median(r[index][k] / r[0][k] for r in rounds) for k in (0, 1))
-            rows.append(
-                [
-                    name,
-                    f"{seconds * 1000:,.0f}",
-                    f"{1 / faster:.2f}x",
-                    f"{memory / 2**20:.0f}",
-                    f"{larger:.0%}",
-                ]
-            )
-    return table(["Start", "ms", "Speed against MCPServer", "Peak MiB", "Of MCPServer's"], rows)
+        rounds = [{n: start(*each) for n, each in started.items()} for _ in range(count + 1)][1:]
+        python, typescript = (
+            f"{name}, {tools:,} tools" for name in ("MCPServer", "TypeScript SDK")
+        )
+        for name in started:
+            seconds, memory = (median(r[name][k] for r in rounds) for k in (0, 1))
+            speeds = [
+                f"{median(r[peer][0] / r[name][0] for r in rounds):.2f}x" if peer in started else ""
+                for peer in (python, typescript)
+            ]
+            share = median(r[name][1] / r[python][1] for r in rounds)
+            rows.append([name, f"{seconds * 1000:,.0f}", *speeds, memory >> 20, f"{share:.0%}"])
+    header = [
+        "Start",
+        "ms",
+        "Against MCPServer",
+        "Against TypeScript",
+        "Peak MiB",
+        "Of MCPServer's",
+    ]
+    return table(header, rows)

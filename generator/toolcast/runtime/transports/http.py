@@ -65,6 +65,7 @@ def run_http(app: ASGIApp, host: str, port: int) -> None:
         lifespan="off",
         ws="none",
         access_log=False,
+        server_header=False,
         log_level="warning",
         timeout_graceful_shutdown=limits.SHUTDOWN_SECONDS,
     )

@@ -71,7 +71,7 @@ class _Selector(selectors.DefaultSelector):
     """Reads one descriptor as soon as it is ready, and leaves the others to the event loop.
 
     The loop would call a reader in this turn, and the task that it starts only in the next.
-    A turn of the loop is a tenth of the cost of a call.
+    That turn would be about a twentieth of the cost of a call.
     """
 
     def __init__(self, descriptor: int, read: Callable[[], None]) -> None:
