@@ -96,7 +96,7 @@ def server_limits() -> str:
             "`TIMEOUT` if a retry is safe, else `OUTCOME_UNKNOWN`",
         ],
         [
-            "An async handler with a key, after that",
+            "An async handler with a key that runs past its timeout",
             f"{limits.LATE_RESULT_SECONDS:,g} s",
             "It is cancelled",
         ],
