@@ -25,6 +25,7 @@ settings.load_profile("seeded")
 
 
 def pytest_sessionstart():
+    gc.set_threshold(50_000)  # at the default, much of the suite's time goes into seeking garbage
     # Hundreds of processes import the source. Where Python is told not to cache its bytecode,
     # each of them would compile it afresh.
     if "PYTEST_XDIST_WORKER" not in os.environ:
@@ -46,6 +47,12 @@ def need(present, reason):
 def no_store_of_the_user(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path_factory.mktemp("data")))
     monkeypatch.delenv("TOOLCAST_DB", raising=False)
+
+
+@pytest.fixture(autouse=True)
+def no_plugins_in_new_projects(monkeypatch):
+    """A new project's tests borrow this environment, but would have none of its pytest plugins."""
+    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
 
 
 @pytest.fixture(autouse=True)

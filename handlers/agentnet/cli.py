@@ -1,5 +1,6 @@
 """The `agentnet` command, for the network's operator."""
 
+import gc
 import json
 import sys
 from typing import Annotated
@@ -78,6 +79,7 @@ def list_agents(ctx: typer.Context) -> None:
 
 
 def main() -> None:
+    gc.freeze()  # otherwise the exit scans all that was imported for garbage
     try:
         app(prog_name="agentnet")
     except (SetupError, StoreUnavailableError, ToolError) as error:

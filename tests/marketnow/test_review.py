@@ -1,3 +1,4 @@
+import functools
 import gzip
 import hashlib
 import json
@@ -165,6 +166,18 @@ def test_a_description_is_reviewed_too_and_can_be_mended(client, github):
     assert client.call("submit_skill", repo_url=url, description="Tides\0")["status"] == "listed"
 
 
+@functools.cache
+def oversize_archives():
+    """They take seconds to make, so the test on each kind of store uses the same ones."""
+    return (
+        os.urandom((ARCHIVE_MIB << 20) + 1),
+        gzip.compress(bytes((archive.UNPACKED_MIB << 20) + 1), 1),
+        tarball(dict.fromkeys(map(str, range(archive.FILES + 1)), "")),
+        tarball(dict.fromkeys(map(str, range(17)), bytes(checks.SEARCHED_MIB << 20))),
+    )
+
+
+@pytest.mark.xdist_group("archives")
 def test_a_review_that_cannot_finish_stores_nothing(client, github):
     def outcome(**repository):
         error = client.error("submit_skill", repo_url=github.put("sea/tides", **repository))
@@ -180,12 +193,7 @@ def test_a_review_that_cannot_finish_stores_nothing(client, github):
         (404, {}, b""),
     ):
         assert outcome(archive=broken) == ("REVIEW_UNAVAILABLE", True)
-    for large in (
-        os.urandom((ARCHIVE_MIB << 20) + 1),
-        gzip.compress(bytes((archive.UNPACKED_MIB << 20) + 1), 1),
-        tarball(dict.fromkeys(map(str, range(archive.FILES + 1)), "")),
-        tarball(dict.fromkeys(map(str, range(17)), bytes(checks.SEARCHED_MIB << 20))),
-    ):
+    for large in oversize_archives():
         assert outcome(archive=large) == ("REPOSITORY_TOO_LARGE", False)
     assert outcome(private=True) == ("NOT_FOUND", False)
     assert client.error("submit_skill", repo_url="https://github.com/no/ne")["error"] == "NOT_FOUND"

@@ -1,5 +1,6 @@
 """The `marketnow` command, for the marketplace's operator. Results are JSON on stdout."""
 
+import gc
 import sys
 from pathlib import Path
 from typing import Annotated, NoReturn
@@ -47,6 +48,7 @@ def _fail(message: object) -> NoReturn:
 
 
 def main() -> None:
+    gc.freeze()  # otherwise the exit scans all that was imported for garbage
     try:
         app(prog_name="marketnow")
     except (SetupError, StoreUnavailableError, ToolError) as error:
