@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := -m pip install --quiet --constraint constraints.txt
+IN_EXAMPLE := cd examples/gitea && ../../$(BIN)/toolcast
 # The branch that `make check` looks for breaking changes against.
 BASE ?= $(firstword $(foreach ref,origin/main main,$(shell git rev-parse -q --verify $(ref) >/dev/null 2>&1 && echo $(ref))))
 
@@ -11,12 +12,15 @@ test: .venv/installed
 
 generate: .venv/installed
 	$(BIN)/toolcast generate
+	$(IN_EXAMPLE) generate
 	$(BIN)/python -m scripts.reference
 
 check: .venv/installed
 	$(BIN)/toolcast generate --check
+	$(IN_EXAMPLE) generate --check
 	$(BIN)/python -m scripts.reference --check
 	$(if $(BASE),$(BIN)/toolcast diff --against $(BASE),@echo "There is no main branch to compare with.")
+	$(if $(BASE),$(IN_EXAMPLE) diff --against $(BASE))
 
 lint: .venv/installed
 	$(BIN)/ruff check .
@@ -24,6 +28,7 @@ lint: .venv/installed
 	$(BIN)/mypy --strict
 	$(BIN)/lint-imports --no-logo
 	$(BIN)/toolcast lint
+	$(IN_EXAMPLE) lint
 
 demo: .venv/installed
 	$(BIN)/toolcast generate

@@ -22,9 +22,13 @@ _BLOCK = re.compile(r"(<!-- generated: (\S+) -->\n).*?(<!-- end -->)", re.DOTALL
 _FORMAT = format_shape().node
 _SECTIONS = {
     "server": "`server`",
+    "registry": "`server.registry`",
+    "upstream": "`upstream`",
     "tool": "A tool",
     "idempotency": "A tool's `idempotency`",
     "paginate": "A tool's `paginate`",
+    "http": "A tool's `http`",
+    "paging": "`http.paging`",
     "deprecated": "A tool's `deprecated`",
     "error": "An error",
 }
@@ -137,6 +141,23 @@ def server_limits() -> str:
         ["A keyed call's first wait for that lock", duplicate_wait, busy],
         ["PostgreSQL connections a process", limits.POSTGRES_CONNECTIONS, "The call waits"],
         ["Finishing calls after SIGTERM", f"{limits.SHUTDOWN_SECONDS} s", "The process exits"],
+        ["Leaving the handlers' lifespan", f"{limits.SHUTDOWN_SECONDS} s", "The process exits"],
+        ["A secret's file", f"{limits.SECRET_FILE_CHARS:,} characters", "The start is refused"],
+        [
+            "An upstream's answer, decompressed",
+            f"{limits.ANSWER_BYTES >> 20} MiB",
+            "`RESULT_TOO_LARGE`",
+        ],
+        ["Its body after an error", f"{limits.ERROR_ANSWER_BYTES >> 10} KiB", "The rest is unread"],
+        ["`upstream_message`", f"{limits.UPSTREAM_MESSAGE_CHARS} characters", "Cut short"],
+        ["Connections to the upstream", limits.UPSTREAM_CONNECTIONS, "The call waits"],
+        [
+            "That wait, and making a connection",
+            f"{limits.CONNECT_SECONDS:g} s each, or a quarter of the time left if that is less",
+            busy,
+        ],
+        ["Redirects in a row", limits.REDIRECTS, "`UPSTREAM_BAD_ANSWER`"],
+        ["Requests to fill one page", limits.REQUESTS_PER_PAGE, "A shorter page"],
     ]
     return table(["What", "Limit", "Past it"], rows)
 

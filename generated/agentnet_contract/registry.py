@@ -329,6 +329,7 @@ CONTRACT = Contract(
             ),
             retryable=False,
             status=413,
+            no_effect=False,
         ),
         "RECIPIENT_UNAVAILABLE": ErrorInfo(
             when="A recipient is not accepting messages.",
@@ -336,6 +337,7 @@ CONTRACT = Contract(
             retryable=True,
             status=503,
             retry_after_ms=30000,
+            no_effect=False,
         ),
         "NOT_FOUND": ErrorInfo(
             when="Nothing matches the given identifier.",
@@ -345,6 +347,7 @@ CONTRACT = Contract(
             ),
             retryable=False,
             status=404,
+            no_effect=False,
         ),
     },
     tools=[

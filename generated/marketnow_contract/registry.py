@@ -655,6 +655,7 @@ CONTRACT = Contract(
             ),
             retryable=False,
             status=404,
+            no_effect=False,
         ),
         "REVIEW_UNAVAILABLE": ErrorInfo(
             when=(
@@ -665,6 +666,7 @@ CONTRACT = Contract(
             retryable=True,
             status=503,
             retry_after_ms=60000,
+            no_effect=False,
         ),
         "REPOSITORY_TOO_LARGE": ErrorInfo(
             when=(
@@ -674,6 +676,7 @@ CONTRACT = Contract(
             hint="Move the server to a smaller repository, and submit that.",
             retryable=False,
             status=413,
+            no_effect=False,
         ),
     },
     tools=[

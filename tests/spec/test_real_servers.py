@@ -51,7 +51,7 @@ def handlers_for(spec):
         view.add(tool)
     return HEAD + "\n".join(
         f"    {'async ' * (number % 2)}def {tool.method}"
-        f"(self, args: models.{tool.args_class}, ctx: Context) -> Any:\n"
+        f"({', '.join(tool.parameters)}) -> Any:\n"
         f"        return {result_of(tool.spec)!r}\n"
         for number, tool in enumerate(view.tools)
     )

@@ -36,6 +36,8 @@ class Change:
         key = self.key or self.tool
         if self.kind in ("tool-removed", "tool-renamed"):
             way = f"Keep {key}, with `deprecated: {{use: KEY, sunset: DATE}}`, until its sunset."
+        elif self.kind == "setting-narrowed":
+            way = "Keep what worked valid: a new setting needs a default, or `optional: true`."
         elif key and self.kind not in ("sunset-earlier", "name-reused"):
             deprecation = f"`deprecated: {{use: {key}_v2, sunset: DATE}}`"
             way = f"Ship the change as {key}_v2, and keep {key} as it was, with {deprecation}."

@@ -9,6 +9,7 @@ from ..spec import Spec, ToolSpec
 from ..spec.traits import TRAITS
 from .change import Change, Severity
 from .schemas import input_changes, output_changes
+from .settings import setting_changes
 
 
 def compare(old: Spec, new: Spec, today: datetime.date) -> list[Change]:
@@ -83,6 +84,7 @@ def _published_changes(old: ToolSpec, new: ToolSpec) -> Iterator[Change]:
 
 
 def _server_changes(old: Spec, new: Spec) -> Iterator[Change]:
+    yield from setting_changes(old, new)
     if old.repair and not new.repair:
         yield Change("breaking", "repair-withdrawn", "", "calls are no longer repaired")
     if refused := [name for name in old.ignore_arguments if name not in new.ignore_arguments]:

@@ -8,6 +8,7 @@ from ..schema.values import JsonObject, escape_hidden
 from ..spec import Spec
 from .openapi import openapi
 from .render import render
+from .server_json import server_json
 from .tree import MARKER
 from .views import PackageView
 
@@ -26,6 +27,7 @@ def render_package(spec: Spec, step: Callable[[], None] = lambda: None) -> dict[
         step()
     shared = {"view": view, "notice": notice(spec), "runtime_needed": RUNTIME_NEEDED}
     imports = view.imports
+    shared["upstream_imports"] = imports["upstream"]
     files = {
         f"{module}.py": render(f"package/{module}.py", imports=imports.get(module), **shared)
         for module in MODULES
@@ -34,6 +36,8 @@ def render_package(spec: Spec, step: Callable[[], None] = lambda: None) -> dict[
     files["tools.json"] = _json({"tools": [tool.published for tool in spec.tools]})
     if any(tool.rest for tool in spec.tools):
         files["openapi.json"] = _json({"x-notice": notice(spec), **openapi(spec)})
+    if spec.registry:
+        files["server.json"] = _json(server_json(spec, spec.registry, notice(spec)))
     return files
 
 

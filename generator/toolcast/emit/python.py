@@ -100,7 +100,12 @@ def _parts(value: Any) -> tuple[str, str, list[tuple[str, Any]]] | None:
         return value.function + value.brackets[0], value.brackets[1], members
     if dataclasses.is_dataclass(value) and not isinstance(value, Code):
         # A description may promise any of these values, so none is left to the runtime's default.
-        stated = {name: item for name, item in vars(value).items() if item is not None}
+        stated = {
+            each.name: item
+            for each in dataclasses.fields(value)
+            if (item := getattr(value, each.name)) is not None
+            and (item or not callable(each.default_factory))
+        }
         return _parts(CallCode(type(value).__name__, (), stated))
     return None
 

@@ -95,4 +95,4 @@ def _read(path: Path) -> str:
 
 
 def _is_ours(name: str, text: str) -> bool:
-    return name.endswith(_STAGED) or any(MARKER in line for line in text[:500].split("\n")[:3])
+    return name.endswith(_STAGED) or any(MARKER in line for line in text[:500].split("\n")[:4])

@@ -1,15 +1,17 @@
 """What the package's templates print. Every decision is made here."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, is_dataclass, replace
 from typing import Any
 
 from .. import runtime
 from ..rules.vocabulary import summary
-from ..runtime.contract import UNTRUSTED_FIELD, Settings, Traits
+from ..runtime.contract import INVALID_FIELD, UNTRUSTED_FIELD, Settings, Traits
 from ..runtime.handlers import MIGRATIONS, VERIFIER
 from ..schema.defaults import defaults_may_clash, with_integers
 from ..schema.shape import Shape
-from ..spec import Spec, ToolSpec
+from ..spec import SchemaSpec, Spec, ToolSpec
+from ..spec.model import ConfigSpec
 from .annotations import SHADOWING, Annotations, Site, describe
 from .names import claim, identifiers, pascal
 from .python import CallCode, Code, changed_fields, literal, statement
@@ -29,13 +31,23 @@ class Argument:
 
 
 @dataclass(frozen=True)
+class Parsed:
+    """A frozen dataclass, and the function that makes it from raw values."""
+
+    name: str
+    doc: str
+    arguments: list[Argument]
+    function: str
+    check: str
+    """The name of the `Input` that validates the values."""
+
+
+@dataclass(frozen=True)
 class ToolView:
     spec: ToolSpec
     method: str
     constant: str
     summary: str
-    args_class: str
-    arguments: list[Argument]
     parameters: list[str]
     returns: list[str]
     input_check: CallCode
@@ -58,7 +70,10 @@ class PackageView:
         self.types = Annotations()
         self._model_imports: set[str] = set()
         self._constants: set[str] = set()
-        listed = [c for tool in spec.tools for c in tool.errors if c != "INVALID_CURSOR"]
+        self.classes: list[Parsed] = []
+        self.config = self._config(spec.config) if spec.config else None
+        handled = [tool for tool in spec.tools if not tool.http]
+        listed = [code for tool in handled for code in tool.errors if code != "INVALID_CURSOR"]
         errors = [self._error(code) for code in dict.fromkeys([*spec.errors, *listed])]
         self.own_errors = [error for error in errors if not error.runtime_class]
         self.reused_errors = [error for error in errors if error.runtime_class]
@@ -79,19 +94,14 @@ class PackageView:
             closed = {"closed": places} if places else {}
             output_check = CallCode("Output", [Code(f"schemas.{constant}_OUTPUT")], closed)
             wiring["output"] = Code(f"validators.{constant}_OUTPUT")
-        args_class = self.types.claim(f"{base}Args")
-        arguments, result = self._arguments(tool, base, constant), self._returns(tool, base)
-        # A transaction stays on one thread, so its handler cannot be async.
-        is_plain = tool.idempotency and tool.idempotency.transactional
+        parameters, returns = ([], []) if tool.http else self._handler(tool, method, base, constant)
         view = ToolView(
             spec=tool,
             method=method,
             constant=constant,
             summary=summary(tool),
-            args_class=args_class,
-            arguments=arguments,
-            parameters=["self", f"args: models.{args_class}", "ctx: Context", "/"],
-            returns=[result] if is_plain else [result, f"Awaitable[{result}]"],
+            parameters=parameters,
+            returns=returns,
             input_check=CallCode("Input", [Code(f"schemas.{constant}_INPUT")]),
             output_check=output_check,
             entry=CallCode("Tool", (), changed_fields(tool, Traits) | wiring),
@@ -99,8 +109,13 @@ class PackageView:
         self.tools.append(view)
 
     @property
+    def handled(self) -> list[ToolView]:
+        """The tools that have a method. One with `http` needs neither that nor any types."""
+        return [tool for tool in self.tools if not tool.spec.http]
+
+    @property
     def may_be_async(self) -> bool:
-        return any(len(tool.returns) > 1 for tool in self.tools)
+        return any(each.startswith("Awaitable[") for tool in self.tools for each in tool.returns)
 
     @property
     def has_closed_outputs(self) -> bool:
@@ -109,28 +124,39 @@ class PackageView:
     @property
     def contract(self) -> CallCode:
         tools = [Code(f"{tool.constant}_TOOL") for tool in self.tools]
-        return CallCode("Contract", (), changed_fields(self.spec, Settings) | {"tools": tools})
+        members = changed_fields(self.spec, Settings) | (
+            {"config": self.config} if self.config else {}
+        )
+        return CallCode("Contract", (), members | {"tools": tools})
 
     @property
     def imports(self) -> dict[str, list[str]]:
-        """The names that each module takes from the runtime."""
-        specs = self.spec.tools
+        """The names that each module takes from the runtime, and the registry from its upstream."""
+        specs, handled = self.spec.tools, [tool.spec for tool in self.handled]
         values = [value for tool in specs for value in changed_fields(tool, Traits).values()]
         values += [example for tool in specs for example in tool.examples]
         traits = {type(value).__name__ for value in values if is_dataclass(value)}
+        pagings = [tool.http.paging for tool in specs if tool.http]
         wanted = {
             "models": self._model_imports | _if(self.own_errors, "ToolError"),
-            "schemas": _if(specs, "JsonObject"),
-            "validators": _if(specs, "Input", "JsonObject")
+            "schemas": _if(specs or self.config, "JsonObject"),
+            "validators": _if(specs or self.config, "Input", "JsonObject")
             | _if(any(tool.output for tool in specs), "Output")
-            | _if(any(tool.arguments for tool in self.tools), "construct")
+            | _if(any(each.arguments for each in self.classes), "construct")
             | self._model_imports & {"ABSENT"},
-            "registry": {"Contract", *traits}
+            "registry": {"Contract", *traits} - {"Http"}
+            | _if(self.config, "Configuration")
             | _if(specs, "Tool")
             | _if(self.spec.errors, "ErrorInfo"),
-            "interface": _if(specs, "Context")
-            | _if(any(tool.paginate for tool in specs), "Page")
-            | _if(any(not tool.output for tool in specs), "Content"),
+            "interface": _if(handled, "Context")
+            | _if(any(tool.paginate for tool in handled), "Page")
+            | _if(any(not tool.output for tool in handled), "Content")
+            | _if(
+                self.spec.drop_undeclared_output and any(t.output for t in handled), "JsonObject"
+            ),
+            "upstream": _if(self.spec.upstream, "Api")
+            | _if(pagings, "Http")
+            | _if(any(pagings), "Paging"),
         }
         return {
             module: sorted(
@@ -143,23 +169,58 @@ class PackageView:
         name = self.types.claim(pascal(code).removesuffix("Error") + "Error")
         return ErrorView(name, code, self.spec.error(code).when, _RUNTIME_ERRORS.get(code))
 
-    def _arguments(self, tool: ToolSpec, base: str, constant: str) -> list[Argument]:
-        shape = tool.input.shape
-        site = Site(tool.input, base, has_defaults=not defaults_may_clash(shape))
-        declared = [name for name in shape.properties if not (tool.paginate and name == "cursor")]
+    def _config(self, config: ConfigSpec) -> CallCode:
+        name = self.types.claim("Config")
+        arguments = self._arguments(config.fields, name, "CONFIG", secrets=config.secrets)
+        self.classes.append(
+            Parsed(name, "The server's settings.", arguments, "load_config", "CONFIG")
+        )
+        members = {"input": Code("validators.CONFIG"), "parse": Code("validators.load_config")}
+        secrets = {"secrets": config.secrets} if config.secrets else {}
+        return CallCode("Configuration", (), members | {"variables": config.variables} | secrets)
+
+    def _handler(
+        self, tool: ToolSpec, method: str, base: str, constant: str
+    ) -> tuple[list[str], list[str]]:
+        """The parameters of a tool's method, and the union that it returns."""
+        name, check = self.types.claim(f"{base}Args"), f"{constant}_INPUT"
+        arguments = self._arguments(tool.input, base, check, without=_if(tool.paginate, "cursor"))
+        doc = f"The arguments of {tool.name}."
+        self.classes.append(Parsed(name, doc, arguments, f"parse_{method}", check))
+        context = "Context[models.Config]" if self.config else "Context"
+        results = self._returns(tool, base)
+        # A transaction stays on one thread, so its handler cannot be async.
+        if not (tool.idempotency and tool.idempotency.transactional):
+            results.append(f"Awaitable[{' | '.join(results)}]")
+        return ["self", f"args: models.{name}", f"ctx: {context}", "/"], results
+
+    def _arguments(
+        self,
+        side: SchemaSpec,
+        base: str,
+        check: str,
+        *,
+        without: Collection[str] = (),
+        secrets: Collection[str] = (),
+    ) -> list[Argument]:
+        shape = side.shape
+        site = Site(side, base, has_defaults=not defaults_may_clash(shape))
+        declared = [name for name in shape.properties if name not in without]
         reserved = {*SHADOWING, "self"} | _if(not shape.is_closed, "extra")
         arguments = [
-            self._argument(shape, name, attribute, replace(site, name=base + pascal(name)))
+            self._argument(shape, name, attribute, replace(site, name=base + pascal(name)), secrets)
             for name, attribute in identifiers(declared, reserved, "field").items()
         ]
         if not shape.is_closed:
             self._model_imports.add("JsonObject")
             declaration = "extra: JsonObject = dataclasses.field(default_factory=dict)"
             doc = "The arguments that the schema allows without declaring them."
-            arguments.append(Argument("extra", declaration, doc, f"{constant}_INPUT.extra(values)"))
+            arguments.append(Argument("extra", declaration, doc, f"{check}.extra(values)"))
         return arguments
 
-    def _argument(self, parent: Shape, name: str, attribute: str, site: Site) -> Argument:
+    def _argument(
+        self, parent: Shape, name: str, attribute: str, site: Site, secrets: Collection[str]
+    ) -> Argument:
         shape, key = parent.properties[name], literal(name)
         default: Any = ...
         more: list[str] = []
@@ -175,19 +236,25 @@ class PackageView:
         if more == ["Absent"]:
             self._model_imports |= {"ABSENT"} | _if(annotation != "Any", "Absent")
         declaration = f"{attribute}: {annotation}"
+        if name in secrets:
+            given = {} if default is ... else {"default": default}
+            default = CallCode("dataclasses.field", (), given | {"repr": False})
         if default is not ...:
             declaration = statement(f"{declaration} = ", default, 4)
         return Argument(attribute, declaration, describe(shape), source)
 
-    def _returns(self, tool: ToolSpec, base: str) -> str:
+    def _returns(self, tool: ToolSpec, base: str) -> list[str]:
         if not tool.output:
-            return "Content"
+            return ["Content"]
+        drops = self.spec.drop_undeclared_output
         added = _if(tool.paginate, "next_cursor") | _if(tool.untrusted, UNTRUSTED_FIELD)
+        added |= _if(drops and not tool.output.is_raw, INVALID_FIELD)
         site = Site(tool.output, f"{base}Result", has_defaults=False)
         name = self.types.typed_object(tool.output.shape, site, without=added)
         if name.startswith("dict["):
             name = self.types.alias(site.name, Code(name))
-        return f"Page[models.{name}]" if tool.paginate else f"models.{name}"
+        names = [f"models.{name}", *_if(drops, "JsonObject")]
+        return [f"Page[{each}]" for each in names] if tool.paginate else names
 
 
 def _if(condition: object, *names: str) -> set[str]:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from ..runtime.contract import UNTRUSTED_FIELD
+from ..runtime.contract import INVALID_FIELD, UNTRUSTED_FIELD
 from ..spec import ToolSpec
 from .rule import Check, Subject, tool_rule
 from .vocabulary import fields, label, written_at
@@ -11,6 +11,7 @@ from .vocabulary import fields, label, written_at
 _PAGING = re.compile(
     r"limit|cursor|per_?page|page_?(size|token)|max_?(count|\w+s)|first|top|count", re.IGNORECASE
 )
+_AS_LONG_AS_THE_SCHEMA = ((UNTRUSTED_FIELD,), (INVALID_FIELD,))
 
 
 @tool_rule(
@@ -44,7 +45,11 @@ def bounded_list(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
     # Where the schema is raw, an argument such as `limit` is all that shows a cap.
     limited = tool.output.is_raw and any(map(_PAGING.fullmatch, tool.input.shape.properties))
     for path, shape in fields(tool.output):
-        if "array" in (shape.types or ()) and "*" not in path and path != (UNTRUSTED_FIELD,):
+        if (
+            "array" in (shape.types or ())
+            and "*" not in path
+            and path not in _AS_LONG_AS_THE_SCHEMA
+        ):
             capped = limited or any(form.has("maxItems") for form in shape.alternatives)
             message = f"{label('output', path)} can grow without limit"
             yield Check(capped, message, written_at(tool.output, shape))

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from ..runtime.contract import UNTRUSTED_FIELD
+from ..runtime.contract import INVALID_FIELD, UNTRUSTED_FIELD
 from ..schema.documents import dotted
 from ..schema.values import HIDDEN
 from ..schema.violations import show
@@ -56,14 +56,16 @@ def _texts(subject: Subject) -> Iterator[tuple[str | None, str]]:
     good="{open_world: true, output: {text: {untrusted: true}}}",
 )
 def untrusted_marked(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
-    """Text from outside may hold instructions aimed at the model, which must know it for data."""
+    """Text from outside may hold instructions aimed at the model, which must know it for data.
+    An upstream's text is from outside, whatever `open_world` says."""
+    is_open = tool.hint("openWorldHint") or tool.http
     if "openWorldHint" not in (tool.annotations or {}):
         yield Check(None, "a tool does not say whether it is open-world")
-    elif tool.hint("openWorldHint") and (
-        tool.output is None or (tool.output.is_raw and not any(fields(tool.output)))
-    ):
+    elif tool.http and tool.output is None:  # nothing of the answer is passed on
+        yield Check(True)
+    elif is_open and (tool.output is None or (tool.output.is_raw and not any(fields(tool.output)))):
         yield Check(None, "an open-world tool does not declare its result's fields")
-    elif tool.hint("openWorldHint") and tool.output:
+    elif is_open and tool.output:
         marked = {*tool.untrusted, *tool.trusted}
         says_so = tool.output.is_raw and UNTRUSTED_FIELD in tool.output.shape.properties
         for path, shape in fields(tool.output):
@@ -71,7 +73,7 @@ def untrusted_marked(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
             if (
                 free
                 and "string" in (shape.types or ())
-                and path[0] not in (UNTRUSTED_FIELD, "next_cursor")
+                and path[0] not in (UNTRUSTED_FIELD, INVALID_FIELD, "next_cursor")
             ):
                 covered = any(dotted(path[:n]) in marked for n in range(1, len(path) + 1))
                 message = f"{label('output', path)} is free text from an open world"

@@ -5,15 +5,26 @@ from ..schema.values import ABSENT, Absent, JsonObject, fingerprint
 from .auth import Jwt
 from .content import Content
 from .context import Caller, Context
-from .contract import Contract, Example, Idempotency, Pagination, RateLimit, Route, Tool
+from .contract import (
+    Configuration,
+    Contract,
+    Example,
+    Idempotency,
+    Pagination,
+    RateLimit,
+    Route,
+    Tool,
+)
 from .database import Database
 from .errors import (
     ErrorInfo,
     ForbiddenError,
     InvalidArgumentError,
     NotFoundError,
+    OutcomeUnknownError,
     ToolError,
     UnimplementedError,
+    UpstreamError,
 )
 from .paging import Page, split_page
 from .server import asgi_app, serve
@@ -25,6 +36,7 @@ __all__ = [
     "Absent",
     "Caller",
     "Checker",
+    "Configuration",
     "Content",
     "Context",
     "Contract",
@@ -38,6 +50,7 @@ __all__ = [
     "JsonObject",
     "Jwt",
     "NotFoundError",
+    "OutcomeUnknownError",
     "Output",
     "Page",
     "Pagination",
@@ -46,6 +59,7 @@ __all__ = [
     "Tool",
     "ToolError",
     "UnimplementedError",
+    "UpstreamError",
     "asgi_app",
     "construct",
     "fingerprint",

@@ -1,12 +1,20 @@
 """A contract together with what backs it: the handlers or the mock, the store and the tokens."""
 
+from __future__ import annotations
+
 import os
+from typing import TYPE_CHECKING
 
 from .auth import Jwt, Verifier, own_verifier
+from .config import Config
 from .context import Transport
 from .contract import Contract
-from .handlers import MIGRATIONS, VERIFIER, bind, mock
+from .handlers import MIGRATIONS, VERIFIER, Handler, bind, mock
+from .lifespan import Lifespan, has_members, needs_entering
 from .unit_of_work import LazyStore
+
+if TYPE_CHECKING:
+    from .upstream.pool import Pool
 
 
 class App:
@@ -20,28 +28,53 @@ class App:
         db: str | None,
         jwt: Jwt | None,
         transport: Transport,
+        config: Config | None = None,
     ) -> None:
         self.contract = contract
         self.transport = transport
         self.jwt = jwt
+        self.is_mock = handlers is None
+        self.config = None if self.is_mock else config or Config(contract, {})
+        """A mock needs no settings."""
+        self.upstream: Pool | None = None
+        self.handlers: dict[str, Handler] = {}
         self.store: LazyStore | None = None
         """A mock has no store, so it keeps no keys, limits or cursors."""
         self.needs_store = False
         """Whether the spec or the handlers show that the store will be used."""
-        if handlers is None:
-            self.handlers = {tool.name: mock(tool) for tool in contract.tools}
-        else:
-            migrations = getattr(handlers, MIGRATIONS, None)
-            self.store = LazyStore(db, contract.name, migrations)
-            self.handlers = bind(contract, handlers)
-            self.needs_store = bool(migrations) or any(t.needs_store for t in contract.tools)
-        self.local_secret = None if self.needs_store or db else os.urandom(32)
+        self.local_secret: bytes | None = None
         """This seals cursors where there is no store to hold a secret that outlives the process."""
-        self.verifier: Verifier | None = None
-        if jwt:
-            self.verifier = jwt.verifier()
-        elif verify := getattr(handlers, VERIFIER, None):
-            self.verifier = own_verifier(verify, self.store, transport)
+        self.verifier: Verifier | None = jwt.verifier() if jwt else None
+        self.lifespan = None
+        """With one, the handlers, store and verifier may be known only once it is entered."""
+        self._db = db
+        if self.config and contract.upstream:
+            from .upstream.pool import Pool
+
+            self.upstream = Pool(contract, contract.upstream, self.config.values)
+        if needs_entering(handlers):
+            self.lifespan = Lifespan(contract, handlers, self._adopt)
+        if self.is_mock:
+            self.handlers = {tool.name: mock(tool) for tool in contract.tools}
+        elif not self.lifespan or has_members(contract, handlers):
+            self._adopt(handlers)
+
+    def _adopt(self, handlers: object) -> None:
+        if self.store:
+            return
+        contract, migrations = self.contract, getattr(handlers, MIGRATIONS, None)
+        self.handlers = bind(contract, handlers)
+        self.store = LazyStore(self._db, contract.name, migrations)
+        self.needs_store = bool(migrations) or any(t.needs_store for t in contract.tools)
+        self.local_secret = None if self.needs_store or self._db else os.urandom(32)
+        if not self.jwt and (verify := getattr(handlers, VERIFIER, None)):
+            settings = self.config and self.config.typed
+            self.verifier = own_verifier(verify, self.store, self.transport, settings)
+
+    @property
+    def scope(self) -> list[str]:
+        """What else a key or cursor is bound to. Staging and production may share one store."""
+        return [self.upstream.url] if self.upstream else []
 
     def close(self) -> None:
         if self.store and self.store.opened:

@@ -19,7 +19,10 @@ _ALGORITHMS = [f"{family}{bits}" for family in ("RS", "PS", "ES") for bits in (2
 
 
 def own_verifier(
-    verify: Callable[[str, Context], Any], store: LazyStore | None, transport: Transport
+    verify: Callable[[str, Context], Any],
+    store: LazyStore | None,
+    transport: Transport,
+    config: Any = None,
 ) -> Verifier:
     """The handlers' `verify_bearer_token(token, ctx)`, whose `ctx.db` is read-only."""
     is_async = inspect.iscoroutinefunction(verify)
@@ -27,7 +30,7 @@ def own_verifier(
     def run(token: str) -> Any:
         work = UnitOfWork(store, write=False, has_thread=not is_async)
         try:
-            return verify(token, Context(ANONYMOUS.id, (), False, transport, work))
+            return verify(token, Context(ANONYMOUS.id, (), False, transport, work, _config=config))
         finally:
             work.close()
 

@@ -1,17 +1,24 @@
 """What a generated registry is made of."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..schema.validation import Input, Output
 from ..schema.values import JsonObject
 from . import limits
 from .errors import BUILT_IN, ErrorInfo
 
+if TYPE_CHECKING:  # only a package that has an upstream loads its code
+    from .upstream.api import Api
+    from .upstream.operation import Http
+
 KEY_FIELD = "idempotency_key"
 UNTRUSTED_FIELD = "untrusted_fields"
+INVALID_FIELD = "invalid_fields"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -97,6 +104,7 @@ class Traits(Listing):
     rate_limit: RateLimit | None = None
     paginate: Pagination | None = None
     rest: Route | None = None
+    http: Http | None = None
     examples: Sequence[Example] = ()
 
     @property
@@ -117,6 +125,17 @@ class Tool(Traits):
 
 
 @dataclass(frozen=True, kw_only=True)
+class Configuration:
+    """The settings that a server takes. They are validated as a tool's arguments are."""
+
+    input: Input
+    parse: Callable[[JsonObject], Any]
+    variables: Mapping[str, str]
+    """Each setting's environment variable."""
+    secrets: Sequence[str] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
 class Settings:
     """The server-wide part of a spec."""
 
@@ -128,6 +147,8 @@ class Settings:
     ignore_arguments: Sequence[str] = ()
     max_result_chars: int = limits.RESULT_CHARS
     token_env: str | None = None
+    drop_undeclared_output: bool = False
+    upstream: Api | None = None
     errors: Mapping[str, ErrorInfo] = field(default_factory=dict)
     removed: Mapping[str, str | None] = field(default_factory=dict)
     """A former tool's name -> the name of the one that replaces it."""
@@ -139,6 +160,7 @@ class Settings:
 @dataclass(frozen=True, kw_only=True)
 class Contract(Settings):
     tools: Sequence[Tool]
+    config: Configuration | None = None
 
     @cached_property
     def by_name(self) -> dict[str, Tool]:

@@ -11,6 +11,7 @@ from .auth import Jwt
 from .calls import Chain, compose
 from .calls.call import Call
 from .calls.supervisor import Attempt, Supervisor
+from .config import Config
 from .context import Caller, Progress, Transport
 from .contract import Contract, Tool
 from .errors import Refusal
@@ -29,12 +30,31 @@ class Dispatcher:
         db: str | None = None,
         jwt: Jwt | None = None,
         transport: Transport = "in-process",
+        config: Config | None = None,
     ) -> None:
         self.contract = contract
-        self.app = App(contract, handlers, db=db, jwt=jwt, transport=transport)
+        self.app = App(contract, handlers, db=db, jwt=jwt, transport=transport, config=config)
+        self.is_open = self.app.lifespan is None
+        """Until this is true, a transport must await `open` before it starts any call."""
         self.local = Caller("local", contract.scopes, authenticated=False)
         self._supervisor = Supervisor()
         self._chains: dict[str, Chain] = {}
+
+    async def open(self) -> None:
+        """Enter the handlers' lifespan, if they have one, on the loop that will run the calls."""
+        if self.app.lifespan and not self.is_open:
+            await self.app.lifespan.enter()
+            self.is_open = True
+
+    async def shut_down(self) -> None:
+        """Stop the calls that still run, then leave the lifespan and close the connections."""
+        try:
+            if self.app.lifespan:
+                await self._supervisor.stop_tasks()
+                await self.app.lifespan.leave()
+        finally:
+            if self.app.upstream:
+                await self.app.upstream.close()
 
     def start(
         self,
@@ -69,6 +89,8 @@ class Dispatcher:
         progress: Progress | None = None,
     ) -> Reply:
         """Make a call and wait for its reply. Cancelling the wait cancels the call."""
+        if not self.is_open:
+            await self.open()
         replies: asyncio.Queue[Reply] = asyncio.Queue()
         respond = on_this_loop(replies.put_nowait)
         attempt = self.start(name, arguments, credential, progress, respond)

@@ -12,6 +12,8 @@ class ErrorInfo:
     status: int = 422
     """The HTTP status on a REST route."""
     retry_after_ms: int | None = None
+    no_effect: bool = False
+    """Whether it means that nothing happened, so that the call's idempotency key stays free."""
 
 
 BUILT_IN = {
@@ -74,11 +76,20 @@ BUILT_IN = {
         hint="Ask for less, with a narrower filter or a lower limit.",
     ),
     "SERVER_UNAVAILABLE": ErrorInfo(
-        when="The server is too busy, or cannot reach its store. Nothing was stored.",
+        when="The server is too busy, or cannot reach its store or API. Nothing was stored.",
         hint="Wait for retry_after_ms, then send the same call again.",
         retryable=True,
         status=503,
         retry_after_ms=1000,
+    ),
+    "UPSTREAM_REFUSED": ErrorInfo(
+        when="The API behind this server refused the request.",
+        hint="Do not send the same call again. upstream_message, if present, may say why.",
+    ),
+    "UPSTREAM_BAD_ANSWER": ErrorInfo(
+        when="The API behind this server gave an answer that this tool cannot use.",
+        hint="Do not send the same call again. Tell the user what the message says.",
+        status=502,
     ),
     "NOT_IMPLEMENTED": ErrorInfo(
         when="This tool has no implementation on this server.",
@@ -120,6 +131,27 @@ class ForbiddenError(ToolError):
 
 class UnimplementedError(ToolError):
     code = "NOT_IMPLEMENTED"
+
+
+class OutcomeUnknownError(ToolError):
+    """For an action that may or may not have happened. Its key never runs the handler again."""
+
+    code = "OUTCOME_UNKNOWN"
+
+
+class UpstreamError(ToolError):
+    """A request through `ctx.upstream` failed. Left uncaught, it is the call's error.
+
+    It is also an instance of the runtime's class for its code, such as NotFoundError.
+    """
+
+    status: int | None = None
+    """The upstream's HTTP status, if it gave one."""
+    upstream_message: str | None = None
+    """The upstream's own words, cut short and without secrets."""
+    no_effect = True
+    """Whether it is certain that this request changed nothing."""
+    hint: str | None = None
 
 
 class Refusal(Exception):

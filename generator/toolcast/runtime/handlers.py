@@ -2,7 +2,6 @@
 
 import importlib
 import inspect
-import traceback
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -10,6 +9,8 @@ from typing import Any
 from .context import Context
 from .contract import Contract, Tool
 from .errors import SetupError, UnimplementedError
+from .log import log_traceback
+from .secrets import mask
 
 # Optional members of a handlers object. No tool's method is given either name.
 VERIFIER = "verify_bearer_token"
@@ -26,27 +27,53 @@ class Handler:
         return cls(function, inspect.iscoroutinefunction(function))
 
 
-def load_handlers(contract: Contract) -> object:
+def load_handlers(contract: Contract, config: Any = None) -> object:
+    """What `server.handlers` makes. It may have to be awaited or entered; see `lifespan.py`."""
     if not contract.handlers:
+        if contract.upstream and all(tool.http for tool in contract.tools):
+            return object()
         raise SetupError("the spec has no server.handlers: name them there, or run with --mock")
     module, _, attribute = contract.handlers.partition(":")
     try:
         factory = getattr(importlib.import_module(module), attribute)
         if inspect.isabstract(factory):
             bind(contract, factory)  # names what is missing, better than TypeError does
-        return factory()
-    except SetupError:
-        raise
+        if inspect.isgeneratorfunction(factory) or inspect.isasyncgenfunction(factory):
+            decorator = "@contextlib.contextmanager or @contextlib.asynccontextmanager"
+            raise SetupError(f"{contract.handlers} yields, so it needs {decorator}")
+        return _call_with(factory, config) if contract.config else factory()
     except Exception as error:
-        if not isinstance(error, ModuleNotFoundError | AttributeError):
-            traceback.print_exc()
-        raise SetupError(f"cannot load the handlers {contract.handlers}: {error}") from error
+        raise cannot_load(contract, error) from None
+
+
+def _call_with(factory: Callable[..., object], config: Any) -> object:
+    # A class that inherits its `__init__` from a Protocol shows `*args`, and takes nothing.
+    for each in inspect.signature(factory).parameters.values():
+        if each.kind is each.KEYWORD_ONLY:
+            return factory(**{each.name: config})
+        if each.kind in (each.POSITIONAL_ONLY, each.POSITIONAL_OR_KEYWORD):
+            return factory(config)
+    return factory()
+
+
+def cannot_load(contract: Contract, error: BaseException) -> SetupError:
+    if isinstance(error, SetupError):
+        return error
+    if not isinstance(error, ModuleNotFoundError | AttributeError):
+        log_traceback(error)
+    named = f" {contract.handlers}" if contract.handlers else ""
+    return SetupError(mask(f"cannot load the handlers{named}: {error}"))
 
 
 def bind(contract: Contract, handlers: object) -> dict[str, Handler]:
     """Each tool's handler, by the tool's published name."""
     bound, problems = {}, []
     for tool in contract.tools:
+        if tool.http:
+            from .upstream.proxy import Proxy
+
+            bound[tool.name] = Handler(Proxy(tool), is_async=True)
+            continue
         function = getattr(handlers, tool.method, None)
         if not callable(function) or getattr(function, "__isabstractmethod__", False):
             problems.append(f"{tool.name} has no handler: add `def {tool.method}(self, args, ctx)`")

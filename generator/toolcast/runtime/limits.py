@@ -27,3 +27,16 @@ TOKEN_WAIT_SECONDS = 10.0
 COMMIT_WAIT_SECONDS = 5.0
 LATE_RESULT_SECONDS = 3_600.0
 POSTGRES_CONNECTIONS = 16
+
+SECRET_CHARS = 8  # a shorter secret is masked only as a whole word, and not in results
+SECRET_FILE_CHARS = 65_536
+
+ANSWER_BYTES = 16 * 1024 * 1024
+ERROR_ANSWER_BYTES = 64 * 1024
+UPSTREAM_MESSAGE_CHARS = 300
+UPSTREAM_CONNECTIONS = 100
+UPSTREAM_IDLE_SECONDS = 4.0  # less than the 5 after which many servers close a connection
+CONNECT_SECONDS = 10.0
+UPSTREAM_WAIT_MS = 5_000  # after a 429 that does not say how long
+REDIRECTS = 5
+REQUESTS_PER_PAGE = 10

@@ -12,6 +12,7 @@ from functools import cache, lru_cache
 from typing import Any
 
 from ..schema.values import dumps
+from .secrets import mask
 
 _CHUNK_CHARS = 1024  # as UTF-8, this fits whenever a pipe has any room
 _PATIENCE_SECONDS = 1
@@ -20,7 +21,8 @@ _writing = threading.Lock()
 
 
 def log(**record: Any) -> None:
-    line = dumps({"time": _timestamp(int(time.time())), **record})
+    masked = {key: mask(item) if isinstance(item, str) else item for key, item in record.items()}
+    line = dumps({"time": _timestamp(int(time.time())), **masked})
     _write(line.decode() + "\n")
 
 
@@ -43,8 +45,12 @@ def incident(tool: str, error: BaseException) -> str:
     """Log an unexpected exception, and return the ID that the caller gets instead of its text."""
     identifier = os.urandom(6).hex()
     log(incident=identifier, tool=tool)
-    _write("".join(traceback.format_exception(error)))
+    log_traceback(error)
     return identifier
+
+
+def log_traceback(error: BaseException) -> None:
+    _write(mask("".join(traceback.format_exception(error))))
 
 
 def _write(text: str) -> None:

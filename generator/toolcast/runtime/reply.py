@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 from ..schema.values import JsonObject, cut, dumps, escape_hidden, loads, strict_dumps
 from . import limits
-from .contract import Settings, Tool
-from .errors import BUILT_IN, Refusal, StoreUnavailableError, ToolError
+from .contract import UNTRUSTED_FIELD, Settings, Tool
+from .errors import BUILT_IN, Refusal, StoreUnavailableError, ToolError, UpstreamError
 from .log import incident, outage
+from .secrets import mask
 
 
 @dataclass(slots=True)
@@ -59,7 +60,7 @@ def failure(settings: Settings, tool: str, refusal: Refusal) -> Reply:
         "success": False,
         "error": refusal.code,
         "tool": cut(tool, 200),
-        "message": cut(refusal.message or info.when, limits.MESSAGE_CHARS),
+        "message": cut(mask(refusal.message or info.when), limits.MESSAGE_CHARS),
         "hint": info.hint,
         "retryable": info.retryable,
         "retry_after_ms": info.retry_after_ms,
@@ -78,8 +79,21 @@ def refusal_for(tool: Tool | None, error: BaseException) -> Refusal:
     if isinstance(error, ToolError):
         code = getattr(error, "code", None)
         if code in BUILT_IN or (tool and code in tool.errors):
-            return Refusal(error.code, error.message, retry_after_ms=error.retry_after_ms)
+            wait = error.retry_after_ms
+            return Refusal(error.code, error.message, retry_after_ms=wait, **of_upstream(error))
         error.add_note(f"{code} is not among this tool's errors in the spec")
     identifier = incident(tool.name if tool else "", error)
     message = f"The server failed unexpectedly (incident {identifier})."
     return Refusal("INTERNAL_ERROR", message, incident=identifier)
+
+
+def of_upstream(error: BaseException) -> JsonObject:
+    """The members of an error object that say what the upstream answered."""
+    if not isinstance(error, UpstreamError):
+        return {}
+    return {
+        "hint": error.hint,
+        "upstream_status": error.status,
+        "upstream_message": error.upstream_message,
+        UNTRUSTED_FIELD: ["upstream_message"] if error.upstream_message else None,
+    }

@@ -7,10 +7,12 @@ import gc
 import ipaddress
 import os
 import sys
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 from .auth import Jwt
+from .config import Config, add_flags
 from .contract import Contract
 from .dispatch import Dispatcher
 from .errors import SetupError, StoreUnavailableError
@@ -46,16 +48,22 @@ def asgi_app(
     jwt: Jwt | None = None,
     hosts: Sequence[str] = (),
     origins: Sequence[str] = (),
+    config: Mapping[str, Any] | None = None,
 ) -> ASGIApp:
-    """The HTTP server as an app. It needs no lifespan. List any Host but loopback in `hosts`."""
+    """The HTTP server as an app. It needs no lifespan. List any Host but loopback in `hosts`.
+
+    Without `config`, the settings come from the environment.
+    """
     from .transports.http import http_app
 
+    settings = Config.read(contract, os.environ) if config is None else Config(contract, config)
     dispatcher = Dispatcher(
         contract,
-        load_handlers(contract) if handlers is None else handlers,
+        load_handlers(contract, settings.typed) if handlers is None else handlers,
         db=db or os.environ.get("TOOLCAST_DB"),
         jwt=jwt,
         transport="http",
+        config=settings,
     )
     return http_app(dispatcher, hosts, origins)
 
@@ -83,6 +91,8 @@ def _parser(contract: Contract) -> argparse.ArgumentParser:
     add(
         "--allow-anonymous", action="store_true", help="bind beyond loopback with no authentication"
     )
+    if contract.config:
+        add_flags(parser, contract.config)
     return parser
 
 
@@ -103,12 +113,14 @@ def _jwt(options: argparse.Namespace) -> Jwt | None:
 
 
 def _dispatcher(contract: Contract, options: argparse.Namespace) -> Dispatcher:
+    config = None if options.mock else Config.read(contract, os.environ, vars(options))
     return Dispatcher(
         contract,
-        None if options.mock else load_handlers(contract),
+        load_handlers(contract, config.typed) if config else None,
         db=options.db,
         jwt=_jwt(options),
         transport="http" if options.http else "stdio",
+        config=config,
     )
 
 
@@ -125,17 +137,22 @@ def _serve_stdio(contract: Contract, options: argparse.Namespace) -> None:
 
     dispatcher = _dispatcher(contract, options)
     token = os.environ.get(contract.token_env or "", "").strip()
-    credential = token if dispatcher.app.verifier else dispatcher.local
-    server = StdioServer(Server(dispatcher), credential, *streams)
+    server = StdioServer(Server(dispatcher), token, *streams)
     _resume_collecting()
     server.run()
 
 
 def _serve_http(contract: Contract, options: argparse.Namespace) -> None:
-    from .transports.http import http_app, run_http
+    from .transports.http import run_http
 
-    host, port = options.http
     dispatcher = _dispatcher(contract, options)
+    run_http(dispatcher, partial(_prepare_http, dispatcher, options), *options.http)
+
+
+def _prepare_http(dispatcher: Dispatcher, options: argparse.Namespace) -> ASGIApp:
+    from .transports.http import http_app
+
+    host = options.http[0]
     if not (_is_loopback(host) or dispatcher.app.verifier or options.allow_anonymous):
         raise SetupError(
             f"{host} is reachable from other machines, and this server checks no tokens. "
@@ -149,7 +166,7 @@ def _serve_http(contract: Contract, options: argparse.Namespace) -> None:
     hosts = [f"[{host}]" if ":" in host else host, *options.allow_host]
     app = http_app(dispatcher, hosts, options.allow_origin)
     _resume_collecting()
-    run_http(app, host, port)
+    return app
 
 
 def _is_loopback(host: str) -> bool:

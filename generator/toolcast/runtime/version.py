@@ -2,9 +2,9 @@
 
 import re
 
-VERSION = "0.1.0"
+VERSION = "0.2.0"
 # Generated packages record this. Raise it whenever they come to use something new in the runtime.
-RUNTIME_NEEDED = "0.1"
+RUNTIME_NEEDED = "0.2"
 
 
 def require_runtime(needed: str, package: str) -> None:

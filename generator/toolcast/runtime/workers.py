@@ -5,8 +5,11 @@ import contextlib
 import contextvars
 import queue
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Coroutine
 from typing import Any, TypeVar
+
+from .limits import SHUTDOWN_SECONDS
+from .log import incident
 
 T = TypeVar("T")
 _IDLE_SECONDS = 60
@@ -16,16 +19,27 @@ _Job = tuple[contextvars.Context, Callable[..., object], tuple[Any, ...]]
 _idle: list[queue.SimpleQueue[_Job]] = []
 
 
-def run_until(finished: asyncio.Future[None]) -> None:
+def run_until(
+    finished: asyncio.Future[None], clean_up: Callable[[], Coroutine[Any, Any, None]] | None = None
+) -> None:
     """Run a server's loop. Unlike `asyncio.run`, no task or thread can end it or hold it up."""
     loop = finished.get_loop()
     asyncio.set_event_loop(loop)
     _run_despite_exits(finished)
-    if left := asyncio.all_tasks(loop):
-        for task in left:
-            task.cancel()
-        _run_despite_exits(loop.create_task(asyncio.wait(left, timeout=_CLEAN_UP_SECONDS)))
+    if clean_up:
+        cleaning = loop.create_task(clean_up())
+        _run_despite_exits(loop.create_task(asyncio.wait([cleaning], timeout=SHUTDOWN_SECONDS)))
+        if cleaning.done() and not cleaning.cancelled() and (error := cleaning.exception()):
+            incident("", error)
+    _run_despite_exits(loop.create_task(cancel_and_wait(asyncio.all_tasks(loop))))
     finished.result()
+
+
+async def cancel_and_wait(tasks: Collection[asyncio.Task[Any]]) -> None:
+    for task in tasks:
+        task.cancel()
+    if tasks:
+        await asyncio.wait(tasks, timeout=_CLEAN_UP_SECONDS)
 
 
 def _run_despite_exits(future: asyncio.Future[Any]) -> None:

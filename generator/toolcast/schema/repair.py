@@ -11,6 +11,8 @@ from .shape import Shape
 from .values import JsonObject, loads, type_name
 
 _NUMBER = re.compile(r"[+-]?[0-9]+(\.[0-9]+)?")
+_BOOLEANS = {word: True for word in ("true", "yes", "on", "1")}
+_BOOLEANS |= {word: False for word in ("false", "no", "off", "0")}
 
 
 class Repair:
@@ -63,6 +65,19 @@ class Repair:
                 continue
             repaired[name] = self.value(children, item)
         return repaired
+
+
+def from_text(shape: Shape, text: str) -> Any:
+    """The value that a variable, a flag or a header spells, or the text if it spells none."""
+    if shape.types is None or "string" in shape.types:
+        return text
+    word = text.strip()
+    if "boolean" in shape.types and word.lower() in _BOOLEANS:
+        return _BOOLEANS[word.lower()]
+    if "array" in shape.types and not word.startswith("["):
+        items = [item.strip() for item in word.split(",") if item.strip()]
+        return [from_text(shape.items, item) for item in items] if shape.items else items
+    return _decoded([shape], word)
 
 
 def _members_by_reading(shape: Shape) -> dict[Decimal | str, list[str]]:

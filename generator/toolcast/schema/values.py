@@ -59,6 +59,14 @@ def dumps(value: object) -> bytes:
     return pydantic_core.to_json(value, by_alias=True)
 
 
+def as_text(value: object) -> str:
+    """A value as it stands in a variable, a URL or a header: JSON, less the quotes of a string."""
+    if isinstance(value, str):
+        return value
+    data = dumps(value)
+    return str(loads(data)) if data.startswith(b'"') else data.decode()
+
+
 def strict_dumps(value: object) -> bytes:
     """Like `dumps`, which writes NaN and infinity though JSON has neither, but refusing them."""
     data = dumps(value)

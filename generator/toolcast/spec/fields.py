@@ -18,7 +18,14 @@ FIELD_DEPTH = 24
 
 _ALIASES = {"str": "string", "int": "integer", "float": "number", "bool": "boolean"}
 _ALIASES |= {"list": "array", "dict": "object", "map": "object", "text": "string"}
-OWN_KEYWORDS = ("fields", "optional", "untrusted", "error")
+# These say where a value comes from or goes to, and each has a meaning in one place only.
+_WIRING = {
+    **dict.fromkeys(("secret", "env"), "a setting under `config`"),
+    **dict.fromkeys(("to", "style"), "a top-level input of a tool that has `http`"),
+    "from": "an output field of a tool that has `http`",
+    "from_header": "a top-level output field of a tool that has `http`",
+}
+OWN_KEYWORDS = ("fields", "optional", "untrusted", "error", *_WIRING)
 _NULLS = {"type": "null", "enum": None, "anyOf": {"type": "null"}, "oneOf": {"type": "null"}}
 _EVERY = ("items", "additionalProperties", "patternProperties")
 # A schema under these describes only part of a value, so closing it would change its meaning.
@@ -38,6 +45,15 @@ class Built:
     untrusted: dict[str, bool] = field(default_factory=dict)
     errors: dict[str, dict[str, str]] = field(default_factory=dict)
     coded_fields: list[tuple[str, JsonObject, dict[str, str]]] = field(default_factory=list)
+    wiring: dict[str, dict[KeyPath, tuple[Any, KeyPath]]] = field(default_factory=dict)
+    """By keyword and then by place in the schema, its value and where that was written."""
+    added: set[str] = field(default_factory=set)
+    """The fields that traits have added."""
+
+    def take(self, keyword: str, *, top_only: bool = False) -> dict[KeyPath, tuple[Any, KeyPath]]:
+        """Remove and return the uses of a keyword. Those that nothing takes are misplaced."""
+        uses = self.wiring.get(keyword, {})
+        return {place: uses.pop(place) for place in list(uses) if len(place) == 2 or not top_only}
 
     def marked(self, untrusted: bool) -> tuple[str, ...]:
         return tuple(path for path, mark in self.untrusted.items() if mark is untrusted)
@@ -88,6 +104,16 @@ class Fields:
         self._add_fields(built.schema, _located(fields, at), _At(at), built)
         return built
 
+    def report_untaken(self, built: Built) -> None:
+        """A type may serve in several places, so what it says need not apply in each."""
+        for keyword, uses in built.wiring.items():
+            for at in (at for _, at in uses.values() if at[0] != "types"):
+                message, hint = (
+                    f"`{keyword}` would do nothing here",
+                    f"It is for {_WIRING[keyword]}.",
+                )
+                self._report(at, "misplaced", message, hint, key=True)
+
     def _add_fields(self, schema: JsonObject, fields: Keywords, at: _At, built: Built) -> None:
         properties = schema.setdefault("properties", {})
         required = list(schema.get("required", []))
@@ -121,6 +147,8 @@ class Fields:
         if "allOf" in schema:
             _join_parts(schema, at, built)
         own = {name: keywords[name][0] for name in OWN_KEYWORDS if name in keywords}
+        for keyword in (name for name in _WIRING if name in own):
+            built.wiring.setdefault(keyword, {})[at.schema] = keywords[keyword]
         if "untrusted" in own:
             built.untrusted[dotted(at.value)] = own["untrusted"]
         if "error" in own and built.is_input:

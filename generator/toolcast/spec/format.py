@@ -5,7 +5,7 @@ from functools import cache
 from importlib import resources
 from typing import Any
 
-from ..schema.documents import dotted
+from ..schema.documents import dotted, pointer, resolve
 from ..schema.shape import Shape
 from ..schema.values import JsonObject, KeyPath, cut
 from ..schema.violations import Violation, explain_errors, shapes_at
@@ -67,7 +67,7 @@ def _at_its_key(violation: Violation, value: Any) -> list[Violation]:
     names = Shape(shapes_at(format_shape(), violation.path)[0].get("propertyNames"))
     return [
         Violation((*violation.path, name), "propertyNames", "is not a valid name")
-        for name in value[violation.path[0]]
+        for name in resolve(value, pointer(violation.path))
         if not names.accepts(name)
     ]
 
@@ -121,7 +121,7 @@ def _prune(value: Any, violation: Violation) -> None:
         for step in path[:-1]:
             value = value[step]
         # An entry keeps its name, so that what refers to it is not reported as well.
-        is_entry = len(path) == 2 and path[0] in ("types", "errors", "tools")
+        is_entry = len(path) == 2 and path[0] in ("types", "errors", "tools", "config")
         if is_entry:
             value[path[-1]] = {}
         elif path:

@@ -36,6 +36,14 @@ class SchemaSpec:
 
 
 @dataclass(frozen=True, kw_only=True)
+class ConfigSpec:
+    fields: SchemaSpec
+    variables: Mapping[str, str]
+    """Each setting's environment variable."""
+    secrets: Sequence[str]
+
+
+@dataclass(frozen=True, kw_only=True)
 class Intent:
     does: str = ""
     use_when: str = ""
@@ -85,6 +93,8 @@ class Spec(Settings):
     source: str
     tools: Sequence[ToolSpec]
     namespace: str | None = None
+    config: ConfigSpec | None = None
+    registry: JsonObject | None = None
     enforce: bool = True
     waive: Mapping[str, str] = field(default_factory=dict)
     accept: Mapping[str, str] = field(default_factory=dict)

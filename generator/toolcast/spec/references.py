@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
+from ..runtime.upstream import Api
 from ..schema.values import KeyPath
 from .diagnostics import did_you_mean
 from .document import Document
@@ -22,6 +23,11 @@ class References:
     names: Mapping[str, str]
     """Each tool's published name, by key."""
     codes: Collection[str]
+    settings: Collection[str] = ()
+    secrets: Collection[str] = ()
+    upstream: Api | None = None
+    drops_output: bool = False
+    """Whether the server has `undeclared_output: drop`."""
 
     def code(self, code: str, at: KeyPath) -> None:
         if code not in self.codes:

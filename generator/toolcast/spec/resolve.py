@@ -8,6 +8,7 @@ from pathlib import Path
 from ..runtime import limits
 from ..runtime.errors import BUILT_IN, ErrorInfo
 from ..schema.values import JsonObject
+from .config import resolve_config
 from .diagnostics import InputError
 from .document import Document
 from .durations import seconds
@@ -17,6 +18,9 @@ from .format import well_formed
 from .model import Spec, ToolSpec
 from .references import References
 from .tools import resolve_tool
+from .upstream import resolve_upstream
+
+_RELEASE = re.compile(r"[0-9](?!.*\.[xX](\.|$))[A-Za-z0-9.+!_-]{0,254}")
 
 
 def load_spec(path: Path) -> Spec:
@@ -32,6 +36,18 @@ def parse_spec(text: str, source: str = "tools.yaml") -> Spec:
     references = References(document, names, [*value.get("errors", {}), *BUILT_IN])
     fields = Fields(value.get("types", {}), references)
     fields.check_types()
+    config = upstream = None
+    if value.get("config"):
+        config = resolve_config(value["config"], server, fields, document)
+    if "upstream" in document.root.members:
+        upstream = resolve_upstream(value.get("upstream", {}), config, document)
+    references = replace(
+        references,
+        settings=config.variables if config else (),
+        secrets=config.secrets if config else (),
+        upstream=upstream,
+        drops_output=server.get("undeclared_output") == "drop",
+    )
     errors = {
         code: _error(code, info, references) for code, info in value.get("errors", {}).items()
     }
@@ -42,13 +58,17 @@ def parse_spec(text: str, source: str = "tools.yaml") -> Spec:
     instructions = references.expand(instructions, ("server", "instructions"))
     if server.get("name") == "toolcast":
         document.report(("server", "name"), "bad-name", "the runtime's tables use this name")
+    version = document.node(("server", "version")).text or ""  # as written: 1.10 is not 1.1
+    if "registry" in server and not _RELEASE.fullmatch(version):
+        message, hint = "the registry takes only one exact version", "Write it as in 1.2.0."
+        document.report(("server", "version"), "bad-value", message, hint)
     if document.problems:
         raise InputError(document.problems)
     return Spec(
         source=source,
         document=document,
         name=server["name"],
-        version=document.node(("server", "version")).text or "",  # as written: 1.10 is not 1.1
+        version=version,
         namespace=server.get("namespace"),
         instructions=instructions or None,
         handlers=server.get("handlers"),
@@ -57,6 +77,10 @@ def parse_spec(text: str, source: str = "tools.yaml") -> Spec:
         ignore_arguments=tuple(server.get("ignore_arguments", ())),
         max_result_chars=int(server.get("max_result_chars", limits.RESULT_CHARS)),
         token_env=server.get("token_env"),
+        drop_undeclared_output=references.drops_output,
+        config=config,
+        upstream=upstream,
+        registry=server.get("registry"),
         waive=server.get("waive", {}),
         errors=errors,
         tools=tuple(tools),
@@ -83,8 +107,12 @@ def _error(code: str, declared: JsonObject, references: References) -> ErrorInfo
         if not info.retryable:
             message = "retry_after is for retryable errors"
             document.report((*at, "retry_after"), "conflict", message, "Add `retryable: true`.")
+    if code == "OUTCOME_UNKNOWN" and declared.get("no_effect"):
+        message = "OUTCOME_UNKNOWN cannot say that nothing happened"
+        document.report((*at, "no_effect"), "conflict", message, "Declare a code of your own.")
     return replace(
         info,
+        no_effect=declared.get("no_effect", False),
         when=references.expand(declared.get("when", info.when).strip()),
         hint=references.expand(declared.get("hint", info.hint).strip(), (*at, "hint")),
         status=int(declared.get("status", info.status)),

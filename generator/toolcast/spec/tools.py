@@ -37,6 +37,10 @@ def resolve_tool(
     draft = Draft(declared, at, references, arguments, result)
     for trait in TRAITS:
         trait.read(draft)
+    # An `http` that is written but was not read has had its own problem reported.
+    if "http" in draft.members or "http" not in document.node(at).members:
+        for built in filter(None, (arguments, result)):
+            fields.report_untaken(built)
     examples = [
         Example(arguments=example.get("arguments", {}), result=example.get("result"))
         for example in declared.get("examples", [])
@@ -63,7 +67,7 @@ def resolve_tool(
         waive=declared.get("waive", {}),
         **draft.members,
     )
-    sound = [_is_sound(document, side) for side in tool.sides.values()]
+    sound = [is_sound(document, side) for side in tool.sides.values()]
     if all(sound):
         _check_examples(document, tool)
     return replace(tool, description=describe(tool))
@@ -83,7 +87,7 @@ def _schema(declared: JsonObject, at: KeyPath, raw: str, built: Built | None) ->
     return SchemaSpec(schema=declared[raw], is_raw=True, written_at=places)
 
 
-def _is_sound(document: Document, side: SchemaSpec) -> bool:
+def is_sound(document: Document, side: SchemaSpec) -> bool:
     fault = find_fault(side.schema)
     if fault:
         path = fault.path

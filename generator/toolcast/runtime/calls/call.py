@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import inspect
+import math
 from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
@@ -17,6 +18,10 @@ from ..workers import in_thread
 
 if TYPE_CHECKING:
     from ..store.idempotency import Key
+    from ..upstream import Upstream
+    from ..upstream.pool import Pool
+
+_MARGIN_SECONDS = 0.25
 
 T = TypeVar("T")
 Proceed: TypeAlias = Callable[["Call"], Awaitable[Reply]]
@@ -38,6 +43,10 @@ class Call:
         self.context = Context(
             caller.id, caller.scopes, caller.authenticated, app.transport, self.work, progress
         )
+        self.context._config = app.config and app.config.typed
+        self.deadline = math.inf
+        self.upstream: Upstream | None = None
+        """The requests that the handler makes, once it has started, if there is an upstream."""
         self.typed_arguments: Any = None
         """What the handler is given, once the arguments have been validated."""
         self.key: Key | None = None
@@ -49,12 +58,22 @@ class Call:
 
     async def run_handler(self) -> Any:
         self._handler_has_started = True
+        if self.app.upstream and not self.upstream:
+            self.upstream = self.context._upstream = self._connect(self.app.upstream)
         result = self._handler(self.typed_arguments, self.context)
         if not self.has_thread:
             return await result
         if inspect.iscoroutine(result):  # an async handler behind a plain decorator
             return asyncio.run_coroutine_threadsafe(result, self.loop).result()
         return result
+
+    def _connect(self, pool: Pool) -> Upstream:
+        from ..upstream import Upstream
+
+        # A request gives up just before the call does, since it knows better what has happened.
+        deadline = self.deadline - min(_MARGIN_SECONDS, self.tool.timeout / 10)
+        key = (self.key.id, self.key.is_resumed) if self.key else (None, False)
+        return Upstream(pool, self.tool, self.loop, deadline, self.repeat_is_harmless, *key)
 
     async def blocking(self, function: Callable[..., T], *arguments: Any) -> T:
         """Run something that may block, such as a use of the store, away from the event loop."""
@@ -69,9 +88,24 @@ class Call:
         return self.is_keyed or self.tool.repeatable
 
     @property
+    def repeat_is_harmless(self) -> bool:
+        """Whether running the handler again for this call would do nothing twice."""
+        return self.key.is_resumable if self.key else self.tool.repeatable
+
+    @property
+    def may_have_written_upstream(self) -> bool:
+        return (
+            self.upstream.may_have_written
+            if self.upstream
+            else bool(self.key and self.key.is_resumed)
+        )
+
+    @property
     def may_have_acted(self) -> bool:
         """Whether the handler may have done something that no rollback undoes."""
         tool = self.tool
+        if tool.http or self.may_have_written_upstream:
+            return self.may_have_written_upstream
         if tool.read_only or (tool.idempotency and tool.idempotency.transactional):
             return False
         return self._handler_has_started and (self.is_keyed or tool.hint("openWorldHint"))

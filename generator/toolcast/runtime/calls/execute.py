@@ -5,18 +5,21 @@ key in the same transaction as the handler's writes. When the handler fails, thi
 
 | The call ends with                                     | The key is                  |
 |--------------------------------------------------------|-----------------------------|
-| A declared error that is not retryable                 | Recorded with that error    |
-| A declared error that is retryable                     | Released                    |
+| A declared error that is final                         | Recorded with that error    |
+| One that is retryable, or says that nothing happened   | Released                    |
 | Anything else, and a rollback undoes all that happened | Released                    |
 | Anything else, and the handler may have acted outside  | Marked as of unknown outcome |
+
+Once a write may have reached the upstream, no error can say that nothing happened, and none can
+invite a retry that would write again. It becomes OUTCOME_UNKNOWN, and the key is never released.
 """
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from ..errors import Refusal, StoreUnavailableError, ToolError
-from ..reply import Reply, failure, refusal_for
+from ..errors import Refusal, StoreUnavailableError, ToolError, UpstreamError
+from ..reply import Reply, failure, of_upstream, refusal_for
 from ..workers import is_cancellation
 from . import results
 from .call import Call
@@ -69,17 +72,34 @@ def _commit(call: Call, reply: Reply) -> None:
 
 def _failure(call: Call, error: BaseException) -> Reply:
     refusal = refusal_for(call.tool, error)
-    repeat_is_harmless = call.tool.repeatable and not call.is_keyed
-    if refusal.code == "SERVER_UNAVAILABLE" and call.may_have_acted and not repeat_is_harmless:
-        refusal = Refusal("OUTCOME_UNKNOWN")
+    if _would_mislead(call, error, refusal.code):
+        refusal = Refusal("OUTCOME_UNKNOWN", **of_upstream(error) | {"hint": None})
     return failure(call.app.contract, call.tool.name, refusal)
+
+
+def _would_mislead(call: Call, error: BaseException, code: str) -> bool:
+    if not call.may_have_written_upstream:
+        is_outage = code == "SERVER_UNAVAILABLE" and not isinstance(error, UpstreamError)
+        return is_outage and call.may_have_acted and not call.repeat_is_harmless
+    if call.app.contract.error(code).retryable:
+        return not call.repeat_is_harmless
+    return _says_nothing_happened(call, error, code)
+
+
+def _says_nothing_happened(call: Call, error: BaseException, code: str) -> bool:
+    if isinstance(error, UpstreamError):
+        return error.no_effect
+    # A tool with `http` raises any other error before it has sent anything.
+    is_early = isinstance(error, ToolError) and call.tool.http is not None
+    return is_early or call.app.contract.error(code).no_effect
 
 
 def _settle(call: Call, key: Key, error: BaseException, reply: Reply) -> None:
     """Roll back a failed call, and leave its key as the table above says."""
     code, work = str(reply.error), call.work
     is_declared = isinstance(error, ToolError) and code != "INTERNAL_ERROR"
-    if is_declared and not call.app.contract.error(code).retryable:
+    is_final = is_declared and not call.app.contract.error(code).retryable
+    if is_final and not _says_nothing_happened(call, error, code):
         holds_lock = key.transactional and work.claim_commit()
         is_recorded = holds_lock and key.record_instead(work.begin(), reply.to_record())
         work.close()
@@ -87,7 +107,7 @@ def _settle(call: Call, key: Key, error: BaseException, reply: Reply) -> None:
             key.record_alone(reply.to_record())
         return
     work.close()
-    if is_declared or not call.may_have_acted:
-        key.release()
-    else:
+    if call.may_have_written_upstream or (call.may_have_acted and not is_declared):
         key.mark_unknown()
+    else:
+        key.release()

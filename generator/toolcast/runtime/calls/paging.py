@@ -32,8 +32,8 @@ async def run(call: Call, proceed: Proceed) -> Reply:
 
 
 def _binding(call: Call, arguments_hash: str) -> str:
-    """A cursor is good for one caller, tool and set of arguments."""
-    return fingerprint([call.context.caller, call.tool.name, arguments_hash])
+    """A cursor is good for one caller, tool, set of arguments and upstream."""
+    return fingerprint([call.context.caller, call.tool.name, arguments_hash, *call.app.scope])
 
 
 async def _page_that_fits(cursors: Cursors, binding: str, call: Call) -> Reply:
@@ -50,13 +50,22 @@ async def _page_that_fits(cursors: Cursors, binding: str, call: Call) -> Reply:
             result = {**result, "next_cursor": cursor}
         reply = checked(call, result)
         text = reply.content[0]["text"]
-        if len(text) <= budget or call.typed_arguments.limit == 1:
+        if len(text) <= budget or not _halve_the_limit(call):
             break
-        call.typed_arguments = dataclasses.replace(
-            call.typed_arguments, limit=call.typed_arguments.limit // 2
-        )
     # Escapes can shorten a page, but here each counts as one character. Otherwise a single row of
     # invisible characters would block all the rows after it.
     if reply.size > budget and len(_ESCAPE.sub("?", text)) > budget:
         raise over_budget(call, reply)
     return reply
+
+
+def _halve_the_limit(call: Call) -> bool:
+    """False if it is 1 already. A tool with `http` has its arguments as a dict."""
+    arguments = call.typed_arguments
+    limit: int = (arguments["limit"] if call.tool.http else arguments.limit) // 2
+    call.typed_arguments = (
+        arguments | {"limit": limit}
+        if call.tool.http
+        else dataclasses.replace(arguments, limit=limit)
+    )
+    return limit > 0

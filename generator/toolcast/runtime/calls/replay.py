@@ -23,5 +23,6 @@ async def run(call: Call, proceed: Proceed) -> Reply:
 def _look_up(call: Call) -> str | None:
     fingerprints = Fingerprints(call, KEY_FIELD)
     key, caller = call.arguments[KEY_FIELD], call.context.caller
-    call.key = call.work.store.key(call.tool, caller, key, fingerprints.current, fingerprints)
+    store, scope = call.work.store, call.app.scope
+    call.key = store.key(call.tool, caller, key, fingerprints.current, fingerprints, scope)
     return call.key.recorded()

@@ -5,10 +5,12 @@ from typing import Any
 
 from ...schema.decimals import with_decimals_as_numbers
 from ...schema.documents import dotted
-from ...schema.values import cut, dumps, find_unwritable, loads
+from ...schema.projection import FieldError, Projection
+from ...schema.shape import Shape
+from ...schema.values import JsonObject, cut, dumps, find_unwritable, loads
 from .. import limits
 from ..content import checked_blocks, sizes
-from ..contract import UNTRUSTED_FIELD
+from ..contract import INVALID_FIELD, UNTRUSTED_FIELD
 from ..errors import Refusal
 from ..reply import Reply
 from .call import Call
@@ -43,9 +45,13 @@ def checked(call: Call, result: Any) -> Reply:
             return _of_content(call, result)
     if tool.untrusted:
         result = {**result, UNTRUSTED_FIELD: tool.untrusted}
+    secrets = call.app.config and call.app.config.secrets
+    projects = call.app.contract.drop_undeclared_output and not tool.http
     try:
         data = dumps(result)
-        if tool.output and tool.output.accepts_text(data):
+        if secrets and secrets.are_in(data):
+            data = dumps(secrets.mask_value(loads(data)))
+        if tool.output and not projects and tool.output.accepts_text(data):
             return Reply.of(data)
         body = loads(data)
     except ValueError as error:
@@ -53,9 +59,19 @@ def checked(call: Call, result: Any) -> Reply:
         raise
     if tool.output:
         body = with_decimals_as_numbers(tool.output.shape, result, body)
+        body = _projected(call, tool.output.shape, body) if projects else body
         tool.output.check(body)
         data = dumps(body)
     return Reply.of(data)
+
+
+def _projected(call: Call, shape: Shape, body: JsonObject) -> JsonObject:
+    try:
+        return Projection().result(shape, body, INVALID_FIELD)
+    except FieldError as error:
+        if call.upstream:
+            raise call.upstream.unusable(f"does not fit this tool's output: {error}") from None
+        raise
 
 
 def _name_the_field(error: ValueError, result: object) -> None:
@@ -69,6 +85,8 @@ def _of_content(call: Call, content: object) -> Reply:
     except ValueError as error:
         _name_the_field(error, content)
         raise
+    if secrets := call.app.config and call.app.config.secrets:
+        blocks = secrets.mask_value(blocks)
     characters, binary = sizes(blocks)
     if binary > limits.BINARY_BYTES:
         message = f"The result has {binary} bytes of data; the limit is {limits.BINARY_BYTES}."

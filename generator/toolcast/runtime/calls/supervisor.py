@@ -15,7 +15,7 @@ from ..contract import Tool
 from ..errors import Refusal
 from ..log import log_call
 from ..reply import Reply, failure, refusal_for
-from ..workers import is_cancellation, start_in_thread
+from ..workers import cancel_and_wait, is_cancellation, start_in_thread
 from .call import Call, Proceed
 
 _NO_TIMER = (math.inf, None)
@@ -108,7 +108,8 @@ class Supervisor:
     def run(self, attempt: Attempt, call: Call, stages: Proceed) -> None:
         if len(self._in_flight) >= limits.CALLS_IN_FLIGHT:
             raise Refusal("SERVER_UNAVAILABLE", "Too many calls are in flight.")
-        attempt.call, attempt.deadline = call, time.monotonic() + call.tool.timeout
+        attempt.call = call
+        attempt.deadline = call.deadline = time.monotonic() + call.tool.timeout
         self._wake_by(call.loop, attempt.deadline)
         self._in_flight[attempt] = call
         running = self._run(attempt, call, stages)
@@ -121,6 +122,13 @@ class Supervisor:
             del self._in_flight[attempt]
             running.close()
             raise
+
+    async def stop_tasks(self) -> None:
+        """Cancel the async handlers that run on this loop. Nothing can stop a thread."""
+        loop, calls = asyncio.get_running_loop(), self._in_flight.copy().items()
+        await cancel_and_wait(
+            [each.task for each, call in calls if each.task and call.loop is loop]
+        )
 
     async def _run(self, attempt: Attempt, call: Call, stages: Proceed) -> None:
         try:

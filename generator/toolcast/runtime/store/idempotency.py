@@ -3,7 +3,8 @@
 A key is first claimed in a short transaction of its own. A transactional call then locks the
 claim's row while its handler runs, and commits the reply with the handler's writes. Whoever gets
 that lock and finds no reply therefore knows that nothing has happened. Any other call has only its
-deadline to go by, and is never run twice.
+deadline to go by, and is never run twice, unless its upstream has keys of its own: such a call is
+resumable, and a retry takes it over in place of the table's last row.
 
 | The key's row                      | Means                         | A call with that key      |
 |------------------------------------|-------------------------------|---------------------------|
@@ -38,6 +39,12 @@ _RECORD = """
     UPDATE toolcast_keys SET reply = :reply, fingerprint = :fingerprint, expires_at = :expires_at
     WHERE id IN ({pending})
 """
+_TAKE_OVER = """
+    UPDATE toolcast_keys SET deadline = :deadline
+    WHERE id = :id AND reply IS NULL AND deadline < :now RETURNING id
+"""
+# This ends a resumable claim's fingerprint, as the spec may have been different at the time.
+_RESUMABLE = "+"
 _POLL_SECONDS = 0.02
 
 
@@ -59,6 +66,9 @@ class Key:
     timeout: float
     on_claim: list[Callable[[Transaction], None]]
     """These run in the transaction that claims the key. If one raises, the key stays free."""
+    is_resumable: bool = False
+    is_resumed: bool = False
+    """Whether this call took the key over from one whose outcome is unknown."""
     _seems_new: bool = False
 
     @property
@@ -88,8 +98,9 @@ class Key:
                 return str(found.reply)
             if found and (found.deadline is not None or not self.transactional):
                 self._check_arguments(found)
-                if found.deadline is None or found.deadline < time.time():
-                    raise Refusal("OUTCOME_UNKNOWN")
+                is_over = found.deadline is None or found.deadline < time.time()
+                if is_over and self._take_over(found):
+                    return None
             else:
                 claimed = not found and self._claim()
                 if claimed and not self.transactional:
@@ -164,14 +175,24 @@ class Key:
         return found
 
     def _check_arguments(self, found: Any) -> None:
-        if found.fingerprint != self.fingerprint and found.fingerprint not in self.equivalents:
+        stored = found.fingerprint.removesuffix(_RESUMABLE)
+        if stored != self.fingerprint and stored not in self.equivalents:
             raise Refusal("IDEMPOTENCY_CONFLICT")
+
+    def _take_over(self, found: Any) -> bool:
+        """False if another retry got there first."""
+        if not (self.is_resumable and found.fingerprint.endswith(_RESUMABLE)):
+            raise Refusal("OUTCOME_UNKNOWN")
+        values = {"id": self.id, "now": time.time(), "deadline": time.time() + self.timeout}
+        with self.transactions(write=True) as transaction:
+            self.is_resumed = bool(transaction.execute(_TAKE_OVER, values).all())
+        return self.is_resumed
 
     def _claim(self) -> bool:
         deadline = time.time() + self.timeout
         values = {
             "id": self.id,
-            "fingerprint": self.fingerprint,
+            "fingerprint": self.fingerprint + (_RESUMABLE if self.is_resumable else ""),
             "deadline": None if self.transactional else deadline,
             "expires_at": deadline + self.trait.ttl,
         }

@@ -93,17 +93,24 @@ class Store:
             return bytes(found.scalar_one())
 
     def key(
-        self, tool: Traits, caller: str, key: str, arguments: str, equivalents: Iterable[str] = ()
+        self,
+        tool: Traits,
+        caller: str,
+        key: str,
+        arguments: str,
+        equivalents: Iterable[str] = (),
+        scope: Iterable[str] = (),
     ) -> Key:
         """`arguments` and `equivalents` are hashes, as `Key` describes them."""
         return Key(
             self._transaction,
-            fingerprint([self._name, tool.name, caller, key]),
+            fingerprint([self._name, tool.name, caller, key, *scope]),
             arguments,
             equivalents,
             tool.idempotency or Idempotency(),
             tool.timeout,
             on_claim=[self._prune],
+            is_resumable=bool(tool.http and tool.http.idempotency_header),
         )
 
     def count_call(self, tool: Traits, caller: str, within: Transaction | None = None) -> None:

@@ -23,6 +23,7 @@ class StdioServer:
     def __init__(self, server: Server, credential: Caller | str, stdin: int, stdout: int) -> None:
         # The client starts out with a version, so that a request needs no handshake before it.
         client = Client(credential, HANDSHAKE_VERSIONS[-1], self._notify, self._send)
+        self._client, self._dispatcher = client, server.dispatcher
         self._connection = Connection(server, client, self._on_room)
         self._reader = Reader(stdin, self._receive)
         self._loop = self._reader.loop
@@ -37,12 +38,17 @@ class StdioServer:
 
     def run(self) -> None:
         """Serve until stdin closes or a signal comes, and then until every response is out."""
+        dispatcher = self._dispatcher
+        if not dispatcher.is_open:
+            self._loop.run_until_complete(dispatcher.open())
+        if isinstance(self._client.credential, str) and not dispatcher.app.verifier:
+            self._client.credential = dispatcher.local
         with (
             contextlib.closing(self._writer),
             stopping_with(self._on_signal),
         ):
             self._advance_soon()
-            run_until(self._stopped)
+            run_until(self._stopped, dispatcher.shut_down)
 
     def _stop(self) -> None:
         if not self._stopped.done():

@@ -3,8 +3,10 @@
 from .deprecated import Deprecated
 from .effect import Effect
 from .errors import Errors
+from .http import Proxied
 from .idempotency import Idempotent
 from .paginate import Paginated
+from .projected import Projected
 from .rate_limit import RateLimited
 from .rest import Rest
 from .scopes import Scopes
@@ -20,6 +22,8 @@ TRAITS: list[Trait] = [
     Errors(),
     Paginated(),
     Untrusted(),
+    Projected(),
+    Proxied(),
     Timeout(),
     Rest(),
     Deprecated(),

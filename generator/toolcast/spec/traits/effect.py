@@ -17,7 +17,7 @@ class Effect(Trait):
         "open_world": {
             "type": "boolean",
             "description": "Whether it reaches, or returns text from, parties outside this "
-            "server's control.",
+            "server's control. With `http`, it is true unless set.",
         },
     }
     shows_in_lists = True
@@ -28,8 +28,8 @@ class Effect(Trait):
             hints["readOnlyHint"] = effect == "read"
             hints["destructiveHint"] = effect == "destructive"
             hints["idempotentHint"] = effect == "read"
-        if "open_world" in declared:
-            hints["openWorldHint"] = declared["open_world"]
+        if "open_world" in declared or "http" in declared:
+            hints["openWorldHint"] = declared.get("open_world", True)
         if hints or "annotations" in declared:
             draft.members["annotations"] = dict(declared.get("annotations", hints))
 

@@ -58,6 +58,7 @@ class Draft:
             self.references.document.report(at, "conflict", message, "Remove yours.", key=True)
         else:
             built.schema["properties"][name] = schema
+            built.added.add(name)
             if required:
                 built.schema.setdefault("required", []).append(name)
 

@@ -90,6 +90,7 @@ CONTRACT = Contract(
             ),
             retryable=False,
             status=422,
+            no_effect=False,
         ),
     },
     tools=[CLASS_TOOL, MODELS_TOOL, MODELS_2_TOOL],

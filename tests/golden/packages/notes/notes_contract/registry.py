@@ -108,6 +108,7 @@ CONTRACT = Contract(
             hint="Look through notes_find for one that can go.",
             retryable=False,
             status=422,
+            no_effect=False,
         ),
     },
     removed={"search": "notes_find", "notes_search": "notes_find"},

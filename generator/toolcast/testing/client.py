@@ -1,28 +1,22 @@
-"""For handler authors: an in-process client, and one ready test of the whole contract."""
+"""A client that calls a server's tools in the test's own process."""
 
 import asyncio
 import contextvars
 import tempfile
-import warnings
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Coroutine, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
-from .rules.outcomes import run_probes, sender
-from .rules.probes import valid_call
-from .runtime import Caller, Contract, JsonObject
-from .runtime.dispatch import Dispatcher
-from .runtime.handlers import load_handlers
-from .schema.values import dumps, loads
+from ..runtime import Caller, Contract, JsonObject
+from ..runtime.config import Config
+from ..runtime.dispatch import Dispatcher
+from ..runtime.handlers import load_handlers
+from ..schema.values import dumps, loads
 
 T = TypeVar("T")
-
-# An example may name a record that an empty store lacks, but it must not end in one of these.
-_FAULTS = {"INTERNAL_ERROR", "NOT_IMPLEMENTED", "INVALID_ARGUMENT", "FORBIDDEN"}
-_FAULTS |= {"TIMEOUT", "RESULT_TOO_LARGE", "SERVER_UNAVAILABLE"}
-_MADE_UP = "a call made up from its schema"
 
 
 class CallError(Exception):
@@ -38,7 +32,11 @@ class Client:
     """Calls go through the real dispatch. Without `db`, the store is a new, temporary one.
 
     `call` and `error` work anywhere, and run async handlers on an event loop of the client's own.
-    Use `call_async` where handlers must share the loop of an async test.
+    Use `call_async` where handlers must share the loop of an async test, with `async with`
+    if they have a lifespan.
+
+    `config` holds the settings; the environment is never read. `upstream` stands in for the API.
+    It is another base URL, or a function from an `httpx2.Request` to an `httpx2.Response`.
     """
 
     def __init__(
@@ -48,11 +46,24 @@ class Client:
         *,
         db: str | None = None,
         caller: Caller | None = None,
+        config: Mapping[str, Any] = {},
+        upstream: str | Callable[..., Any] | None = None,
     ) -> None:
-        handlers = load_handlers(contract) if handlers is None else handlers
+        if upstream and not contract.upstream:
+            raise ValueError("the spec has no `upstream` to stand in for")
+        if contract.upstream and isinstance(upstream, str):
+            contract = replace(contract, upstream=replace(contract.upstream, url=upstream))
+        settings = Config(contract, config)
+        handlers = load_handlers(contract, settings.typed) if handlers is None else handlers
         self._folder = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
         self.db = db or str(Path(self._folder.name, "store.db"))
-        self.dispatcher = Dispatcher(contract, handlers, db=self.db)
+        self.dispatcher = Dispatcher(contract, handlers, db=self.db, config=settings)
+        self.has_stand_in = bool(upstream)
+        if (pool := self.dispatcher.app.upstream) and callable(upstream):
+            import httpx2
+
+            pool.stand_in = httpx2.MockTransport(upstream)
+        self._is_closed = False
         self.caller: Caller | str = caller or self.dispatcher.local
         """Who calls: a Caller, or a bearer token for the handlers' verifier. Tests may set it."""
         self._runner = asyncio.Runner(loop_factory=asyncio.new_event_loop)
@@ -83,15 +94,28 @@ class Client:
         raise AssertionError(f"{tool} succeeded with {result!r}")
 
     def close(self) -> None:
-        _outside_any_loop(self._runner.close)
-        self.dispatcher.close()
-        self._folder.cleanup()
+        was_closed, self._is_closed = self._is_closed, True
+        try:
+            if not was_closed:
+                self._run(self.dispatcher.shut_down())
+        finally:
+            _outside_any_loop(self._runner.close)
+            self.dispatcher.close()
+            self._folder.cleanup()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    async def __aenter__(self) -> Self:
+        await self.dispatcher.open()
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        with self:
+            await self.dispatcher.shut_down()
 
     def _run(self, coroutine: Coroutine[Any, Any, T]) -> T:
         context = contextvars.copy_context()
@@ -108,36 +132,3 @@ def _outside_any_loop(function: Callable[[], T]) -> T:
         with ThreadPoolExecutor(1) as pool:
             return pool.submit(function).result()
     return function()
-
-
-def check_contract(client: Client) -> None:
-    """Run every example in the spec and every probe against the handlers. Examples do write.
-
-    A read-only tool with no example gets a call made up from its schema. A warning names the tools
-    that never came to a result, so that nothing is known of theirs.
-    """
-    problems, untried = [], []
-    for tool in client.dispatcher.contract.tools:
-        calls = {f"example {n}": each.arguments for n, each in enumerate(tool.examples, 1)}
-        if not calls and tool.read_only:
-            calls = {_MADE_UP: valid_call(tool.input.shape, ()) or {}}
-        succeeded = False
-        for label, arguments in calls.items():
-            try:
-                client.call(tool.name, arguments)
-                succeeded = True
-            except CallError as error:
-                if error.code in ({"INTERNAL_ERROR"} if label == _MADE_UP else _FAULTS):
-                    problems.append(f"{tool.name}, {label}: {error}")
-        untried += [] if succeeded else [tool.name]
-        probing = run_probes(tool, tool.input.shape, sender(client.dispatcher))
-        problems += [
-            f"{tool.name} accepted {outcome.probe.sent}, against {outcome.constraint}"
-            for outcome in client._run(probing)
-            if outcome.probe and outcome.verdict == "accepted" and not outcome.probe.is_repairable
-        ]
-    if problems:
-        raise AssertionError("\n".join(problems))
-    if untried:
-        advice = "Give each an example, and first store the records that it names."
-        warnings.warn(f"No call of {', '.join(untried)} came to a result. {advice}", stacklevel=2)

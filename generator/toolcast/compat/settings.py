@@ -1,0 +1,36 @@
+"""Changes to a server's settings. They break its operators, as others break its callers."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from ..spec import Spec, ToolSpec
+from ..spec.model import ConfigSpec, SchemaSpec
+from .change import Change
+from .schemas import input_changes
+
+_NOTHING = {"type": "object", "properties": {}, "additionalProperties": False}
+_NO_SETTINGS = ConfigSpec(fields=SchemaSpec(schema=_NOTHING), variables={}, secrets=())
+
+
+def setting_changes(old: Spec, new: Spec) -> Iterator[Change]:
+    """Every way of starting the server that worked must still work, and mean the same."""
+    was, now = old.config or _NO_SETTINGS, new.config or _NO_SETTINGS
+    before, after = (ToolSpec(key="", name="", input=each.fields) for each in (was, now))
+    for change in input_changes(before, after):
+        kind = "setting-" + change.kind.removeprefix("input-")
+        yield replace(change, kind=kind, message=f"in the settings, {change.message}", witness=None)
+    for name, variable in now.variables.items():
+        if name not in was.variables:
+            if name not in now.fields.shape.required:
+                yield Change("notice", "setting-added", "", f"{name} is a new setting", name)
+        elif variable != was.variables[name]:
+            message = f"{name} is no longer read from {was.variables[name]}"
+            yield Change("breaking", "setting-moved", "", message, name)
+        elif (name in now.secrets) != (name in was.secrets):
+            lost = "given as a flag" if name in now.secrets else "read from a file"
+            message = f"{name} can no longer be {lost}"
+            yield Change("breaking", "setting-secrecy-changed", "", message, name)
+    if old.upstream != new.upstream:
+        is_moved = (old.upstream and old.upstream.url) != (new.upstream and new.upstream.url)
+        more = "; keys and cursors from before will not be found at another URL" if is_moved else ""
+        yield Change("notice", "upstream-changed", "", f"`upstream` changed{more}")

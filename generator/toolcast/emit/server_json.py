@@ -1,0 +1,56 @@
+"""`server.json`: the entry for the MCP Registry, which tells hosts what settings to ask for."""
+
+from urllib.parse import urlsplit
+
+from ..schema.shape import Shape
+from ..schema.values import JsonObject, as_text
+from ..spec import Spec
+
+SCHEMA = "https://static.modelcontextprotocol.io/schemas/2025-12-11/server.schema.json"
+_OWN_METADATA = "io.modelcontextprotocol.registry/publisher-provided"
+
+
+def server_json(spec: Spec, listing: JsonObject, notice: str) -> JsonObject:
+    """`listing` is the spec's `server.registry`."""
+    package = {
+        "registryType": "pypi",
+        "identifier": listing["package"],
+        "version": spec.version,
+        "runtimeHint": "uvx",
+        "transport": {"type": "stdio"},
+        "environmentVariables": _variables(spec),
+    }
+    entry: JsonObject = {
+        "_meta": {_OWN_METADATA: {"notice": notice}},
+        "$schema": SCHEMA,
+        **{key: listing[key] for key in ("name", "title", "description") if key in listing},
+        "version": spec.version,
+    }
+    if url := listing.get("repository"):
+        source = (urlsplit(url).hostname or "").removeprefix("www.").removesuffix(".com")
+        entry["repository"] = {"url": url, "source": source}
+    return entry | {"packages": [package]}
+
+
+def _variables(spec: Spec) -> list[JsonObject]:
+    found = []
+    if config := spec.config:
+        root = config.fields.shape
+        for name, shape in root.properties.items():
+            facts = {"isRequired": name in root.required, "isSecret": name in config.secrets}
+            found.append({"name": config.variables[name], **_described(shape), **facts})
+    if spec.token_env:
+        about = "The token that identifies the caller to this server."
+        found.append({"name": spec.token_env, "description": about, "isSecret": True})
+    return found
+
+
+def _described(shape: Shape) -> JsonObject:
+    is_number = shape.is_only("integer") or shape.is_only("number")
+    described = {
+        "description": shape.get("description"),
+        "format": "number" if is_number else "boolean" if shape.is_only("boolean") else "string",
+        "default": None if shape.get("default") is None else as_text(shape.get("default")),
+        "choices": shape.choices and [as_text(choice) for choice in shape.choices],
+    }
+    return {key: value for key, value in described.items() if value is not None}

@@ -1,0 +1,157 @@
+"""A server's settings: reading them from flags, variables and files, and checking them."""
+
+import argparse
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from ..schema.repair import from_text
+from ..schema.shape import Shape
+from ..schema.values import JsonObject, as_text
+from ..schema.violations import find_violations
+from . import limits
+from .contract import Configuration, Contract
+from .errors import SetupError
+from .secrets import Secrets
+
+FILE_SUFFIX = "_FILE"
+OWN_FLAGS = (
+    *("--help", "--mock", "--http", "--db", "--jwks-url", "--jwt-issuer", "--jwt-audience"),
+    *("--allow-host", "--allow-origin", "--allow-anonymous"),
+)
+"""The flags that every server has, which no setting can take."""
+
+
+class Config:
+    """The settings of one running server, once they have been found complete and valid."""
+
+    def __init__(
+        self, contract: Contract, given: Mapping[str, Any], unreadable: Mapping[str, str] = {}
+    ) -> None:
+        """Raises one SetupError that names every problem, with those in `unreadable`."""
+        declared = contract.config
+        if declared is None and given:
+            raise SetupError("the spec has no `config`, so this server takes no settings")
+        self.values: JsonObject = {}
+        self.typed: Any = None
+        """The generated `Config`, which handlers get as `ctx.config`."""
+        self.secrets: Secrets | None = None
+        if declared:
+            _check(contract, declared, dict(given), unreadable)
+            self.values = declared.input.accept(dict(given))
+            self.typed = declared.parse(dict(given))
+        if declared and (hidden := [self.values[n] for n in declared.secrets if n in given]):
+            derived = contract.upstream.encoded_secrets(self.values) if contract.upstream else []
+            self.secrets = Secrets([*hidden, *derived])
+
+    @classmethod
+    def read(
+        cls, contract: Contract, environment: Mapping[str, str], flags: Mapping[str, Any] = {}
+    ) -> "Config":
+        """`flags` is what the parser of `add_flags` found."""
+        given, unreadable = {}, {}
+        declared = contract.config
+        for name, shape in declared.input.shape.properties.items() if declared else ():
+            assert declared
+            try:
+                if text := flags.get(flag(name)) or _variable(declared, name, environment):
+                    given[name] = from_text(shape, text)
+            except ValueError as error:
+                unreadable[name] = str(error)
+        return cls(contract, given, unreadable)
+
+
+def flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def add_flags(parser: argparse.ArgumentParser, declared: Configuration) -> None:
+    """Give each setting a flag and a line in `--help`. A secret has only the line."""
+    settings, root = parser.add_argument_group("settings"), declared.input.shape
+    secrets = []
+    for name, shape in root.properties.items():
+        variable = declared.variables[name]
+        about = " ".join(filter(None, [shape.get("description"), *_facts(root, name)]))
+        options: dict[str, Any] = {"dest": flag(name), "metavar": name.upper()}
+        if name in declared.secrets:
+            secrets.append(f"{variable}, or a file named by {variable}{FILE_SUFFIX}: {about}")
+            # Without this, argparse would print the flag as unknown, together with its value.
+            options |= {"help": argparse.SUPPRESS, "type": _refuser(variable)}
+        else:
+            options["help"] = f"{about} [${variable}]".replace("%", "%%")
+        if shape.is_only("boolean"):
+            options |= {"nargs": "?", "const": "true", "metavar": "true|false"}
+        settings.add_argument(flag(name), **options)
+    for line in secrets:
+        parser.add_argument_group("secret setting", line.replace("%(", "%%("))
+
+
+def _facts(root: Shape, name: str) -> list[str]:
+    choices = root.properties[name].choices
+    facts = [f"One of {', '.join(map(as_text, choices))}."] if choices else []
+    if name in root.defaults:
+        facts.append(f"Default: {as_text(root.defaults[name])}.")
+    return facts + (["Required."] if name in root.required else [])
+
+
+def _refuser(variable: str) -> Any:
+    def refuse(_: str) -> None:
+        raise argparse.ArgumentTypeError(f"other users can see flags, so set {variable} instead")
+
+    return refuse
+
+
+def _variable(declared: Configuration, name: str, environment: Mapping[str, str]) -> str:
+    """Hosts pass an empty variable for a field left blank, so that counts as unset."""
+    variable = declared.variables[name]
+    text = environment.get(variable, "")
+    if name not in declared.secrets:
+        return text
+    if not (path := environment.get(variable + FILE_SUFFIX)):
+        return text.strip()
+    if text:
+        raise ValueError("is set in both ways; keep one")
+    # The path is never shown, because it is a common slip to put the secret itself there.
+    try:
+        with Path(path).expanduser().open(encoding="utf-8-sig") as file:
+            text = file.read(limits.SECRET_FILE_CHARS + 1)
+    except (OSError, RuntimeError) as error:
+        reason = getattr(error, "strerror", "no such home folder")
+        raise ValueError(f"cannot be read from its file: {reason}") from None
+    except ValueError:
+        raise ValueError("is in a file that is not UTF-8") from None
+    if len(text) > limits.SECRET_FILE_CHARS:
+        raise ValueError(f"is in a file of over {limits.SECRET_FILE_CHARS} characters")
+    if not text.strip():
+        raise ValueError("is in a file that is empty")
+    return text.strip()
+
+
+def _check(
+    contract: Contract, declared: Configuration, given: JsonObject, unreadable: Mapping[str, str]
+) -> None:
+    root, problems = declared.input.shape, dict(unreadable)
+    for name, shape in root.properties.items():
+        if name not in given and name in root.required:
+            problems.setdefault(name, f"is missing. {shape.get('description', '')}".rstrip())
+        elif name in given and (found := find_violations(shape, given[name])):
+            inside = found[0].message(echo=False)
+            problems[name] = f"is invalid: {inside}" if found[0].path else found[0].expected
+    if contract.upstream:
+        valid = {n: value for n, value in (root.defaults | given).items() if n not in problems}
+        problems |= contract.upstream.problems(valid)
+    lines = [
+        f"{name} ({_ways(declared, name)}) {problems[name]}"
+        for name in root.properties
+        if name in problems
+    ]
+    lines += [f"{name} is not a setting" for name in given if name not in root.properties]
+    if lines:
+        raise SetupError("\n  ".join(["these settings are missing or wrong:", *lines]))
+
+
+def _ways(declared: Configuration, name: str) -> str:
+    variable = declared.variables[name]
+    if name in declared.secrets:
+        return f"{variable} or {variable}{FILE_SUFFIX}"
+    return f"{flag(name)} or {variable}"

@@ -1,0 +1,8 @@
+"""The HTTP API behind a server. Only a package whose spec has an `upstream` imports this."""
+
+from .answer import Answer
+from .api import Api
+from .client import Upstream
+from .operation import Http, Paging
+
+__all__ = ["Answer", "Api", "Http", "Paging", "Upstream"]

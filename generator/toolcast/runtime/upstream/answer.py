@@ -1,0 +1,54 @@
+"""What the upstream answered."""
+
+import codecs
+from collections.abc import Callable, Generator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Self
+
+from ...schema.values import loads
+
+
+@dataclass
+class Answer:
+    status: int
+    headers: Mapping[str, str] = field(repr=False)
+    """Names match in any case."""
+    content: bytes = field(repr=False)
+    url: str = field(repr=False)
+    """Where it came from, after any redirects. This may hold a secret."""
+    links: Mapping[str, str] = field(repr=False)
+    """The URLs in the Link header, by relation."""
+    encoding: str
+    _unusable: Callable[[str], Exception] = field(default=ValueError, repr=False)
+
+    @property
+    def text(self) -> str:
+        return self.content.decode(self.encoding, errors="replace").removeprefix("\ufeff")
+
+    @property
+    def media_type(self) -> str:
+        return self.headers.get("content-type", "").partition(";")[0].strip().lower()
+
+    def json(self) -> Any:
+        """The body as JSON; None after a 204. Any other body raises UPSTREAM_BAD_ANSWER."""
+        return self._value
+
+    @cached_property
+    def _value(self) -> Any:
+        if self.status == 204:
+            return None
+        try:
+            return loads(self.content.removeprefix(codecs.BOM_UTF8))
+        except ValueError:
+            pass
+        if not self.content.strip():
+            raise self._unusable("is empty, where JSON was expected")
+        if self.media_type == "text/html":
+            raise self._unusable("is a web page, not JSON; the server may have the wrong URL")
+        raise self._unusable("is not JSON")
+
+    def __await__(self) -> Generator[Any, None, Self]:
+        """So that one signature of each request method suits both plain and async handlers."""
+        yield from ()
+        return self

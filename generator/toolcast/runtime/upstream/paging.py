@@ -1,0 +1,119 @@
+"""Walking the upstream's pages so that each row comes once, whatever `limit` each call has.
+
+The upstream is always asked for the same page size, since page 3 of size 10 is not page 3 of size
+20. A cursor says which page is next and how many of its rows were given already. A short page does
+not end the list, because an upstream may cap the size without saying so.
+"""
+
+import hashlib
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from ...schema.projection import UNREADABLE
+from ...schema.values import JsonObject, dumps
+from .. import limits
+from ..errors import UpstreamError
+from .answer import Answer
+from .client import Upstream
+from .expressions import reader
+from .operation import Http, Paging
+
+_LONGEST_PLACE = 1_400  # as JSON; a cursor has room for this and the rest of a position
+_PAST_THE_END = Answer(204, {}, b"", "", {}, "utf-8")
+
+
+class Position(NamedTuple):
+    place: Any
+    """A page number, an offset, the upstream's cursor or a URL; None on the first page."""
+    size: int
+    skip: int = 0
+    before: str = ""
+    """A hash of the page before. Some upstreams answer past the end with the last page again."""
+
+
+class Walk:
+    def __init__(
+        self,
+        http: Http,
+        upstream: Upstream,
+        arguments: JsonObject,
+        rows_of: Callable[[Answer], list[Any]],
+    ) -> None:
+        self._http = http
+        self._paging = http.paging or Paging()
+        self._upstream = upstream
+        self._arguments = arguments
+        self._rows_of = rows_of
+
+    async def take(self, limit: int, start: Position) -> tuple[Answer, list[Any], Position | None]:
+        """The first answer read, up to `limit` rows, and where the next call goes on."""
+        answer = await self._fetch(start)
+        # A 404 holds none of the result's other fields, and may mean that the whole list is gone.
+        first = await self._fetch(Position(None, start.size)) if answer is _PAST_THE_END else answer
+        position, taken = start, list[Any]()
+        for requests in range(1, limits.REQUESTS_PER_PAGE + 1):
+            rows = self._rows_of(answer)
+            digest = hashlib.sha256(dumps(rows)).hexdigest()[:16]
+            if rows and digest == position.before:
+                return first, taken, None
+            end = position.skip + limit - len(taken)
+            taken += rows[position.skip : end]
+            if end < len(rows):
+                return first, taken, position._replace(skip=end)
+            if (place := self._next_place(position.place, answer, len(rows))) is None:
+                return first, taken, None
+            position = Position(place, position.size, 0, digest)
+            if len(taken) == limit or requests == limits.REQUESTS_PER_PAGE:
+                break
+            try:
+                answer = await self._fetch(position)
+            except UpstreamError:
+                if not taken:
+                    raise
+                break  # the rows in hand are good, and the next call meets the error if it lasts
+        return first, taken, position
+
+    async def _fetch(self, position: Position) -> Answer:
+        pages, key = self._upstream.pages, dumps(position[:2])
+        if key not in pages:
+            pages[key] = await self._ask(position.place, position.size)
+        return pages[key]
+
+    async def _ask(self, place: Any, size: int) -> Answer:
+        paging = self._paging
+        counter = paging.page or paging.offset
+        more = [(paging.size, size)] if paging.size else []
+        if counter:
+            more.append((counter, self._number(place)))
+        elif paging.cursor and place is not None:
+            more.append((paging.cursor, place))
+        request = self._http.request(self._arguments, more)
+        if place is not None and not (counter or paging.cursor):
+            request = replace(request, target=self._upstream.followed(place), query=[])
+        try:
+            return await self._upstream.send(request, is_write=False)
+        except UpstreamError as error:
+            if counter and place is not None and error.status == 404:
+                return _PAST_THE_END
+            raise
+
+    def _number(self, place: int | None) -> int:
+        if place is not None:
+            return place
+        return 0 if self._paging.offset else 1 if self._paging.first is None else self._paging.first
+
+    def _next_place(self, place: Any, answer: Answer, rows: int) -> Any:
+        paging, upstream = self._paging, self._upstream
+        if paging.page or paging.offset:
+            return self._number(place) + (1 if paging.page else rows) if rows else None
+        found = reader(paging.next)(answer.json()) if paging.next else None
+        found = answer.links.get(paging.link.lower()) if paging.link else found
+        if found is None or found is False or found == "":
+            return None
+        if found is UNREADABLE or not (paging.cursor or isinstance(found, str)):
+            raise upstream.unusable(f"has no usable value at {paging.next}")
+        found = found if paging.cursor else upstream.followed(found, answer.url)
+        if len(dumps(found)) > _LONGEST_PLACE:
+            raise upstream.unusable(f"needs over {_LONGEST_PLACE} bytes to name its next page")
+        return None if found == place else found

@@ -1,0 +1,177 @@
+"""A server's connections to its upstream: a request goes in, and a bounded answer comes out."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import time
+import weakref
+from typing import TYPE_CHECKING
+from urllib.parse import parse_qs, urljoin, urlsplit
+
+from ...schema.values import JsonObject
+from .. import limits
+from ..errors import InvalidArgumentError
+from ..version import VERSION
+from .answer import Answer
+from .api import USUAL_MESSAGE, Api
+from .request import JSON, Request, encoded
+
+if TYPE_CHECKING:
+    import httpx2
+
+    from ..contract import Contract
+
+
+class NoAnswerError(Exception):
+    """No whole answer came. The text is for the operator's log."""
+
+    def __init__(self, reason: object, *, was_sent: bool, timed_out: bool = False) -> None:
+        super().__init__(f"{type(reason).__name__}: {reason}".removesuffix(": "))
+        self.was_sent = was_sent
+        self.timed_out = timed_out
+
+
+class BodyError(Exception):
+    """The upstream reported success, with a body that cannot be taken in."""
+
+    def __init__(self, reason: str, code: str = "UPSTREAM_BAD_ANSWER") -> None:
+        super().__init__(reason)
+        self.code = code
+
+
+class Pool:
+    """This uses httpx2's transport and not its client, which would keep cookies and log URLs."""
+
+    def __init__(self, contract: Contract, api: Api, settings: JsonObject) -> None:
+        self.contract = contract
+        self.url = api.base_url(settings)
+        self.message = api.message or USUAL_MESSAGE
+        self.stand_in: httpx2.AsyncBaseTransport | None = None
+        """Tests set this, and then nothing reaches the network."""
+        self._query = api.query_for(settings)
+        self._headers = {
+            "accept": JSON,
+            "accept-encoding": "gzip, deflate",
+            "user-agent": f"{contract.name} toolcast/{VERSION}",
+            **api.headers_for(settings),
+        }
+        self._transports: weakref.WeakKeyDictionary[object, httpx2.AsyncBaseTransport]
+        self._transports = weakref.WeakKeyDictionary()
+        """A server has one event loop, but tests may call it from several."""
+
+    def within_origin(self, link: str, base: str) -> str | None:
+        """A link as a whole URL, or None if it leads where the credentials must not go."""
+        import httpx2
+
+        try:
+            url, own = httpx2.URL(urljoin(base, link)), httpx2.URL(self.url)
+            is_inside = url.raw_scheme == own.raw_scheme and url.netloc == own.netloc
+            return str(url.copy_with(fragment=None)) if is_inside and not url.userinfo else None
+        except (ValueError, httpx2.InvalidURL):
+            return None
+
+    async def exchange(self, request: Request, deadline: float) -> Answer:
+        """One request and its answer, whatever its status. Nothing is ever sent a second time."""
+        import httpx2
+
+        remaining = deadline - time.monotonic()
+        if remaining <= 0:
+            raise NoAnswerError(TimeoutError(), was_sent=False, timed_out=True)
+        sent, chunks, response = self._prepare(request, remaining), list[bytes](), None
+        transport = self._transport()
+        try:
+            async with asyncio.timeout(remaining):
+                response = await transport.handle_async_request(sent)
+                await _read(response, chunks)
+        except (httpx2.HTTPError, TimeoutError, OSError) as error:
+            if response is None or response.is_success:
+                raise _no_answer(error) from None
+            # The status of a refusal is enough, whatever became of its body.
+        assert response is not None
+        links = {
+            relation: link["url"]
+            for link in response.links.values()
+            for relation in link.get("rel", "").lower().split()
+        }
+        body, encoding = b"".join(chunks), response.encoding or "utf-8"
+        return Answer(response.status_code, response.headers, body, str(sent.url), links, encoding)
+
+    async def close(self) -> None:
+        if transport := self._transports.pop(asyncio.get_running_loop(), None):
+            await transport.aclose()
+
+    def _prepare(self, request: Request, remaining: float) -> httpx2.Request:
+        import httpx2
+
+        url, query = request.target, self._query
+        if url.startswith("/"):
+            url = self.url + url
+        else:
+            present = parse_qs(urlsplit(url).query, keep_blank_values=True)
+            query = {name: text for name, text in query.items() if name not in present}
+        if entries := [*request.query, *query.items()]:
+            url += ("&" if "?" in url else "?") + encoded(entries)
+        headers = [
+            (name.encode(), text.strip().encode())
+            for name, text in (self._headers | request.headers).items()
+        ]
+        # These end before the deadline does, which shows that nothing was sent.
+        wait = min(limits.CONNECT_SECONDS, remaining / 4)
+        timeouts = {"timeout": {"connect": wait, "pool": wait}}
+        try:
+            return httpx2.Request(
+                request.method, url, headers=headers, content=request.content, extensions=timeouts
+            )
+        except httpx2.InvalidURL:
+            raise InvalidArgumentError("The arguments make a URL that is too long.") from None
+
+    def _transport(self) -> httpx2.AsyncBaseTransport:
+        if self.stand_in:
+            return self.stand_in
+        loop = asyncio.get_running_loop()
+        if loop not in self._transports:
+            try:
+                self._transports[loop] = _new_transport(self.url)
+            except (OSError, ValueError, ImportError) as error:
+                fault = ValueError(f"a proxy or certificate variable is wrong: {error}")
+                raise NoAnswerError(fault, was_sent=False) from None
+        return self._transports[loop]
+
+
+def _new_transport(url: str) -> httpx2.AsyncBaseTransport:
+    from urllib.request import getproxies, proxy_bypass
+
+    import httpx2
+
+    parts, proxies = urlsplit(url), getproxies()
+    proxy = None if proxy_bypass(parts.netloc) else proxies.get(parts.scheme, proxies.get("all"))
+    most, idle = limits.UPSTREAM_CONNECTIONS, limits.UPSTREAM_IDLE_SECONDS
+    return httpx2.AsyncHTTPTransport(
+        proxy=f"http://{proxy}" if proxy and "://" not in proxy else proxy,
+        limits=httpx2.Limits(
+            max_connections=most, max_keepalive_connections=most, keepalive_expiry=idle
+        ),
+    )
+
+
+async def _read(response: httpx2.Response, chunks: list[bytes]) -> None:
+    room = limits.ANSWER_BYTES if response.is_success else limits.ERROR_ANSWER_BYTES
+    async with contextlib.aclosing(response.aiter_bytes()) as decompressed:
+        async for chunk in decompressed:
+            chunks.append(chunk)
+            room -= len(chunk)
+            if room < 0:
+                break
+    if room < 0 and response.is_success:
+        raise BodyError(f"is over {limits.ANSWER_BYTES} bytes", "RESULT_TOO_LARGE")
+
+
+def _no_answer(error: Exception) -> Exception:
+    import httpx2
+
+    if isinstance(error, httpx2.DecodingError):
+        return BodyError("cannot be decompressed")
+    unsent = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.PoolTimeout, httpx2.ProxyError)
+    was_sent = not isinstance(error, unsent)
+    return NoAnswerError(error, was_sent=was_sent, timed_out=isinstance(error, TimeoutError))

@@ -1,0 +1,117 @@
+"""The handler of a tool that has `http`: arguments to a request, and the answer to a result."""
+
+from __future__ import annotations
+
+import uuid
+from collections.abc import Callable
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any
+
+from ...schema.documents import pointer
+from ...schema.projection import FieldError, Projection, Source
+from ...schema.repair import from_text
+from ...schema.shape import Shape
+from ...schema.values import JsonObject
+from ..contract import INVALID_FIELD, UNTRUSTED_FIELD, Tool
+from ..paging import Page
+from .answer import Answer
+from .client import Upstream
+from .expressions import reader
+from .paging import Position, Walk
+
+if TYPE_CHECKING:
+    from ..context import Context
+
+
+class Proxy:
+    def __init__(self, tool: Tool) -> None:
+        assert tool.http
+        self._tool = tool
+        self._http = tool.http
+
+    async def __call__(self, arguments: JsonObject, ctx: Context) -> JsonObject | Page[JsonObject]:
+        tool, http, upstream = self._tool, self._http, ctx.upstream
+        if tool.paginate:
+            return await self._page(tool.paginate.items, arguments, ctx)
+        request = http.request(arguments)
+        if http.idempotency_header:
+            # Some APIs take only a UUID. A call with no key of its own is a new action.
+            key = uuid.UUID(upstream.key[:32], version=4) if upstream.key else uuid.uuid4()
+            request.headers[http.idempotency_header.lower()] = str(key)
+        answer = await upstream.send(request, is_write=not tool.read_only)
+        return self._result(upstream, answer, {}) if tool.output else {"success": True}
+
+    async def _page(self, items: str, arguments: JsonObject, ctx: Context) -> Page[JsonObject]:
+        if ctx.position is None:  # kept, so that the size holds if the page is made smaller
+            least = self._tool.input.shape.defaults["limit"]
+            ctx.position = Position(None, max(arguments["limit"], least))
+        walk = Walk(self._http, ctx.upstream, arguments, partial(self._rows, items, ctx.upstream))
+        answer, rows, position = await walk.take(arguments["limit"], Position(*ctx.position))
+        result = self._result(ctx.upstream, answer, {_field(items): _always(rows)})
+        return Page(result, position and list(position))
+
+    def _rows(self, items: str, upstream: Upstream, answer: Answer) -> list[Any]:
+        body = answer.json()
+        if source := self._sources.get(_field(items)):
+            rows = source(body)
+        else:
+            rows = body.get(items) if isinstance(body, dict) else body and {}
+        if not isinstance(rows, list | None):  # many APIs write an empty list as null, or omit it
+            raise upstream.unusable(f"has no list where the field {items} comes from")
+        return rows or []
+
+    def _result(self, upstream: Upstream, answer: Answer, given: dict[str, Source]) -> JsonObject:
+        sources = self._sources | given
+        for place, header in self._http.header_sources.items():
+            text = answer.headers.get(header)
+            sources[place] = _always(text and from_text(self._shapes[place], text))
+        body = self._read_body(answer)
+        try:
+            return Projection(sources).result(self._shapes[""], body, INVALID_FIELD)
+        except FieldError as error:
+            raise upstream.unusable(f"does not fit this tool's output: {error}") from None
+
+    @cached_property
+    def _shapes(self) -> dict[str, Shape]:
+        assert self._tool.output
+        places = (shape for _, shape in self._tool.output.shape.walk())
+        return {shape.at: shape for shape in places}
+
+    @cached_property
+    def _sources(self) -> dict[str, Source]:
+        """The fields that toolcast adds are among these, so that the upstream cannot set them."""
+        tool = self._tool
+        sources = {place: reader(expression) for place, expression in self._http.sources.items()}
+        if tool.paginate:
+            sources[_field("next_cursor")] = _always(None)
+        if tool.untrusted:
+            sources[_field(UNTRUSTED_FIELD)] = _always(list(tool.untrusted))
+        return sources
+
+    @cached_property
+    def _read_body(self) -> Callable[[Answer], Any]:
+        """A tool whose one field from the body is the whole of it, as a string, takes any text."""
+        added = {UNTRUSTED_FIELD, INVALID_FIELD}
+        fields = [
+            shape
+            for name, shape in self._shapes[""].properties.items()
+            if name not in added and shape.at not in self._http.header_sources
+        ]
+        if not fields:
+            return lambda _: None
+        if all(self._http.sources.get(f.at) == "@" and f.is_only("string") for f in fields):
+            return _as_text
+        return Answer.json
+
+
+def _as_text(answer: Answer) -> str:
+    is_json_string = answer.media_type.endswith("json") and answer.content.startswith(b'"')
+    return str(answer.json()) if is_json_string else answer.text
+
+
+def _field(name: str) -> str:
+    return pointer(("properties", name))
+
+
+def _always(value: Any) -> Source:
+    return lambda _: value

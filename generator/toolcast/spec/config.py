@@ -1,0 +1,56 @@
+"""`config`: the settings that a server's operator gives it."""
+
+from ..runtime.config import FILE_SUFFIX, OWN_FLAGS, flag
+from ..schema.shape import Shape
+from ..schema.values import JsonObject
+from .document import Document
+from .fields import Fields
+from .model import ConfigSpec
+from .tools import is_sound
+
+_REVEALING = ("default", "enum", "const", "examples")
+
+
+def resolve_config(
+    declared: JsonObject, server: JsonObject, fields: Fields, document: Document
+) -> ConfigSpec:
+    built = fields.build(declared, ("config",), is_input=True)
+    named = {path[1]: found for path, found in built.take("env", top_only=True).items()}
+    marks = {path[1]: found for path, found in built.take("secret", top_only=True).items()}
+    secrets = tuple(str(name) for name, (is_secret, _) in marks.items() if is_secret)
+    for _, at in built.take("secret").values():  # even in a type, it must not go unheeded
+        hint = "Make it a setting of its own."
+        document.report(at, "misplaced", "only a whole setting can be secret", hint, key=True)
+    fields.report_untaken(built)
+    prefix = str(server.get("name", "")).upper()
+    variables = {n: named[n][0] if n in named else f"{prefix}_{n.upper()}" for n in declared}
+    config = ConfigSpec(fields=built.freeze(), variables=variables, secrets=secrets)
+    if is_sound(document, config.fields):
+        for name in secrets:
+            _check_secret(document, name, config.fields.shape.properties[name])
+    _check_names(document, config, server.get("token_env"))
+    return config
+
+
+def _check_secret(document: Document, name: str, shape: Shape) -> None:
+    at = ("config", name)
+    if not shape.is_only("string"):
+        document.report(at, "conflict", "a secret is a string", "Set `type: string`.", key=True)
+    for keyword in filter(shape.has, _REVEALING):
+        message = f"a secret cannot have {keyword}, which would put it in generated files"
+        hint = "Delete it. If the server can do without the secret, add `optional: true`."
+        document.report((*at, keyword), "conflict", message, hint, key=True)
+
+
+def _check_names(document: Document, config: ConfigSpec, token_env: str | None) -> None:
+    owners = {token_env: "the caller's token, which is never passed on"}
+    for name, variable in config.variables.items():
+        at = ("config", name)
+        if flag(name) in OWN_FLAGS:
+            message, hint = f"every server has {flag(name)} already", "Choose another name."
+            document.report(at, "bad-name", message, hint, key=True)
+        for each in [variable, *([variable + FILE_SUFFIX] if name in config.secrets else [])]:
+            if each in owners:
+                message, hint = f"{each} holds {owners[each]}", "Name another variable with `env`."
+                document.report(at, "conflict", message, hint, key=True)
+            owners[each] = f"the setting {name}"

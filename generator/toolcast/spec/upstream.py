@@ -1,0 +1,114 @@
+"""`upstream`, and the checks that it shares with a tool's `http`."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import jmespath
+from jmespath.exceptions import JMESPathError
+
+from ..runtime.upstream.api import SETTING, Api, url_fault
+from ..runtime.upstream.expressions import Functions
+from ..runtime.upstream.request import CONTROL
+from ..schema.values import JsonObject, KeyPath, as_text
+from .diagnostics import did_you_mean
+from .document import Document
+from .model import ConfigSpec
+
+_HEADER = re.compile(r"[A-Za-z0-9!#$%&'*+.^_`|~-]+")
+_FRAMING = ("host", "content-length", "transfer-encoding", "connection", "accept-encoding")
+
+
+def resolve_upstream(declared: JsonObject, config: ConfigSpec | None, document: Document) -> Api:
+    api = Api(
+        url=declared.get("url", "http://localhost"),  # if it is missing, that is reported already
+        headers=_as_written(document, declared, "headers"),
+        query=_as_written(document, declared, "query"),
+        basic=declared.get("basic"),
+        message=declared.get("message"),
+    )
+    known = config.variables if config else {}
+    for at, template in _templates(api):
+        for name in (name for name in SETTING.findall(template) if name not in known):
+            hint = did_you_mean(name, known, "Declare it under `config`.")
+            document.report(at, "unknown-setting", f"no setting is named {name}", hint)
+    for name, template in api.headers.items():
+        check_header(document, name, ("upstream", "headers", name), template)
+    if api.message:
+        check_expression(document, api.message, ("upstream", "message"))
+    _check_url(document, api.url, config)
+    return api
+
+
+def _as_written(document: Document, declared: JsonObject, key: str) -> dict[str, str]:
+    """A version such as 2.10 stays as it is written."""
+    return {n: document.node(("upstream", key, n)).text or "" for n in declared.get(key, {})}
+
+
+def _templates(api: Api) -> Iterator[tuple[KeyPath, str]]:
+    yield ("upstream", "url"), api.url
+    yield from ((("upstream", "headers", name), text) for name, text in api.headers.items())
+    yield from ((("upstream", "query", name), text) for name, text in api.query.items())
+    yield from ((("upstream", "basic", n), text) for n, text in enumerate(api.basic or ()))
+
+
+def _check_url(document: Document, url: str, config: ConfigSpec | None) -> None:
+    at = ("upstream", "url")
+    for name in SETTING.findall(url):
+        if not config or name not in config.variables:
+            continue
+        declared = config.fields.schema
+        if name in config.secrets:
+            message = f"{name} is a secret, and servers and proxies log the paths of URLs"
+            hint = "Send it in `headers` or `basic`, or else in `query`."
+            document.report(at, "secret-in-url", message, hint)
+        elif (
+            name not in declared.get("required", ())
+            and "default" not in declared["properties"][name]
+        ):
+            hint = "Give it a default, or make it required."
+            document.report(at, "conflict", f"the URL needs {name}, which may be unset", hint)
+    start = "http://" if SETTING.match(url) else ""
+    filled = start + SETTING.sub("1", url)
+    if fault := "has a brace that names no setting" if "{" in filled else url_fault(filled):
+        document.report(at, "bad-value", f"the URL {fault}", "Write it as in '{url}/api/v1'.")
+
+
+def check_header(document: Document, name: str, at: KeyPath, value: object = "") -> None:
+    if not _HEADER.fullmatch(name):
+        hint = "Use letters, digits and dashes."
+        document.report(at, "bad-name", f"{name} is not a header's name", hint, key=True)
+    elif name.lower() in _FRAMING:
+        document.report(at, "conflict", f"toolcast sets {name} itself", "Remove it.", key=True)
+    elif CONTROL.search(as_text(value)):
+        hint = "Write it on one line, in quotes."
+        document.report(at, "bad-value", "a header cannot hold a line break", hint)
+
+
+def check_expression(document: Document, expression: str, at: KeyPath) -> None:
+    try:
+        tree = jmespath.compile(expression).parsed
+        calls = list(_calls(tree))
+    except (JMESPathError, RecursionError) as error:
+        position = getattr(error, "lex_position", getattr(error, "lexer_position", None))
+        where = "" if position is None else f", at character {position + 1}"
+        hint = 'Write it as in user.login or labels[].name, and an odd name as in "a-b".'
+        return document.report(at, "bad-jmespath", f"this is not valid JMESPath{where}", hint)
+    known = Functions.FUNCTION_TABLE
+    for name, count in calls:
+        if name not in known:
+            hint = did_you_mean(name, known, "See jmespath.org for its functions.")
+            document.report(at, "bad-jmespath", f"JMESPath has no function {name}", hint)
+            continue
+        takes = known[name]["signature"]
+        if count != len(takes) and not (takes[-1].get("variadic") and count > len(takes)):
+            message = f"{name} is given {count} arguments"
+            document.report(at, "bad-jmespath", message, f"It takes {len(takes)}.")
+
+
+def _calls(node: Any) -> Iterator[tuple[str, int]]:
+    if isinstance(node, dict):
+        if node["type"] == "function_expression":
+            yield node["value"], len(node["children"])
+        for child in node["children"]:
+            yield from _calls(child)
