@@ -1,15 +1,18 @@
-"""The README and the tutorial are run as they are written."""
+"""The README and the guides are run as they are written."""
 
+import contextlib
 import json
 import os
 import re
+import shlex
 import sys
 from pathlib import Path
 
 import pytest
 
-from tests.support.processes import ROOT, run
-from tests.support.specs import contract_of, dispatch
+from tests.support.postgres import free_port, is_listening
+from tests.support.processes import ROOT, Process, run
+from tests.support.specs import contract_of, dispatch, eventually
 from toolcast.pipeline import build
 from toolcast.spec import parse_spec
 
@@ -35,22 +38,33 @@ def blocks(page):
 
 
 @pytest.mark.xdist_group("mypy")
-@pytest.mark.parametrize("page", ["README.md", "docs/tutorial.md"])
-def test_the_commands_do_what_the_page_shows(page, tmp_path):
-    folder = tmp_path
-    for language, file, text in blocks(page):
-        if file:
-            (folder / file).write_text((folder / file).read_text() + text)
-        elif language == "json":
-            json.loads(text)
-        for step in re.split(r"^\$ ", text, flags=re.MULTILINE)[1:]:
-            command, *shown = step.splitlines()
-            done = run("bash", "-c", f"{MAKE}\n{command}", cwd=folder, env=ENV)
-            output = done.stdout + done.stderr
-            assert bool(done.returncode) == command.endswith("# fails"), f"{command}\n{output}"
-            assert all(line in output for line in shown), f"{command}\n{output}"
-            folder = folder / command[3:] if command.startswith("cd ") else folder
-    assert (tmp_path / "notes" / "notes_contract").is_dir()
+@pytest.mark.parametrize(
+    ("page", "name"),
+    [("README.md", "notes"), ("docs/tutorial.md", "notes"), ("docs/wrapping.md", "tracker")],
+)
+def test_the_commands_do_what_the_page_shows(page, name, tmp_path):
+    folder, env, port = tmp_path, ENV | {"no_proxy": "127.0.0.1"}, free_port()
+    with contextlib.ExitStack() as background:
+        for language, file, text in blocks(page):
+            if file:
+                with (folder / file).open("a") as opened:
+                    opened.write(text)
+            elif language == "json":
+                json.loads(text)
+            for step in re.split(r"^\$ ", text.replace("8123", str(port)), flags=re.MULTILINE)[1:]:
+                command, *shown = step.splitlines()
+                if command.startswith("export "):
+                    env |= dict(pair.split("=") for pair in shlex.split(command)[1:])
+                elif command.endswith(" &"):
+                    background.enter_context(Process(*command.split()[:-1], cwd=folder, env=env))
+                    eventually(lambda: is_listening(port))
+                else:
+                    done = run("bash", "-c", f"{MAKE}\n{command}", cwd=folder, env=env)
+                    output = f"{command}\n{done.stdout}{done.stderr}"
+                    assert bool(done.returncode) == command.endswith("# fails"), output
+                    assert all(line in done.stdout + done.stderr for line in shown), output
+                    folder = folder / command[3:] if command.startswith("cd ") else folder
+    assert (tmp_path / name / f"{name}_contract").is_dir()
 
 
 def test_the_readmes_spec_gives_what_it_says_an_agent_sees():
@@ -72,7 +86,7 @@ def test_the_demo_makes_a_good_and_a_bad_call():
 
 
 def test_links_lead_somewhere():
-    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
+    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("examples/*/*.md")]:
         prose = re.sub(r"```.*?```|`[^`]*`", "", page.read_text("utf-8"), flags=re.DOTALL)
         for path, anchor in re.findall(r"\]\((?!http)([^)#]+)#?([^)]*)\)", prose):
             lines = (page.parent / path).read_text("utf-8").lower().splitlines()

@@ -420,7 +420,10 @@ tools:
         maxLength: 500
         description: The file's path from the top folder, with no slash before it.
         examples: [docs/install.md]
-      ref: {type: ref, default: HEAD}
+      ref:
+        type: ref
+        optional: true
+        description: A branch, a tag or a commit's hash. If omitted, the main branch is read.
     output:
       size: {type: integer, description: Its length in bytes.}
       text:

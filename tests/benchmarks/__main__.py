@@ -4,7 +4,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tests.benchmarks import calls, flood, generation, search, sends, startup, validation
+from tests.benchmarks import calls, flood, generation, proxy, search, sends, startup, validation
 from tests.support.processes import ROOT
 
 
@@ -17,6 +17,7 @@ def report_calls(folder):
 BENCHMARKS = {
     "generation": generation.report,
     "calls": report_calls,
+    "proxy": proxy.report,
     "startup": startup.report,
     "validation": validation.report,
     "flood": flood.report,

@@ -3,13 +3,12 @@
 import http.client
 import json
 import os
-import socket
 import sys
 import time
 from pathlib import Path
 
 from tests.benchmarks import workload
-from tests.support.postgres import free_port
+from tests.support.postgres import free_port, is_listening
 from tests.support.processes import HELLO, MODERN, ROOT, Process, Stdio, call, request
 from tests.support.specs import eventually
 
@@ -62,7 +61,7 @@ class Caller:
             port = free_port()
             where = ("--http", f"127.0.0.1:{port}") if name == "toolcast" else (port,)
             self.server = Process(*command(name), *where, env=env)
-            eventually(lambda: _listening(port), seconds=60)
+            eventually(lambda: is_listening(port), seconds=60)
             self._port, self._ask = port, self._post
         else:
             self.server = Stdio(*command(name), env=env)
@@ -93,8 +92,3 @@ class Caller:
                 result["structuredContent"] == json.loads(result["content"][0]["text"]) == EXPECTED
             )
         return (cpu_seconds(self.server) - before) / calls
-
-
-def _listening(port):
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0

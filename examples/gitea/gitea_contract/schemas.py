@@ -835,9 +835,11 @@ READ_FILE_INPUT: JsonObject = {
             "minLength": 1,
             "maxLength": 255,
             "pattern": "^[^\\s~^:?*\\\\]+$",
-            "description": "A branch, a tag or a commit's hash.",
+            "description": (
+                "A branch, a tag or a commit's hash. If omitted, the main branch is "
+                "read."
+            ),
             "examples": ["main"],
-            "default": "HEAD",
         },
     },
     "required": ["owner", "repo", "path"],

@@ -1,37 +1,36 @@
 """Keeping the values of secret settings out of logs, errors and results."""
 
 import base64
-import html
-import json
 import re
 import weakref
 from collections.abc import Iterable, Mapping
 from typing import Any
-from urllib.parse import quote, quote_plus
 
 from . import limits
 
 MASK = "REDACTED"
+# How a URL, JSON, HTML or Python's repr may write a character, even one inside another.
+_ESCAPE = r"%(?:25)?[0-9A-Fa-f]{2}|\\{1,8}+(?:[ux][0-9A-Fa-f]{2,4}|[\Wbfnrt])|&#?\w{2,7};"
 _in_use: weakref.WeakSet["Secrets"] = weakref.WeakSet()
 
 
 class Secrets:
-    """Some secrets, each in the spellings that an API or a traceback may give it."""
+    """Finds secrets as they are, as base64, and with any of their symbols escaped."""
 
     def __init__(self, values: Iterable[str]) -> None:
-        long: set[str] = set()
-        short: set[str] = set()
-        for value in filter(None, values):
-            (long if len(value) >= limits.SECRET_CHARS else short).update(_spellings(value))
-        self._long = sorted(long, key=len, reverse=True)
-        self._as_json = [json.dumps(text, ensure_ascii=False)[1:-1].encode() for text in long]
-        words = "|".join(map(re.escape, sorted(short, key=len, reverse=True)))
-        self._short = re.compile(rf"(?<![^\W_])(?:{words})(?![^\W_])") if short else None
+        given = sorted(filter(None, values), key=len, reverse=True)
+        long = [value for value in given if len(value) >= limits.SECRET_CHARS]
+        encoded = [base64.b64encode(value.encode()).decode().rstrip("=") for value in long]
+        # A pattern that starts with plain text is sought far more quickly than a union of them.
+        self._long = [re.compile(_pattern(value)) for value in (*long, *encoded)]
+        short = (_pattern(value) for value in given if value not in long)
+        self._short = [re.compile(rf"(?<![^\W_]){each}(?![^\W_])") for each in short]
         _in_use.add(self)
 
     def are_in(self, data: bytes) -> bool:
         """Whether a JSON text holds one. A short secret may be an ordinary word, and is let be."""
-        return any(spelling in data for spelling in self._as_json)
+        text = data.decode()
+        return any(pattern.search(text) for pattern in self._long)
 
     def mask_value(self, value: Any) -> Any:
         """A JSON value without the secrets that `are_in` finds."""
@@ -39,13 +38,10 @@ class Secrets:
             return {self.mask_value(key): self.mask_value(item) for key, item in value.items()}
         if isinstance(value, list):
             return [self.mask_value(item) for item in value]
-        for spelling in self._long if isinstance(value, str) else ():
-            value = value.replace(spelling, MASK)
-        return value
+        return _masked(value, self._long) if isinstance(value, str) else value
 
     def mask_text(self, text: str) -> str:
-        text = self.mask_value(text)
-        return self._short.sub(MASK, text) if self._short else text
+        return _masked(text, [*self._long, *self._short])
 
 
 def mask(text: str) -> str:
@@ -55,16 +51,20 @@ def mask(text: str) -> str:
     return text
 
 
-def _spellings(value: str) -> set[str]:
-    as_json = json.dumps(value)[1:-1]
-    encoded = {quote(value), quote(value, safe=""), quote_plus(value)}
-    return {
-        value,
-        as_json,
-        as_json.replace("/", "\\/"),
-        repr(value)[1:-1],
-        html.escape(value),
-        base64.b64encode(value.encode()).decode().rstrip("="),
-        *encoded,
-        *(re.sub("%..", lambda escape: escape[0].lower(), text) for text in encoded),
-    }
+def _masked(text: str, patterns: Iterable[re.Pattern[str]]) -> str:
+    for pattern in patterns:
+        text = pattern.sub(MASK, text)
+    return text
+
+
+def _pattern(secret: str) -> str:
+    return "".join(map(_spellings, secret))
+
+
+def _spellings(char: str) -> str:
+    if not char.isascii():  # each of its bytes may be escaped, or read in another encoding
+        return rf"(?:{_ESCAPE}|[^\x00-\x7f]){{1,{len(char.encode())}}}"
+    if char.isalnum():
+        return char
+    plain = {" ": "[ +]", "\\": r"\\{1,8}"}.get(char, re.escape(char))
+    return f"(?:{plain}|{_ESCAPE})"

@@ -25,7 +25,7 @@ def run_until(
     """Run a server's loop. Unlike `asyncio.run`, no task or thread can end it or hold it up."""
     loop = finished.get_loop()
     asyncio.set_event_loop(loop)
-    _run_despite_exits(finished)
+    _run_despite_exits(loop.create_task(asyncio.wait([finished])))  # its error waits for the end
     if clean_up:
         cleaning = loop.create_task(clean_up())
         _run_despite_exits(loop.create_task(asyncio.wait([cleaning], timeout=SHUTDOWN_SECONDS)))

@@ -1,6 +1,7 @@
 """Taking from a larger value just what a schema declares, and leaving out what breaks it."""
 
 from collections.abc import Callable, Mapping
+from functools import lru_cache
 from typing import Any, Final, TypeAlias
 
 from .documents import dotted
@@ -17,6 +18,28 @@ UNREADABLE: Final = object()
 
 class FieldError(ValueError):
     """A value that cannot be left out is missing or invalid. The text never quotes the value."""
+
+
+class _Layout:
+    """What some shapes, which all apply to one value, declare of its members."""
+
+    def __init__(self, *shapes: Shape) -> None:
+        self._shapes = shapes
+        self.names = {name: child for shape in shapes for name, child in shape.properties.items()}
+        required = {name for shape in shapes for name in shape.required}
+        self.fields = [(name, child, name in required) for name, child in self.names.items()]
+        others = [shape.get("additionalProperties") for shape in shapes]
+        is_free = not any(shape.has("properties", "patternProperties") for shape in shapes)
+        self.takes_anything = (is_free or True in others) and False not in others
+        self.takes_others = self.takes_anything or any(
+            shape.extra or shape.has("patternProperties") for shape in shapes
+        )
+
+    def child(self, step: str | int) -> Shape | None:
+        return next((child for shape in self._shapes if (child := shape.child(step))), None)
+
+
+_layout = lru_cache(maxsize=4096)(_Layout)
 
 
 class Projection:
@@ -46,8 +69,10 @@ class Projection:
             raise FieldError(f"{dotted(path)} cannot be read with its `from`")
         if shape.variants:
             value = self._best_variant(shape, given, path)
+        elif shape.properties or isinstance(given, (dict, list)):
+            value = self._select(_layout(shape), given, path)
         else:
-            value = self._select([shape], given, path)
+            value = given
         if shape.accepts(value):
             return value
         if given is None:
@@ -63,7 +88,7 @@ class Projection:
         for variant in shape.alternatives[1:]:
             self._left_out = []
             try:
-                value = self._select([shape, variant], given, path)
+                value = self._select(_layout(shape, variant), given, path)
             except FieldError:
                 continue
             if variant.accepts(value) and shape.accepts(value) and len(dumps(value)) > most:
@@ -73,31 +98,27 @@ class Projection:
             raise FieldError(f"{dotted(path) or 'the result'} fits none of the allowed forms")
         return best
 
-    def _select(self, shapes: list[Shape], given: Any, path: KeyPath) -> Any:
-        """All of `shapes` apply to the value at once."""
-        fields = {name: child for shape in shapes for name, child in shape.properties.items()}
-        if isinstance(given, dict):
-            return self._object(shapes, fields, given, path)
-        if given is not None and any(child.at in self._sources for child in fields.values()):
-            return self._object(shapes, fields, given, path)
+    def _select(self, layout: _Layout, given: Any, path: KeyPath) -> Any:
+        # With sources, an object can be made from a list or any other value.
+        if isinstance(given, dict) or (
+            given is not None and any(child.at in self._sources for _, child, _ in layout.fields)
+        ):
+            return self._object(layout, given, path)
         if not isinstance(given, list):
             return given
-        return [self._item(shapes, index, item, path) for index, item in enumerate(given)]
+        return [self._item(layout.child(n), item, (*path, "*")) for n, item in enumerate(given)]
 
-    def _item(self, shapes: list[Shape], index: int, item: Any, path: KeyPath) -> Any:
-        child = _child(shapes, index)
-        if child and (source := self._sources.get(child.at)):
+    def _item(self, shape: Shape | None, item: Any, path: KeyPath) -> Any:
+        if shape and (source := self._sources.get(shape.at)):
             item = source(item)
-        return self._value(child, item, (*path, "*")) if child else item
+        return self._value(shape, item, path) if shape else item
 
-    def _object(
-        self, shapes: list[Shape], fields: Mapping[str, Shape], given: Any, path: KeyPath
-    ) -> JsonObject:
+    def _object(self, layout: _Layout, given: Any, path: KeyPath) -> JsonObject:
         result, named = {}, given if isinstance(given, dict) else {}
-        for name, child in fields.items():
+        for name, child, is_required in layout.fields:
             source = self._sources.get(child.at)
             found = source(given) if source else named.get(name)
-            if any(name in shape.required for shape in shapes):
+            if is_required:
                 result[name] = self._value(child, found, (*path, name))
             elif found is not None:
                 count = len(self._left_out)
@@ -105,28 +126,9 @@ class Projection:
                     result[name] = self._value(child, found, (*path, name))
                 except FieldError:
                     self._left_out[count:] = [(*path, name)]
-        if any(map(_is_open, shapes)) or not any(shape.has("properties") for shape in shapes):
-            result |= self._undeclared(shapes, named, fields, path)
+        for name in (n for n in named if n not in layout.names) if layout.takes_others else ():
+            if other := layout.child(name):
+                result[name] = self._value(other, named[name], (*path, "*"))
+            elif layout.takes_anything:
+                result[name] = named[name]
         return result
-
-    def _undeclared(
-        self, shapes: list[Shape], given: JsonObject, fields: Mapping[str, Shape], path: KeyPath
-    ) -> JsonObject:
-        """The other keys of a map, or of an object that is declared to hold anything."""
-        takes_any = not any(shape.has("properties", "patternProperties") for shape in shapes)
-        takes_any |= any(shape.get("additionalProperties") is True for shape in shapes)
-        result = {}
-        for name in (name for name in given if name not in fields):
-            if child := _child(shapes, name):
-                result[name] = self._value(child, given[name], (*path, "*"))
-            elif takes_any and not any(shape.is_closed for shape in shapes):
-                result[name] = given[name]
-        return result
-
-
-def _child(shapes: list[Shape], step: str | int) -> Shape | None:
-    return next((child for shape in shapes if (child := shape.child(step))), None)
-
-
-def _is_open(shape: Shape) -> bool:
-    return shape.has("patternProperties") or shape.get("additionalProperties", False) is not False

@@ -1,0 +1,153 @@
+"""`ctx.upstream`, and handlers' results under `undeclared_output: drop`."""
+
+import asyncio
+import datetime
+from types import SimpleNamespace
+
+import pytest
+
+from tests.support.api import Raw, reply
+from toolcast.runtime import NotFoundError, OutcomeUnknownError, ToolError, UpstreamError
+
+KEYED = "{effect: write, idempotency: {key: required}, errors: [BUSY, BAD_TOKEN]}"
+ERRORS = {
+    "BUSY": {"when": "w", "hint": "h", "retryable": True},
+    "BAD_TOKEN": {"when": "w", "hint": "h", "no_effect": True},
+}
+
+
+class BusyError(ToolError):
+    code = "BUSY"
+
+
+class BadTokenError(ToolError):
+    code = "BAD_TOKEN"
+
+
+def handled(function):
+    return SimpleNamespace(it=function)
+
+
+def plain(args, ctx):
+    return ctx.upstream.get("/a/{name}", name="x/y", query={"n": [1, 2], "no": None}).json()
+
+
+async def awaited(args, ctx):
+    return (await ctx.upstream.get("/a/{name}", name="x/y", query={"n": [1, 2]})).json()
+
+
+async def on_a_thread(args, ctx):
+    return await asyncio.to_thread(plain, args, ctx)
+
+
+def on_a_loop_of_its_own(args, ctx):
+    return asyncio.run(awaited(args, ctx))
+
+
+@pytest.mark.parametrize("handler", [plain, awaited, on_a_thread, on_a_loop_of_its_own])
+def test_it_works_in_plain_and_async_handlers(wrap, api, handler):
+    client, api.answer = wrap("{effect: read}", handled(handler)), {"n": 1}
+    assert client.call("it") == {"n": 1}
+    assert api.last.target == "/v1/a/x%2Fy?n=1&n=2"
+    api.answer = reply({"message": "Gone."}, 404)
+    error = client.error("it")
+    assert (error["error"], error["upstream_message"]) == ("NOT_FOUND", "Gone.")
+
+
+def test_a_handler_can_catch_a_refusal_and_go_on(wrap, api):
+    def find_or_make(args, ctx):
+        try:
+            return ctx.upstream.get("/a").json()
+        except NotFoundError as error:
+            assert isinstance(error, UpstreamError) and error.status == 404
+            return ctx.upstream.post("/a", json={"on": datetime.date(2026, 1, 2)}).json()
+
+    api.answer = lambda seen: seen.json if seen.body else reply({}, 404)
+    client = wrap(KEYED, handled(find_or_make), errors=ERRORS)
+    assert client.call("it", idempotency_key="k") == {"on": "2026-01-02"}
+
+
+def posts_twice(args, ctx):
+    ctx.upstream.post("/first")
+    return ctx.upstream.post("/second").json()
+
+
+def calls_a_loss(error):
+    def handler(args, ctx):
+        try:
+            ctx.upstream.post("/lost")
+        except UpstreamError:
+            raise error from None
+
+    return handler
+
+
+@pytest.mark.parametrize(
+    ("handler", "second"),
+    [
+        (posts_twice, 429),
+        (posts_twice, 400),
+        (calls_a_loss(BusyError), None),
+        (calls_a_loss(BadTokenError), None),
+    ],
+)
+def test_after_a_write_no_error_invites_a_repeat_or_denies_it(wrap, api, handler, second):
+    api.answer = lambda seen: {"/v1/first": {}, "/v1/lost": Raw()}.get(seen.path, reply({}, second))
+    client = wrap(KEYED, handled(handler), errors=ERRORS)
+    assert {client.error("it", idempotency_key="k")["error"] for _ in range(2)} == {
+        "OUTCOME_UNKNOWN"
+    }
+    assert len({seen.path for seen in api.seen}) == len(api.seen)
+
+
+def test_a_failed_read_before_any_write_leaves_the_key_free(wrap, api):
+    client, api.answer = wrap(KEYED, handled(plain), errors=ERRORS), reply({}, 500)
+    assert client.error("it", idempotency_key="k")["error"] == "SERVER_UNAVAILABLE"
+    api.answer = {"n": 1}
+    assert client.call("it", idempotency_key="k") == {"n": 1}
+
+
+@pytest.mark.parametrize(("error", "runs"), [(BadTokenError, 2), (OutcomeUnknownError, 1)])
+def test_a_declared_error_decides_whether_its_key_runs_again(wrap, db, error, runs):
+    ran = []
+
+    def handler(args, ctx):
+        ran.append(1)
+        raise error
+
+    client = wrap(KEYED, handled(handler), errors=ERRORS, db=db)
+    assert {client.error("it", idempotency_key="k")["error"] for _ in range(2)} == {error.code}
+    assert len(ran) == runs
+
+
+@pytest.mark.parametrize(
+    ("tool", "send", "logged"),
+    [
+        ("{effect: read}", lambda up: up.delete("/a"), "cannot send a DELETE"),
+        (
+            "{effect: write, idempotency: {key: optional, transactional: true}}",
+            lambda up: up.post("/a"),
+            "no rollback undoes a POST",
+        ),
+        ("{effect: read}", lambda up: up.get("/a/../b"), "takes a path"),
+        ("{effect: read}", lambda up: up.get("/a?b=1"), "takes a path"),
+        ("{effect: read}", lambda up: up.get("/a", params={}), "params is not an option"),
+    ],
+)
+def test_a_request_that_would_break_the_contract_is_not_sent(wrap, api, capfd, tool, send, logged):
+    client = wrap(tool, handled(lambda args, ctx: send(ctx.upstream)))
+    assert client.error("it")["error"] == "INTERNAL_ERROR"
+    assert logged in capfd.readouterr().err
+    assert not api.seen
+
+
+def test_a_handlers_result_can_be_cut_down_to_what_is_declared(wrap, api):
+    row = "{id: {type: integer}, note: {type: string, optional: true, untrusted: true}}"
+    tool = f"{{effect: read, output: {{rows: {{type: array, items: {{fields: {row}}}}}}}}}"
+    api.answer = {"rows": [{"id": 1, "note": None, "x": 1}, {"id": 2, "note": 5}], "y": 1}
+    assert wrap(tool, handled(plain)).error("it")["error"] == "INTERNAL_ERROR"
+    client = wrap(tool, handled(plain), server={"undeclared_output": "drop"})
+    marks = {"untrusted_fields": ["rows[].note"], "invalid_fields": ["rows[].note"]}
+    assert client.call("it") == {"rows": [{"id": 1}, {"id": 2}], **marks}
+    api.answer = {"rows": [{}]}
+    assert "rows[].id is missing" in client.error("it")["message"]

@@ -1,0 +1,151 @@
+"""Each row once, under every way that an API pages."""
+
+import itertools
+from functools import cache
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tests.support.api import Api, reply
+from tests.support.specs import contract_of, from_yaml, spec_of
+from toolcast.runtime import limits
+from toolcast.testing import Client
+
+STYLES = {
+    "page": "{page: page, size: size}",
+    "page from 0": "{page: page0, first: 0, size: size}",
+    "page of a fixed size": "{page: page}",
+    "offset": "{offset: at, size: size}",
+    "cursor": "{cursor: at, next: meta.at, size: size}",
+    "cursor in a header": "{cursor: header.X-At, next: meta.at, size: size}",
+    "link": "{link: next, size: size}",
+    "URL in the body": "{next: meta.url, size: size}",
+    "none": None,
+}
+BUDGET = 3_000
+
+
+def tool(paging, request="GET /rows"):
+    return f"""
+        effect: read
+        paginate: {{items: rows, default: 5, max: 40}}
+        http: {{request: {request}{f", paging: {paging}" if paging else ""}}}
+        output:
+          total: {{type: integer}}
+          rows:
+            type: array
+            items: {{fields: {{id: {{type: integer}}, text: {{type: string}}}}}}
+    """
+
+
+@cache
+def contract(style):
+    tools, server = {"it": from_yaml(tool(STYLES[style]))}, {"max_result_chars": BUDGET}
+    return contract_of(spec_of(tools, upstream={"url": "http://127.0.0.1:1"}, server=server))
+
+
+def paged(rows, cap, past_the_end="empty"):
+    """An API that understands every style, and never gives more than `cap` rows."""
+
+    def answer(seen):
+        asked = seen.json if seen.body else seen.query
+        size = min(int(asked.get("size", cap)), cap)
+        page = int(asked["page"]) - 1 if "page" in asked else int(asked.get("page0", 0))
+        start = page * size + int(seen.headers["x-at"] or asked.get("at", 0))
+        if start and start >= len(rows) and past_the_end == "404":
+            return reply({}, 404)
+        if page and start >= len(rows) and past_the_end == "last":
+            start = max(0, len(rows) - 1) // size * size
+        end = start + size
+        body = {"total": len(rows), "rows": rows[start:end] or None, "next_cursor": "theirs"}
+        if end >= len(rows):
+            return body
+        url = f"/v1/rows?at={end}&size={size}"
+        return reply(
+            body | {"meta": {"at": end, "url": url}}, link=f'</>; rel=up, <{url}>; rel="next"'
+        )
+
+    return answer
+
+
+def walk(client, asked):
+    more = {}
+    for limit in itertools.islice(itertools.cycle(asked), 500):
+        page = client.call("it", more, limit=limit)
+        assert len(page["rows"]) <= limit
+        yield from page["rows"]
+        if "next_cursor" not in page:
+            return
+        more = {"cursor": page["next_cursor"]}
+    raise AssertionError("the list never ended")
+
+
+def numbered(count):
+    return [{"id": number, "text": ""} for number in range(count)]
+
+
+@pytest.mark.parametrize("style", STYLES)
+def test_every_style_gives_each_row_once_whatever_the_limits_sizes_and_cap(style, api):
+    @settings(max_examples=25)
+    @given(
+        sizes=st.integers(0, 70).flatmap(
+            lambda count: st.lists(
+                st.sampled_from([0, 40, 900, 2_500]), min_size=count, max_size=count
+            )
+        ),
+        asked=st.lists(st.integers(1, 40), min_size=1, max_size=5),
+        cap=st.integers(1, 50),
+        past_the_end=st.sampled_from(["empty", "404", "last"]),
+    )
+    def check(sizes, asked, cap, past_the_end):
+        rows = [{"id": number, "text": "x" * size} for number, size in enumerate(sizes)]
+        api.answer = paged(rows, cap if STYLES[style] else 100, past_the_end)
+        assert list(walk(client, asked)) == rows
+
+    with Client(contract(style), upstream=f"{api.url}/v1") as client:
+        check()
+
+
+def test_a_search_by_post_is_paged_in_its_body(wrap, api):
+    api.answer = paged(numbered(12), cap=4)
+    assert list(walk(wrap(tool(STYLES["page"], "POST /rows")), [3, 7])) == numbered(12)
+    assert api.seen[0].json == {"page": 1, "size": 5}
+
+
+def test_one_call_makes_a_bounded_number_of_requests_and_none_twice(wrap, api):
+    counter = itertools.count()
+    api.answer = lambda _: {"total": 0, "rows": [], "meta": {"at": next(counter)}}
+    assert "next_cursor" in wrap(tool(STYLES["cursor"])).call("it")
+    assert len(api.seen) == limits.REQUESTS_PER_PAGE
+    api.answer, api.seen = paged([{"id": n, "text": "x" * 20_000} for n in range(40)], 50), []
+    assert len(wrap(tool(STYLES["page"])).call("it", limit=40)["rows"]) == 2
+    assert len(api.seen) == 1
+
+
+def test_a_failure_after_some_rows_loses_none(wrap, api):
+    client, works = wrap(tool(STYLES["page"])), paged(numbered(6), cap=3)
+    api.answer = lambda seen: works(seen) if seen.query["page"] == "1" else reply({}, 503)
+    first = client.call("it")
+    assert client.error("it", cursor=first["next_cursor"])["error"] == "SERVER_UNAVAILABLE"
+    api.answer = works
+    assert first["rows"] + client.call("it", cursor=first["next_cursor"])["rows"] == numbered(6)
+
+
+def test_a_next_page_that_cannot_be_followed_is_an_error_and_not_the_end(wrap, api):
+    with Api() as other:
+        api.answer = reply({"total": 9, "rows": numbered(1)}, link=f"<{other.url}>; rel=next")
+        assert "another origin" in wrap(tool(STYLES["link"])).error("it")["message"]
+    assert not other.seen
+    api.answer = {"total": 9, "rows": numbered(1), "meta": {"at": "x" * 2_000}}
+    assert "to name its next page" in wrap(tool(STYLES["cursor"])).error("it")["message"]
+    api.answer = {"total": 9, "rows": numbered(5), "meta": {"at": "x" * 1_390}}
+    assert "next_cursor" in wrap(tool(STYLES["cursor"])).call("it")
+
+
+def test_a_cursor_is_good_for_one_upstream(wrap, api, tmp_path):
+    api.answer, db = paged(numbered(20), 50), str(tmp_path / "store.db")
+    cursor = wrap(tool(STYLES["page"]), db=db).call("it")["next_cursor"]
+    assert wrap(tool(STYLES["page"]), db=db).call("it", cursor=cursor)["rows"][0]["id"] == 5
+    staging = wrap(tool(STYLES["page"]), db=db, upstream={"url": f"{api.url}/staging"})
+    assert staging.error("it", cursor=cursor)["error"] == "INVALID_CURSOR"

@@ -1,0 +1,128 @@
+"""No secret shows anywhere, even when the upstream or a handler repeats it."""
+
+import base64
+import json
+import sys
+from urllib.parse import quote
+
+import pytest
+
+from tests.support.api import Raw, reply
+from tests.support.processes import Http, Stdio, call, toolcast
+
+SECRET = 's3/cr+et "é&<pa55word'
+SPEC = """
+format: 1
+server:
+  name: demo
+  version: '1'
+  contract: report
+  handlers: tools:Tools
+  registry: {name: com.example/demo, description: A demo., package: demo}
+config:
+  url: {type: string}
+  token: {type: string, secret: true}
+upstream:
+  url: '{url}'
+  headers: {X-Token: '{token}'}
+  query: {key: '{token}'}
+  basic: [me, '{token}']
+tools:
+  proxied:
+    effect: write
+    idempotency: {key: optional}
+    http: {request: POST /a}
+    output: {message: {type: string}}
+  leak:
+    effect: read
+    input: {how: {type: string}}
+"""
+HANDLERS = """
+from toolcast.runtime import NotFoundError
+
+class Tools:
+    def __init__(self, config):
+        print(config)
+        if config.url.endswith("crash"):
+            raise ValueError(f"cannot log in with {config.token!r}")
+
+    def leak(self, args, ctx):
+        token = ctx.config.token
+        if args.how == "raise":
+            raise KeyError(token)
+        if args.how == "refuse":
+            raise NotFoundError("." * 980 + token)
+        return {"text": token, "result": {token: [token]}}[args.how]
+"""
+
+
+def assert_hidden(*texts):
+    """Every spelling of the secret holds one of these, and so would a cut one."""
+    encoded = (base64.b64encode(text.encode()).decode()[4:20] for text in (SECRET, f"me:{SECRET}"))
+    everything = "".join(texts)
+    assert not [part for part in ("pa55", "cr+et", "cr%2Bet", *encoded) if part in everything]
+
+
+@pytest.fixture
+def project(tmp_path, api):
+    (tmp_path / "tools.yaml").write_text(SPEC)
+    (tmp_path / "tools.py").write_text(HANDLERS)
+    env = {"DEMO_URL": api.url, "DEMO_TOKEN": SECRET, "TOOLCAST_DB": str(tmp_path / "store.db")}
+    made = toolcast("generate", "tools.yaml", "--out", ".", cwd=tmp_path, env=env)
+    assert made.returncode == 0, made.stderr
+    return {"cwd": tmp_path, "env": env}
+
+
+def test_a_secret_that_is_echoed_shows_in_no_reply_log_or_file(project, api):
+    def echo(seen):
+        sent = seen.headers["x-token"].encode("latin-1").decode()
+        assert sent == seen.query["key"] == SECRET
+        return f"{seen.target} {sent} {quote(sent)} {seen.headers['authorization']}"
+
+    answers = [
+        lambda seen: {"message": echo(seen)},
+        lambda seen: reply({"message": echo(seen)}, 401),
+        lambda seen: reply({"message": {"nested": echo(seen)}}, 500),
+        lambda seen: reply({"message": "." * 285 + SECRET}, 400),
+        lambda seen: reply(echo(seen).encode(), 403, content_type="text/plain"),
+        lambda seen: Raw([echo(seen).encode() + b"\r\n\r\n"]),
+    ]
+    with Stdio(sys.executable, "-m", "demo_contract", **project) as server:
+        results = [
+            server.call("proxied", {"idempotency_key": str(n)})
+            for n, api.answer in enumerate(answers)
+        ]
+        results += [server.call("leak", {"how": how}) for how in ("raise", "refuse", "result")]
+        results.append(server.ask(call("leak", {"how": "text"})))
+        log = server.stderr
+    assert all("REDACTED" in json.dumps(results[n]) for n in (0, 1, 2, 3, 4, 7, 8, 9))
+    assert "Config(url=" in log and "KeyError: 'REDACTED'" in log and "no answer" in log
+    files = [path.read_bytes().decode("latin-1") for path in project["cwd"].rglob("*.*")]
+    assert_hidden(json.dumps(results, ensure_ascii=False), log, *files)
+
+
+def test_a_start_that_fails_does_not_show_it(project, api):
+    for flags in (["--url", f"{api.url}/crash"], ["--token", SECRET], [f"--tok={SECRET}"]):
+        with Stdio(sys.executable, "-m", "demo_contract", *flags, **project) as server:
+            assert server.process.wait(30) == 2
+            assert_hidden(server.stderr)
+
+
+def test_the_callers_token_is_not_passed_on(project, api):
+    api.answer = {"message": "Done."}
+    with Http(sys.executable, "-m", "demo_contract", **project) as server:
+        assert server.call("proxied", token="the-callers-own") == api.answer
+    assert "the-callers-own" not in str(api.last.headers) + api.last.target
+
+
+def test_a_short_secret_is_masked_in_errors_as_a_whole_word_only(wrap, api):
+    client = wrap(
+        "{effect: read, http: {request: GET /a}, output: {message: {type: string}}}",
+        config={"password": {"type": "string", "secret": True}},
+        settings={"password": "admin"},
+    )
+    body = {"message": "admin is no administrator"}
+    api.answer = reply(body, 403)
+    assert client.error("it")["upstream_message"] == "REDACTED is no administrator"
+    api.answer = body
+    assert client.call("it") == body

@@ -1,0 +1,188 @@
+"""No write is sent twice, and none is reported as failed when it may have happened."""
+
+import contextlib
+import random
+import sys
+import threading
+import time
+import uuid
+from collections import Counter
+
+import pytest
+
+from tests.support.api import Raw, head, reply
+from tests.support.processes import Stdio, body, call
+from tests.support.specs import from_yaml, generate, spec_of
+from toolcast.runtime import Caller
+
+DECLARED = {
+    "DOWN": {"when": "w", "hint": "h", "retryable": True},
+    "PAUSED": {"when": "w", "hint": "h", "retryable": True, "no_effect": True},
+    "LOCKED": {"when": "w", "hint": "h"},
+}
+OWN_KEYS = ", idempotency_header: Idempotency-Key"
+
+
+def writer(http="", idempotency="{key: required}", timeout="20s"):
+    return f"""
+        effect: write
+        idempotency: {idempotency}
+        timeout: {timeout}
+        http: {{request: POST /notes{http}}}
+        input: {{text: {{type: string, default: x}}}}
+        output: {{id: {{type: integer}}}}
+    """
+
+
+LOSSES = {
+    "no answer": Raw(),
+    "half a head": Raw([b"HTTP/1.1 20"]),
+    "half a body": Raw([head(content_length=9), b'{"id"']),
+    "500": reply({}, 500),
+    "gateway timeout": reply(b"<p>", 504),
+}
+
+
+@pytest.mark.parametrize("loss", LOSSES)
+def test_a_write_whose_answer_is_lost_is_unknown_and_never_sent_again(wrap, api, db, loss):
+    client, api.answer = wrap(writer(), db=db), LOSSES[loss]
+    first = client.error("it", idempotency_key="k")
+    assert (first["error"], first["retryable"]) == ("OUTCOME_UNKNOWN", False)
+    api.answer = {"id": 1}
+    assert client.error("it", idempotency_key="k") == first
+    assert len(api.seen) == 1
+
+
+def test_a_write_that_outlasts_the_timeout_is_unknown(wrap, api):
+    released = threading.Event()
+    api.answer = lambda _: released.wait(20) and {"id": 1}
+    client = wrap(writer(timeout="3s"))
+    assert [client.error("it", idempotency_key="k")["error"] for _ in range(2)][
+        1
+    ] == "OUTCOME_UNKNOWN"
+    released.set()
+    assert len(api.seen) == 1
+
+
+@pytest.mark.parametrize(
+    ("tool", "code"),
+    [
+        (writer(idempotency="natural"), "SERVER_UNAVAILABLE"),
+        (writer(idempotency="{key: optional}"), "OUTCOME_UNKNOWN"),
+        (writer(OWN_KEYS, idempotency="{key: optional}"), "OUTCOME_UNKNOWN"),
+    ],
+)
+def test_without_a_key_only_a_natural_repeat_is_invited(wrap, api, tool, code):
+    api.answer = Raw()
+    assert wrap(tool).error("it")["error"] == code
+
+
+@pytest.mark.parametrize("status", [400, 401, 404, 409, 423, 429, 503])
+def test_a_refusal_does_not_use_up_the_key(wrap, api, status):
+    client = wrap(writer(", errors: {423: LOCKED, 503: PAUSED}"), errors=DECLARED)
+    api.answer = reply({}, status)
+    assert client.error("it", idempotency_key="k", text="wrong")["upstream_status"] == status
+    api.answer = {"id": 1}
+    assert client.call("it", idempotency_key="k", text="right") == {"id": 1}
+
+
+def test_a_5xx_with_a_code_of_its_own_must_say_that_nothing_happened(wrap, api):
+    api.answer = reply({}, 503)
+    client = wrap(writer(", errors: {503: DOWN}"), errors=DECLARED)
+    assert client.error("it", idempotency_key="k")["error"] == "OUTCOME_UNKNOWN"
+
+
+@pytest.mark.parametrize("answer", [reply({"id": "x"}), reply(b"Created", 201)])
+def test_a_bad_answer_to_a_write_says_that_it_took_effect(wrap, api, answer):
+    client, api.answer = wrap(writer()), answer
+    error = client.error("it", idempotency_key="k")
+    assert error["error"] == "UPSTREAM_BAD_ANSWER"
+    assert error["message"].startswith("It took effect")
+    assert client.error("it", idempotency_key="k") == error
+    assert len(api.seen) == 1
+
+
+def test_an_upstream_with_keys_of_its_own_is_asked_again_under_the_same_one(wrap, api, db):
+    client = wrap(writer(OWN_KEYS), db=db)
+    steps = [(Raw(), "SERVER_UNAVAILABLE"), (reply({}, 409), "IN_PROGRESS")]
+    steps += [(reply({}, 401), "OUTCOME_UNKNOWN")]  # the first attempt may still have worked
+    for api.answer, code in steps:
+        assert client.error("it", idempotency_key="k")["error"] == code
+    assert client.error("it", idempotency_key="k", text="other")["error"] == "IDEMPOTENCY_CONFLICT"
+    api.answer = {"id": 1}
+    assert [client.call("it", idempotency_key="k") for _ in range(2)] == [{"id": 1}] * 2
+    client.caller = Caller("another")
+    client.call("it", idempotency_key="k")
+    keys = Counter(uuid.UUID(seen.headers["idempotency-key"]) for seen in api.seen)
+    assert list(keys.values()) == [4, 1]
+
+
+def test_a_key_first_sent_without_the_header_is_not_sent_again_with_it(wrap, api, tmp_path):
+    out, db, held = tmp_path / "out", str(tmp_path / "db"), threading.Event()
+    api.answer = lambda _: held.set() or time.sleep(5)
+    generate(
+        spec_of({"it": from_yaml(writer(timeout="1s"))}, upstream={"url": f"{api.url}/v1"}), out
+    )
+    with Stdio(sys.executable, "-m", "demo_contract", "--db", db, cwd=out) as server:
+        while not held.is_set():  # a slow first call can time out before it sends anything
+            server.send(call("it", {"idempotency_key": "k"}))
+            held.wait(2)
+    assert (
+        wrap(writer(OWN_KEYS), db=db).error("it", idempotency_key="k")["error"] == "OUTCOME_UNKNOWN"
+    )
+    assert len(api.seen) == 1
+
+
+def test_staging_and_production_can_share_a_store_and_a_key(wrap, api, tmp_path):
+    api.answer, db = lambda _: {"id": len(api.seen)}, str(tmp_path / "store.db")
+    clients = [wrap(writer(), db=db, upstream={"url": f"{api.url}/{name}"}) for name in "aba"]
+    assert [client.call("it", idempotency_key="k")["id"] for client in clients] == [1, 2, 1]
+
+
+class Unreliable:
+    """An API that hangs up before, while and after it acts, and may kill its caller there."""
+
+    def __init__(self, seed):
+        self.random = random.Random(seed)
+        self.done = Counter()
+        self.kill = lambda: None
+        self._keys = set()
+
+    def __call__(self, seen):
+        fault = self.random.choice(["", "", "refuse", "before", "during", "after"])
+        kills = self.random.random() < 0.2
+        key = seen.headers["idempotency-key"] or object()
+        if fault not in ("refuse", "before") and key not in self._keys:
+            self._keys.add(key)
+            self.done[seen.json["text"]] += 1
+        if kills:
+            self.kill()
+        lost = {"before": Raw(), "during": reply({}, 500), "after": LOSSES["half a body"]}
+        return reply({}, 429) if fault == "refuse" else lost.get(fault, {"id": 1})
+
+
+@pytest.mark.parametrize("http", ["", OWN_KEYS])
+def test_dropped_connections_and_kills_never_double_a_write_or_hide_one(api, db, tmp_path, http):
+    upstream = api.answer = Unreliable(seed=11)
+    tools = {"it": from_yaml(writer(http, timeout="1s"))}
+    generate(spec_of(tools, upstream={"url": api.url}), tmp_path)
+    chance, outcomes, lives = random.Random(5), {}, 0
+    pending = [f"note {number}" for number in range(16)]
+    while pending:
+        lives += 1
+        with Stdio(sys.executable, "-m", "demo_contract", "--db", db, cwd=tmp_path) as server:
+            upstream.kill = server.process.kill
+            with contextlib.suppress(AssertionError, BrokenPipeError, ValueError):  # it was killed
+                while pending:
+                    text = pending[0]
+                    pending.append(pending.pop(0))  # a call that gets no final answer is retried
+                    server.send(call("it", {"text": text, "idempotency_key": text}))
+                    if lives < 12 and chance.random() < 0.1:
+                        threading.Timer(chance.random() / 100, server.process.kill).start()
+                    result = body(server.receive())
+                    if not result.get("retryable"):
+                        outcomes[pending.pop()] = result.get("error", "OK")
+    assert lives > 2
+    assert max(upstream.done.values()) == 1
+    assert all(upstream.done[text] == 1 for text, code in outcomes.items() if code == "OK")
+    assert set(outcomes.values()) == ({"OK"} if http else {"OK", "OUTCOME_UNKNOWN"})
