@@ -267,6 +267,38 @@ def test_an_asgi_app_enters_the_lifespan_with_or_without_events(contract, record
     assert recorded[1] == recorded[1][:1] * 3
 
 
+def test_an_asgi_app_that_starts_twice_never_calls_handlers_that_have_left(contract):
+    class Tools:
+        async def __aenter__(self):
+            self.is_open = True
+
+        async def __aexit__(self, *_):
+            self.is_open = False
+
+        def show(self, args, ctx):
+            return {"open": self.is_open}
+
+    app = asgi_app(contract, Tools(), config=SETTINGS)
+    for _ in range(2):
+        with TestClient(app, base_url="http://127.0.0.1") as client:
+            assert body(client.post("/mcp", json=call("show")).json()) == {"open": True}
+
+
+def test_handlers_that_prove_incomplete_once_entered_are_left_before_the_error(contract):
+    left = []
+
+    @contextlib.asynccontextmanager
+    async def managed():
+        yield object()
+        await asyncio.sleep(0.01)
+        left.append(True)
+
+    with Client(contract, managed(), config=SETTINGS) as client:
+        with pytest.raises(SetupError, match="show"):
+            client.call("show")
+        assert left
+
+
 @pytest.mark.parametrize("is_async", [False, True])
 def test_the_test_client_takes_settings_and_runs_the_lifespan(contract, recorded, is_async):
     client = Client(contract, recorded[0], config=SETTINGS)

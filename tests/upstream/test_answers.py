@@ -56,6 +56,13 @@ def test_only_declared_fields_leave_each_from_its_source(wrap, api):
     }
 
 
+def test_a_union_within_a_union_lets_nothing_undeclared_through(wrap, api):
+    inner = "{anyOf: [{fields: {a: {type: integer}}}, {required: [b], properties: {b: {}}}]}"
+    api.answer = {"it": {"b": 1, "private": 2}}
+    client = wrap(reading(f"{{it: {{anyOf: [{inner}, {{type: 'null'}}]}}}}"))
+    assert client.call("it")["it"] == {"b": 1}
+
+
 def test_an_invalid_optional_field_is_named_and_a_required_one_is_an_error(wrap, api):
     row = "{id: {type: integer}, due: {type: string, format: date, optional: true}}"
     size = "{type: integer, from: 'length(text)', optional: true}"
@@ -75,7 +82,13 @@ def test_an_invalid_optional_field_is_named_and_a_required_one_is_an_error(wrap,
 
 def test_a_whole_body_can_be_text(wrap, api):
     api.answer = reply("café".encode("latin-1"), content_type="text/plain; charset=iso-8859-1")
-    assert wrap(reading("{text: {type: string, from: '@'}}")).call("it") == {"text": "café"}
+    client = wrap(reading("{text: {type: string, from: '@'}}"))
+    assert client.call("it") == {"text": "café"}
+    for charset, (status, code) in itertools.product(
+        ("base64", "idna"), {200: "UPSTREAM_BAD_ANSWER", 404: "NOT_FOUND"}.items()
+    ):
+        api.answer = reply(b"abc", status, content_type=f"text/plain; charset={charset}")
+        assert client.error("it")["error"] == code
 
 
 def drip():
@@ -94,6 +107,7 @@ UNUSABLE = {
     "no content": (lambda: reply(b"", 204), "UPSTREAM_BAD_ANSWER", "n is missing"),
     "html": (lambda: reply(b"<p>", content_type="text/html"), "UPSTREAM_BAD_ANSWER", "web page"),
     "cut JSON": (lambda: reply(b'{"n":'), "UPSTREAM_BAD_ANSWER", "not JSON"),
+    "half an emoji": (lambda: reply(rb'{"a": "\ud83d"}'), "UPSTREAM_BAD_ANSWER", "hex escape"),
     "deep": (lambda: reply(b"[" * 100_000), "UPSTREAM_BAD_ANSWER", "not JSON"),
     "a list": (lambda: reply([1]), "UPSTREAM_BAD_ANSWER", "not an object"),
     "bad gzip": (
@@ -149,6 +163,8 @@ def test_a_refusal_counts_whatever_its_body(wrap, api):
     assert "upstream_message" not in client.error("it")
     api.answer = reply({"error": {"message": "No."}}, 400)
     assert client.error("it")["upstream_message"] == "No."
+    api.answer = reply({"errorMessages": [], "errors": {}}, 400)
+    assert "upstream_message" not in client.error("it")
 
 
 def test_retry_after_is_seconds_or_a_date(wrap, api):
@@ -156,6 +172,14 @@ def test_retry_after_is_seconds_or_a_date(wrap, api):
     for text, least, most in [("7", 7000, 7000), (soon, 500_000, 600_000), ("nan", 5000, 5000)]:
         api.answer = reply({}, 429, retry_after=text)
         assert least <= client.error("it")["retry_after_ms"] <= most
+    api.answer = reply({}, 403, retry_after="7")
+    assert client.error("it")["error"] == "RATE_LIMITED"
+
+
+def test_a_host_that_cannot_be_one_is_not_blamed_on_the_caller(wrap, capfd):
+    error = wrap(READ, upstream={"url": "http://127.0.0.256"}).error("it")
+    assert error["error"] == "SERVER_UNAVAILABLE"
+    assert "Invalid IPv4 address" in capfd.readouterr().err
 
 
 def test_no_connection_is_retryable_even_for_a_write(wrap):

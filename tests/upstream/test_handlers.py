@@ -131,7 +131,7 @@ def test_a_declared_error_decides_whether_its_key_runs_again(wrap, db, error, ru
         ),
         ("{effect: read}", lambda up: up.get("/a/../b"), "takes a path"),
         ("{effect: read}", lambda up: up.get("/a?b=1"), "takes a path"),
-        ("{effect: read}", lambda up: up.get("/a", params={}), "params is not an option"),
+        ("{effect: read}", lambda up: up.get("/a", params={}), "nor one of query, headers"),
     ],
 )
 def test_a_request_that_would_break_the_contract_is_not_sent(wrap, api, capfd, tool, send, logged):
@@ -151,3 +151,39 @@ def test_a_handlers_result_can_be_cut_down_to_what_is_declared(wrap, api):
     assert client.call("it") == {"rows": [{"id": 1}, {"id": 2}], **marks}
     api.answer = {"rows": [{}]}
     assert "rows[].id is missing" in client.error("it")["message"]
+
+
+def test_a_write_that_starts_after_the_handler_has_failed_is_not_sent(wrap, api):
+    late = []
+
+    async def post_later(ctx):
+        await asyncio.sleep(0.05)
+        await ctx.upstream.post("/late")
+
+    async def handler(args, ctx):
+        if late:
+            return {"refused": repr((await asyncio.gather(*late, return_exceptions=True))[0])}
+        late.append(asyncio.create_task(post_later(ctx)))
+        await ctx.upstream.get("/missing")
+
+    client, api.answer = wrap(KEYED, handled(handler), errors=ERRORS), reply({}, 404)
+    assert client.error("it", idempotency_key="k")["error"] == "NOT_FOUND"
+    assert "after its handler had ended" in client.call("it", idempotency_key="k")["refused"]
+    assert [seen.path for seen in api.seen] == ["/v1/missing"]
+
+
+@pytest.mark.parametrize(
+    ("asks", "code"), [(False, "INTERNAL_ERROR"), (True, "UPSTREAM_BAD_ANSWER")]
+)
+def test_a_result_that_cannot_be_cut_down_does_not_free_the_key(wrap, asks, code):
+    ran = []
+
+    def handler(args, ctx):
+        ran.append(asks and ctx.upstream.get("/a"))
+        return {}
+
+    tool = "{effect: write, idempotency: {key: required}, output: {n: {type: integer}}}"
+    client = wrap(tool, handled(handler), server={"undeclared_output": "drop"})
+    assert client.error("it", idempotency_key="k")["error"] == code
+    client.error("it", idempotency_key="k")
+    assert len(ran) == 1

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from tests.support.api import Api, reply
 from tests.support.specs import contract_of, from_yaml, spec_of
 from toolcast.runtime import limits
-from toolcast.testing import Client
+from toolcast.testing import CallError, Client
 
 STYLES = {
     "page": "{page: page, size: size}",
@@ -26,15 +26,16 @@ STYLES = {
 BUDGET = 3_000
 
 
-def tool(paging, request="GET /rows"):
+def tool(paging, request="GET /rows", rows="", http=""):
     return f"""
         effect: read
         paginate: {{items: rows, default: 5, max: 40}}
-        http: {{request: {request}{f", paging: {paging}" if paging else ""}}}
+        http: {{request: {request}{f", paging: {paging}" if paging else ""}{http}}}
         output:
           total: {{type: integer}}
           rows:
             type: array
+            {rows}
             items: {{fields: {{id: {{type: integer}}, text: {{type: string}}}}}}
     """
 
@@ -114,7 +115,7 @@ def test_a_search_by_post_is_paged_in_its_body(wrap, api):
 
 
 def test_one_call_makes_a_bounded_number_of_requests_and_none_twice(wrap, api):
-    counter = itertools.count()
+    counter = itertools.count(1)
     api.answer = lambda _: {"total": 0, "rows": [], "meta": {"at": next(counter)}}
     assert "next_cursor" in wrap(tool(STYLES["cursor"])).call("it")
     assert len(api.seen) == limits.REQUESTS_PER_PAGE
@@ -149,3 +150,57 @@ def test_a_cursor_is_good_for_one_upstream(wrap, api, tmp_path):
     assert wrap(tool(STYLES["page"]), db=db).call("it", cursor=cursor)["rows"][0]["id"] == 5
     staging = wrap(tool(STYLES["page"]), db=db, upstream={"url": f"{api.url}/staging"})
     assert staging.error("it", cursor=cursor)["error"] == "INVALID_CURSOR"
+
+
+@pytest.mark.parametrize("style", STYLES)
+@pytest.mark.parametrize(
+    "source",
+    ["rows[?text]", "rows[*] | [?text]", "sort_by(rows[?text], &id)", "rows[0:][] | [?text]"],
+)
+def test_a_filter_in_from_loses_and_repeats_nothing(wrap, api, style, source):
+    rows = [{"id": n, "text": "" if n % 3 or 9 < n < 22 else "kept"} for n in range(30)]
+    api.answer = paged(rows, cap=4 if STYLES[style] else 100)
+    client = wrap(tool(STYLES[style], rows=f"from: '{source}'"))
+    assert list(walk(client, [1, 4])) == [row for row in rows if row["text"]]
+
+
+def test_pages_that_look_alike_do_not_end_the_list(wrap, api):
+    same = {"id": 0, "text": ""}
+    api.answer = paged([same] * 12, cap=3)
+    assert len(list(walk(wrap(tool(STYLES["cursor"])), [5]))) == 12
+    api.answer = paged(numbered(12), cap=3)
+    client = wrap(tool(STYLES["page"], rows="from: 'rows[].{id: `0`, text: text}'"))
+    assert list(walk(client, [5])) == [same] * 12
+
+
+def test_a_missing_list_is_an_error_unless_its_field_is_optional(wrap, api):
+    api.answer = {"total": 1, "items": numbered(1)}
+    for rows in ("", "from: itemz", "from: 'data.items[?id]'"):
+        assert "has no list" in wrap(tool(None, rows=rows)).error("it")["message"]
+    client = wrap(tool(None, rows="optional: true"))
+    assert client.call("it")["rows"] == []
+    api.answer = {"total": 1, "rows": [{"id": "one", "text": ""}]}
+    assert "rows[].id must be" in client.error("it")["message"]
+
+
+def test_a_parameter_that_the_api_ignores_does_not_pass_unnoticed(wrap, api, capfd):
+    api.answer = paged(numbered(20), cap=5)
+    with pytest.raises(CallError, match="repeats the page before"):
+        list(walk(wrap(tool("{cursor: after, next: meta.at}")), [5]))
+    assert list(walk(wrap(tool("{page: pgae}")), [5])) == numbered(5)
+    assert "`http.paging` is wrong" in capfd.readouterr().err
+
+
+def test_a_cursor_of_zero_is_the_end_and_true_is_no_cursor(wrap, api):
+    client = wrap(tool(STYLES["cursor"]))
+    api.answer = {"total": 1, "rows": numbered(1), "meta": {"at": 0}}
+    assert "next_cursor" not in client.call("it")
+    api.answer["meta"]["at"] = True
+    assert "no usable value at meta.at" in client.error("it")["message"]
+
+
+def test_any_status_can_be_made_the_end_of_the_list(wrap, api):
+    works = paged(numbered(6), cap=3)
+    api.answer = lambda seen: works(seen) if seen.query["page"] < "3" else reply({}, 400)
+    client = wrap(tool(STYLES["page"], http=", errors: {400: NOT_FOUND}"))
+    assert list(walk(client, [4])) == numbered(6)

@@ -2,6 +2,7 @@
 
 import base64
 import json
+import logging
 import sys
 from urllib.parse import quote
 
@@ -126,3 +127,16 @@ def test_a_short_secret_is_masked_in_errors_as_a_whole_word_only(wrap, api):
     assert client.error("it")["upstream_message"] == "REDACTED is no administrator"
     api.answer = body
     assert client.call("it") == body
+
+
+def test_a_secret_of_digits_is_masked_as_a_number_and_in_the_logging_module(wrap, api, caplog):
+    client = wrap(
+        "{effect: read, http: {request: GET /a}, output: {pin: {}}}",
+        config={"pin": {"type": "string", "secret": True}},
+        settings={"pin": "31415926535"},
+    )
+    api.answer = {"pin": 31415926535}
+    assert client.call("it")["pin"] == "REDACTED"
+    logging.getLogger("asyncio").error("for %d", 31415926535, exc_info=KeyError(31415926535))
+    assert caplog.text.count("REDACTED") == 2
+    assert "31415926535" not in caplog.text

@@ -65,6 +65,17 @@ MISTAKES = [
     ("{url}/v1", "example.com/v1", "bad-value", "{url}/api/v1"),
     ("{url}/v1", "{url}/v1?key=1", "bad-value", "{url}/api/v1"),
     ("kind: note", "kind: '{token}'", "conflict", "under `upstream`"),
+    ("kind: note", "kind: '{user}'", "conflict", "with `to`"),
+    ("Bearer {token}", "Bearer ${token}", "bad-value", "no $"),
+    ("Bearer {token}", "Bearer {{token}}", "bad-value", "one pair of braces"),
+    ("Bearer {token}", "Bearer $DEMO_TOKEN", "bad-value", "no $"),
+    ("{user}/search", ":user/search", "bad-value", "Write {user}"),
+    ("{user}/search", "${user}/search", "bad-value", "Write {user}"),
+    ("to: query.q", "to: 'body.q[0]'", "sent-nowhere", "the list's own shape"),
+    ("from: data", "from: '&data'", "bad-jmespath", "labels[].name"),
+    ("message: error.text", "failed: ok = 1", "bad-jmespath", "labels[].name"),
+    ("size: query.size", "size: 50", "bad-value", "The name of the parameter"),
+    ("{page: page, size", "{link: Link, size", "conflict", "link: next"),
     ("{page: page, size", "{cursor: page, size", "conflict", "{cursor, next, size}"),
     ("423: FORBIDDEN", "423: FORBIDEN", "unknown-error", "Did you mean FORBIDDEN?"),
     ("423: FORBIDDEN", "204: FORBIDDEN", "bad-name", "400 to 599"),
@@ -140,7 +151,6 @@ def test_an_upstreams_free_text_must_be_marked_even_in_a_closed_world():
             {"setting-narrowed/url": "breaking"},
         ),
         ("secret: true", "secret: true, env: KEY", {"setting-moved/token": "breaking"}),
-        ("secret: true", "secret: false", {"setting-secrecy-changed/token": "breaking"}),
         ("secret: true", "secret: true, optional: true", {}),
         ("/v1'", "/v2'", {"upstream-changed": "notice"}),
         ("/search", "/find", {"http-changed/it": "notice"}),
@@ -152,6 +162,18 @@ def test_diff_tells_what_breaks_operators_from_what_breaks_nobody(before, after,
     old, new = parse_spec(SPEC), parse_spec(SPEC.replace(before, after, 1))
     changes = compare(old, new, datetime.date(2026, 1, 1))
     assert {change.id: change.severity for change in changes} == expected
+
+
+def test_a_setting_that_becomes_a_secret_loses_its_flag():
+    old, new = (spec_of({}, config={"a": {"type": "string", "secret": s}}) for s in (False, True))
+    (change,) = compare(old, new, datetime.date(2026, 1, 1))
+    assert (change.id, change.blocks) == ("setting-secrecy-changed/a", True)
+
+
+def test_fixed_values_are_sent_as_they_are_written():
+    fixed = "{query: {v: 2.10}, body: {query: '{viewer {user}}'}}"
+    (tool,) = contract_of(parse_spec(SPEC.replace("{body: {kind: note}}", fixed))).tools
+    assert tool.http.fixed == {"query": {"v": "2.10"}, "body": {"query": "{viewer {user}}"}}
 
 
 def test_the_first_required_setting_breaks_and_so_does_removing_one():

@@ -92,6 +92,27 @@ def test_a_5xx_with_a_code_of_its_own_must_say_that_nothing_happened(wrap, api):
     assert client.error("it", idempotency_key="k")["error"] == "OUTCOME_UNKNOWN"
 
 
+def test_a_5xx_has_its_own_code_where_a_repeat_is_safe(wrap, api):
+    api.answer = reply({}, 503)
+    client = wrap(writer(", errors: {503: LOCKED}", "natural"), errors=DECLARED)
+    assert client.error("it")["error"] == "LOCKED"
+
+
+def test_a_4xx_can_be_declared_to_leave_the_outcome_unknown(wrap, api):
+    client, api.answer = wrap(writer(", errors: {408: OUTCOME_UNKNOWN}")), reply({}, 408)
+    assert {client.error("it", idempotency_key="k")["error"] for _ in "ab"} == {"OUTCOME_UNKNOWN"}
+    assert len(api.seen) == 1
+
+
+def test_a_refusal_in_the_body_of_a_200_is_one_where_the_spec_says_so(wrap, api):
+    client = wrap(writer(), upstream={"failed": "ok == `false`"})
+    api.answer = {"ok": False, "error": "channel_not_found"}
+    error = client.error("it", idempotency_key="k")
+    assert (error["error"], error["upstream_message"]) == ("UPSTREAM_REFUSED", "channel_not_found")
+    api.answer = {"ok": True, "id": 1}
+    assert client.call("it", idempotency_key="k") == {"id": 1}
+
+
 @pytest.mark.parametrize("answer", [reply({"id": "x"}), reply(b"Created", 201)])
 def test_a_bad_answer_to_a_write_says_that_it_took_effect(wrap, api, answer):
     client, api.answer = wrap(writer()), answer
@@ -108,13 +129,14 @@ def test_an_upstream_with_keys_of_its_own_is_asked_again_under_the_same_one(wrap
     steps += [(reply({}, 401), "OUTCOME_UNKNOWN")]  # the first attempt may still have worked
     for api.answer, code in steps:
         assert client.error("it", idempotency_key="k")["error"] == code
+    assert "safe to send again" in client.error("it", idempotency_key="k")["hint"]
     assert client.error("it", idempotency_key="k", text="other")["error"] == "IDEMPOTENCY_CONFLICT"
     api.answer = {"id": 1}
     assert [client.call("it", idempotency_key="k") for _ in range(2)] == [{"id": 1}] * 2
     client.caller = Caller("another")
     client.call("it", idempotency_key="k")
     keys = Counter(uuid.UUID(seen.headers["idempotency-key"]) for seen in api.seen)
-    assert list(keys.values()) == [4, 1]
+    assert list(keys.values()) == [5, 1]
 
 
 def test_a_key_first_sent_without_the_header_is_not_sent_again_with_it(wrap, api, tmp_path):
@@ -136,6 +158,15 @@ def test_a_key_first_sent_without_the_header_is_not_sent_again_with_it(wrap, api
 def test_staging_and_production_can_share_a_store_and_a_key(wrap, api, tmp_path):
     api.answer, db = lambda _: {"id": len(api.seen)}, str(tmp_path / "store.db")
     clients = [wrap(writer(), db=db, upstream={"url": f"{api.url}/{name}"}) for name in "aba"]
+    assert [client.call("it", idempotency_key="k")["id"] for client in clients] == [1, 2, 1]
+
+
+def test_a_key_belongs_to_the_settings_that_are_sent_but_outlives_a_secret(wrap, api, tmp_path):
+    api.answer, db = lambda _: {"id": len(api.seen)}, str(tmp_path / "store.db")
+    config = {"stage": {"type": "string"}, "token": {"type": "string", "secret": True}}
+    spec = {"db": db, "config": config, "upstream": {"headers": {"X-As": "{stage} {token}"}}}
+    settings = [{"stage": stage, "token": token} for stage, token in ("ax", "bx", "ay")]
+    clients = [wrap(writer(), settings=each, **spec) for each in settings]
     assert [client.call("it", idempotency_key="k")["id"] for client in clients] == [1, 2, 1]
 
 

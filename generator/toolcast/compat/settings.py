@@ -31,6 +31,13 @@ def setting_changes(old: Spec, new: Spec) -> Iterator[Change]:
             message = f"{name} can no longer be {lost}"
             yield Change("breaking", "setting-secrecy-changed", "", message, name)
     if old.upstream != new.upstream:
-        is_moved = (old.upstream and old.upstream.url) != (new.upstream and new.upstream.url)
-        more = "; keys and cursors from before will not be found at another URL" if is_moved else ""
+        more = "; keys and cursors from before may not be found" if _api(old) != _api(new) else ""
         yield Change("notice", "upstream-changed", "", f"`upstream` changed{more}")
+
+
+def _api(spec: Spec) -> tuple[str, set[str]] | None:
+    """What keys and cursors are scoped by."""
+    if not spec.upstream:
+        return None
+    secrets = spec.config.secrets if spec.config else ()
+    return spec.upstream.url, set(spec.upstream.names_in_requests()).difference(secrets)

@@ -52,16 +52,17 @@ class App:
             from .upstream.pool import Pool
 
             self.upstream = Pool(contract, contract.upstream, self.config.values)
-        if needs_entering(handlers):
-            self.lifespan = Lifespan(contract, handlers, self._adopt)
         if self.is_mock:
             self.handlers = {tool.name: mock(tool) for tool in contract.tools}
-        elif not self.lifespan or has_members(contract, handlers):
+        elif not needs_entering(handlers):
             self._adopt(handlers)
+        elif has_members(contract, handlers):
+            self._adopt(handlers)
+            self.lifespan = Lifespan(contract, handlers, lambda _: None)
+        else:
+            self.lifespan = Lifespan(contract, handlers, self._adopt)
 
     def _adopt(self, handlers: object) -> None:
-        if self.store:
-            return
         contract, migrations = self.contract, getattr(handlers, MIGRATIONS, None)
         self.handlers = bind(contract, handlers)
         self.store = LazyStore(self._db, contract.name, migrations)
@@ -74,7 +75,7 @@ class App:
     @property
     def scope(self) -> list[str]:
         """What else a key or cursor is bound to. Staging and production may share one store."""
-        return [self.upstream.url] if self.upstream else []
+        return self.upstream.scope if self.upstream else []
 
     def close(self) -> None:
         if self.store and self.store.opened:

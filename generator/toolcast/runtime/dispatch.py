@@ -50,6 +50,7 @@ class Dispatcher:
         """Stop the calls that still run, then leave the lifespan and close the connections."""
         try:
             if self.app.lifespan:
+                self.is_open = False
                 await self._supervisor.stop_tasks()
                 await self.app.lifespan.leave()
         finally:

@@ -76,7 +76,7 @@ BUILT_IN = {
         hint="Ask for less, with a narrower filter or a lower limit.",
     ),
     "SERVER_UNAVAILABLE": ErrorInfo(
-        when="The server is too busy, or cannot reach its store or API. Nothing was stored.",
+        when="The server is too busy, or cannot reach its store or API. A repeat is safe.",
         hint="Wait for retry_after_ms, then send the same call again.",
         retryable=True,
         status=503,

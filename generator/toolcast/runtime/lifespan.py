@@ -39,12 +39,13 @@ class Lifespan:
         """Any number of callers may wait here. Raises a SetupError if the handlers fail."""
         if self._entered is None:
             self._entered = asyncio.get_running_loop().create_future()
+            self._leaving = asyncio.Event()
             self._holder = asyncio.create_task(self._hold(self._entered))
         await asyncio.shield(self._entered)
 
     async def leave(self) -> None:
-        """Raises what the handlers raise on the way out."""
-        holder, self._holder = self._holder, None
+        """Raises what the handlers raise on the way out. A later `enter` enters them again."""
+        holder, self._holder, self._entered = self._holder, None, None
         if holder and holder.get_loop() is asyncio.get_running_loop():
             self._leaving.set()
             await holder
@@ -56,7 +57,10 @@ class Lifespan:
             try:
                 self._adopt(await self._enter(stack))
             except BaseException as error:
-                return entered.set_exception(cannot_load(self._contract, error))
+                try:
+                    return await stack.aclose()  # now, since the process ends once it is told
+                finally:
+                    entered.set_exception(cannot_load(self._contract, error))
             entered.set_result(None)
             # A loop that closes cancels its tasks, and the handlers should still leave cleanly.
             with contextlib.suppress(asyncio.CancelledError):

@@ -1,9 +1,13 @@
 """Keeping the values of secret settings out of logs, errors and results."""
 
 import base64
+import contextlib
+import copy
+import logging
 import re
 import weakref
 from collections.abc import Iterable, Mapping
+from functools import cache
 from typing import Any
 
 from . import limits
@@ -26,6 +30,7 @@ class Secrets:
         short = (_pattern(value) for value in given if value not in long)
         self._short = [re.compile(rf"(?<![^\W_]){each}(?![^\W_])") for each in short]
         _in_use.add(self)
+        _mask_the_logging_module()
 
     def are_in(self, data: bytes) -> bool:
         """Whether a JSON text holds one. A short secret may be an ordinary word, and is let be."""
@@ -38,7 +43,8 @@ class Secrets:
             return {self.mask_value(key): self.mask_value(item) for key, item in value.items()}
         if isinstance(value, list):
             return [self.mask_value(item) for item in value]
-        return _masked(value, self._long) if isinstance(value, str) else value
+        masked = _masked(str(value), self._long)  # a secret of digits may come as a number
+        return value if masked == str(value) else masked
 
     def mask_text(self, text: str) -> str:
         return _masked(text, [*self._long, *self._short])
@@ -49,6 +55,22 @@ def mask(text: str) -> str:
     for secrets in list(_in_use):
         text = secrets.mask_text(text)
     return text
+
+
+@cache
+def _mask_the_logging_module() -> None:
+    """asyncio and uvicorn report errors through `logging`, and HTTP clients their URLs."""
+    make_record = logging.getLogRecordFactory()
+
+    def make_masked_record(*arguments: Any, **options: Any) -> logging.LogRecord:
+        record = make_record(*arguments, **options)
+        with contextlib.suppress(Exception):  # `logging` reports a bad format by itself
+            text = logging.Formatter().format(copy.copy(record))
+            if (masked := mask(text)) != text:
+                record.msg, record.args, record.exc_info = masked, (), None
+        return record
+
+    logging.setLogRecordFactory(make_masked_record)
 
 
 def _masked(text: str, patterns: Iterable[re.Pattern[str]]) -> str:

@@ -1,6 +1,6 @@
 """Taking from a larger value just what a schema declares, and leaving out what breaks it."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import lru_cache
 from typing import Any, Final, TypeAlias
 
@@ -42,11 +42,24 @@ class _Layout:
 _layout = lru_cache(maxsize=4096)(_Layout)
 
 
-class Projection:
-    """`sources` is keyed by pointers into the schema. Any other field comes from its own name."""
+def _forms(*chain: Shape) -> Iterator[tuple[Shape, ...]]:
+    """Each way down through a union and the unions within it."""
+    if not chain[-1].variants:
+        yield chain
+    for variant in chain[-1].variants:
+        if variant not in chain:
+            yield from _forms(*chain, variant)
 
-    def __init__(self, sources: Mapping[str, Source] = {}) -> None:
+
+class Projection:
+    """`sources` is keyed by pointers into the schema. Any other field comes from its own name.
+
+    `rows` is the field that holds a page. It is never left out, since the cursor moves past it.
+    """
+
+    def __init__(self, sources: Mapping[str, Source] = {}, rows: str | None = None) -> None:
         self._sources = sources
+        self._rows = rows
         self._left_out: list[KeyPath] = []
 
     def result(self, shape: Shape, value: Any, report_in: str) -> JsonObject:
@@ -85,13 +98,13 @@ class Projection:
         """Of the forms that a union allows, the one that keeps the most."""
         best, most, left_out = given, -1, self._left_out
         kept: list[KeyPath] = []
-        for variant in shape.alternatives[1:]:
+        for form in _forms(shape):
             self._left_out = []
             try:
-                value = self._select(_layout(shape, variant), given, path)
+                value = self._select(_layout(*form), given, path)
             except FieldError:
                 continue
-            if variant.accepts(value) and shape.accepts(value) and len(dumps(value)) > most:
+            if all(each.accepts(value) for each in form) and len(dumps(value)) > most:
                 best, most, kept = value, len(dumps(value)), self._left_out
         self._left_out = left_out + kept
         if most < 0 and given is not None:
@@ -118,7 +131,7 @@ class Projection:
         for name, child, is_required in layout.fields:
             source = self._sources.get(child.at)
             found = source(given) if source else named.get(name)
-            if is_required:
+            if is_required or (name == self._rows and not path and found is not None):
                 result[name] = self._value(child, found, (*path, name))
             elif found is not None:
                 count = len(self._left_out)

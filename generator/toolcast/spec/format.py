@@ -95,7 +95,7 @@ def _report(document: Document, violation: Violation) -> None:
         if "boolean" in violation.expected and str(node.value).lower() in _YAML_1_1_BOOLEANS:
             hint = f"Write true or false: in YAML 1.2, {node.value} is text."
         elif violation.rule == "type" and "string" in violation.expected and node.value is not None:
-            hint = "If it is text, put it in single quotes."
+            hint = f"If it is text, put it in single quotes. {hint}".strip()
         elif "number" in violation.expected or "integer" in violation.expected:
             hint = "Write it in plain digits, with no quotes, separators or leading zero."
         expected = "is not in the right form" if violation.rule == "pattern" else violation.expected

@@ -1,6 +1,7 @@
 """Where each input of a tool with `http` goes. Every input has one place, and every place one."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from ..runtime.contract import KEY_FIELD
@@ -30,7 +31,7 @@ class Placement:
     def uses_body(self) -> bool:
         return any(place[0] == "body" for place in self._owners)
 
-    def fixed(self, fixed: JsonObject, at: KeyPath) -> None:
+    def fixed(self, fixed: JsonObject, inputs: Iterable[str], at: KeyPath) -> None:
         """A fixed header may replace one of the upstream's. Nothing that is claimed later may."""
         for name, value in fixed.get("headers", {}).items():
             self._claim(["header", name], "http.fixed", (*at, "headers", name), value)
@@ -38,10 +39,15 @@ class Placement:
             self._claim(["query", name], "http.fixed", (*at, "query", name))
         for keys, _ in _leaves(fixed.get("body", {})):
             self._claim(["body", *keys], "http.fixed", (*at, "body", *keys))
+        hints = dict.fromkeys(inputs, "Send the input there with `to`.") | dict.fromkeys(
+            self._references.settings,
+            "A setting can go under `upstream`, in a header or the query.",
+        )
         for keys, value in _leaves(fixed):
-            for name in set(SETTING.findall(as_text(value))) & set(self._references.settings):
+            is_code = "{" in SETTING.sub("", as_text(value))  # such as a GraphQL query
+            for name in () if is_code else hints.keys() & SETTING.findall(as_text(value)):
                 message = f"`fixed` is sent as it is written, so {{{name}}} would not be filled in"
-                self._report((*at, *keys), "conflict", message, "Put it under `upstream`.")
+                self._report((*at, *keys), "conflict", message, hints[name])
         if api := self._references.upstream:
             for name in [*api.headers, *(["Authorization"] if api.basic else [])]:
                 self._owners.setdefault(("header", name.lower()), "upstream")
@@ -67,6 +73,9 @@ class Placement:
                     self._report(spec, "sent-twice", message, hint, key=True)
             elif not target:
                 self._report(spec, "sent-nowhere", f"{to} is not a place in a request", _TO)
+            elif to and kind == "json" and target[0] == "body" and re.search(r"\[\d*\]", to):
+                hint = "Give the input the list's own shape, or write a handler."
+                self._report(spec, "sent-nowhere", "`to` cannot name an item of a list", hint)
             elif target[0] == "body" and name != whole and (whole or kind == "text"):
                 why = f"{whole} is the whole body" if whole else "a text body has no fields"
                 self._report(spec, "sent-nowhere", f"{name} has no place: {why}", _TO, key=True)
@@ -90,6 +99,10 @@ class Placement:
 
     def _path_names(self, built: Built, path: str, fields: list[str], at: KeyPath) -> list[str]:
         names = [name for _, name in PLACEHOLDER.findall(path)]
+        for name in set(re.findall(r"/(?::|\$\{?)(\w+)", path)) & set(fields):
+            self._report(
+                at, "bad-value", f"{name} is not written as an input", f"Write {{{name}}}."
+            )
         for name in dict.fromkeys(names):
             if name in self._references.secrets and name not in fields:
                 message = f"{name} is a secret, and servers and proxies log the paths of URLs"

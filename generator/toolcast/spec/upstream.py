@@ -15,7 +15,9 @@ from .diagnostics import did_you_mean
 from .document import Document
 from .model import ConfigSpec
 
+_JMESPATH = """Write it as in user.login or labels[].name, and an odd name as in '"a-b"'."""
 _HEADER = re.compile(r"[A-Za-z0-9!#$%&'*+.^_`|~-]+")
+_OTHER_SYNTAX = re.compile(r"\$\{\w+\}|\{\{ *\w+ *\}\}|\$(\w+)")
 _FRAMING = ("host", "content-length", "transfer-encoding", "connection", "accept-encoding")
 
 
@@ -26,16 +28,21 @@ def resolve_upstream(declared: JsonObject, config: ConfigSpec | None, document: 
         query=_as_written(document, declared, "query"),
         basic=declared.get("basic"),
         message=declared.get("message"),
+        failed=declared.get("failed"),
     )
     known = config.variables if config else {}
     for at, template in _templates(api):
         for name in (name for name in SETTING.findall(template) if name not in known):
             hint = did_you_mean(name, known, "Declare it under `config`.")
             document.report(at, "unknown-setting", f"no setting is named {name}", hint)
+        for found in _OTHER_SYNTAX.finditer(template):
+            if found[1] is None or found[1] in (*known, *known.values()):
+                hint = "Write a setting as {name}, with one pair of braces and no $."
+                document.report(at, "bad-value", f"{found[0]} would be sent as it is", hint)
     for name, template in api.headers.items():
         check_header(document, name, ("upstream", "headers", name), template)
-    if api.message:
-        check_expression(document, api.message, ("upstream", "message"))
+    for key in declared.keys() & {"message", "failed"}:
+        check_expression(document, declared[key], ("upstream", key))
     _check_url(document, api.url, config)
     return api
 
@@ -92,8 +99,9 @@ def check_expression(document: Document, expression: str, at: KeyPath) -> None:
     except (JMESPathError, RecursionError) as error:
         position = getattr(error, "lex_position", getattr(error, "lexer_position", None))
         where = "" if position is None else f", at character {position + 1}"
-        hint = 'Write it as in user.login or labels[].name, and an odd name as in "a-b".'
-        return document.report(at, "bad-jmespath", f"this is not valid JMESPath{where}", hint)
+        return document.report(at, "bad-jmespath", f"this is not valid JMESPath{where}", _JMESPATH)
+    if tree["type"] == "expref":
+        document.report(at, "bad-jmespath", "& belongs in a function's argument", _JMESPATH)
     known = Functions.FUNCTION_TABLE
     for name, count in calls:
         if name not in known:

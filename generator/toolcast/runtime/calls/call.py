@@ -73,7 +73,7 @@ class Call:
         # A request gives up just before the call does, since it knows better what has happened.
         deadline = self.deadline - min(_MARGIN_SECONDS, self.tool.timeout / 10)
         key = (self.key.id, self.key.is_resumed) if self.key else (None, False)
-        return Upstream(pool, self.tool, self.loop, deadline, self.repeat_is_harmless, *key)
+        return Upstream(pool, self.tool, self.loop, deadline, self.may_run_twice, *key)
 
     async def blocking(self, function: Callable[..., T], *arguments: Any) -> T:
         """Run something that may block, such as a use of the store, away from the event loop."""
@@ -85,11 +85,12 @@ class Call:
 
     @property
     def is_safe_to_repeat(self) -> bool:
+        """Whether the caller may send this call again. A key keeps the handler from running."""
         return self.is_keyed or self.tool.repeatable
 
     @property
-    def repeat_is_harmless(self) -> bool:
-        """Whether running the handler again for this call would do nothing twice."""
+    def may_run_twice(self) -> bool:
+        """Whether running the handler itself again for this call would do nothing twice."""
         return self.key.is_resumable if self.key else self.tool.repeatable
 
     @property

@@ -36,7 +36,7 @@ async def run(call: Call) -> Reply:
         try:
             if work.abandoned:
                 raise Refusal("TIMEOUT")
-            reply = await (call.make_reply or results.make_reply)(call)
+            reply = await _make_reply(call)
             if key or work.transaction:
                 await call.blocking(_commit, call, reply)
         except BaseException as error:
@@ -48,6 +48,14 @@ async def run(call: Call) -> Reply:
         return reply
     finally:
         work.close()
+
+
+async def _make_reply(call: Call) -> Reply:
+    try:
+        return await (call.make_reply or results.make_reply)(call)
+    finally:
+        if call.upstream:
+            call.upstream.is_closed = True
 
 
 def _commit(call: Call, reply: Reply) -> None:
@@ -73,16 +81,18 @@ def _commit(call: Call, reply: Reply) -> None:
 def _failure(call: Call, error: BaseException) -> Reply:
     refusal = refusal_for(call.tool, error)
     if _would_mislead(call, error, refusal.code):
-        refusal = Refusal("OUTCOME_UNKNOWN", **of_upstream(error) | {"hint": None})
+        again = "Once the cause is mended, the same call is safe to send again."
+        hint = again if call.may_run_twice else None
+        refusal = Refusal("OUTCOME_UNKNOWN", **of_upstream(error) | {"hint": hint})
     return failure(call.app.contract, call.tool.name, refusal)
 
 
 def _would_mislead(call: Call, error: BaseException, code: str) -> bool:
     if not call.may_have_written_upstream:
         is_outage = code == "SERVER_UNAVAILABLE" and not isinstance(error, UpstreamError)
-        return is_outage and call.may_have_acted and not call.repeat_is_harmless
+        return is_outage and call.may_have_acted and not call.may_run_twice
     if call.app.contract.error(code).retryable:
-        return not call.repeat_is_harmless
+        return not call.may_run_twice
     return _says_nothing_happened(call, error, code)
 
 

@@ -66,12 +66,15 @@ def checked(call: Call, result: Any) -> Reply:
 
 
 def _projected(call: Call, shape: Shape, body: JsonObject) -> JsonObject:
+    paged = call.tool.paginate
     try:
-        return Projection().result(shape, body, INVALID_FIELD)
+        return Projection(rows=paged.items if paged else None).result(shape, body, INVALID_FIELD)
     except FieldError as error:
-        if call.upstream:
-            raise call.upstream.unusable(f"does not fit this tool's output: {error}") from None
-        raise
+        if not (call.upstream and call.upstream.has_answered):
+            raise
+        unusable = call.upstream.unusable(f"does not fit this tool's output: {error}")
+        unusable.no_effect = call.tool.read_only  # the handler has run to its end
+        raise unusable from None
 
 
 def _name_the_field(error: ValueError, result: object) -> None:

@@ -20,11 +20,16 @@ class Answer:
     links: Mapping[str, str] = field(repr=False)
     """The URLs in the Link header, by relation."""
     encoding: str
+    is_success: bool = True
+    """False for any status but 2xx, and where `upstream.failed` finds a refusal in the body."""
     _unusable: Callable[[str], Exception] = field(default=ValueError, repr=False)
 
     @property
     def text(self) -> str:
-        return self.content.decode(self.encoding, errors="replace").removeprefix("\ufeff")
+        try:
+            return self.content.decode(self.encoding, errors="replace").removeprefix("\ufeff")
+        except (LookupError, UnicodeError):
+            raise self._unusable("names a charset that is not one for text") from None
 
     @property
     def media_type(self) -> str:
@@ -40,13 +45,13 @@ class Answer:
             return None
         try:
             return loads(self.content.removeprefix(codecs.BOM_UTF8))
-        except ValueError:
-            pass
+        except ValueError as error:
+            fault = str(error)  # which gives a position, and quotes nothing
         if not self.content.strip():
             raise self._unusable("is empty, where JSON was expected")
         if self.media_type == "text/html":
             raise self._unusable("is a web page, not JSON; the server may have the wrong URL")
-        raise self._unusable("is not JSON")
+        raise self._unusable(f"is not JSON ({fault})")
 
     def __await__(self) -> Generator[Any, None, Self]:
         """So that one signature of each request method suits both plain and async handlers."""

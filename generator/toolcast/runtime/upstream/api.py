@@ -10,12 +10,14 @@ from ...schema.values import JsonObject, as_text
 from .request import CONTROL
 
 SETTING = re.compile(r"\{([A-Za-z_][A-Za-z0-9_]*)\}")
-USUAL_MESSAGE = "message || error.message || error_description || error || detail || errors"
+USUAL_MESSAGE = (
+    "message || error.message || error_description || error || detail || errorMessages || errors"
+)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Api:
-    """In each text but `message`, `{name}` stands for a setting."""
+    """In each text but the two expressions, `{name}` stands for a setting."""
 
     url: str
     headers: Mapping[str, str] = field(default_factory=dict)
@@ -23,6 +25,8 @@ class Api:
     basic: Sequence[str] | None = None
     message: str | None = None
     """Where an error's body keeps its text, as JMESPath."""
+    failed: str | None = None
+    """JMESPath that is true of a refusal, for an API that gives those a 2xx status."""
 
     def base_url(self, settings: JsonObject) -> str:
         filled = SETTING.sub(lambda found: as_text(settings[found[1]]).rstrip("/"), self.url)
@@ -36,6 +40,11 @@ class Api:
 
     def query_for(self, settings: JsonObject) -> dict[str, str]:
         return _filled(self.query, settings)
+
+    def names_in_requests(self) -> list[str]:
+        """The settings that go in the headers or the query."""
+        templates = [*self.headers.values(), *self.query.values(), *(self.basic or ())]
+        return sorted({name for template in templates for name in SETTING.findall(template)})
 
     def encoded_secrets(self, settings: JsonObject) -> list[str]:
         """What is sent for a secret in a form that does not contain the secret's own text."""

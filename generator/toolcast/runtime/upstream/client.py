@@ -20,14 +20,13 @@ from .. import limits
 from ..errors import InvalidArgumentError, SetupError, UpstreamError
 from ..log import log
 from .answer import Answer
-from .failures import USUAL_CODES, failure, retry_after_ms, with_answer
+from .failures import REDIRECTS, failure, for_status, retry_after_ms, with_answer
 from .pool import BodyError, NoAnswerError, Pool
 from .request import FORM, JSON, PATH, PLACEHOLDER, READS, Request, all_pairs, encoded, fill_path
 
 if TYPE_CHECKING:
     from ..contract import Tool
 
-_REDIRECTS = (301, 302, 303, 307, 308)
 _AFTER_ACTING = (302, 303)
 """A server may send these once it has done a write. The others say that it has not."""
 
@@ -63,13 +62,17 @@ class Upstream:
     _tool: Tool
     _loop: asyncio.AbstractEventLoop
     _deadline: float
-    _repeat_is_harmless: bool
+    _may_send_again: bool
     key: str | None = None
     """A hash of the caller, the tool and the call's idempotency key, if it has one."""
     _is_resumed: bool = False
     """Whether an earlier attempt with this key may have reached the upstream."""
     _unsettled_writes: int = 0
     _has_written: bool = False
+    has_answered: bool = False
+    """Whether any request has succeeded."""
+    is_closed: bool = False
+    """Once the handler has ended, its key is settled, and no later write could be accounted for."""
     pages: dict[bytes, Answer] = field(default_factory=dict, repr=False)
     """The pages read so far, so that making a result smaller asks for none of them again."""
 
@@ -132,10 +135,10 @@ class Upstream:
     async def send(self, request: Request, *, is_write: bool) -> Answer:
         for _ in range(limits.REDIRECTS + 1):
             answer = await self._exchange(request, is_write)
-            if 200 <= answer.status < 300:
-                answer._unusable = self.unusable
+            if answer.is_success:
+                answer._unusable, self.has_answered = self.unusable, True
                 return answer
-            if is_write or answer.status not in _REDIRECTS or "location" not in answer.headers:
+            if is_write or answer.status not in REDIRECTS or "location" not in answer.headers:
                 raise with_answer(
                     self._refusal(request, answer, is_write), answer, self._pool.message
                 )
@@ -147,27 +150,32 @@ class Upstream:
 
     async def _exchange(self, request: Request, is_write: bool) -> Answer:
         # A write counts as possibly done from now on, so a cancellation cannot hide it.
-        self._unsettled_writes += is_write
+        writes = 1 if is_write else 0
+        self._unsettled_writes += writes
         try:
+            if is_write and self.is_closed:
+                raise SetupError(f"a write by {self._tool.name} came after its handler had ended")
             answer = await self._pool.exchange(request, self._deadline)
         except NoAnswerError as error:
             log(problem=f"no answer from the upstream: {error}", tool=self._tool.name)
-            self._unsettled_writes -= is_write and not error.was_sent
+            if not error.was_sent:
+                self._unsettled_writes -= writes
             raise self._lost(error, is_write) from None
         except BodyError as error:
             self._has_written |= is_write
             raise self.unusable(str(error), error.code) from None
-        except InvalidArgumentError:
-            self._unsettled_writes -= is_write
+        except (InvalidArgumentError, SetupError):
+            self._unsettled_writes -= writes
             raise
-        self._has_written |= is_write and 200 <= answer.status < 300
-        self._unsettled_writes -= is_write and not self._leaves_doubt(request, answer)
+        self._has_written |= is_write and answer.is_success
+        if not self._leaves_doubt(request, answer):
+            self._unsettled_writes -= writes
         return answer
 
     def _leaves_doubt(self, request: Request, answer: Answer) -> bool:
-        if answer.status < 500:
-            return answer.status in _AFTER_ACTING
         code = request.errors.get(answer.status)
+        if answer.status < 500:
+            return answer.status in _AFTER_ACTING or code == "OUTCOME_UNKNOWN"
         return not (code and self._pool.contract.error(code).no_effect)
 
     def _lost(self, error: NoAnswerError, is_write: bool) -> UpstreamError:
@@ -175,28 +183,20 @@ class Upstream:
             reason = f"gave no whole answer within {self._tool.timeout:g} seconds"
         else:
             reason = "gave no whole answer" if error.was_sent else "cannot be reached"
-        if is_write and error.was_sent and not self._repeat_is_harmless:
+        if is_write and error.was_sent and not self._may_send_again:
             return _unknown(reason)
         return failure("TIMEOUT" if error.timed_out else "SERVER_UNAVAILABLE", f"The API {reason}.")
 
     def _refusal(self, request: Request, answer: Answer, is_write: bool) -> UpstreamError:
         status, own = answer.status, request.errors.get(answer.status)
         may_have_acted = is_write and self._leaves_doubt(request, answer)
-        if may_have_acted and (status < 500 or not self._repeat_is_harmless):
+        if may_have_acted and (status < 500 or not self._may_send_again):
             return _unknown(f"answered with status {status}")
-        if own:
-            error = failure(own, None)
-        elif status >= 500:
-            error = failure("SERVER_UNAVAILABLE", f"The API failed with status {status}.")
-        elif (
-            status == 409 and self._is_resumed
-        ):  # how an API says that a key's first use still runs
-            error = failure("IN_PROGRESS", None)
+        if not own and status == 409 and self._is_resumed:
+            error = failure("IN_PROGRESS", None)  # how an API says that a key's first use runs
         else:
-            message = f"The API refused the request with status {status}."
-            if status in _REDIRECTS:
-                message = f"The API redirected the request (status {status}), and nothing was done."
-            error = failure(USUAL_CODES.get(status, "UPSTREAM_REFUSED"), message)
+            error = for_status(answer, own)
+            error.no_effect = not may_have_acted
         if self._pool.contract.error(error.code).retryable:
             error.retry_after_ms = retry_after_ms(answer)
         if error.code == "RATE_LIMITED" and error.retry_after_ms is None:
@@ -212,7 +212,8 @@ class Upstream:
                 "for the values, so that they are encoded"
             )
         if unused := values.keys() - {name for _, name in PLACEHOLDER.findall(path)}:
-            raise TypeError(f"{', '.join(sorted(unused))} is not an option, nor in the path")
+            options = "query, headers, json, form, content or errors"
+            raise TypeError(f"{', '.join(sorted(unused))} is not in the path, nor one of {options}")
         return fill_path(path, values)
 
     def _is_write(self, method: str) -> bool:

@@ -1,8 +1,7 @@
 """JMESPath, in which a spec says where an answer keeps a value."""
 
 import base64
-from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import jmespath
@@ -10,7 +9,7 @@ from jmespath import functions
 from jmespath.exceptions import JMESPathError
 from jmespath.visitor import TreeInterpreter
 
-from ...schema.projection import UNREADABLE
+from ...schema.projection import UNREADABLE, Source
 
 
 class Functions(functions.Functions):
@@ -20,19 +19,59 @@ class Functions(functions.Functions):
         return None if encoded is None else base64.b64decode(encoded).decode("utf-8-sig")
 
 
+class _MissingIsNotNull(TreeInterpreter):
+    def visit_field(self, node: Any, value: Any) -> Any:
+        if isinstance(value, dict):
+            return value.get(node["value"], {})
+        return {} if value else None
+
+
 # `search` makes a new interpreter each time, which costs more than most expressions do.
-_INTERPRETER = TreeInterpreter(jmespath.Options(custom_functions=Functions()))
+_OPTIONS = jmespath.Options(custom_functions=Functions())
+_INTERPRETER, _TELLS_MISSING = TreeInterpreter(_OPTIONS), _MissingIsNotNull(_OPTIONS)
 
 
 @cache
-def reader(expression: str) -> Callable[[Any], Any]:
+def reader(expression: str) -> Source:
     """A function that finds the value. It gives UNREADABLE where the expression does not fit."""
+    return partial(_read, _INTERPRETER, jmespath.compile(expression).parsed)
+
+
+@cache
+def list_reader(expression: str, *, may_be_missing: bool) -> Source:
+    """Like `reader`, for the list that an expression starts from, before it filters or maps it.
+
+    Null is read as an empty list, since many APIs write one so.
+    """
     tree = jmespath.compile(expression).parsed
+    tree = _before_projection(tree) or tree
 
     def read(value: Any) -> Any:
-        try:
-            return _INTERPRETER.visit(tree, value)
-        except (JMESPathError, ValueError, TypeError, ArithmeticError):
-            return UNREADABLE
+        found = _read(_INTERPRETER, tree, value)
+        if found is None and (may_be_missing or _read(_TELLS_MISSING, tree, value) is None):
+            return []
+        return found if isinstance(found, list) else UNREADABLE
 
     return read
+
+
+def _read(interpreter: TreeInterpreter, tree: Any, value: Any) -> Any:
+    try:
+        return interpreter.visit(tree, value)
+    except (JMESPathError, ValueError, TypeError, ArithmeticError):
+        return UNREADABLE
+
+
+def _before_projection(node: Any) -> Any:
+    """The part of a tree that leads to its first projection, or None if it has none."""
+    kind, children = node["type"], node["children"]
+    if kind in ("projection", "filter_projection", "flatten"):
+        return _before_projection(children[0]) or children[0]
+    if kind == "slice":
+        return {"type": "identity", "children": []}
+    is_chain = kind in ("subexpression", "index_expression", "pipe")
+    is_choice = kind in ("function_expression", "or_expression")
+    for count, child in enumerate(children if is_chain or is_choice else ()):
+        if found := _before_projection(child):
+            return {"type": "pipe", "children": [*children[:count], found]} if is_chain else found
+    return None

@@ -9,6 +9,7 @@ from ...schema.projection import UNREADABLE
 from ...schema.values import as_text, cut
 from .. import limits
 from ..errors import (
+    BUILT_IN,
     ForbiddenError,
     InvalidArgumentError,
     NotFoundError,
@@ -19,7 +20,8 @@ from ..secrets import mask
 from .answer import Answer
 from .expressions import reader
 
-USUAL_CODES = {
+REDIRECTS = (301, 302, 303, 307, 308)
+_USUAL_CODES = {
     **dict.fromkeys((400, 422), "INVALID_ARGUMENT"),
     **dict.fromkeys((401, 403), "FORBIDDEN"),
     **dict.fromkeys((404, 410), "NOT_FOUND"),
@@ -32,6 +34,21 @@ def failure(code: str, message: str | None, *, no_effect: bool = True) -> Upstre
     error = _class_for(code)(message)
     error.no_effect = no_effect
     return error
+
+
+def for_status(answer: Answer, own: str | None) -> UpstreamError:
+    """`own` is the code that the spec gives this status, if any."""
+    status = answer.status
+    if own and own not in BUILT_IN:
+        return failure(own, None)
+    if status >= 500:
+        return failure(own or "SERVER_UNAVAILABLE", f"The API failed with status {status}.")
+    if status in REDIRECTS:
+        message = f"The API redirected the request (status {status}), and nothing was done."
+        return failure("UPSTREAM_REFUSED", message)
+    is_throttled = status == 403 and "retry-after" in answer.headers  # as GitHub answers
+    usual = "RATE_LIMITED" if is_throttled else _USUAL_CODES.get(status, "UPSTREAM_REFUSED")
+    return failure(own or usual, f"The API refused the request (status {status}).")
 
 
 def with_answer(error: UpstreamError, answer: Answer, where: str) -> UpstreamError:
@@ -56,12 +73,14 @@ def _seconds_until(date: str) -> float:
 
 
 def _words(answer: Answer, where: str) -> str:
-    try:
+    with contextlib.suppress(ValueError):
         body = answer.json()
-    except ValueError:  # a web page, as from a gateway, says nothing that the status does not
+        found = body if isinstance(body, str) else reader(where)(body)
+        return as_text(found) if found and found is not UNREADABLE else ""
+    with contextlib.suppress(ValueError):
+        # A web page, as from a gateway, says nothing that the status does not.
         return answer.text if answer.media_type in ("text/plain", "") else ""
-    found = body if isinstance(body, str) else reader(where)(body)
-    return "" if found is None or found is UNREADABLE else as_text(found)
+    return ""
 
 
 @cache

@@ -9,12 +9,14 @@ import weakref
 from typing import TYPE_CHECKING
 from urllib.parse import parse_qs, urljoin, urlsplit
 
-from ...schema.values import JsonObject
+from ...schema.projection import UNREADABLE
+from ...schema.values import JsonObject, as_text
 from .. import limits
 from ..errors import InvalidArgumentError
 from ..version import VERSION
 from .answer import Answer
 from .api import USUAL_MESSAGE, Api
+from .expressions import reader
 from .request import JSON, Request, encoded
 
 if TYPE_CHECKING:
@@ -46,7 +48,12 @@ class Pool:
     def __init__(self, contract: Contract, api: Api, settings: JsonObject) -> None:
         self.contract = contract
         self.url = api.base_url(settings)
+        secrets = contract.config.secrets if contract.config else ()
+        named = [name for name in api.names_in_requests() if name not in secrets]
+        self.scope = [self.url, *(f"{n}={as_text(settings[n])}" for n in named if n in settings)]
+        """What tells this API from another. A secret is no part of it, so it can be replaced."""
         self.message = api.message or USUAL_MESSAGE
+        self._failed = api.failed
         self.stand_in: httpx2.AsyncBaseTransport | None = None
         """Tests set this, and then nothing reaches the network."""
         self._query = api.query_for(settings)
@@ -78,8 +85,8 @@ class Pool:
         remaining = deadline - time.monotonic()
         if remaining <= 0:
             raise NoAnswerError(TimeoutError(), was_sent=False, timed_out=True)
-        sent, chunks, response = self._prepare(request, remaining), list[bytes](), None
         transport = self._transport()
+        sent, chunks, response = self._prepare(request, remaining), list[bytes](), None
         try:
             async with asyncio.timeout(remaining):
                 response = await transport.handle_async_request(sent)
@@ -95,11 +102,22 @@ class Pool:
             for relation in link.get("rel", "").lower().split()
         }
         body, encoding = b"".join(chunks), response.encoding or "utf-8"
-        return Answer(response.status_code, response.headers, body, str(sent.url), links, encoding)
+        answer = Answer(
+            response.status_code, response.headers, body, str(sent.url), links, encoding
+        )
+        answer.is_success = response.is_success and not self._says_it_failed(answer)
+        return answer
 
     async def close(self) -> None:
         if transport := self._transports.pop(asyncio.get_running_loop(), None):
             await transport.aclose()
+
+    def _says_it_failed(self, answer: Answer) -> bool:
+        try:
+            found = reader(self._failed)(answer.json()) if self._failed else None
+        except ValueError:
+            return False
+        return bool(found) and found is not UNREADABLE
 
     def _prepare(self, request: Request, remaining: float) -> httpx2.Request:
         import httpx2
@@ -127,14 +145,16 @@ class Pool:
             raise InvalidArgumentError("The arguments make a URL that is too long.") from None
 
     def _transport(self) -> httpx2.AsyncBaseTransport:
+        import httpx2
+
         if self.stand_in:
             return self.stand_in
         loop = asyncio.get_running_loop()
         if loop not in self._transports:
             try:
                 self._transports[loop] = _new_transport(self.url)
-            except (OSError, ValueError, ImportError) as error:
-                fault = ValueError(f"a proxy or certificate variable is wrong: {error}")
+            except (OSError, ValueError, ImportError, httpx2.InvalidURL) as error:
+                fault = ValueError(f"its URL or a proxy or certificate variable is wrong: {error}")
                 raise NoAnswerError(fault, was_sent=False) from None
         return self._transports[loop]
 
@@ -144,7 +164,7 @@ def _new_transport(url: str) -> httpx2.AsyncBaseTransport:
 
     import httpx2
 
-    parts, proxies = urlsplit(url), getproxies()
+    parts, proxies = urlsplit(str(httpx2.URL(url))), getproxies()
     proxy = None if proxy_bypass(parts.netloc) else proxies.get(parts.scheme, proxies.get("all"))
     most, idle = limits.UPSTREAM_CONNECTIONS, limits.UPSTREAM_IDLE_SECONDS
     return httpx2.AsyncHTTPTransport(

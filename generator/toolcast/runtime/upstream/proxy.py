@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import uuid
 from collections.abc import Callable
-from functools import cached_property, partial
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from ...schema.documents import pointer
@@ -45,29 +45,20 @@ class Proxy:
         if ctx.position is None:  # kept, so that the size holds if the page is made smaller
             least = self._tool.input.shape.defaults["limit"]
             ctx.position = Position(None, max(arguments["limit"], least))
-        walk = Walk(self._http, ctx.upstream, arguments, partial(self._rows, items, ctx.upstream))
+        walk = Walk(self._tool, ctx.upstream, arguments)
         answer, rows, position = await walk.take(arguments["limit"], Position(*ctx.position))
         result = self._result(ctx.upstream, answer, {_field(items): _always(rows)})
         return Page(result, position and list(position))
-
-    def _rows(self, items: str, upstream: Upstream, answer: Answer) -> list[Any]:
-        body = answer.json()
-        if source := self._sources.get(_field(items)):
-            rows = source(body)
-        else:
-            rows = body.get(items) if isinstance(body, dict) else body and {}
-        if not isinstance(rows, list | None):  # many APIs write an empty list as null, or omit it
-            raise upstream.unusable(f"has no list where the field {items} comes from")
-        return rows or []
 
     def _result(self, upstream: Upstream, answer: Answer, given: dict[str, Source]) -> JsonObject:
         sources = self._sources | given
         for place, header in self._http.header_sources.items():
             text = answer.headers.get(header)
             sources[place] = _always(text and from_text(self._shapes[place], text))
-        body = self._read_body(answer)
+        body, paged = self._read_body(answer), self._tool.paginate
         try:
-            return Projection(sources).result(self._shapes[""], body, INVALID_FIELD)
+            projection = Projection(sources, paged.items if paged else None)
+            return projection.result(self._shapes[""], body, INVALID_FIELD)
         except FieldError as error:
             raise upstream.unusable(f"does not fit this tool's output: {error}") from None
 

@@ -1,5 +1,6 @@
 """`http`: the request to the upstream that takes the place of a handler."""
 
+import copy
 from collections.abc import Iterator
 from typing import Any, ClassVar
 
@@ -33,13 +34,14 @@ class Proxied(Trait):
     definitions: ClassVar[JsonObject] = {
         "http": {
             "type": "object",
-            "description": "The request to the `upstream` that serves this tool, with no handler.",
+            "description": "The request to the `upstream` that serves this tool, with no "
+            "handler, as in `{request: GET /users}`.",
             "properties": {
                 "request": {
                     "type": "string",
                     "pattern": "^(GET|HEAD|POST|PUT|PATCH|DELETE) /",
-                    "description": "A method and a path, such as `GET /users/{name}`. `{name}` is "
-                    "an input, and `{+name}` one that may hold slashes.",
+                    "description": "A method in capitals and a path, such as `GET /users/{name}`. "
+                    "`{name}` is an input, and `{+name}` one that may hold slashes.",
                 },
                 "fixed": {
                     "type": "object",
@@ -53,7 +55,7 @@ class Proxied(Trait):
                 "body": {
                     "enum": ["json", "form", "multipart", "text"],
                     "default": "json",
-                    "description": "How the body is written.",
+                    "description": "How the body is written, from the inputs and `fixed.body`.",
                 },
                 "paging": {"$ref": "#/$defs/paging"},
                 "errors": {
@@ -74,20 +76,20 @@ class Proxied(Trait):
             "type": "object",
             "description": "How the API pages its list. Without it, the whole answer is sliced.",
             "properties": {
-                "page": _text("The parameter for the page's number."),
+                "page": _text("The name of the parameter for the page's number."),
                 "first": {
                     "type": "integer",
                     "minimum": 0,
                     "default": 1,
                     "description": "The number of the first page.",
                 },
-                "offset": _text("The parameter for the number of rows to skip."),
-                "cursor": _text("The parameter for the API's own cursor."),
+                "offset": _text("The name of the parameter for the number of rows to skip."),
+                "cursor": _text("The name of the parameter for the API's own cursor."),
                 "next": _text(
                     "JMESPath for an answer's next cursor or, without `cursor`, its next URL."
                 ),
                 "link": _text("The relation of the next page in the Link header: `next`."),
-                "size": _text("The parameter for the page's size, if the API has one."),
+                "size": _text("The name of the parameter for the page's size, if the API has one."),
             },
             "additionalProperties": False,
         },
@@ -101,7 +103,8 @@ class Proxied(Trait):
         if draft.arguments is None:
             return
         placement, kind = Placement(method, draft.references), declared.get("body", "json")
-        placement.fixed(declared.get("fixed", {}), (*at, "fixed"))
+        fixed = _fixed(draft)
+        placement.fixed(fixed, draft.arguments.schema["properties"], (*at, "fixed"))
         paging = _paging(draft, placement) if "paging" in declared else None
         if header := declared.get("idempotency_header"):
             placement.parameter(f"header.{header}", "the key", (*at, "idempotency_header"))
@@ -112,7 +115,7 @@ class Proxied(Trait):
             path=path,
             inputs=targets,
             styles=placement.styles(draft.arguments, targets, kind),
-            fixed=declared.get("fixed", {}),
+            fixed=fixed,
             body=kind if placement.uses_body or "body" in declared else None,
             paging=paging,
             errors=_errors(draft),
@@ -170,6 +173,16 @@ def _check_body(draft: Draft, method: str, targets: dict[str, Target]) -> None:
         _report(draft, "body", f"{whole[0]} is the whole form, so it is an object", "Use `text`.")
 
 
+def _fixed(draft: Draft) -> JsonObject:
+    """In a query or a header, a version such as 2.10 stays as it is written."""
+    fixed = copy.deepcopy(draft.declared["http"].get("fixed", {}))
+    for part in fixed.keys() - {"body"}:
+        for name in (name for name, value in fixed[part].items() if isinstance(value, float)):
+            node = draft.references.document.node((*draft.at, "http", "fixed", part, name))
+            fixed[part][name] = node.text
+    return dict(fixed)
+
+
 def _paging(draft: Draft, placement: Placement) -> Paging:
     declared, at = draft.declared["http"]["paging"], (*draft.at, "http", "paging")
     given = declared.keys() - {"size", "first"}
@@ -179,6 +192,8 @@ def _paging(draft: Draft, placement: Placement) -> Paging:
         given == keys - {"size", "first"} and declared.keys() <= keys for keys in _PAGING_STYLES
     ):
         _report(draft, "paging", "these keys are not one way of paging", _PAGING_HINT)
+    if declared.get("link", "").lower() == "link":
+        _report(draft, "paging", "`link` takes a relation, not a header", "Write `link: next`.")
     if "next" in declared:
         check_expression(draft.references.document, declared["next"], (*at, "next"))
     members = dict(declared)

@@ -82,7 +82,7 @@ def _cap_the_list(draft: Draft, items: str, most: int) -> None:
         return
     fields = draft.result.schema["properties"]
     if fields.get(items, {}).get("type") != "array":
-        hint = did_you_mean(items, fields)
+        hint = did_you_mean(items, fields, "Name a field of `output` that has `type: array`.")
         draft.conflict("paginate", f"{items} is not an array among the output fields", hint)
     elif (cap := fields[items].setdefault("maxItems", most)) < most:
         message = f"a page may hold {most} {items}, but their maxItems is {cap}"
