@@ -220,6 +220,7 @@ def test_nothing_heavy_is_loaded_or_opened_until_a_call_needs_the_store(lab, tmp
     loaded = serve(request("tools/list"), call("lab_echo"))
     loaded |= serve(call("lab_atomic", {"idempotency_key": "k"}), flags=["--mock"])
     assert not loaded & {*generator, "sqlalchemy", "alembic", "mcp", "mcp_types", "pydantic"}
+    assert not loaded & {"httpx2", "jmespath", "toolcast.runtime.upstream"}
     assert not list(tmp_path.iterdir())
     assert serve(call("lab_marks")) & {*generator, "sqlalchemy"} == {"sqlalchemy"}
     assert "alembic" not in serve(call("lab_marks"))  # the store is up to date by now
