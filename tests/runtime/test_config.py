@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import dataclasses
 import json
+import re
 import signal
 import sys
 
@@ -15,7 +16,7 @@ from starlette.testclient import TestClient
 from tests.support.processes import Http, Stdio, body, call, run, script
 from tests.support.specs import contract_of, eventually, generate
 from toolcast.runtime import asgi_app, limits
-from toolcast.runtime.config import Config
+from toolcast.runtime.config import OWN_FLAGS, Config
 from toolcast.runtime.errors import SetupError
 from toolcast.spec import parse_spec
 from toolcast.testing import Client
@@ -310,6 +311,11 @@ def test_the_test_client_takes_settings_and_runs_the_lifespan(contract, recorded
     with client:
         assert (asyncio.run(use()) if is_async else client.call("show")) == {"workers": 2}
     assert recorded[1] == recorded[1][:1] * 3
+
+
+def test_the_flags_that_no_setting_can_take_are_those_of_every_server(project):
+    shown = set(re.findall(r"--[a-z-]+", run(*COMMAND, "--help", cwd=project).stdout))
+    assert shown - {"--url", "--workers", "--dry-run", "--mode", "--ports"} == set(OWN_FLAGS)
 
 
 def test_the_test_client_never_reads_the_environment(contract, monkeypatch):

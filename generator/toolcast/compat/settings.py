@@ -35,9 +35,9 @@ def setting_changes(old: Spec, new: Spec) -> Iterator[Change]:
         yield Change("notice", "upstream-changed", "", f"`upstream` changed{more}")
 
 
-def _api(spec: Spec) -> tuple[str, set[str]] | None:
+def _api(spec: Spec) -> tuple[str, list[str]] | None:
     """What keys and cursors are scoped by."""
     if not spec.upstream:
         return None
     secrets = spec.config.secrets if spec.config else ()
-    return spec.upstream.url, set(spec.upstream.names_in_requests()).difference(secrets)
+    return spec.upstream.url, spec.upstream.identifying_settings(secrets)

@@ -20,17 +20,16 @@ _idle: list[queue.SimpleQueue[_Job]] = []
 
 
 def run_until(
-    finished: asyncio.Future[None], clean_up: Callable[[], Coroutine[Any, Any, None]] | None = None
+    finished: asyncio.Future[None], clean_up: Callable[[], Coroutine[Any, Any, None]]
 ) -> None:
     """Run a server's loop. Unlike `asyncio.run`, no task or thread can end it or hold it up."""
     loop = finished.get_loop()
     asyncio.set_event_loop(loop)
     _run_despite_exits(loop.create_task(asyncio.wait([finished])))  # its error waits for the end
-    if clean_up:
-        cleaning = loop.create_task(clean_up())
-        _run_despite_exits(loop.create_task(asyncio.wait([cleaning], timeout=SHUTDOWN_SECONDS)))
-        if cleaning.done() and not cleaning.cancelled() and (error := cleaning.exception()):
-            incident("", error)
+    cleaning = loop.create_task(clean_up())
+    _run_despite_exits(loop.create_task(asyncio.wait([cleaning], timeout=SHUTDOWN_SECONDS)))
+    if cleaning.done() and not cleaning.cancelled() and (error := cleaning.exception()):
+        incident("", error)
     _run_despite_exits(loop.create_task(cancel_and_wait(asyncio.all_tasks(loop))))
     finished.result()
 
@@ -49,14 +48,18 @@ def _run_despite_exits(future: asyncio.Future[Any]) -> None:
             future.get_loop().run_until_complete(future)
 
 
+def running_loop() -> asyncio.AbstractEventLoop | None:
+    try:
+        return asyncio.get_running_loop()
+    except RuntimeError:
+        return None
+
+
 def is_cancellation(error: BaseException) -> bool:
     """Whether the running task is being cancelled. A handler may also just raise CancelledError."""
     if not isinstance(error, asyncio.CancelledError):
         return False
-    try:
-        task = asyncio.current_task()
-    except RuntimeError:  # a worker thread has no loop
-        return False
+    task = asyncio.current_task() if running_loop() else None  # a worker thread has no loop
     return bool(task and task.cancelling())
 
 

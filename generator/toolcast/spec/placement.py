@@ -12,7 +12,7 @@ from ..schema.values import JsonObject, KeyPath, as_text
 from .diagnostics import did_you_mean
 from .fields import Built
 from .references import References
-from .upstream import check_header
+from .upstream import check_header, may_be_absent
 
 _TO = "Write query.NAME, header.NAME, body.a.b or body. For the path, put {NAME} in `request`."
 
@@ -117,9 +117,7 @@ class Placement:
             elif names.count(name) > 1:
                 hint = "Give each place an input of its own."
                 self._report(at, "sent-twice", f"{{{name}}} is in the path twice", hint)
-            elif name not in built.schema.get("required", ()) and (
-                "default" not in built.schema["properties"][name]
-            ):
+            elif may_be_absent(built.schema, name):
                 hint = "Make it required, or give it a default."
                 self._report(at, "conflict", f"the path needs {name}, which may be absent", hint)
         return names

@@ -64,21 +64,21 @@ def _check_url(document: Document, url: str, config: ConfigSpec | None) -> None:
     for name in SETTING.findall(url):
         if not config or name not in config.variables:
             continue
-        declared = config.fields.schema
         if name in config.secrets:
             message = f"{name} is a secret, and servers and proxies log the paths of URLs"
             hint = "Send it in `headers` or `basic`, or else in `query`."
             document.report(at, "secret-in-url", message, hint)
-        elif (
-            name not in declared.get("required", ())
-            and "default" not in declared["properties"][name]
-        ):
+        elif may_be_absent(config.fields.schema, name):
             hint = "Give it a default, or make it required."
             document.report(at, "conflict", f"the URL needs {name}, which may be unset", hint)
     start = "http://" if SETTING.match(url) else ""
     filled = start + SETTING.sub("1", url)
     if fault := "has a brace that names no setting" if "{" in filled else url_fault(filled):
         document.report(at, "bad-value", f"the URL {fault}", "Write it as in '{url}/api/v1'.")
+
+
+def may_be_absent(schema: JsonObject, name: str) -> bool:
+    return name not in schema.get("required", ()) and "default" not in schema["properties"][name]
 
 
 def check_header(document: Document, name: str, at: KeyPath, value: object = "") -> None:

@@ -14,6 +14,7 @@ from ..runtime import Caller, Contract, JsonObject
 from ..runtime.config import Config
 from ..runtime.dispatch import Dispatcher
 from ..runtime.handlers import load_handlers
+from ..runtime.workers import running_loop
 from ..schema.values import dumps, loads
 
 T = TypeVar("T")
@@ -124,11 +125,7 @@ class Client:
 
 def _outside_any_loop(function: Callable[[], T]) -> T:
     """A thread can run only one event loop, so an async test needs another thread for ours."""
-    try:
-        asyncio.get_running_loop()
-    except RuntimeError:
-        pass
-    else:
+    if running_loop():
         with ThreadPoolExecutor(1) as pool:
             return pool.submit(function).result()
     return function()

@@ -2,7 +2,7 @@
 
 import base64
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
@@ -41,10 +41,11 @@ class Api:
     def query_for(self, settings: JsonObject) -> dict[str, str]:
         return _filled(self.query, settings)
 
-    def names_in_requests(self) -> list[str]:
-        """The settings that go in the headers or the query."""
+    def identifying_settings(self, secrets: Iterable[str]) -> list[str]:
+        """Those that, with the URL, tell one API from another. A secret may be replaced."""
         templates = [*self.headers.values(), *self.query.values(), *(self.basic or ())]
-        return sorted({name for template in templates for name in SETTING.findall(template)})
+        sent = {name for template in templates for name in SETTING.findall(template)}
+        return sorted(sent.difference(secrets))
 
     def encoded_secrets(self, settings: JsonObject) -> list[str]:
         """What is sent for a secret in a form that does not contain the secret's own text."""

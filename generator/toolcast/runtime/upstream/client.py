@@ -19,6 +19,7 @@ from ...schema.values import ABSENT, dumps
 from .. import limits
 from ..errors import InvalidArgumentError, SetupError, UpstreamError
 from ..log import log
+from ..workers import running_loop
 from .answer import Answer
 from .failures import REDIRECTS, failure, for_status, retry_after_ms, with_answer
 from .pool import BodyError, NoAnswerError, Pool
@@ -108,7 +109,7 @@ class Upstream:
         elif content is not None:
             request.set_body(content, "application/octet-stream")
         sending = self.send(request, is_write=self._is_write(request.method))
-        running = _running_loop()
+        running = running_loop()
         if running is self._loop:
             return cast("Answer", sending)
         future = asyncio.run_coroutine_threadsafe(sending, self._loop)
@@ -234,10 +235,3 @@ def _unknown(reason: str) -> UpstreamError:
 
 def _given(values: Mapping[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in values.items() if value not in (None, ABSENT)}
-
-
-def _running_loop() -> asyncio.AbstractEventLoop | None:
-    try:
-        return asyncio.get_running_loop()
-    except RuntimeError:
-        return None

@@ -48,10 +48,9 @@ class Pool:
     def __init__(self, contract: Contract, api: Api, settings: JsonObject) -> None:
         self.contract = contract
         self.url = api.base_url(settings)
-        secrets = contract.config.secrets if contract.config else ()
-        named = [name for name in api.names_in_requests() if name not in secrets]
+        named = api.identifying_settings(contract.config.secrets if contract.config else ())
         self.scope = [self.url, *(f"{n}={as_text(settings[n])}" for n in named if n in settings)]
-        """What tells this API from another. A secret is no part of it, so it can be replaced."""
+        """What keys and cursors belong to."""
         self.message = api.message or USUAL_MESSAGE
         self._failed = api.failed
         self.stand_in: httpx2.AsyncBaseTransport | None = None
