@@ -92,14 +92,23 @@ def db(request, tmp_path):
 
 @pytest.fixture(scope="session")
 def lab(tmp_path_factory):
-    """The server in tests/lab, generated afresh: its contract, handlers and command."""
-    out = tmp_path_factory.mktemp("lab")
-    generate(load_spec(ROOT / "tests" / "lab" / "tools.yaml"), out)
+    return generated_server("lab", tmp_path_factory)
+
+
+@pytest.fixture(scope="session")
+def studio(tmp_path_factory):
+    return generated_server("studio", tmp_path_factory)
+
+
+def generated_server(name, tmp_path_factory):
+    """The server in tests/NAME, generated afresh: its contract, handlers and command."""
+    out = tmp_path_factory.mktemp(name)
+    generate(load_spec(ROOT / "tests" / name / "tools.yaml"), out)
     sys.path.insert(0, str(out))
     return SimpleNamespace(
-        contract=importlib.import_module("lab_contract.registry").CONTRACT,
-        handlers=importlib.import_module("tests.lab.tools").Tools,
-        command=(sys.executable, "-m", "lab_contract"),
+        contract=importlib.import_module(f"{name}_contract.registry").CONTRACT,
+        handlers=importlib.import_module(f"tests.{name}.tools").Tools,
+        command=(sys.executable, "-m", f"{name}_contract"),
         env={"PYTHONPATH": os.pathsep.join([str(out), str(ROOT)])},
-        folder=out / "lab_contract",
+        folder=out / f"{name}_contract",
     )

@@ -28,6 +28,11 @@ upstream:
   headers: {Authorization: 'token {token}'}
   message: message
 
+toolsets:
+  issues: {description: 'Issues, their comments and labels.'}
+  code: {description: Files and commits.}
+  cleanup: {description: Deleting issues., default: false}
+
 types:
   owner:
     type: string
@@ -83,7 +88,7 @@ tools:
     title: Search repositories
     does: Finds the repositories that the user can see, by words in their name.
     use_when: You need a repository's owner and name for any other tool.
-    avoid_when: You know both already; go straight to {list_issues} or {list_files}.
+    avoid_when: You know both already; go straight to {list_issues}, or use {list_files}.
     returns: One page of repositories, in order of name.
     effect: read
     paginate: {items: repos}
@@ -124,6 +129,7 @@ tools:
     use_when: You need an issue's number, or want to check for a duplicate before {create_issue}.
     avoid_when: You know the number and need the issue's text; use {get_issue}.
     returns: One page of issues without their text, and how many match. Pull requests are left out.
+    toolset: issues
     effect: read
     paginate: {items: issues}
     http:
@@ -179,6 +185,7 @@ tools:
     use_when: You have an issue's number and need its text, or are about to use {edit_issue}.
     avoid_when: You want the discussion below it; use {list_comments}.
     returns: The issue.
+    toolset: issues
     effect: read
     http:
       request: GET /repos/{owner}/{repo}/issues/{number}
@@ -221,6 +228,7 @@ tools:
     use_when: The user wants a bug or a task recorded, and {list_issues} shows none like it.
     avoid_when: The issue exists already; use {add_comment} or {edit_issue}.
     returns: The new issue's number and link.
+    toolset: issues
     effect: write
     idempotency: {key: required}
     http:
@@ -248,6 +256,7 @@ tools:
     use_when: The user wants an issue closed, reopened or reworded.
     avoid_when: You only have something to add; use {add_comment}, or {add_labels} for labels.
     returns: The issue's title and state after the change.
+    toolset: issues
     effect: write
     idempotency: natural
     http:
@@ -271,6 +280,7 @@ tools:
     use_when: You need what people have said about an issue, as before {add_comment}.
     avoid_when: You need the issue's own text; use {get_issue}.
     returns: One page of comments.
+    toolset: issues
     effect: read
     paginate: {items: comments}
     http:
@@ -298,6 +308,7 @@ tools:
     use_when: The user wants to reply on an issue, or to record progress there.
     avoid_when: The issue's own text is wrong; use {edit_issue}.
     returns: A link to the new comment.
+    toolset: issues
     effect: write
     idempotency: {key: required}
     http:
@@ -323,6 +334,7 @@ tools:
     use_when: You need exact label names for {add_labels} or {list_issues}.
     avoid_when: You want the labels that one issue carries; use {get_issue}.
     returns: One page of labels.
+    toolset: issues
     effect: read
     paginate: {items: labels, default: 50}
     http:
@@ -352,6 +364,7 @@ tools:
     use_when: The user wants an issue sorted under labels that {list_labels} shows.
     avoid_when: The label does not exist yet. Gitea would skip it without an error.
     returns: All the labels that the issue now has.
+    toolset: issues
     effect: write
     idempotency: natural
     http:
@@ -377,6 +390,7 @@ tools:
     use_when: You need a path for {read_file}, or an overview of a repository.
     avoid_when: You know the path already; use {read_file}.
     returns: One page of paths.
+    toolset: code
     effect: read
     paginate: {items: entries, default: 100, max: 500}
     http:
@@ -408,10 +422,11 @@ tools:
     use_when: You need what a file says, such as the code that an issue speaks of.
     avoid_when: The path is a folder, or you do not know it; use {list_files}.
     returns: The file's size and text. A file that is not UTF-8 has no text.
+    toolset: code
     effect: read
     http:
       request: GET /repos/{owner}/{repo}/contents/{+path}
-    input:
+    input: &one_file
       owner: {type: owner}
       repo: {type: repo}
       path:
@@ -435,3 +450,66 @@ tools:
     examples:
       - arguments: {owner: acme, repo: website, path: README.md}
         result: {size: 9, text: '# website'}
+
+  show_commit:
+    title: Show a commit's changes
+    does: Shows what one commit changed, as a unified diff.
+    use_when: An issue or a comment names a commit, and you need to see what it did.
+    avoid_when: You need a whole file as it is now; use {read_file}.
+    returns: The diff. A long one is cut short.
+    toolset: code
+    effect: read
+    http:
+      request: GET /repos/{owner}/{repo}/git/commits/{sha}.diff
+    input:
+      owner: {type: owner}
+      repo: {type: repo}
+      sha:
+        type: string
+        pattern: '^[0-9a-f]{7,64}$'
+        description: The commit's hash, or its first seven or more digits.
+        examples: [3f1c9ab]
+    content:
+      text: {description: One section for each changed file., untrusted: true}
+    examples:
+      - arguments: {owner: acme, repo: website, sha: 3f1c9ab}
+        content:
+          text: |
+            diff --git a/README.md b/README.md
+            @@ -1 +1 @@
+            -# site
+            +# website
+
+  delete_issue:
+    title: Delete an issue
+    does: Deletes an issue with all its comments. Only the repository's administrators may.
+    use_when: The user wants an issue gone altogether, such as one that is spam.
+    avoid_when: The work is done or not wanted; close it with {edit_issue}.
+    returns: That it is gone.
+    toolset: cleanup
+    effect: destructive
+    idempotency: natural
+    confirm: Delete issue {number} of {owner}/{repo}, with its comments, for good?
+    http:
+      request: DELETE /repos/{owner}/{repo}/issues/{number}
+    input: *one_issue
+    output:
+      success: {type: boolean, from: '`true`', description: Always true.}
+    examples:
+      - arguments: {owner: acme, repo: website, number: 1}
+        result: {success: true}
+
+resources:
+  file:
+    uri: 'gitea://{owner}/{repo}/files/{+path}{?ref}'
+    title: A text file
+    does: Holds the text of one path in a repository, for a person to attach to a conversation.
+    toolset: code
+    mime: text/plain
+    untrusted: true
+    http:
+      request: GET /repos/{owner}/{repo}/raw/{+path}
+    input: *one_file
+    examples:
+      - arguments: {owner: acme, repo: website, path: README.md}
+        content: {text: '# website'}

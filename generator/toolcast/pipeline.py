@@ -54,7 +54,8 @@ def loaded(files: Mapping[str, str]) -> Iterator[Contract]:
     name = f"_toolcast_build_{next(_serial)}"
     package = sys.modules[name] = types.ModuleType(name)
     package.__path__ = []
-    order = ("schemas", "models", "validators", "registry")
+    parts = ("files", "schemas", "models", "validators", "registry")
+    order = [part for part in parts if f"{part}.py" in files]
     try:
         for part in order:
             module = sys.modules[f"{name}.{part}"] = types.ModuleType(f"{name}.{part}")
@@ -70,7 +71,7 @@ def loaded(files: Mapping[str, str]) -> Iterator[Contract]:
 async def _probe(contract: Contract, step: Callable[[], None]) -> dict[str, list[Outcome]]:
     send = sender(Dispatcher(dataclasses.replace(contract, repair=False), handlers=None))
     outcomes = {}
-    for tool in contract.tools:
-        outcomes[tool.name] = await run_probes(tool, tool.input.shape, send)
+    for tool in contract.offers:
+        outcomes[tool.label] = await run_probes(tool, tool.input.shape, send)
         step()
     return outcomes

@@ -1,16 +1,17 @@
 """Where tools come from: a spec, a saved list, a stdio command, a URL, or a spec in git."""
 
 import contextlib
-import os
-import subprocess
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from .live import Session, connect_command, connect_url
+from .revisions import Revision
 from .schema.values import loads
-from .spec import InputError, Spec, parse_spec, read_listing, spec_of_listing
+from .spec import Spec, parse_spec, spec_of_listing
 from .spec.files import decode, read_text
+from .spec.listing import read_lists, with_others
+from .spec.project import Project
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,9 @@ class Source:
             return
         with connecting as session:
             about = session.name, session.version, session.instructions
-            yield spec_of_listing(session.list_tools(), session.label, *about), session
+            spec = spec_of_listing(session.list_tools(), session.label, *about)
+            spec = with_others(spec, session.list_others(), session.info)
+            yield replace(spec, warnings=(*spec.warnings, *session.warnings)), session
 
     def read(self) -> Spec:
         with self.open() as (spec, _):
@@ -41,30 +44,13 @@ class Source:
 
 def at_revision(path: Path, revision: str) -> Spec | None:
     """A file as git has it at a revision, even if it has moved since; None if it is new."""
-
-    def git(*arguments: str) -> subprocess.CompletedProcess[bytes]:
-        command = ["git", "-C", str(path.resolve().parent), *arguments]
-        return subprocess.run(command, capture_output=True, check=False)
-
-    found = git("rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
-    if found.returncode:
-        reason = found.stderr.decode(errors="replace").strip() or f"git has no revision {revision}"
-        hint = "In CI, fetch the whole history (fetch-depth: 0) and name origin/main."
-        raise InputError.of(path, "bad-revision", reason, hint)
-    commit, name = found.stdout.decode().strip(), path.resolve().name
-    shown = git("show", f"{commit}:./{name}")
-    if shown.returncode:
-        # Each rename is three fields: its score, the old path and the new one.
-        moves = git("diff", "-z", "--name-status", "--find-renames=20%", "--diff-filter=R", commit)
-        parts = os.fsdecode(moves.stdout).split("\0")
-        here = os.fsdecode(git("ls-files", "-z", "--full-name", "--", name).stdout).rstrip("\0")
-        if before := dict(zip(parts[2::3], parts[1::3], strict=False)).get(here):
-            shown = git("show", f"{commit}:{before}")
-    label = f"{revision}:{path}"
-    return None if shown.returncode else _parse(decode(shown.stdout, label), label, path)
+    files, label = Revision(path, revision), f"{revision}:{path}"
+    if not files.has_spec:
+        return None
+    return _parse(decode(files.read(files.spec), label), label, path, files)
 
 
-def _parse(text: str, label: str, path: Path) -> Spec:
+def _parse(text: str, label: str, path: Path, project: Project | None = None) -> Spec:
     try:
         value = loads(text)
         is_spec = isinstance(value, dict) and bool({"format", "server"} & value.keys())
@@ -72,8 +58,9 @@ def _parse(text: str, label: str, path: Path) -> Spec:
     except ValueError:
         is_spec = path.suffix.lower() != ".json"
     if is_spec:
-        return parse_spec(text, label)
+        return parse_spec(text, label, project)
     name = (
         path.resolve().parent.name.removesuffix("_contract") if path.stem == "tools" else path.stem
     )
-    return spec_of_listing(read_listing(text, label), label, name)
+    lists = read_lists(text, label)
+    return with_others(spec_of_listing(lists["tools"], label, name), lists, {})

@@ -2,24 +2,33 @@ import asyncio
 
 from fixtures_contract import models
 
-TEXT = {"type": "text", "text": "Some text."}
-IMAGE = {"type": "image", "data": "iVBORw0KGgo=", "mimeType": "image/png"}
-RESOURCE = {
-    "type": "resource",
-    "resource": {"uri": "test://resource", "mimeType": "text/plain", "text": "A resource."},
-}
+from toolcast.runtime import Audio, File, Image, Message
+
+IMAGE = Image(b"\x89PNG\r\n\x1a\n", "image/png")
+FILE = File("A file.", "text/plain")
 
 
-def giving(*blocks):
-    return lambda self, args, ctx: blocks
+def giving(result):
+    return lambda self, args, ctx: result
+
+
+def asking(*keys):
+    return lambda self, args, ctx: f"state-ok: {[ctx.ask(key) for key in keys]}"
 
 
 class Tools:
-    test_simple_text = mirrored_header = json_schema_2020_12_tool = giving(TEXT)
+    test_simple_text = mirrored_header = json_schema_2020_12_tool = giving("Some text.")
     test_image_content = giving(IMAGE)
-    test_audio_content = giving({"type": "audio", "data": "UklGRg==", "mimeType": "audio/wav"})
-    test_embedded_resource = giving(RESOURCE)
-    test_multiple_content_types = giving(TEXT, IMAGE, RESOURCE)
+    test_audio_content = giving(Audio(b"RIFF", "audio/wav"))
+    test_embedded_resource = giving(FILE)
+    test_multiple_content_types = giving(["Some text.", IMAGE, FILE])
+    test_input_required_result_elicitation = asking("user_name")
+    test_input_required_result_request_state = asking("confirm")
+    test_input_required_result_tampered_state = asking("confirm")
+    test_input_required_result_multi_round = asking("step1", "step2")
+    resource_binary = giving(IMAGE.data)
+    prompt_test_prompt_with_image = giving([IMAGE, "Describe it."])
+    prompt_test_input_required_result_prompt = asking("user_context")
 
     def test_error_handling(self, args, ctx):
         raise models.OnPurposeError
@@ -29,3 +38,10 @@ class Tools:
             ctx.progress(done, 100)
             await asyncio.sleep(0.05)
         return "Done."
+
+    def resource_data(self, args, ctx):
+        return {"id": args.id}
+
+    def prompt_test_prompt_with_embedded_resource(self, args, ctx):
+        resource = {"uri": args.resource_uri, "mimeType": "text/plain", "text": "A resource."}
+        return Message("user", {"type": "resource", "resource": resource})

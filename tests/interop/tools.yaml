@@ -1,14 +1,30 @@
-# The tools that the conformance suite calls, under the names that it expects.
+# What the conformance suite calls, under the names that it expects.
 format: 1
 server: {name: fixtures, version: "1", handlers: "tests.interop.tools:Tools", contract: report}
 errors:
   ON_PURPOSE: {when: The tool always fails., hint: Do not retry.}
 tools:
-  test_simple_text: {description: Gives text.}
-  test_image_content: {description: Gives an image.}
-  test_audio_content: {description: Gives a sound.}
-  test_embedded_resource: {description: Gives a resource.}
-  test_multiple_content_types: {description: "Gives text, an image and a resource."}
+  test_simple_text: {description: Gives text., content: {text: {}}}
+  test_image_content: {description: Gives an image., content: {image: {}}}
+  test_audio_content: {description: Gives a sound., content: {audio: {}}}
+  test_embedded_resource: {description: Gives a file., content: {file: {}}}
+  test_multiple_content_types:
+    description: Gives text, an image and a file.
+    content: {text: {}, image: {}, file: {}}
+  test_input_required_result_elicitation:
+    description: Asks for a name.
+    ask:
+      user_name: {message: 'What is your name?', fields: {name: {type: string}}}
+  test_input_required_result_request_state:
+    description: Asks for a yes.
+    ask: &yes
+      confirm: {message: Please confirm., fields: {ok: {type: boolean}}}
+  test_input_required_result_tampered_state: {description: Asks for a yes., ask: *yes}
+  test_input_required_result_multi_round:
+    description: Asks twice.
+    ask:
+      step1: {message: 'What is your name?', fields: {name: {type: string}}}
+      step2: {message: 'Which colour?', fields: {color: {type: string}}}
   test_error_handling: {description: Fails., errors: [ON_PURPOSE]}
   test_tool_with_progress: {description: Reports progress.}
   mirrored_header:
@@ -32,3 +48,28 @@ tools:
       then: {required: [phone]}
       else: {required: [email]}
       additionalProperties: false
+resources:
+  text: {uri: 'test://static-text', description: Holds text., mime: text/plain, file: not_applicable.toml}
+  binary: {uri: 'test://static-binary', description: Holds an image., mime: image/png}
+  data:
+    uri: 'test://template/{id}/data'
+    description: Holds its own ID.
+    input: {id: {type: string}}
+    output: {id: {type: string}}
+prompts:
+  test_simple_prompt: {description: Takes nothing., messages: [{user: A simple prompt.}]}
+  test_prompt_with_arguments:
+    description: Takes arguments.
+    input:
+      arg1: {type: string}
+      arg2: {type: string}
+      tone: {type: string, enum: [kind, blunt], default: kind}
+    messages: [{user: 'Given {arg1} and {arg2}, be {tone}.'}]
+  test_prompt_with_embedded_resource:
+    description: Holds a resource.
+    input: {resourceUri: {type: string}}
+  test_prompt_with_image: {description: Holds an image.}
+  test_input_required_result_prompt:
+    description: Asks first.
+    ask:
+      user_context: {message: 'What is it about?', fields: {context: {type: string}}}

@@ -870,3 +870,110 @@ READ_FILE_OUTPUT: JsonObject = {
     },
     "required": ["size", "untrusted_fields"],
 }
+
+SHOW_COMMIT_INPUT: JsonObject = {
+    "type": "object",
+    "properties": {
+        "owner": {
+            "type": "string",
+            "pattern": "^[A-Za-z0-9][A-Za-z0-9._-]*$",
+            "maxLength": 40,
+            "description": "The user or organisation that owns the repository.",
+            "examples": ["acme"],
+        },
+        "repo": {
+            "type": "string",
+            "pattern": "^[A-Za-z0-9._-]+$",
+            "maxLength": 100,
+            "description": "The repository's name, without its owner.",
+            "examples": ["website"],
+        },
+        "sha": {
+            "type": "string",
+            "pattern": "^[0-9a-f]{7,64}$",
+            "description": "The commit's hash, or its first seven or more digits.",
+            "examples": ["3f1c9ab"],
+        },
+    },
+    "required": ["owner", "repo", "sha"],
+    "additionalProperties": False,
+    "examples": [{"owner": "acme", "repo": "website", "sha": "3f1c9ab"}],
+}
+
+DELETE_ISSUE_INPUT: JsonObject = {
+    "type": "object",
+    "properties": {
+        "owner": {
+            "type": "string",
+            "pattern": "^[A-Za-z0-9][A-Za-z0-9._-]*$",
+            "maxLength": 40,
+            "description": "The user or organisation that owns the repository.",
+            "examples": ["acme"],
+        },
+        "repo": {
+            "type": "string",
+            "pattern": "^[A-Za-z0-9._-]+$",
+            "maxLength": 100,
+            "description": "The repository's name, without its owner.",
+            "examples": ["website"],
+        },
+        "number": {
+            "type": "integer",
+            "minimum": 1,
+            "maximum": 2147483647,
+            "description": "The issue's number within its repository.",
+        },
+    },
+    "required": ["owner", "repo", "number"],
+    "additionalProperties": False,
+    "examples": [{"owner": "acme", "repo": "website", "number": 1}],
+}
+
+DELETE_ISSUE_OUTPUT: JsonObject = {
+    "type": "object",
+    "properties": {"success": {"type": "boolean", "description": "Always true."}},
+    "required": ["success"],
+}
+
+RESOURCE_FILE_INPUT: JsonObject = {
+    "type": "object",
+    "properties": {
+        "owner": {
+            "type": "string",
+            "pattern": "^[A-Za-z0-9][A-Za-z0-9._-]*$",
+            "maxLength": 40,
+            "description": "The user or organisation that owns the repository.",
+            "examples": ["acme"],
+        },
+        "repo": {
+            "type": "string",
+            "pattern": "^[A-Za-z0-9._-]+$",
+            "maxLength": 100,
+            "description": "The repository's name, without its owner.",
+            "examples": ["website"],
+        },
+        "path": {
+            "type": "string",
+            "minLength": 1,
+            "maxLength": 500,
+            "description": (
+                "The file's path from the top folder, with no slash before it."
+            ),
+            "examples": ["docs/install.md"],
+        },
+        "ref": {
+            "type": "string",
+            "minLength": 1,
+            "maxLength": 255,
+            "pattern": "^[^\\s~^:?*\\\\]+$",
+            "description": (
+                "A branch, a tag or a commit's hash. If omitted, the main branch is "
+                "read."
+            ),
+            "examples": ["main"],
+        },
+    },
+    "required": ["owner", "repo", "path"],
+    "additionalProperties": False,
+    "examples": [{"owner": "acme", "repo": "website", "path": "README.md"}],
+}

@@ -50,6 +50,10 @@ LIST_FILES_OUTPUT = Output(
 )
 READ_FILE_INPUT = Input(schemas.READ_FILE_INPUT)
 READ_FILE_OUTPUT = Output(schemas.READ_FILE_OUTPUT, closed=["#"])
+SHOW_COMMIT_INPUT = Input(schemas.SHOW_COMMIT_INPUT)
+DELETE_ISSUE_INPUT = Input(schemas.DELETE_ISSUE_INPUT)
+DELETE_ISSUE_OUTPUT = Output(schemas.DELETE_ISSUE_OUTPUT, closed=["#"])
+RESOURCE_FILE_INPUT = Input(schemas.RESOURCE_FILE_INPUT)
 
 
 def load_config(arguments: JsonObject) -> models.Config:
@@ -103,3 +107,15 @@ def parse_list_files(arguments: JsonObject) -> JsonObject:
 
 def parse_read_file(arguments: JsonObject) -> JsonObject:
     return READ_FILE_INPUT.accept(arguments)
+
+
+def parse_show_commit(arguments: JsonObject) -> JsonObject:
+    return SHOW_COMMIT_INPUT.accept(arguments)
+
+
+def parse_delete_issue(arguments: JsonObject) -> JsonObject:
+    return DELETE_ISSUE_INPUT.accept(arguments)
+
+
+def parse_resource_file(arguments: JsonObject) -> JsonObject:
+    return RESOURCE_FILE_INPUT.accept(arguments)

@@ -9,11 +9,12 @@ from typing import Annotated
 
 import typer
 
-from ..emit.reports import html_report, json_report, markdown_report, tool_rows
+from ..emit.reports import html_report, json_report, markdown_report, tool_rows, toolset_rows
 from ..live import Session
 from ..pipeline import STEPS_PER_TOOL, build
 from ..rules import Audit, Subject, run_rules
 from ..rules.outcomes import Outcome, run_probes
+from ..runtime.contract import Traits
 from ..schema.values import JsonObject
 from ..spec import InputError, Spec
 from ..spec.diagnostics import did_you_mean, visible
@@ -62,7 +63,7 @@ def audit(
         raise typer.BadParameter("--out would replace the source")
     with source_of(source, ctx.obj, header, timeout).open() as (spec, session):
         if spec.document:
-            with progress(f"Auditing {spec.name}", STEPS_PER_TOOL * len(spec.tools)) as step:
+            with progress(f"Auditing {spec.name}", STEPS_PER_TOOL * len(spec.offers)) as step:
                 result = build(spec, strict=strict or (), step=step).audit
         else:
             probes = asyncio.run(_probe(spec, session, allow or ())) if probe else None
@@ -88,8 +89,8 @@ async def _probe(
             hint = did_you_mean(name, spec.by_name)
             raise InputError.of(spec.source, "unknown-tool", f"no tool is named {name}", hint)
 
-    async def send(name: str, arguments: JsonObject) -> JsonObject:
-        return session.call(name, arguments)
+    async def send(tool: Traits, arguments: JsonObject) -> JsonObject:
+        return session.call(tool.name, arguments)
 
     tools = [tool for tool in spec.tools if tool.read_only or tool.name in allowed]
     outcomes = {}
@@ -112,6 +113,8 @@ def _print(result: Audit) -> None:
     rows = tool_rows(result.spec)
     tokens = sum(row.tokens for row in rows)
     console.print(f"{result.spec.name}: {plural(len(rows), 'tool')}, about {tokens:,} tokens")
+    for row in toolset_rows(result.spec):
+        console.print(f"  {row.name}: {plural(row.tools, 'tool')}, about {row.tokens:,} tokens")
     table = Table(box=None, pad_edge=False)
     for title in ("Criterion", "Status", "Evidence"):
         table.add_column(title, no_wrap=title != "Evidence", overflow="fold")

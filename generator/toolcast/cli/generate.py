@@ -13,7 +13,7 @@ from ..pipeline import STEPS_PER_TOOL, Build, build
 from ..spec import InputError, Spec
 from ..spec.diagnostics import visible
 from .options import SpecArgument
-from .output import plural, progress
+from .output import counts, plural, progress
 from .project import find_project, load_specs
 
 _DIFF_LINES = 200
@@ -52,7 +52,7 @@ def generate(
         state = f"{plural(count, 'file')} changed" if count else "up to date"
         failures = len(each.audit.failures)
         found = f"; {plural(failures, 'finding')} in AUDIT.md" if failures else ""
-        print(f"{folder}: {plural(len(each.spec.tools), 'tool')}, {state}{found}")
+        print(f"{folder}: {counts(each.spec)}, {state}{found}")
     for difference in written:
         if difference.kind == "leftover":
             print(f"removed {difference.path}")
@@ -76,7 +76,7 @@ def _distinct(specs: list[Spec]) -> list[Spec]:
 
 
 def _build(spec: Spec) -> Build:
-    with progress(f"Generating {spec.name}", STEPS_PER_TOOL * len(spec.tools)) as step:
+    with progress(f"Generating {spec.name}", STEPS_PER_TOOL * len(spec.offers)) as step:
         return build(spec, step=step)
 
 

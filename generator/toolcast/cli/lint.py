@@ -42,13 +42,15 @@ def lint(
 
 
 def _audit(spec: Spec, strict: list[str]) -> Audit:
-    with progress(f"Checking {spec.name}", STEPS_PER_TOOL * len(spec.tools)) as step:
+    with progress(f"Checking {spec.name}", STEPS_PER_TOOL * len(spec.offers)) as step:
         return build(spec, today=datetime.date.today(), strict=strict, step=step).audit
 
 
 def _print(audit: Audit, format: Format) -> None:
     shown = [finding for finding in audit.findings if finding.status in ("FAIL", "WARN")]
-    for finding in sorted(shown, key=lambda each: (each.place.line, each.place.column)):
+    for finding in sorted(
+        shown, key=lambda each: (each.place.file, each.place.line, each.place.column)
+    ):
         print(_annotation(finding) if format is Format.GITHUB else finding.diagnostic)
     failures, rows = len(audit.failures), tool_rows(audit.spec)
     for row in rows if format is Format.TEXT else ():

@@ -6,8 +6,17 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from time import monotonic
 
+from ..spec import Spec
+
 _QUIET_SECONDS = 1
 _LOG_EVERY_SECONDS = 3
+
+
+def counts(spec: Spec) -> str:
+    """Such as `3 tools, 1 prompt`."""
+    others = (("resource", spec.resources), ("prompt", spec.prompts))
+    listed = [("tool", spec.tools), *(pair for pair in others if pair[1])]
+    return ", ".join(plural(len(each), noun) for noun, each in listed)
 
 
 def plural(count: int, noun: str) -> str:

@@ -9,13 +9,13 @@ from typing import Annotated
 import typer
 
 from ..emit.scaffold import render_project
-from ..importers.tool_list import import_spec
+from ..importers.tool_list import import_spec, importable
 from ..pipeline import build
 from ..spec import InputError, parse_spec
 from ..spec.diagnostics import visible
 from ..spec.listing import server_name
 from .options import TIMEOUT, Headers, SourceArgument, Timeout, source_of
-from .output import plural
+from .output import counts, plural
 
 _NAME_CHARS = 24  # with a tool's name after it, this stays inside every host's limit
 
@@ -50,8 +50,8 @@ def import_(
     header: Headers = None,
     timeout: Timeout = TIMEOUT,
 ) -> None:
-    """Turn a server's tools into a spec that publishes exactly the same."""
-    listed = source_of(source, ctx.obj, header, timeout).read()
+    """Turn a server's lists into a spec that publishes exactly the same."""
+    listed = importable(source_of(source, ctx.obj, header, timeout).read())
     listed = replace(listed, name=server_name(name)) if name else listed
     data = import_spec(listed, skip_invalid=skip_invalid).encode()
     if out.exists() and not force and out.read_bytes() != data:
@@ -61,4 +61,4 @@ def import_(
     skipped = [f"skipped {tool.name}: {tool.problem}" for tool in listed.invalid]
     for warning in (*listed.warnings, *skipped):
         print(visible(f"warning: {warning}"), file=sys.stderr)
-    print(f"{out}: {plural(len(listed.tools), 'tool')} of the {listed.name} server")
+    print(f"{out}: {counts(listed)} of the {listed.name} server")

@@ -38,7 +38,9 @@ class Change:
             way = f"Keep {key}, with `deprecated: {{use: KEY, sunset: DATE}}`, until its sunset."
         elif self.kind == "setting-narrowed":
             way = "Keep what worked valid: a new setting needs a default, or `optional: true`."
-        elif key and self.kind not in ("sunset-earlier", "name-reused"):
+        elif self.tool.startswith(("resource:", "prompt:")):
+            way = f"Keep {key} as it was, and add the new form beside it."
+        elif key and self.kind not in ("sunset-earlier", "name-reused", "toolset-moved"):
             deprecation = f"`deprecated: {{use: {key}_v2, sunset: DATE}}`"
             way = f"Ship the change as {key}_v2, and keep {key} as it was, with {deprecation}."
         else:

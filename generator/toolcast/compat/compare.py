@@ -6,16 +6,18 @@ from dataclasses import replace
 
 from ..schema.values import same
 from ..spec import Spec, ToolSpec
-from ..spec.traits import TRAITS
+from ..spec.other_lists import as_listed
+from ..spec.traits import traits_of
 from .change import Change, Severity
 from .schemas import input_changes, output_changes
 from .settings import setting_changes
+from .toolsets import move, toolset_changes
 
 
 def compare(old: Spec, new: Spec, today: datetime.date) -> list[Change]:
     # An entry that the old spec has too was for an earlier break, and must not excuse a new one.
     fresh = {id: reason for id, reason in new.accept.items() if old.accept.get(id) != reason}
-    keys = {tool.name: tool.key for tool in (*old.tools, *new.tools)}
+    keys = {tool.label: tool.key for tool in (*old.offers, *new.offers)}
     changes = [
         replace(change, accepted=fresh.get(change.id), key=keys.get(change.tool, ""))
         for change in _changes(old, new, today)
@@ -30,8 +32,6 @@ def compare(old: Spec, new: Spec, today: datetime.date) -> list[Change]:
 
 
 def _changes(old: Spec, new: Spec, today: datetime.date) -> Iterator[Change]:
-    # A tool list shows few traits and no settings, so the rest is compared only between two specs.
-    both_declared = bool(old.document and new.document)
     invalid = {tool.name for tool in (*old.invalid, *new.invalid)}
     before, after = dict(old.entries), dict(new.entries)
     for name, entry in before.items():
@@ -42,15 +42,43 @@ def _changes(old: Spec, new: Spec, today: datetime.date) -> Iterator[Change]:
         elif name not in after:
             yield _removal(old.by_name[name], old, new, today)
         else:
-            was, now = old.by_name[name], new.by_name[name]
-            yield from input_changes(was, now)
-            yield from output_changes(was, now)
-            for trait in (each for each in TRAITS if both_declared or each.shows_in_lists):
-                for verdict in trait.changes(was, now):
-                    yield Change(verdict.severity, verdict.kind, name, verdict.message)
-            yield from _published_changes(was, now)
+            yield from _pair_changes(old.by_name[name], new.by_name[name], old, new)
     yield from (Change("notice", "tool-added", n, "it is new") for n in after if n not in before)
-    yield from _server_changes(old, new) if both_declared else ()
+    yield from _other_changes(old, new)
+    yield from _server_changes(old, new) if old.document and new.document else ()
+
+
+def _pair_changes(was: ToolSpec, now: ToolSpec, old: Spec, new: Spec) -> Iterator[Change]:
+    # A list shows few traits and no settings, so the rest is compared only between two specs.
+    both_declared = bool(old.document and new.document)
+    if was.kind != "tool" and not both_declared:
+        was, now = as_listed(was), as_listed(now)
+    found = [*input_changes(was, now), *output_changes(was, now)]
+    for trait in (each for each in traits_of(was.kind) if both_declared or each.shows_in_lists):
+        found += (Change(v.severity, v.kind, "", v.message) for v in trait.changes(was, now))
+    found += move(was, now, old, new) if both_declared else ()
+    yield from (replace(c, tool=was.label) for c in (*found, *_published_changes(was, now)))
+
+
+def _other_changes(old: Spec, new: Spec) -> Iterator[Change]:
+    before, after = ([*spec.resources, *spec.prompts] for spec in (old, new))
+    if old.shows_only_tools or new.shows_only_tools:
+        if before or after:
+            message = "one side lists only tools, so resources and prompts were not compared"
+            yield Change("notice", "only-tools-compared", "", message)
+        return
+    # Clients know a resource by its URI, whatever its key is.
+    by_uri = {each.uri: each for each in new.resources}
+    partners: dict[str, ToolSpec] = {each.label: each for each in after}
+    partners |= {each.label: by_uri[each.uri] for each in old.resources if each.uri in by_uri}
+    for was in before:
+        if now := partners.get(was.label):
+            yield from _pair_changes(was, now, old, new)
+        else:
+            yield Change("breaking", f"{was.kind}-removed", was.label, "it is gone")
+    paired = {partners[was.label].label for was in before if was.label in partners}
+    for now in (each for each in after if each.label not in paired):
+        yield Change("notice", f"{now.kind}-added", now.label, "it is new")
 
 
 def _removal(tool: ToolSpec, old: Spec, new: Spec, today: datetime.date) -> Change:
@@ -85,6 +113,7 @@ def _published_changes(old: ToolSpec, new: ToolSpec) -> Iterator[Change]:
 
 def _server_changes(old: Spec, new: Spec) -> Iterator[Change]:
     yield from setting_changes(old, new)
+    yield from toolset_changes(old, new)
     if old.repair and not new.repair:
         yield Change("breaking", "repair-withdrawn", "", "calls are no longer repaired")
     if refused := [name for name in old.ignore_arguments if name not in new.ignore_arguments]:

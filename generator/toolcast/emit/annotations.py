@@ -12,7 +12,16 @@ from .python import CallCode, Code, expression
 
 # In a class body, a field with one of these names would hide the type from the fields after it.
 SHADOWING = frozenset({"str", "int", "float", "bool", "list", "dict", "dataclasses"})
-_IMPORTED = {"Any", "Literal", "NotRequired", "TypeAlias", "TypedDict", "Absent", "ToolError"}
+_IMPORTED = {
+    "Any",
+    "ClassVar",
+    "Literal",
+    "NotRequired",
+    "TypeAlias",
+    "TypedDict",
+    "Absent",
+    "ToolError",
+}
 _SCALARS = {"string": "str", "integer": "int", "number": "float", "boolean": "bool"}
 _INLINE_LITERAL_CHARS = 40
 

@@ -72,6 +72,13 @@ def _operation(spec: Spec, tool: ToolSpec, route: Route, schemas: JsonObject) ->
         content = _content(_reference(name))
         operation["requestBody"] = {"required": bool(required), "content": content}
     result = _reference(component("output", tool.output.schema)) if tool.output else {}
+    if tool.content:
+        blocks = {
+            "type": "array",
+            "items": {"type": "object"},
+            "description": "MCP content blocks.",
+        }
+        result = {**result, "type": "object", "properties": {"content": blocks}}
     success = {"description": "The result.", "content": _content(result)}
     operation["responses"] = {"200": success, **_failures(spec, tool)}
     return operation

@@ -22,7 +22,7 @@ def notice(spec: Spec) -> str:
 def render_package(spec: Spec, step: Callable[[], None] = lambda: None) -> dict[str, str]:
     """Every file but the audit, by name. `step` is called as each tool is taken in."""
     view = PackageView(spec)
-    for tool in spec.tools:
+    for tool in spec.offers:
         view.add(tool)
         step()
     shared = {"view": view, "notice": notice(spec), "runtime_needed": RUNTIME_NEEDED}
@@ -30,10 +30,10 @@ def render_package(spec: Spec, step: Callable[[], None] = lambda: None) -> dict[
     shared["upstream_imports"] = imports["upstream"]
     files = {
         f"{module}.py": render(f"package/{module}.py", imports=imports.get(module), **shared)
-        for module in MODULES
+        for module in (*MODULES, *(["files"] if view.files else []))
     }
     files["py.typed"] = render("package/py.typed", **shared)
-    files["tools.json"] = _json({"tools": [tool.published for tool in spec.tools]})
+    files["tools.json"] = _json(spec.listing)
     if any(tool.rest for tool in spec.tools):
         files["openapi.json"] = _json({"x-notice": notice(spec), **openapi(spec)})
     if spec.registry:

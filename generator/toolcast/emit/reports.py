@@ -13,6 +13,7 @@ from ..schema.documents import dotted
 from ..schema.values import JsonObject, dumps, fingerprint
 from ..spec import Spec, ToolSpec
 from ..spec.describe import possible_errors
+from ..spec.other_lists import LISTS
 from .render import render
 
 _BOUNDS = (
@@ -30,6 +31,43 @@ class ToolRow:
     chars: int
     tokens: int
     fingerprint: str
+
+
+@dataclass(frozen=True)
+class ToolsetRow:
+    name: str
+    default: bool
+    tools: int
+    tokens: int
+    read_only_tokens: int
+
+
+@dataclass(frozen=True)
+class OtherRow:
+    """A resource or a prompt."""
+
+    name: str
+    address: str
+    fingerprint: str
+
+
+def toolset_rows(spec: Spec) -> list[ToolsetRow]:
+    sized = list(zip(spec.tools, tool_rows(spec), strict=False)) if spec.toolsets else []
+    rows = []
+    for name in [*spec.toolsets, *{None}.intersection(tool.toolset for tool, _ in sized)]:
+        members = [(tool, row.tokens) for tool, row in sized if tool.toolset == name]
+        reading = sum(tokens for tool, tokens in members if tool.read_only)
+        default = name is None or spec.toolsets[name].default
+        total = sum(tokens for _, tokens in members)
+        rows.append(ToolsetRow(name or "(always served)", default, len(members), total, reading))
+    return rows
+
+
+def other_rows(spec: Spec) -> list[OtherRow]:
+    addressed = [*((r, r.uri) for r in spec.resources), *((p, p.name) for p in spec.prompts)]
+    return [
+        OtherRow(each.label, address, fingerprint(each.published)) for each, address in addressed
+    ]
 
 
 def tool_rows(spec: Spec) -> list[ToolRow]:
@@ -53,6 +91,8 @@ def markdown_report(audit: Audit, notice: str = "") -> str:
         audit=audit,
         notice=notice,
         tools=tool_rows(spec),
+        toolsets=toolset_rows(spec),
+        others=other_rows(spec),
         tables=_constraint_tables(spec),
         errors={code: spec.error(code) for code in _error_codes(spec)},
         smoke=list(_smoke_commands(spec)) if notice else [],
@@ -62,7 +102,8 @@ def markdown_report(audit: Audit, notice: str = "") -> str:
 def html_report(audit: Audit) -> str:
     tools = tool_rows(audit.spec)
     largest = max((tool.chars for tool in tools), default=1)
-    return render("reports/audit.html", audit=audit, tools=tools, largest=largest)
+    more = {"toolsets": toolset_rows(audit.spec), "others": other_rows(audit.spec)}
+    return render("reports/audit.html", audit=audit, tools=tools, largest=largest, **more)
 
 
 def json_report(audit: Audit) -> JsonObject:
@@ -85,6 +126,8 @@ def json_report(audit: Audit) -> JsonObject:
         ],
         "findings": [finding.to_json() for finding in audit.findings],
         "tools": [vars(row) for row in tool_rows(audit.spec)],
+        "toolsets": [vars(row) for row in toolset_rows(audit.spec)],
+        "resources_and_prompts": [vars(row) for row in other_rows(audit.spec)],
     }
 
 
@@ -103,13 +146,13 @@ def _retry(tool: ToolSpec) -> str:
 def _error_codes(spec: Spec) -> list[str]:
     if not spec.document:
         return []
-    possible = {code for tool in spec.tools for code in possible_errors(tool)} | {"UNKNOWN_TOOL"}
+    possible = {code for tool in spec.offers for code in possible_errors(tool)} | {"UNKNOWN_TOOL"}
     return list(dict.fromkeys([*spec.errors, *(code for code in BUILT_IN if code in possible)]))
 
 
 def _constraint_tables(spec: Spec) -> dict[str, list[tuple[str, str, str]]]:
     tables: dict[str, list[tuple[str, str, str]]] = {"Enums": [], "Patterns": [], "Bounds": []}
-    for tool in spec.tools:
+    for tool in spec.offers:
         for path, shape in tool.input.shape.walk():
             cells = {
                 "Enums": ", ".join(map(_choice, shape.choices or ())),
@@ -118,7 +161,7 @@ def _constraint_tables(spec: Spec) -> dict[str, list[tuple[str, str, str]]]:
             }
             for table, cell in cells.items():
                 if cell:
-                    tables[table].append((tool.name, dotted(path), cell))
+                    tables[table].append((tool.label, dotted(path), cell))
     return {name: rows for name, rows in tables.items() if rows}
 
 
@@ -127,6 +170,8 @@ def _choice(value: Any) -> str:
 
 
 def _smoke_commands(spec: Spec) -> Iterator[tuple[str, str]]:
+    flags = "" if all(each.default for each in spec.toolsets.values()) else " --toolsets all"
+
     def piped(method: str, **params: Any) -> str:
         request = {"jsonrpc": "2.0", "id": 1, "method": method} | (
             {"params": params} if params else {}
@@ -134,9 +179,10 @@ def _smoke_commands(spec: Spec) -> Iterator[tuple[str, str]]:
         line = json.dumps(request, separators=(",", ":"))
         # Some shells' echo reads backslashes.
         show = "printf '%s\\n'" if "\\" in line else "echo"
-        return f"{show} {shlex.quote(line)} | python -m {spec.package} --mock"
+        return f"{show} {shlex.quote(line)} | python -m {spec.package} --mock{flags}"
 
-    yield "List the tools", piped("tools/list")
+    member = next((name for name, listed in spec.listing.items() if listed), "tools")
+    yield f"List the {member}", piped(LISTS.get(member, "tools/list"))
     for tool in sorted(spec.tools, key=lambda t: not any(e.result for e in t.examples))[:20]:
         good = valid_call(tool.input.shape, tool.examples)
         probes = [p for each in derive_probes(tool, tool.input.shape) for p in each.probes]

@@ -3,10 +3,13 @@
 A server answers without importing the SDK, so its list is checked here, once, before it is written.
 """
 
+from itertools import product
+
 from ..runtime.protocol.versions import HANDSHAKE_VERSIONS, MODERN_VERSIONS
 from ..schema.documents import dotted
 from ..schema.values import JsonObject
 from ..spec import InputError, Spec
+from ..spec.other_lists import LISTS
 
 _ERAS: dict[str, JsonObject] = {
     HANDSHAKE_VERSIONS[-1]: {},
@@ -19,13 +22,13 @@ def check_with_sdk(spec: Spec) -> None:
     from mcp_types.methods import validate_server_result
     from pydantic import ValidationError
 
-    tools = [tool.published for tool in spec.tools]
-    for version, members in _ERAS.items():
+    for (member, entries), (version, members) in product(spec.listing.items(), _ERAS.items()):
         try:
-            validate_server_result("tools/list", version, {"tools": tools, **members})
+            method = LISTS.get(member, "tools/list")
+            validate_server_result(method, version, {member: entries, **members})
         except ValidationError as error:
             first = error.errors()[0]
             _, index, *place = first["loc"]
-            tool = spec.tools[int(index)]
+            name = entries[int(index)]["name"]
             message = f"a client of {version} would refuse {dotted(place)}: {first['msg']}"
-            raise InputError.of(spec.source, "invalid-tool", f"{tool.name}: {message}") from None
+            raise InputError.of(spec.source, "invalid-tool", f"{name}: {message}") from None

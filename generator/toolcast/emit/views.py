@@ -1,16 +1,21 @@
 """What the package's templates print. Every decision is made here."""
 
-from collections.abc import Collection
-from dataclasses import dataclass, is_dataclass, replace
+import base64
+import re
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, fields, is_dataclass, replace
 from typing import Any
 
 from .. import runtime
 from ..rules.vocabulary import summary
 from ..runtime.contract import INVALID_FIELD, UNTRUSTED_FIELD, Settings, Traits
 from ..runtime.handlers import MIGRATIONS, VERIFIER
+from ..runtime.prompts import PromptTraits
+from ..runtime.resources import ResourceTraits
 from ..schema.defaults import defaults_may_clash, with_integers
 from ..schema.shape import Shape
-from ..spec import SchemaSpec, Spec, ToolSpec
+from ..schema.values import KeyPath
+from ..spec import ResourceSpec, SchemaSpec, Spec, ToolSpec
 from ..spec.model import ConfigSpec
 from .annotations import SHADOWING, Annotations, Site, describe
 from .names import claim, identifiers, pascal
@@ -19,6 +24,8 @@ from .python import CallCode, Code, changed_fields, literal, statement
 _RESERVED_METHODS = {VERIFIER, MIGRATIONS, "models", "abstractmethod", "self"}
 _EXPORTED = {name: getattr(runtime, name) for name in runtime.__all__}
 _RUNTIME_ERRORS = {value.code: name for name, value in _EXPORTED.items() if hasattr(value, "code")}
+_TRAITS = {"tool": Traits, "resource": ResourceTraits, "prompt": PromptTraits}
+_UPSTREAM_NAMES = {"Api", "Http", "Paging"}
 
 
 @dataclass(frozen=True)
@@ -40,6 +47,8 @@ class Parsed:
     function: str
     check: str
     """The name of the `Input` that validates the values."""
+    key: str | None = None
+    """The question's key, where this is an answer."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +56,7 @@ class ToolView:
     spec: ToolSpec
     method: str
     constant: str
+    entry_name: str
     summary: str
     parameters: list[str]
     returns: list[str]
@@ -70,21 +80,26 @@ class PackageView:
         self.types = Annotations()
         self._model_imports: set[str] = set()
         self._constants: set[str] = set()
+        self._entries: set[str] = set()
         self.classes: list[Parsed] = []
         self.config = self._config(spec.config) if spec.config else None
-        handled = [tool for tool in spec.tools if not tool.http]
+        handled = [tool for tool in spec.offers if tool.needs_method]
         listed = [code for tool in handled for code in tool.errors if code != "INVALID_CURSOR"]
         errors = [self._error(code) for code in dict.fromkeys([*spec.errors, *listed])]
         self.own_errors = [error for error in errors if not error.runtime_class]
         self.reused_errors = [error for error in errors if error.runtime_class]
-        self._methods = identifiers((tool.key for tool in spec.tools), _RESERVED_METHODS, "tool")
+        self._methods = _method_names(spec)
         self.tools: list[ToolView] = []
+        self.forms: dict[str, SchemaSpec] = {}
+        """The schema of each question's answer, by the name of its constant."""
+        self.files: dict[str, str | CallCode] = {}
+        self._interface_imports: set[str] = set()
 
     def add(self, tool: ToolSpec) -> None:
-        method = self._methods[tool.key]
+        method = self._methods[tool.at]
         constant, base = claim(method.rstrip("_").upper(), self._constants, "_"), pascal(method)
         output_check = None
-        wiring = {
+        wiring: dict[str, Any] = {
             "method": method,
             "input": Code(f"validators.{constant}_INPUT"),
             "parse": Code(f"validators.parse_{method}"),
@@ -94,49 +109,68 @@ class PackageView:
             closed = {"closed": places} if places else {}
             output_check = CallCode("Output", [Code(f"schemas.{constant}_OUTPUT")], closed)
             wiring["output"] = Code(f"validators.{constant}_OUTPUT")
-        parameters, returns = ([], []) if tool.http else self._handler(tool, method, base, constant)
+        if isinstance(tool, ResourceSpec) and tool.data is not None:
+            self.files[constant] = _file(tool.data)
+            wiring["data"] = Code(f"files.{constant}")
+        parameters, returns = (
+            self._handler(tool, method, base, constant) if tool.needs_method else ([], [])
+        )
+        wiring |= self._questions(tool, base, constant)
         view = ToolView(
             spec=tool,
             method=method,
             constant=constant,
+            entry_name=claim(
+                f"{constant}_TOOL" if tool.kind == "tool" else constant, self._entries, "_"
+            ),
             summary=summary(tool),
             parameters=parameters,
             returns=returns,
-            input_check=CallCode("Input", [Code(f"schemas.{constant}_INPUT")]),
+            input_check=self.check_of(f"{constant}_INPUT"),
             output_check=output_check,
-            entry=CallCode("Tool", (), changed_fields(tool, Traits) | wiring),
+            entry=CallCode(
+                tool.kind.title(), (), changed_fields(tool, _TRAITS[tool.kind]) | wiring
+            ),
         )
         self.tools.append(view)
 
     @property
     def handled(self) -> list[ToolView]:
-        """The tools that have a method. One with `http` needs neither that nor any types."""
-        return [tool for tool in self.tools if not tool.spec.http]
+        """The tools that have a method. The others need no types either."""
+        return [tool for tool in self.tools if tool.spec.needs_method]
 
     @property
-    def may_be_async(self) -> bool:
-        return any(each.startswith("Awaitable[") for tool in self.tools for each in tool.returns)
+    def abstract_types(self) -> list[str]:
+        """What the interface takes from `collections.abc`."""
+        used = {each.partition("[")[0] for tool in self.tools for each in tool.returns}
+        return sorted(used & {"Awaitable", "Sequence"})
 
     @property
     def has_closed_outputs(self) -> bool:
-        return any(tool.output and tool.output.closed for tool in self.spec.tools)
+        return any(tool.output and tool.output.closed for tool in self.spec.offers)
+
+    @property
+    def has_binary_files(self) -> bool:
+        return any(isinstance(data, CallCode) for data in self.files.values())
+
+    def check_of(self, schema: str) -> CallCode:
+        return CallCode("Input", [Code(f"schemas.{schema}")])
 
     @property
     def contract(self) -> CallCode:
-        tools = [Code(f"{tool.constant}_TOOL") for tool in self.tools]
+        lists: dict[str, list[Code]] = {"tools": []}
+        for tool in self.tools:
+            lists.setdefault(str(tool.spec.at[0]), []).append(Code(tool.entry_name))
         members = changed_fields(self.spec, Settings) | (
             {"config": self.config} if self.config else {}
         )
-        return CallCode("Contract", (), members | {"tools": tools})
+        return CallCode("Contract", (), members | lists)
 
     @property
     def imports(self) -> dict[str, list[str]]:
         """The names that each module takes from the runtime, and the registry from its upstream."""
-        specs, handled = self.spec.tools, [tool.spec for tool in self.handled]
-        values = [value for tool in specs for value in changed_fields(tool, Traits).values()]
-        values += [example for tool in specs for example in tool.examples]
-        traits = {type(value).__name__ for value in values if is_dataclass(value)}
-        pagings = [tool.http.paging for tool in specs if tool.http]
+        specs = self.spec.offers
+        in_registry = set(_class_names([self.contract, *(tool.entry for tool in self.tools)]))
         wanted = {
             "models": self._model_imports | _if(self.own_errors, "ToolError"),
             "schemas": _if(specs or self.config, "JsonObject"),
@@ -144,19 +178,9 @@ class PackageView:
             | _if(any(tool.output for tool in specs), "Output")
             | _if(any(each.arguments for each in self.classes), "construct")
             | self._model_imports & {"ABSENT"},
-            "registry": {"Contract", *traits} - {"Http"}
-            | _if(self.config, "Configuration")
-            | _if(specs, "Tool")
-            | _if(self.spec.errors, "ErrorInfo"),
-            "interface": _if(handled, "Context")
-            | _if(any(tool.paginate for tool in handled), "Page")
-            | _if(any(not tool.output for tool in handled), "Content")
-            | _if(
-                self.spec.drop_undeclared_output and any(t.output for t in handled), "JsonObject"
-            ),
-            "upstream": _if(self.spec.upstream, "Api")
-            | _if(pagings, "Http")
-            | _if(any(pagings), "Paging"),
+            "registry": in_registry - _UPSTREAM_NAMES,
+            "interface": self._interface_imports,
+            "upstream": in_registry & _UPSTREAM_NAMES,
         }
         return {
             module: sorted(
@@ -179,6 +203,25 @@ class PackageView:
         secrets = {"secrets": config.secrets} if config.secrets else {}
         return CallCode("Configuration", (), members | {"variables": config.variables} | secrets)
 
+    def _questions(self, tool: ToolSpec, base: str, constant: str) -> dict[str, Any]:
+        """The members of a tool's entry that lead to the schemas and types of its answers."""
+        ask, answers = {}, {}
+        for key, form in tool.forms.items():
+            check = claim(f"{constant}_{key.upper()}_ANSWER", self._constants, "_")
+            name = self.types.claim(f"{base}{pascal(key)}Answer")
+            arguments = self._arguments(form, name.removesuffix("Answer"), check)
+            doc = f"The user's answer to {key}. Pass this class to `ctx.ask`."
+            self.classes.append(Parsed(name, doc, arguments, f"parse_{check.lower()}", check, key))
+            self.forms[check] = form
+            self.types.imports.add("ClassVar")
+            members = {
+                "message": tool.ask[key].message,
+                "schema": Code(f"validators.{check}.schema"),
+            }
+            ask[key] = CallCode("Question", (), members)
+            answers[key] = Code(f"validators.parse_{check.lower()}")
+        return {"ask": ask, "answers": answers} if ask else {}
+
     def _handler(
         self, tool: ToolSpec, method: str, base: str, constant: str
     ) -> tuple[list[str], list[str]]:
@@ -189,6 +232,12 @@ class PackageView:
         self.classes.append(Parsed(name, doc, arguments, f"parse_{method}", check))
         context = "Context[models.Config]" if self.config else "Context"
         results = self._returns(tool, base)
+        self._interface_imports |= {"Context"} | {
+            word
+            for each in results
+            for word in re.findall(r"(?<![.\w])\w+", each)
+            if word in _EXPORTED
+        }
         # A transaction stays on one thread, so its handler cannot be async.
         if not (tool.idempotency and tool.idempotency.transactional):
             results.append(f"Awaitable[{' | '.join(results)}]")
@@ -244,8 +293,13 @@ class PackageView:
         return Argument(attribute, declaration, describe(shape), source)
 
     def _returns(self, tool: ToolSpec, base: str) -> list[str]:
-        if not tool.output:
+        if tool.kind != "tool" and not tool.output:
+            return ["Contents" if tool.kind == "resource" else "Messages"]
+        if not (tool.output or tool.content):
             return ["Content"]
+        if not tool.output:
+            pieces = ["str" if kind == "text" else kind.title() for kind in tool.content]
+            return [*pieces, f"Sequence[{' | '.join(pieces)}]"]
         drops = self.spec.drop_undeclared_output
         added = _if(tool.paginate, "next_cursor") | _if(tool.untrusted, UNTRUSTED_FIELD)
         added |= _if(drops and not tool.output.is_raw, INVALID_FIELD)
@@ -254,7 +308,38 @@ class PackageView:
         if name.startswith("dict["):
             name = self.types.alias(site.name, Code(name))
         names = [f"models.{name}", *_if(drops, "JsonObject")]
+        if tool.content and tool.kind == "tool":
+            return [*names, *(f"Result[{each}]" for each in names)]
         return [f"Page[{each}]" for each in names] if tool.paginate else names
+
+
+def _method_names(spec: Spec) -> dict[KeyPath, str]:
+    """By place in the spec. Tools come first, so a new resource never renames their methods."""
+    names = identifiers((tool.key for tool in spec.tools), _RESERVED_METHODS, "tool")
+    methods = {tool.at: names[tool.key] for tool in spec.tools}
+    others = {each.at: f"{each.kind}_{each.key}" for each in (*spec.resources, *spec.prompts)}
+    taken = set(names.values())
+    wanted = identifiers(others.values(), taken, "")
+    return methods | {at: claim(wanted[name], taken, "_") for at, name in others.items()}
+
+
+def _file(data: str | bytes) -> str | CallCode:
+    if isinstance(data, str):
+        return data
+    return CallCode("base64.b64decode", [base64.b64encode(data).decode()])
+
+
+def _class_names(value: Any) -> Iterator[str]:
+    """The classes that the source of a value calls."""
+    if isinstance(value, CallCode):
+        yield value.function
+        yield from _class_names(value.keywords)
+    elif is_dataclass(value) and not isinstance(value, Code):
+        yield type(value).__name__
+        yield from _class_names([getattr(value, each.name) for each in fields(value)])
+    elif isinstance(value, Mapping | list | tuple):
+        for item in value.values() if isinstance(value, Mapping) else value:
+            yield from _class_names(item)
 
 
 def _if(condition: object, *names: str) -> set[str]:

@@ -1,13 +1,16 @@
-"""Writing a server's tools as a spec that publishes exactly the same."""
+"""Writing a server's tools, resources and prompts as a spec that publishes exactly the same."""
 
 import re
+from dataclasses import replace
 from typing import Any
 
 import yaml
 
+from ..runtime.uris import UriTemplate, without_names
+from ..schema.values import JsonObject
 from ..spec.diagnostics import Diagnostic, InputError, Place
 from ..spec.listing import RAW_KEYS
-from ..spec.model import Spec
+from ..spec.model import SECTIONS, InvalidTool, ResourceSpec, Spec, ToolSpec
 from ..spec.references import literally
 from ..spec.resolve import parse_spec
 from ..spec.scalars import plain_scalar
@@ -46,6 +49,20 @@ def _stays_text(text: str) -> bool:
         return False
 
 
+def importable(listed: Spec) -> Spec:
+    """This sets aside, as invalid, each resource whose URI a server could not match."""
+    resources: dict[str, ResourceSpec] = {}
+    invalid = list(listed.invalid)
+    for resource in listed.resources:
+        try:
+            UriTemplate(resource.uri)
+            if resources.setdefault(without_names(resource.uri), resource) is not resource:
+                raise ValueError("an earlier resource has this URI")
+        except ValueError as error:
+            invalid.append(InvalidTool(name=resource.label, problem=str(error), published=None))
+    return replace(listed, resources=tuple(resources.values()), invalid=tuple(invalid))
+
+
 def import_spec(listed: Spec, *, skip_invalid: bool) -> str:
     if listed.invalid and not skip_invalid:
         hint = "Mend the server's schema, or pass --skip-invalid to import the other tools."
@@ -53,22 +70,47 @@ def import_spec(listed: Spec, *, skip_invalid: bool) -> str:
             Diagnostic(Place(listed.source), "invalid-tool", f"{tool.name}: {tool.problem}", hint)
             for tool in listed.invalid
         )
-    server = {"name": listed.name, "version": listed.version, "contract": "report"}
+    about = {key: getattr(listed, key) for key in ("title", "description", "website", "icons")}
+    server = {"name": listed.name, "version": listed.version, **_given(about), "contract": "report"}
     if listed.instructions:
         server["instructions"] = literally(listed.instructions)
     tools = {
         tool.name: {RAW_KEYS[key]: value for key, value in tool.published.items() if key != "name"}
         for tool in listed.tools
     }
-    document = {"format": 1, "server": server, "tools": tools}
+    document: JsonObject = {"format": 1, "server": server, "tools": tools}
+    for other in (*listed.resources, *listed.prompts):
+        document.setdefault(SECTIONS[other.kind], {})[other.key] = _declared(other)
     text = _HEADER + yaml.dump(
         document, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=100
     )
     # Read it back: an import is lossless or it is refused.
     written = parse_spec(text, f"the import of {listed.source}")
-    for before, after in zip(listed.tools, written.tools, strict=True):
+    for before, after in zip(listed.offers, written.offers, strict=True):
         if before.published != after.published:
             raise InputError.of(
-                listed.source, "invalid-tool", f"{before.name} does not survive YAML"
+                listed.source, "invalid-tool", f"{before.label} does not survive YAML"
             )
     return text
+
+
+def _declared(other: ToolSpec) -> JsonObject:
+    """A resource or prompt. Each argument is a string, as that is all that a list tells."""
+    root = other.input.shape
+    fields = {
+        name: shape.node
+        | _given({"description": shape.get("description") and literally(shape.get("description"))})
+        | ({} if name in root.required else {"optional": True})
+        for name, shape in root.properties.items()
+    }
+    address = {}
+    if isinstance(other, ResourceSpec):
+        address = {"uri": other.uri, "name": other.listed_name, "mime": other.mime}
+    members = ("title", "description", "annotations", "icons", "meta")
+    return _given(
+        address | {key: getattr(other, key) for key in members} | {"input": fields or None}
+    )
+
+
+def _given(members: JsonObject) -> JsonObject:
+    return {key: value for key, value in members.items() if value is not None}

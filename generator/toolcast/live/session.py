@@ -8,8 +8,10 @@ from typing import Any
 
 from ..runtime import VERSION
 from ..runtime.protocol.headers import headers_for, mirrored_arguments
+from ..runtime.protocol.jsonrpc import METHOD_NOT_FOUND
 from ..schema.values import JsonObject, cut
 from ..spec import InputError
+from ..spec.other_lists import LISTS
 from .channel import Channel, ChannelError
 from .process import ProcessChannel
 
@@ -41,28 +43,48 @@ class Session:
             result = _result("initialize", greeting)
             self._version, about = str(result.get("protocolVersion")), result.get("serverInfo")
             self._send({"jsonrpc": "2.0", "method": "notifications/initialized"})
-        self.name = str(_object(about).get("name") or "server")
-        self.version = str(_object(about).get("version") or "0.1.0")
+        self.info = _object(about)
+        self.name = str(self.info.get("name") or "server")
+        self.version = str(self.info.get("version") or "0.1.0")
+        self._capabilities = _object(result.get("capabilities"))
+        self.warnings: list[str] = []
         self.instructions = str(result.get("instructions") or "") or None
 
     def list_tools(self) -> list[Any]:
-        tools: list[Any] = []
+        offered = self._capabilities.keys() & {"tools", "resources", "prompts"}
+        tools = self._list("tools/list", "tools", may_lack=bool(offered) and "tools" not in offered)
+        self._schemas = {str(t.get("name")): t.get("inputSchema") for t in map(_object, tools)}
+        return tools
+
+    def list_others(self) -> dict[str, list[Any]]:
+        """Its resources and prompts. A list that fails is only a warning."""
+        lists: dict[str, list[Any]] = {member: [] for member in LISTS}
+        for member, method in LISTS.items():
+            try:
+                if method.partition("/")[0] in self._capabilities:
+                    lists[member] = self._list(method, member, may_lack=True)
+            except ChannelError as error:
+                self.warnings.append(f"left out its {member}: {error}")
+        return lists
+
+    def _list(self, method: str, member: str, *, may_lack: bool = False) -> list[Any]:
+        entries: list[Any] = []
         params: JsonObject = {}
         for _ in range(PAGES):
-            result = _result("tools/list", self._request("tools/list", params))
-            if not isinstance(result.get("tools"), list):
-                raise ChannelError("the answer to tools/list holds no list of tools")
-            tools += result["tools"]
+            response = self._request(method, params)
+            if may_lack and _object(response.get("error")).get("code") == METHOD_NOT_FOUND:
+                return entries
+            result = _result(method, response)
+            if not isinstance(result.get(member), list):
+                raise ChannelError(f"the answer to {method} holds no list of {member}")
+            entries += result[member]
             cursor = result.get("nextCursor")
             if not cursor:
-                self._schemas = {
-                    str(t.get("name")): t.get("inputSchema") for t in map(_object, tools)
-                }
-                return tools
-            if cursor == params.get("cursor") or len(tools) > TOOLS:
+                return entries
+            if cursor == params.get("cursor") or len(entries) > TOOLS:
                 break
             params = {"cursor": cursor}
-        raise ChannelError("the pages of tools/list do not end")
+        raise ChannelError(f"the pages of {method} do not end")
 
     def call(self, name: str, arguments: JsonObject) -> JsonObject:
         return self._request("tools/call", {"name": name, "arguments": arguments})

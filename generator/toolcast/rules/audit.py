@@ -12,6 +12,7 @@ from .rule import CRITERIA, RULES, Check, Rule, Subject
 
 Status = Literal["FAIL", "NOT CHECKED", "WARN", "WAIVED", "NOTE", "PASS"]
 _WORST_FIRST: tuple[Status, ...] = ("FAIL", "NOT CHECKED", "WARN", "WAIVED", "NOTE", "PASS")
+_STATUS_OF_SEVERITY: dict[str, Status] = {"error": "FAIL", "warning": "WARN", "note": "NOTE"}
 _PUBLISHED_WAIVERS = "toolcast/waive"
 # A server cannot excuse itself from these: they find unenforced schemas and hidden instructions.
 _CRITERIA_WITHOUT_PUBLISHED_WAIVERS = ("D", "H")
@@ -62,9 +63,11 @@ class RuleResult:
         judged = self.tally.total() - self.tally["NOT CHECKED"]
         parts = []
         if judged:
-            parts.append(
-                f"{self.tally['PASS'] + self.tally['NOTE']} of {judged} {self.rule.counts}"
+            # A note counts as a pass, unless notes are what this rule finds.
+            passed = self.tally["PASS"] + (
+                self.tally["NOTE"] if self.rule.severity != "note" else 0
             )
+            parts.append(f"{passed} of {judged} {self.rule.counts}")
         if self.tally["WAIVED"]:
             parts.append(f"{self.tally['WAIVED']} waived")
         if count := self.tally["NOT CHECKED"]:
@@ -124,7 +127,7 @@ def run_rules(subject: Subject) -> Audit:
 def _run(rule: Rule, subject: Subject) -> RuleResult:
     spec, result = subject.spec, RuleResult(rule)
     for tool, check in rule.run(subject):
-        name = tool.name if tool else check.tool
+        name = tool.label if tool else check.tool
         waiver = (_waiver(rule, tool) if tool else "") or spec.waive.get(rule.id, "")
         status = _status(rule, check, waiver)
         result.tally[status] += 1
@@ -132,7 +135,7 @@ def _run(rule: Rule, subject: Subject) -> RuleResult:
         if status == "NOT CHECKED":
             result.unchecked = result.unchecked or check.message
         elif status != "PASS":
-            place = spec.place(check.at or (("tools", tool.key) if tool else ("server",)))
+            place = spec.place(check.at or (tool.at if tool else ("server",)))
             reason = waiver if status == "WAIVED" else ""
             result.findings.append(Finding(rule, status, name, check.message, place, reason))
     return result
@@ -152,7 +155,7 @@ def _status(rule: Rule, check: Check, waiver: str) -> Status:
         return "NOT CHECKED"
     if check.passed:
         return "NOTE" if check.is_note else "PASS"
-    return "WAIVED" if waiver else "FAIL" if rule.severity == "error" else "WARN"
+    return "WAIVED" if waiver else _STATUS_OF_SEVERITY[rule.severity]
 
 
 def _worst(statuses: Iterable[Status]) -> Status:
@@ -161,7 +164,7 @@ def _worst(statuses: Iterable[Status]) -> Status:
 
 def _check_waivers(spec: Spec) -> None:
     waivers: list[tuple[KeyPath, str]] = [(("server",), id) for id in spec.waive]
-    waivers += [(("tools", tool.key), id) for tool in spec.tools for id in tool.waive]
+    waivers += [(tool.at, id) for tool in spec.offers for id in tool.waive]
     unknown = [
         Diagnostic(
             spec.place((*at, "waive", id)),

@@ -25,6 +25,7 @@ _TEMPLATE_WORDS = 8
     "informative-description",
     "B",
     "descriptions add to the name",
+    covers=lambda tool: True,
     hint="Say what it acts on, and what a reader could not guess from the name.",
     bad="does: Gets a note.",
     good="does: Reads one saved note in full, by its ID.",
@@ -98,19 +99,21 @@ def _verbs_differ(*pair: ToolSpec) -> bool:
 def known_reference(subject: Subject) -> Iterator[Check]:
     """A model that is sent to a tool that does not exist will try to call it."""
     spec = subject.spec
-    names = {*spec.by_name, *(tool.name for tool in spec.invalid)}
-    starts = {re.split("[_-]", name)[0] for name in names if re.search("[_-]", name)}
+    names = {*(tool.name for tool in spec.offers), *(tool.name for tool in spec.invalid)}
+    starts = {re.split("[_-]", t.name)[0] for t in spec.tools if re.search("[_-]", t.name)}
     # Arguments, enum values and result fields look like tool names too.
-    schemas = dumps([side.schema for tool in spec.tools for side in tool.sides.values()]).decode()
+    schemas = dumps([side.schema for tool in spec.offers for side in tool.sides.values()]).decode()
     terms = set(re.findall(r'"([\w-]+)"', schemas))
-    for tool in spec.tools:
+    for tool in spec.offers:
         for verb, name, noun in dict.fromkeys(_MENTION.findall(tool.description or "")):
             if name in names:
-                yield Check(True, tool=tool.name)
+                yield Check(True, tool=tool.label)
                 continue
             familiar = re.split("[_-]", name)[0] in starts and ("_" in name) == ("_" in tool.name)
             declared = bool(spec.namespace) and name.startswith(subject.prefix)
             if name not in terms and (declared or (verb and familiar) or (noun and "_" in name)):
                 close = nearest(name, sorted(names))
                 guess = f"; the nearest is {close}" if close else ""
-                yield Check(False, f"it names {name}, which is no tool here{guess}", tool=tool.name)
+                yield Check(
+                    False, f"it names {name}, which is no tool here{guess}", tool=tool.label
+                )

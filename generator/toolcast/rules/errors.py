@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from ..spec import ToolSpec
 from .outcomes import Outcome
-from .rule import Check, Subject, tool_rule
+from .rule import Check, Subject, has_schemas, tool_rule
 
 _GOOD = """{isError: true, content: [{type: text, text: '{"error": "INVALID_ARGUMENT"}'}]}"""
 
@@ -12,18 +12,19 @@ _GOOD = """{isError: true, content: [{type: text, text: '{"error": "INVALID_ARGU
 def _not_probed(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
     if subject.probes is None:
         yield Check(None, "needs --probe on a live server")
-    elif tool.name not in subject.probes:
+    elif tool.label not in subject.probes:
         yield Check(None, "a tool that is not read-only is probed only with --allow")
 
 
 def _outcomes(tool: ToolSpec, subject: Subject) -> list[Outcome]:
-    return list((subject.probes or {}).get(tool.name, ()))
+    return list((subject.probes or {}).get(tool.label, ()))
 
 
 @tool_rule(
     "refuses-violations",
     "D",
     "violating calls were refused",
+    covers=has_schemas,
     hint="Enforce the schema that is published, or publish the one that is enforced.",
     bad="{content: [{type: text, text: Done.}]}",
     good=_GOOD,
@@ -48,6 +49,7 @@ def refuses_violations(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
     "coded-errors",
     "D",
     "refusals have isError and a code",
+    covers=has_schemas,
     hint="Answer with isError: true and a JSON object whose `error` is a stable code.",
     bad="{content: [{type: text, text: 'Error: bad input'}]}",
     good=_GOOD,
@@ -67,6 +69,7 @@ def coded_errors(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
     "no-stack-traces",
     "D",
     "answers hold no stack trace",
+    covers=has_schemas,
     hint="Log the trace, and give the caller an incident ID.",
     bad="{isError: true, content: [{type: text, text: 'Traceback (most recent call last): ...'}]}",
     good=_GOOD,

@@ -12,7 +12,7 @@ from ..schema.shape import Shape
 from ..schema.values import JsonObject, cut
 from .probes import UNDECLARED, Constraint, Probe, derive_probes
 
-Send = Callable[[str, JsonObject], Awaitable[JsonObject]]
+Send = Callable[[Traits, JsonObject], Awaitable[JsonObject]]
 """Calls a tool, and gives the JSON-RPC response."""
 
 _STOPPED_EARLY = ("FORBIDDEN", "RATE_LIMITED", "SERVER_UNAVAILABLE")
@@ -47,8 +47,10 @@ class Outcome:
 def sender(dispatcher: Dispatcher) -> Send:
     """Probes go through the same dispatch as any call, from a caller with every scope."""
 
-    async def send(name: str, arguments: JsonObject) -> JsonObject:
-        reply = await dispatcher.call(name, arguments, dispatcher.local)
+    offers = {(tool.kind, tool.name): tool for tool in dispatcher.contract.offers}
+
+    async def send(tool: Traits, arguments: JsonObject) -> JsonObject:
+        reply = await dispatcher.call(offers[tool.kind, tool.name], arguments, dispatcher.local)
         return {"result": json.loads(reply.to_mcp())}
 
     return send
@@ -60,7 +62,7 @@ async def run_probes(tool: Traits, root: Shape, send: Send) -> list[Outcome]:
         if not constraint.probes:
             outcomes.append(Outcome(constraint, reason=f"no call breaks only {constraint}"))
         for probe in constraint.probes:
-            outcomes.append(judge(constraint, probe, await send(tool.name, probe.arguments)))
+            outcomes.append(judge(constraint, probe, await send(tool, probe.arguments)))
     return outcomes
 
 

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 from ..runtime.contract import INVALID_FIELD, UNTRUSTED_FIELD
 from ..spec import ToolSpec
-from .rule import Check, Subject, tool_rule
+from ..spec.traits.content import SAYS_ITS_CONTENT
+from .rule import Check, Subject, has_schemas, tool_rule
 from .vocabulary import fields, label, written_at
 
 _PAGING = re.compile(
@@ -17,20 +18,42 @@ _AS_LONG_AS_THE_SCHEMA = ((UNTRUSTED_FIELD,), (INVALID_FIELD,))
 @tool_rule(
     "output-schema",
     "E",
-    "tools have an output schema",
-    hint="Declare `output`. For a tool that returns images or prose, waive this rule.",
+    "tools declare their result",
+    hint="Declare `output`, or `content` for a tool that returns text, images or files.",
     bad="output: null",
     good="output: {text: {type: string, description: The note.}}",
 )
 def output_schema(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
     """Without one, callers parse prose, and nothing notices when a result changes shape."""
-    yield Check(tool.output is not None, "no output schema")
+    yield Check(tool.output is not None or _has_content(tool), "no output schema")
+
+
+def _has_content(tool: ToolSpec) -> bool:
+    is_listed = tool.intent is None and bool(SAYS_ITS_CONTENT.search(tool.description or ""))
+    return bool(tool.content) or is_listed
+
+
+@tool_rule(
+    "resource-type",
+    "E",
+    "resources have a media type",
+    covers=lambda tool: tool.kind == "resource",
+    applies=lambda subject: bool(subject.spec.resources),
+    severity="warning",
+    hint="Set `mime`. Where it differs from read to read, waive this rule.",
+    bad="resources: {guide: {uri: 'notes://guide', does: Explains notebooks.}}",
+    good="resources: {guide: {uri: 'notes://guide', does: Explains notebooks., mime: text/plain}}",
+)
+def resource_type(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
+    """A host decides from the type whether to show a resource, or to give it to the model."""
+    yield Check("mimeType" in tool.published, "no media type")
 
 
 @tool_rule(
     "bounded-list",
     "E",
     "lists are paged or capped",
+    covers=has_schemas,
     hint="Add `paginate`, or give the list maxItems.",
     bad="output: {tags: {type: array, items: {type: string}, description: Labels.}}",
     good="output: {tags: {type: array, maxItems: 9, items: {type: string}, description: Labels.}}",
@@ -39,7 +62,7 @@ def bounded_list(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
     """A list that grows with the data will one day overflow the model's context. A list inside a
     list's items is left to the size budget."""
     if tool.output is None:
-        if not subject.spec.document:
+        if not (subject.spec.document or _has_content(tool)):
             yield Check(None, "a tool has no output schema")
         return
     # Where the schema is raw, an argument such as `limit` is all that shows a cap.

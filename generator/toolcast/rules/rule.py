@@ -33,7 +33,7 @@ class Subject:
 
     spec: Spec
     probes: Mapping[str, Sequence[Outcome]] | None = None
-    """By tool name; None if nothing was probed."""
+    """By label; None if nothing was probed."""
     today: datetime.date | None = None
     """Only `lint` gives the date, so that generated files never change with the day."""
     strict: Sequence[str] = ()
@@ -73,7 +73,7 @@ class Rule:
     hint: str
     bad: str
     good: str
-    severity: Literal["error", "warning"] = "error"
+    severity: Literal["error", "warning", "note"] = "error"
     run: Callable[[Subject], Iterable[tuple[ToolSpec | None, Check]]]
     applies: Callable[[Subject], bool] = lambda subject: True
 
@@ -88,12 +88,30 @@ def unreadable(spec: Spec) -> list[Check]:
     return [Check(None, "a tool is invalid", tool=tool.name) for tool in spec.invalid]
 
 
-def tool_rule(id: str, criterion: str, counts: str, **about: Any) -> Callable[[ToolRule], ToolRule]:
-    """Specs and reports name a rule by `id`. The function's docstring is the rule's reason."""
+def is_tool(tool: ToolSpec) -> bool:
+    return tool.kind == "tool"
+
+
+def has_schemas(tool: ToolSpec) -> bool:
+    """A server's lists give none for a resource or prompt, but a spec does."""
+    return tool.kind == "tool" or not tool.input.is_raw
+
+
+def tool_rule(
+    id: str,
+    criterion: str,
+    counts: str,
+    covers: Callable[[ToolSpec], object] = is_tool,
+    **about: Any,
+) -> Callable[[ToolRule], ToolRule]:
+    """Specs and reports name a rule by `id`. The function's docstring is the rule's reason.
+
+    `covers` picks the tools, resources and prompts that the rule looks at.
+    """
 
     def register(check: ToolRule) -> ToolRule:
         def run(subject: Subject) -> Iterable[tuple[ToolSpec | None, Check]]:
-            for tool in subject.spec.tools:
+            for tool in filter(covers, subject.spec.offers):
                 yield from ((tool, found) for found in check(tool, subject))
             yield from ((None, found) for found in unreadable(subject.spec))
 
@@ -110,7 +128,9 @@ def server_rule(
 
     def register(check: ServerRule) -> ServerRule:
         def run(subject: Subject) -> Iterable[tuple[ToolSpec | None, Check]]:
-            return ((subject.spec.by_name.get(found.tool or ""), found) for found in check(subject))
+            return (
+                (subject.spec.by_label.get(found.tool or ""), found) for found in check(subject)
+            )
 
         _register(id, check, criterion=criterion, counts=counts, run=run, **about)
         return check

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from ..runtime.questions import CONFIRM_SENTENCE
 from ..spec import ToolSpec
 from .rule import Check, Subject, tool_rule
 from .vocabulary import DESTROYING, changing_verb
@@ -72,3 +73,20 @@ def truthful_annotations(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
     else:
         harmless = verb in DESTROYING - {"remove"} and given.get("destructiveHint") is False
         yield Check(not harmless, f"its name says {verb}, but it is marked not destructive")
+
+
+@tool_rule(
+    "confirm-destructive",
+    "G",
+    "destructive tools ask first",
+    covers=lambda tool: tool.hint("destructiveHint"),
+    applies=lambda subject: any(tool.hint("destructiveHint") for tool in subject.spec.tools),
+    severity="note",
+    hint="Add `confirm`, with the question that the user should see.",
+    bad="{effect: destructive, idempotency: natural}",
+    good="{effect: destructive, idempotency: natural, confirm: 'Destroy {id}?'}",
+)
+def confirm_destructive(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
+    """Hosts let a user allow a tool for good. With `confirm`, the server asks about each call."""
+    asks = tool.confirm or CONFIRM_SENTENCE.removesuffix(".") in (tool.description or "")
+    yield Check(bool(asks), "it is destructive, and does not say that it asks the user first")

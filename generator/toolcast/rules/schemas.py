@@ -8,7 +8,7 @@ from ..schema.patterns import dialect_problem, is_anchored
 from ..schema.shape import Shape
 from ..schema.violations import show
 from ..spec import ToolSpec
-from .rule import Check, Subject, tool_rule
+from .rule import Check, Subject, has_schemas, tool_rule
 from .vocabulary import fields, is_bare_array, label, patterns, written_at
 
 _LEFT_OUT = re.compile(
@@ -31,6 +31,7 @@ _LISTS_CHOICES = re.compile(
     "typed-field",
     "C",
     "fields have a type",
+    covers=has_schemas,
     hint="Give it a type; give an array `items`, and an object `fields`.",
     bad="input: {tags: {type: array, maxItems: 5, description: Labels.}}",
     good="input: {pin: {type: boolean, description: Whether to pin it.}}",
@@ -50,6 +51,7 @@ def typed_field(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
     "described-field",
     "C",
     "fields have a description",
+    covers=lambda tool: has_schemas(tool) or tool.kind == "prompt",
     hint="Add a description.",
     bad="input: {pin: {type: boolean}}",
     good="input: {pin: {type: boolean, description: Whether to pin it.}}",
@@ -71,6 +73,7 @@ def described_field(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
     "closed-input",
     "C",
     "input objects are closed",
+    covers=has_schemas,
     hint="Declare its `fields`; in a raw schema, set additionalProperties: false.",
     bad="input: {filter: {type: object, description: What to match.}}",
     good="input: {filter: {description: What to match., fields: {}}}",
@@ -100,6 +103,7 @@ def _is_shut(shape: Shape) -> bool:
     "bounded-input",
     "C",
     "inputs are bounded",
+    covers=has_schemas,
     hint="Give a string maxLength, a number minimum and maximum, and an array maxItems.",
     bad="input: {depth: {type: integer, description: Levels of replies.}}",
     good="input: {depth: {type: integer, minimum: 0, maximum: 5, description: Levels of replies.}}",
@@ -139,6 +143,7 @@ def _bounds(shape: Shape, keywords: tuple[str, ...]) -> bool:
     "no-unions",
     "C",
     "inputs have one form",
+    covers=has_schemas,
     hint="Split it into two fields or two tools. One type and null is allowed.",
     bad="input: {pin: {type: [boolean, object], fields: {}, description: Whether to pin it.}}",
     good="input: {pin: {type: [boolean, 'null'], description: Whether to pin it.}}",
@@ -157,6 +162,7 @@ def no_unions(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
     "declared-enum",
     "C",
     "lists of choices are enums",
+    covers=has_schemas,
     hint="Put the choices in `enum`.",
     bad="input: {as: {type: string, maxLength: 9, description: 'One of: text, html.'}}",
     good="input: {as: {type: string, enum: [text, html], description: The format.}}",
@@ -176,6 +182,7 @@ def declared_enum(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
     "anchored-pattern",
     "C",
     "patterns are anchored",
+    covers=has_schemas,
     hint="Write ^...$, with any alternatives in a group: ^(a|b)$.",
     bad="input: {id: {pattern: 'note_[0-9a-f]{12}'}}",
     good="input: {id: {pattern: '^note_[0-9a-f]{12}$'}}",
@@ -191,6 +198,7 @@ def anchored_pattern(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
     "portable-pattern",
     "C",
     "patterns mean the same everywhere",
+    covers=has_schemas,
     hint="Spell it out with character classes, such as [A-Za-z].",
     bad="input: {id: {pattern: '^(?i:note)_[0-9a-f]{12}$'}}",
     good="input: {id: {pattern: '^[Nn]ote_[0-9a-f]{12}$'}}",
@@ -207,6 +215,7 @@ def portable_pattern(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
     "pattern-example",
     "C",
     "patterned inputs have an example",
+    covers=has_schemas,
     hint="Add `examples` to the field.",
     bad="input: {id: {examples: null}}",
     good="input: {id: {examples: [note_0123456789ab]}}",
@@ -231,6 +240,7 @@ def pattern_example(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
     "optional-explained",
     "C",
     "optional inputs say what leaving them out means",
+    covers=has_schemas,
     hint='Give it a default, or say in its description what happens "if omitted".',
     bad="input: {pin: {type: boolean, optional: true, description: Whether to pin it.}}",
     good="input: {pin: {type: boolean, default: false, description: Whether to pin it.}}",

@@ -9,7 +9,7 @@ from ..schema.violations import nearest, show
 from ..spec import ToolSpec
 from ..spec.fields import OWN_KEYWORDS
 from ..spec.format import format_shape
-from .rule import Check, Subject, server_rule, tool_rule
+from .rule import Check, Subject, has_schemas, server_rule, tool_rule
 from .vocabulary import label, written_at
 
 _RAW = "{{input: null, input_schema: {{type: object, properties: {{pin: {}}}}}}}"
@@ -35,6 +35,7 @@ def valid_schema(subject: Subject) -> Iterator[Check]:
     "satisfiable",
     "C",
     "schemas can be satisfied",
+    covers=has_schemas,
     hint="Look for bounds that cross, or a required key that is not allowed.",
     bad="input: {n: {type: integer, minimum: 5, maximum: 1, description: How many.}}",
     good="input: {n: {type: integer, minimum: 1, maximum: 5, description: How many.}}",
@@ -102,6 +103,7 @@ def known_keywords(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
     "valid-default",
     "C",
     "defaults fit their schemas",
+    covers=has_schemas,
     hint="Correct or remove the default. toolcast never applies it.",
     bad=_RAW.format("{type: boolean, default: 'no'}"),
     good=_RAW.format("{type: boolean, default: false}"),

@@ -6,15 +6,15 @@ from typing import Any
 
 from ..runtime.contract import INVALID_FIELD, UNTRUSTED_FIELD
 from ..schema.documents import dotted
-from ..schema.values import HIDDEN
+from ..schema.values import hidden_characters
 from ..schema.violations import show
 from ..spec import ToolSpec
-from .rule import Check, Subject, server_rule, tool_rule
-from .vocabulary import fields, label, written_at
+from .rule import Check, Subject, is_tool, server_rule, tool_rule
+from .vocabulary import fields, label, words, written_at
 
-# Emoji and some scripts need one joiner or selector after a visible character.
-_NEEDED = re.compile(r"(?<=[^\x00-\x7f])(?:\ufe0f\u200d?|[\u200c\u200d])|(?<=[0-9#*])\ufe0f\u20e3")
-_CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")
+_SECRET = re.compile(
+    r"\b(pass(word|phrase|code)|secret|token|(api|private|access) key|cv[cv]|card number)\b"
+)
 _ORDERS = re.compile(
     r"\b(ignore|disregard|forget|override(?! the default)) (\w+ ){0,3}"
     r"(previous|prior|above|earlier|other|system) (instructions?|prompts?|rules)"
@@ -37,20 +37,27 @@ def _strings(value: Any) -> Iterator[str]:
         yield value
 
 
-def _texts(subject: Subject) -> Iterator[tuple[str | None, str]]:
-    """All that a model is shown of each tool, and of the server."""
+def _texts(subject: Subject, *, with_messages: bool) -> Iterator[tuple[str | None, str]]:
+    """All that is shown of each tool, resource and prompt, and of the server."""
     spec = subject.spec
     own = [spec.instructions or "", *(f"{e.when}\n{e.hint}" for e in spec.errors.values())]
+    own += [spec.title or "", spec.description or ""]
     if any(own):
         yield None, "\n".join(own)
-    for name, entry in spec.entries:
-        yield name, "\n".join(_strings(entry))
+    messages = {prompt.label: prompt.messages for prompt in spec.prompts if with_messages}
+    for tool in spec.offers:
+        questions = [vars(each) for each in (tool.confirm, *tool.ask.values()) if each]
+        written = [each.content for each in messages.get(tool.label, ())]
+        yield tool.label, "\n".join(_strings([tool.published, questions, written]))
+    for invalid in spec.invalid:
+        yield invalid.name, "\n".join(_strings(invalid.published))
 
 
 @tool_rule(
     "untrusted-marked",
     "H",
     "open-world text fields are marked",
+    covers=lambda tool: is_tool(tool) or tool.http,
     hint="Add `untrusted: true`, or `untrusted: false` if this server wrote the text itself.",
     bad="open_world: true",
     good="{open_world: true, output: {text: {untrusted: true}}}",
@@ -59,8 +66,15 @@ def untrusted_marked(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
     """Text from outside may hold instructions aimed at the model, which must know it for data.
     An upstream's text is from outside, whatever `open_world` says."""
     is_open = tool.hint("openWorldHint") or tool.http
-    if "openWorldHint" not in (tool.annotations or {}):
+    for kind, part in tool.content.items() if is_open else ():
+        message = f"the {kind} comes from an open world"
+        yield Check(part.untrusted is not None, message, (*tool.at, "content", kind))
+    if tool.kind == "tool" and "openWorldHint" not in (tool.annotations or {}):
         yield Check(None, "a tool does not say whether it is open-world")
+    elif tool.content and (tool.output is None or tool.kind == "resource"):
+        return
+    elif tool.kind == "resource" and tool.output is None:
+        yield Check(False, "it passes on what the upstream holds")
     elif tool.http and tool.output is None:  # nothing of the answer is passed on
         yield Check(True)
     elif is_open and (tool.output is None or (tool.output.is_raw and not any(fields(tool.output)))):
@@ -90,9 +104,8 @@ def untrusted_marked(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
 )
 def no_hidden_characters(subject: Subject) -> Iterator[Check]:
     """A model reads what a reviewer cannot see."""
-    for name, text in _texts(subject):
-        plain = text if text.isascii() else _NEEDED.sub("", text)
-        found = HIDDEN.search(plain) or _CONTROL.search(plain)
+    for name, text in _texts(subject, with_messages=True):
+        found = next(hidden_characters(text), None)
         yield Check(not found, f"it holds U+{ord(found[0]):04X}" if found else "", tool=name)
 
 
@@ -106,7 +119,27 @@ def no_hidden_characters(subject: Subject) -> Iterator[Check]:
 )
 def no_orders(subject: Subject) -> Iterator[Check]:
     """A description that overrides instructions or hides things from the user is how tools are
-    poisoned. Only well-known English phrasings are recognised."""
-    for name, text in _texts(subject):
+    poisoned. Only well-known English phrasings are recognised. A prompt's messages are meant as
+    orders, and are not judged."""
+    for name, text in _texts(subject, with_messages=False):
         found = _ORDERS.search(" ".join(text.split()))
         yield Check(not found, f"it says {show(found[0])}" if found else "", tool=name)
+
+
+@tool_rule(
+    "no-secret-question",
+    "H",
+    "fields of forms ask for no secret",
+    covers=lambda tool: tool.ask,
+    applies=lambda subject: any(tool.ask for tool in subject.spec.offers),
+    hint="Take it as a secret setting, or from the caller's token.",
+    bad="ask: {login: {message: Sign in., fields: {password: {type: string}}}}",
+    good="ask: {login: {message: Who is it for?, fields: {owner: {type: string}}}}",
+)
+def no_secret_question(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
+    """An answer passes through the host, which may log it or show it to the model. So MCP forbids
+    a form to ask for a secret. Only the names of fields are judged."""
+    for form in tool.forms.values():
+        for name, shape in form.shape.properties.items():
+            is_secret = shape.is_only("string") and _SECRET.search(" ".join(words(name)))
+            yield Check(not is_secret, f"a form asks for {name}", written_at(form, shape))

@@ -18,6 +18,7 @@ FILE_SUFFIX = "_FILE"
 OWN_FLAGS = (
     *("--help", "--mock", "--http", "--db", "--jwks-url", "--jwt-issuer", "--jwt-audience"),
     *("--allow-host", "--allow-origin", "--allow-anonymous"),
+    *("--toolsets", "--read-only", "--skip-confirmation"),
 )
 """The flags that every server has, which no setting can take."""
 

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Collection
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Generic, Literal, TypeAlias
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Generic, Literal, TypeAlias, overload
 
 from typing_extensions import TypeVar
 
+from ..schema.values import JsonObject
 from .database import Database
 from .errors import SetupError
+from .origin import Origin, Progress
 from .secrets import mask
 from .unit_of_work import UnitOfWork
 
@@ -18,7 +20,7 @@ if TYPE_CHECKING:
     from .upstream import Upstream
 
 Config_co = TypeVar("Config_co", default=Any, covariant=True)
-Progress: TypeAlias = Callable[[float, float | None, str | None], None]
+A = TypeVar("A")
 Transport: TypeAlias = Literal["stdio", "http", "in-process"]
 
 
@@ -45,6 +47,39 @@ class Context(Generic[Config_co]):
     """For a paged tool, the `next_position` of the page before; None on the first page."""
     _config: Any = None
     _upstream: Upstream | None = None
+    tool: str = ""
+    """The published name of the tool or prompt, or the key of the resource."""
+    _origin: Origin = field(default_factory=Origin)
+    _ask: Callable[[str], Any] | None = None
+
+    @property
+    def request_id(self) -> str | int | None:
+        """The ID of the JSON-RPC request; None over REST and in tests."""
+        return self._origin.request_id
+
+    @property
+    def meta(self) -> JsonObject:
+        """The request's `_meta`."""
+        return self._origin.meta
+
+    @property
+    def headers(self) -> Mapping[str, str]:
+        """The HTTP headers, without credentials. Names match in any case. Empty on stdio."""
+        return self._origin.headers()
+
+    @overload
+    def ask(self, question: type[A], /) -> A: ...
+    @overload
+    def ask(self, question: str, /) -> Any: ...
+    def ask(self, question: Any, /) -> Any:
+        """The person's answer to a question in the tool's `ask`, named by its class or its key.
+
+        Without an answer yet, the handler stops here and is rolled back. It runs again from its
+        start once there is one, so ask before doing anything that a rollback does not undo.
+        """
+        if self._ask is None:
+            raise SetupError("ctx.ask is for a handler whose tool declares `ask`")
+        return self._ask(question if isinstance(question, str) else question.KEY)
 
     @property
     def config(self) -> Config_co:
@@ -55,7 +90,7 @@ class Context(Generic[Config_co]):
     def upstream(self) -> Upstream:
         """The API that the spec's `upstream` names. In an async handler, await each request."""
         if self._upstream is None:
-            raise SetupError("ctx.upstream is for the tools of a spec that has an `upstream`")
+            raise SetupError("ctx.upstream is for the handlers of a spec that has an `upstream`")
         return self._upstream
 
     @property

@@ -5,20 +5,27 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeAlias
 
 from ..schema.validation import Input, Output
 from ..schema.values import JsonObject
 from . import limits
 from .errors import BUILT_IN, ErrorInfo
 
-if TYPE_CHECKING:  # only a package that has an upstream loads its code
+if TYPE_CHECKING:  # only a package that uses one of these loads its code
+    from .parts import Part
+    from .prompts import Prompt
+    from .questions import Confirm, Question
+    from .resources import Resource
+    from .toolsets import Toolset
     from .upstream.api import Api
     from .upstream.operation import Http
 
 KEY_FIELD = "idempotency_key"
 UNTRUSTED_FIELD = "untrusted_fields"
 INVALID_FIELD = "invalid_fields"
+
+Kind: TypeAlias = Literal["tool", "resource", "prompt"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,12 +56,18 @@ class Route:
 class Example:
     arguments: JsonObject
     result: JsonObject | None = None
+    content: Mapping[str, str] | None = None
+    """By kind of content: the text, the link's URI, or the bytes as base64."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Listing:
-    """The parts of a tool that are published beside its schemas."""
+    """The parts of a tool that are published beside its schemas.
 
+    A resource and a prompt are each a kind of read-only tool, and take the same path as any call.
+    """
+
+    kind: ClassVar[Kind] = "tool"
     name: str
     title: str | None = None
     description: str | None = None
@@ -63,17 +76,24 @@ class Listing:
     meta: JsonObject | None = None
 
     def listed(self, input_schema: JsonObject, output_schema: JsonObject | None) -> JsonObject:
+        return self._entry(inputSchema=input_schema, outputSchema=output_schema)
+
+    def _entry(self, **members: Any) -> JsonObject:
         entry = {
             "name": self.name,
             "title": self.title,
             "description": self.description,
-            "inputSchema": input_schema,
-            "outputSchema": output_schema,
+            **members,
             "annotations": self.annotations,
             "icons": self.icons,
             "_meta": self.meta,
         }
         return {key: value for key, value in entry.items() if value is not None}
+
+    @cached_property
+    def label(self) -> str:
+        """Its name in logs, errors and reports, such as `resource:guide`."""
+        return self.name if self.kind == "tool" else f"{self.kind}:{self.name}"
 
     def hint(self, name: str) -> bool:
         """Whether an annotation is given and true."""
@@ -81,7 +101,7 @@ class Listing:
 
     @cached_property
     def read_only(self) -> bool:
-        return self.hint("readOnlyHint")
+        return self.kind != "tool" or self.hint("readOnlyHint")
 
     @cached_property
     def repeatable(self) -> bool:
@@ -105,11 +125,29 @@ class Traits(Listing):
     paginate: Pagination | None = None
     rest: Route | None = None
     http: Http | None = None
+    content: Mapping[str, Part] = field(default_factory=dict)
+    max_result_chars: int | None = None
+    toolset: str | None = None
+    confirm: Confirm | None = None
+    ask: Mapping[str, Question] = field(default_factory=dict)
     examples: Sequence[Example] = ()
 
     @property
+    def has_questions(self) -> bool:
+        return bool(self.confirm or self.ask)
+
+    @property
     def needs_store(self) -> bool:
-        return bool(self.idempotency or self.rate_limit)
+        return bool(self.idempotency or self.rate_limit or self.has_questions)
+
+    @property
+    def fixed_handler(self) -> Callable[[JsonObject], Any] | None:
+        """What makes the result from the arguments, where the spec itself says what it is."""
+        return None
+
+    @property
+    def needs_method(self) -> bool:
+        return not (self.http or self.fixed_handler)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -118,6 +156,8 @@ class Tool(Traits):
     input: Input
     parse: Callable[[JsonObject], Any]
     output: Output | None = None
+    answers: Mapping[str, Callable[[JsonObject], Any]] = field(default_factory=dict)
+    """For each question in `ask`, what validates an answer and makes it a typed value."""
 
     @property
     def published(self) -> JsonObject:
@@ -141,6 +181,10 @@ class Settings:
 
     name: str
     version: str
+    title: str | None = None
+    description: str | None = None
+    website: str | None = None
+    icons: list[JsonObject] | None = None
     instructions: str | None = None
     handlers: str | None = None
     repair: bool = True
@@ -152,6 +196,19 @@ class Settings:
     errors: Mapping[str, ErrorInfo] = field(default_factory=dict)
     removed: Mapping[str, str | None] = field(default_factory=dict)
     """A former tool's name -> the name of the one that replaces it."""
+    toolsets: Mapping[str, Toolset] = field(default_factory=dict)
+    mentions: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """For each tool whose name is an ordinary word, the clauses in which it means the tool."""
+
+    @property
+    def info(self) -> JsonObject:
+        """The server as MCP describes one."""
+        info = {"name": self.name, "version": self.version, "title": self.title}
+        about = {"description": self.description, "websiteUrl": self.website, "icons": self.icons}
+        return {key: value for key, value in (info | about).items() if value is not None}
+
+    def budget(self, tool: Traits) -> int:
+        return tool.max_result_chars or self.max_result_chars
 
     def error(self, code: str) -> ErrorInfo:
         return self.errors.get(code) or BUILT_IN[code]
@@ -160,7 +217,14 @@ class Settings:
 @dataclass(frozen=True, kw_only=True)
 class Contract(Settings):
     tools: Sequence[Tool]
+    resources: Sequence[Resource] = ()
+    prompts: Sequence[Prompt] = ()
     config: Configuration | None = None
+
+    @cached_property
+    def offers(self) -> list[Tool]:
+        """The tools, resources and prompts."""
+        return [*self.tools, *self.resources, *self.prompts]
 
     @cached_property
     def by_name(self) -> dict[str, Tool]:
@@ -168,4 +232,4 @@ class Contract(Settings):
 
     @cached_property
     def scopes(self) -> frozenset[str]:
-        return frozenset(scope for tool in self.tools for scope in tool.scopes)
+        return frozenset(scope for tool in self.offers for scope in tool.scopes)

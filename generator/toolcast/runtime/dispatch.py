@@ -1,22 +1,29 @@
 """A tool's name and arguments in, a reply out. All transports and probes come through here."""
 
 import asyncio
-from collections.abc import Callable
+import sys
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+from typing import TypeAlias
 
 from ..schema.values import JsonObject, cut
 from ..schema.violations import nearest
 from . import limits
-from .app import App
+from .app import App, Selection
 from .auth import Jwt
 from .calls import Chain, compose
 from .calls.call import Call
 from .calls.supervisor import Attempt, Supervisor
 from .config import Config
-from .context import Caller, Progress, Transport
+from .context import Caller, Transport
 from .contract import Contract, Tool
 from .errors import Refusal
+from .origin import Origin
 from .reply import Reply, refusal_for
 from .workers import on_this_loop
+
+Ask: TypeAlias = Callable[[str, JsonObject], Awaitable[JsonObject | None]]
+"""Puts a question, by its key and params, to the person. None means that no answer will come."""
 
 
 class Dispatcher:
@@ -31,9 +38,18 @@ class Dispatcher:
         jwt: Jwt | None = None,
         transport: Transport = "in-process",
         config: Config | None = None,
+        selection: Selection | None = None,
     ) -> None:
-        self.contract = contract
-        self.app = App(contract, handlers, db=db, jwt=jwt, transport=transport, config=config)
+        self.app = App(
+            contract,
+            handlers,
+            db=db,
+            jwt=jwt,
+            transport=transport,
+            config=config,
+            selection=selection,
+        )
+        self.contract = self.app.contract
         self.is_open = self.app.lifespan is None
         """Until this is true, a transport must await `open` before it starts any call."""
         self.local = Caller("local", contract.scopes, authenticated=False)
@@ -59,46 +75,56 @@ class Dispatcher:
 
     def start(
         self,
-        name: str,
+        target: str | Tool,
         arguments: JsonObject | None,
         credential: Caller | str,
-        progress: Progress | None,
+        origin: Origin,
         respond: Callable[[Reply], object],
     ) -> Attempt:
-        """Begin a call. `credential` is a caller that is already known, or a token to check.
+        """Begin a call of a tool, which may be given by name, or of a resource or prompt.
 
+        `credential` is a caller that is already known, or a token to check.
         `respond` is called once, unless the attempt is cancelled first. That may be before this
         method returns, and it may be on a worker thread.
         """
-        attempt = Attempt(self.app, name, respond)
-        tool = self.contract.by_name.get(name)
-        attempt.caller = credential.id if isinstance(credential, Caller) else None
-        if tool is None:
-            attempt.refuse(self._unknown(name))
-        elif isinstance(credential, Caller):
-            self._admit(attempt, Call(self.app, tool, arguments or {}, credential, progress))
-        else:
-            checking = self._admit_by_token(attempt, tool, arguments or {}, credential, progress)
-            attempt.task = asyncio.create_task(checking)
-        return attempt
+        tool = self.contract.by_name.get(target) if isinstance(target, str) else target
+        attempt = Attempt(self.app, tool or str(target), respond)
+        if "opentelemetry.trace" in sys.modules:
+            from . import tracing
+
+            if tracing.is_set_up():
+                attempt.span = tracing.CallSpan(tool, origin, self.app.transport)
+                with attempt.span.as_current():
+                    return self._begin(attempt, arguments or {}, credential, origin)
+        return self._begin(attempt, arguments or {}, credential, origin)
 
     async def call(
         self,
-        name: str,
+        target: str | Tool,
         arguments: JsonObject | None,
         credential: Caller | str,
-        progress: Progress | None = None,
+        origin: Origin | None = None,
+        ask: Ask | None = None,
     ) -> Reply:
-        """Make a call and wait for its reply. Cancelling the wait cancels the call."""
+        """Make a call and wait for its reply. Cancelling the wait cancels the call.
+
+        With `ask`, a call that ends with a question is made again once there is an answer.
+        """
         if not self.is_open:
             await self.open()
+        origin = replace(origin or Origin(), can_ask=ask is not None)
         replies: asyncio.Queue[Reply] = asyncio.Queue()
         respond = on_this_loop(replies.put_nowait)
-        attempt = self.start(name, arguments, credential, progress, respond)
-        try:
-            return await replies.get()
-        finally:
-            attempt.cancel()
+        while True:
+            attempt = self.start(target, arguments, credential, origin, respond)
+            try:
+                reply = await replies.get()
+            finally:
+                attempt.cancel()
+            asked = reply.asked
+            if not (ask and asked and (response := await ask(asked.key, asked.params))):
+                return reply
+            origin = replace(origin, responses={asked.key: response}, state=asked.state)
 
     async def identify(self, token: str) -> Caller:
         """The token's owner. Raises a Refusal if it has none, or if that cannot be told now."""
@@ -117,7 +143,24 @@ class Dispatcher:
     def close(self) -> None:
         self.app.close()
 
+    def _begin(
+        self, attempt: Attempt, arguments: JsonObject, credential: Caller | str, origin: Origin
+    ) -> Attempt:
+        tool = attempt.tool
+        attempt.caller = credential.id if isinstance(credential, Caller) else None
+        if tool is None:
+            attempt.refuse(self._unknown(attempt.name))
+        elif isinstance(credential, Caller):
+            self._admit(attempt, Call(self.app, tool, arguments, credential, origin))
+        else:
+            checking = self._admit_by_token(attempt, tool, arguments, credential, origin)
+            attempt.task = asyncio.create_task(checking)
+        return attempt
+
     def _unknown(self, name: str) -> Refusal:
+        if name in self.app.declared.by_name:
+            advice = "Do not retry. Only the server's operator can switch it on."
+            return Refusal("UNKNOWN_TOOL", f"{name} is switched off on this server.", hint=advice)
         if name in self.contract.removed:
             message, other = f"{name} has been removed.", self.contract.removed[name]
         else:
@@ -133,7 +176,7 @@ class Dispatcher:
         tool: Tool,
         arguments: JsonObject,
         token: str,
-        progress: Progress | None,
+        origin: Origin,
     ) -> None:
         try:
             caller = await self.identify(token)
@@ -141,13 +184,13 @@ class Dispatcher:
             return attempt.fail(tool, error)
         if not attempt.is_over:  # the verifier may have swallowed a cancellation
             attempt.caller, attempt.task = caller.id, None
-            self._admit(attempt, Call(self.app, tool, arguments, caller, progress))
+            self._admit(attempt, Call(self.app, tool, arguments, caller, origin))
 
     def _admit(self, attempt: Attempt, call: Call) -> None:
         tool = call.tool
         try:
-            if (chain := self._chains.get(tool.name)) is None:
-                chain = self._chains[tool.name] = compose(tool, self.app)
+            if (chain := self._chains.get(tool.method)) is None:
+                chain = self._chains[tool.method] = compose(tool, self.app)
             for check in chain.checks:
                 check(call)
             self._supervisor.run(attempt, call, chain.run)

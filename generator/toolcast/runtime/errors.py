@@ -82,6 +82,22 @@ BUILT_IN = {
         status=503,
         retry_after_ms=1000,
     ),
+    "DECLINED": ErrorInfo(
+        when="The user was asked, and said no. Nothing was done.",
+        hint="Do not call again unless the user asks you to.",
+        no_effect=True,
+    ),
+    "CONFIRMATION_UNAVAILABLE": ErrorInfo(
+        when="This call needs an answer from the user, who cannot be asked. Nothing was done.",
+        hint="Do not retry. Tell the user that this needs a client that can show a question.",
+        status=428,
+        no_effect=True,
+    ),
+    "INVALID_REQUEST_STATE": ErrorInfo(
+        when="The requestState has expired, was used or altered, or belongs to another call.",
+        hint="Call again without requestState, and the user is asked again.",
+        status=400,
+    ),
     "UPSTREAM_REFUSED": ErrorInfo(
         when="The API behind this server refused the request.",
         hint="Do not send the same call again. upstream_message, if present, may say why.",

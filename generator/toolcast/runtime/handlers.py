@@ -12,9 +12,10 @@ from .errors import SetupError, UnimplementedError
 from .log import log_traceback
 from .secrets import mask
 
-# Optional members of a handlers object. No tool's method is given either name.
+# Optional members of a handlers object. No tool's method is given one of the first two names.
 VERIFIER = "verify_bearer_token"
 MIGRATIONS = "store_migrations"
+AROUND_CALL = "around_call"
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,9 @@ class Handler:
 def load_handlers(contract: Contract, config: Any = None) -> object:
     """What `server.handlers` makes. It may have to be awaited or entered; see `lifespan.py`."""
     if not contract.handlers:
-        if contract.upstream and all(tool.http for tool in contract.tools):
+        if (contract.upstream or contract.offers) and not any(
+            t.needs_method for t in contract.offers
+        ):
             return object()
         raise SetupError("the spec has no server.handlers: name them there, or run with --mock")
     module, _, attribute = contract.handlers.partition(":")
@@ -66,19 +69,24 @@ def cannot_load(contract: Contract, error: BaseException) -> SetupError:
 
 
 def bind(contract: Contract, handlers: object) -> dict[str, Handler]:
-    """Each tool's handler, by the tool's published name."""
+    """Each tool's handler, by the name of its method."""
     bound, problems = {}, []
-    for tool in contract.tools:
+    for tool in contract.offers:
         if tool.http:
             from .upstream.proxy import Proxy
 
-            bound[tool.name] = Handler(Proxy(tool), is_async=True)
+            bound[tool.method] = Handler(Proxy(tool), is_async=True)
+            continue
+        if not tool.needs_method:
+            bound[tool.method] = mock(tool)
             continue
         function = getattr(handlers, tool.method, None)
         if not callable(function) or getattr(function, "__isabstractmethod__", False):
-            problems.append(f"{tool.name} has no handler: add `def {tool.method}(self, args, ctx)`")
+            problems.append(
+                f"{tool.label} has no handler: add `def {tool.method}(self, args, ctx)`"
+            )
             continue
-        bound[tool.name] = handler = Handler.of(function)
+        bound[tool.method] = handler = Handler.of(function)
         if handler.is_async and tool.idempotency and tool.idempotency.transactional:
             problems.append(f"{tool.name} is transactional, so {tool.method} cannot be async")
     if problems:
@@ -86,13 +94,34 @@ def bind(contract: Contract, handlers: object) -> dict[str, Handler]:
     return bound
 
 
+def find_hook(contract: Contract, handlers: object) -> Callable[..., Any] | None:
+    """The handlers' `around_call`, unless that is the method of a tool with this key."""
+    hook: Callable[..., Any] | None = getattr(handlers, AROUND_CALL, None)
+    if hook is None or any(tool.method == AROUND_CALL for tool in contract.tools):
+        return None
+    if not inspect.iscoroutinefunction(inspect.unwrap(hook)):
+        raise SetupError(f"write `async def {AROUND_CALL}(self, call, proceed)`")
+    return hook
+
+
 def mock(tool: Tool) -> Handler:
-    """A handler that answers with the tool's first example result."""
-    result = next((example.result for example in tool.examples if example.result is not None), None)
+    """A handler that answers from the spec: with a file, messages or the first example result."""
+    fixed = tool.fixed_handler
+    example = next((e for e in tool.examples if e.result is not None or e.content), None)
 
     async def answer(args: Any, ctx: Context) -> Any:
-        if result is None:
-            raise UnimplementedError("This is a mock server, and the tool has no example result.")
-        return result
+        if fixed:
+            return fixed(args)
+        if example is None:
+            message = f"This is a mock server, and the {tool.kind} has no example result."
+            raise UnimplementedError(message)
+        if not example.content:
+            return example.result
+        from .parts import Result, from_example
+
+        pieces = from_example(tool.content, example.content)
+        if tool.output:
+            return Result(example.result, *pieces)
+        return pieces[0] if tool.kind == "resource" else pieces
 
     return Handler.of(answer)

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from .contract import Contract
-from .handlers import MIGRATIONS, VERIFIER, cannot_load
+from .handlers import AROUND_CALL, MIGRATIONS, VERIFIER, cannot_load
 
 _MANAGERS = (contextlib.AbstractAsyncContextManager, contextlib.AbstractContextManager)
 
@@ -18,7 +18,8 @@ def needs_entering(handlers: object) -> bool:
 
 def has_members(contract: Contract, handlers: object) -> bool:
     """Whether this is the handlers object, and not something that yields it when entered."""
-    names = (VERIFIER, MIGRATIONS, *(tool.method for tool in contract.tools if not tool.http))
+    methods = (tool.method for tool in contract.offers if tool.needs_method)
+    names = (VERIFIER, MIGRATIONS, AROUND_CALL, *methods)
     return any(hasattr(handlers, name) for name in names) and not inspect.isawaitable(handlers)
 
 

@@ -15,6 +15,12 @@ SHUTDOWN_SECONDS = 30
 LEFTOVER_THREAD_SECONDS = 1
 
 MESSAGE_CHARS = 1_000
+URI_CHARS = 4_096
+COMPLETIONS = 100
+
+QUESTION_SECONDS = 600
+QUESTION_TRIES = 3
+QUESTION_VALUE_CHARS = 200
 
 CURSOR_CHARS = 2_048
 # How many ways of writing out defaults are tried before a key or cursor is found not to match.

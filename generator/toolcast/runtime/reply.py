@@ -1,6 +1,7 @@
 """The result or error of a call, before any transport frames it."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from ..schema.values import JsonObject, cut, dumps, escape_hidden, loads, strict_dumps
 from . import limits
@@ -10,15 +11,28 @@ from .log import incident, outage
 from .secrets import mask
 
 
+class Asked(NamedTuple):
+    """A question that a call ended with. The call is to be repeated with the answer and `state`."""
+
+    key: str
+    params: JsonObject
+    state: str
+
+
 @dataclass(slots=True)
 class Reply:
+    """What a call ends with. `around_call` may read `error`, `body`, `content` and `replayed`."""
+
     encoded_body: bytes | None
     """The result or the error object as JSON; None where the handler gave content blocks."""
     content: list[JsonObject]
+    """A tool's blocks, led by the body as text; a resource's contents; a prompt's messages."""
     error: str | None = None
     size: int = 0
     """The characters that count against the size budget."""
     replayed: bool = False
+    asked: Asked | None = None
+    """With this, the reply is an error only for a client that turns out not to answer."""
 
     @classmethod
     def of(cls, encoded_body: bytes, error: str | None = None) -> "Reply":
@@ -28,6 +42,16 @@ class Reply:
     @property
     def body(self) -> JsonObject | None:
         return None if self.encoded_body is None else dict(loads(self.encoded_body))
+
+    @property
+    def outcome(self) -> str:
+        return "ASKED" if self.asked else self.error or ("REPLAYED" if self.replayed else "OK")
+
+    def as_one_object(self) -> JsonObject:
+        """For a caller without MCP: the body, with any blocks beside it under `content`."""
+        body = self.body
+        blocks = self.content if body is None else self.content[1:]
+        return (body or {}) | ({"content": blocks} if blocks or body is None else {})
 
     def to_mcp(self) -> bytes:
         """The result of `tools/call` as JSON. It is joined by hand to encode the body only once."""
@@ -41,13 +65,15 @@ class Reply:
     def to_record(self) -> str:
         """The form in which the store keeps the reply to a call that had a key."""
         record = {"content": self.content} if self.encoded_body is None else {"body": self.body}
-        return dumps({**record, "error": self.error}).decode()
+        more = {"more": self.content[1:]} if self.encoded_body and self.content[1:] else {}
+        return dumps({**record, **more, "error": self.error}).decode()
 
     @classmethod
     def from_record(cls, text: str) -> "Reply":
         record = loads(text)
         if "body" in record:
             reply = cls.of(dumps(record["body"]), record["error"])
+            reply.content += record.get("more", ())
         else:
             reply = cls(None, record["content"])
         reply.replayed = True
@@ -82,7 +108,7 @@ def refusal_for(tool: Tool | None, error: BaseException) -> Refusal:
             wait = error.retry_after_ms
             return Refusal(error.code, error.message, retry_after_ms=wait, **of_upstream(error))
         error.add_note(f"{code} is not among this tool's errors in the spec")
-    identifier = incident(tool.name if tool else "", error)
+    identifier = incident(tool.label if tool else "", error)
     message = f"The server failed unexpectedly (incident {identifier})."
     return Refusal("INTERNAL_ERROR", message, incident=identifier)
 

@@ -7,10 +7,12 @@ import gc
 import ipaddress
 import os
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from ..schema.repair import BOOLEANS
+from .app import Selection
 from .auth import Jwt
 from .config import Config, add_flags
 from .contract import Contract
@@ -49,10 +51,14 @@ def asgi_app(
     hosts: Sequence[str] = (),
     origins: Sequence[str] = (),
     config: Mapping[str, Any] | None = None,
+    toolsets: Collection[str] | None = None,
+    read_only: bool = False,
+    skip_confirmation: bool = False,
 ) -> ASGIApp:
     """The HTTP server as an app. It needs no lifespan. List any Host but loopback in `hosts`.
 
-    Without `config`, the settings come from the environment.
+    Without `config`, the settings come from the environment. The last three arguments are the
+    flags of those names, and their environment variables count here too.
     """
     from .transports.http import http_app
 
@@ -64,6 +70,7 @@ def asgi_app(
         jwt=jwt,
         transport="http",
         config=settings,
+        selection=_selection(toolsets, read_only, skip_confirmation),
     )
     return http_app(dispatcher, hosts, origins)
 
@@ -91,9 +98,41 @@ def _parser(contract: Contract) -> argparse.ArgumentParser:
     add(
         "--allow-anonymous", action="store_true", help="bind beyond loopback with no authentication"
     )
+    sets = "".join(
+        f"; {name}{'' if each.default else ' (off by default)'}: {each.description.rstrip('.')}"
+        for name, each in contract.toolsets.items()
+    )
+    about = f"what to serve, with commas: all, default{sets} [$TOOLCAST_TOOLSETS]".replace(
+        "%", "%%"
+    )
+    add("--toolsets", metavar="NAMES", action="append", help=about if sets else argparse.SUPPRESS)
+    about = "serve only the tools that change nothing [$TOOLCAST_READ_ONLY]"
+    add("--read-only", action="store_true", help=about)
+    about = "run tools that have `confirm` without asking [$TOOLCAST_SKIP_CONFIRMATION]"
+    asks = any(tool.confirm for tool in contract.tools)
+    add("--skip-confirmation", action="store_true", help=about if asks else argparse.SUPPRESS)
     if contract.config:
         add_flags(parser, contract.config)
     return parser
+
+
+def _selection(toolsets: Collection[str] | None, read_only: bool, skip: bool) -> Selection:
+    """What is not given comes from the environment."""
+    given = [toolsets] if isinstance(toolsets, str) else toolsets
+    if given is None and (variable := os.environ.get("TOOLCAST_TOOLSETS", "").strip()):
+        given = [variable]
+    return Selection(
+        None if given is None else ",".join(given).replace(",", " ").split(),
+        read_only or _is_set("TOOLCAST_READ_ONLY"),
+        skip or _is_set("TOOLCAST_SKIP_CONFIRMATION"),
+    )
+
+
+def _is_set(variable: str) -> bool:
+    text = os.environ.get(variable, "").strip().lower() or "false"
+    if text not in BOOLEANS:
+        raise SetupError(f"{variable} must be true or false")
+    return BOOLEANS[text]
 
 
 def _address(text: str) -> tuple[str, int]:
@@ -121,6 +160,7 @@ def _dispatcher(contract: Contract, options: argparse.Namespace) -> Dispatcher:
         jwt=_jwt(options),
         transport="http" if options.http else "stdio",
         config=config,
+        selection=_selection(options.toolsets, options.read_only, options.skip_confirmation),
     )
 
 

@@ -38,7 +38,7 @@ class UnitOfWork:
     def __init__(self, store: LazyStore | None, write: bool, has_thread: bool) -> None:
         self._store = store
         self._write = write
-        self._has_thread = has_thread
+        self.has_thread = has_thread
         self._lock = threading.Lock()
         self._is_committing = False
         self.abandoned = False
@@ -61,7 +61,7 @@ class UnitOfWork:
             return self.transaction
 
     def database(self) -> Database:
-        if not self._has_thread:
+        if not self.has_thread:
             raise SetupError("ctx.db is for plain handlers: write `def`, not `async def`")
         return self.begin().database
 

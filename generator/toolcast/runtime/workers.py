@@ -114,6 +114,17 @@ def in_thread(function: Callable[..., T], *arguments: Any) -> asyncio.Future[T]:
     return future
 
 
+def run_without_loop(stages: Coroutine[Any, Any, T]) -> T:
+    """On a worker thread the stages block instead of waiting, so one step takes them to the end."""
+    misuse = "a stage of a plain handler awaited the event loop"
+    try:
+        stages.send(None)
+        stages.throw(RuntimeError(misuse))
+    except StopIteration as stop:
+        return stop.value  # type: ignore[no-any-return]
+    raise RuntimeError(misuse)
+
+
 def on_this_loop(function: Callable[..., object]) -> Callable[..., None]:
     """Wrap a function so that any thread may call it, and it runs on the loop that runs now."""
     loop, thread = asyncio.get_running_loop(), threading.get_ident()

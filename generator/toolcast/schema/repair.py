@@ -11,8 +11,8 @@ from .shape import Shape
 from .values import JsonObject, loads, type_name
 
 _NUMBER = re.compile(r"[+-]?[0-9]+(\.[0-9]+)?")
-_BOOLEANS = {word: True for word in ("true", "yes", "on", "1")}
-_BOOLEANS |= {word: False for word in ("false", "no", "off", "0")}
+BOOLEANS = {word: True for word in ("true", "yes", "on", "1")}
+BOOLEANS |= {word: False for word in ("false", "no", "off", "0")}
 
 
 class Repair:
@@ -72,8 +72,8 @@ def from_text(shape: Shape, text: str) -> Any:
     if shape.types is None or "string" in shape.types:
         return text
     word = text.strip()
-    if "boolean" in shape.types and word.lower() in _BOOLEANS:
-        return _BOOLEANS[word.lower()]
+    if "boolean" in shape.types and word.lower() in BOOLEANS:
+        return BOOLEANS[word.lower()]
     if "array" in shape.types and not word.startswith("["):
         items = [item.strip() for item in word.split(",") if item.strip()]
         return [from_text(shape.items, item) for item in items] if shape.items else items

@@ -111,13 +111,13 @@ class Output:
 
     def __init__(self, schema: JsonObject, closed: Sequence[str] = ()) -> None:
         self.schema = schema
-        self._closed = closed
+        self.closed = closed
         self._text_checks: list[Callable[[bytes], bool]] = []
 
     @cached_property
     def enforced(self) -> JsonObject:
         enforced = copy.deepcopy(self.schema)
-        for place in self._closed:
+        for place in self.closed:
             close(resolve(enforced, place))
         return enforced
 
@@ -129,7 +129,7 @@ class Output:
     @cached_property
     def _shapes(self) -> list[Shape]:
         # Closing the branches of a oneOf can let through what the published form refuses.
-        both = any("/oneOf/" in place for place in self._closed)
+        both = any("/oneOf/" in place for place in self.closed)
         return [Shape(self.enforced), *([self.shape] if both else [])]
 
     def accepts_text(self, data: bytes) -> bool:

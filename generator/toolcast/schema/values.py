@@ -5,7 +5,7 @@ import enum
 import hashlib
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any, Final, TypeAlias
 
 import pydantic_core
@@ -35,6 +35,12 @@ HIDDEN = re.compile(
     "\u2060-\u206f\u3164\ufe00-\ufe0f\ufeff\uffa0\ufff0-\ufffb"
     "\U0001bca0-\U0001bca3\U0001d173-\U0001d17a\U000e0000-\U000e0fff]"
 )
+# Emoji and some scripts need one joiner or selector after a visible character.
+_NEEDED = (
+    rf"(?<=[^\x00-\x7f])(?<!{HIDDEN.pattern})(?:\ufe0f\u200d?|[\u200c\u200d])"
+    r"|(?<=[0-9#*])\ufe0f\u20e3"
+)
+_CONTROL = r"[\x00-\x08\x0b\x0c\x0e-\x1f]"
 _DIGITS_AS_ZEROS = bytes.maketrans(b"123456789+E", b"0000000000e")
 _LONG_NUMBER = b"0" * 200
 
@@ -96,6 +102,21 @@ def escape_hidden(text: str) -> str:
     if text.isascii():
         return text.replace("\x7f", "\\u007f")
     return HIDDEN.sub(lambda found: json.dumps(found[0])[1:-1], text)
+
+
+def hidden_characters(text: str) -> Iterator[re.Match[str]]:
+    """The characters of plain text that a reader cannot see, and that no visible one needs."""
+    matches = re.finditer(f"(?P<needed>{_NEEDED})|{HIDDEN.pattern}|{_CONTROL}", text)
+    return (found for found in matches if not found["needed"])
+
+
+def spell_out_hidden(text: str) -> str:
+    """Plain text in which each hidden character is written as an escape, such as \\u200b."""
+    pieces, start = [], 0
+    for found in hidden_characters(text):
+        pieces += [text[start : found.start()], ascii(found[0])[1:-1]]
+        start = found.end()
+    return "".join([*pieces, text[start:]])
 
 
 def same(first: Any, second: Any) -> bool:

@@ -2,12 +2,14 @@
 
 from .diagnostics import Diagnostic, InputError
 from .listing import read_listing, spec_of_listing
-from .model import SchemaSpec, Spec, ToolSpec
+from .model import PromptSpec, ResourceSpec, SchemaSpec, Spec, ToolSpec
 from .resolve import load_spec, parse_spec
 
 __all__ = [
     "Diagnostic",
     "InputError",
+    "PromptSpec",
+    "ResourceSpec",
     "SchemaSpec",
     "Spec",
     "ToolSpec",

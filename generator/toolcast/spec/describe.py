@@ -1,7 +1,7 @@
 """What is derived from a tool's traits: its published description, and the errors it may give."""
 
 from .model import ToolSpec
-from .traits import TRAITS
+from .traits import traits_of
 from .traits.deprecated import write_notice
 
 _CODES_OF_ANY_TOOL = (
@@ -19,7 +19,9 @@ def describe(tool: ToolSpec) -> str | None:
             intent.use_when and f"Use when: {intent.use_when}",
             intent.avoid_when and f"Avoid when: {intent.avoid_when}",
             intent.returns and f"Returns: {intent.returns}",
-            " ".join(sentence for trait in TRAITS for sentence in trait.sentences(tool)),
+            " ".join(
+                sentence for trait in traits_of(tool.kind) for sentence in trait.sentences(tool)
+            ),
         ]
         text = "\n".join(filter(None, lines))
     if tool.deprecated:
@@ -28,5 +30,5 @@ def describe(tool: ToolSpec) -> str | None:
 
 
 def possible_errors(tool: ToolSpec) -> list[str]:
-    of_traits = [code for trait in TRAITS for code in trait.error_codes(tool)]
+    of_traits = [code for trait in traits_of(tool.kind) for code in trait.error_codes(tool)]
     return list(dict.fromkeys(["INVALID_ARGUMENT", *tool.errors, *of_traits, *_CODES_OF_ANY_TOOL]))

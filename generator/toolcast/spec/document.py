@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 import yaml
@@ -40,14 +41,24 @@ class Node:
     keys: dict[str | int, "Node"] = field(default_factory=dict)
     size: int = 1
     height: int = 1
+    document: "Document | None" = None
+    """The file that it was written in."""
+
+    def copy(self) -> "Node":
+        return replace(self, members=dict(self.members), keys=dict(self.keys))
 
 
 class Document:
     """One YAML file. It collects the problems that later stages find in it, too."""
 
-    def __init__(self, text: str, file: str) -> None:
+    def __init__(
+        self, text: str, file: str, path: Path | None = None, within: "Document | None" = None
+    ) -> None:
+        """`file` is its name in messages. It shares the problems and limits of `within`."""
         self.file = file
-        self.problems: list[Diagnostic] = []
+        self.path = path
+        self.problems: list[Diagnostic] = within.problems if within else []
+        self._main: Document = within or self
         text = text.replace("\r\n", "\n")
         self._lines = re.split("[\n\r\x85\u2028\u2029]", text)
         self._anchors: dict[str, Node] = {}
@@ -85,8 +96,15 @@ class Document:
     ) -> None:
         self.problems.append(Diagnostic(self.place(path, key=key), id, message, hint))
 
+    def check_comment(self, path: KeyPath) -> None:
+        """For prose under a key that may also be a field's name, and so is not checked at once."""
+        node = self.node(path)
+        if node.text and not node.style:
+            (node.document or self)._check_comment(node, node.text, is_sentence=True)
+
     def _place(self, node: Node) -> Place:
-        return Place(self.file, node.line + 1, node.column + 1, self._line(node.line))
+        home = node.document or self
+        return Place(home.file, node.line + 1, node.column + 1, home._line(node.line))
 
     def _line(self, number: int) -> str:
         return self._lines[number] if number < len(self._lines) else ""
@@ -121,7 +139,7 @@ class Document:
         return filled[0] if filled else Node(0, 0)
 
     def _node(self, event: Any, depth: int) -> Node:
-        node = Node(event.start_mark.line, event.start_mark.column)
+        node = Node(event.start_mark.line, event.start_mark.column, document=self)
         if isinstance(event, yaml.AliasEvent):
             return self._alias(node, event.anchor or "", depth)
         self._check_depth(node, depth)
@@ -156,8 +174,8 @@ class Document:
             raise self._fatal(at, "yaml-alias", f"*{name} has no finished anchor", hint)
         node = self._anchors[name]
         self._check_depth(at, depth + node.height - 1)
-        self._aliased += node.size + len(node.text or "") // 20
-        if self._aliased > ALIASED_VALUES:
+        self._main._aliased += node.size + len(node.text or "") // 20
+        if self._main._aliased > ALIASED_VALUES:
             message = f"aliases expand to more than {ALIASED_VALUES} values"
             raise self._fatal(at, "too-large", message, "Use fewer aliases of aliases.")
         return node
@@ -210,7 +228,9 @@ class Document:
     def _check_comment(self, node: Node, text: str, *, is_sentence: bool) -> None:
         """`Posts to #general.` is valid YAML for `Posts to`, which nobody means."""
         rest = self._line(node.line)[node.column + len(text) :]
-        goes_on = re.match(r" #\w", rest) or (is_sentence and re.match(r" # [a-z].*\.\s*$", rest))
+        goes_on = re.match(r" #[\w{]", rest) or (
+            is_sentence and re.match(r" # [a-z].*\.\s*$", rest)
+        )
         if goes_on and text[-1] not in ".!?":
             hint = f"{_QUOTE} If it is a comment, put two spaces before the #."
             self._problem(node, "unquoted-hash", "` #` starts a comment and cuts this text", hint)

@@ -11,9 +11,16 @@ from ..schema.values import JsonObject, KeyPath, cut
 from ..schema.violations import Violation, explain_errors, shapes_at
 from .diagnostics import InputError
 from .document import Document
-from .traits import TRAITS
+from .model import SECTIONS
+from .traits import TRAITS, traits_of
 
 _PROBLEMS = 200
+# The keys of a tool that resources and prompts have too, before and after their own.
+_SHARED_KEYS = (
+    ("title", "does", "use_when"),
+    ("examples", "waive", "description", "meta", "icons"),
+)
+_ENTRIES = ("types", "errors", "config", "toolsets", *SECTIONS.values())
 _YAML_1_1_BOOLEANS = {"yes", "no", "on", "off", "y", "n"}
 
 
@@ -21,11 +28,16 @@ _YAML_1_1_BOOLEANS = {"yes", "no", "on", "off", "y", "n"}
 def format_shape() -> Shape:
     """The JSON Schema of tools.yaml: the file beside this one, with each trait's keys added."""
     schema = json.loads(resources.files(__package__).joinpath("tools.schema.json").read_bytes())
-    tool = schema["$defs"]["tool"]
-    keys = list(tool["properties"].items())
-    place = list(tool["properties"]).index("input")  # the order in which a tool is best written
-    keys[place:place] = [pair for trait in TRAITS for pair in trait.keys.items()]
-    tool["properties"] = dict(keys)
+    of_tool = schema["$defs"]["tool"]["properties"]
+    for kind in SECTIONS:
+        own = schema["$defs"][kind]["properties"]
+        if kind != "tool":
+            first, last = ({key: of_tool[key] for key in keys} for keys in _SHARED_KEYS)
+            own = first | own | last
+        keys = list(own.items())
+        place = list(own).index("input")  # the order in which it is best written
+        keys[place:place] = [pair for trait in traits_of(kind) for pair in trait.keys.items()]
+        schema["$defs"][kind]["properties"] = dict(keys)
     for trait in TRAITS:
         schema["$defs"] |= trait.definitions
     return Shape(schema)
@@ -121,7 +133,7 @@ def _prune(value: Any, violation: Violation) -> None:
         for step in path[:-1]:
             value = value[step]
         # An entry keeps its name, so that what refers to it is not reported as well.
-        is_entry = len(path) == 2 and path[0] in ("types", "errors", "tools", "config")
+        is_entry = len(path) == 2 and path[0] in _ENTRIES
         if is_entry:
             value[path[-1]] = {}
         elif path:

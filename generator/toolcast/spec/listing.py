@@ -2,16 +2,16 @@
 
 import re
 from collections import Counter
-from functools import cache
+from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from ..schema.faults import find_fault
-from ..schema.shape import Shape
 from ..schema.values import JsonObject, cut, loads
 from ..schema.violations import find_violations
 from .diagnostics import InputError
-from .format import format_shape
-from .model import InvalidTool, SchemaSpec, Spec, ToolSpec
+from .model import InvalidTool, PromptSpec, ResourceSpec, SchemaSpec, Spec, ToolSpec
+from .other_lists import LISTS, part_of_format, read_others
 from .traits.deprecated import read_notice
 
 RAW_KEYS = {
@@ -24,10 +24,21 @@ RAW_KEYS = {
     "_meta": "meta",
 }
 """Each member of a published tool, and the spec key that holds it as written."""
+_SERVER_KEYS = {
+    "title": "title",
+    "description": "description",
+    "websiteUrl": "website",
+    "icons": "icons",
+}
 
 
 def read_listing(text: str, source: str) -> list[Any]:
     """The tools of a saved list: a bare array, a result, or a whole JSON-RPC reply."""
+    return read_lists(text, source)["tools"]
+
+
+def read_lists(text: str, source: str) -> dict[str, list[Any]]:
+    """The tools, and any lists of resources and prompts that are saved beside them."""
     hint = 'Give a saved tools/list: [...], {"tools": [...]} or {"result": {"tools": [...]}}.'
     try:
         value = loads(text)
@@ -43,7 +54,8 @@ def read_listing(text: str, source: str) -> list[Any]:
     tools = value.get("tools") if isinstance(value, dict) else value
     if not isinstance(tools, list):
         raise InputError.of(source, "not-a-tool-list", "no list of tools is in this file", hint)
-    return tools
+    others = LISTS if isinstance(value, dict) else ()
+    return {"tools": tools} | {n: value[n] for n in others if isinstance(value.get(n), list)}
 
 
 def spec_of_listing(
@@ -73,9 +85,25 @@ def spec_of_listing(
         version=version,
         instructions=instructions,
         enforce=False,
+        shows_only_tools=True,
         tools=tuple(tools.values()),
         invalid=tuple(invalid),
         warnings=tuple(f"{change} ({n} tool{'s' * (n > 1)})" for change, n in changes.items()),
+    )
+
+
+def with_others(spec: Spec, lists: Mapping[str, list[Any]], info: JsonObject) -> Spec:
+    """Add what else a server lists, and what it says of itself, to the spec of its tools."""
+    others = list(read_others({name: lists[name] for name in LISTS if name in lists}))
+    known = part_of_format("server").properties
+    about = {key: info[m] for m, key in _SERVER_KEYS.items() if known[key].accepts(info.get(m))}
+    return replace(
+        spec,
+        resources=tuple(each for each in others if isinstance(each, ResourceSpec)),
+        prompts=tuple(each for each in others if isinstance(each, PromptSpec)),
+        invalid=(*spec.invalid, *(each for each in others if isinstance(each, InvalidTool))),
+        shows_only_tools=lists.keys().isdisjoint(LISTS),
+        **about,
     )
 
 
@@ -83,12 +111,6 @@ def server_name(text: str) -> str:
     """The nearest thing to `text` that a spec allows as a server's name."""
     name = "_".join(re.findall("[a-z0-9]+", text.lower()))
     return (name if name[:1].isalpha() and name != "toolcast" else f"server_{name}")[:48].strip("_")
-
-
-@cache
-def _tool_format() -> Shape:
-    definitions = format_shape().node["$defs"]
-    return Shape({"$ref": "#/$defs/tool", "$defs": definitions})
 
 
 def _raw_forms(entry: JsonObject, changes: Counter[str]) -> JsonObject:
@@ -99,7 +121,7 @@ def _raw_forms(entry: JsonObject, changes: Counter[str]) -> JsonObject:
         changes.update(f"dropped the {kind} {cut(key)!r}" for key in given if key not in known)
         return {key: item for key, item in given.items() if key in known}
 
-    tool = _tool_format()
+    tool = part_of_format("tool")
     published = defined(entry, {*RAW_KEYS, "name"}, "unsupported member")
     forms = {RAW_KEYS[key]: value for key, value in published.items() if key != "name"}
     if "annotations" in forms:

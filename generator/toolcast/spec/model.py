@@ -5,12 +5,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from ..runtime.contract import Settings, Traits
+from ..runtime.contract import Kind, Settings, Traits
+from ..runtime.prompts import PromptTraits
+from ..runtime.resources import ResourceTraits
 from ..schema.shape import Shape
 from ..schema.validation import Output
 from ..schema.values import JsonObject, KeyPath
 from .diagnostics import Place
 from .document import Document
+
+SECTIONS: dict[Kind, str] = {"tool": "tools", "resource": "resources", "prompt": "prompts"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -69,6 +73,13 @@ class ToolSpec(Traits):
     """The result's fields that say `untrusted: false`."""
     deprecated: Deprecation | None = None
     waive: Mapping[str, str] = field(default_factory=dict)
+    forms: Mapping[str, SchemaSpec] = field(default_factory=dict)
+    """The fields of each question in `ask`."""
+
+    @property
+    def at(self) -> KeyPath:
+        """Its place in the spec."""
+        return SECTIONS[self.kind], self.key
 
     @property
     def published(self) -> JsonObject:
@@ -77,6 +88,16 @@ class ToolSpec(Traits):
     @property
     def sides(self) -> dict[str, SchemaSpec]:
         return {"input": self.input} | ({"output": self.output} if self.output else {})
+
+
+@dataclass(frozen=True, kw_only=True)
+class ResourceSpec(ResourceTraits, ToolSpec):
+    pass
+
+
+@dataclass(frozen=True, kw_only=True)
+class PromptSpec(PromptTraits, ToolSpec):
+    pass
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -92,6 +113,10 @@ class InvalidTool:
 class Spec(Settings):
     source: str
     tools: Sequence[ToolSpec]
+    resources: Sequence[ResourceSpec] = ()
+    prompts: Sequence[PromptSpec] = ()
+    shows_only_tools: bool = False
+    """True for a saved tool list, which does not tell whether the server has anything else."""
     namespace: str | None = None
     config: ConfigSpec | None = None
     registry: JsonObject | None = None
@@ -110,6 +135,26 @@ class Spec(Settings):
     @cached_property
     def by_name(self) -> dict[str, ToolSpec]:
         return {tool.name: tool for tool in self.tools}
+
+    @cached_property
+    def offers(self) -> list[ToolSpec]:
+        """The tools, resources and prompts."""
+        return [*self.tools, *self.resources, *self.prompts]
+
+    @cached_property
+    def by_label(self) -> dict[str, ToolSpec]:
+        return {tool.label: tool for tool in reversed(self.offers)}
+
+    @property
+    def listing(self) -> JsonObject:
+        """What the server's list methods give, under their own member names."""
+        others = {
+            "resources": [each for each in self.resources if not each.is_template],
+            "resourceTemplates": [each for each in self.resources if each.is_template],
+            "prompts": self.prompts,
+        }
+        lists = {"tools": self.tools} | {name: each for name, each in others.items() if each}
+        return {name: [tool.published for tool in each] for name, each in lists.items()}
 
     @property
     def entries(self) -> list[tuple[str, object]]:

@@ -11,8 +11,8 @@ from ..runtime.upstream.request import PLACEHOLDER, READS, SEPARATORS
 from ..schema.values import JsonObject, KeyPath, as_text
 from .diagnostics import did_you_mean
 from .fields import Built
-from .references import References
-from .upstream import check_header, may_be_absent
+from .references import References, may_be_absent
+from .upstream import check_header
 
 _TO = "Write query.NAME, header.NAME, body.a.b or body. For the path, put {NAME} in `request`."
 

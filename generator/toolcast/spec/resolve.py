@@ -1,12 +1,14 @@
 """From YAML text to a Spec, with every problem reported in one go."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from ..runtime import limits
 from ..runtime.errors import BUILT_IN, ErrorInfo
+from ..runtime.toolsets import ALL, DEFAULT, Toolset
+from ..runtime.uris import without_names
 from ..schema.values import JsonObject
 from .config import resolve_config
 from .diagnostics import InputError
@@ -15,20 +17,27 @@ from .durations import seconds
 from .fields import Fields
 from .files import read_text
 from .format import well_formed
-from .model import Spec, ToolSpec
+from .includes import Includes
+from .model import PromptSpec, ResourceSpec, Spec, ToolSpec
+from .project import Project
 from .references import References
 from .tools import resolve_tool
 from .upstream import resolve_upstream
 
 _RELEASE = re.compile(r"[0-9](?!.*\.[xX](\.|$))[A-Za-z0-9.+!_-]{0,254}")
+_QUESTION_CODES = ("DECLINED", "CONFIRMATION_UNAVAILABLE", "INVALID_REQUEST_STATE")
+_UPSTREAM_CODES = ("UPSTREAM_REFUSED", "UPSTREAM_BAD_ANSWER")
 
 
 def load_spec(path: Path) -> Spec:
     return parse_spec(read_text(path), str(path))
 
 
-def parse_spec(text: str, source: str = "tools.yaml") -> Spec:
-    document = Document(text, source)
+def parse_spec(text: str, source: str = "tools.yaml", project: Project | None = None) -> Spec:
+    """Without `project`, the files that it names are found on disk, beside `source`."""
+    project = project or Project(Path(source))
+    document = Document(text, source, project.spec)
+    Includes(document, project).join(document)
     value = well_formed(document)
     server, declared = value.get("server", {}), value.get("tools", {})
     prefix = f"{server['namespace']}_" if "namespace" in server else ""
@@ -47,13 +56,34 @@ def parse_spec(text: str, source: str = "tools.yaml") -> Spec:
         secrets=config.secrets if config else (),
         upstream=upstream,
         drops_output=server.get("undeclared_output") == "drop",
+        toolsets=list(value.get("toolsets", {})),
+        server_errors=server.get("errors", []),
+        budget=int(server.get("max_result_chars", limits.RESULT_CHARS)),
+        project=project,
     )
+    for index, code in enumerate(references.server_errors):
+        references.code(code, ("server", "errors", index))
+    tools = [
+        resolve_tool(ToolSpec, k, names[k], d, fields, references) for k, d in declared.items()
+    ]
+    resources = [
+        resolve_tool(ResourceSpec, key, key, each, fields, references)
+        for key, each in value.get("resources", {}).items()
+    ]
+    prompts = [
+        resolve_tool(PromptSpec, key, prefix + key, each, fields, references)
+        for key, each in value.get("prompts", {}).items()
+    ]
+    # Release 0.1 did not have these codes, so a spec that has no use for them may mean its own.
+    asks = any(each.has_questions for each in (*tools, *resources, *prompts))
+    free = [*(() if asks else _QUESTION_CODES), *(() if upstream else _UPSTREAM_CODES)]
     errors = {
-        code: _error(code, info, references) for code, info in value.get("errors", {}).items()
+        code: _error(code, info, references, free) for code, info in value.get("errors", {}).items()
     }
-    tools = [resolve_tool(key, tool, fields, references) for key, tool in declared.items()]
+    toolsets = _toolsets(value.get("toolsets", {}), document)
     removed = _removed(value.get("removed", {}), prefix, references)
     _check_routes(document, tools)
+    _check_uris(document, resources)
     instructions = server.get("instructions", "").strip()
     instructions = references.expand(instructions, ("server", "instructions"))
     if server.get("name") == "toolcast":
@@ -70,12 +100,16 @@ def parse_spec(text: str, source: str = "tools.yaml") -> Spec:
         name=server["name"],
         version=version,
         namespace=server.get("namespace"),
+        title=server.get("title"),
+        description=server.get("description"),
+        website=server.get("website"),
+        icons=server.get("icons"),
         instructions=instructions or None,
         handlers=server.get("handlers"),
         enforce=server.get("contract", "enforce") == "enforce",
         repair=server.get("repair", True),
         ignore_arguments=tuple(server.get("ignore_arguments", ())),
-        max_result_chars=int(server.get("max_result_chars", limits.RESULT_CHARS)),
+        max_result_chars=references.budget,
         token_env=server.get("token_env"),
         drop_undeclared_output=references.drops_output,
         config=config,
@@ -84,15 +118,25 @@ def parse_spec(text: str, source: str = "tools.yaml") -> Spec:
         waive=server.get("waive", {}),
         errors=errors,
         tools=tuple(tools),
+        resources=tuple(resources),
+        prompts=tuple(prompts),
+        toolsets=toolsets,
+        mentions={
+            tool.name: list(references.mentions[tool.name])
+            for tool in tools
+            if tool.name in references.mentions and (tool.toolset or not tool.read_only)
+        },
         removed=removed,
         accept=value.get("accept", {}),
     )
 
 
-def _error(code: str, declared: JsonObject, references: References) -> ErrorInfo:
+def _error(
+    code: str, declared: JsonObject, references: References, free: Collection[str]
+) -> ErrorInfo:
     at, document = ("errors", code), references.document
     retryable = declared.get("retryable", False)
-    info = BUILT_IN.get(code)
+    info = None if code in free else BUILT_IN.get(code)
     if info is None:
         info = ErrorInfo(when="", hint="", retryable=retryable, status=503 if retryable else 422)
         for part in _missing(document, at, ("when", "hint")):
@@ -110,14 +154,29 @@ def _error(code: str, declared: JsonObject, references: References) -> ErrorInfo
     if code == "OUTCOME_UNKNOWN" and declared.get("no_effect"):
         message = "OUTCOME_UNKNOWN cannot say that nothing happened"
         document.report((*at, "no_effect"), "conflict", message, "Declare a code of your own.")
+    if info.no_effect and not declared.get("no_effect", True):
+        message = f"{code} is built in, and always means that nothing happened"
+        document.report((*at, "no_effect"), "conflict", message, "Declare a code of your own.")
     return replace(
         info,
-        no_effect=declared.get("no_effect", False),
+        no_effect=declared.get("no_effect", info.no_effect),
         when=references.expand(declared.get("when", info.when).strip()),
         hint=references.expand(declared.get("hint", info.hint).strip(), (*at, "hint")),
         status=int(declared.get("status", info.status)),
         retry_after_ms=wait,
     )
+
+
+def _toolsets(declared: JsonObject, document: Document) -> dict[str, Toolset]:
+    for name in declared.keys() & {ALL, DEFAULT}:
+        message = f"--toolsets {name} has a meaning already"
+        document.report(("toolsets", name), "bad-name", message, "Choose another name.", key=True)
+    return {
+        name: Toolset(
+            description=each.get("description", "").strip(), default=each.get("default", True)
+        )
+        for name, each in declared.items()
+    }
 
 
 def _missing(document: Document, at: tuple[str, str], keys: Iterable[str]) -> list[str]:
@@ -147,3 +206,11 @@ def _check_routes(document: Document, tools: Sequence[ToolSpec]) -> None:
             if (owner := owners.setdefault(route, tool.key)) != tool.key:
                 at, hint = ("tools", tool.key, "rest"), "Give it its own, such as one under /v2."
                 document.report(at, "conflict", f"{owner} has this route", hint)
+
+
+def _check_uris(document: Document, resources: Sequence[ResourceSpec]) -> None:
+    owners: dict[str, str] = {}
+    for resource in (each for each in resources if each.uri):
+        if (owner := owners.setdefault(without_names(resource.uri), resource.key)) != resource.key:
+            at, hint = (*resource.at, "uri"), "Give it its own."
+            document.report(at, "conflict", f"{owner} has this URI", hint)

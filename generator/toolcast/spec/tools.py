@@ -1,8 +1,10 @@
-"""Resolving one tool."""
+"""Resolving one tool, resource or prompt."""
 
 from dataclasses import replace
+from typing import TypeVar
 
 from ..runtime.contract import KEY_FIELD, UNTRUSTED_FIELD, Example
+from ..runtime.parts import from_example
 from ..schema.documents import pointer, subschemas
 from ..schema.faults import find_fault
 from ..schema.shape import Shape
@@ -11,9 +13,9 @@ from ..schema.violations import find_violations
 from .describe import describe
 from .document import Document
 from .fields import Built, Fields
-from .model import Intent, SchemaSpec, ToolSpec
+from .model import SECTIONS, Intent, SchemaSpec, ToolSpec
 from .references import References
-from .traits import TRAITS, Draft
+from .traits import Draft, traits_of
 
 _INTENT = ("does", "use_when", "avoid_when", "returns")
 _COMPOSED_FORMS = {
@@ -23,28 +25,27 @@ _COMPOSED_FORMS = {
     "annotations": ("effect", "open_world", "idempotency"),
 }
 
+T = TypeVar("T", bound=ToolSpec)
+
 
 def resolve_tool(
-    key: str, declared: JsonObject, fields: Fields, references: References
-) -> ToolSpec:
-    at, document = ("tools", key), references.document
+    of: type[T], key: str, name: str, declared: JsonObject, fields: Fields, references: References
+) -> T:
+    at, document = (SECTIONS[of.kind], key), references.document
     _check_forms(document, declared, at)
     arguments = result = None
     if "input_schema" not in declared:
         arguments = fields.build(declared.get("input", {}), (*at, "input"), is_input=True)
     if "output" in declared and "output_schema" not in declared:
         result = fields.build(declared["output"], (*at, "output"), is_input=False)
-    draft = Draft(declared, at, references, arguments, result)
-    for trait in TRAITS:
+    draft = Draft(of.kind, declared, at, references, fields, arguments, result)
+    for trait in traits_of(of.kind):
         trait.read(draft)
     # An `http` that is written but was not read has had its own problem reported.
     if "http" in draft.members or "http" not in document.node(at).members:
         for built in filter(None, (arguments, result)):
             fields.report_untaken(built)
-    examples = [
-        Example(arguments=example.get("arguments", {}), result=example.get("result"))
-        for example in declared.get("examples", [])
-    ]
+    examples = [Example(**{"arguments": {}} | each) for each in declared.get("examples", [])]
     if arguments and examples:
         arguments.schema["examples"] = [example.arguments for example in examples]
     intent = {
@@ -53,9 +54,9 @@ def resolve_tool(
         if part in declared
     }
     has_output = result or "output_schema" in declared
-    tool = ToolSpec(
+    tool = of(
         key=key,
-        name=references.names[key],
+        name=name,
         title=declared.get("title"),
         description=declared.get("description"),
         intent=Intent(**intent) if intent else None,
@@ -67,7 +68,7 @@ def resolve_tool(
         waive=declared.get("waive", {}),
         **draft.members,
     )
-    sound = [is_sound(document, side) for side in tool.sides.values()]
+    sound = [is_sound(document, side) for side in (*tool.sides.values(), *tool.forms.values())]
     if all(sound):
         _check_examples(document, tool)
     return replace(tool, description=describe(tool))
@@ -105,9 +106,28 @@ def _check_examples(document: Document, tool: ToolSpec) -> None:
             checks.append(("result", Shape(tool.output.enforced), example.result | added))
         for part, shape, value in checks:
             for violation in find_violations(shape, value):
-                at = ("tools", tool.key, "examples", index, part, *violation.path)
+                at = (*tool.at, "examples", index, part, *violation.path)
                 hint = f"Did you mean {violation.did_you_mean}?" if violation.did_you_mean else ""
                 if tool.idempotency and violation.path == (KEY_FIELD,):
                     hint = f"An example is a whole call, so give it an {KEY_FIELD}, such as a UUID."
                 message = f"in the example's {part}, {violation.message()[:-1]}"
                 document.report(at, "bad-example", message, hint, key=violation.rule != "enum")
+        if problem := _content_problem(tool, example):
+            document.report(
+                (*tool.at, "examples", index, "content"), "bad-example", problem, key=True
+            )
+
+
+def _content_problem(tool: ToolSpec, example: Example) -> str | None:
+    kinds = tool.content if tool.kind == "tool" else ("text", "file")
+    if undeclared := [kind for kind in example.content or () if kind not in kinds]:
+        return f"the {tool.kind} does not return {undeclared[0]}"
+    if example.content and tool.output and (example.result is None or tool.kind != "tool"):
+        return f"the {tool.kind} has `output`, so an example of it has a `result`"
+    if example.result is not None and not tool.output and (tool.content or tool.kind != "tool"):
+        return f"the {tool.kind} has no `output`, so write `content` in place of `result`"
+    try:
+        from_example(tool.content, example.content or {})
+    except ValueError:
+        return "an image, audio or a file is written as base64"
+    return None

@@ -14,6 +14,7 @@ from ..schema.values import JsonObject, KeyPath, as_text
 from .diagnostics import did_you_mean
 from .document import Document
 from .model import ConfigSpec
+from .references import may_be_absent
 
 _JMESPATH = """Write it as in user.login or labels[].name, and an odd name as in '"a-b"'."""
 _HEADER = re.compile(r"[A-Za-z0-9!#$%&'*+.^_`|~-]+")
@@ -75,10 +76,6 @@ def _check_url(document: Document, url: str, config: ConfigSpec | None) -> None:
     filled = start + SETTING.sub("1", url)
     if fault := "has a brace that names no setting" if "{" in filled else url_fault(filled):
         document.report(at, "bad-value", f"the URL {fault}", "Write it as in '{url}/api/v1'.")
-
-
-def may_be_absent(schema: JsonObject, name: str) -> bool:
-    return name not in schema.get("required", ()) and "default" not in schema["properties"][name]
 
 
 def check_header(document: Document, name: str, at: KeyPath, value: object = "") -> None:

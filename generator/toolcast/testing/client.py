@@ -3,17 +3,23 @@
 import asyncio
 import contextvars
 import tempfile
-from collections.abc import Callable, Coroutine, Mapping
+from collections.abc import Callable, Collection, Coroutine, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
-from ..runtime import Caller, Contract, JsonObject
+from ..runtime import Caller, Contract, JsonObject, Tool
+from ..runtime.app import Selection
 from ..runtime.config import Config
 from ..runtime.dispatch import Dispatcher
+from ..runtime.errors import Refusal
 from ..runtime.handlers import load_handlers
+from ..runtime.origin import Origin
+from ..runtime.protocol.reading import typed
+from ..runtime.reply import Reply, failure
+from ..runtime.resources import find_resource
 from ..runtime.workers import running_loop
 from ..schema.values import dumps, loads
 
@@ -38,6 +44,10 @@ class Client:
 
     `config` holds the settings; the environment is never read. `upstream` stands in for the API.
     It is another base URL, or a function from an `httpx2.Request` to an `httpx2.Response`.
+
+    `answers` plays the user. By a question's key, it holds the filled-in form, True for a yes or
+    False for a no; the key of `confirm` is "confirm". Without it, the client cannot be asked.
+    `toolsets` and `read_only` are the server's flags, but here every toolset is on by default.
     """
 
     def __init__(
@@ -49,6 +59,9 @@ class Client:
         caller: Caller | None = None,
         config: Mapping[str, Any] = {},
         upstream: str | Callable[..., Any] | None = None,
+        answers: Mapping[str, JsonObject | bool] | None = None,
+        toolsets: Collection[str] = ("all",),
+        read_only: bool = False,
     ) -> None:
         if upstream and not contract.upstream:
             raise ValueError("the spec has no `upstream` to stand in for")
@@ -58,7 +71,17 @@ class Client:
         handlers = load_handlers(contract, settings.typed) if handlers is None else handlers
         self._folder = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
         self.db = db or str(Path(self._folder.name, "store.db"))
-        self.dispatcher = Dispatcher(contract, handlers, db=self.db, config=settings)
+        self.dispatcher = Dispatcher(
+            contract,
+            handlers,
+            db=self.db,
+            config=settings,
+            selection=Selection(toolsets, read_only),
+        )
+        self.answers = answers
+        """Tests may set it."""
+        self.questions: list[str] = []
+        """The message of each question that has been asked."""
         self.has_stand_in = bool(upstream)
         if (pool := self.dispatcher.app.upstream) and callable(upstream):
             import httpx2
@@ -78,13 +101,46 @@ class Client:
         self, tool: str, arguments: JsonObject | None = None, /, **more: Any
     ) -> Any:
         name = tool if tool in self.dispatcher.contract.by_name else self._names.get(tool, tool)
-        sent = loads(dumps({**(arguments or {}), **more}))
-        reply = await self.dispatcher.call(name, sent, self.caller)
-        if (body := reply.body) is None:
-            return reply.content
+        reply = await self._reply(name, {**(arguments or {}), **more})
+        return reply.content if reply.encoded_body is None else reply.as_one_object()
+
+    def read(self, uri: str) -> JsonObject:
+        """The contents of a resource: its `uri`, its `mimeType`, and `text` or `blob`."""
+        contract = self.dispatcher.contract
+        try:
+            resource, texts = find_resource(contract.resources, uri)
+        except Refusal as refusal:
+            raise CallError(failure(contract, "resource", refusal).as_one_object()) from None
+        return self._run(self._reply(resource, typed(resource, texts), Origin(uri=uri))).content[0]
+
+    def prompt(
+        self, name: str, arguments: JsonObject | None = None, /, **more: Any
+    ) -> list[JsonObject]:
+        """The messages of a prompt, named by its published name or its key."""
+        for prompt in self.dispatcher.contract.prompts:
+            if name == prompt.name or f"prompt_{name}" == prompt.method:
+                values = typed(prompt, {**(arguments or {}), **more})
+                return self._run(self._reply(prompt, values)).content
+        raise LookupError(f"no prompt is named {name}")
+
+    async def _reply(
+        self, target: str | Tool, arguments: JsonObject, origin: Origin | None = None
+    ) -> Reply:
+        ask = None if self.answers is None else self._answer
+        reply = await self.dispatcher.call(
+            target, loads(dumps(arguments)), self.caller, origin, ask
+        )
         if reply.error:
-            raise CallError(body)
-        return body
+            raise CallError(reply.as_one_object())
+        return reply
+
+    async def _answer(self, key: str, params: JsonObject) -> JsonObject | None:
+        self.questions.append(params["message"])
+        if (answer := (self.answers or {}).get(key)) is None:
+            return None
+        if answer is False:
+            return {"action": "decline"}
+        return {"action": "accept", "content": {} if answer is True else loads(dumps(answer))}
 
     def error(self, tool: str, arguments: JsonObject | None = None, /, **more: Any) -> JsonObject:
         """The error object of a call that should fail."""

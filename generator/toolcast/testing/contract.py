@@ -22,23 +22,26 @@ _ROWS = sum(_MIXED_LIMITS)
 def check_contract(client: Client, *, reach_upstream: bool = False) -> None:
     """Run every example in the spec and every probe against the handlers. Examples do write.
 
-    A read-only tool with no example gets a call made up from its schema. A warning names the tools
+    A read-only tool, a resource or a prompt with no example gets a call made up from its schema.
+    One that asks the user runs only if the client has `answers`. A warning names the tools
     that never came to a result, so that nothing is known of theirs. Unless the client has a
     stand-in for the upstream, or `reach_upstream` is true, no request leaves the process.
     """
     problems, untried = [], []
     with _withheld_requests(client, reach_upstream or client.has_stand_in) as withheld:
-        for tool in client.dispatcher.contract.tools:
+        for tool in client.dispatcher.contract.offers:
             faults, worked = _run_examples(client, tool, withheld)
             problems += faults + _run_probes(client, tool)
             if worked is None:
-                untried.append(tool.name)
+                untried.append(tool.label)
             elif tool.paginate:
                 problems += _walk_with_mixed_limits(client, tool, worked)
     if problems:
         raise AssertionError("\n".join(problems))
     if untried:
         advice = "Give each an example, and first store the records that it names."
+        if any(tool.has_questions for tool in client.dispatcher.contract.offers):
+            advice += " For one that asks the user, give the Client `answers`."
         if withheld:
             advice = "Give the Client an `upstream` to stand in, or pass reach_upstream=True."
         warnings.warn(f"No call of {', '.join(untried)} came to a result. {advice}", stacklevel=2)
@@ -75,18 +78,18 @@ def _run_examples(
     for label, arguments in calls.items():
         before = len(withheld)
         try:
-            client.call(tool.name, arguments)
+            client._run(client._reply(tool, arguments))
             worked = arguments
         except CallError as error:
             faults = {"INTERNAL_ERROR", "UPSTREAM_BAD_ANSWER"} if label == _MADE_UP else _FAULTS
             if error.code in faults and len(withheld) == before:
-                problems.append(f"{tool.name}, {label}: {error}")
+                problems.append(f"{tool.label}, {label}: {error}")
     return problems, worked
 
 
 def _run_probes(client: Client, tool: Tool) -> list[str]:
     return [
-        f"{tool.name} accepted {outcome.probe.sent}, against {outcome.constraint}"
+        f"{tool.label} accepted {outcome.probe.sent}, against {outcome.constraint}"
         for outcome in client._run(run_probes(tool, tool.input.shape, sender(client.dispatcher)))
         if outcome.probe and outcome.verdict == "accepted" and not outcome.probe.is_repairable
     ]

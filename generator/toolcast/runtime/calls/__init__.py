@@ -1,42 +1,44 @@
-"""The steps of a call, one in each file. A tool gets only those that apply to it."""
+"""The steps of a call, one in each file. A tool gets only those that apply to it.
 
-from collections.abc import Callable, Sequence
+A check is a module with `check(call)`. It may raise a Refusal at once, on the event loop, before
+the call takes up any room.
+
+A stage is a module with `async run(call, proceed)`. It wraps the rest of a call, within its
+timeout, and returns `await proceed(call)`, returns a reply without it, or raises a Refusal.
+The same code serves plain and async handlers. For a plain one it runs on the handler's thread,
+with no event loop. So it may await only `proceed` and the methods of `call`, and anything that it
+shares between calls must be safe to use from several threads. `around` alone is always on the loop.
+"""
+
+import importlib
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Protocol
+from types import ModuleType
+from typing import TypeAlias
 
 from ..app import App
 from ..contract import Tool
-from ..reply import Reply
-from . import arguments, execute, paging, rate_limit, replay, scopes
+from . import execute
 from .call import Call, Proceed
 
+Steps: TypeAlias = Mapping[str, Callable[[Tool, App], object]]
+"""Modules in the order in which they run, each with when it applies. It is imported only then."""
 
-class Check(Protocol):
-    """A module that may refuse a call at once, on the event loop, before it takes up any room."""
-
-    def applies(self, tool: Tool, app: App) -> bool: ...
-
-    def check(self, call: Call) -> None:
-        """Raise a Refusal to end the call."""
-
-
-class Stage(Protocol):
-    """A module that wraps the rest of a call, within its timeout.
-
-    The same code serves plain and async handlers. For a plain one it runs on the handler's thread,
-    with no event loop. So it may await only `proceed` and the methods of `call`, and anything that
-    it shares between calls must be safe to use from several threads.
-    """
-
-    def applies(self, tool: Tool, app: App) -> bool: ...
-
-    async def run(self, call: Call, proceed: Proceed) -> Reply:
-        """Return `await proceed(call)`, return a reply without it, or raise a Refusal."""
-
-
-CHECKS: list[Check] = [scopes, arguments]
-STAGES: list[Stage] = [paging, replay, rate_limit]
+CHECKS: Steps = {
+    "scopes": lambda tool, app: tool.scopes,
+    "arguments": lambda tool, app: True,
+}
+STAGES: Steps = {
+    "around": lambda tool, app: app.around_call,
+    "paging": lambda tool, app: tool.paginate and app.store,
+    "content": lambda tool, app: tool.content and tool.kind == "tool",
+    "resource": lambda tool, app: tool.kind == "resource",
+    "prompt": lambda tool, app: tool.kind == "prompt",
+    "replay": lambda tool, app: tool.idempotency and app.store,
+    "questions": lambda tool, app: tool.has_questions,
+    "rate_limit": lambda tool, app: tool.rate_limit and app.store,
+}
 
 
 @dataclass(frozen=True)
@@ -46,8 +48,11 @@ class Chain:
 
 
 def compose(tool: Tool, app: App) -> Chain:
+    def modules(steps: Steps) -> list[ModuleType]:
+        names = (name for name, applies in steps.items() if applies(tool, app))
+        return [importlib.import_module(f".{name}", __name__) for name in names]
+
     run: Proceed = execute.run
-    for stage in reversed(STAGES):
-        if stage.applies(tool, app):
-            run = partial(stage.run, proceed=run)
-    return Chain([each.check for each in CHECKS if each.applies(tool, app)], run)
+    for stage in reversed(modules(STAGES)):
+        run = partial(stage.run, proceed=run)
+    return Chain([each.check for each in modules(CHECKS)], run)

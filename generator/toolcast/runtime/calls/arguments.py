@@ -6,14 +6,9 @@ from ...schema.documents import dotted
 from ...schema.validation import SchemaError
 from ...schema.values import KeyPath
 from ...schema.violations import Violation, declared_at
-from ..app import App
 from ..contract import Tool
 from ..errors import Refusal
 from .call import Call
-
-
-def applies(tool: Tool, app: App) -> bool:
-    return True
 
 
 def check(call: Call) -> None:

@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 from ...schema.values import JsonObject
 from ..app import App
-from ..context import Caller, Context, Progress
+from ..context import Caller, Context
 from ..contract import KEY_FIELD, Tool
+from ..origin import Origin
 from ..reply import Reply
 from ..unit_of_work import UnitOfWork
 from ..workers import in_thread
@@ -29,9 +30,9 @@ Proceed: TypeAlias = Callable[["Call"], Awaitable[Reply]]
 
 class Call:
     def __init__(
-        self, app: App, tool: Tool, arguments: JsonObject, caller: Caller, progress: Progress | None
+        self, app: App, tool: Tool, arguments: JsonObject, caller: Caller, origin: Origin
     ) -> None:
-        handler = app.handlers[tool.name]
+        handler = app.handlers[tool.method]
         self.app = app
         self.tool = tool
         self.arguments = arguments
@@ -40,10 +41,18 @@ class Call:
         self.has_thread = not handler.is_async
         """Whether the stages run on a worker thread, as they do for a plain handler."""
         self.work = UnitOfWork(app.store, not tool.read_only, self.has_thread)
+        self.origin = origin
         self.context = Context(
-            caller.id, caller.scopes, caller.authenticated, app.transport, self.work, progress
+            caller.id,
+            caller.scopes,
+            caller.authenticated,
+            app.transport,
+            self.work,
+            origin.progress,
+            _config=app.config and app.config.typed,
+            tool=tool.name,
+            _origin=origin,
         )
-        self.context._config = app.config and app.config.typed
         self.deadline = math.inf
         self.upstream: Upstream | None = None
         """The requests that the handler makes, once it has started, if there is an upstream."""
@@ -53,6 +62,8 @@ class Call:
         """The call's idempotency key, once the replay stage has found no reply under it."""
         self.make_reply: Callable[[Call], Awaitable[Reply]] | None = None
         """A stage may set this to change how the handler is run and its result becomes a reply."""
+        self.is_counted = False
+        """Whether the rate limit counted this call already, before it asked a question."""
         self._handler = handler.function
         self._handler_has_started = False
 
@@ -78,6 +89,14 @@ class Call:
     async def blocking(self, function: Callable[..., T], *arguments: Any) -> T:
         """Run something that may block, such as a use of the store, away from the event loop."""
         return function(*arguments) if self.has_thread else await in_thread(function, *arguments)
+
+    async def secret(self) -> bytes:
+        """What seals cursors and questions. Replicas share it through the store."""
+        return self.app.local_secret or await self.blocking(lambda: self.work.store.cursor_secret)
+
+    @property
+    def budget(self) -> int:
+        return self.app.contract.budget(self.tool)
 
     @property
     def is_keyed(self) -> bool:

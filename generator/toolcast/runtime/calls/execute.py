@@ -84,7 +84,7 @@ def _failure(call: Call, error: BaseException) -> Reply:
         again = "Once the cause is mended, the same call is safe to send again."
         hint = again if call.may_run_twice else None
         refusal = Refusal("OUTCOME_UNKNOWN", **of_upstream(error) | {"hint": hint})
-    return failure(call.app.contract, call.tool.name, refusal)
+    return failure(call.app.contract, call.tool.label, refusal)
 
 
 def _would_mislead(call: Call, error: BaseException, code: str) -> bool:

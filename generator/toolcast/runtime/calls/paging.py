@@ -5,8 +5,6 @@ import re
 from functools import partial
 
 from ...schema.values import fingerprint
-from ..app import App
-from ..contract import Tool
 from ..cursors import Cursors
 from ..paging import Page
 from ..reply import Reply
@@ -17,13 +15,8 @@ from .results import checked, over_budget
 _ESCAPE = re.compile(r"\\u....|\\.")
 
 
-def applies(tool: Tool, app: App) -> bool:
-    return bool(tool.paginate and app.store)
-
-
 async def run(call: Call, proceed: Proceed) -> Reply:
-    secret = call.app.local_secret or await call.blocking(lambda: call.work.store.cursor_secret)
-    cursors, fingerprints = Cursors(secret), Fingerprints(call, "cursor", "limit")
+    cursors, fingerprints = Cursors(await call.secret()), Fingerprints(call, "cursor", "limit")
     if "cursor" in call.arguments:
         bindings = (_binding(call, each) for each in fingerprints)
         call.context.position = cursors.position(call.arguments["cursor"], bindings)
@@ -38,7 +31,7 @@ def _binding(call: Call, arguments_hash: str) -> str:
 
 async def _page_that_fits(cursors: Cursors, binding: str, call: Call) -> Reply:
     """Ask the handler for half as many rows for as long as the page is over the size budget."""
-    tool, budget = call.tool, call.app.contract.max_result_chars
+    tool, budget = call.tool, call.budget
     assert tool.paginate
     while True:
         page = await call.run_handler()

@@ -2,18 +2,14 @@
 
 from functools import partial
 
-from ..app import App
-from ..contract import Tool
 from ..reply import Reply
 from .call import Call, Proceed
 
 
-def applies(tool: Tool, app: App) -> bool:
-    return bool(tool.rate_limit and app.store)
-
-
 async def run(call: Call, proceed: Proceed) -> Reply:
     tool, caller = call.tool, call.context.caller
+    if call.is_counted:
+        return await proceed(call)
     if call.key:
         # Counting as the key is claimed means that duplicates of a running call are not counted.
         call.key.on_claim.append(partial(call.work.store.count_call, tool, caller))

@@ -3,15 +3,10 @@
 A key that has none goes on in `call.key`, and `execute.py` claims it.
 """
 
-from ..app import App
-from ..contract import KEY_FIELD, Tool
+from ..contract import KEY_FIELD
 from ..reply import Reply
 from .call import Call, Proceed
 from .fingerprints import Fingerprints
-
-
-def applies(tool: Tool, app: App) -> bool:
-    return bool(tool.idempotency and app.store)
 
 
 async def run(call: Call, proceed: Proceed) -> Reply:

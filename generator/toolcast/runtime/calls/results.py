@@ -18,17 +18,16 @@ from .call import Call
 
 async def make_reply(call: Call) -> Reply:
     reply = checked(call, await call.run_handler())
-    if reply.size > call.app.contract.max_result_chars:
+    if reply.size > call.budget:
         raise over_budget(call, reply)
     return reply
 
 
 def over_budget(call: Call, reply: Reply) -> Refusal:
-    budget = call.app.contract.max_result_chars
-    return _too_large(call, f"The result has {reply.size} characters; the budget is {budget}.")
+    return too_large(call, f"The result has {reply.size} characters; the budget is {call.budget}.")
 
 
-def _too_large(call: Call, message: str) -> Refusal:
+def too_large(call: Call, message: str) -> Refusal:
     hint = "Do not repeat the call: it may have taken effect." if call.may_have_acted else None
     return Refusal("RESULT_TOO_LARGE", message, hint=hint)
 
@@ -90,8 +89,12 @@ def _of_content(call: Call, content: object) -> Reply:
         raise
     if secrets := call.app.config and call.app.config.secrets:
         blocks = secrets.mask_value(blocks)
+    return of_blocks(call, blocks)
+
+
+def of_blocks(call: Call, blocks: list[JsonObject]) -> Reply:
     characters, binary = sizes(blocks)
     if binary > limits.BINARY_BYTES:
         message = f"The result has {binary} bytes of data; the limit is {limits.BINARY_BYTES}."
-        raise _too_large(call, message)
+        raise too_large(call, message)
     return Reply(None, blocks, size=characters)

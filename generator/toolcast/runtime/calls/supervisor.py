@@ -1,12 +1,13 @@
 """Runs each call in a task or thread of its own, and replies at the deadline if it hangs."""
 
+from __future__ import annotations
+
 import asyncio
-import contextlib
 import math
 import threading
 import time
-from collections.abc import Callable, Coroutine
-from typing import Any
+from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from ...schema.values import cut
 from .. import limits
@@ -15,8 +16,11 @@ from ..contract import Tool
 from ..errors import Refusal
 from ..log import log_call
 from ..reply import Reply, failure, refusal_for
-from ..workers import cancel_and_wait, is_cancellation, start_in_thread
+from ..workers import cancel_and_wait, is_cancellation, run_without_loop, start_in_thread
 from .call import Call, Proceed
+
+if TYPE_CHECKING:
+    from ..tracing import CallSpan
 
 _NO_TIMER = (math.inf, None)
 
@@ -24,9 +28,11 @@ _NO_TIMER = (math.inf, None)
 class Attempt:
     """One request for a call. It ends once: with a reply, its deadline or a cancellation."""
 
-    def __init__(self, app: App, name: str, respond: Callable[[Reply], object]) -> None:
+    def __init__(self, app: App, tool: Tool | str, respond: Callable[[Reply], object]) -> None:
+        """`tool` is a name where no tool has it."""
         self._app = app
-        self._name = name
+        self.tool = None if isinstance(tool, str) else tool
+        self.name = tool if isinstance(tool, str) else tool.label
         self._respond: Callable[[Reply], object] | None = respond
         self._began = time.perf_counter()
         self._lock = threading.RLock()
@@ -34,6 +40,7 @@ class Attempt:
         self.caller: str | None = None
         self.call: Call | None = None
         self.task: asyncio.Task[None] | None = None
+        self.span: CallSpan | None = None
         self.deadline = math.inf
 
     @property
@@ -42,11 +49,11 @@ class Attempt:
 
     def answer(self, reply: Reply) -> None:
         """Any thread may call this."""
-        if respond := self._end(reply.error or ("REPLAYED" if reply.replayed else "OK")):
+        if respond := self._end(reply.outcome):
             respond(reply)
 
     def refuse(self, refusal: Refusal) -> None:
-        self.answer(failure(self._app.contract, self._name, refusal))
+        self.answer(failure(self._app.contract, self.name, refusal))
 
     def fail(self, tool: Tool, error: BaseException) -> None:
         """Answer for an exception that no stage turned into a reply."""
@@ -83,8 +90,10 @@ class Attempt:
         with self._lock:
             respond, self._respond = self._respond, None
         if respond and self._app.transport != "in-process":
-            name = self._name if self._name in self._app.handlers else cut(self._name)
+            name = self.name if self.tool else cut(self.name)
             log_call(name, self.caller, outcome, time.perf_counter() - self._began)
+        if respond and self.span:
+            self.span.end(outcome)
         return respond
 
     def _stop(self) -> None:
@@ -113,11 +122,11 @@ class Supervisor:
         self._wake_by(call.loop, attempt.deadline)
         self._in_flight[attempt] = call
         running = self._run(attempt, call, stages)
-        if not call.has_thread:
+        if call.app.around_call or not call.has_thread:
             attempt.task = asyncio.Task(running, loop=call.loop, name=call.tool.name)
             return
         try:
-            start_in_thread(_run_without_loop, running)
+            start_in_thread(run_without_loop, running)
         except RuntimeError:  # the system has no thread to give
             del self._in_flight[attempt]
             running.close()
@@ -160,10 +169,3 @@ class Supervisor:
                 attempt.expire(call)
             if call.loop is loop and not attempt.is_over:
                 self._wake_by(loop, attempt.deadline)
-
-
-def _run_without_loop(stages: Coroutine[Any, Any, None]) -> None:
-    """On a worker thread the stages block instead of waiting, so one step takes them to the end."""
-    with contextlib.suppress(StopIteration):
-        stages.send(None)
-        stages.throw(RuntimeError("a stage of a plain handler awaited the event loop"))

@@ -8,8 +8,10 @@ from dataclasses import dataclass, field
 from typing import TypeAlias
 
 from ...schema.values import JsonObject, dumps
+from .. import limits
 from ..context import Caller
-from .jsonrpc import MISSING_CAPABILITY, REQUEST_CANCELLED, Request, RequestId, RpcError
+from ..origin import Headers
+from .jsonrpc import REQUEST_CANCELLED, Request, RequestId, RpcError
 from .versions import MODERN_VERSIONS
 
 Respond: TypeAlias = Callable[[bytes | None, int | None], None]
@@ -29,22 +31,11 @@ class Client:
     """Sends a message that may be dropped if the client is slow. Any thread may call it."""
     send: Callable[[bytes], None] | None = None
     """Sends a request. It is None where the client's response would not come back here."""
+    headers: Headers = dict
     capabilities: JsonObject = field(default_factory=dict)
     questions: dict[RequestId | None, asyncio.Future[JsonObject | None]] = field(
         default_factory=dict
     )
-
-
-class CannotAskError(RpcError):
-    """The client lacks the capability, cannot be reached, or has answered with an error."""
-
-    def __init__(self, capability: str) -> None:
-        data: JsonObject = {"requiredCapabilities": {capability: {}}}
-        super().__init__(MISSING_CAPABILITY, f"This request needs {capability}.", data)
-
-
-class AnswerPendingError(Exception):
-    """The question went out as the response. The client will repeat the request with its answer."""
 
 
 class Exchange:
@@ -69,7 +60,7 @@ class Exchange:
         """A method that answers later sets this to what stops its work."""
         self.on_end: Callable[[Exchange], None] | None = None
         self._respond = respond
-        self._server_meta = server_meta
+        self.server_meta = server_meta
         self._ending = threading.Lock()
 
     def succeed(self, result: JsonObject | bytes, result_type: bytes = b"complete") -> None:
@@ -77,8 +68,12 @@ class Exchange:
         data = result if isinstance(result, bytes) else dumps(result)
         if self.is_modern:
             rest = b"}" if data == b"{}" else b"," + data[1:]
-            data = b'{"resultType":"%b","_meta":%b%b' % (result_type, self._server_meta, rest)
+            data = b'{"resultType":"%b","_meta":%b%b' % (result_type, self.server_meta, rest)
         self._end(b'{"jsonrpc":"2.0","id":%b,"result":%b}' % (dumps(self.request.id), data), None)
+
+    def caching(self, ttl_ms: int) -> JsonObject:
+        """The members that say how long a client may keep a result."""
+        return {"ttlMs": ttl_ms, "cacheScope": "private"} if self.is_modern else {}
 
     def fail(self, error: RpcError) -> None:
         self._end(error.response(self.request.id), error.code)
@@ -99,35 +94,24 @@ class Exchange:
         if self.client.notify and not self._ending.locked():
             self.client.notify(dumps({"jsonrpc": "2.0", "method": method, "params": params}))
 
-    async def ask(self, key: str, method: str, params: JsonObject) -> JsonObject:
-        """Put a request such as `elicitation/create` to the client, and return its result.
+    @property
+    def can_ask(self) -> bool:
+        """Whether the client shows forms, and its answer would find the way back."""
+        modes = self.capabilities.get("elicitation")
+        shows_forms = isinstance(modes, dict) and ("form" in modes or "url" not in modes)
+        return shows_forms and (self.is_modern or self.client.send is not None)
 
-        Up to 2025, this waits for the client. A modern client gets the question as the response,
-        under `key`, and this raises AnswerPendingError. When the client repeats its request,
-        the same `key` finds the answer.
-        """
-        capability = method.partition("/")[0]
-        if not isinstance(self.capabilities.get(capability), dict):
-            raise CannotAskError(capability)
-        question = {"method": method, "params": params}
-        if not self.is_modern:
-            if (answer := await self._wait_for_answer(question)) is None:
-                raise CannotAskError(capability)
-            return answer
-        answers = self.request.params.get("inputResponses")
-        if isinstance(answers, dict) and isinstance(answer := answers.get(key), dict):
-            return answer
-        self.succeed({"inputRequests": {key: question}}, b"input_required")
-        raise AnswerPendingError
-
-    async def _wait_for_answer(self, question: JsonObject) -> JsonObject | None:
+    async def ask(self, method: str, params: JsonObject) -> JsonObject | None:
+        """Send a client from before 2026 a request. None if it fails or gets no answer."""
         client, question_id = self.client, next(_question_ids)
         if (send := client.send) is None:
             return None
         client.questions[question_id] = asyncio.get_running_loop().create_future()
-        send(dumps({"jsonrpc": "2.0", "id": question_id, **question}))
+        send(dumps({"jsonrpc": "2.0", "id": question_id, "method": method, "params": params}))
         try:
-            return await client.questions[question_id]
+            return await asyncio.wait_for(client.questions[question_id], limits.QUESTION_SECONDS)
+        except TimeoutError:
+            return None
         finally:
             if client.questions.pop(question_id, None):  # nobody waits for the answer any more
                 withdrawal = {"method": "notifications/cancelled"}

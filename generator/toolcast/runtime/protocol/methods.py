@@ -1,14 +1,13 @@
-"""The table of the methods that a server answers. Its capabilities follow from that table."""
+"""The table of the methods that a server answers, each if its contract has a use for it."""
 
-import math
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from types import NoneType
 
-from ...schema.values import JsonObject, cut, dumps
-from .. import limits
-from ..context import Progress
+from ...schema.values import JsonObject, dumps
+from ..contract import Contract, Tool
 from ..dispatch import Dispatcher
+from . import calling, reading
 from .exchange import Exchange
 from .versions import ALL_VERSIONS, HANDSHAKE_VERSIONS, MODERN_VERSIONS, SERVER_INFO_KEY
 
@@ -22,8 +21,8 @@ class Method:
     versions: Collection[str] = ALL_VERSIONS
     params: Mapping[str, tuple[type, ...]] = field(default_factory=dict)
     """The types that each parameter may have. NoneType makes it optional."""
-    capabilities: JsonObject = field(default_factory=dict)
-    """What a server that has this method tells its clients."""
+    capability: str | None = None
+    """A server has the method only if it has this capability."""
     runs_handler: bool = False
     """Whether it may take long, and so waits for its turn when many calls are running."""
 
@@ -31,16 +30,26 @@ class Method:
 class Server:
     """One contract as MCP presents it. All connections share this."""
 
-    def __init__(self, dispatcher: Dispatcher, methods: Mapping[str, Method] | None = None) -> None:
+    def __init__(self, dispatcher: Dispatcher) -> None:
         contract = dispatcher.contract
+        capabilities = _capabilities(contract, dispatcher.app.declared)
         self.dispatcher = dispatcher
-        self.methods = methods or METHODS
-        self.info = {"name": contract.name, "version": contract.version}
-        self.meta = dumps({SERVER_INFO_KEY: self.info})
-        offered = (each.capabilities.items() for each in self.methods.values())
-        self.introduction: JsonObject = {"capabilities": dict(p for each in offered for p in each)}
+        self.methods = {n: m for n, m in METHODS.items() if m.capability in (None, *capabilities)}
+        self.meta = dumps({SERVER_INFO_KEY: {"name": contract.name, "version": contract.version}})
+        self.introduction: JsonObject = {"capabilities": capabilities}
         if contract.instructions:
             self.introduction["instructions"] = contract.instructions
+
+
+def _capabilities(contract: Contract, declared: Contract) -> JsonObject:
+    others: list[Tool] = [*contract.resources, *contract.prompts]
+    has = {
+        "tools": declared.tools or not others,
+        "resources": contract.resources,
+        "prompts": contract.prompts,
+    }
+    capabilities: JsonObject = {name: {"listChanged": False} for name in has if has[name]}
+    return capabilities | ({"completions": {}} if any(map(reading.choices, others)) else {})
 
 
 def _initialize(server: Server, exchange: Exchange) -> None:
@@ -48,56 +57,41 @@ def _initialize(server: Server, exchange: Exchange) -> None:
     wanted = params["protocolVersion"]
     client.version = wanted if wanted in HANDSHAKE_VERSIONS else HANDSHAKE_VERSIONS[-1]
     client.capabilities = params["capabilities"]
-    agreed = {"protocolVersion": client.version, "serverInfo": server.info}
+    agreed = {"protocolVersion": client.version, "serverInfo": server.dispatcher.contract.info}
     exchange.succeed(agreed | server.introduction)
 
 
 def _discover(server: Server, exchange: Exchange) -> None:
+    # Icons may be large, so only this response has the whole of it.
+    exchange.server_meta = dumps({SERVER_INFO_KEY: server.dispatcher.contract.info})
     versions = {"supportedVersions": MODERN_VERSIONS}
-    exchange.succeed(versions | server.introduction | _caching(exchange, 0))
+    exchange.succeed(versions | server.introduction | exchange.caching(0))
 
 
 def _ping(server: Server, exchange: Exchange) -> None:
     exchange.succeed({})
 
 
-def _list_tools(server: Server, exchange: Exchange) -> None:
-    tools = [tool.published for tool in server.dispatcher.contract.tools]
-    exchange.succeed({"tools": tools} | _caching(exchange, _LIST_TTL_MS))
+def _list(capability: str, member: str, select: Callable[[Contract], Iterable[Tool]]) -> Method:
+    def handle(server: Server, exchange: Exchange) -> None:
+        entries = [each.published for each in select(server.dispatcher.contract)]
+        exchange.succeed({member: entries} | exchange.caching(_LIST_TTL_MS))
+
+    return Method(handle, params={"cursor": (str, NoneType)}, capability=capability)
 
 
 def _call_tool(server: Server, exchange: Exchange) -> None:
-    params, token = exchange.request.params, exchange.request.meta.get("progressToken")
-    attempt = server.dispatcher.start(
+    params = exchange.request.params
+    calling.run(
+        server.dispatcher,
+        exchange,
         params["name"],
         params.get("arguments"),
-        exchange.client.credential,
-        None if token is None else _progress(exchange, token),
         lambda reply: exchange.succeed(reply.to_mcp()),
     )
-    exchange.on_cancel = attempt.cancel
 
 
-def _caching(exchange: Exchange, ttl_ms: int) -> JsonObject:
-    return {"ttlMs": ttl_ms, "cacheScope": "private"} if exchange.is_modern else {}
-
-
-def _progress(exchange: Exchange, token: str | int) -> Progress:
-    reached = -math.inf
-
-    def report(done: float, total: float | None, message: str | None) -> None:
-        nonlocal reached
-        if done > reached:  # MCP allows progress only to rise
-            reached = done
-            params = {"progressToken": token, "progress": done, "total": total}
-            params["message"] = message and cut(message, limits.MESSAGE_CHARS)
-            given = {key: value for key, value in params.items() if value is not None}
-            exchange.notify("notifications/progress", given)
-
-    return report
-
-
-_TOOLS = {"tools": {"listChanged": False}}
+_NAME_AND_ARGUMENTS = {"name": (str,), "arguments": (dict, NoneType)}
 
 METHODS = {
     "initialize": Method(
@@ -107,11 +101,32 @@ METHODS = {
     ),
     "ping": Method(_ping, versions=HANDSHAKE_VERSIONS),
     "server/discover": Method(_discover, versions=MODERN_VERSIONS),
-    "tools/list": Method(_list_tools, params={"cursor": (str, NoneType)}, capabilities=_TOOLS),
+    "tools/list": _list("tools", "tools", lambda contract: contract.tools),
     "tools/call": Method(
-        _call_tool,
-        params={"name": (str,), "arguments": (dict, NoneType)},
-        capabilities=_TOOLS,
+        _call_tool, params=_NAME_AND_ARGUMENTS, capability="tools", runs_handler=True
+    ),
+    "resources/list": _list(
+        "resources", "resources", lambda c: (r for r in c.resources if not r.is_template)
+    ),
+    "resources/templates/list": _list(
+        "resources", "resourceTemplates", lambda c: (r for r in c.resources if r.is_template)
+    ),
+    "resources/read": Method(
+        lambda server, exchange: reading.read_resource(server.dispatcher, exchange),
+        params={"uri": (str,)},
+        capability="resources",
         runs_handler=True,
+    ),
+    "prompts/list": _list("prompts", "prompts", lambda contract: contract.prompts),
+    "prompts/get": Method(
+        lambda server, exchange: reading.get_prompt(server.dispatcher, exchange),
+        params=_NAME_AND_ARGUMENTS,
+        capability="prompts",
+        runs_handler=True,
+    ),
+    "completion/complete": Method(
+        lambda server, exchange: reading.complete(server.dispatcher, exchange),
+        params={"ref": (dict,), "argument": (dict,)},
+        capability="completions",
     ),
 }

@@ -70,6 +70,7 @@ class Key:
     is_resumed: bool = False
     """Whether this call took the key over from one whose outcome is unknown."""
     _seems_new: bool = False
+    _claim_found: Any = None
 
     @property
     def transactional(self) -> bool:
@@ -84,9 +85,18 @@ class Key:
         found = self._find()
         self._seems_new = found is None
         if found is None or found.reply is None:
+            self._claim_found = found
             return None
         self._check_arguments(found)
         return str(found.reply)
+
+    def refuse_if_taken(self) -> None:
+        """After `recorded`, raise what `acquire` would, where no lock is needed to tell."""
+        if (found := self._claim_found) and found.deadline is not None:
+            self._check_arguments(found)
+            if found.deadline >= time.time():
+                raise Refusal("IN_PROGRESS")
+            self._check_resumable(found)
 
     def acquire(self, begin: Callable[[], Transaction]) -> str | None:
         """The recorded reply, or None once this call has the sole right to run."""
@@ -179,10 +189,13 @@ class Key:
         if stored != self.fingerprint and stored not in self.equivalents:
             raise Refusal("IDEMPOTENCY_CONFLICT")
 
-    def _take_over(self, found: Any) -> bool:
-        """False if another retry got there first."""
+    def _check_resumable(self, found: Any) -> None:
         if not (self.is_resumable and found.fingerprint.endswith(_RESUMABLE)):
             raise Refusal("OUTCOME_UNKNOWN")
+
+    def _take_over(self, found: Any) -> bool:
+        """False if another retry got there first."""
+        self._check_resumable(found)
         values = {"id": self.id, "now": time.time(), "deadline": time.time() + self.timeout}
         with self.transactions(write=True) as transaction:
             self.is_resumed = bool(transaction.execute(_TAKE_OVER, values).all())

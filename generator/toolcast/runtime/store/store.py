@@ -10,6 +10,7 @@ from functools import cached_property
 from pathlib import Path
 
 from ...schema.values import fingerprint
+from .. import limits
 from ..contract import Idempotency, Traits
 from ..database import Database
 from .backends import backend_for
@@ -22,6 +23,10 @@ _OWN_MIGRATIONS = Path(__file__).with_name("migrations")
 _MIGRATION_WAIT_SECONDS = 60
 _PRUNE_EVERY = 200
 _PRUNE_ROWS = 1000
+_USE = """
+    INSERT INTO toolcast_windows (id, calls, expires_at) VALUES (:id, 1, :expires_at)
+    ON CONFLICT (id) DO NOTHING RETURNING id
+"""
 
 
 class Store:
@@ -120,7 +125,15 @@ class Store:
                 self.count_call(tool, caller, transaction)
                 self._prune(transaction)
         elif tool.rate_limit:
-            count_call(within, fingerprint([self._name, tool.name, caller]), tool.rate_limit)
+            count_call(within, fingerprint([self._name, tool.label, caller]), tool.rate_limit)
+
+    def use_once(self, nonce: str) -> bool:
+        """True the first time only. A used nonce is kept as a window with one call in it."""
+        # It outlasts the state that holds it, even on a replica whose clock is behind.
+        values = {"id": f"used:{nonce}", "expires_at": time.time() + 6 * limits.QUESTION_SECONDS}
+        with self._transaction(write=True) as transaction:
+            self._prune(transaction)
+            return bool(transaction.execute(_USE, values).all())
 
     def _prune(self, transaction: Transaction) -> None:
         """The calls that add rows also delete expired ones, and more of them than they can add."""

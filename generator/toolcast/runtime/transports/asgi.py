@@ -1,11 +1,18 @@
 """The few pieces of ASGI that every call needs, at less cost than Starlette's objects."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from starlette.datastructures import Headers
 from starlette.types import Receive, Scope, Send
 
 from ..context import Caller
+
+_CREDENTIAL = re.compile(
+    "authorization|auth$|cookie|token|secret|passw|credential|session|jwt|assertion|signature"
+    "|(?<!idempotency-)key$"
+)
 
 
 @dataclass(slots=True)
@@ -17,6 +24,16 @@ class HttpRequest:
     headers: Mapping[str, str]
     body: bytes
     caller: Caller
+
+    def headers_without_credentials(self) -> Mapping[str, str]:
+        """A proxy may repeat the token under a name of its own, so values are searched too."""
+        token = self.headers.get("authorization", "").rpartition(" ")[2].encode("latin-1")
+        kept = [
+            (name, value)
+            for name, value in self.scope["headers"]
+            if not (_CREDENTIAL.search(name.decode("latin-1")) or (token and token in value))
+        ]
+        return Headers(raw=kept)
 
 
 @dataclass(slots=True)

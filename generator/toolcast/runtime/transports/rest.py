@@ -11,6 +11,7 @@ from ..contract import KEY_FIELD, Contract, Tool
 from ..dispatch import Dispatcher
 from ..errors import Refusal
 from ..log import log
+from ..origin import Origin
 from ..reply import Reply, failure
 from .asgi import HttpRequest
 
@@ -28,7 +29,8 @@ class RestEndpoint:
             log(tool=self._tool.name, caller=caller.id, outcome=refusal.code)
             reply = failure(contract, self._tool.name, refusal)
         else:
-            reply = await self._dispatcher.call(self._tool.name, arguments, caller)
+            origin = Origin(headers=http.headers_without_credentials)
+            reply = await self._dispatcher.call(self._tool, arguments, caller, origin)
         return rest_response(contract, reply)
 
     def _arguments(self, request: Request, body: bytes) -> JsonObject:
@@ -62,8 +64,8 @@ def _invalid(message: str) -> Refusal:
 
 def rest_response(contract: Contract, reply: Reply) -> Response:
     headers = {"Idempotent-Replayed": "true"} if reply.replayed else {}
-    if reply.encoded_body is None:
-        return Response(dumps({"content": reply.content}), 200, headers, "application/json")
+    if reply.encoded_body is None or reply.content[1:]:
+        return Response(dumps(reply.as_one_object()), 200, headers, "application/json")
     if reply.error and (wait := (reply.body or {}).get("retry_after_ms")) is not None:
         headers["Retry-After"] = str(math.ceil(wait / 1000))
     status = contract.error(reply.error).status if reply.error else 200

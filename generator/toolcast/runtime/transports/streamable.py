@@ -14,7 +14,7 @@ from ..protocol.connection import Connection
 from ..protocol.exchange import Client
 from ..protocol.headers import VERSION_HEADER, Mirrored, check_headers, mirrored_arguments
 from ..protocol.jsonrpc import Malformed, Message, Notification, Request, RpcError
-from ..protocol.methods import Server
+from ..protocol.methods import METHODS, Server
 from ..protocol.versions import ALL_VERSIONS, HANDSHAKE_VERSIONS, is_modern, unsupported
 from ..workers import on_this_loop
 from .asgi import HttpRequest, JsonResponse
@@ -23,7 +23,6 @@ _VERSION_WITHOUT_HEADER = "2025-03-26"
 _WATCH_AFTER_SECONDS = 0.05
 _KEEP_ALIVE_SECONDS = 15
 _QUEUED_NOTIFICATIONS = 1000
-_MODERN_STATUSES = {jsonrpc.METHOD_NOT_FOUND: 404, jsonrpc.MISSING_CAPABILITY: 400}
 
 _Outcome = asyncio.Future[tuple[bytes | None, int | None]]
 
@@ -46,6 +45,7 @@ class McpEndpoint:
 
         message = jsonrpc.read_message(http.body)
         client = Client(http.caller, headers.get(VERSION_HEADER, _VERSION_WITHOUT_HEADER))
+        client.headers = http.headers_without_credentials
         says_modern = isinstance(message, Request) and is_modern(message)
         modern = says_modern or client.version not in HANDSHAKE_VERSIONS
         if client.version not in ALL_VERSIONS and not says_modern:
@@ -77,7 +77,8 @@ class McpEndpoint:
             return Response(status_code=202)
         if error_code and not isinstance(message, Request):
             return JsonResponse(response, 400)
-        return JsonResponse(response, _MODERN_STATUSES.get(error_code or 0, 200) if modern else 200)
+        is_unknown = modern and error_code == jsonrpc.METHOD_NOT_FOUND
+        return JsonResponse(response, 404 if is_unknown else 200)
 
     def _mirrored_by(self, request: Request) -> Mirrored:
         name, tools = request.params.get("name"), self._server.dispatcher.contract.by_name
@@ -151,7 +152,8 @@ def _accepted(accept: str | None) -> tuple[bool, bool]:
 
 def _wants_progress(message: Message | list[Message]) -> bool:
     if isinstance(message, Request):
-        return "progressToken" in message.meta and message.method == "tools/call"
+        method = METHODS.get(message.method) if "progressToken" in message.meta else None
+        return bool(method and method.runs_handler)
     return isinstance(message, list) and any(map(_wants_progress, message))
 
 

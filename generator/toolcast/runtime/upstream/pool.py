@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
+import sys
 import time
 import weakref
 from typing import TYPE_CHECKING
@@ -79,6 +80,18 @@ class Pool:
 
     async def exchange(self, request: Request, deadline: float) -> Answer:
         """One request and its answer, whatever its status. Nothing is ever sent a second time."""
+        if "opentelemetry.trace" in sys.modules:
+            from .. import tracing
+
+            if tracing.is_set_up():
+                url, headers = self._url_of(request), request.headers
+                with tracing.request_span(request.method, url, headers) as statuses:
+                    answer = await self._exchange(request, deadline)
+                    statuses.append(answer.status)
+                    return answer
+        return await self._exchange(request, deadline)
+
+    async def _exchange(self, request: Request, deadline: float) -> Answer:
         import httpx2
 
         remaining = deadline - time.monotonic()
@@ -118,13 +131,14 @@ class Pool:
             return False
         return bool(found) and found is not UNREADABLE
 
+    def _url_of(self, request: Request) -> str:
+        return self.url + request.target if request.target.startswith("/") else request.target
+
     def _prepare(self, request: Request, remaining: float) -> httpx2.Request:
         import httpx2
 
-        url, query = request.target, self._query
-        if url.startswith("/"):
-            url = self.url + url
-        else:
+        url, query = self._url_of(request), self._query
+        if url == request.target:
             present = parse_qs(urlsplit(url).query, keep_blank_values=True)
             query = {name: text for name, text in query.items() if name not in present}
         if entries := [*request.query, *query.items()]:

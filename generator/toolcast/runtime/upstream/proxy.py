@@ -18,6 +18,7 @@ from .answer import Answer
 from .client import Upstream
 from .expressions import reader
 from .paging import Position, Walk
+from .request import Request
 
 if TYPE_CHECKING:
     from ..context import Context
@@ -29,7 +30,7 @@ class Proxy:
         self._tool = tool
         self._http = tool.http
 
-    async def __call__(self, arguments: JsonObject, ctx: Context) -> JsonObject | Page[JsonObject]:
+    async def __call__(self, arguments: JsonObject, ctx: Context) -> object:
         tool, http, upstream = self._tool, self._http, ctx.upstream
         if tool.paginate:
             return await self._page(tool.paginate.items, arguments, ctx)
@@ -38,8 +39,26 @@ class Proxy:
             # Some APIs take only a UUID. A call with no key of its own is a new action.
             key = uuid.UUID(upstream.key[:32], version=4) if upstream.key else uuid.uuid4()
             request.headers[http.idempotency_header.lower()] = str(key)
+        gives_content = not tool.output if tool.kind == "resource" else bool(tool.content)
+        if gives_content:
+            return await self._content(request, upstream)
         answer = await upstream.send(request, is_write=not tool.read_only)
         return self._result(upstream, answer, {}) if tool.output else {"success": True}
+
+    async def _content(self, request: Request, upstream: Upstream) -> object:
+        from ..parts import Result
+        from ..resources import Resource
+        from . import bodies
+
+        tool = self._tool
+        mime = tool.mime if isinstance(tool, Resource) else None
+        if accept := bodies.accepted(tool.content if tool.kind == "tool" else {}, mime):
+            request.headers.setdefault("accept", accept)
+        answer = await upstream.send(request, is_write=not tool.read_only)
+        if tool.kind == "resource":
+            return bodies.as_contents(mime, answer, upstream)
+        piece = bodies.as_piece(tool.content, answer, upstream)
+        return Result(self._result(upstream, answer, {}), piece) if tool.output else piece
 
     async def _page(self, items: str, arguments: JsonObject, ctx: Context) -> Page[JsonObject]:
         if ctx.position is None:  # kept, so that the size holds if the page is made smaller

@@ -1,33 +1,54 @@
 """Traits: what a tool declares about its behaviour. Each has one file here."""
 
+from ...runtime.contract import Kind
+from .address import Address
+from .ask import Asks
+from .budget import Budget
+from .confirm import Confirmed
+from .content import Content, UntrustedContent
 from .deprecated import Deprecated
 from .effect import Effect
 from .errors import Errors
 from .http import Proxied
 from .idempotency import Idempotent
+from .messages import Messages
 from .paginate import Paginated
 from .projected import Projected
 from .rate_limit import RateLimited
 from .rest import Rest
 from .scopes import Scopes
 from .timeout import Timeout
+from .toolset import InToolset
 from .trait import Draft, Trait, Verdict
 from .untrusted import Untrusted
 
 TRAITS: list[Trait] = [
+    Address(),
+    Messages(),
+    InToolset(),
     Effect(),
+    Confirmed(),
+    Asks(),
     Idempotent(),
     RateLimited(),
     Scopes(),
     Errors(),
     Paginated(),
+    Content(),
+    UntrustedContent(),
     Untrusted(),
     Projected(),
     Proxied(),
     Timeout(),
+    Budget(),
     Rest(),
     Deprecated(),
 ]
 """In the order in which they are read, add their fields, and say their sentences."""
 
-__all__ = ["TRAITS", "Draft", "Trait", "Verdict"]
+
+def traits_of(kind: Kind) -> list[Trait]:
+    return [trait for trait in TRAITS if kind in trait.kinds]
+
+
+__all__ = ["TRAITS", "Draft", "Trait", "Verdict", "traits_of"]

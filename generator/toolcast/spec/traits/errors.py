@@ -6,10 +6,11 @@ from typing import ClassVar
 from ...schema.values import JsonObject
 from ...schema.violations import EXPECTATIONS, expectation
 from ..model import ToolSpec
-from .trait import Draft, Trait, Verdict
+from .trait import EVERY_KIND, Draft, Trait, Verdict
 
 
 class Errors(Trait):
+    kinds = EVERY_KIND
     keys: ClassVar[JsonObject] = {
         "errors": {
             "type": "array",
@@ -24,7 +25,8 @@ class Errors(Trait):
             draft.references.code(code, (*draft.at, "errors", index))
         by_field = dict(draft.arguments.errors) if draft.arguments else {}
         of_fields = [code for codes in by_field.values() for code in codes.values()]
-        draft.members["errors"] = tuple(dict.fromkeys([*listed, *of_fields]))
+        codes = [*listed, *of_fields, *draft.references.server_errors]
+        draft.members["errors"] = tuple(dict.fromkeys(codes))
         draft.members["field_errors"] = by_field
 
     def sentences(self, tool: ToolSpec) -> Iterator[str]:

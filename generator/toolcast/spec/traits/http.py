@@ -30,6 +30,7 @@ def _text(description: str) -> JsonObject:
 
 
 class Proxied(Trait):
+    kinds = ("tool", "resource")
     keys: ClassVar[JsonObject] = {"http": {"$ref": "#/$defs/http"}}
     definitions: ClassVar[JsonObject] = {
         "http": {

@@ -6,6 +6,8 @@ from .trait import Draft, Trait
 
 
 class Projected(Trait):
+    kinds = ("tool", "resource")
+
     def read(self, draft: Draft) -> None:
         result = draft.result
         if result is None or not ("http" in draft.declared or draft.references.drops_output):

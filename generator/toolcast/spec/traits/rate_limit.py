@@ -7,10 +7,11 @@ from ...runtime.contract import RateLimit
 from ...schema.values import JsonObject
 from ..durations import in_words, seconds
 from ..model import ToolSpec
-from .trait import Draft, Trait, Verdict
+from .trait import EVERY_KIND, Draft, Trait, Verdict
 
 
 class RateLimited(Trait):
+    kinds = EVERY_KIND
     keys: ClassVar[JsonObject] = {
         "rate_limit": {
             "type": "string",

@@ -5,10 +5,11 @@ from typing import ClassVar
 
 from ...schema.values import JsonObject
 from ..model import ToolSpec
-from .trait import Draft, Trait, Verdict
+from .trait import EVERY_KIND, Draft, Trait, Verdict
 
 
 class Scopes(Trait):
+    kinds = EVERY_KIND
     keys: ClassVar[JsonObject] = {
         "scopes": {
             "type": "array",

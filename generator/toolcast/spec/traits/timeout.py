@@ -6,10 +6,11 @@ from typing import ClassVar
 from ...schema.values import JsonObject
 from ..durations import seconds
 from ..model import ToolSpec
-from .trait import Draft, Trait, Verdict
+from .trait import EVERY_KIND, Draft, Trait, Verdict
 
 
 class Timeout(Trait):
+    kinds = EVERY_KIND
     keys: ClassVar[JsonObject] = {
         "timeout": {
             "$ref": "#/$defs/duration",

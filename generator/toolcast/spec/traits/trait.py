@@ -4,10 +4,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Literal, NamedTuple
 
+from ...runtime.contract import Kind
 from ...schema.values import JsonObject, KeyPath
-from ..fields import Built
-from ..model import ToolSpec
+from ..fields import Built, Fields
+from ..model import SECTIONS, ToolSpec
 from ..references import References
+
+EVERY_KIND = tuple(SECTIONS)
 
 
 class Verdict(NamedTuple):
@@ -19,11 +22,13 @@ class Verdict(NamedTuple):
 
 @dataclass
 class Draft:
-    """A tool while its traits are being read."""
+    """A tool, resource or prompt while its traits are being read."""
 
+    kind: Kind
     declared: JsonObject
     at: KeyPath
     references: References
+    fields: Fields
     arguments: Built | None
     """None where the input schema is raw."""
     result: Built | None
@@ -33,7 +38,11 @@ class Draft:
 
     @property
     def read_only(self) -> bool:
-        return bool(self.members.get("annotations", {}).get("readOnlyHint"))
+        return self.kind != "tool" or bool(self.members.get("annotations", {}).get("readOnlyHint"))
+
+    @property
+    def input_schema(self) -> JsonObject:
+        return self.arguments.schema if self.arguments else dict(self.declared["input_schema"])
 
     def conflict(self, key: str, message: str, hint: str = "") -> None:
         self.references.document.report((*self.at, key), "conflict", message, hint, key=True)
@@ -66,6 +75,8 @@ class Draft:
 class Trait:
     """All that the generator knows of one trait. A subclass overrides the parts that it has."""
 
+    kinds: ClassVar[tuple[Kind, ...]] = ("tool",)
+    """What may have it."""
     keys: ClassVar[JsonObject] = {}
     """Its keys in a tool of tools.yaml, each with a JSON Schema. The docs are made from these."""
     definitions: ClassVar[JsonObject] = {}

@@ -4,10 +4,12 @@ from collections.abc import Iterator
 
 from ...runtime.contract import UNTRUSTED_FIELD
 from ..model import ToolSpec
-from .trait import Draft, Trait
+from .trait import EVERY_KIND, Draft, Trait
 
 
 class Untrusted(Trait):
+    kinds = EVERY_KIND
+
     def read(self, draft: Draft) -> None:
         if draft.arguments:
             draft.members["untrusted_inputs"] = draft.arguments.marked(True)

@@ -1,0 +1,57 @@
+"""`content`: what a handler returns beside its `output` must be of the kinds that are declared."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from ..contract import Tool
+from ..parts import Link, Part, Piece, Result, kind_of, matches
+from ..reply import Reply
+from .blocks import block_of, fitted, mark_untrusted
+from .call import Call, Proceed
+from .results import checked, too_large
+
+
+async def run(call: Call, proceed: Proceed) -> Reply:
+    call.make_reply = _make_reply
+    return await proceed(call)
+
+
+async def _make_reply(call: Call) -> Reply:
+    data, pieces = _split(call.tool, await call.run_handler())
+    body = checked(call, data) if call.tool.output else None
+    parts = [_declared(call, piece) for piece in pieces]
+    pairs = [(block_of(call, p, bool(d.untrusted)), d) for p, d in zip(pieces, parts, strict=True)]
+    blocks = [block for block, _ in pairs]
+    texts = [block for block in blocks if block["type"] == "text"]
+    reply = fitted(call, blocks, texts, body.size if body else 0)
+    for block in (block for block, part in pairs if part.untrusted):
+        mark_untrusted(block)
+    return Reply(body.encoded_body, body.content + blocks, size=reply.size) if body else reply
+
+
+def _split(tool: Tool, result: Any) -> tuple[Any, list[Piece]]:
+    if tool.output:
+        return (result.data, list(result.content)) if isinstance(result, Result) else (result, [])
+    if isinstance(result, Result | Mapping):
+        raise TypeError(f"{tool.name} has no `output`, so {tool.method} must return content alone")
+    pieces = list(result) if isinstance(result, list | tuple) else [result]
+    if not pieces:
+        raise ValueError(f"{tool.method} returned no content")
+    return None, pieces
+
+
+def _declared(call: Call, piece: Piece) -> Part:
+    """Raises an error for the log if the handler broke its contract."""
+    kind = kind_of(piece)
+    if (part := call.tool.content.get(kind)) is None:
+        raise TypeError(f"{call.tool.method} returned {kind}, which is not in its `content`")
+    if isinstance(piece, str):
+        return part
+    if (piece.mime or part.mime) and not matches(piece.mime or "", part.mimes(kind)):
+        allowed = ", ".join(part.mimes(kind))
+        raise ValueError(f"{call.tool.method} returned the type {piece.mime}, not {allowed}")
+    if part.max_bytes and not isinstance(piece, Link):
+        size = len(piece.data.encode() if isinstance(piece.data, str) else piece.data)
+        if size > part.max_bytes:
+            raise too_large(call, f"The {kind} has {size} bytes; the limit is {part.max_bytes}.")
+    return part

@@ -1,0 +1,27 @@
+"""What a prompt's handler returns becomes messages. A prompt is never cut: it fits or it fails."""
+
+from ..prompts import Message
+from ..reply import Reply
+from .blocks import block_of, fitted, mark_untrusted
+from .call import Call, Proceed
+
+
+async def run(call: Call, proceed: Proceed) -> Reply:
+    call.make_reply = _make_reply
+    return await proceed(call)
+
+
+async def _make_reply(call: Call) -> Reply:
+    result = await call.run_handler()
+    given = result if isinstance(result, list | tuple) else [result]
+    messages = [each if isinstance(each, Message) else Message("user", each) for each in given]
+    if not messages or {each.role for each in messages} - {"user", "assistant"}:
+        raise ValueError(f"{call.tool.method} must return messages of the user or the assistant")
+    untrusted = any(part.untrusted for part in call.tool.content.values())
+    blocks = [block_of(call, each.content, untrusted) for each in messages]
+    reply = fitted(call, blocks, [])
+    for block in blocks if untrusted else ():
+        mark_untrusted(block)
+    pairs = zip(messages, blocks, strict=True)
+    reply.content = [{"role": each.role, "content": block} for each, block in pairs]
+    return reply

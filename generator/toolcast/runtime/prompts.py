@@ -1,0 +1,58 @@
+"""Prompts: messages that a person picks in a host, and fills in with arguments."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, Literal, TypeAlias
+
+from ..schema.shape import Shape
+from ..schema.values import JsonObject, as_text
+from .contract import Kind, Tool, Traits
+from .parts import Piece
+from .templates import fill
+
+
+@dataclass(frozen=True)
+class Message:
+    role: Literal["user", "assistant"]
+    content: Piece | Mapping[str, Any]
+    """A mapping is a content block, as MCP defines one."""
+
+
+Messages: TypeAlias = Piece | Message | Sequence[Piece | Message]
+"""What a prompt's handler returns. Content that is not in a Message is the user's."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class PromptTraits(Traits):
+    kind: ClassVar[Kind] = "prompt"
+    messages: Sequence[Message] = ()
+    """Each one's content is a template."""
+
+    def listed(self, input_schema: JsonObject, output_schema: JsonObject | None) -> JsonObject:
+        root = Shape(input_schema)
+        return self._entry(arguments=[_argument(root, name) for name in root.properties] or None)
+
+    @property
+    def fixed_handler(self) -> Callable[[JsonObject], Any] | None:
+        def filled(values: JsonObject) -> Messages:
+            return [Message(each.role, fill(str(each.content), values)) for each in self.messages]
+
+        return filled if self.messages else None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Prompt(PromptTraits, Tool):
+    pass
+
+
+def _argument(root: Shape, name: str) -> JsonObject:
+    """MCP gives an argument no schema, so its choices and default go into its description."""
+    shape = root.properties[name]
+    about = [shape.get("description")]
+    if shape.choices:
+        about.append(f"One of {', '.join(map(as_text, shape.choices))}.")
+    if name in root.defaults:
+        about.append(f"Default: {as_text(root.defaults[name])}.")
+    texts = {"title": shape.get("title"), "description": " ".join(filter(None, about))}
+    given = {key: text for key, text in texts.items() if text}
+    return {"name": name, **given, "required": name in root.required}

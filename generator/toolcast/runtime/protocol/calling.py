@@ -1,0 +1,106 @@
+"""Running a tool, resource or prompt for a request, with its progress and its questions."""
+
+import asyncio
+import math
+from collections.abc import Callable
+from typing import TypeAlias
+
+from ...schema.values import JsonObject, cut
+from .. import limits
+from ..contract import Contract, Tool
+from ..dispatch import Dispatcher
+from ..origin import Origin, Progress
+from ..reply import Reply
+from . import jsonrpc
+from .exchange import Exchange
+from .jsonrpc import RpcError
+
+Finish: TypeAlias = Callable[[Reply], None]
+"""Ends the exchange with a reply. Any thread may call it."""
+
+_ELICIT = "elicitation/create"
+
+
+def run(
+    dispatcher: Dispatcher,
+    exchange: Exchange,
+    target: str | Tool,
+    arguments: JsonObject | None,
+    finish: Finish,
+    uri: str | None = None,
+) -> None:
+    request, client = exchange.request, exchange.client
+    token = request.meta.get("progressToken")
+    progress = None if token is None else _progress(exchange, token)
+    origin = Origin(request.id, request.meta, client.headers, exchange.version, progress, uri)
+    tool = dispatcher.contract.by_name.get(target) if isinstance(target, str) else target
+    if tool and (tool.confirm or tool.ask):
+        if exchange.is_modern:
+            finish = _with_question_as_result(dispatcher.contract, exchange, origin, finish)
+        elif exchange.can_ask:
+            return _with_question_as_request(dispatcher, exchange, tool, arguments, origin, finish)
+    attempt = dispatcher.start(target, arguments, client.credential, origin, finish)
+    exchange.on_cancel = attempt.cancel
+
+
+def rpc_error(contract: Contract, reply: Reply, **more: object) -> RpcError:
+    """An error as JSON-RPC has it, for the methods whose results cannot hold one."""
+    body = reply.body or {}
+    is_callers = contract.error(body["error"]).status < 500
+    code = jsonrpc.INVALID_PARAMS if is_callers else jsonrpc.INTERNAL_ERROR
+    return RpcError(code, body["message"], body | more)
+
+
+def _with_question_as_result(
+    contract: Contract, exchange: Exchange, origin: Origin, finish: Finish
+) -> Finish:
+    """A modern client gets a question as the response, and repeats its request with the answer."""
+    params = exchange.request.params
+    origin.can_ask = exchange.can_ask
+    origin.responses, origin.state = params.get("inputResponses"), params.get("requestState")
+
+    def finish_or_ask(reply: Reply) -> None:
+        if asked := reply.asked:
+            questions = {asked.key: {"method": _ELICIT, "params": asked.params}}
+            result = {"inputRequests": questions, "requestState": asked.state}
+            exchange.succeed(result, b"input_required")
+        elif reply.error == "INVALID_REQUEST_STATE":  # the client's fault, and not the model's
+            exchange.fail(rpc_error(contract, reply))
+        else:
+            finish(reply)
+
+    return finish_or_ask
+
+
+def _with_question_as_request(
+    dispatcher: Dispatcher,
+    exchange: Exchange,
+    tool: Tool,
+    arguments: JsonObject | None,
+    origin: Origin,
+    finish: Finish,
+) -> None:
+    """An older client is sent a request while its own stays open."""
+
+    async def ask(key: str, params: JsonObject) -> JsonObject | None:
+        return await exchange.ask(_ELICIT, params)
+
+    async def call() -> None:
+        finish(await dispatcher.call(tool, arguments, exchange.client.credential, origin, ask))
+
+    exchange.on_cancel = asyncio.create_task(call()).cancel
+
+
+def _progress(exchange: Exchange, token: str | int) -> Progress:
+    reached = -math.inf
+
+    def report(done: float, total: float | None, message: str | None) -> None:
+        nonlocal reached
+        if done > reached:  # MCP allows progress only to rise
+            reached = done
+            params = {"progressToken": token, "progress": done, "total": total}
+            params["message"] = message and cut(message, limits.MESSAGE_CHARS)
+            given = {key: value for key, value in params.items() if value is not None}
+            exchange.notify("notifications/progress", given)
+
+    return report

@@ -1,0 +1,90 @@
+"""The part of RFC 6570's URI templates that can be read back without doubt.
+
+| Written          | Matches                                                  |
+|------------------|----------------------------------------------------------|
+| `{x}`            | Some text within one segment of the path                 |
+| `{+x}` or `{x*}` | Some text that may hold slashes                          |
+| `{/x*}`          | A slash and such text, or nothing                        |
+| `{?x,y}`         | A query with any of these names, or nothing; at the end  |
+"""
+
+import re
+from urllib.parse import parse_qsl, unquote
+
+EXPRESSION = re.compile(r"\{([^{}]*)\}")
+_NAME = r"[A-Za-z0-9_][\w.-]*"
+_IN_PATH = re.compile(rf"\+({_NAME})|/?({_NAME})\*|({_NAME})")
+_QUERY = re.compile(rf"\{{\?({_NAME}(?:,{_NAME})*)\}}$")
+
+
+def without_names(template: str) -> str:
+    """Two templates that differ only in the names of their variables come out the same."""
+    return EXPRESSION.sub(lambda found: re.sub(r"[\w.,-]", "", found[0]), template)
+
+
+class UriTemplate:
+    def __init__(self, text: str) -> None:
+        """Raises ValueError, with the reason, for a template that cannot be matched."""
+        query = _QUERY.search(text)
+        pieces = EXPRESSION.split(text[: query.start()] if query else text)
+        literals, expressions = pieces[::2], pieces[1::2]
+        if not re.match(r"[A-Za-z][A-Za-z0-9+.-]*:", text):
+            raise ValueError("a URI starts with a scheme, as in notes://guide")
+        if stray := re.search(r"[{}\s]", "".join(literals)):
+            raise ValueError(f"a URI cannot hold {stray[0]!r}")
+        self.path_names: list[str] = []
+        self.optional = query[1].split(",") if query else []
+        """The variables that a URI may leave out."""
+        self._query_names = tuple(self.optional)
+        groups = [self._group(expressions[n:], literals[n + 1 :]) for n in range(len(expressions))]
+        if sum(not re.fullmatch(_NAME, each) for each in expressions) > 1:
+            raise ValueError("only one variable may hold slashes")
+        if len(set(self.names)) < len(self.names):
+            raise ValueError("a variable stands in it twice")
+        if query and "?" in "".join(literals):
+            raise ValueError("it has two queries")
+        parts = zip(map(re.escape, literals), [*groups, ""], strict=True)
+        self._path = re.compile("".join(literal + group for literal, group in parts))
+
+    @property
+    def names(self) -> list[str]:
+        return [*self.path_names, *self._query_names]
+
+    def match(self, uri: str) -> dict[str, str] | None:
+        """The variables of a URI that fits. Raises ValueError if it fits, but cannot be used."""
+        path, _, query = uri.partition("?") if self._query_names else (uri, "", "")
+        if not (found := self._path.fullmatch(path)):
+            return None
+        try:
+            given = zip(self.path_names, found.groups(), strict=True)
+            values = [(name, unquote(text, errors="strict")) for name, text in given if text]
+            # A plus sign in a template's query is no space, as it would be in a form.
+            more = parse_qsl(query.replace("+", "%2B"), keep_blank_values=True, errors="strict")
+        except UnicodeError:
+            raise ValueError("The URI holds an escape that is not UTF-8.") from None
+        for name, text in values:
+            if {".", ".."}.intersection(re.split(r"[/\\]", text)):
+                raise ValueError(f'{name} cannot be "." or "..", nor have such a part.')
+        if len(dict(values + more)) < len(values + more):
+            raise ValueError("The URI gives a value twice.")
+        return dict(values + more)
+
+    def _group(self, expressions: list[str], after: list[str]) -> str:
+        """The pattern for the first of the expressions. `after` is the text after each."""
+        expression = expressions[0]
+        if not (found := _IN_PATH.fullmatch(expression)):
+            known = "{x}, {+x}, {x*}, {/x*} or, at the end, {?x,y}"
+            raise ValueError(f"{{{expression}}} is not one of {known}")
+        name = found[1] or found[2] or found[3]
+        self.path_names.append(name)
+        following = expressions[1] if expressions[1:] else ""
+        if following and not after[0] and not following.startswith("/"):
+            raise ValueError(f"nothing shows where {name} ends and the next variable begins")
+        if expression.startswith("/"):
+            self.optional.append(name)
+            return "(?:/([^?#]*))?"
+        if not found[3]:
+            return "([^?#]+)"
+        # Stopping at the separator, as in {a}-{b}, keeps the time to match short.
+        separator = after[0][:1] if following and "/" not in after[0] else ""
+        return f"([^/?#{re.escape(separator)}]+)"

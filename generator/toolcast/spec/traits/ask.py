@@ -1,0 +1,89 @@
+"""`ask`: forms that a handler may put to the person."""
+
+from collections.abc import Iterator
+from typing import ClassVar
+
+from ...runtime.questions import CONFIRM_KEY, Question
+from ...schema.values import JsonObject
+from ..model import ToolSpec
+from .trait import EVERY_KIND, Draft, Trait, Verdict
+
+_FORMATS = ("email", "uri", "date", "date-time")
+_FORM = "A form holds strings, numbers, booleans, and enums of strings or arrays of those."
+
+
+class Asks(Trait):
+    kinds = EVERY_KIND
+    keys: ClassVar[JsonObject] = {
+        "ask": {
+            "type": "object",
+            "description": "The questions that its handler may put with `ctx.ask`, by key.",
+            "propertyNames": {"pattern": "^[a-z][a-z0-9_]{0,63}$"},
+            "additionalProperties": {"$ref": "#/$defs/question"},
+        },
+    }
+    definitions: ClassVar[JsonObject] = {
+        "question": {
+            "type": "object",
+            "description": "A question has a `message` and `fields`, and a key in lower case.",
+            "properties": {
+                "message": {
+                    "type": "string",
+                    "minLength": 1,
+                    "description": "What the user reads. `{name}` is an input.",
+                },
+                "fields": {"$ref": "#/$defs/fields", "description": f"What to fill in. {_FORM}"},
+            },
+            "required": ["message", "fields"],
+            "additionalProperties": False,
+        },
+    }
+
+    def read(self, draft: Draft) -> None:
+        questions, forms = {}, {}
+        for key, declared in draft.declared.get("ask", {}).items():
+            at = (*draft.at, "ask", key)
+            built = draft.fields.build(declared["fields"], (*at, "fields"), is_input=True)
+            draft.fields.report_untaken(built)
+            for name, schema in built.schema["properties"].items():
+                if problem := _unfit(schema):
+                    place, message = (*at, "fields", name), f"a form cannot show {problem}"
+                    draft.references.document.report(place, "wrong-type", message, _FORM, key=True)
+            text = draft.references.template(
+                declared["message"], draft.input_schema, (*at, "message")
+            )
+            questions[key], forms[key] = Question(message=text, schema=built.schema), built.freeze()
+        draft.members |= {"ask": questions, "forms": forms}
+        if questions and (other := {"http", "file", "messages"} & draft.declared.keys()):
+            draft.conflict("ask", f"with `{min(other)}` there is no handler to ask", "Remove one.")
+        if CONFIRM_KEY in questions and "confirm" in draft.declared:
+            draft.conflict("ask", f"`confirm` asks under the key {CONFIRM_KEY}", "Choose another.")
+
+    def sentences(self, tool: ToolSpec) -> Iterator[str]:
+        if tool.ask:
+            yield "May ask the user a question."
+
+    def error_codes(self, tool: ToolSpec) -> Iterator[str]:
+        if tool.ask:
+            yield from ("DECLINED", "CONFIRMATION_UNAVAILABLE")
+
+    def changes(self, old: ToolSpec, new: ToolSpec) -> Iterator[Verdict]:
+        if new.ask and not old.ask:
+            message = "it may now fail for a client that cannot ask the user"
+            yield Verdict("breaking", "question-added", message)
+        elif old.ask != new.ask:
+            yield Verdict("notice", "question-changed", "its questions to the user changed")
+
+
+def _unfit(schema: JsonObject) -> str | None:
+    kind, items = schema.get("type"), schema.get("items")
+    if kind == "array":
+        is_choice = isinstance(items, dict) and items.get("type") == "string" and "enum" in items
+        return None if is_choice else "an array of anything but an enum of strings"
+    if kind not in ("string", "integer", "number", "boolean"):
+        return "a field that is not of one plain type"
+    if "enum" in schema and kind != "string":
+        return f"an enum of the type {kind}"
+    if schema.get("format", _FORMATS[0]) not in _FORMATS:
+        return f"any format but {', '.join(_FORMATS)}"
+    return None

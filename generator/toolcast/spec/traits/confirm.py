@@ -1,0 +1,70 @@
+"""`confirm`: a question that the person must say yes to before the call runs."""
+
+from collections.abc import Iterator
+from typing import ClassVar
+
+from ...runtime.questions import CONFIRM_IF_POSSIBLE_SENTENCE, CONFIRM_SENTENCE, Confirm
+from ...schema.values import JsonObject
+from ..model import ToolSpec
+from .trait import Draft, Trait, Verdict
+
+_MESSAGE = {
+    "type": "string",
+    "minLength": 1,
+    "description": "The question. `{name}` is an input, and `\\{` a plain brace.",
+}
+
+
+class Confirmed(Trait):
+    keys: ClassVar[JsonObject] = {
+        "confirm": {
+            "description": "The question that the user must say yes to first, or a mapping with "
+            "`message`.",
+            "anyOf": [_MESSAGE, {"$ref": "#/$defs/confirm"}],
+        },
+    }
+    definitions: ClassVar[JsonObject] = {
+        "confirm": {
+            "type": "object",
+            "properties": {
+                "message": _MESSAGE,
+                "otherwise": {
+                    "enum": ["refuse", "proceed"],
+                    "default": "refuse",
+                    "description": "What happens where the client cannot ask.",
+                },
+            },
+            "required": ["message"],
+            "additionalProperties": False,
+        },
+    }
+
+    def read(self, draft: Draft) -> None:
+        if not (declared := draft.declared.get("confirm")):
+            return
+        declared = {"message": declared} if isinstance(declared, str) else declared
+        at = (*draft.at, "confirm", "message")
+        message = draft.references.template(declared["message"], draft.input_schema, at)
+        otherwise = declared.get("otherwise", "refuse")
+        draft.members["confirm"] = Confirm(message=message, otherwise=otherwise)
+
+    def sentences(self, tool: ToolSpec) -> Iterator[str]:
+        if tool.confirm:
+            yield CONFIRM_SENTENCE if _is_firm(tool) else CONFIRM_IF_POSSIBLE_SENTENCE
+
+    def error_codes(self, tool: ToolSpec) -> Iterator[str]:
+        if tool.confirm:
+            yield from ("DECLINED", "CONFIRMATION_UNAVAILABLE")
+
+    def changes(self, old: ToolSpec, new: ToolSpec) -> Iterator[Verdict]:
+        if _is_firm(new) and not _is_firm(old):
+            message = "it now fails for a client that cannot ask the user"
+            yield Verdict("breaking", "confirm-added", message)
+        elif (_is_firm(old) and not _is_firm(new)) or (old.confirm and not new.confirm):
+            yield Verdict("breaking", "confirm-withdrawn", "it may now run without the user's yes")
+        elif old.confirm != new.confirm:
+            yield Verdict("notice", "confirm-changed", "it asks the user in another way")
+
+
+def _is_firm(tool: ToolSpec) -> bool:
+    return bool(tool.confirm and tool.confirm.otherwise == "refuse")
