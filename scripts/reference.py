@@ -14,7 +14,7 @@ from toolcast.runtime import limits
 from toolcast.runtime.errors import BUILT_IN
 from toolcast.schema import faults
 from toolcast.schema import limits as schema_limits
-from toolcast.spec import document, fields, files
+from toolcast.spec import document, fields, files, includes
 from toolcast.spec.format import format_shape
 
 DOCS = Path(__file__).parents[1] / "docs"
@@ -29,8 +29,12 @@ _SECTIONS = {
     "paginate": "A tool's `paginate`",
     "http": "A tool's `http`",
     "paging": "`http.paging`",
+    "part": "A kind of `content`",
+    "confirm": "A tool's `confirm`",
+    "question": "A question in `ask`",
     "deprecated": "A tool's `deprecated`",
     "error": "An error",
+    "toolset": "A toolset",
 }
 
 
@@ -56,6 +60,13 @@ def _keys(node: dict[str, Any], only: Sequence[str] = ()) -> str:
 def spec_keys() -> str:
     sections = {"The top level": _keys(_FORMAT)}
     sections |= {title: _keys(_FORMAT["$defs"][name]) for name, title in _SECTIONS.items()}
+    of_tool = _FORMAT["$defs"]["tool"]["properties"]
+    for kind in ("resource", "prompt"):
+        node = _FORMAT["$defs"][kind]
+        shared = [key for key, member in node["properties"].items() if member == of_tool.get(key)]
+        rest = _keys(node, [key for key in node["properties"] if key not in shared])
+        also = ", ".join(f"`{key}`" for key in shared)
+        sections[f"A {kind}"] = f"{rest}\nThese are as for a tool: {also}.\n"
     own = ("type", *fields.OWN_KEYWORDS)
     sections["What a field adds to JSON Schema"] = _keys(_FORMAT["$defs"]["subschema"], own)
     return "\n".join(f"### {title}\n\n{keys}" for title, keys in sections.items())
@@ -90,7 +101,7 @@ def server_limits() -> str:
         [
             "A result's text (`max_result_chars`)",
             f"{limits.RESULT_CHARS:,} characters",
-            "A shorter page, or `RESULT_TOO_LARGE`",
+            "A shorter page, declared text cut short, or `RESULT_TOO_LARGE`",
         ],
         ["A result's binary data", f"{limits.BINARY_BYTES >> 20} MiB", "`RESULT_TOO_LARGE`"],
         ["A call's time (`timeout`)", f"{limits.TIMEOUT_SECONDS:g} s", "`TIMEOUT`"],
@@ -130,6 +141,11 @@ def server_limits() -> str:
         ],
         ["A value echoed in an error", f"{schema_limits.ECHO_CHARS} characters", "Cut short"],
         ["An error's message", f"{limits.MESSAGE_CHARS:,} characters", "Cut short"],
+        ["A resource's URI", f"{limits.URI_CHARS:,} characters", "Refused"],
+        ["Values in a completion", limits.COMPLETIONS, "The rest are left out"],
+        ["The time to answer a question", f"{limits.QUESTION_SECONDS} s", "The call fails"],
+        ["Tries at one question", limits.QUESTION_TRIES, "`CONFIRMATION_UNAVAILABLE`"],
+        ["An argument in a question", f"{limits.QUESTION_VALUE_CHARS} characters", "Cut short"],
         ["A cursor", f"{limits.CURSOR_CHARS:,} characters", "`INTERNAL_ERROR`"],
         [
             "Ways of writing out defaults that are tried for a key or cursor from runtime 0.1",
@@ -165,6 +181,14 @@ def server_limits() -> str:
 def generator_limits() -> str:
     rows = [
         ["A spec or saved tool list", f"{files.FILE_BYTES >> 20} MiB"],
+        [
+            "Included files",
+            f"{includes.FILES:,}, in {includes.DEPTH} levels and {files.FILE_BYTES >> 20} MiB",
+        ],
+        [
+            "A resource's `file`",
+            f"Its size budget, or {limits.BINARY_BYTES >> 20} MiB of binary data",
+        ],
         ["YAML nesting", f"{document.DEPTH} levels"],
         ["Values that aliases expand to", f"{document.ALIASED_VALUES:,}"],
         ["Fields in one schema, types inlined", f"{fields.FIELDS_PER_SCHEMA:,}"],

@@ -1,4 +1,4 @@
-"""`make conformance`: the official MCP conformance suite, whole, against a generated server."""
+"""`make conformance`: the official MCP conformance suite, and that the docs tell what it found."""
 
 import json
 import os
@@ -8,8 +8,6 @@ import tomllib
 from fnmatch import fnmatch
 from pathlib import Path
 
-import pytest
-
 from tests.support.processes import ROOT, Http, run
 from tests.support.specs import generate
 from toolcast.spec import load_spec
@@ -17,33 +15,47 @@ from toolcast.spec import load_spec
 HERE = Path(__file__).parent
 SUITE = HERE.parent / "node_modules" / ".bin" / "conformance"
 EXCUSES = tomllib.loads((HERE / "not_applicable.toml").read_text())
+VERSIONS = ("2025-11-25", "2026-07-28")
 
 
-@pytest.mark.parametrize("version", ["2025-11-25", "2026-07-28"])
-def test_every_check_that_applies_passes(version, tmp_path):
-    generate(load_spec(HERE / "tools.yaml"), tmp_path)
-    env = {"PYTHONPATH": os.pathsep.join([str(tmp_path), str(ROOT)])}
+def checks(folder):
+    """Each check's scenario, full name and result."""
+    generate(load_spec(HERE / "tools.yaml"), folder)
+    env = {"PYTHONPATH": os.pathsep.join([str(folder), str(ROOT)])}
     with Http(sys.executable, "-m", "fixtures_contract", env=env) as server:
-        flags = ("--suite", "all", "--spec-version", version, "--output-dir", tmp_path / "results")
-        done = run(SUITE, "server", "--url", server.url, *flags)
-    passed, excused, failed = [], {}, {}
-    for file in sorted(tmp_path.glob("results/*/checks.json")):
+        for version in VERSIONS:
+            flags = ("--suite", "all", "--spec-version", version, "--output-dir", folder / version)
+            run(SUITE, "server", "--url", server.url, *flags)
+    for file in sorted(folder.glob("*/*/checks.json")):
         scenario = re.sub(r"^server-|-\d{4}-\d\d-\d\dT.*", "", file.parent.name)
         for check in json.loads(file.read_text()):
-            name = f"{scenario}/{check['id']}"
-            reasons = [
-                why for why, globs in EXCUSES.items() if any(fnmatch(name, g) for g in globs)
-            ]
-            if reasons:
-                excused.setdefault(reasons[0], set()).add(scenario)
-            elif check["status"] == "SUCCESS":
-                passed.append(scenario)
-            elif check["status"] != "INFO":
-                failed[name] = f"{check['status']}: {check.get('errorMessage')}"
-    print(f"\n{version}: {len(passed)} checks passed, in {', '.join(sorted(set(passed)))}")
-    for reason, scenarios in excused.items():
-        print(f"  not applicable ({reason}): {', '.join(sorted(scenarios))}")
+            yield scenario, f"{scenario}/{check['id']}", check
+
+
+def named_under(heading):
+    """The scenarios, and patterns for them, that one section of the docs names."""
+    page = (ROOT / "docs" / "conformance.md").read_text()
+    return re.findall(r"`([a-z0-9*-]+)`", page.split(f"## {heading}\n")[1].split("\n## ")[0])
+
+
+def test_every_check_that_applies_passes_and_the_docs_say_which(tmp_path):
+    passed, excused, failed = [], set(), {}
+    for scenario, name, check in checks(tmp_path):
+        if any(fnmatch(name, glob) for globs in EXCUSES.values() for glob in globs):
+            excused.add(scenario)
+        elif check["status"] == "SUCCESS":
+            passed.append(scenario)
+        elif check["status"] != "INFO":
+            failed[name] = f"{check['status']}: {check.get('errorMessage')}"
+    print(f"\n{len(passed)} checks passed, and {len(excused)} scenarios have excused checks.")
     assert not failed, json.dumps(failed, indent=1)
-    assert {"tools-list", "tools-call-error", "tools-call-with-progress"} <= set(passed), (
-        done.stderr
-    )
+    listed = set(re.findall(r"^  - (\S+)", run(SUITE, "list", "--server").stdout, re.MULTILINE))
+    found = {
+        "Passed whole": set(passed) - excused,
+        "Excused": excused,
+        "Never run": listed - set(passed) - excused,
+    }
+    for heading, scenarios in found.items():
+        patterns = named_under(heading)
+        assert patterns and all(any(fnmatch(s, p) for s in listed) for p in patterns), heading
+        assert {s for s in listed if any(fnmatch(s, p) for p in patterns)} == scenarios, heading

@@ -7,8 +7,9 @@ import pytest
 
 from tests.support.processes import body, run, script
 
+pytestmark = pytest.mark.parametrize("sdk", ["1.x", "2.x", "2.x modern"])
 
-@pytest.mark.parametrize("sdk", ["1.x", "2.x", "2.x modern"])
+
 @pytest.mark.parametrize(
     ("server", "count", "tool", "items"),
     [("agentnet", 7, "list_agents", "agents"), ("marketnow", 13, "search_skills", "skills")],
@@ -27,3 +28,25 @@ def test_the_typescript_clients_list_call_and_read_an_error(
     assert seen["error"]["isError"]
     assert body({"result": seen["error"]})["violations"][0]["path"] == "/limit"
     assert (seen.get("version") == "2026-07-28") == sdk.endswith("modern")
+
+
+def test_the_typescript_clients_use_each_feature(studio, sdk):
+    client = ("node", Path(__file__).with_name("studio.mjs"), sdk)
+    done = run(*client, *studio.command, env=studio.env)
+    assert done.returncode == 0, done.stderr
+    assert json.loads(done.stdout) == {
+        "title": "Sketch Studio",
+        "tools": 6,
+        "content": ["text", "image", "audio", "resource", "resource_link"],
+        "off": "UNKNOWN_TOOL",
+        "hook": "CLOSED",
+        "declined": "DECLINED",
+        "confirmed": {"count": 1},
+        "asked": {"count": 203},
+        "resources": ["guide", "logo", "ledger"],
+        "templates": ["sketch", "size"],
+        "read": '{"width":21}',
+        "prompts": ["studio_review", "studio_compare"],
+        "messages": 3,
+        "completed": ["inch"],
+    }

@@ -41,7 +41,7 @@ def patched(value, patch):
 def document(example):
     """A sound spec with a rule's example laid over it."""
     patch = from_yaml(example)
-    if not patch.keys() & {"server", "tools"}:
+    if not patch.keys() & {"server", "tools", "resources"}:
         patch = {"tools": {"get_note": patch}}
     tools = dict.fromkeys(["get_note", *patch.get("tools", ())], TOOL)
     return patched({"format": 1, "server": SERVER, "tools": tools}, patch)
@@ -75,8 +75,12 @@ def test_the_base_of_the_examples_passes_everything():
 @pytest.mark.parametrize("rule", RULES.values(), ids=RULES)
 def test_each_rule_finds_its_bad_example_and_passes_its_good_one(rule):
     bad = audit_of(rule, rule.bad)
-    assert statuses(bad)[rule.id] == ("FAIL" if rule.severity == "error" else "WARN")
-    assert statuses(audit_of(rule, rule.good))[rule.id] == "PASS"
+    expected = {"error": "FAIL", "warning": "WARN", "note": "NOTE"}[rule.severity]
+    assert expected in {finding.status for finding in bad.findings if finding.rule is rule}
+    assert statuses(bad)[rule.id] == expected.replace("NOTE", "PASS")
+    good = audit_of(rule, rule.good)
+    assert statuses(good)[rule.id] == "PASS"
+    assert not [finding for finding in good.findings if finding.rule is rule]
     if rule.severity == "error":
         assert {each.id: each.status for each in bad.criteria}[rule.criterion] == "FAIL"
 

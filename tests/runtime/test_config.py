@@ -315,6 +315,7 @@ def test_the_test_client_takes_settings_and_runs_the_lifespan(contract, recorded
 
 def test_the_flags_that_no_setting_can_take_are_those_of_every_server(project):
     shown = set(re.findall(r"--[a-z-]+", run(*COMMAND, "--help", cwd=project).stdout))
+    shown |= {"--toolsets", "--skip-confirmation"}  # which show only where they would do something
     assert shown - {"--url", "--workers", "--dry-run", "--mode", "--ports"} == set(OWN_FLAGS)
 
 

@@ -8,6 +8,7 @@ import shutil
 import sys
 
 import mcp
+import mcp_types
 import pytest
 
 from tests.conftest import need
@@ -50,7 +51,7 @@ def server(gitea):
 def test_the_example_has_no_python_and_passes_the_audit_with_no_waiver():
     spec = load_spec(EXAMPLE / "tools.yaml")
     assert spec.enforce and build(spec).audit.passed
-    assert all(tool.http and not tool.waive for tool in spec.tools)
+    assert all(tool.http and not tool.waive for tool in spec.offers)
     assert not (spec.waive or spec.handlers)
 
 
@@ -113,6 +114,37 @@ def test_files_are_listed_and_read_as_text(gitea, server):
     )
 
 
+def test_a_diff_a_resource_and_a_confirmed_delete(gitea, tmp_path):
+    repo = gitea.new_repo("more", issues=2)
+    made = gitea.post(
+        "/repos/acme/more/contents/a/b.md", content=base64.b64encode(b"hello").decode()
+    )
+    env = {"GITEA_URL": gitea.url, "GITEA_TOKEN": gitea.token, "TOOLCAST_DB": str(tmp_path / "db")}
+
+    async def answer(context, params):
+        is_first = params.message == "Delete issue 1 of acme/more, with its comments, for good?"
+        return mcp_types.ElicitResult(action="accept" if is_first else "decline")
+
+    async def work():
+        flags = ["--toolsets", "code,cleanup"]
+        started = mcp.StdioServerParameters(
+            command=COMMAND[0], args=[*COMMAND[1:], *flags], env=env, cwd=EXAMPLE
+        )
+        async with mcp.Client(started, elicitation_callback=answer) as client:
+            assert "list_issues" not in (await client.list_tools()).model_dump_json()
+            shown = await client.call_tool(
+                "gitea_show_commit", repo | {"sha": made["commit"]["sha"]}
+            )
+            assert shown.content[0].text.startswith("diff --git a/a/b.md")
+            read = await client.read_resource("gitea://acme/more/files/a/b.md?ref=main")
+            assert read.contents[0].text == "hello"
+            for number in (1, 2):
+                await client.call_tool("gitea_delete_issue", repo | {"number": number})
+
+    asyncio.run(work())
+    assert [each["number"] for each in gitea.api.get("/repos/acme/more/issues").json()] == [2]
+
+
 @pytest.mark.parametrize("limits", [(100, 7, 60), (3, 51, 20, 1, 100), (50,)])
 def test_120_issues_come_once_each_with_limits_above_giteas_cap(gitea, server, backlog, limits):
     assert len(gitea.api.get("/repos/acme/backlog/issues", params={"limit": 100}).json()) == 50
@@ -165,10 +197,14 @@ def test_a_wrong_enum_is_refused_before_any_request():
     assert not api.seen
 
 
-@pytest.mark.filterwarnings("error::UserWarning")
 def test_every_example_in_the_spec_works(gitea):
     gitea.new_repo("website", issues=25)
     contract = contract_of(load_spec(EXAMPLE / "tools.yaml"))
-    with Client(contract, config={"url": gitea.url, "token": gitea.token}) as client:
+    settings = {"url": gitea.url, "token": gitea.token}
+    # Only the example that names a commit cannot work on a new repository.
+    with (
+        Client(contract, config=settings, answers={"confirm": True}) as client,
+        pytest.warns(match="No call of gitea_show_commit came"),
+    ):
         check_contract(client, reach_upstream=True)
     assert gitea.api.get("/repos/acme/website/issues/26").json()["title"] == "Footer link is broken"

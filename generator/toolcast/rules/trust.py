@@ -134,7 +134,7 @@ def no_orders(subject: Subject) -> Iterator[Check]:
     applies=lambda subject: any(tool.ask for tool in subject.spec.offers),
     hint="Take it as a secret setting, or from the caller's token.",
     bad="ask: {login: {message: Sign in., fields: {password: {type: string}}}}",
-    good="ask: {login: {message: Who is it for?, fields: {owner: {type: string}}}}",
+    good="ask: {login: {message: Name its owner., fields: {owner: {type: string}}}}",
 )
 def no_secret_question(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
     """An answer passes through the host, which may log it or show it to the model. So MCP forbids

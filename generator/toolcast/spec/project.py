@@ -56,7 +56,7 @@ class Project:
     def matches(self, beside: Path, written: str) -> list[Path]:
         """The files that a pattern names, in order. `**` is any number of folders."""
         self.locate(beside, written)
-        steps = Path(os.path.normpath(written)).parts
+        steps = Path(written).parts
         plain = next(n for n, step in enumerate(steps) if is_pattern(step))
         start = self.locate(beside, "/".join(steps[:plain]))
         return sorted(set(self._walk(start, steps[plain:])))
