@@ -4,6 +4,12 @@ import keyword
 import re
 from collections.abc import Collection, Iterable
 
+from ..runtime.handlers import MIGRATIONS, VERIFIER
+from ..schema.values import KeyPath
+from ..spec import Spec
+
+_RESERVED_METHODS = {VERIFIER, MIGRATIONS, "models", "abstractmethod", "self"}
+
 
 def words(name: str) -> list[str]:
     return re.findall(r"[A-Z]+(?![a-z])[0-9]*|[A-Z]?[a-z0-9]+", name)
@@ -26,6 +32,16 @@ def identifiers(names: Iterable[str], reserved: Collection[str], stem: str) -> d
     return {
         name: name if name == snake else claim(snake, taken, "_") for name, snake in wanted.items()
     }
+
+
+def method_names(spec: Spec) -> dict[KeyPath, str]:
+    """By place in the spec. Tools come first, so a new resource never renames their methods."""
+    names = identifiers((tool.key for tool in spec.tools), _RESERVED_METHODS, "tool")
+    methods = {tool.at: names[tool.key] for tool in spec.tools}
+    others = {each.at: f"{each.kind}_{each.key}" for each in (*spec.resources, *spec.prompts)}
+    taken = set(names.values())
+    wanted = identifiers(others.values(), taken, "")
+    return methods | {at: claim(wanted[name], taken, "_") for at, name in others.items()}
 
 
 def claim(wanted: str, taken: set[str], separator: str = "") -> str:

@@ -42,6 +42,19 @@ def changed_fields(instance: Any, of: type) -> dict[str, Any]:
     return found
 
 
+def class_names(value: Any) -> Iterator[str]:
+    """The classes that the source of a value calls."""
+    if isinstance(value, CallCode):
+        yield value.function
+        yield from class_names(value.keywords)
+    elif dataclasses.is_dataclass(value) and not isinstance(value, Code):
+        yield type(value).__name__
+        yield from class_names([getattr(value, each.name) for each in dataclasses.fields(value)])
+    elif isinstance(value, Mapping | list | tuple):
+        for item in value.values() if isinstance(value, Mapping) else value:
+            yield from class_names(item)
+
+
 def expression(value: Any, indent: int = 0, used: int = 0) -> str:
     """On one line if it fits after `used` columns; otherwise one member a line."""
     if (line := _flat(value, WIDTH - indent - used - 1)) is not None:

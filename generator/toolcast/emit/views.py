@@ -2,26 +2,23 @@
 
 import base64
 import re
-from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass, fields, is_dataclass, replace
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 from typing import Any
 
 from .. import runtime
 from ..rules.vocabulary import summary
 from ..runtime.contract import INVALID_FIELD, UNTRUSTED_FIELD, Settings, Traits
-from ..runtime.handlers import MIGRATIONS, VERIFIER
 from ..runtime.prompts import PromptTraits
 from ..runtime.resources import ResourceTraits
 from ..schema.defaults import defaults_may_clash, with_integers
 from ..schema.shape import Shape
-from ..schema.values import KeyPath
 from ..spec import ResourceSpec, SchemaSpec, Spec, ToolSpec
 from ..spec.model import ConfigSpec
 from .annotations import SHADOWING, Annotations, Site, describe
-from .names import claim, identifiers, pascal
-from .python import CallCode, Code, changed_fields, literal, statement
+from .names import claim, identifiers, method_names, pascal
+from .python import CallCode, Code, changed_fields, class_names, literal, statement
 
-_RESERVED_METHODS = {VERIFIER, MIGRATIONS, "models", "abstractmethod", "self"}
 _EXPORTED = {name: getattr(runtime, name) for name in runtime.__all__}
 _RUNTIME_ERRORS = {value.code: name for name, value in _EXPORTED.items() if hasattr(value, "code")}
 _TRAITS = {"tool": Traits, "resource": ResourceTraits, "prompt": PromptTraits}
@@ -88,7 +85,7 @@ class PackageView:
         errors = [self._error(code) for code in dict.fromkeys([*spec.errors, *listed])]
         self.own_errors = [error for error in errors if not error.runtime_class]
         self.reused_errors = [error for error in errors if error.runtime_class]
-        self._methods = _method_names(spec)
+        self._methods = method_names(spec)
         self.tools: list[ToolView] = []
         self.forms: dict[str, SchemaSpec] = {}
         """The schema of each question's answer, by the name of its constant."""
@@ -170,7 +167,7 @@ class PackageView:
     def imports(self) -> dict[str, list[str]]:
         """The names that each module takes from the runtime, and the registry from its upstream."""
         specs = self.spec.offers
-        in_registry = set(_class_names([self.contract, *(tool.entry for tool in self.tools)]))
+        in_registry = set(class_names([self.contract, *(tool.entry for tool in self.tools)]))
         wanted = {
             "models": self._model_imports | _if(self.own_errors, "ToolError"),
             "schemas": _if(specs or self.config, "JsonObject"),
@@ -313,33 +310,10 @@ class PackageView:
         return [f"Page[{each}]" for each in names] if tool.paginate else names
 
 
-def _method_names(spec: Spec) -> dict[KeyPath, str]:
-    """By place in the spec. Tools come first, so a new resource never renames their methods."""
-    names = identifiers((tool.key for tool in spec.tools), _RESERVED_METHODS, "tool")
-    methods = {tool.at: names[tool.key] for tool in spec.tools}
-    others = {each.at: f"{each.kind}_{each.key}" for each in (*spec.resources, *spec.prompts)}
-    taken = set(names.values())
-    wanted = identifiers(others.values(), taken, "")
-    return methods | {at: claim(wanted[name], taken, "_") for at, name in others.items()}
-
-
 def _file(data: str | bytes) -> str | CallCode:
     if isinstance(data, str):
         return data
     return CallCode("base64.b64decode", [base64.b64encode(data).decode()])
-
-
-def _class_names(value: Any) -> Iterator[str]:
-    """The classes that the source of a value calls."""
-    if isinstance(value, CallCode):
-        yield value.function
-        yield from _class_names(value.keywords)
-    elif is_dataclass(value) and not isinstance(value, Code):
-        yield type(value).__name__
-        yield from _class_names([getattr(value, each.name) for each in fields(value)])
-    elif isinstance(value, Mapping | list | tuple):
-        for item in value.values() if isinstance(value, Mapping) else value:
-            yield from _class_names(item)
 
 
 def _if(condition: object, *names: str) -> set[str]:

@@ -1,19 +1,19 @@
 """From YAML text to a Spec, with every problem reported in one go."""
 
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from ..runtime import limits
-from ..runtime.errors import BUILT_IN, ErrorInfo
+from ..runtime.errors import BUILT_IN
 from ..runtime.toolsets import ALL, DEFAULT, Toolset
 from ..runtime.uris import without_names
 from ..schema.values import JsonObject
 from .config import resolve_config
 from .diagnostics import InputError
 from .document import Document
-from .durations import seconds
+from .errors import resolve_errors
 from .fields import Fields
 from .files import read_text
 from .format import well_formed
@@ -25,8 +25,6 @@ from .tools import resolve_tool
 from .upstream import resolve_upstream
 
 _RELEASE = re.compile(r"[0-9](?!.*\.[xX](\.|$))[A-Za-z0-9.+!_-]{0,254}")
-_QUESTION_CODES = ("DECLINED", "CONFIRMATION_UNAVAILABLE", "INVALID_REQUEST_STATE")
-_UPSTREAM_CODES = ("UPSTREAM_REFUSED", "UPSTREAM_BAD_ANSWER")
 
 
 def load_spec(path: Path) -> Spec:
@@ -74,12 +72,8 @@ def parse_spec(text: str, source: str = "tools.yaml", project: Project | None = 
         resolve_tool(PromptSpec, key, prefix + key, each, fields, references)
         for key, each in value.get("prompts", {}).items()
     ]
-    # Release 0.1 did not have these codes, so a spec that has no use for them may mean its own.
     asks = any(each.has_questions for each in (*tools, *resources, *prompts))
-    free = [*(() if asks else _QUESTION_CODES), *(() if upstream else _UPSTREAM_CODES)]
-    errors = {
-        code: _error(code, info, references, free) for code, info in value.get("errors", {}).items()
-    }
+    errors = resolve_errors(value.get("errors", {}), references, asks=asks)
     toolsets = _toolsets(value.get("toolsets", {}), document)
     removed = _removed(value.get("removed", {}), prefix, references)
     _check_routes(document, tools)
@@ -131,42 +125,6 @@ def parse_spec(text: str, source: str = "tools.yaml", project: Project | None = 
     )
 
 
-def _error(
-    code: str, declared: JsonObject, references: References, free: Collection[str]
-) -> ErrorInfo:
-    at, document = ("errors", code), references.document
-    retryable = declared.get("retryable", False)
-    info = None if code in free else BUILT_IN.get(code)
-    if info is None:
-        info = ErrorInfo(when="", hint="", retryable=retryable, status=503 if retryable else 422)
-        for part in _missing(document, at, ("when", "hint")):
-            hint = "Say when it happens, and what the caller should do next."
-            document.report(at, "missing-key", f"errors.{code} needs {part}", hint, key=True)
-    elif declared.get("retryable", info.retryable) != info.retryable:
-        message = f"{code} is built in, and whether it is retryable is fixed"
-        document.report((*at, "retryable"), "conflict", message, "Declare a code of your own.")
-    wait = info.retry_after_ms
-    if "retry_after" in declared:
-        wait = round(seconds(declared["retry_after"]) * 1000)
-        if not info.retryable:
-            message = "retry_after is for retryable errors"
-            document.report((*at, "retry_after"), "conflict", message, "Add `retryable: true`.")
-    if code == "OUTCOME_UNKNOWN" and declared.get("no_effect"):
-        message = "OUTCOME_UNKNOWN cannot say that nothing happened"
-        document.report((*at, "no_effect"), "conflict", message, "Declare a code of your own.")
-    if info.no_effect and not declared.get("no_effect", True):
-        message = f"{code} is built in, and always means that nothing happened"
-        document.report((*at, "no_effect"), "conflict", message, "Declare a code of your own.")
-    return replace(
-        info,
-        no_effect=declared.get("no_effect", info.no_effect),
-        when=references.expand(declared.get("when", info.when).strip()),
-        hint=references.expand(declared.get("hint", info.hint).strip(), (*at, "hint")),
-        status=int(declared.get("status", info.status)),
-        retry_after_ms=wait,
-    )
-
-
 def _toolsets(declared: JsonObject, document: Document) -> dict[str, Toolset]:
     for name in declared.keys() & {ALL, DEFAULT}:
         message = f"--toolsets {name} has a meaning already"
@@ -177,11 +135,6 @@ def _toolsets(declared: JsonObject, document: Document) -> dict[str, Toolset]:
         )
         for name, each in declared.items()
     }
-
-
-def _missing(document: Document, at: tuple[str, str], keys: Iterable[str]) -> list[str]:
-    written = document.node(at).value
-    return [key for key in keys if isinstance(written, dict) and key not in written]
 
 
 def _removed(declared: JsonObject, prefix: str, references: References) -> dict[str, str | None]:
