@@ -7,7 +7,8 @@ from typing import Any
 
 from ..schema.shape import Shape
 from ..spec import SchemaSpec
-from .names import claim, pascal
+from ..spec.words import claim
+from .names import pascal
 from .python import CallCode, Code, expression
 
 # In a class body, a field with one of these names would hide the type from the fields after it.

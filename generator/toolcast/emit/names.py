@@ -7,12 +7,9 @@ from collections.abc import Collection, Iterable
 from ..runtime.handlers import MIGRATIONS, VERIFIER
 from ..schema.values import KeyPath
 from ..spec import Spec
+from ..spec.words import claim, words
 
 _RESERVED_METHODS = {VERIFIER, MIGRATIONS, "models", "abstractmethod", "self"}
-
-
-def words(name: str) -> list[str]:
-    return re.findall(r"[A-Z]+(?![a-z])[0-9]*|[A-Z]?[a-z0-9]+", name)
 
 
 def pascal(name: str) -> str:
@@ -42,12 +39,3 @@ def method_names(spec: Spec) -> dict[KeyPath, str]:
     taken = set(names.values())
     wanted = identifiers(others.values(), taken, "")
     return methods | {at: claim(wanted[name], taken, "_") for at, name in others.items()}
-
-
-def claim(wanted: str, taken: set[str], separator: str = "") -> str:
-    name, number = wanted, 1
-    while name in taken:
-        number += 1
-        name = f"{wanted.rstrip('_')}{separator}{number}"
-    taken.add(name)
-    return name

@@ -15,8 +15,9 @@ from ..schema.defaults import defaults_may_clash, with_integers
 from ..schema.shape import Shape
 from ..spec import ResourceSpec, SchemaSpec, Spec, ToolSpec
 from ..spec.model import ConfigSpec
+from ..spec.words import claim
 from .annotations import SHADOWING, Annotations, Site, describe
-from .names import claim, identifiers, method_names, pascal
+from .names import identifiers, method_names, pascal
 from .python import CallCode, Code, changed_fields, class_names, literal, statement
 
 _EXPORTED = {name: getattr(runtime, name) for name in runtime.__all__}

@@ -1,10 +1,6 @@
 """Writing a server's tools, resources and prompts as a spec that publishes exactly the same."""
 
-import re
 from dataclasses import replace
-from typing import Any
-
-import yaml
 
 from ..runtime.uris import UriTemplate, without_names
 from ..schema.values import JsonObject
@@ -13,40 +9,12 @@ from ..spec.listing import RAW_KEYS
 from ..spec.model import SECTIONS, InvalidTool, ResourceSpec, Spec, ToolSpec
 from ..spec.references import literally
 from ..spec.resolve import parse_spec
-from ..spec.scalars import plain_scalar
+from .yaml_text import dump
 
 _HEADER = """\
 # Imported by toolcast: each tool is published exactly as the server listed it.
 # `toolcast lint` shows what to tighten. Add server.handlers to run it without --mock.
 """
-
-
-class _Dumper(yaml.SafeDumper):
-    def ignore_aliases(self, data: Any) -> bool:
-        return True
-
-    def increase_indent(self, flow: bool = False, indentless: bool = False) -> None:
-        super().increase_indent(flow, indentless=False)
-
-    def represent_str(self, data: str) -> yaml.ScalarNode:
-        style = None
-        if re.search("[\x85\u2028\u2029\ufeff\t]", data):
-            style = '"'
-        elif "\n" in data:
-            style = "|"
-        elif not _stays_text(data):
-            style = "'"
-        return self.represent_scalar("tag:yaml.org,2002:str", data, style)
-
-
-_Dumper.add_representer(str, _Dumper.represent_str)
-
-
-def _stays_text(text: str) -> bool:
-    try:
-        return isinstance(plain_scalar(text), str)
-    except ValueError:
-        return False
 
 
 def importable(listed: Spec) -> Spec:
@@ -81,9 +49,7 @@ def import_spec(listed: Spec, *, skip_invalid: bool) -> str:
     document: JsonObject = {"format": 1, "server": server, "tools": tools}
     for other in (*listed.resources, *listed.prompts):
         document.setdefault(SECTIONS[other.kind], {})[other.key] = _declared(other)
-    text = _HEADER + yaml.dump(
-        document, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=100
-    )
+    text = _HEADER + dump(document)
     # Read it back: an import is lossless or it is refused.
     written = parse_spec(text, f"the import of {listed.source}")
     for before, after in zip(listed.offers, written.offers, strict=True):

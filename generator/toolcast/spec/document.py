@@ -188,8 +188,11 @@ class Document:
             try:
                 node.value = plain_scalar(event.value)
             except ValueError as error:
-                node.value = 1  # so that it is reported once
-                self._problem(node, "bad-number", str(error), "If it is text, quote it.")
+                self.bad_number(node, str(error))
+
+    def bad_number(self, node: Node, problem: str) -> None:
+        node.value = 1  # so that it is reported once
+        self._problem(node, "bad-number", problem, "If it is text, quote it.")
 
     def _mapping(self, node: Node, is_flow: bool, depth: int) -> None:
         merged: list[Node] = []

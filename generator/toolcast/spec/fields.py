@@ -97,12 +97,24 @@ class Fields:
             else:
                 self._schema({"type": name}, _At(("types", name)), Built(is_input=True))
 
-    def build(self, fields: JsonObject, at: KeyPath, *, is_input: bool) -> Built:
+    def build(self, fields: JsonObject | str, at: KeyPath, *, is_input: bool) -> Built:
+        """`fields` may be the name of a type, whose fields they then are."""
         built = Built(is_input)
         built.schema = {"type": "object"}
         built.written_at[""] = at
-        self._add_fields(built.schema, _located(fields, at), _At(at), built)
+        located = _located(fields, at) if isinstance(fields, dict) else self._fields_of(fields, at)
+        self._add_fields(built.schema, located, _At(at), built)
         return built
+
+    def _fields_of(self, name: str, at: KeyPath) -> Keywords:
+        keywords, _ = self._inline({"type": name}, _At(at), Built(is_input=False))
+        # These describe a field of that type, and a whole result is not a field.
+        others = keywords.keys() - {"type", "fields", "description", "title", "examples"}
+        if name in (*self._types, *JSON_TYPES) and (others or "fields" not in keywords):
+            has = f"has {', '.join(sorted(others))}" if "fields" in keywords else "has no `fields`"
+            hint = f"Give the result a field of that type, as in `{{value: {{type: {name}}}}}`."
+            self._report(at, "bad-value", f"{name} cannot be a whole result: it {has}", hint)
+        return dict(keywords["fields"][0]) if "fields" in keywords else {}
 
     def report_untaken(self, built: Built) -> None:
         """A type may serve in several places, so what it says need not apply in each."""

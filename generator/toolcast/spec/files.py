@@ -8,17 +8,17 @@ from .diagnostics import InputError
 FILE_BYTES = 16 * 1024 * 1024
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, limit: int = FILE_BYTES) -> str:
     try:
         with path.open("rb") as file:
-            return decode(file.read(FILE_BYTES + 1), str(path))
+            return decode(file.read(limit + 1), str(path), limit)
     except OSError as error:
         raise InputError.of(path, "unreadable", error.strerror or str(error)) from None
 
 
-def decode(data: bytes, source: str) -> str:
-    if len(data) > FILE_BYTES:
-        raise InputError.of(source, "too-large", f"the file is over {FILE_BYTES >> 20} MiB")
+def decode(data: bytes, source: str, limit: int = FILE_BYTES) -> str:
+    if len(data) > limit:
+        raise InputError.of(source, "too-large", f"the file is over {limit >> 20} MiB")
     try:
         return data.decode(json.detect_encoding(data))
     except UnicodeDecodeError as error:

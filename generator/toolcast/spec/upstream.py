@@ -17,9 +17,9 @@ from .model import ConfigSpec
 from .references import may_be_absent
 
 _JMESPATH = """Write it as in user.login or labels[].name, and an odd name as in '"a-b"'."""
-_HEADER = re.compile(r"[A-Za-z0-9!#$%&'*+.^_`|~-]+")
+HEADER_NAME = re.compile(r"[A-Za-z0-9!#$%&'*+.^_`|~-]+")
 _OTHER_SYNTAX = re.compile(r"\$\{\w+\}|\{\{ *\w+ *\}\}|\$(\w+)")
-_FRAMING = ("host", "content-length", "transfer-encoding", "connection", "accept-encoding")
+FRAMING_HEADERS = ("host", "content-length", "transfer-encoding", "connection", "accept-encoding")
 
 
 def resolve_upstream(declared: JsonObject, config: ConfigSpec | None, document: Document) -> Api:
@@ -40,7 +40,7 @@ def resolve_upstream(declared: JsonObject, config: ConfigSpec | None, document: 
             if found[1] is None or found[1] in (*known, *known.values()):
                 hint = "Write a setting as {name}, with one pair of braces and no $."
                 document.report(at, "bad-value", f"{found[0]} would be sent as it is", hint)
-    for name, template in api.headers.items():
+    for name, template in api.header_texts:
         check_header(document, name, ("upstream", "headers", name), template)
     for key in declared.keys() & {"message", "failed"}:
         check_expression(document, declared[key], ("upstream", key))
@@ -48,14 +48,17 @@ def resolve_upstream(declared: JsonObject, config: ConfigSpec | None, document: 
     return api
 
 
-def _as_written(document: Document, declared: JsonObject, key: str) -> dict[str, str]:
+def _as_written(document: Document, declared: JsonObject, key: str) -> dict[str, Any]:
     """A version such as 2.10 stays as it is written."""
-    return {n: document.node(("upstream", key, n)).text or "" for n in declared.get(key, {})}
+    return {
+        name: value if isinstance(value, list) else document.node(("upstream", key, name)).text
+        for name, value in declared.get(key, {}).items()
+    }
 
 
 def _templates(api: Api) -> Iterator[tuple[KeyPath, str]]:
     yield ("upstream", "url"), api.url
-    yield from ((("upstream", "headers", name), text) for name, text in api.headers.items())
+    yield from ((("upstream", "headers", name), text) for name, text in api.header_texts)
     yield from ((("upstream", "query", name), text) for name, text in api.query.items())
     yield from ((("upstream", "basic", n), text) for n, text in enumerate(api.basic or ()))
 
@@ -79,10 +82,10 @@ def _check_url(document: Document, url: str, config: ConfigSpec | None) -> None:
 
 
 def check_header(document: Document, name: str, at: KeyPath, value: object = "") -> None:
-    if not _HEADER.fullmatch(name):
+    if not HEADER_NAME.fullmatch(name):
         hint = "Use letters, digits and dashes."
         document.report(at, "bad-name", f"{name} is not a header's name", hint, key=True)
-    elif name.lower() in _FRAMING:
+    elif name.lower() in FRAMING_HEADERS:
         document.report(at, "conflict", f"toolcast sets {name} itself", "Remove it.", key=True)
     elif CONTROL.search(as_text(value)):
         hint = "Write it on one line, in quotes."

@@ -20,7 +20,8 @@ class Api:
     """In each text but the two expressions, `{name}` stands for a setting."""
 
     url: str
-    headers: Mapping[str, str] = field(default_factory=dict)
+    headers: Mapping[str, str | Sequence[str]] = field(default_factory=dict)
+    """A header with several texts has the first whose settings are all set."""
     query: Mapping[str, str] = field(default_factory=dict)
     basic: Sequence[str] | None = None
     message: str | None = None
@@ -32,18 +33,29 @@ class Api:
         filled = SETTING.sub(lambda found: as_text(settings[found[1]]).rstrip("/"), self.url)
         return filled.rstrip("/")
 
+    @property
+    def header_texts(self) -> list[tuple[str, str]]:
+        return [
+            (name, text)
+            for name, texts in self.headers.items()
+            for text in ([texts] if isinstance(texts, str) else texts)
+        ]
+
     def headers_for(self, settings: JsonObject) -> dict[str, str]:
-        headers = {name.lower(): text for name, text in _filled(self.headers, settings).items()}
+        headers = {
+            name.lower(): text for name, text in _filled(self.header_texts, settings).items()
+        }
         if encoded := self._basic(settings):
             headers.setdefault("authorization", f"Basic {encoded}")
         return headers
 
     def query_for(self, settings: JsonObject) -> dict[str, str]:
-        return _filled(self.query, settings)
+        return _filled(self.query.items(), settings)
 
     def identifying_settings(self, secrets: Iterable[str]) -> list[str]:
         """Those that, with the URL, tell one API from another. A secret may be replaced."""
-        templates = [*self.headers.values(), *self.query.values(), *(self.basic or ())]
+        templates = [text for _, text in self.header_texts]
+        templates += [*self.query.values(), *(self.basic or ())]
         sent = {name for template in templates for name in SETTING.findall(template)}
         return sorted(sent.difference(secrets))
 
@@ -55,7 +67,7 @@ class Api:
         """By setting, why its value cannot be used, though it fits its schema."""
         found = {
             name: "goes in a header, so it cannot hold a line break or a control character"
-            for template in self.headers.values()
+            for _, template in self.header_texts
             for name in SETTING.findall(template)
             if CONTROL.search(as_text(settings.get(name, "")))
         }
@@ -65,7 +77,7 @@ class Api:
         return found
 
     def _basic(self, settings: JsonObject) -> str | None:
-        parts = _filled({"": ":".join(self.basic)} if self.basic else {}, settings)
+        parts = _filled([("", ":".join(self.basic))] if self.basic else [], settings)
         return base64.b64encode(parts[""].encode()).decode() if parts else None
 
 
@@ -85,10 +97,12 @@ def url_fault(url: str) -> str | None:
     return None
 
 
-def _filled(templates: Mapping[str, str], settings: JsonObject) -> dict[str, str]:
+def _filled(templates: Iterable[tuple[str, str]], settings: JsonObject) -> dict[str, str]:
     """An entry that names an unset setting is left out."""
-    return {
-        name: SETTING.sub(lambda found: as_text(settings[found[1]]), template)
-        for name, template in templates.items()
-        if set(SETTING.findall(template)) <= settings.keys()
-    }
+    filled: dict[str, str] = {}
+    for name, template in templates:
+        if set(SETTING.findall(template)) <= settings.keys():
+            filled.setdefault(
+                name, SETTING.sub(lambda found: as_text(settings[found[1]]), template)
+            )
+    return filled

@@ -102,16 +102,21 @@ class Proxy:
     def _read_body(self) -> Callable[[Answer], Any]:
         """A tool whose one field from the body is the whole of it, as a string, takes any text."""
         added = {UNTRUSTED_FIELD, INVALID_FIELD}
-        fields = [
-            shape
+        fields = {
+            name: shape
             for name, shape in self._shapes[""].properties.items()
             if name not in added and shape.at not in self._http.header_sources
-        ]
+        }
         if not fields:
             return lambda _: None
-        if all(self._http.sources.get(f.at) == "@" and f.is_only("string") for f in fields):
+        if all(
+            self._http.sources.get(f.at) == "@" and f.is_only("string") for f in fields.values()
+        ):
             return _as_text
-        return Answer.json
+        if self._tool.read_only or self._shapes[""].required & fields.keys():
+            return Answer.json
+        # The write took effect, and the result needs nothing from its answer.
+        return lambda answer: answer.json() if answer.content.strip() else None
 
 
 def _as_text(answer: Answer) -> str:

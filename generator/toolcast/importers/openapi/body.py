@@ -1,0 +1,85 @@
+"""How an operation's body is sent, and the parameters that it is made of."""
+
+import re
+from dataclasses import dataclass, field
+
+from ...runtime.parts import is_text
+from ...runtime.upstream.request import FORM, JSON, READS
+from .input_fields import writable
+from .names import input_name
+from .operation import MULTIPART, Operation, Parameter, Payload, bare
+from .schemas import Schema, Schemas, merged
+
+WHOLE = ""
+"""The name of the parameter that is the whole body."""
+
+
+@dataclass(frozen=True)
+class Body:
+    kind: str = ""
+    """As in a spec's `http.body`. Empty where there is none."""
+    media_type: str = ""
+    parameters: list[Parameter] = field(default_factory=list)
+
+
+def body_of(operation: Operation, schemas: Schemas) -> Body:
+    payload = operation.body()
+    if not payload.schemas or operation.method in READS:
+        return Body()
+    kinds = {bare(media_type): media_type for media_type in payload.schemas}
+    choices = [
+        ("json", payload.json_type),
+        ("form", kinds.get(FORM)),
+        ("multipart", kinds.get(MULTIPART)),
+    ]
+    for kind, media_type in choices:
+        if media_type is None:
+            continue
+        written = payload.schemas[media_type]
+        schema = schemas.read(written)
+        # A form has no way to be one thing or another, and its fields need no union to be sent.
+        schema = merged(schema) if kind != "json" or _differ_in_required_only(schema) else schema
+        if schema.is_binary or (kind != "json" and schema.types not in ((), ("object",))):
+            continue
+        if _has_fields(schema, kind):
+            return Body(kind, media_type, _fields(schemas, schema, payload))
+        written = written if kind == "json" else {"allOf": [written], "type": "object"}
+        return Body(kind, media_type, [_whole(written, payload)])
+    return _raw(payload, schemas)
+
+
+def _differ_in_required_only(schema: Schema) -> bool:
+    return bool(schema.properties) and not any(each.properties for each in schema.variants)
+
+
+def _has_fields(schema: Schema, kind: str) -> bool:
+    """Whether the body can be made of one input for each of its fields."""
+    extra = schema.keywords.get("additionalProperties")
+    if schema.variants or schema.types != ("object",) or not (schema.properties or extra is False):
+        return False
+    # `to` would take the dot or the brackets for a way into the body.
+    is_path = re.compile(r"\.|\[\d*\]|^$" if kind == "json" else r"\.|^$")
+    return not any(input_name(n) != n and is_path.search(n) for n in schema.properties)
+
+
+def _fields(schemas: Schemas, schema: Schema, payload: Payload) -> list[Parameter]:
+    return [
+        Parameter(name, "body", written, name in schema.required, style=payload.styles.get(name))
+        for name, written in writable(schemas, schema).items()
+    ]
+
+
+def _whole(written: object, payload: Payload) -> Parameter:
+    return Parameter(WHOLE, "body", written, payload.is_required, payload.description)
+
+
+def _raw(payload: Payload, schemas: Schemas) -> Body:
+    """Any other body is one text, or one file."""
+    others = [each for each in payload.schemas if bare(each) not in (JSON, FORM, MULTIPART)]
+    first = others[0] if others else next(iter(payload.schemas))
+    media_type = first if others and "*" not in first else "application/octet-stream"
+    schema = schemas.read(payload.schemas[first])
+    written = {"type": "string", "description": schema.keywords.get("description")}
+    if not is_text(bare(media_type)) and (schema.is_binary or schema.types != ("object",)):
+        written["format"] = "binary"
+    return Body("text", media_type, [_whole(written, payload)])

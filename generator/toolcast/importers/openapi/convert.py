@@ -1,0 +1,145 @@
+"""An excerpt as a spec."""
+
+import re
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from ...rules.vocabulary import READING, changing_verb
+from ...runtime.toolsets import ALL, DEFAULT
+from ...schema.values import JsonObject, cut, dumps
+from ...spec import InputError, parse_spec
+from ...spec.references import literally
+from ...spec.words import claim
+from ..yaml_text import dump
+from .excerpt import Excerpt
+from .loose import UnsupportedError, listed, mapping, text
+from .names import identifier, snake, tool_key
+from .operation import Operation
+from .prose import first_sentence, plain, sentences
+from .schemas import Schemas
+from .server import URL, Credentials, base_urls, server_section, url_setting, usual_url
+from .tool import tool_of
+from .types import Types, used_types
+
+_HEADER = """\
+# Imported from an OpenAPI document, and now yours to edit. `toolcast lint` shows what to improve.
+# `toolcast import --update` brings in a newer document, and keeps your edits.
+"""
+
+
+@dataclass
+class Conversion:
+    spec: JsonObject
+    skipped: dict[str, str] = field(default_factory=dict)
+    """By method and path, why an operation is not a tool."""
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def text(self) -> str:
+        return _HEADER + dump(self.spec)
+
+
+def convert(
+    excerpt: Excerpt,
+    requests: Sequence[str],
+    name: str,
+    tags: Collection[str],
+    step: Callable[[], None] = lambda: None,
+) -> Conversion:
+    """Of an operation's tags, one that is among `tags` becomes its toolset, or else the first."""
+    credentials, url = Credentials.of(excerpt), usual_url(excerpt, requests)
+    head = {
+        "format": 1,
+        "server": server_section(excerpt, name),
+        "config": {URL: url_setting(url), **credentials.config},
+        "upstream": credentials.upstream,
+    }
+    made, toolsets = Conversion(head, notes=credentials.notes), _Toolsets(excerpt, tags)
+    schemas, types, keys = Schemas(excerpt), Types(), set[str]()
+    tools: JsonObject = {}
+    for request in requests:
+        operation = Operation(excerpt, request)
+        key = tool_key(name, _name(operation), request, keys)
+        try:
+            if url not in (own := base_urls(excerpt, operation.written)):
+                raise UnsupportedError(f"it has a server of its own, {cut(own[0])}")
+            tool = tool_of(key, toolsets.of(operation), operation, schemas, credentials.places)
+            declared = types.declare(tool)
+            _check_loads(_spec(head, toolsets, types, {key: declared}))
+            tools[key] = declared
+            made.notes += [f"{key}: {note}" for notes in tool.comments.values() for note in notes]
+        except UnsupportedError as error:
+            made.skipped[request] = str(error)
+        except RecursionError:
+            made.skipped[request] = "its schemas nest too deeply"
+        step()
+    made.spec = _spec(head, toolsets, types, tools)
+    _escape_keys(made.spec, tools.keys())
+    return made
+
+
+def _name(operation: Operation) -> str:
+    """A GET called `uploads_list` is a read, and its name should start by saying so."""
+    name = text(operation.written.get("operationId"))
+    is_read = operation.method == "GET" and READING.intersection(snake(name).split("_"))
+    return f"get {name}" if is_read and changing_verb(snake(name)) else name
+
+
+def _spec(head: JsonObject, toolsets: "_Toolsets", types: Types, tools: JsonObject) -> JsonObject:
+    groups = {tool.get("toolset") for tool in tools.values()}
+    used = used_types({"tools": tools}, types.declared)
+    sections = {
+        "toolsets": {name: each for name, each in toolsets.declared.items() if name in groups},
+        "types": {name: types.declared[name] for name in sorted(used)},
+        "tools": tools,
+    }
+    return head | {name: section for name, section in sections.items() if section}
+
+
+def _check_loads(spec: JsonObject) -> None:
+    """So that one operation that is past a limit, or stranger than foreseen, costs only itself."""
+    try:
+        parse_spec(dumps(spec).decode())
+    except InputError as error:
+        raise UnsupportedError(error.diagnostics[0].message) from None
+
+
+def _escape_keys(value: Any, keys: Collection[str]) -> None:
+    """In a field's description, a tool's key in braces would become that tool's name."""
+
+    def escaped(found: re.Match[str]) -> str:
+        return literally(found[0]) if found[1] in keys else found[0]
+
+    members = value if isinstance(value, dict) else dict(enumerate(listed(value)))
+    for name, member in members.items():
+        if isinstance(member, dict | list):
+            _escape_keys(member, keys)
+        elif name == "description" and isinstance(member, str):
+            value[name] = re.sub(r"[{$]?\{(\w+)\}\}?", escaped, member)
+
+
+class _Toolsets:
+    def __init__(self, excerpt: Excerpt, preferred: Collection[str]) -> None:
+        self.declared: JsonObject = {}
+        self._preferred = preferred
+        self._names: dict[str, str] = {}
+        self._taken = {ALL, DEFAULT}
+        tags = map(mapping, listed(excerpt.root.get("tags")))
+        self._about = {text(tag.get("name")): tag.get("description") for tag in tags}
+
+    def of(self, operation: Operation) -> str | None:
+        tags = [text(tag) for tag in listed(operation.written.get("tags")) if text(tag)]
+        if not tags:
+            return None
+        tag = next((tag for tag in tags if tag in self._preferred), tags[0])
+        if tag not in self._names:
+            name = identifier(tag, "group")
+            name = f"{name}_tools" if name in (ALL, DEFAULT) else name
+            name = self._names[tag] = claim(name, self._taken, "_")
+            about = (
+                first_sentence(self._about.get(tag), 120)
+                or f"The API's {plain(tag, 60)} operations"
+            )
+            self.declared[name] = {"description": sentences(about)}
+        return self._names[tag]

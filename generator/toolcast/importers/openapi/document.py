@@ -1,0 +1,134 @@
+"""Reading an OpenAPI document, and the files beside it that it refers to."""
+
+import os
+import posixpath
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
+
+from ...schema.documents import resolve
+from ...schema.values import JsonObject, cut, loads
+from ...spec.diagnostics import InputError
+from ...spec.document import Document, Node
+from ...spec.files import decode, read_text
+from .loose import UnsupportedError, text
+
+DOCUMENT_BYTES = 64 * 1024 * 1024
+
+_NAMES_A_VERSION = re.compile(r"""(openapi|swagger|swaggerVersion)["']?\s*:\s*["']?\d""")
+_URL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:|//")
+
+
+class _ForeignYaml(Document):
+    def bad_number(self, node: Node, problem: str) -> None:
+        """It stays text. It is usually a hash in an example, such as 12e45678."""
+
+
+class ApiDocument:
+    def __init__(self, written: str, source: str, path: Path | None = None) -> None:
+        """Without `path`, the document came from a URL, and can refer only to itself."""
+        self.source = source
+        self.warnings: list[str] = []
+        self._path = path
+        self._files: dict[str, Any] = {"": self._parse(written, source)}
+
+    @property
+    def root(self) -> JsonObject:
+        return dict(self._files[""]) if isinstance(self._files[""], dict) else {}
+
+    @property
+    def is_openapi(self) -> bool:
+        return bool(self.root.keys() & {"openapi", "swagger", "swaggerVersion"})
+
+    def check_version(self) -> None:
+        version = text(self.root.get("openapi", self.root.get("swagger")))
+        if not re.match(r"(2|3|2\.0|3\.[01])(\.\d+\b.*)?$", version) or version[:3] > "3.1":
+            message = f"its version is {cut(version)}" if version else "it names no version"
+            hint = "toolcast reads Swagger 2.0, and OpenAPI 3.0 and 3.1."
+            raise InputError.of(self.source, "not-openapi", message, hint)
+
+    def absolute(self, reference: str, within: str) -> str:
+        """A `$ref` that is written in the file `within`, as it would be in the main one."""
+        if _URL.match(reference):
+            return reference
+        file, _, target = reference.partition("#")
+        if file:
+            within = posixpath.normpath(posixpath.join(posixpath.dirname(within), unquote(file)))
+        is_main = self._path and within == self._path.name
+        return f"{'' if is_main else within}#{unquote(target)}"
+
+    def find(self, reference: str) -> Any:
+        """What an absolute reference leads to."""
+        file, _, target = reference.partition("#")
+        if _URL.match(reference):
+            raise UnsupportedError(f"{cut(reference)} is a URL, and none is ever fetched")
+        if file not in self._files:
+            self._files[file] = self._read(file)
+        try:
+            if target[:1] not in ("", "/"):
+                raise LookupError(target)
+            return resolve(self._files[file], target)
+        except LookupError:
+            raise UnsupportedError(f"{cut(reference)} leads nowhere") from None
+
+    def _read(self, file: str) -> Any:
+        if self._path is None:
+            raise UnsupportedError(f"{cut(file)} is another file; save both, and import from disk")
+        folder = self._path.parent
+        if "\0" in file or not Path(os.path.realpath(folder / file)).is_relative_to(
+            folder.resolve()
+        ):
+            raise UnsupportedError(f"{cut(file)} lies outside the document's folder")
+        if not os.path.isfile(folder / file):
+            raise UnsupportedError(f"{cut(file)} is not a file beside the document")
+        return self._parse(read_text(folder / file, DOCUMENT_BYTES), str(folder / file))
+
+    def _parse(self, written: str, source: str) -> Any:
+        try:
+            return loads(written)
+        except ValueError:
+            document = _ForeignYaml(written, source)
+        self.warnings += [
+            f"{problem.place}: {problem.message}, and the first is used"
+            for problem in document.problems
+            if problem.id == "duplicate-key"
+        ]
+        return document.root.value
+
+
+def from_file(path: Path) -> ApiDocument | None:
+    """None if the file is something else, such as a tool list."""
+    return _recognised(read_text(path, DOCUMENT_BYTES), str(path), path)
+
+
+def from_url(url: str, headers: Mapping[str, str], timeout: float) -> ApiDocument | None:
+    import httpx2
+
+    data = bytearray()
+    try:
+        # A redirect could hand the user's headers to another host.
+        with httpx2.stream(
+            "GET", url, headers=dict(headers), timeout=timeout, follow_redirects=not headers
+        ) as answer:
+            if not answer.is_success:
+                message = f"the server answered HTTP {answer.status_code}"
+                raise InputError.of(url, "unreadable", message)
+            for chunk in answer.iter_bytes():
+                data += chunk
+                if len(data) > DOCUMENT_BYTES:
+                    break
+    except (httpx2.HTTPError, httpx2.InvalidURL, UnicodeError) as error:
+        raise InputError.of(url, "unreadable", f"cannot reach the server: {error}") from None
+    return _recognised(decode(bytes(data), url, DOCUMENT_BYTES), url, None)
+
+
+def _recognised(written: str, source: str, path: Path | None) -> ApiDocument | None:
+    if not _NAMES_A_VERSION.search(written):
+        return None
+    document = ApiDocument(written, source, path)
+    if not document.is_openapi:
+        return None
+    document.check_version()
+    return document

@@ -1,0 +1,132 @@
+"""Some of a document's operations with all that they refer to, as one value that stands alone."""
+
+from collections import deque
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from ...schema.documents import SCHEMA_MAPS
+from ...schema.values import JsonObject, cut
+from .catalogue import Entry
+from .document import ApiDocument
+from .loose import UnsupportedError, flag, listed, mapping, text
+
+_ROOT_KEYS = ("swagger", "host", "basePath", "schemes", "consumes", "produces", "servers", "tags")
+_KEYED_BY_NAME = SCHEMA_MAPS | {"content", "encoding", "headers", "responses", "variables"}
+_DATA = {"enum", "const", "default"}
+_UNUSED = {"callbacks", "externalDocs", "flows", "links", "scopes", "security", "xml"}
+_USED_EXTENSIONS = {"x-nullable", "x-multi-segment"}
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    root: JsonObject
+    """What the document says of the whole API."""
+    operations: dict[str, JsonObject]
+    """By method and path. Each holds its path's parameters and servers too."""
+    parts: JsonObject
+    """By absolute reference."""
+    faults: dict[str, str]
+    """By absolute reference, why it could not be followed."""
+
+    def part(self, reference: str) -> Any:
+        if reference not in self.parts:
+            raise UnsupportedError(self.faults.get(reference, f"{cut(reference)} leads nowhere"))
+        return self.parts[reference]
+
+    def follow(self, value: Any) -> JsonObject:
+        """A parameter, body or response that may be a reference. Words beside one come first."""
+        found, seen = mapping(value), set[str]()
+        while reference := text(found.get("$ref")):
+            if reference in seen:
+                raise UnsupportedError(f"{cut(reference)} leads back to itself")
+            seen.add(reference)
+            beside = {key: item for key, item in found.items() if key != "$ref"}
+            found = mapping(self.part(reference)) | beside
+        return found
+
+
+def excerpt_of(document: ApiDocument, entries: Iterable[Entry]) -> Excerpt:
+    copier, whole = _Copier(document), document.root
+    info = mapping(whole.get("info"))
+    schemes = mapping(whole.get("components")).get("securitySchemes")
+    root = copier.copy({key: whole[key] for key in _ROOT_KEYS if key in whole}, "") | {
+        "info": {key: text(info.get(key)) for key in ("title", "description", "version")},
+        "securitySchemes": copier.each(mapping(schemes or whole.get("securityDefinitions")), ""),
+    }
+    operations = {entry.request: _operation(copier, entry) for entry in entries}
+    return Excerpt(root, operations, *copier.referred())
+
+
+def _operation(copier: "_Copier", entry: Entry) -> JsonObject:
+    # Errors are told by their status alone, so what they hold need not be copied.
+    responses = {
+        status: response if status.startswith("2") or status == "default" else {}
+        for status, response in mapping(entry.operation.get("responses")).items()
+        if not status.startswith("x-")
+    }
+    own = copier.copy(entry.operation | {"responses": responses}, entry.file)
+    common = {
+        key: entry.path_item[key] for key in ("parameters", "servers") if key in entry.path_item
+    }
+    shared = copier.copy(common, entry.path_file)
+    parameters = [*listed(shared.get("parameters")), *listed(own.get("parameters"))]
+    return dict(shared | own | {"parameters": parameters})
+
+
+class _Copier:
+    def __init__(self, document: ApiDocument) -> None:
+        self._document = document
+        self._pending: deque[str] = deque()
+
+    def referred(self) -> tuple[JsonObject, dict[str, str]]:
+        """All that the copies so far lead to, and the references that lead nowhere."""
+        parts: JsonObject = {}
+        faults: dict[str, str] = {}
+        while self._pending:
+            if (reference := self._pending.popleft()) not in parts and reference not in faults:
+                try:
+                    found = self._document.find(reference)
+                    parts[reference] = self.copy(found, reference.partition("#")[0])
+                except UnsupportedError as error:
+                    faults[reference] = str(error)
+        return dict(sorted(parts.items())), faults
+
+    def each(self, named: JsonObject, file: str) -> JsonObject:
+        return {name: self.copy(value, file) for name, value in named.items()}
+
+    def copy(self, value: Any, file: str) -> Any:
+        if isinstance(value, list):
+            return [self.copy(item, file) for item in value]
+        if not isinstance(value, dict):
+            return value
+        copied: JsonObject = {}
+        for key, item in value.items():
+            if key == "$ref" and isinstance(item, str):
+                copied[key] = self._document.absolute(item, file)
+                self._pending.append(copied[key])
+            elif key in _DATA:
+                copied[key] = item
+            elif key in ("example", "examples"):
+                if "pattern" in value and (
+                    found := [e for e in listed(item) if isinstance(e, str)]
+                ):
+                    copied["example"] = found[0]
+            elif key == "mapping":
+                copied[key] = {
+                    tag: self._variant(text(to), file) for tag, to in mapping(item).items()
+                }
+            elif key in _KEYED_BY_NAME and isinstance(item, dict):
+                copied[key] = self.each(item, file)
+            elif key in _USED_EXTENSIONS:
+                copied[key] = flag(item)
+            elif key not in _UNUSED and not key.startswith("x-"):
+                copied[key] = self.copy(item, file)
+        return copied
+
+    def _variant(self, written: str, file: str) -> str:
+        """A discriminator names a schema by a reference, or by its bare name."""
+        is_name = not set(written) & set("#/")
+        return (
+            f"#/components/schemas/{written}" if is_name else self._document.absolute(written, file)
+        )

@@ -1,0 +1,178 @@
+"""One operation, in the same form whether Swagger 2.0 or OpenAPI 3 described it."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+from urllib.parse import parse_qsl, quote
+
+from ...runtime.upstream.request import FORM, JSON, PLACEHOLDER
+from ...schema.values import JsonObject
+from .excerpt import Excerpt
+from .loose import flag, listed, mapping, text
+
+MULTIPART = "multipart/form-data"
+
+_SWAGGER_STYLES = {"csv": "comma", "ssv": "space", "pipes": "pipe", "multi": None}
+_JOINED_STYLES = {"form": "comma", "spaceDelimited": "space", "pipeDelimited": "pipe"}
+
+
+@dataclass(frozen=True)
+class Parameter:
+    name: str
+    place: str
+    """`path`, `query`, `header`, `cookie` or, for a body's field, `body`."""
+    schema: Any
+    is_required: bool = False
+    description: str = ""
+    style: str | None = None
+    """How a list or object is written: a spec's `style`, `json`, or a way that toolcast lacks."""
+    shared_as: str = ""
+    """Its name among the document's shared parameters."""
+    has_slashes: bool = False
+
+
+@dataclass(frozen=True)
+class Payload:
+    """A request's body, or a successful answer."""
+
+    schemas: JsonObject = field(default_factory=dict)
+    """By media type."""
+    description: str = ""
+    is_required: bool = False
+    styles: dict[str, str | None] = field(default_factory=dict)
+    """For the fields of a form."""
+    headers: tuple[str, ...] = ()
+
+    @property
+    def json_type(self) -> str | None:
+        """The media type under which it is JSON, if there is one."""
+        kinds = {bare(written): written for written in reversed(self.schemas)}
+        others = (written for written in self.schemas if re.search(r"[/+]json$", bare(written)))
+        return kinds.get(JSON) or next(others, None) or kinds.get("*/*")
+
+
+def bare(media_type: str) -> str:
+    return media_type.partition(";")[0].strip().lower()
+
+
+def encoded_path(path: str) -> str:
+    """A document's path as a spec writes it, with no query or fragment."""
+    pieces = re.split(r"(\{[^{}]+\})", "/" + re.split("[?#]", path)[0].removeprefix("/"))
+    safe = "/:@!$&'()*+,;=%"
+    return "".join(piece if n % 2 else quote(piece, safe) for n, piece in enumerate(pieces))
+
+
+class Operation:
+    def __init__(self, excerpt: Excerpt, request: str) -> None:
+        self.request = request
+        self.written = excerpt.operations[request]
+        self.method, path = request.split(" ", 1)
+        self.path = encoded_path(path)
+        query = path.partition("#")[0].partition("?")[2]
+        self.fixed_query = {k: v for k, v in parse_qsl(query, True) if "{" not in k + v}
+        self._excerpt = excerpt
+        self._is_swagger = "swagger" in excerpt.root
+
+    @property
+    def statuses(self) -> list[str]:
+        return list(mapping(self.written.get("responses")))
+
+    def parameters(self) -> list[Parameter]:
+        """Those of the path come first and in its order, whether or not they are declared."""
+        in_path = [name for _, name in PLACEHOLDER.findall(self.path)]
+        found = {("path", name): Parameter(name, "path", {}, True) for name in in_path}
+        for node, shared_as in self._declared():
+            name, place = text(node.get("name")), text(node.get("in"))
+            if name and (place in ("query", "header", "cookie") or (place, name) in found):
+                key = (place, name.lower() if place == "header" else name)
+                found[key] = self._parameter(node, name, place, shared_as)
+        return list(found.values())
+
+    def body(self) -> Payload:
+        if not self._is_swagger:
+            node = self._excerpt.follow(self.written.get("requestBody"))
+            content = mapping(node.get("content"))
+            styles = {
+                name: _style(mapping(how))
+                for each in content.values()
+                for name, how in mapping(mapping(each).get("encoding")).items()
+            }
+            words, is_required = text(node.get("description")), flag(node.get("required"))
+            return Payload(_schemas(content), words, is_required, styles)
+        nodes, types = [node for node, _ in self._declared()], self._media_types("consumes")
+        if fields := {text(n.get("name")): n for n in nodes if n.get("in") == "formData"}:
+            required = [name for name, node in fields.items() if flag(node.get("required"))]
+            has_file = any(node.get("type") == "file" for node in fields.values())
+            kind = MULTIPART if has_file or (MULTIPART in types and FORM not in types) else FORM
+            schema = {"properties": fields, "required": required}
+            styles = {name: _swagger_style(node) for name, node in fields.items()}
+            return Payload({kind: schema}, is_required=bool(required), styles=styles)
+        for node in (node for node in reversed(nodes) if node.get("in") == "body"):
+            schemas = dict.fromkeys(types, node.get("schema"))
+            return Payload(schemas, text(node.get("description")), flag(node.get("required")))
+        return Payload()
+
+    def answer(self) -> Payload:
+        """The first success that has a body, or else the first."""
+        responses = mapping(self.written.get("responses"))
+        statuses = sorted(status for status in responses if status.startswith("2"))
+        statuses = statuses or [status for status in responses if status == "default"]
+        answers = [self._answer(status, responses[status]) for status in statuses]
+        return next(
+            (each for each in answers if each.schemas), answers[0] if answers else Payload()
+        )
+
+    def _answer(self, status: str, written: Any) -> Payload:
+        node = self._excerpt.follow(written)
+        schemas = _schemas(mapping(node.get("content")))
+        if self._is_swagger and "schema" in node:
+            schemas = dict.fromkeys(self._media_types("produces"), node["schema"])
+        elif self._is_swagger and JSON not in (own := self._media_types("produces")):
+            schemas = dict.fromkeys(own if self.method == "GET" else ())
+        headers = tuple(name.lower() for name in mapping(node.get("headers")))
+        is_empty = status in ("204", "205") or self.method == "HEAD"
+        return Payload({} if is_empty else schemas, text(node.get("description")), headers=headers)
+
+    def _declared(self) -> Iterator[tuple[JsonObject, str]]:
+        for written in listed(self.written.get("parameters")):
+            reference = text(mapping(written).get("$ref"))
+            shared_as = "" if "/paths/" in reference else reference.rpartition("/")[2]
+            yield self._excerpt.follow(written), shared_as
+
+    def _media_types(self, key: str) -> list[str]:
+        written = self.written.get(key) or self._excerpt.root.get(key)
+        return [text(each) for each in listed(written) if text(each)] or [JSON]
+
+    def _parameter(self, node: JsonObject, name: str, place: str, shared_as: str) -> Parameter:
+        schema, style = node.get("schema", node), _swagger_style(node)
+        if not self._is_swagger:
+            style = _style(node) if place == "query" else text(node.get("style")) or "simple"
+        if content := _schemas(mapping(node.get("content"))):
+            schema, style = next(iter(content.values())), "json"
+        return Parameter(
+            name=name,
+            place=place,
+            schema={"allOf": [schema], "deprecated": node.get("deprecated")},
+            is_required=place == "path" or flag(node.get("required")),
+            description=text(node.get("description")),
+            style="comma" if style == "simple" else style,
+            shared_as=shared_as,
+            has_slashes=flag(node.get("x-multi-segment")),
+        )
+
+
+def _schemas(content: JsonObject) -> JsonObject:
+    return {media_type: mapping(each).get("schema") for media_type, each in content.items()}
+
+
+def _swagger_style(node: JsonObject) -> str | None:
+    written = text(node.get("collectionFormat")) or "csv"
+    return _SWAGGER_STYLES.get(written, written)
+
+
+def _style(node: JsonObject) -> str | None:
+    style = text(node.get("style")) or "form"
+    if style not in _JOINED_STYLES:
+        return "deep" if style == "deepObject" else style
+    return None if flag(node.get("explode", style == "form")) else _JOINED_STYLES[style]

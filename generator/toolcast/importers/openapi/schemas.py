@@ -1,0 +1,296 @@
+"""A document's schemas in one dialect, with references and `allOf` worked in."""
+
+import re
+from dataclasses import dataclass, field, replace
+from functools import reduce
+from typing import Any
+
+from ...schema.documents import compile_schema, known_formats, plain_dashes
+from ...schema.patterns import dialect_problem, has_lookaround
+from ...schema.repair import from_text
+from ...schema.shape import Shape
+from ...schema.values import JsonObject, as_text, dumps, type_name
+from .excerpt import Excerpt
+from .loose import UnsupportedError, flag, listed, mapping, number, text
+from .prose import plain
+
+_TYPES = ("string", "integer", "number", "boolean", "array", "object")
+_ALIASES = {"file": "string", "int": "integer", "long": "integer", "float": "number"}
+_ALIASES |= {"double": "number", "bool": "boolean"}
+_LOWER = ("minimum", "exclusiveMinimum", "minLength", "minItems")
+_UPPER = ("maximum", "exclusiveMaximum", "maxLength", "maxItems")
+_NUMERIC = ("minimum", "exclusiveMinimum", "maximum", "exclusiveMaximum", "multipleOf")
+_CONSTRAINTS = {
+    "string": ("format", "pattern", "minLength", "maxLength"),
+    "integer": _NUMERIC,
+    "number": _NUMERIC,
+    "array": ("minItems", "maxItems", "uniqueItems"),
+}
+_WORDS = ("description", "title", "default", "example", "format", "contentMediaType")
+_FLAGS = ("readOnly", "writeOnly", "deprecated", "uniqueItems")
+# A reference with only these beside it is still the type that it names.
+_ONLY_DESCRIBE = {
+    "description",
+    "title",
+    "default",
+    "example",
+    "readOnly",
+    "writeOnly",
+    "deprecated",
+}
+
+
+@dataclass(frozen=True)
+class Schema:
+    """Its members are as the document wrote them, and are read only when they are wanted."""
+
+    types: tuple[str, ...] = ()
+    """Without null. Empty where any value is allowed."""
+    is_nullable: bool = False
+    keywords: JsonObject = field(default_factory=dict)
+    properties: JsonObject = field(default_factory=dict)
+    required: tuple[str, ...] = ()
+    variants: tuple["Schema", ...] = ()
+    reference: str = ""
+    """The part of the document that this is."""
+
+    @property
+    def name(self) -> str:
+        file, _, target = self.reference.partition("#")
+        name = target.rpartition("/")[2] or file.rpartition("/")[2].rpartition(".")[0]
+        return "" if "/paths/" in target or name.isdecimal() else name
+
+    @property
+    def is_binary(self) -> bool:
+        is_raw = "contentMediaType" in self.keywords and self.types in ((), ("string",))
+        return is_raw or self.keywords.get("format") == "binary"
+
+    @property
+    def is_only_null(self) -> bool:
+        return self.is_nullable and self.keywords.get("enum") == []
+
+    def constraints(self) -> JsonObject:
+        """Its own keywords that toolcast can enforce, for the types that it has."""
+        if choices := self.keywords.get("enum"):
+            return {"enum": choices}
+        names = dict.fromkeys(name for kind in self.types for name in _CONSTRAINTS.get(kind, ()))
+        found = {name: self.keywords[name] for name in names if name in self.keywords}
+        if found.get("format") not in known_formats():
+            found.pop("format", None)
+        return found
+
+
+class Schemas:
+    def __init__(self, excerpt: Excerpt) -> None:
+        self._excerpt = excerpt
+        self._parts: dict[str, Schema] = {}
+
+    def part(self, reference: str) -> Schema:
+        if reference not in self._parts:
+            written = self._excerpt.part(reference)
+            self._parts[reference] = Schema()  # what a schema that includes itself finds there
+            try:
+                self._parts[reference] = replace(self.read(written), reference=reference)
+            except BaseException:
+                del self._parts[reference]
+                raise
+        return self._parts[reference]
+
+    def read(self, written: Any) -> Schema:
+        node = mapping(written)
+        own = _own(node)
+        parts = [self.part(node["$ref"])] if isinstance(node.get("$ref"), str) else []
+        parts += [self.read(each) for each in listed(node.get("allOf"))]
+        variants = self._variants(node)
+        is_nullable = own.is_nullable or any(each.is_nullable for each in variants)
+        variants = [each for each in variants if not each.is_only_null]
+        if len(variants) == 1:
+            parts += variants
+        elif variants:
+            parts.append(_union(variants))
+        whole = reduce(both, [*parts, own])
+        typed = [part for part in parts if part.types or part.variants]
+        is_nullable |= bool(typed) and not own.types and all(part.is_nullable for part in typed)
+        telling = [part for part in (*parts, own) if not _only_describes(part)]
+        reference = telling[0].reference if telling and _restate(telling) else ""
+        return _tidied(replace(whole, is_nullable=is_nullable, reference=reference))
+
+    def is_read_only(self, written: Any) -> bool:
+        try:
+            return bool(self.read(written).keywords.get("readOnly"))
+        except UnsupportedError:
+            return False
+
+    def _variants(self, node: JsonObject) -> list[Schema]:
+        discriminator = mapping(node.get("discriminator"))
+        name, tags = text(discriminator.get("propertyName")), mapping(discriminator.get("mapping"))
+        variants = []
+        for written in listed(node.get("oneOf") or node.get("anyOf")):
+            variant = self.read(written)
+            # The API tells its variants apart by this field, which they often leave as any text.
+            if own := [tag for tag, to in tags.items() if to == mapping(written).get("$ref")]:
+                told = Schema(properties={name: {"enum": own}}, required=(name,))
+                variant = replace(both(variant, told), reference=variant.reference)
+            variants += spread(variant) or [variant]
+        return variants
+
+
+def spread(schema: Schema) -> list[Schema]:
+    """Its variants, each with what the schema says of them all."""
+    shared = replace(schema, variants=(), keywords={})
+    is_bare = not (shared.properties or shared.required)
+    return [
+        replace(
+            both(shared, each),
+            reference=each.reference if is_bare else "",
+            is_nullable=each.is_nullable or schema.is_nullable,
+        )
+        for each in schema.variants
+    ]
+
+
+def merged(schema: Schema) -> Schema:
+    """A union of objects as one object that has the fields of them all. Any other is unchanged."""
+    forms = spread(schema)
+    if not forms or any(form.types != ("object",) for form in forms):
+        return schema
+    written: dict[str, list[Any]] = {}
+    for form in forms:
+        for name, member in form.properties.items():
+            if member not in written.setdefault(name, []):
+                written[name].append(member)
+    return replace(
+        schema,
+        types=("object",),
+        variants=(),
+        properties={
+            n: each[0] if len(each) == 1 else {"anyOf": each} for n, each in written.items()
+        },
+        required=tuple(n for n in forms[0].required if all(n in form.required for form in forms)),
+    )
+
+
+def both(first: Schema, second: Schema) -> Schema:
+    """What the two allow together. Where that cannot be written, it is the looser reading."""
+    keywords = first.keywords | second.keywords
+    for name in first.keywords.keys() & second.keywords.keys():
+        one, other = first.keywords[name], second.keywords[name]
+        if name in _LOWER or name in _UPPER:
+            keywords[name] = max(one, other) if name in _LOWER else min(one, other)
+        elif name == "enum":
+            keywords[name] = [value for value in other if value in one] or other
+        elif name == "items":
+            keywords[name] = {"allOf": [one, other]}
+    properties = first.properties | second.properties
+    for name in first.properties.keys() & second.properties.keys():
+        properties[name] = {"allOf": [first.properties[name], second.properties[name]]}
+    common = [kind for kind in second.types if kind in first.types]
+    is_whole = {"integer", "number"} == {*first.types, *second.types}
+    return Schema(
+        types=tuple(common or (["integer"] if is_whole else second.types or first.types)),
+        keywords=keywords,
+        properties=properties,
+        required=tuple(dict.fromkeys([*first.required, *second.required])),
+        variants=first.variants or second.variants,
+    )
+
+
+def _own(node: JsonObject) -> Schema:
+    names = [text(name).lower() or "null" for name in listed(node.get("type"))]
+    keywords = {name: node[name] for name in _WORDS if node.get(name) is not None}
+    keywords |= {name: True for name in _FLAGS if flag(node.get(name))}
+    keywords |= _bounds(node)
+    if "format" in keywords or "file" in names:
+        keywords["format"] = "binary" if "file" in names else text(keywords["format"])
+    if pattern := _portable(text(node.get("pattern"))):
+        keywords["pattern"] = pattern
+    if isinstance(items := node.get("items"), dict | list) and "prefixItems" not in node:
+        keywords["items"] = {"anyOf": items} if isinstance(items, list) else items
+    extra = node.get("additionalProperties")
+    if node.get("patternProperties") or ("discriminator" in node and "properties" in node):
+        extra = extra or True  # other fields are allowed, though not every one
+    if isinstance(extra, dict | bool):
+        keywords["additionalProperties"] = extra
+    choices = [node["const"]] if "const" in node else listed(node.get("enum"))
+    if choices or names == ["null"]:
+        keywords["enum"] = [value for value in choices if value is not None]
+    types = [kind for name in names if (kind := _ALIASES.get(name, name)) in _TYPES]
+    implied = {"properties": "object", "additionalProperties": "object", "items": "array"}
+    types = types or [kind for name, kind in implied.items() if name in node][:1]
+    says_null = flag(node.get("nullable")) or flag(node.get("x-nullable")) or "null" in names
+    return Schema(
+        types=tuple(dict.fromkeys(types)),
+        is_nullable=says_null or (None in choices and not names),
+        keywords=keywords,
+        properties=mapping(node.get("properties")),
+        required=tuple(name for name in listed(node.get("required")) if isinstance(name, str)),
+    )
+
+
+def _bounds(node: JsonObject) -> JsonObject:
+    names = (*_LOWER, *_UPPER, "multipleOf")
+    bounds = {name: value for name in names if (value := number(node.get(name))) is not None}
+    for name, exclusive in (("minimum", "exclusiveMinimum"), ("maximum", "exclusiveMaximum")):
+        if flag(node.get(exclusive)) and name in bounds:  # as before OpenAPI 3.1
+            bounds[exclusive] = bounds.pop(name)
+    counts = [name for name in bounds if name not in _NUMERIC]
+    idle = [n for n in counts if bounds[n] < (n in _LOWER) or not isinstance(bounds[n], int)]
+    idle += ["multipleOf"] if bounds.get("multipleOf", 1) <= 0 else []
+    return {name: value for name, value in bounds.items() if name not in idle}
+
+
+def _portable(pattern: str) -> str | None:
+    """A pattern that another dialect would read differently is left for the API to enforce."""
+    pattern = plain_dashes(pattern)
+    pattern = re.sub(r"(?<!\\)\\[zZ]$", "$", re.sub(r"^\\A", "^", pattern))
+    if re.fullmatch(r"/.+/[a-z]*", pattern) or dialect_problem(pattern) or has_lookaround(pattern):
+        return None
+    try:
+        return pattern if pattern.isprintable() and compile_schema({"pattern": pattern}) else None
+    except ValueError:
+        return None
+
+
+def _only_describes(schema: Schema) -> bool:
+    has_structure = schema.types or schema.properties or schema.required or schema.variants
+    return not has_structure and schema.keywords.keys() <= _ONLY_DESCRIBE
+
+
+def _restate(parts: list[Schema]) -> bool:
+    """Whether all the parts after the first only repeat its type."""
+    first, *others = parts
+    return all(o.types == first.types and _only_describes(replace(o, types=())) for o in others)
+
+
+def _union(variants: list[Schema]) -> Schema:
+    if not all("enum" in each.keywords and "object" not in each.types for each in variants):
+        return Schema(variants=tuple(variants))
+    keywords: JsonObject = {"enum": [value for each in variants for value in each.keywords["enum"]]}
+    # A number means nothing to a model without the title that it has in the document.
+    keywords["meanings"] = {
+        as_text(each.keywords["enum"][0]): plain(each.keywords["title"], 40)
+        for each in variants
+        if "title" in each.keywords
+        and len(each.keywords["enum"]) == 1
+        and "string" not in each.types
+    }
+    return Schema(
+        types=tuple(dict.fromkeys(t for v in variants for t in v.types)), keywords=keywords
+    )
+
+
+def _tidied(schema: Schema) -> Schema:
+    """With an enum and a type that agree, as they often do not."""
+    keywords, types = dict(schema.keywords), schema.types
+    if not (choices := keywords.get("enum")):
+        return schema
+    del keywords["enum"]
+    if types == ("array",) and not isinstance(choices[0], list):
+        keywords["items"] = {"allOf": [keywords.get("items"), {"enum": choices}]}
+        return replace(schema, keywords=keywords)
+    types = types or tuple(dict.fromkeys(map(type_name, choices)))
+    shape = Shape({"type": list(types)})
+    typed = [v if shape.accepts(v) else from_text(shape, as_text(v)) for v in choices]
+    if kept := {dumps(v): v for v in typed if shape.accepts(v) and not isinstance(v, dict | list)}:
+        keywords["enum"] = list(kept.values())
+    return replace(schema, types=types, keywords=keywords, variants=() if kept else schema.variants)

@@ -1,0 +1,104 @@
+"""One operation as one tool."""
+
+from collections.abc import Collection
+
+from ...rules.vocabulary import CHANGING, DESTROYING, READING, changing_verb, content_words
+from ...runtime.upstream.request import READS
+from ...schema.values import JsonObject
+from ...spec.references import literally
+from ..yaml_text import Commented
+from .body import body_of
+from .inputs import Inputs, Place, parameters_of
+from .loose import UnsupportedError, flag
+from .operation import Operation
+from .outputs import Outputs, accept_header
+from .paging import pages_of
+from .prose import plain, sentences
+from .schemas import Schemas
+
+_DOES_CHARS = 400  # with the sentences that toolcast adds, this stays within every host's limit
+
+
+def tool_of(
+    key: str, toolset: str | None, operation: Operation, schemas: Schemas, owned: Collection[Place]
+) -> Commented:
+    """The comments say what a person should look at."""
+    _check_callable(operation)
+    effect, doubt = _effect(operation.method, key)
+    body, answer, outputs = body_of(operation, schemas), operation.answer(), Outputs(schemas)
+    parameters = parameters_of(operation, schemas, owned)
+    schema, pages = outputs.json_of(answer), None
+    if schema and effect == "read":
+        pages = pages_of(operation, parameters, answer, schema, outputs)
+    inputs = Inputs(operation, schemas, body)
+    given = [each for each in parameters if not (pages and each in pages.parameters)]
+    reserved = ("cursor", "limit") if pages else ()
+    inputs.add_all([*given, *body.parameters], reserved, is_keyed=effect != "read")
+    if schema and (accept := accept_header(answer)):
+        inputs.fix("headers", "Accept", accept)
+    is_usual = body.kind == "json" and any(
+        each.name in inputs.fields or each.is_required for each in body.parameters
+    )
+    http = {
+        "request": inputs.request,
+        "fixed": inputs.fixed,
+        "body": None if is_usual else body.kind,
+        "paging": pages and pages.paging,
+        "idempotency_header": inputs.key_header,
+    }
+    tool = {
+        "does": literally(_does(operation)),
+        "toolset": toolset,
+        "effect": effect,
+        "idempotency": None if effect == "read" else {"key": "required"},
+        "paginate": pages and pages.paginate,
+        "content": None if schema else outputs.content(operation, answer),
+        "http": {name: value for name, value in http.items() if value},
+        "input": inputs.fields,
+        "output": schema and outputs.result(schema),
+    }
+    notes = {
+        "effect": [doubt] if doubt else [],
+        "http": list(dict.fromkeys(inputs.notes + outputs.notes)),
+    }
+    comments = {
+        name: [sentences(n[0].upper() + n[1:]) for n in each] for name, each in notes.items()
+    }
+    return Commented({name: value for name, value in tool.items() if value}, comments)
+
+
+def _check_callable(operation: Operation) -> None:
+    statuses = {status[:1] for status in operation.statuses}
+    if operation.method in ("OPTIONS", "TRACE"):
+        raise UnsupportedError(f"toolcast does not send {operation.method}")
+    if "1" in statuses and "2" not in statuses:
+        raise UnsupportedError("it switches to another protocol")
+    if "3" in statuses and "2" not in statuses and operation.method not in READS:
+        raise UnsupportedError("it answers only with a redirect, which a write never follows")
+
+
+def _effect(method: str, key: str) -> tuple[str, str | None]:
+    """In doubt it is a write, since a host runs a read without asking."""
+    verb = changing_verb(key)
+    if method == "DELETE" or verb in DESTROYING:
+        effect = "destructive"
+    else:
+        effect = "read" if method in READS and not verb else "write"
+    first = next((word for word in key.split("_") if word in READING | CHANGING), None)
+    if method in READS and verb:
+        return effect, f"this {method} is taken for a write, because its name says {verb}"
+    if method == "POST" and first in READING - {"status"}:
+        advice = "If it changes nothing, set `effect: read` and delete `idempotency`"
+        return effect, f"this POST looks like a read. {advice}"
+    return effect, None
+
+
+def _does(operation: Operation) -> str:
+    written: JsonObject = operation.written
+    summary = plain(written.get("summary"), _DOES_CHARS // 2)
+    more = plain(written.get("description"), _DOES_CHARS - len(summary))
+    if content_words(summary) <= content_words(more[: 2 * len(summary)]):
+        summary = ""  # the description starts by saying the same
+    words = sentences(summary, more) or f"Sends {plain(operation.request, 200)}."
+    retired = "The API has deprecated this" if flag(written.get("deprecated")) else ""
+    return sentences(words[0].upper() + words[1:], retired)

@@ -1,0 +1,70 @@
+"""A spec's `types`, gathered from the fields that use them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from ...schema.documents import children
+from ...schema.values import JsonObject, dumps
+from ...spec.fields import JSON_TYPES
+from ...spec.words import claim
+from ..yaml_text import Commented
+from .loose import listed, mapping
+from .names import identifier
+
+
+@dataclass(frozen=True, eq=False)
+class Named:
+    """It stands where a type's name will, until it is known that the field is kept."""
+
+    name: str
+    suffix: str
+    definition: JsonObject
+
+
+class Types:
+    def __init__(self) -> None:
+        self.declared: JsonObject = {}
+        """Each comes after those that it uses."""
+        self._names: dict[tuple[str, bytes], str] = {}
+        self._taken = set(JSON_TYPES)
+
+    def declare(self, value: Any) -> Any:
+        """A value in which each `Named` has become the name of a declared type."""
+        if isinstance(value, list):
+            return [self.declare(item) for item in value]
+        if isinstance(value, dict):
+            members = {key: self.declare(item) for key, item in value.items()}
+            return Commented(members, value.comments) if isinstance(value, Commented) else members
+        if not isinstance(value, Named):
+            return value
+        definition = self.declare(value.definition)
+        key = (identifier(value.name, "type") + value.suffix, dumps(definition))
+        if key not in self._names:
+            self._names[key] = claim(key[0], self._taken, "_")
+            self.declared[self._names[key]] = definition
+        return self._names[key]
+
+
+def used_types(spec: JsonObject, declared: JsonObject) -> set[str]:
+    """Those of `declared` that a spec's offers and settings use, directly or through others."""
+    pending = list(mapping(spec.get("config")).values())
+    for section in ("tools", "resources", "prompts"):
+        for offer in map(mapping, mapping(spec.get(section)).values()):
+            output = offer.get("output")
+            pending += [{"fields": offer.get("input")}, *mapping(offer.get("ask")).values()]
+            pending.append({"type" if isinstance(output, str) else "fields": output})
+    used: set[str] = set()
+    while pending:
+        for name in _type_names(pending.pop()):
+            if name in declared and name not in used:
+                used.add(name)
+                pending.append(declared[name])
+    return used
+
+
+def _type_names(field: Any) -> Iterator[str]:
+    node = mapping(field)
+    yield from (name for name in listed(node.get("type")) if isinstance(name, str))
+    for inner in (*mapping(node.get("fields")).values(), *(child for _, child in children(node))):
+        yield from _type_names(inner)

@@ -1,0 +1,128 @@
+"""Writing values as the YAML that a person would write: short things on one line, prose folded."""
+
+import re
+import textwrap
+from collections.abc import Iterator
+from typing import Any
+
+from ..schema.values import HIDDEN, JsonObject, dumps
+
+WIDTH = 100
+
+# Older YAML readers take some of these for booleans, and anything with a digit first for a number.
+_WORDS = {"null", "true", "false", "yes", "no", "on", "off", "y", "n"}
+_PLAIN = re.compile(r"(?:[^\W\d]|/)(?!.*(: | #|[: ]$))")
+_SPECIAL_IN_FLOW = re.compile(r"[,\[\]{}:?]")
+
+
+class Commented(JsonObject):
+    """A mapping with a comment above some of its keys."""
+
+    def __init__(self, members: JsonObject, comments: dict[str, list[str]]) -> None:
+        super().__init__(members)
+        self.comments = comments
+
+
+def dump(document: JsonObject) -> str:
+    sections = ("\n".join(entry(document, key, (key,), 0)) for key in document)
+    return "\n\n".join(sections) + "\n"
+
+
+def entry(mapping: JsonObject, key: str, path: tuple[str, ...], indent: int) -> Iterator[str]:
+    """The lines of one key and its value. `path` leads from the top of the file to the value."""
+    margin = " " * indent
+    for comment in mapping.comments.get(key, ()) if isinstance(mapping, Commented) else ():
+        yield from (f"{margin}# {line}" for line in _wrapped(comment, indent + 2))
+    yield from _lines(f"{margin}{_scalar(key)}:", mapping[key], path, indent + 2)
+
+
+def is_set_apart(path: tuple[str, ...]) -> bool:
+    """Whether a blank line stands between an entry and the one before it."""
+    return len(path) == 1 or (len(path) == 2 and path[0] in ("tools", "resources", "prompts"))
+
+
+def _lines(lead: str, value: Any, path: tuple[str, ...], indent: int) -> Iterator[str]:
+    margin = " " * indent
+    if not (value and isinstance(value, dict | list)):
+        yield from _scalar_lines(lead, value, indent)
+    elif (
+        not is_set_apart(path)
+        and _is_flat(value)
+        and len(line := f"{lead} {_flow(value)}") <= WIDTH
+    ):
+        yield line
+    elif isinstance(value, dict):
+        yield lead
+        for number, key in enumerate(value):
+            yield from [""] * bool(number and is_set_apart((*path, key)))
+            yield from entry(value, key, (*path, key), indent)
+    else:
+        yield lead
+        for item in value:
+            first, *rest = _lines(f"{margin}-", item, (*path, "-", "-"), indent + 2)
+            if first == f"{margin}-":  # a block starts on the line of its dash
+                first += rest.pop(0)[indent + 1 :]
+            yield from (first, *rest)
+
+
+def _is_flat(value: Any, depth: int = 0) -> bool:
+    """Braces are easy to read one level deep, or two if the inner ones are few."""
+    if not isinstance(value, dict | list):
+        return True
+    members = value.values() if isinstance(value, dict) else value
+    is_table = isinstance(value, dict) and value and all(isinstance(m, dict) for m in members)
+    has_comments = isinstance(value, Commented) and any(value.comments.values())
+    is_simple = depth < 3 and not is_table and not has_comments
+    return is_simple and all(_is_flat(member, depth + 1) for member in members)
+
+
+def _flow(value: Any) -> str:
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{_flow(key)}: {_flow(v)}" for key, v in value.items()) + "}"
+    if isinstance(value, list):
+        return "[" + ", ".join(map(_flow, value)) + "]"
+    return _scalar(value, in_flow=True)
+
+
+def _scalar_lines(lead: str, value: Any, indent: int) -> Iterator[str]:
+    line = f"{lead} {_flow(value) if isinstance(value, dict | list) else _scalar(value)}"
+    rows = value.split("\n") if isinstance(value, str) else [""]
+    fits_a_block = all(_is_visible(row) and row == row.rstrip() for row in rows)
+    if not (fits_a_block and rows[0][:1].strip() and rows[-1]):
+        yield line
+    elif len(rows) > 1:
+        yield f"{lead} |-"
+        yield from (" " * indent + row if row else "" for row in rows)
+    elif len(line) > WIDTH and " " in value and "  " not in value:
+        yield f"{lead} >-"
+        yield from (" " * indent + row for row in _wrapped(value, indent))
+    else:
+        yield line
+
+
+def _wrapped(text: str, indent: int) -> list[str]:
+    width = max(WIDTH - indent, 40)
+    return textwrap.wrap(text, width, break_long_words=False, break_on_hyphens=False)
+
+
+def _scalar(value: Any, *, in_flow: bool = False) -> str:
+    if isinstance(value, float):
+        return repr(value)
+    if not isinstance(value, str):
+        return dumps(value).decode()
+    if not _is_visible(value):
+        return '"' + "".join(map(_escaped, value)) + '"'
+    is_plain = _PLAIN.match(value) and value.lower() not in _WORDS
+    if is_plain and not (in_flow and _SPECIAL_IN_FLOW.search(value)):
+        return value
+    return "'" + value.replace("'", "''") + "'"
+
+
+def _is_visible(text: str) -> bool:
+    return text.isprintable() and not HIDDEN.search(text)
+
+
+def _escaped(char: str) -> str:
+    if char in '"\\':
+        return "\\" + char
+    return char if _is_visible(char) else ascii(char)[1:-1]
