@@ -21,12 +21,16 @@ class Source:
     headers: Mapping[str, str] = field(default_factory=dict)
     timeout: float = 30
 
+    @property
+    def is_url(self) -> bool:
+        return isinstance(self.where, str) and self.where.startswith(("http://", "https://"))
+
     @contextlib.contextmanager
     def open(self) -> Iterator[tuple[Spec, Session | None]]:
         """Its tools and, if it is a live server, the session with it."""
         if not isinstance(self.where, str):
             connecting = connect_command(self.where, self.timeout)
-        elif self.where.startswith(("http://", "https://")):
+        elif self.is_url:
             connecting = connect_url(self.where, self.headers, self.timeout)
         else:
             yield _parse(read_text(Path(self.where)), self.where, Path(self.where)), None

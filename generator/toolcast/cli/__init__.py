@@ -13,9 +13,10 @@ from ..spec.format import format_shape
 from .audit import audit
 from .diff import diff
 from .generate import generate
+from .importing import import_
 from .lint import lint
 from .output import print_json
-from .start import import_, init
+from .start import init
 
 app = typer.Typer(
     help="Cast one tools.yaml into an MCP server whose contract and runtime cannot drift.",

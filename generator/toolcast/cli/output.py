@@ -2,11 +2,12 @@
 
 import json
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from time import monotonic
 
 from ..spec import Spec
+from ..spec.diagnostics import visible
 
 _QUIET_SECONDS = 1
 _LOG_EVERY_SECONDS = 3
@@ -21,6 +22,11 @@ def counts(spec: Spec) -> str:
 
 def plural(count: int, noun: str) -> str:
     return f"{count} {noun}{'s' * (count != 1)}"
+
+
+def warn(warnings: Iterable[str]) -> None:
+    for warning in warnings:
+        print(visible(f"warning: {warning}"), file=sys.stderr)
 
 
 def print_json(value: object) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 
 def save(files: Mapping[Path, bytes]) -> None:
-    """All are written out before any is replaced. A link stays a link, and a file keeps its mode."""
+    """All are written out before any is replaced. Links and modes stay as they are."""
     staged: dict[Path, Path] = {}
     try:
         for path, data in files.items():

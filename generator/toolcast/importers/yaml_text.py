@@ -28,12 +28,14 @@ def dump(document: JsonObject) -> str:
     return "\n\n".join(sections) + "\n"
 
 
-def entry(mapping: JsonObject, key: str, path: tuple[str, ...], indent: int) -> Iterator[str]:
+def entry(
+    mapping: JsonObject, key: str, path: tuple[str, ...], indent: int, *, as_block: bool = False
+) -> Iterator[str]:
     """The lines of one key and its value. `path` leads from the top of the file to the value."""
     margin = " " * indent
     for comment in mapping.comments.get(key, ()) if isinstance(mapping, Commented) else ():
         yield from (f"{margin}# {line}" for line in _wrapped(comment, indent + 2))
-    yield from _lines(f"{margin}{_scalar(key)}:", mapping[key], path, indent + 2)
+    yield from _lines(f"{margin}{_scalar(key)}:", mapping[key], path, indent + 2, as_block)
 
 
 def is_set_apart(path: tuple[str, ...]) -> bool:
@@ -41,12 +43,14 @@ def is_set_apart(path: tuple[str, ...]) -> bool:
     return len(path) == 1 or (len(path) == 2 and path[0] in ("tools", "resources", "prompts"))
 
 
-def _lines(lead: str, value: Any, path: tuple[str, ...], indent: int) -> Iterator[str]:
+def _lines(
+    lead: str, value: Any, path: tuple[str, ...], indent: int, as_block: bool = False
+) -> Iterator[str]:
     margin = " " * indent
     if not (value and isinstance(value, dict | list)):
         yield from _scalar_lines(lead, value, indent)
     elif (
-        not is_set_apart(path)
+        not (as_block or is_set_apart(path))
         and _is_flat(value)
         and len(line := f"{lead} {_flow(value)}") <= WIDTH
     ):

@@ -36,8 +36,12 @@ class Conversion:
     notes: list[str] = field(default_factory=list)
 
     @property
+    def body(self) -> str:
+        return dump(self.spec)
+
+    @property
     def text(self) -> str:
-        return _HEADER + dump(self.spec)
+        return _HEADER + self.body
 
 
 def convert(

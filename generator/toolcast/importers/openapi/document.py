@@ -103,7 +103,10 @@ def from_file(path: Path) -> ApiDocument | None:
     return _recognised(read_text(path, DOCUMENT_BYTES), str(path), path)
 
 
-def from_url(url: str, headers: Mapping[str, str], timeout: float) -> ApiDocument | None:
+def from_url(
+    url: str, headers: Mapping[str, str], timeout: float, *, may_be_server: bool
+) -> ApiDocument | None:
+    """None if the URL gives something else, or answers a GET as an MCP server does."""
     import httpx2
 
     data = bytearray()
@@ -112,6 +115,9 @@ def from_url(url: str, headers: Mapping[str, str], timeout: float) -> ApiDocumen
         with httpx2.stream(
             "GET", url, headers=dict(headers), timeout=timeout, follow_redirects=not headers
         ) as answer:
+            is_stream = answer.headers.get("content-type", "").startswith("text/event-stream")
+            if is_stream or (may_be_server and answer.status_code in (400, 405, 406)):
+                return None
             if not answer.is_success:
                 message = f"the server answered HTTP {answer.status_code}"
                 raise InputError.of(url, "unreadable", message)

@@ -60,7 +60,7 @@ def excerpt_of(document: ApiDocument, entries: Iterable[Entry]) -> Excerpt:
 
 def _operation(copier: "_Copier", entry: Entry) -> JsonObject:
     # Errors are told by their status alone, so what they hold need not be copied.
-    responses = {
+    responses: JsonObject = {
         status: response if status.startswith("2") or status == "default" else {}
         for status, response in mapping(entry.operation.get("responses")).items()
         if not status.startswith("x-")

@@ -45,7 +45,8 @@ def input_field(schemas: Schemas, schema: Schema) -> JsonObject:
 
 def writable(schemas: Schemas, schema: Schema) -> dict[str, Any]:
     """The fields that a request may hold, as the document wrote them."""
-    written = schema.properties | {n: {} for n in schema.required if n not in schema.properties}
+    undescribed: JsonObject = {n: {} for n in schema.required if n not in schema.properties}
+    written = schema.properties | undescribed
     return {name: each for name, each in written.items() if not schemas.is_read_only(each)}
 
 

@@ -32,6 +32,12 @@ def place_of(parameter: Parameter) -> Place:
     )
 
 
+def as_sent(schema: Schema, *, is_json: bool) -> Schema:
+    """Outside JSON, null has no spelling, and a value of no stated type is text."""
+    types = schema.types or (() if schema.variants else ("string",))
+    return schema if is_json else replace(schema, is_nullable=False, types=types)
+
+
 def parameters_of(
     operation: Operation, schemas: Schemas, owned: Collection[Place]
 ) -> list[Parameter]:
@@ -113,9 +119,7 @@ class Inputs:
         if place in ("query", "header") and parameter.is_required and len(choices) == 1:
             return self.fix("query" if place == "query" else "headers", parameter.name, choices[0])
         is_json = place == "body" and self.body.kind == "json"
-        if not is_json:  # null has no spelling outside JSON
-            types = schema.types or (() if schema.variants else ("string",))
-            schema = replace(schema, is_nullable=False, types=types)
+        schema = as_sent(schema, is_json=is_json)
         words = {"description": parameter.description} if parameter.description else {}
         schema = replace(schema, keywords=schema.keywords | words)
         made = self._file(schema) if place == "body" and not is_json else None

@@ -20,12 +20,13 @@ _ALIASES |= {"double": "number", "bool": "boolean"}
 _LOWER = ("minimum", "exclusiveMinimum", "minLength", "minItems")
 _UPPER = ("maximum", "exclusiveMaximum", "maxLength", "maxItems")
 _NUMERIC = ("minimum", "exclusiveMinimum", "maximum", "exclusiveMaximum", "multipleOf")
-_CONSTRAINTS = {
+_BY_TYPE = {
     "string": ("format", "pattern", "minLength", "maxLength"),
     "integer": _NUMERIC,
     "number": _NUMERIC,
     "array": ("minItems", "maxItems", "uniqueItems"),
 }
+CONSTRAINTS = {name for names in _BY_TYPE.values() for name in names}
 _WORDS = ("description", "title", "default", "example", "format", "contentMediaType")
 _FLAGS = ("readOnly", "writeOnly", "deprecated", "uniqueItems")
 # A reference with only these beside it is still the type that it names.
@@ -73,7 +74,7 @@ class Schema:
         """Its own keywords that toolcast can enforce, for the types that it has."""
         if choices := self.keywords.get("enum"):
             return {"enum": choices}
-        names = dict.fromkeys(name for kind in self.types for name in _CONSTRAINTS.get(kind, ()))
+        names = dict.fromkeys(name for kind in self.types for name in _BY_TYPE.get(kind, ()))
         found = {name: self.keywords[name] for name in names if name in self.keywords}
         if found.get("format") not in known_formats():
             found.pop("format", None)

@@ -1,12 +1,13 @@
 """A spec's `types`, gathered from the fields that use them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 from ...schema.documents import children
 from ...schema.values import JsonObject, dumps
 from ...spec.fields import JSON_TYPES
+from ...spec.model import SECTIONS
 from ...spec.words import claim
 from ..yaml_text import Commented
 from .loose import listed, mapping
@@ -46,10 +47,13 @@ class Types:
         return self._names[key]
 
 
-def used_types(spec: JsonObject, declared: JsonObject) -> set[str]:
-    """Those of `declared` that a spec's offers and settings use, directly or through others."""
-    pending = list(mapping(spec.get("config")).values())
-    for section in ("tools", "resources", "prompts"):
+def used_types(spec: JsonObject, declared: JsonObject, also: Iterable[str] = ()) -> set[str]:
+    """Those of `declared` that a spec's offers and settings use, directly or through others.
+
+    The types in `also` count as used.
+    """
+    pending = [*mapping(spec.get("config")).values(), {"type": list(also)}]
+    for section in SECTIONS.values():
         for offer in map(mapping, mapping(spec.get(section)).values()):
             output = offer.get("output")
             pending += [{"fields": offer.get("input")}, *mapping(offer.get("ask")).values()]

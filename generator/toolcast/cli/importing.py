@@ -1,0 +1,115 @@
+"""`toolcast import`: a spec from an OpenAPI document, or from an MCP server's lists."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ..importers.openapi.catalogue import Selection
+from ..importers.openapi.document import ApiDocument, from_file, from_url
+from ..importers.saving import save
+from ..importers.tool_list import import_spec, importable
+from ..sources import Source
+from ..spec import InputError
+from ..spec.listing import server_name
+from .options import TIMEOUT, Headers, Timeout, source_of
+from .output import counts, warn
+
+_OPENAPI = "For an OpenAPI document"
+
+
+def _flag(name: str, help: str) -> object:
+    return typer.Option(name, help=help, rich_help_panel=_OPENAPI)
+
+
+def import_(
+    ctx: typer.Context,
+    out: Annotated[Path, typer.Option(metavar="SPEC", help="The spec to write.")],
+    source: Annotated[
+        str | None,
+        typer.Argument(
+            help="An OpenAPI document, a saved tools/list, the URL of a document or of an MCP "
+            "server, or `-- COMMAND` for a stdio server."
+        ),
+    ] = None,
+    name: Annotated[str | None, typer.Option(help="The server's name in the spec.")] = None,
+    skip_invalid: Annotated[
+        bool, typer.Option("--skip-invalid", help="Leave out tools whose schemas are unusable.")
+    ] = False,
+    force: Annotated[bool, typer.Option("--force", help="Replace SPEC if it exists.")] = False,
+    header: Headers = None,
+    timeout: Timeout = TIMEOUT,
+    tag: Annotated[list[str] | None, _flag("--tag", "Take the operations with this tag.")] = None,
+    only: Annotated[list[str] | None, _flag("--only", "Take the operation with this ID.")] = None,
+    read_only: Annotated[bool, _flag("--read-only", "Take only GET and HEAD.")] = False,
+    everything: Annotated[bool, _flag("--all", "Take every operation, however many.")] = False,
+    update: Annotated[
+        bool, _flag("--update", "Bring a newer document into SPEC, and keep your edits.")
+    ] = False,
+    check: Annotated[
+        bool, _flag("--check", "Write nothing. Exit with 1 if the document breaks SPEC.")
+    ] = False,
+) -> None:
+    """Turn an OpenAPI document, or an MCP server's lists, into a spec."""
+    if everything and (tag or only):
+        raise typer.BadParameter("--all leaves nothing for --tag or --only to choose")
+    if force and (update or check):
+        raise typer.BadParameter(
+            "--force starts afresh, so it goes with neither --update nor --check"
+        )
+    given = source_of(source, ctx.obj, header, timeout)
+    is_chosen = tag or only or read_only or everything
+    selection = Selection(tuple(tag or ()), tuple(only or ()), read_only) if is_chosen else None
+    document = _document(given, is_expected=bool(selection or update or check))
+    if document is None:
+        return _write(*_of_server(given, out, name, skip_invalid), out, force, "")
+    if out.exists() and Path(document.source).exists() and out.samefile(document.source):
+        raise InputError.of(out, "exists", "it is the document itself", "Give --out another name.")
+    from . import openapi  # no other command needs it
+
+    if check:
+        return openapi.check_spec(document, out)
+    if update:
+        return openapi.update_spec(document, out, selection)
+    files, summary = openapi.first_import(document, out, name, selection)
+    return _write(files, summary, out, force, "--update to keep your edits, or ")
+
+
+def _document(source: Source, *, is_expected: bool) -> ApiDocument | None:
+    """None for a source of MCP's lists."""
+    where, document = source.where, None
+    if isinstance(where, str) and not source.is_url:
+        document = from_file(Path(where))
+    elif isinstance(where, str) and (
+        is_expected or where.partition("?")[0].endswith((".json", ".yaml", ".yml"))
+    ):
+        document = from_url(where, source.headers, source.timeout, may_be_server=not is_expected)
+    if is_expected and not document:
+        message, hint = (
+            "it is not an OpenAPI document",
+            "One has `openapi` or `swagger` at its top.",
+        )
+        raise InputError.of(
+            where if isinstance(where, str) else where[0], "not-openapi", message, hint
+        )
+    return document
+
+
+def _of_server(
+    source: Source, out: Path, name: str | None, skip_invalid: bool
+) -> tuple[dict[Path, bytes], str]:
+    listed = importable(source.read())
+    listed = replace(listed, name=server_name(name)) if name else listed
+    data = import_spec(listed, skip_invalid=skip_invalid).encode()
+    warn([*listed.warnings, *(f"skipped {tool.name}: {tool.problem}" for tool in listed.invalid)])
+    return {out: data}, f"{counts(listed)} of the {listed.name} server"
+
+
+def _write(files: dict[Path, bytes], summary: str, out: Path, force: bool, other_way: str) -> None:
+    if out.exists() and not force and out.read_bytes() != files[out]:
+        raise InputError.of(
+            out, "exists", "it is in the way", f"Pass {other_way}--force to replace it."
+        )
+    save(files)
+    print(f"{out}: {summary}")

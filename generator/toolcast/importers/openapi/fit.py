@@ -1,0 +1,166 @@
+"""Where a tool's fields do not fit the schemas of a document."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import jmespath
+import jsonschema_rs
+from jsonschema_rs.canonical import Containment
+
+from ...schema.documents import dotted
+from ...schema.shape import Shape
+from ...schema.values import JsonObject, KeyPath, cut, dumps
+from .input_fields import writable
+from .outputs import Outputs
+from .schemas import CONSTRAINTS, Schema, Schemas, spread
+
+_NUMBERS = {"integer", "number"}
+_NOT_FOLLOWED: JsonObject = {}
+"""What an expression finds if it does more than pick fields and items."""
+
+
+@dataclass(frozen=True)
+class Misfit:
+    path: KeyPath
+    kind: str
+    """With `path`, it tells this misfit from others, and stays the same for as long as it lasts."""
+    message: str
+
+
+def shown(value: Any) -> str:
+    return cut(dumps(value).decode(), 100)
+
+
+def refused(shape: Shape, schema: Schema, path: KeyPath, schemas: Schemas) -> Iterator[Misfit]:
+    """What an input allows and the API does not."""
+    forms = spread(schema) or [schema]
+    for own in (each for each in shape.alternatives if not each.variants):
+        if own.is_only("null") and schema.is_nullable:
+            continue
+        each_form = (list(_refused_by(own, form, path, schemas)) for form in forms)
+        yield from min(
+            each_form, key=lambda found: (any(m.path == path for m in found), len(found))
+        )
+
+
+def _refused_by(shape: Shape, schema: Schema, path: KeyPath, schemas: Schemas) -> Iterator[Misfit]:
+    name = dotted(path)
+    allowed = [*schema.types, *["null"] * schema.is_nullable]
+    if schema.types and (others := _beyond(shape.types or {"anything"}, allowed)):
+        yield Misfit(path, "type", f"{name} must be {' or '.join(allowed)}, not {others}")
+        return
+    constraints = schema.constraints()
+    if (choices := constraints.get("enum")) and shape.choices is not None:
+        for value in (v for v in shape.choices if v is not None and v not in choices):
+            yield Misfit(path, shown(value), f"{name} cannot be {shown(value)}")
+        return
+    for keyword, bound in constraints.items():
+        if not _keeps_to(shape, keyword, bound):
+            yield Misfit(path, keyword, f"{name} must keep to {keyword} {shown(bound)}")
+    if shape.items and "items" in schema.keywords:
+        items = schemas.read(schema.keywords["items"])
+        yield from refused(shape.items, items, (*path, "*"), schemas)
+    if shape.properties and "object" in schema.types:
+        members = writable(schemas, schema)
+        for key, field in shape.properties.items():
+            if key in members:
+                yield from refused(field, schemas.read(members[key]), (*path, key), schemas)
+            else:
+                yield Misfit((*path, key), "gone", f"the API does not take {dotted((*path, key))}")
+        for key in schema.required:
+            if key in members and key not in shape.required and key not in shape.defaults:
+                yield Misfit((*path, key), "required", f"the API requires {dotted((*path, key))}")
+
+
+def _keeps_to(shape: Shape, keyword: str, bound: Any) -> bool:
+    if shape.get(keyword) == bound:
+        return True
+    own = {name: shape.get(name) for name in ("enum", *CONSTRAINTS) if shape.has(name)}
+    own |= {"type": sorted(shape.types - {"null"})} if shape.types else {}
+    try:
+        outer, inner = (
+            jsonschema_rs.canonicalize(each, validate_formats=True, offline=True)
+            for each in ({keyword: bound}, own)
+        )
+    except ValueError:
+        return False
+    return bool(outer.covers(inner) == Containment.YES)
+
+
+def _beyond(types: Any, allowed: Any) -> str:
+    return " or ".join(
+        sorted(set(types) - set(allowed) - (_NUMBERS if "number" in allowed else set()))
+    )
+
+
+@dataclass(frozen=True)
+class Reader:
+    """It follows a tool's output through the schema of an answer."""
+
+    outputs: Outputs
+    sources: Mapping[str, str]
+    """As in `Http`."""
+    skipped: frozenset[str]
+    """The fields that do not come from the body, by their pointers."""
+
+    def unmet(self, shape: Shape, written: Any, path: KeyPath = ()) -> Iterator[Misfit]:
+        """What a result needs and the answer does not promise."""
+        schema, name = self.outputs.read(written), f"the result's {dotted(path)}"
+        types = {kind for form in spread(schema) or [schema] for kind in form.types}
+        if path and shape.types and (others := _beyond(types, shape.types)):
+            yield Misfit(path, "answer type", f"{name} may be {others}")
+            return
+        for value in schema.keywords.get("enum", ()) if shape.choices is not None else ():
+            if not shape.accepts(value):
+                yield Misfit(path, f"answer {shown(value)}", f"{name} may be {shown(value)}")
+        members = [("*", shape.items)] if shape.items else []
+        for key, field in (*members, *shape.properties.items()):
+            if field.at in self.skipped:
+                continue
+            found = schema.keywords.get("items", {}) if key == "*" else written
+            if field.at in self.sources:
+                found = self.follow(self.sources[field.at], found)
+            elif key != "*":
+                found = schema.properties.get(key)
+            at = (*path, key)
+            if found is None:
+                yield Misfit(at, "answer gone", f"the answer has nothing for {dotted(at)}")
+            elif found is not _NOT_FOLLOWED:
+                yield from self.unmet(field, found, at)
+                if key in shape.required and self._may_lack(
+                    schema, self.sources.get(field.at, key)
+                ):
+                    yield Misfit(at, "answer optional", f"the answer may lack {dotted(at)}")
+
+    def follow(self, expression: str, written: Any) -> Any:
+        """The schema of what JMESPath finds in an answer, or None if it finds nothing."""
+        return self._visit(jmespath.compile(expression).parsed, written)
+
+    def _may_lack(self, schema: Schema, key: str) -> bool:
+        if key not in schema.properties:
+            return False
+        return key not in schema.required or self.outputs.read(schema.properties[key]).is_nullable
+
+    def _visit(self, node: Any, written: Any) -> Any:
+        if written is None or written is _NOT_FOLLOWED:
+            return written
+        kind, children, schema = node["type"], node["children"], self.outputs.read(written)
+        items = schema.keywords.get("items", {}) if "array" in schema.types else None
+        if kind == "field":
+            return schema.properties.get(node["value"])
+        if kind in ("current", "identity", "slice"):
+            return written
+        if kind == "index":
+            return items
+        if kind in ("subexpression", "index_expression", "pipe", "flatten"):
+            for child in children:
+                written = self._visit(child, written)
+            return written
+        if kind in ("projection", "filter_projection"):
+            rows = self._visit(children[0], written)
+            item = self._visit(children[1], self._visit({"type": "index", "children": []}, rows))
+            return item if item is None or item is _NOT_FOLLOWED else {"items": item}
+        if kind == "function_expression" and len(children) == 1:
+            return None if self._visit(children[0], written) is None else _NOT_FOLLOWED
+        return _NOT_FOLLOWED

@@ -1,0 +1,127 @@
+"""The lock file beside an imported spec: what was selected, and what the document then said."""
+
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from ...schema.shape import Shape
+from ...schema.values import JsonObject, loads
+from ...spec.diagnostics import InputError
+from ...spec.files import read_text
+from .catalogue import Selection
+from .document import DOCUMENT_BYTES
+from .excerpt import Excerpt
+
+_FORMAT = 1
+_ABOUT = "Written by toolcast import, for --update and --check. Commit it with the spec."
+_TEXTS = {"type": "array", "items": {"type": "string"}}
+_REQUESTS = {"type": "array", "items": {"type": "string", "pattern": "^[A-Z]+ "}}
+
+
+def _object(**members: JsonObject) -> JsonObject:
+    return {
+        "type": "object",
+        "properties": members,
+        "required": list(members),
+        "additionalProperties": False,
+    }
+
+
+_SHAPE = _object(
+    about={},
+    format={"const": _FORMAT},
+    name={"type": "string"},
+    broken=_TEXTS,
+    selections={
+        "type": "array",
+        "items": _object(tags=_TEXTS, only=_TEXTS, read_only={"type": "boolean"}),
+    },
+    imported=_TEXTS,
+    others=_REQUESTS,
+    excerpt=_object(
+        root={"type": "object"},
+        operations={
+            "type": "object",
+            "propertyNames": _REQUESTS["items"],
+            "additionalProperties": {"type": "object"},
+        },
+        parts={"type": "object"},
+        faults={"type": "object", "additionalProperties": {"type": "string"}},
+    ),
+)
+
+
+@dataclass(frozen=True)
+class Record:
+    name: str
+    """The server's, as it was imported."""
+    selections: Sequence[Selection]
+    imported: Sequence[str]
+    """By method and path. The excerpt also has those that the user's own tools call."""
+    others: Sequence[str]
+    """The document's other operations, for which the user may write tools later."""
+    excerpt: Excerpt
+    broken: Sequence[str] = ()
+    """The breaks that an update could not mend. `--check` reports each until the spec is mended."""
+
+    @property
+    def tags(self) -> set[str]:
+        return {tag for selection in self.selections for tag in selection.tags}
+
+    @property
+    def data(self) -> bytes:
+        members = {
+            "about": _ABOUT,
+            "format": _FORMAT,
+            "name": self.name,
+            "broken": self.broken,
+            "selections": list(map(asdict, self.selections)),
+            "imported": self.imported,
+            "others": self.others,
+            "excerpt": vars(self.excerpt),
+        }
+        return "".join([*_lines(members, 3), "\n"]).encode()
+
+
+def _lines(value: object, depth: int) -> Iterable[str]:
+    """JSON with a line for each operation and each part, so that a change shows in a diff."""
+    if not (depth and value and isinstance(value, dict | list | tuple)):
+        return [json.dumps(value, separators=(",", ":"))]
+    if isinstance(value, dict):
+        rows = (f"{json.dumps(k)}: {''.join(_lines(v, depth - 1))}" for k, v in value.items())
+        return ["{\n", ",\n".join(rows), "\n}"]
+    return ["[\n", ",\n".join(map(json.dumps, value)), "\n]"]
+
+
+def record_path(spec: Path) -> Path:
+    return spec.with_name(f"{spec.stem}.openapi.lock")
+
+
+def read_record(spec: Path) -> Record:
+    path = record_path(spec)
+    hint = (
+        "Restore it from version control. Or import the earlier document, with the same name and "
+        f"selection, into another folder, and move {path.name} here."
+    )
+    if not path.exists():
+        message = "it is missing, and without it your edits cannot be told from the API's changes"
+        raise InputError.of(path, "no-lock", message, hint)
+    try:
+        value = loads(read_text(path, 2 * DOCUMENT_BYTES))
+    except ValueError:
+        value = None
+    if isinstance(value, dict) and type(value.get("format")) is int and value["format"] > _FORMAT:
+        raise InputError.of(path, "bad-lock", "a newer toolcast wrote it", "Upgrade toolcast.")
+    if not Shape(_SHAPE).accepts(value) or set(value["imported"]) - set(
+        value["excerpt"]["operations"]
+    ):
+        raise InputError.of(path, "bad-lock", "it is not as toolcast wrote it", hint)
+    selections = [
+        Selection(tuple(each["tags"]), tuple(each["only"]), each["read_only"])
+        for each in value["selections"]
+    ]
+    excerpt = Excerpt(**value["excerpt"])
+    return Record(
+        value["name"], selections, value["imported"], value["others"], excerpt, value["broken"]
+    )
