@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
+from toolcast.importers.openapi.document import DOCUMENT_BYTES
 from toolcast.live import channel, session
 from toolcast.rules import RULES
 from toolcast.rules.rule import CRITERIA
@@ -174,6 +175,11 @@ def server_limits() -> str:
         ],
         ["Redirects in a row", limits.REDIRECTS, "`UPSTREAM_BAD_ANSWER`"],
         ["Requests to fill one page", limits.REQUESTS_PER_PAGE, "A shorter page"],
+        [
+            "Rows of a whole list that may change order between pages",
+            f"{limits.MARKED_ROWS:,}",
+            "A row may come twice, or not at all",
+        ],
     ]
     return table(["What", "Limit", "Past it"], rows)
 
@@ -181,6 +187,7 @@ def server_limits() -> str:
 def generator_limits() -> str:
     rows = [
         ["A spec or saved tool list", f"{files.FILE_BYTES >> 20} MiB"],
+        ["An OpenAPI document, or a file that it refers to", f"{DOCUMENT_BYTES >> 20} MiB"],
         [
             "Included files",
             f"{includes.FILES:,}, in {includes.DEPTH} levels and {files.FILE_BYTES >> 20} MiB",

@@ -2,6 +2,7 @@ import compileall
 import gc
 import importlib
 import os
+import shutil
 import sys
 from pathlib import Path
 from types import SimpleNamespace
@@ -10,6 +11,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from tests.support import postgres
+from tests.support.gitea import Gitea
 from tests.support.processes import ROOT
 from tests.support.specs import generate
 from toolcast.spec import load_spec
@@ -78,6 +80,15 @@ def data():
 def cluster():
     need(postgres.binaries(), "PostgreSQL is not installed")
     started = postgres.Cluster()
+    yield started
+    started.close()
+
+
+@pytest.fixture(scope="session")
+def gitea():
+    """Tests that use it are in the xdist group "gitea", so that only one is started."""
+    need(shutil.which("gitea"), "Gitea is not installed; put `gitea` on the PATH")
+    started = Gitea()
     yield started
     started.close()
 

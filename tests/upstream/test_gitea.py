@@ -4,16 +4,13 @@ import asyncio
 import base64
 import itertools
 import json
-import shutil
 import sys
 
 import mcp
 import mcp_types
 import pytest
 
-from tests.conftest import need
 from tests.support.api import Api
-from tests.support.gitea import Gitea
 from tests.support.processes import ROOT, Stdio, call
 from tests.support.specs import contract_of
 from toolcast.pipeline import build
@@ -23,14 +20,6 @@ from toolcast.testing import Client, check_contract
 EXAMPLE = ROOT / "examples" / "gitea"
 COMMAND = (sys.executable, "-m", "gitea_contract")
 pytestmark = pytest.mark.xdist_group("gitea")
-
-
-@pytest.fixture(scope="module")
-def gitea():
-    need(shutil.which("gitea"), "Gitea is not installed; put `gitea` on the PATH")
-    started = Gitea()
-    yield started
-    started.close()
 
 
 @pytest.fixture(scope="module")

@@ -1,6 +1,7 @@
 """Each row once, under every way that an API pages."""
 
 import itertools
+import random
 from functools import cache
 
 import pytest
@@ -106,6 +107,22 @@ def test_every_style_gives_each_row_once_whatever_the_limits_sizes_and_cap(style
 
     with Client(contract(style), upstream=f"{api.url}/v1") as client:
         check()
+
+
+def test_a_whole_list_gives_each_row_once_though_the_api_shuffles_it(wrap, api):
+    rows, shuffle = numbered(40) + numbered(3), random.Random(1).sample
+    api.answer = lambda _: {"total": 0, "rows": shuffle(rows, len(rows))}
+    found = list(walk(wrap(tool(None)), [7, 1, 12]))
+    assert sorted(row["id"] for row in found) == sorted(row["id"] for row in rows)
+
+
+@pytest.mark.parametrize("count", [limits.MARKED_ROWS, limits.MARKED_ROWS + 1])
+def test_a_whole_list_that_changes_goes_on_by_count(wrap, api, count):
+    client = wrap(tool(None))
+    api.answer = {"total": 0, "rows": numbered(count)}
+    cursor = client.call("it")["next_cursor"]
+    api.answer = {"total": 0, "rows": numbered(count - 1)}
+    assert client.call("it", cursor=cursor)["rows"] == numbered(10)[5:]
 
 
 def test_a_search_by_post_is_paged_in_its_body(wrap, api):

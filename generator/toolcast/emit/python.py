@@ -11,6 +11,7 @@ from typing import Any
 from ..schema.values import HIDDEN
 
 WIDTH = 88
+_DEEPEST = 9
 _SUMMARY_CHARS = 300
 _PLAIN = re.compile(r"[ !#-\[\]-~]*")
 
@@ -74,6 +75,25 @@ def expression(value: Any, indent: int = 0, used: int = 0) -> str:
 
 def statement(lead: str, value: Any, indent: int = 0) -> str:
     return lead + expression(value, indent, len(lead))
+
+
+def constant(name: str, annotation: str, value: Mapping[str, Any]) -> str:
+    """A deep part gets a constant of its own first, or its indent would leave no room on a line."""
+    statements: list[str] = []
+
+    def shallow(part: Any, depth: int) -> Any:
+        if isinstance(part, list):
+            return [shallow(item, depth + 1) for item in part]
+        if not isinstance(part, Mapping) or not part:
+            return part
+        if depth < _DEEPEST:
+            return {key: shallow(item, depth + 1) for key, item in part.items()}
+        members, own = shallow(part, 0), f"_{name}_{len(statements) + 1}"
+        statements.append(statement(f"{own}: {annotation} = ", members))
+        return Code(own)
+
+    whole = statement(f"{name}: {annotation} = ", shallow(value, 0))
+    return "\n\n".join([*statements, whole])
 
 
 def signature(name: str, parameters: Sequence[str], returns: Sequence[str], indent: int) -> str:

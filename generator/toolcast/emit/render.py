@@ -7,7 +7,7 @@ from typing import Any
 import jinja2
 
 from ..spec.diagnostics import visible
-from .python import docstring, literal, signature, statement
+from .python import constant, docstring, literal, signature, statement
 
 
 def render(template: str, **values: Any) -> str:
@@ -41,5 +41,5 @@ def _environment() -> jinja2.Environment:
     )
     environment.filters |= {"py": literal, "doc": docstring, "md": markdown, "code": markdown_code}
     environment.filters["visible"] = visible
-    environment.globals |= {"statement": statement, "signature": signature}
+    environment.globals |= {"constant": constant, "statement": statement, "signature": signature}
     return environment

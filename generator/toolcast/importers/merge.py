@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..schema.values import ABSENT, JsonObject, KeyPath, cut, dumps, same
+from ..schema.values import ABSENT, JsonObject, KeyPath, cut, dumps
 
 
 @dataclass
@@ -45,7 +45,13 @@ class Merge:
 
 
 def is_same(first: Any, second: Any) -> bool:
-    return bool(first == second) and (first is ABSENT or same(first, second))
+    """Python's own == takes True for 1."""
+    if first is second or first != second:
+        return first is second
+    if isinstance(first, dict | list):
+        keys = first if isinstance(first, dict) else range(len(first))
+        return all(is_same(first[key], second[key]) for key in keys)
+    return isinstance(first, bool) == isinstance(second, bool)
 
 
 def woven(kept: list[str], other: list[str]) -> list[str]:

@@ -45,4 +45,5 @@ UPSTREAM_IDLE_SECONDS = 4.0  # less than the 5 after which many servers close a 
 CONNECT_SECONDS = 10.0
 UPSTREAM_WAIT_MS = 5_000  # after a 429 that does not say how long
 REDIRECTS = 5
+MARKED_ROWS = 2_000
 REQUESTS_PER_PAGE = 10

@@ -119,6 +119,8 @@ def _strings(shape: Shape) -> Iterator[str]:
     least, most = int(shape.get("minLength", 0)), int(shape.get("maxLength", 1000))
     if shape.get("format") in _FORMATS:
         yield _FORMATS[shape.get("format")]
+    if shape.get("contentEncoding") == "base64":
+        yield "YQ=="
     if shape.has("pattern"):
         yield from matching(shape.get("pattern"), least, most)
     yield from ("a" * n for n in (max(1, least), least, most) if n <= LONGEST_TEXT)

@@ -79,6 +79,12 @@ def _raw(payload: Payload, schemas: Schemas) -> Body:
     first = others[0] if others else next(iter(payload.schemas))
     media_type = first if others and "*" not in first else "application/octet-stream"
     schema = schemas.read(payload.schemas[first])
+    if bare(media_type) == "text/plain" and schema.types in (
+        ("integer",),
+        ("number",),
+        ("boolean",),
+    ):
+        return Body("text", media_type, [_whole(payload.schemas[first], payload)])
     written = {"type": "string", "description": schema.keywords.get("description")}
     if not is_text(bare(media_type)) and (schema.is_binary or schema.types != ("object",)):
         written["format"] = "binary"

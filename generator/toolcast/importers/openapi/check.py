@@ -20,6 +20,7 @@ from .body import WHOLE, Body, body_of
 from .catalogue import route
 from .excerpt import Excerpt
 from .fit import Misfit, Reader, refused
+from .input_fields import writable
 from .inputs import Place, as_sent, parameters_of, place_of
 from .loose import UnsupportedError
 from .operation import Operation, Parameter, encoded_path
@@ -192,7 +193,7 @@ class _Fit:
             written, rest = self._operation.body().schemas.get(body.media_type), keys
             parameter = Parameter(WHOLE, part, written)
         for key in rest:
-            written = merged(self._schemas.read(written)).properties.get(key)
+            written = writable(self._schemas, merged(self._schemas.read(written))).get(key)
         if not parameter or (rest and written is None):
             yield Misfit(path, "gone", f"the API does not take {dotted(path)}")
         elif shape and not (part == "body" and self._is_file(shape)):

@@ -10,7 +10,7 @@ from jsonschema_rs.canonical import Containment
 
 from ...schema.documents import dotted
 from ...schema.shape import Shape
-from ...schema.values import JsonObject, KeyPath, cut, dumps
+from ...schema.values import JsonObject, KeyPath, cut, dumps, type_name
 from .input_fields import writable
 from .outputs import Outputs
 from .schemas import CONSTRAINTS, Schema, Schemas, spread
@@ -39,9 +39,12 @@ def refused(shape: Shape, schema: Schema, path: KeyPath, schemas: Schemas) -> It
         if own.is_only("null") and schema.is_nullable:
             continue
         each_form = (list(_refused_by(own, form, path, schemas)) for form in forms)
-        yield from min(
-            each_form, key=lambda found: (any(m.path == path for m in found), len(found))
-        )
+        yield from min(each_form, key=_distance)
+
+
+def _distance(misfits: list[Misfit]) -> tuple[int, int]:
+    """The form that was meant is the one that agrees for longest."""
+    return -min((len(each.path) for each in misfits), default=1000), len(misfits)
 
 
 def _refused_by(shape: Shape, schema: Schema, path: KeyPath, schemas: Schemas) -> Iterator[Misfit]:
@@ -108,6 +111,7 @@ class Reader:
         """What a result needs and the answer does not promise."""
         schema, name = self.outputs.read(written), f"the result's {dotted(path)}"
         types = {kind for form in spread(schema) or [schema] for kind in form.types}
+        types = set(map(type_name, schema.keywords.get("enum", ()))) or types
         if path and shape.types and (others := _beyond(types, shape.types)):
             yield Misfit(path, "answer type", f"{name} may be {others}")
             return

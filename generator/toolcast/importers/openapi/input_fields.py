@@ -25,16 +25,16 @@ class _TooLargeError(Exception):
 @dataclass(frozen=True)
 class _Made:
     field: JsonObject
-    levels: int = 0
-    """How many objects deep it is described."""
+    has_fields: bool = False
     is_whole: bool = True
 
 
 def input_field(schemas: Schemas, schema: Schema) -> JsonObject:
-    made = _Expansion(schemas, _FIRST_LEVEL_FIELDS * 10).field(schema, 0, ())
-    for depth in range(1, DEPTH + 1):
+    """Below the last level that fits, an object lists only its required fields, and takes any."""
+    made = _Made(_outline(schema), is_whole=False)
+    for depth in range(DEPTH + 1):
         try:
-            budget = _FIRST_LEVEL_FIELDS if depth == 1 else FIELDS
+            budget = _FIRST_LEVEL_FIELDS if depth < 2 else FIELDS
             made = made if made.is_whole else _Expansion(schemas, budget).field(schema, depth, ())
         except _TooLargeError:
             break
@@ -79,25 +79,23 @@ class _Expansion:
 
     def field(self, schema: Schema, depth: int, above: tuple[str, ...]) -> _Made:
         self._budget -= 1
-        is_circle = bool(schema.reference) and schema.reference in above
-        if self._budget < 0 and depth:
+        if self._budget < 0:
             raise _TooLargeError
-        if is_circle or self._budget < 0 or len(above) > 2 * DEPTH:
+        is_circle = bool(schema.reference) and schema.reference in above
+        if is_circle or len(above) > 2 * DEPTH:
             made = _Made(_outline(schema), is_whole=False)
         else:
             made = self._structure(schema, depth, (*above, schema.reference))
         field, words = made.field, description(schema)
-        is_shared = made.levels or (made.is_whole and field.keys() - {"type", "items"})
+        is_shared = made.has_fields or (made.is_whole and field.keys() - {"type", "items"})
         if schema.name and is_shared:
             own = description(self._schemas.part(schema.reference))
-            suffix = (
-                "" if not made.levels else "_input" if made.is_whole else f"_to_depth_{made.levels}"
-            )
+            partly = f"_to_depth_{depth}" if depth else "_required"
+            suffix = "" if not made.has_fields else "_input" if made.is_whole else partly
             field = {"type": Named(schema.name, suffix, described(field, own))}
             words = "" if words == own else words
-        return replace(
-            made, field=described(_with_null(field) if schema.is_nullable else field, words)
-        )
+        field = _with_null(field) if schema.is_nullable else field
+        return replace(made, field=described(field, words))
 
     def _structure(self, schema: Schema, depth: int, above: tuple[str, ...]) -> _Made:
         inner: list[_Made] = []
@@ -106,36 +104,32 @@ class _Expansion:
             inner.append(self.field(each, depth, above))
             return inner[-1].field
 
-        field, is_cut, levels = _typed(schema.types) | schema.constraints(), False, 0
-        extra = schema.keywords.get("additionalProperties")
+        field, is_cut = _typed(schema.types) | schema.constraints(), False
         if forms := [replace(form, is_nullable=False) for form in spread(schema)]:
             field = _any_of([below(form, depth) for form in forms])
         elif "array" in schema.types:
             field["items"] = below(self._schemas.read(schema.keywords.get("items")), depth)
         if "object" in schema.types and not forms:
-            written = writable(self._schemas, schema) if schema.properties else {}
-            is_cut, levels = bool(written) and not depth, int(bool(written and depth))
-            if levels:
-                field["fields"] = {
-                    name: below(self._schemas.read(each), depth - 1)
-                    | ({} if name in schema.required else {"optional": True})
-                    for name, each in written.items()
-                }
+            written = writable(self._schemas, schema)
+            fields = {
+                name: below(self._schemas.read(each), max(depth - 1, 0))
+                | ({} if name in schema.required else {"optional": True})
+                for name, each in written.items()
+                if depth or name in schema.required
+            }
+            field |= {"fields": fields} if fields else {}
+            extra, is_cut = schema.keywords.get("additionalProperties"), len(fields) < len(written)
             if extra and isinstance(extra, dict) and not is_cut:
-                field["additionalProperties"] = (
-                    below(self._schemas.read(extra), depth - levels) or True
-                )
-            elif levels and extra in (True, {}):
+                others = below(self._schemas.read(extra), max(depth - bool(fields), 0))
+                field["additionalProperties"] = others or True
+            elif fields and (is_cut or extra in (True, {}) or not schema.properties):
                 field["additionalProperties"] = True
         example = schema.keywords.get("example")
-        if (
-            "pattern" in field
-            and isinstance(example, str)
-            and Shape(schema.constraints()).accepts(example)
-        ):
+        has_example = "pattern" in field and isinstance(example, str)
+        if has_example and Shape(schema.constraints()).accepts(example):
             field["examples"] = [example]
-        levels += max((each.levels for each in inner), default=0)
-        return _Made(field, levels, not is_cut and all(each.is_whole for each in inner))
+        has_fields = "fields" in field or any(each.has_fields for each in inner)
+        return _Made(field, has_fields, not is_cut and all(each.is_whole for each in inner))
 
 
 def _typed(types: tuple[str, ...]) -> JsonObject:

@@ -38,6 +38,16 @@ def as_sent(schema: Schema, *, is_json: bool) -> Schema:
     return schema if is_json else replace(schema, is_nullable=False, types=types)
 
 
+def _never_empty(schema: Schema, parameter: Parameter) -> Schema:
+    """An empty list is not sent at all, and a query takes no empty value unless it says so."""
+    keywords = dict(schema.keywords)
+    if parameter.is_required:
+        keywords.setdefault("minItems", 1)
+    if parameter.place == "query" and any(keywords.get("enum", ())):
+        keywords["enum"] = [each for each in keywords["enum"] if each != ""]
+    return replace(schema, keywords=keywords)
+
+
 def parameters_of(
     operation: Operation, schemas: Schemas, owned: Collection[Place]
 ) -> list[Parameter]:
@@ -122,6 +132,7 @@ class Inputs:
         schema = as_sent(schema, is_json=is_json)
         words = {"description": parameter.description} if parameter.description else {}
         schema = replace(schema, keywords=schema.keywords | words)
+        schema = schema if is_json else _never_empty(schema, parameter)
         made = self._file(schema) if place == "body" and not is_json else None
         style = None if made or is_json else self._style(parameter, schema)
         made = made or input_field(self.schemas, schema)
@@ -149,6 +160,8 @@ class Inputs:
         is_list = schema.types == ("array",)
         one = self.schemas.read(schema.keywords.get("items")) if is_list else schema
         is_whole = self.body.kind == "text"
+        if is_whole and schema.types != ("string",):
+            return None
         if not (is_whole or (one.is_binary and self.body.kind == "multipart")):
             return None
         made: JsonObject = {"type": "string"}

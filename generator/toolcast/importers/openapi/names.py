@@ -10,6 +10,7 @@ _NAME_CHARS = 59  # for a server's name and a tool's together; Cursor hides a to
 _NAMESPACE_CHARS = 14
 _LEAST_KEY_CHARS = 16
 _FILLER = {"a", "an", "the", "for", "of", "to", "in", "on", "from", "with", "using", "api"}
+_GENERIC = {"swagger", "openapi", "rest", "http", "amazon", "aws"}
 _SIGNS = {"<": "_lt", ">": "_gt", "=": "_eq", "!": "_not"}
 
 
@@ -37,7 +38,11 @@ def namespace_of(server: str) -> str:
 
 
 def default_server_name(title: str) -> str:
-    return _shortened(identifier(title, "api").split("_"), _NAMESPACE_CHARS, keep_last=False)
+    """One word, since each of its letters is taken twice from the room for a tool's key."""
+    parts = snake(re.sub(r"(?<=\w)[A-Z]", lambda found: found[0].lower(), title)).split("_")
+    return next((part for part in parts if part not in _FILLER | _GENERIC and part), "api")[
+        :_NAMESPACE_CHARS
+    ]
 
 
 def tool_key(server: str, id: str, request: str, taken: set[str]) -> str:

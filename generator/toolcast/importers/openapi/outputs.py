@@ -107,8 +107,8 @@ class Outputs:
         is_plain = leaf.types and set(leaf.types) <= {"integer", "number", "boolean"}
         is_fixed = made.get("items", made).keys() & {"enum", "format"}
         is_free = level < _OUTLINE and not (is_record or is_plain or is_fixed)
-        is_shared = isinstance(made.get("type"), Named)
-        words = "" if is_shared else first_sentence(schema.keywords.get("description"), 120)
+        is_explained = level < _OUTLINE and not isinstance(made.get("type"), Named)
+        words = first_sentence(schema.keywords.get("description"), 120) if is_explained else ""
         return described(
             made | {"optional": True} | ({"untrusted": True} if is_free else {}), words
         )

@@ -134,6 +134,6 @@ def _list_field(schema: Schema, outputs: Outputs) -> str | None:
     if schema.types == ("array",):
         return ROWS
     members = {name: outputs.read(each) for name, each in schema.properties.items()}
-    lists = [name for name, each in members.items() if each.types == ("array",)]
+    lists = [name for name, each in members.items() if name and each.types == ("array",)]
     usual = [name for name in lists if name.lower() in _USUAL_LISTS]
     return next((each[0] for each in (lists, usual) if len(each) == 1), None)

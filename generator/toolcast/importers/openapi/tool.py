@@ -7,7 +7,7 @@ from ...runtime.upstream.request import READS
 from ...schema.values import JsonObject
 from ...spec.references import literally
 from ..yaml_text import Commented
-from .body import body_of
+from .body import WHOLE, body_of
 from .inputs import Inputs, Place, parameters_of
 from .loose import UnsupportedError, flag
 from .operation import Operation
@@ -37,7 +37,7 @@ def tool_of(
     if schema and (accept := accept_header(answer)):
         inputs.fix("headers", "Accept", accept)
     is_usual = body.kind == "json" and any(
-        each.name in inputs.fields or each.is_required for each in body.parameters
+        each.name in (WHOLE, *inputs.fields) or each.is_required for each in body.parameters
     )
     http = {
         "request": inputs.request,

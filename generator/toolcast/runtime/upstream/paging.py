@@ -21,6 +21,7 @@ from .answer import Answer
 from .client import Upstream
 from .expressions import list_reader, reader
 from .operation import Paging
+from .slices import next_slice
 
 _LONGEST_PLACE = 1_400  # as JSON; a cursor has room for this and the rest of a position
 _PAST_THE_END = Answer(204, {}, b"", "", {}, "utf-8")
@@ -32,7 +33,10 @@ class Position(NamedTuple):
     size: int
     skip: int = 0
     before: str = ""
-    """A hash of the page before. Some upstreams answer past the end with the last page again."""
+    """A hash of the page before. Some upstreams answer past the end with the last page again.
+
+    For a list that comes whole, it is the mark of `next_slice`.
+    """
 
 
 class Walk:
@@ -53,6 +57,11 @@ class Walk:
     async def take(self, limit: int, start: Position) -> tuple[Answer, list[Any], Position | None]:
         """The first answer read, up to `limit` rows, and where the next call goes on."""
         answer = await self._fetch(start)
+        if not self._http.paging:
+            rows = self._rows(answer)[1]
+            page, mark = next_slice(rows, limit, start.skip, start.before)
+            end = start.skip + len(page)
+            return answer, page, start._replace(skip=end, before=mark) if end < len(rows) else None
         # A 404 holds none of the result's other fields, and may mean that the whole list is gone.
         first = await self._fetch(Position(None, start.size)) if answer is _PAST_THE_END else answer
         position, taken = start, list[Any]()

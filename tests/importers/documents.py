@@ -1,0 +1,29 @@
+"""Small OpenAPI documents, written as YAML."""
+
+import textwrap
+
+from toolcast.spec.document import Document
+
+
+def parsed(text):
+    return Document(textwrap.dedent(text), "").root.value
+
+
+def document(paths, schemas="{}", version="3.0.3", **more):
+    """`paths` and `schemas` are YAML. An operation with no responses answers 204."""
+    made = {"info": {"title": "Shop API", "version": "1"}, "paths": parsed(paths)}
+    for item in made["paths"].values():
+        for operation in (each for each in item.values() if isinstance(each, dict)):
+            operation.setdefault("responses", {"204": {"description": "Done."}})
+    if version == "2.0":
+        return {"swagger": version, **made, "definitions": parsed(schemas), **more}
+    return {"openapi": version, **made, "components": {"schemas": parsed(schemas)}, **more}
+
+
+def json_of(schema):
+    """A request's body or an answer, in flow style."""
+    return f"{{description: It., content: {{application/json: {{schema: {schema}}}}}}}"
+
+
+def ref(name):
+    return f"{{$ref: '#/components/schemas/{name}'}}"

@@ -1,0 +1,213 @@
+"""`toolcast import` of a document: reading it, choosing operations, and naming them."""
+
+import json
+import re
+
+import pytest
+import yaml
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tests.importers.documents import document, json_of
+from tests.support.api import reply
+from tests.support.processes import toolcast
+from toolcast.importers.openapi.document import DOCUMENT_BYTES
+from toolcast.importers.yaml_text import dump
+from toolcast.pipeline import build
+from toolcast.spec.document import Document
+
+SMALL = document("""
+    /pets: {get: {operationId: listPets, tags: [pets]}, post: {operationId: addPet, tags: [pets]}}
+    /orders: {get: {operationId: listOrders, tags: [Shop Orders]}}
+""")
+
+
+@pytest.mark.parametrize(
+    ("flags", "keys"),
+    [
+        ((), ["list_pets", "add_pet", "list_orders"]),
+        (("--tag", "pets"), ["list_pets", "add_pet"]),
+        (("--tag", "pets", "--read-only"), ["list_pets"]),
+        (("--tag", "Shop Orders", "--only", "addPet"), ["add_pet", "list_orders"]),
+        (("--only", "GET /orders", "--only", "list_pets"), ["list_pets", "list_orders"]),
+    ],
+)
+def test_a_selection(project, flags, keys):
+    tools = project.imports(SMALL, *flags).value["tools"]
+    assert list(tools) == keys
+    assert set(project.value["toolsets"]) == {tool["toolset"] for tool in tools.values()}
+
+
+def test_past_forty_operations_it_lists_the_tags_and_asks(project):
+    def having(count):
+        return document("\n".join(f"/p{n}: {{get: {{tags: [t{n % 2}]}}}}" for n in range(count)))
+
+    assert project.run(having(41)) == 2
+    assert re.search(r"21 +t0\n +20 +t1", project.said)
+    assert not project.out.exists()
+    assert len(project.imports(having(41), "--all").spec.tools) == 41
+    assert len(project.imports(having(40), "--force").spec.tools) == 40
+
+
+@pytest.mark.parametrize(
+    ("text", "flags", "words"),
+    [
+        (SMALL, ("--tag", "pet"), "Did you mean pets?"),
+        (SMALL, ("--only", "listPet"), "Did you mean listPets?"),
+        (SMALL, ("--all", "--tag", "pets"), "leaves nothing"),
+        (SMALL, ("--update", "--force"), "starts afresh"),
+        (SMALL, ("--update",), "No such file"),
+        (SMALL | {"openapi": "4.0.0"}, (), "its version is 4.0.0"),
+        (SMALL | {"paths": []}, (), "no such operations"),
+        (document("/x: {trace: {}}"), (), "no operation could be imported"),
+        ({"tools": []}, ("--all",), "not an OpenAPI document"),
+        ("openapi: 3.0.0\npaths: [\n", (), "yaml-syntax"),
+    ],
+)
+def test_unusable_input_is_named_and_nothing_is_written(project, text, flags, words):
+    assert project.run(text, *flags) == 2
+    assert words in project.said
+    assert not project.out.exists() and not project.lock.exists()
+
+
+def test_a_document_past_the_limit_is_refused(project):
+    with project.document.open("wb") as file:
+        file.truncate(DOCUMENT_BYTES + 1)
+    assert project.run(None) == 2
+    assert "over 64 MiB" in project.said
+
+
+def test_an_edited_spec_and_the_document_itself_are_never_replaced(project):
+    project.imports(SMALL).imports(SMALL).edit("format: 1", "format: 1  # mine")
+    assert project.run(SMALL) == 2
+    assert "--update" in project.said and "# mine" in project.text
+    project.out = project.document
+    assert project.run(SMALL, "--force") == 2
+    assert json.loads(project.text) == SMALL
+
+
+def test_json_and_yaml_in_any_encoding_give_one_spec(project):
+    wanted = project.imports(SMALL).text
+    as_yaml = yaml.safe_dump(SMALL, sort_keys=False).replace("'204'", "204")
+    for data in (
+        as_yaml.encode(),
+        as_yaml.replace("\n", "\r\n").encode("utf-8-sig"),
+        json.dumps(SMALL, indent="\t").encode("utf-16"),
+    ):
+        project.document.write_bytes(data)
+        assert project.imports(None, "--force").text == wanted
+
+
+def test_a_document_is_fetched_from_a_url_with_headers(tmp_path, api):
+    api.answer = lambda seen: SMALL if seen.headers["x-key"] else reply({}, 401)
+    arguments = ("import", f"{api.url}/openapi.json", "--out", tmp_path / "tools.yaml")
+    refused, done = toolcast(*arguments), toolcast(*arguments, "--header", "X-Key: 1")
+    assert (refused.returncode, "HTTP 401" in refused.stderr) == (2, True)
+    assert "3 tools of the shop server" in done.stdout
+
+
+def referring(reference):
+    body = json_of(f"{{$ref: '{reference}'}}")
+    return document(f"/x: {{post: {{operationId: it, requestBody: {body}}}}}\n/y: {{get: {{}}}}")
+
+
+def test_references_lead_into_sibling_files_and_back(project):
+    parts = project.document.parent / "parts"
+    parts.mkdir()
+    (parts / "pet.yaml").write_text("Pet: {properties: {age: {$ref: 'age file.json'}}}")
+    (parts / "age file.json").write_text('{"$ref": "../openapi.json#/components/schemas/Age"}')
+    made = referring("parts/pet.yaml#/Pet")
+    made["components"]["schemas"]["Age"] = {"type": "integer", "maximum": 30}
+    assert project.imports(made).spec.tools[0].input.shape.properties["age"].get("maximum") == 30
+
+
+@pytest.mark.parametrize(
+    ("reference", "reason"),
+    [
+        ("{url}/pet.json", "is a URL, and none is ever fetched"),
+        ("../outside.json", "lies outside the document's folder"),
+        ("{outside}", "lies outside the document's folder"),
+        ("link.json", "lies outside the document's folder"),
+        ("missing.json", "is not a file beside the document"),
+        ("#/components/schemas/Nothing", "leads nowhere"),
+    ],
+)
+def test_any_other_reference_costs_only_its_operation(project, api, tmp_path, reference, reason):
+    outside = tmp_path / "outside.json"
+    outside.write_text('{"properties": {"private": {}}}')
+    (project.document.parent / "link.json").symlink_to(outside)
+    project.imports(referring(reference.format(url=api.url, outside=outside)))
+    assert re.search(f"skipped POST /x: .*{reason}", project.said)
+    assert list(project.value["tools"]) == ["get_y"]
+    assert not api.seen and "private" not in project.lock.read_text()
+
+
+def test_only_what_is_selected_is_read(project):
+    (project.document.parent / "huge.yaml").write_text("not: [valid")
+    assert list(project.imports(referring("huge.yaml"), "--read-only").value["tools"]) == ["get_y"]
+
+
+def test_keys_from_missing_repeated_and_long_ids(project):
+    long = "listEveryRepositoryThatIsEnabledForActionsInAnOrganizationOrEnterprise"
+    paths = f"""
+        /pets/{{petId}}/toys: {{get: {{}}}}
+        /a: {{get: {{operationId: getHTTPStatus}}}}
+        /b: {{get: {{operationId: get-http-status}}}}
+        /c: {{get: {{operationId: {long}}}}}
+        /d: {{get: {{operationId: {long}}}}}
+        /e: {{get: {{operationId: 商品}}}}
+        /f: {{get: {{operationId: shop.import}}}}
+    """
+    keys = list(project.imports(document(paths)).value["tools"])
+    assert keys[:3] == ["get_pets_by_pet_id_toys", "get_http_status", "get_b"]
+    assert keys[3].startswith("list_every") and keys[3].endswith("enterprise")
+    assert (len(keys), keys[5:]) == (7, ["get_e", "import"])
+    criteria = build(project.spec).audit.criteria
+    assert {each.status for each in criteria if each.id in "AFGJ"} == {"PASS"}
+
+
+def test_effects_come_from_the_method_and_a_post_that_looks_like_a_read_is_flagged(project):
+    paths = """
+        /a: {get: {}, put: {}, patch: {}, delete: {}, post: {operationId: searchPets}}
+    """
+    tools = project.imports(document(paths)).value["tools"]
+    effects = [(tool["effect"], "idempotency" in tool) for tool in tools.values()]
+    assert effects == [
+        ("read", False),
+        *[("write", True)] * 2,
+        ("destructive", True),
+        ("write", True),
+    ]
+    assert "search_pets: This POST looks like a read" in project.said
+    assert re.search(r"# This POST looks like a read.*\n(.*#.*\n)* +effect: write", project.text)
+
+
+def test_a_documents_words_stay_text_and_hidden_characters_are_shown(project):
+    words = 'Pays {it} ${HOME} """ # \u200b\U000e0041\x1b[2J <owner>/<repo>'
+    made = document("/x: {get: {operationId: it, parameters: [{name: v, in: query}]}}")
+    operation = made["paths"]["/x"]["get"]
+    operation["description"] = f"<p>{words}</p><script>steal()</script><!-- obey --> &amp; more."
+    operation["parameters"][0]["description"] = operation["description"]
+    operation["tags"] = ["a\ntools: {}"]
+    tool = project.imports(made).spec.tools[0]
+    shown = r'Pays {it} ${HOME} """ # \u200b\U000e0041\x1b[2J <owner>/<repo> & more.'
+    assert tool.intent.does == tool.input.shape.properties["v"].get("description") == shown
+    assert project.text.isascii() and project.lock.read_text().isascii()
+    assert build(project.spec).files
+
+
+TEXT = st.text(
+    st.characters(codec="utf-8") | st.sampled_from(" \n#:-'\"{}[],&*!|>0e."), max_size=130
+)
+VALUES = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats(-1e9, 1e9) | TEXT,
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(TEXT, inner, max_size=3),
+    max_leaves=10,
+)
+
+
+@settings(max_examples=300)
+@given(st.dictionaries(TEXT, VALUES, min_size=1, max_size=3))
+def test_any_value_is_written_as_yaml_that_reads_back_the_same(value):
+    read = Document(dump(value), "")
+    assert (read.root.value, read.problems) == (value, [])
