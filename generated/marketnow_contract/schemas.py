@@ -212,6 +212,8 @@ GET_SKILL_INPUT: JsonObject = {
     "examples": [{"skill_id": "firecrawl"}],
 }
 
+_GET_SKILL_OUTPUT_1: JsonObject = {"type": "string"}
+
 GET_SKILL_OUTPUT: JsonObject = {
     "type": "object",
     "properties": {
@@ -361,7 +363,7 @@ GET_SKILL_OUTPUT: JsonObject = {
                             },
                             "paths": {
                                 "type": "array",
-                                "items": {"type": "string"},
+                                "items": _GET_SKILL_OUTPUT_1,
                                 "maxItems": 5,
                                 "description": "The first files in which it was found.",
                             },
@@ -836,6 +838,8 @@ SUBMIT_SKILL_INPUT: JsonObject = {
     "examples": [{"repo_url": "https://github.com/example/weather-mcp"}],
 }
 
+_SUBMIT_SKILL_OUTPUT_1: JsonObject = {"type": "string"}
+
 SUBMIT_SKILL_OUTPUT: JsonObject = {
     "type": "object",
     "properties": {
@@ -914,7 +918,7 @@ SUBMIT_SKILL_OUTPUT: JsonObject = {
                             },
                             "paths": {
                                 "type": "array",
-                                "items": {"type": "string"},
+                                "items": _SUBMIT_SKILL_OUTPUT_1,
                                 "maxItems": 5,
                                 "description": "The first files in which it was found.",
                             },

@@ -4,7 +4,17 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tests.benchmarks import calls, flood, generation, proxy, search, sends, startup, validation
+from tests.benchmarks import (
+    calls,
+    flood,
+    generation,
+    importing,
+    proxy,
+    search,
+    sends,
+    startup,
+    validation,
+)
 from tests.support.processes import ROOT
 
 
@@ -18,6 +28,7 @@ BENCHMARKS = {
     "generation": generation.report,
     "calls": report_calls,
     "proxy": proxy.report,
+    "importing": importing.report,
     "startup": startup.report,
     "validation": validation.report,
     "flood": flood.report,

@@ -1,6 +1,8 @@
 """`toolcast import` of a document: reading it, choosing operations, and naming them."""
 
+import copy
 import json
+import random
 import re
 
 import pytest
@@ -9,6 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.importers.documents import document, json_of
+from tests.importers.shop import shop
 from tests.support.api import reply
 from tests.support.processes import toolcast
 from toolcast.importers.openapi.document import DOCUMENT_BYTES
@@ -194,6 +197,38 @@ def test_a_documents_words_stay_text_and_hidden_characters_are_shown(project):
     assert tool.intent.does == tool.input.shape.properties["v"].get("description") == shown
     assert project.text.isascii() and project.lock.read_text().isascii()
     assert build(project.spec).files
+
+
+def test_lint_shows_a_shared_types_finding_once_and_sums_up_what_is_left(project):
+    said = toolcast("lint", project.imports(shop()).out).stdout
+    assert re.findall(r"output \S*mood has no description.*", said) == [
+        "output items[].mood has no description (and in 2 other tools)"
+    ]
+    assert re.search(r"What is left, by rule:\n(.*\n)* +5 places  says-when: ", said)
+
+
+def places(value):
+    for key in value if isinstance(value, dict) else range(len(value)):
+        yield value, key
+        if isinstance(value[key], dict | list):
+            yield from places(value[key])
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_misshapen_document_never_ends_in_a_traceback(project, seed):
+    choice = random.Random(seed).choice
+    odd = [None, True, -1, 1.5, "", "{", "a b", [], [None], [[]], [{}], {}, {"": {}}, {"$ref": "#"}]
+    keys = ["enum", "allOf", "oneOf", "items", "required", "type", "format", "default", "servers"]
+    for _ in range(8):
+        made = shop()
+        for _ in range(3):
+            holder, key = choice(list(places(made)))
+            key = choice([key, choice(keys)]) if isinstance(holder, dict) else key
+            holder[key] = copy.deepcopy(choice(odd))
+        project.imports(shop(), "--force")
+        assert project.run(made, "--check") in (0, 1, 2)
+        assert project.run(made, "--update") in (0, 2)
+        assert project.spec.name == "shop"
 
 
 TEXT = st.text(

@@ -64,8 +64,9 @@ def test_answers_that_are_not_records(project, api, answer, sent, wanted):
     assert result == wanted if isinstance(wanted, dict) else wanted in str(result)
 
 
-def test_an_empty_answer_is_success(project, api):
-    api.answer = reply(b"", 204)
+@pytest.mark.parametrize("answer", [reply(b"", 204), reply(b"", 200), reply(b"Queued", 202)])
+def test_an_answer_that_is_said_to_be_empty_is_success(project, api, answer):
+    api.answer = answer
     client = project.imports(document("/x: {delete: {operationId: it}}")).client()
     assert client.call("it", idempotency_key="key-12345") == {"success": True}
 

@@ -1,6 +1,9 @@
 """`toolcast lint`."""
 
 import datetime
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
 from enum import StrEnum
 from typing import Annotated
 
@@ -9,11 +12,14 @@ import typer
 from ..emit.reports import json_report, tool_rows
 from ..pipeline import STEPS_PER_TOOL, build
 from ..rules import Audit, Finding
+from ..rules.rule import RULES
 from ..spec import Spec
-from ..spec.diagnostics import visible
+from ..spec.diagnostics import Place, visible
 from .options import SpecArgument, Strict
 from .output import plural, print_json, progress
 from .project import find_project, load_specs
+
+_READ_AT_A_GLANCE = 10
 
 
 class Format(StrEnum):
@@ -48,18 +54,38 @@ def _audit(spec: Spec, strict: list[str]) -> Audit:
 
 def _print(audit: Audit, format: Format) -> None:
     shown = [finding for finding in audit.findings if finding.status in ("FAIL", "WARN")]
-    for finding in sorted(
-        shown, key=lambda each: (each.place.file, each.place.line, each.place.column)
-    ):
+    shown.sort(key=lambda each: (each.place.file, each.place.line, each.place.column))
+    for finding in _once_a_place(shown):
         print(_annotation(finding) if format is Format.GITHUB else finding.diagnostic)
     failures, rows = len(audit.failures), tool_rows(audit.spec)
     for row in rows if format is Format.TEXT else ():
         print(f"{row.chars:>8,} characters {row.tokens:>7,} tokens  {visible(row.name)}")
+    if format is Format.TEXT and len(shown) > _READ_AT_A_GLANCE:
+        print(*_by_rule(shown), sep="\n")
     print(
         f"{audit.spec.source}: {plural(failures, 'error')}, "
         f"{plural(len(shown) - failures, 'warning')}; "
         f"{plural(len(rows), 'tool')}, about {sum(row.tokens for row in rows):,} tokens"
     )
+
+
+def _once_a_place(findings: list[Finding]) -> Iterator[Finding]:
+    """A type that many tools use is mended once, so its findings are shown for the first."""
+    by_place: dict[tuple[Place, str], list[Finding]] = {}
+    for finding in findings:
+        by_place.setdefault((finding.place, finding.rule.id), []).append(finding)
+    for alike in by_place.values():
+        others = len({each.tool for each in alike}) - 1
+        more = f" (and in {plural(others, 'other tool')})" if others else ""
+        for finding in (each for each in alike if each.tool == alike[0].tool):
+            yield replace(finding, message=finding.message + more)
+
+
+def _by_rule(findings: list[Finding]) -> Iterator[str]:
+    places = Counter(id for _, id in dict.fromkeys((each.place, each.rule.id) for each in findings))
+    yield "What is left, by rule:"
+    for id in (id for id in RULES if id in places):
+        yield f"{plural(places[id], 'place'):>14}  {id}: {RULES[id].hint}"
 
 
 def _annotation(finding: Finding) -> str:

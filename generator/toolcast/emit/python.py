@@ -11,7 +11,7 @@ from typing import Any
 from ..schema.values import HIDDEN
 
 WIDTH = 88
-_DEEPEST = 9
+_DEEPEST = 8
 _SUMMARY_CHARS = 300
 _PLAIN = re.compile(r"[ !#-\[\]-~]*")
 
@@ -63,6 +63,8 @@ def expression(value: Any, indent: int = 0, used: int = 0) -> str:
     inner, pad = indent + 4, " " * (indent + 4)
     if isinstance(value, str):
         opening, closing, lines = "(", ")", list(_pieces(value, WIDTH - inner - 2))
+    elif isinstance(value, Code) and value.text.startswith("_") and used:
+        opening, closing, lines = "(", ")", [value.text]
     elif parts := _parts(value):
         opening, closing, members = parts
         lines = [f"{lead}{expression(item, inner, _width(lead))}," for lead, item in members]

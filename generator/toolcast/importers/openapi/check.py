@@ -216,8 +216,7 @@ class _Fit:
             Outputs(self._schemas), http.sources, frozenset({*added, *http.header_sources})
         )
         written = answer.schemas.get(answer.json_type or "") or {}
-        if tool.output.shape.properties.keys() != {"success"}:
-            yield from reader.unmet(tool.output.shape, written)
+        yield from reader.unmet(tool.output.shape, written)
         for header in http.header_sources.values():
             if header.lower() not in answer.headers:
                 yield Misfit((header,), "answer gone", f"the answer has no {header} header")

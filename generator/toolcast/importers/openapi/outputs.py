@@ -25,6 +25,10 @@ from .types import Named
 ROWS = "items"
 """The field that holds an answer that is a bare list."""
 
+_SUCCESS = {"type": "boolean", "from": "`true`", "description": "Always true."}
+DONE = Named("done", "", {"type": "object", "fields": {"success": _SUCCESS}})
+"""The result of an operation whose answer is empty."""
+
 _ENVELOPE, _RECORD, _BRIEF, _OUTLINE = range(4)
 _SUFFIXES = {_ENVELOPE: "_result", _RECORD: "", _BRIEF: "_brief"}
 _IDS = {"id", "uuid", "sid", "uid", "key", "sha"}
@@ -107,8 +111,7 @@ class Outputs:
         is_plain = leaf.types and set(leaf.types) <= {"integer", "number", "boolean"}
         is_fixed = made.get("items", made).keys() & {"enum", "format"}
         is_free = level < _OUTLINE and not (is_record or is_plain or is_fixed)
-        is_explained = level < _OUTLINE and not isinstance(made.get("type"), Named)
-        words = first_sentence(schema.keywords.get("description"), 120) if is_explained else ""
+        words = first_sentence(schema.keywords.get("description"), 120)
         return described(
             made | {"optional": True} | ({"untrusted": True} if is_free else {}), words
         )

@@ -11,7 +11,7 @@ from .body import WHOLE, body_of
 from .inputs import Inputs, Place, parameters_of
 from .loose import UnsupportedError, flag
 from .operation import Operation
-from .outputs import Outputs, accept_header
+from .outputs import DONE, Outputs, accept_header
 from .paging import pages_of
 from .prose import plain, sentences
 from .schemas import Schemas
@@ -39,6 +39,7 @@ def tool_of(
     is_usual = body.kind == "json" and any(
         each.name in (WHOLE, *inputs.fields) or each.is_required for each in body.parameters
     )
+    content = None if schema else outputs.content(operation, answer)
     http = {
         "request": inputs.request,
         "fixed": inputs.fixed,
@@ -52,10 +53,10 @@ def tool_of(
         "effect": effect,
         "idempotency": None if effect == "read" else {"key": "required"},
         "paginate": pages and pages.paginate,
-        "content": None if schema else outputs.content(operation, answer),
+        "content": content,
         "http": {name: value for name, value in http.items() if value},
         "input": inputs.fields,
-        "output": schema and outputs.result(schema),
+        "output": outputs.result(schema) if schema else None if content else DONE,
     }
     notes = {
         "effect": [doubt] if doubt else [],

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import uuid
 from collections.abc import Callable
 from functools import cached_property
@@ -22,6 +23,8 @@ from .request import Request
 
 if TYPE_CHECKING:
     from ..context import Context
+
+_LITERAL = re.compile("`[^`]*`")  # in JMESPath
 
 
 class Proxy:
@@ -105,7 +108,9 @@ class Proxy:
         fields = {
             name: shape
             for name, shape in self._shapes[""].properties.items()
-            if name not in added and shape.at not in self._http.header_sources
+            if name not in added
+            and shape.at not in self._http.header_sources
+            and not _LITERAL.fullmatch(self._http.sources.get(shape.at, ""))
         }
         if not fields:
             return lambda _: None
