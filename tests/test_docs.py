@@ -40,7 +40,12 @@ def blocks(page):
 @pytest.mark.xdist_group("mypy")
 @pytest.mark.parametrize(
     ("page", "name"),
-    [("README.md", "notes"), ("docs/tutorial.md", "notes"), ("docs/wrapping.md", "tracker")],
+    [
+        ("README.md", "notes"),
+        ("docs/openapi.md", "shop"),
+        ("docs/tutorial.md", "notes"),
+        ("docs/wrapping.md", "tracker"),
+    ],
 )
 def test_the_commands_do_what_the_page_shows(page, name, tmp_path):
     folder, env, port = tmp_path, ENV | {"no_proxy": "127.0.0.1"}, free_port()
