@@ -130,3 +130,77 @@ def test_a_break_that_an_update_could_not_mend_fails_until_it_is_mended(project)
     assert project.run(None, "--check") == 1
     project.out.write_text(project.text.partition("  delete_pet:")[0])
     assert project.run(None, "--check") == 0
+
+
+SCHEMES = {
+    "token": {"type": "http", "scheme": "bearer"},
+    "login": {"type": "http", "scheme": "basic"},
+    "key": {"type": "apiKey", "in": "query", "name": "key"},
+}
+
+
+def signing_in(*ways, **renamed):
+    schemes = {name: (SCHEMES | renamed)[name] for way in ways for name in way.split()}
+    security = [{name: [] for name in way.split()} for way in ways]
+    return {"components.securitySchemes": schemes, "security": security}
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "status"),
+    [
+        (signing_in(), signing_in("token"), 1),
+        (signing_in("token"), signing_in("login"), 1),
+        (signing_in("token"), signing_in("token key"), 1),
+        (signing_in("key"), signing_in("key", key=SCHEMES["key"] | {"name": "api_key"}), 1),
+        (signing_in("token", "key"), signing_in("token"), 0),
+        (signing_in("token"), signing_in("oauth", oauth={"type": "oauth2"}), 0),
+        (signing_in(), signing_in("token", ""), 0),
+    ],
+)
+def test_signing_in_breaks_when_no_way_that_the_spec_sends_is_left(project, before, after, status):
+    project.imports(shop(before), "--force")
+    assert verdict(project, after) == status, project.said
+    project.imports(None, "--update")
+    assert verdict(project, after) == 0, project.said
+
+
+@pytest.mark.parametrize(
+    ("before", "edits", "after", "status"),
+    [
+        ("https://shop.example/v10", (), "https://shop.example/v1", 1),
+        ("https://shop.example/v1", (), "https://shop.example", 1),
+        ("/v10", (), "/v1", 1),
+        ("/v1", (), "https://shop.example/v1", 0),
+        ("https://a.example/v1", ("  url:", "  at:", "{url}", "{at}"), "https://b.example/v1", 1),
+        ("https://a.example/v1", ("a.example", "mine.example"), "https://b.example/v1", 0),
+        ("https://a.example/v1", ("/v1", "", "{url}", "{url}/v1"), "https://a.example/v2", 1),
+    ],
+)
+def test_the_base_url_is_compared_whole(project, before, edits, after, status):
+    project.imports(shop({"servers": [{"url": before}]}), "--force").edit(*edits)
+    assert verdict(project, {"servers": [{"url": after}]}) == status, project.said
+
+
+def test_constants_styles_and_objects_that_the_tool_puts_together_are_checked(project):
+    listed = {"q.schema": {"type": "array", "items": {"type": "string"}}}
+    project.imports(shop(listed), "--force")
+    project.out.write_text(
+        project.text + "  move:\n    effect: write\n"
+        "    http: {request: POST /pets, fixed: {body: {name: Rex}}}\n"
+        "    input: {city: {type: string, to: body.home.city}}\n"
+    )
+    home = {"required": ["zip"], "properties": {"city": {}, "zip": {}}}
+    for changes, words in (
+        ({"q.explode": False}, "the style of query.q must be comma"),
+        ({"NewPet.properties.name.enum": ["Tom"]}, 'move: body.name cannot be "Rex"'),
+        ({"NewPet.properties.home": home}, "move: the API requires body.home.zip"),
+    ):
+        assert verdict(project, listed | changes) == 1
+        assert words in project.said
+
+
+def test_a_bound_that_the_user_ignored_is_named_again_when_it_changes(project):
+    project.edit("maxLength: 50", "maxLength: 60")
+    assert verdict(project, {}) == 0
+    assert verdict(project, {"q.schema.maxLength": "5"}) == 1
+    assert "must keep to maxLength 5" in project.said

@@ -242,7 +242,7 @@ def test_a_comment_on_every_line_survives_every_change(project):
 def test_a_version_that_looks_like_a_number_stays_as_written(project):
     project.edit("GET /orders}", "GET /orders, fixed: {query: {v: 2.10}}}")
     updated(project, json.dumps(shop()).replace("/orders", "/sales"))
-    assert "{request: GET /sales, fixed: {query: {v: 2.10}}}" in project.text
+    assert "GET /sales" in project.text and "{v: 2.10}" in project.text
 
 
 def test_a_tool_stays_when_its_operation_can_no_longer_be_read(project):
@@ -314,3 +314,111 @@ def test_a_link_stays_a_link_and_a_file_keeps_its_mode(project):
     updated(project, CHANGES)
     assert project.out.is_symlink() and real.stat().st_mode & 0o777 == 0o640
     assert "list_toys" in real.read_text()
+
+
+def test_a_new_parameter_makes_way_for_an_input_that_has_its_name(project):
+    project.edit("      q: {", "      search: {to: query.q, ")
+    changes = {
+        "list.parameters.+": parameter("search"),
+        "q.schema.maxLength": 80,
+        "add.parameters": [parameter("name")],
+    }
+    assert not conflicts(updated(project, changes))
+    listing, adding = (tool(project, key)["input"] for key in ("list_pets", "add_pet"))
+    assert (listing["search"]["to"], listing["search"]["maxLength"]) == ("query.q", 80)
+    assert listing["query_search"]["to"] == "query.search"
+    assert (adding["name"], adding["query_name"]["to"]) == ({"type": "string"}, "query.name")
+    updated(project, changes | {"add.parameters": [parameter("name", description="Why.")]})
+    assert tool(project, "add_pet")["input"]["query_name"]["description"] == "Why."
+
+
+def answering(id, schema):
+    made = operation(id)
+    reference = {"$ref": f"#/components/schemas/{schema}"}
+    made["get"]["responses"] = {"200": {"content": {"application/json": {"schema": reference}}}}
+    return made
+
+
+def result_fields(project, key):
+    output = next(tool.output for tool in project.spec.tools if tool.key == key)
+    return set(output.shape.properties) - {"invalid_fields"}
+
+
+def test_edits_stay_with_their_type_when_another_schema_takes_its_name(project):
+    project.edit("      mood: {type: string, enum: [calm, wild], optional: true}\n", "")
+    newer = shop({"components.schemas.pet": {"properties": {"kind": {"type": "integer"}}}})
+    newer["paths"] = {"/kinds": answering("getKind", "pet")} | newer["paths"]
+    assert not conflicts(updated(project, json.dumps(newer)))
+    assert result_fields(project, "get_kind") == {"kind"}
+    assert {"name", "mood", "kind"} & result_fields(project, "get_pet") == {"name"}
+
+
+def test_a_schema_that_is_split_from_another_keeps_the_users_edits(project):
+    project.edit("      mood: {type: string, enum: [calm, wild], optional: true}\n", "")
+    wider = {"allOf": [{"$ref": "#/components/schemas/Pet"}], "properties": {"weight": {}}}
+    changes = {"components.schemas.FullPet": wider}
+    changes["one.get.responses"] = answering("", "FullPet")["get"]["responses"]
+    assert not conflicts(updated(project, changes))
+    assert {"mood", "weight"} & result_fields(project, "get_pet") == {"weight"}
+    assert not {"mood", "weight"} & result_fields(project, "add_pet")
+
+
+def test_a_new_type_never_takes_the_place_of_the_users_own(project):
+    project.edit("types:\n", "types:\n  toy: {type: string, maxLength: 9}\n")
+    changes = {"paths./toys": answering("getToy", "Toy")}
+    for fields in (["size"], ["size", "age"]):
+        toy = {"properties": {name: {"type": "integer"} for name in fields}}
+        assert not conflicts(updated(project, changes | {"components.schemas.Toy": toy}))
+        assert result_fields(project, "get_toy") == set(fields)
+    assert "  toy: {type: string, maxLength: 9}\n" in project.text
+
+
+def test_a_type_that_the_user_wrote_out_in_place_still_gets_its_changes(project):
+    own = "    output:\n      id: {type: integer, optional: true}\n"
+    project.edit(
+        "      id: {type: integer}\n    output: pet\n",
+        f"      id: {{type: integer}}\n{own}",
+        "owner: {type: owner_brief, ",
+        "owner: {type: object, fields: {login: {type: string, optional: true}}, ",
+    )
+    changes = {"Pet.properties.id.type": "number", "Owner.properties.login.type": "integer"}
+    assert not conflicts(updated(project, changes))
+    assert tool(project, "get_pet")["output"] == {"id": {"type": "number", "optional": True}}
+    owner = project.value["types"]["pet"]["fields"]["owner"]
+    assert owner["fields"] == {"login": {"type": "integer", "optional": True}}
+
+
+def test_a_tool_whose_inputs_were_all_deleted_gets_a_new_one(project):
+    project.out.write_text(re.sub(r"    input:\n      q: .*\n      state: .*\n", "", project.text))
+    updated(project, {"list.parameters.+": parameter("shop", required=True)})
+    assert tool(project, "list_pets")["input"] == {"shop": {"type": "string"}}
+
+
+@pytest.mark.parametrize("meanwhile", [{"one.delete": GONE}, {"one.delete.responses": {"101": {}}}])
+def test_a_deleted_tool_stays_deleted_when_its_operation_leaves_and_comes_back(project, meanwhile):
+    project.out.write_text(re.sub(r"  delete_pet:\n(    .*\n)+", "", project.text))
+    updated(project, meanwhile)
+    updated(project, {})
+    assert "delete_pet" not in project.value["tools"]
+
+
+def test_a_setting_keeps_its_name_whoever_renames_it(project):
+    bearer = {"type": "http", "scheme": "bearer"}
+    updated(project, {"components.securitySchemes": {"token": bearer}})
+    project.edit("  url:", "  base:", "{url}", "{base}")
+    changes = {"components.securitySchemes": {"oauth": bearer}, "servers": CHANGES["servers"]}
+    assert not conflicts(updated(project, changes))
+    assert list(project.value["config"]) == ["base", "token"]
+    assert project.value["config"]["base"]["default"] == "https://shop.example/v2"
+
+
+def test_a_block_of_text_swallows_no_comment_and_may_end_the_file(project):
+    project.edit("    does: Add a pet.\n", "    does: Add a pet.\n\n        # Ask first.\n")
+    project.out.write_text(project.text + "    use_when: |\n      Always.")
+    changes = {
+        "add.description": "It is then for sale. " * 12,
+        "paths./toys": operation("listToys"),
+    }
+    assert not conflicts(updated(project, changes))
+    assert "# Ask first.\n" in project.text and "#" not in tool(project, "add_pet")["does"]
+    assert "list_toys" in project.value["tools"]

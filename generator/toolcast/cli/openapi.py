@@ -100,10 +100,11 @@ def update_spec(document: ApiDocument, out: Path, selection: Selection | None) -
     old, new = _converted(was, "Reading the lock file"), _converted(now, "Importing")
     known = set(_remarks(old))
     warn([*document.warnings, *(each for each in _remarks(new) if each not in known)])
-    done = update(spec, old, new)
+    done = update(spec, old, new, was.deleted)
     broken = breaks(done.spec, excerpt, was)
+    now = replace(now, broken=list(broken), deleted=done.deleted)
     # If only the spec is saved, the same update can be run again.
-    save(done.files | {record_path(out): replace(now, broken=list(broken)).data})
+    save(done.files | {record_path(out): now.data})
     for line in (*map(visible, done.changes), *done.conflicts, *broken.values()):
         print(line)
     told = [plural(len(done.changes), "change"), plural(len(done.conflicts), "conflict")]

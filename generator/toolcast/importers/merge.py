@@ -16,6 +16,8 @@ class Merge:
     def value(self, base: Any, ours: Any, theirs: Any, path: KeyPath = ()) -> Any:
         if is_same(base, theirs) or is_same(ours, theirs):
             return ours
+        if ours is ABSENT and path[2:] == ("input",):  # each was deleted, but a new one is wanted
+            return self._members(base or {}, {}, theirs or {}, path) or ABSENT
         sides = (base, ours, theirs)
         if all(isinstance(side, dict) for side in sides) or _are_tables(*sides):
             members = self._members(base or {}, ours, theirs or {}, path)
@@ -96,6 +98,12 @@ def value_at(value: Any, path: KeyPath) -> Any:
     return value
 
 
+def news(theirs: Any) -> str:
+    if theirs is ABSENT:
+        return "the document no longer has this"
+    return f"the document now gives {cut(dumps(theirs).decode(), 200)}"
+
+
 def _are_tables(base: Any, ours: Any, theirs: Any) -> bool:
     """Such as `input`, which is left out when it is empty, and whose entries stand each alone."""
     return ours is not ABSENT and all(
@@ -109,7 +117,5 @@ def _has(values: list[Any], wanted: Any) -> bool:
 
 
 def _told(ours: Any, theirs: Any) -> str:
-    if theirs is ABSENT:
-        return "the document no longer has this, and you edited it"
-    now = f"the document now gives {cut(dumps(theirs).decode(), 200)}"
-    return f"{now}, and you {'deleted it' if ours is ABSENT else 'wrote something else'}"
+    done = "deleted it" if ours is ABSENT else "wrote something else"
+    return f"{news(theirs)}, and you {'edited it' if theirs is ABSENT else done}"

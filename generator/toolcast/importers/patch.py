@@ -46,6 +46,14 @@ def value_of(node: Node) -> Any:
     return node.value
 
 
+def _trimmed(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _trimmed(member) for key, member in value.items()}
+    if isinstance(value, list):
+        return list(map(_trimmed, value))
+    return value.rstrip("\n") if isinstance(value, str) else value
+
+
 class YamlFile:
     def __init__(self, text: str, disposable: Collection[str] = ()) -> None:
         """A comment that is among `disposable` goes when its entry does."""
@@ -79,8 +87,11 @@ class YamlFile:
             pieces += [line + self._newline for line in lines]
             done = max(done, stop)
         text = "".join([*pieces, *self._lines[done:]])
-        if not is_same(Document(text, "").root.value, value):
-            raise UnpatchableError("an alias shares that place with another")
+        # A block of text that ended the file gains a line break when something follows it.
+        made = Document(text, "").root.value
+        if not is_same(_trimmed(made), _trimmed(value)):
+            cause = "an alias shares that place" if self._linked else "the file's layout hinders it"
+            raise UnpatchableError(cause)
         return text
 
     def _scan(self) -> None:
@@ -115,7 +126,7 @@ class YamlFile:
     ) -> Iterator[_Splice]:
         own = {str(name): key for name, key in node.keys.items() if self._is_own(key, below)}
         first = min(own.values(), key=lambda key: key.line)
-        place, is_first = self._above(first.line, below), True
+        place, is_first = self._above(first, below), True
         for name, wanted in value.items():
             at, member = (*path, name), node.members.get(name)
             gap = [""] * is_set_apart(at)
@@ -134,7 +145,7 @@ class YamlFile:
                 lines = list(entry({name: wanted}, name, at, first.column, as_block=has_notes))
                 yield self._replaced(start, place, lines)
         for key in (key for name, key in own.items() if name not in value):
-            start, stop = self._above(key.line, below), self._end(key)
+            start, stop = self._above(key, below), self._end(key)
             _, _, comments = self._replaced(start, stop, [])
             if not comments and key is first and stop < len(self._lines):
                 stop += not self._lines[stop].strip()
@@ -142,19 +153,32 @@ class YamlFile:
                 start -= not self._lines[start - 1].strip()
             yield start, stop, comments
 
-    def _above(self, line: int, below: int) -> int:
-        """The first of the comments that stand directly above a line."""
-        while below >= 0 and line - 1 not in self._code and self._comment(line - 1):
+    def _above(self, key: Node, below: int) -> int:
+        """The first of the comments that stand directly above a key."""
+        line = key.line
+        while (
+            below >= 0 and line - 1 not in self._code and 0 <= self._margin(line - 1) <= key.column
+        ):
             line -= 1
         return line
 
     def _end(self, key: Node) -> int:
-        """The line after an entry's last."""
+        """The line after an entry's last, and after the comments that are indented under it."""
         lines = self._code_lines
         index = bisect_right(lines, key.line)
         while index < len(lines) and self._keys.get(lines[index], key.column + 1) > key.column:
             index += 1
-        return lines[index - 1] + 1
+        end = lines[index - 1] + 1
+        for line in range(end, lines[index] if index < len(lines) else len(self._lines)):
+            if self._margin(line) > key.column:
+                end = line + 1
+            elif self._lines[line].strip():
+                break
+        return end
+
+    def _margin(self, line: int) -> int:
+        """The column of the comment on a line that has nothing else, or -1."""
+        return self._comment(line).find("#")
 
     def _comment(self, line: int) -> str:
         rest = self._lines[line][self._code.get(line, 0) :].rstrip()
@@ -171,7 +195,8 @@ class YamlFile:
             comment = self._comment(number)
             if not comment or comment.strip() in self._disposable:
                 continue
-            owner = self._code_lines[bisect_left(self._code_lines, number)]
+            later = bisect_left(self._code_lines, number)
+            owner = self._code_lines[min(later, len(self._code_lines) - 1)]
             twin = twins.get(self._lines[owner][: self._code[owner]].strip(), 0)
             if lines and owner == number and (twin or number == start) and twin not in beside:
                 beside[twin] = "  " + comment.strip()

@@ -11,10 +11,20 @@ from .catalogue import Entry
 from .document import ApiDocument
 from .loose import UnsupportedError, flag, listed, mapping, text
 
-_ROOT_KEYS = ("swagger", "host", "basePath", "schemes", "consumes", "produces", "servers", "tags")
+_ROOT_KEYS = (
+    "swagger",
+    "host",
+    "basePath",
+    "schemes",
+    "consumes",
+    "produces",
+    "security",
+    "servers",
+    "tags",
+)
 _KEYED_BY_NAME = SCHEMA_MAPS | {"content", "encoding", "headers", "responses", "variables"}
-_DATA = {"enum", "const", "default"}
-_UNUSED = {"callbacks", "externalDocs", "flows", "links", "scopes", "security", "xml"}
+_DATA = {"enum", "const", "default", "security"}
+_UNUSED = {"callbacks", "externalDocs", "flows", "links", "scopes", "xml"}
 _USED_EXTENSIONS = {"x-nullable", "x-multi-segment"}
 
 

@@ -60,7 +60,9 @@ def _refused_by(shape: Shape, schema: Schema, path: KeyPath, schemas: Schemas) -
         return
     for keyword, bound in constraints.items():
         if not _keeps_to(shape, keyword, bound):
-            yield Misfit(path, keyword, f"{name} must keep to {keyword} {shown(bound)}")
+            # An enum's values are no part of the kind, since a new one breaks nothing.
+            kind = keyword if keyword == "enum" else f"{keyword} {shown(bound)}"
+            yield Misfit(path, kind, f"{name} must keep to {keyword} {shown(bound)}")
     if shape.items and "items" in schema.keywords:
         items = schemas.read(schema.keywords["items"])
         yield from refused(shape.items, items, (*path, "*"), schemas)

@@ -1,5 +1,6 @@
 """Reading a document that may not keep to its own format. A misshapen part counts as absent."""
 
+import re
 from typing import Any
 
 from ...schema.values import JsonObject, as_text
@@ -27,6 +28,8 @@ def flag(value: Any) -> bool:
 
 def number(value: Any) -> float | None:
     """Bounds past 2^53 only restate the width of an integer, and JavaScript cannot hold them."""
+    if isinstance(value, str) and re.fullmatch(r"-?[0-9]{1,16}(\.[0-9]+)?", value):
+        value = float(value)
     if type(value) not in (int, float) or abs(value) >= 2**53:
         return None
     return int(value) if value == int(value) else float(value)

@@ -33,6 +33,7 @@ _SHAPE = _object(
     format={"const": _FORMAT},
     name={"type": "string"},
     broken=_TEXTS,
+    deleted=_TEXTS,
     selections={
         "type": "array",
         "items": _object(tags=_TEXTS, only=_TEXTS, read_only={"type": "boolean"}),
@@ -64,6 +65,8 @@ class Record:
     excerpt: Excerpt
     broken: Sequence[str] = ()
     """The breaks that an update could not mend. `--check` reports each until the spec is mended."""
+    deleted: Sequence[str] = ()
+    """The routes whose tools the user deleted. These stay out even if they leave and come back."""
 
     @property
     def tags(self) -> set[str]:
@@ -76,6 +79,7 @@ class Record:
             "format": _FORMAT,
             "name": self.name,
             "broken": self.broken,
+            "deleted": self.deleted,
             "selections": list(map(asdict, self.selections)),
             "imported": self.imported,
             "others": self.others,
@@ -121,7 +125,5 @@ def read_record(spec: Path) -> Record:
         Selection(tuple(each["tags"]), tuple(each["only"]), each["read_only"])
         for each in value["selections"]
     ]
-    excerpt = Excerpt(**value["excerpt"])
-    return Record(
-        value["name"], selections, value["imported"], value["others"], excerpt, value["broken"]
-    )
+    plain = {key: value[key] for key in ("name", "imported", "others", "broken", "deleted")}
+    return Record(**plain, selections=selections, excerpt=Excerpt(**value["excerpt"]))

@@ -1,7 +1,7 @@
 """Giving two specs the same names for the same things, so that a rename is no deletion.
 
-A tool is known by its request, an input by its place in the request, and a type or a toolset by
-where it is used. These functions change `source` in place, to the names that `target` has.
+A tool is known by its request, an input or a setting by its place in the request, and a type or
+a toolset by where it is used. `source` is changed in place, to the names that `target` has.
 """
 
 import copy
@@ -13,8 +13,7 @@ from ...schema.values import JsonObject
 from ...spec.words import claim
 from .catalogue import route
 from .loose import listed, mapping, text
-
-_NAMED_BY = {"types": ("type", "output"), "toolsets": ("toolset",)}
+from .uses import NAMED_BY, rename, used_alike, with_room
 
 
 def request_of(tool: Any) -> str:
@@ -61,10 +60,13 @@ def adopt_names(target: JsonObject, source: JsonObject, *also: JsonObject) -> No
             for key in new_keys[was]:
                 tools[key] = _with_inputs(tool, inputs.get(key, {}))
         spec["tools"] = tools
-    for section, keywords in _NAMED_BY.items():
-        names = _used_alike(source, target, section, keywords)
-        for spec in (source, *also) if names else ():
-            _rename(spec, section, keywords, names)
+    for section in NAMED_BY:
+        names = used_alike(source, target, section)
+        for spec in (source, *also):
+            rename(spec, section, names)
+    names = _setting_names(source, target)
+    for spec in (source, *also):
+        _rename_settings(spec, names)
 
 
 def _places(tool: JsonObject, has_same_path: bool) -> dict[str, str]:
@@ -90,68 +92,51 @@ def _input_names(source: JsonObject, target: JsonObject) -> dict[str, str]:
 
 
 def _with_inputs(tool: JsonObject, names: dict[str, str]) -> JsonObject:
-    fields = tool.get("input", {})
-    if not names or len({names.get(name, name) for name in fields}) < len(fields):
+    if not names or "input" not in tool:
         return tool
     method, tool = request_of(tool).partition(" ")[0], copy.deepcopy(tool)
-    for place, name in _places(tool, True).items():
+    places = _places(tool, True)
+    parts = {name: place.partition(".")[0] for place, name in places.items()}
+    names = with_room(names, parts, lambda name: f"{parts[name]}_{name}")
+    for place, name in places.items():
         if name in names and not place.startswith("path."):
             tool["input"][name]["to"] = place
             if place == _usual_place(method, names[name]):
                 del tool["input"][name]["to"]
-    if fields:
-        tool["input"] = {names.get(name, name): field for name, field in tool["input"].items()}
-    tool["http"]["request"] = PLACEHOLDER.sub(
-        lambda found: f"{{{found[1]}{names.get(found[2], found[2])}}}", request_of(tool)
-    )
+    tool["input"] = {names.get(name, name): field for name, field in tool["input"].items()}
+    tool["http"]["request"] = _with_placeholders(request_of(tool), names)
     return tool
 
 
-def _used_alike(
-    source: JsonObject, target: JsonObject, section: str, keywords: tuple[str, ...]
-) -> dict[str, str]:
-    """Each name that only `source` declares, with the one that only `target` has in its place."""
-    was, now = source.get(section, {}), mapping(target.get(section))
-    pending = [(source.get("tools"), target.get("tools")), (was, now)]
+def _slots(value: Any, place: str = "") -> Iterator[tuple[str, str]]:
+    """Each setting that `upstream` names, after the place and the text that it is sent in."""
+    for key, member in mapping(value).items():
+        yield from _slots(member, f"{place}.{key.lower()}")
+    for template in (each for each in listed(value) if isinstance(each, str)):
+        for _, name in PLACEHOLDER.findall(template):
+            yield f"{place} {PLACEHOLDER.sub('{}', template)}", name
+
+
+def _setting_names(source: JsonObject, target: JsonObject) -> dict[str, str]:
+    was, now = source["config"], mapping(target.get("config"))
+    free = [(slot, name) for slot, name in _slots(target.get("upstream")) if name not in was]
     names: dict[str, str] = {}
-    while pending:
-        for old, new in _side_by_side(*pending.pop(), keywords):
-            is_pair = old in was and old not in now and new in now and new not in was
-            if is_pair and old not in names and new not in names.values():
-                names[old] = new
-                pending.append((was[old], now[new]))
+    for slot, old in _slots(source["upstream"]):
+        new = next((n for s, n in free if s == slot and n not in names.values()), None)
+        if new and old not in now:
+            names[old] = new
     return names
 
 
-def _side_by_side(first: Any, second: Any, keywords: tuple[str, ...]) -> Iterator[tuple[str, str]]:
-    if isinstance(first, list) and isinstance(second, list):
-        first, second = dict(enumerate(first)), dict(enumerate(second))
-    for key in (key for key in mapping(first) if key in mapping(second)):
-        if key in keywords and not isinstance(first[key], dict):
-            pairs = zip(listed(first[key]), listed(second[key]), strict=False)
-            yield from ((old, new) for old, new in pairs if isinstance(new, str))
-        else:
-            yield from _side_by_side(first[key], second[key], keywords)
+def _rename_settings(spec: JsonObject, names: dict[str, str]) -> None:
+    names = with_room(names, spec["config"])
+    spec["config"] = {names.get(name, name): each for name, each in spec["config"].items()}
+    spec["upstream"] = _with_placeholders(spec["upstream"], names)
 
 
-def _rename(
-    spec: JsonObject, section: str, keywords: tuple[str, ...], names: dict[str, str]
-) -> None:
-    declared = spec.get(section, {})
-    taken = {*declared, *names.values()}
-    in_the_way = [name for name in names.values() if name in declared]
-    names = names | {name: claim(name, taken, "_") for name in in_the_way}
-
-    def visit(value: Any) -> None:
-        members = dict(enumerate(value)) if isinstance(value, list) else mapping(value)
-        for key, member in members.items():
-            if key in keywords and isinstance(member, str):
-                value[key] = names.get(member, member)
-            elif key in keywords and isinstance(member, list):
-                value[key] = [names.get(each, each) for each in member]
-            elif "request" not in members or key != "fixed":  # which holds data
-                visit(member)
-
-    spec[section] = {names.get(name, name): each for name, each in declared.items()}
-    spec["tools"] = {key: copy.deepcopy(tool) for key, tool in spec["tools"].items()}
-    visit([spec["tools"], spec[section] if section == "types" else None])
+def _with_placeholders(value: Any, names: dict[str, str]) -> Any:
+    if isinstance(value, dict):
+        return {key: _with_placeholders(member, names) for key, member in value.items()}
+    if isinstance(value, list):
+        return [_with_placeholders(member, names) for member in value]
+    return PLACEHOLDER.sub(lambda found: f"{{{found[1]}{names.get(found[2], found[2])}}}", value)

@@ -96,11 +96,11 @@ class Credentials:
         found = cls()
         for name, written in mapping(excerpt.root.get("securitySchemes")).items():
             try:
-                found._add(name, excerpt.follow(written))
+                found.add(name, excerpt.follow(written))
             except UnsupportedError as error:
                 found.notes.append(f"left out the security scheme {cut(name)}: {error}")
         if ("header", "authorization") not in found.places and _takes_authorization(excerpt):
-            found._add("authorization", {"type": "apiKey", "in": "header", "name": "Authorization"})
+            found.add("authorization", {"type": "apiKey", "in": "header", "name": "Authorization"})
         return found
 
     @property
@@ -119,7 +119,7 @@ class Credentials:
         }
         return {key: value for key, value in members.items() if value}
 
-    def _add(self, name: str, scheme: JsonObject) -> None:
+    def add(self, name: str, scheme: JsonObject) -> None:
         kind, place, key = (text(scheme.get(each)) for each in ("type", "in", "name"))
         how = text(scheme.get("scheme")).lower() if kind == "http" else kind
         about = plain(scheme.get("description"), 200)

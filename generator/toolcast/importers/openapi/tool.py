@@ -98,7 +98,7 @@ def _does(operation: Operation) -> str:
     written: JsonObject = operation.written
     summary = plain(written.get("summary"), _DOES_CHARS // 2)
     more = plain(written.get("description"), _DOES_CHARS - len(summary))
-    if content_words(summary) <= content_words(more[: 2 * len(summary)]):
+    if more and content_words(summary) <= content_words(more[: 2 * len(summary)]):
         summary = ""  # the description starts by saying the same
     words = sentences(summary, more) or f"Sends {plain(operation.request, 200)}."
     retired = "The API has deprecated this" if flag(written.get("deprecated")) else ""

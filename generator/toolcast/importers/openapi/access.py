@@ -1,0 +1,84 @@
+"""Where a spec's `upstream` does not fit the address and the ways of signing in that an API has."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from ...runtime.upstream.request import PLACEHOLDER
+from ...schema.values import JsonObject, cut
+from ...spec import Spec
+from .excerpt import Excerpt
+from .fit import Misfit
+from .inputs import Place
+from .loose import UnsupportedError, listed, mapping, text
+from .server import Credentials, base_urls
+
+_ORIGIN = re.compile(r"^(\{[^/]*|[^/]*//[^/]*)")
+
+
+def access_misfits(spec: Spec, excerpt: Excerpt, requests: Iterable[str]) -> Iterator[Misfit]:
+    operations = [excerpt.operations[request] for request in requests]
+    own, sent = _own_urls(spec), credentials_of(spec)
+    for urls in dict.fromkeys(tuple(base_urls(excerpt, each)) for each in operations):
+        message = f"the API is at {cut(urls[0], 200)}"
+        if not set(map(_path, own)) & set(map(_path, urls)):
+            yield Misfit(("upstream", "url"), _path(urls[0]), message)
+        elif "{" not in own[0] and "://" in own[0] and own[0] not in urls:
+            yield Misfit(("upstream", "url"), "host", message)
+    yield from dict.fromkeys(m for each in operations for m in _of_sign_in(excerpt, each, sent))
+
+
+def credentials_of(spec: Spec) -> dict[Place, list[str]]:
+    return _templates(_upstream(spec))
+
+
+def _upstream(spec: Spec) -> JsonObject:
+    assert spec.document
+    return mapping(spec.document.root.value.get("upstream"))
+
+
+def _templates(upstream: JsonObject) -> dict[Place, list[str]]:
+    headers, query = (mapping(upstream.get(part)).items() for part in ("headers", "query"))
+    found = {("header", name.lower()): [*map(text, listed(each))] for name, each in headers}
+    if upstream.get("basic"):
+        found.setdefault(("header", "authorization"), []).append("Basic {}")
+    return found | {("query", name): [text(each)] for name, each in query}
+
+
+def _own_urls(spec: Spec) -> list[str]:
+    """The base URL with its defaults. For a setting that has none, what its description says."""
+    settings = spec.config.fields.shape.properties if spec.config else {}
+    url = PLACEHOLDER.sub(
+        lambda found: text(settings[found[2]].get("default")) or found[0],
+        text(_upstream(spec).get("url")),
+    )
+    whole = PLACEHOLDER.fullmatch(url)
+    words = text(settings[whole[2]].get("description")).split() if whole else []
+    return [word.rstrip("./") for word in words if "/" in word] or [url.rstrip("/")]
+
+
+def _path(url: str) -> str:
+    return _ORIGIN.sub("", url)
+
+
+def _of_sign_in(
+    excerpt: Excerpt, operation: JsonObject, sent: dict[Place, list[str]]
+) -> Iterator[Misfit]:
+    """An operation lists its ways of signing in, and each way needs all of its schemes."""
+    ways = [mapping(w) for w in listed(operation.get("security", excerpt.root.get("security")))]
+    if ways and not any(all(_is_sent(excerpt, name, sent) for name in way) for way in ways):
+        names = cut(" or ".join(" with ".join(way) for way in ways), 200)
+        yield Misfit(("upstream",), names, f"the API signs in by {names}, which is not sent")
+
+
+def _is_sent(excerpt: Excerpt, name: str, sent: dict[Place, list[str]]) -> bool:
+    wanted = Credentials()
+    try:
+        wanted.add(name, excerpt.follow(excerpt.root["securitySchemes"].get(name)))
+    except UnsupportedError:
+        return False
+    # A setting that is the whole value may hold any prefix, such as "Bearer ".
+    return any(
+        own.startswith("{") or template.partition("{")[0].lower() in own.lower()
+        for place, (template,) in _templates(wanted.upstream).items()
+        for own in sent.get(place, ())
+    )
