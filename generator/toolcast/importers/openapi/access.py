@@ -71,9 +71,11 @@ def _of_sign_in(
 
 
 def _is_sent(excerpt: Excerpt, name: str, sent: dict[Place, list[str]]) -> bool:
-    wanted = Credentials()
+    schemes, wanted = mapping(excerpt.root.get("securitySchemes")), Credentials()
+    if name not in schemes:
+        return True  # the document's own fault, which says nothing of the spec
     try:
-        wanted.add(name, excerpt.follow(excerpt.root["securitySchemes"].get(name)))
+        wanted.add(name, excerpt.follow(schemes[name]))
     except UnsupportedError:
         return False
     # A setting that is the whole value may hold any prefix, such as "Bearer ".

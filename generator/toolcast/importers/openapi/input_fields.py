@@ -15,6 +15,7 @@ DEPTH = 5
 
 _ANY = ["string", "number", "boolean", "object", "array"]
 _FIRST_LEVEL_FIELDS = 600
+_STEPS = 3 * DEPTH  # a level may take an object, an array and a union
 _DESCRIPTION_CHARS = 300
 
 
@@ -82,7 +83,7 @@ class _Expansion:
         if self._budget < 0:
             raise _TooLargeError
         is_circle = bool(schema.reference) and schema.reference in above
-        if is_circle or len(above) > 2 * DEPTH:
+        if is_circle or len(above) > _STEPS:
             made = _Made(_outline(schema), is_whole=False)
         else:
             made = self._structure(schema, depth, (*above, schema.reference))
