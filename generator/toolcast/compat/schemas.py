@@ -8,7 +8,7 @@ from typing import Any
 from ..schema.documents import dotted
 from ..schema.samples import NOTHING, embed, sample, samples
 from ..schema.shape import Shape
-from ..schema.values import JsonObject, KeyPath, cut, dumps, same
+from ..schema.values import JsonObject, KeyPath, cut, same, shown
 from ..spec import ToolSpec
 from .change import Change
 from .containment import Comparison, Gap
@@ -35,13 +35,13 @@ def input_changes(old: ToolSpec, new: ToolSpec) -> Iterator[Change]:
             message = f"{field or 'the input'} now refuses keys that it never declared"
             yield Change("notice", "input-closed", old.name, message, field)
         if was.has("default") and was.accepts(was.get("default")) and path:
-            default = _shown(was.get("default"))
+            default = shown(was.get("default"))
             if not same(was.get("default"), now.get("default")):  # none is as good as null
-                then = f"is now {_shown(now.get('default'))}" if now.has("default") else "is gone"
+                then = f"is now {shown(now.get('default'))}" if now.has("default") else "is gone"
                 message = f"the default of {field} was {default} and {then}"
                 yield Change("breaking", "default-changed", old.name, message, field)
         elif path and now.has("default") and not was.has("default"):
-            message = f"{field} now defaults to {_shown(now.get('default'))}"
+            message = f"{field} now defaults to {shown(now.get('default'))}"
             yield Change("notice", "default-added", old.name, message, field)
     for gap in comparison.gaps():
         if gap.unwanted is None:  # reported above, by name
@@ -153,15 +153,11 @@ def _differences(old: Shape, new: Shape) -> str:
         if keyword == "enum" and was and now:
             for verb, first, second in (("lost", was, now), ("gained", now, was)):
                 if apart := [value for value in first if not any(same(value, v) for v in second)]:
-                    said.append(f"the enum {verb} {cut(', '.join(map(_shown, apart)), 200)}")
+                    said.append(f"the enum {verb} {cut(', '.join(map(shown, apart)), 200)}")
         elif not old.has(keyword):
-            said.append(f"{keyword} {_shown(now)} was added")
+            said.append(f"{keyword} {shown(now)} was added")
         elif not new.has(keyword):
-            said.append(f"{keyword} {_shown(was)} was dropped")
+            said.append(f"{keyword} {shown(was)} was dropped")
         else:
-            said.append(f"{keyword} went from {_shown(was)} to {_shown(now)}")
+            said.append(f"{keyword} went from {shown(was)} to {shown(now)}")
     return "; ".join(said) or "its structure changed"
-
-
-def _shown(value: Any) -> str:
-    return cut(dumps(value).decode(), 100)

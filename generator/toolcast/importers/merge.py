@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..schema.values import ABSENT, JsonObject, KeyPath, cut, dumps
+from ..schema.values import ABSENT, JsonObject, KeyPath, shown
 
 
 @dataclass
@@ -101,7 +101,7 @@ def value_at(value: Any, path: KeyPath) -> Any:
 def news(theirs: Any) -> str:
     if theirs is ABSENT:
         return "the document no longer has this"
-    return f"the document now gives {cut(dumps(theirs).decode(), 200)}"
+    return f"the document now gives {shown(theirs, 200)}"
 
 
 def _are_tables(base: Any, ours: Any, theirs: Any) -> bool:

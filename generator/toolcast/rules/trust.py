@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from ..runtime.contract import INVALID_FIELD, UNTRUSTED_FIELD
+from ..runtime.contract import ADDED_FIELDS, UNTRUSTED_FIELD
 from ..schema.documents import dotted
 from ..schema.values import hidden_characters
 from ..schema.violations import show
@@ -84,11 +84,7 @@ def untrusted_marked(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
         says_so = tool.output.is_raw and UNTRUSTED_FIELD in tool.output.shape.properties
         for path, shape in fields(tool.output):
             free = not any(f.choices or f.has("pattern", "format") for f in shape.alternatives)
-            if (
-                free
-                and "string" in (shape.types or ())
-                and path[0] not in (UNTRUSTED_FIELD, INVALID_FIELD, "next_cursor")
-            ):
+            if free and "string" in (shape.types or ()) and path[0] not in ADDED_FIELDS:
                 covered = any(dotted(path[:n]) in marked for n in range(1, len(path) + 1))
                 message = f"{label('output', path)} is free text from an open world"
                 yield Check(covered or says_so, message, written_at(tool.output, shape))

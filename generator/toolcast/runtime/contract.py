@@ -24,6 +24,8 @@ if TYPE_CHECKING:  # only a package that uses one of these loads its code
 KEY_FIELD = "idempotency_key"
 UNTRUSTED_FIELD = "untrusted_fields"
 INVALID_FIELD = "invalid_fields"
+ADDED_FIELDS = (UNTRUSTED_FIELD, INVALID_FIELD, "next_cursor")
+"""Those that toolcast itself may put in a result."""
 
 Kind: TypeAlias = Literal["tool", "resource", "prompt"]
 

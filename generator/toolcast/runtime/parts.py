@@ -84,14 +84,15 @@ class Result(Generic[T_co]):
 
 def matches(mime: str, patterns: Sequence[str]) -> bool:
     """Whether a media type, whatever its parameters, is among some such as `image/*`."""
-    return any(fnmatchcase(_essence(mime), _essence(pattern)) for pattern in patterns)
+    return any(fnmatchcase(essence(mime), essence(pattern)) for pattern in patterns)
 
 
 def is_text(mime: str) -> bool:
     return matches(mime, _TEXT_MIMES)
 
 
-def _essence(mime: str) -> str:
+def essence(mime: str) -> str:
+    """A media type without its parameters, in lower case."""
     return mime.partition(";")[0].strip().lower()
 
 

@@ -133,6 +133,11 @@ def cut(text: str, most: int = limits.ECHO_CHARS) -> str:
     return short.encode(errors="backslashreplace").decode()
 
 
+def shown(value: object, most: int = 100) -> str:
+    """A value as a message quotes it."""
+    return cut(dumps(value).decode(), most)
+
+
 def type_name(value: object) -> str:
     match value:
         case None:

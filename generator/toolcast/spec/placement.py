@@ -17,12 +17,17 @@ from .upstream import check_header
 _TO = "Write query.NAME, header.NAME, body.a.b or body. For the path, put {NAME} in `request`."
 
 
+def usual_part(method: str) -> str:
+    """The part of a request that takes an input with no `to`."""
+    return "query" if method in (*READS, "DELETE") else "body"
+
+
 class Placement:
     def __init__(self, method: str, references: References) -> None:
         self._method = method
         self._references = references
         self._report = references.document.report
-        self._usual = "query" if method in (*READS, "DELETE") else "body"
+        self._usual = usual_part(method)
         self._owners: dict[tuple[str, ...], str] = {}
         if api := references.upstream:
             self._owners = {("query", name): "upstream.query" for name in api.query}

@@ -8,8 +8,8 @@ from ...schema.values import JsonObject, cut
 from ...spec import Spec
 from .excerpt import Excerpt
 from .fit import Misfit
-from .inputs import Place
 from .loose import UnsupportedError, listed, mapping, text
+from .operation import Place
 from .server import Credentials, base_urls
 
 _ORIGIN = re.compile(r"^(\{[^/]*|[^/]*//[^/]*)")

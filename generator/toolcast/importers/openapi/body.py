@@ -3,11 +3,11 @@
 import re
 from dataclasses import dataclass, field
 
-from ...runtime.parts import is_text
+from ...runtime.parts import essence, is_text
 from ...runtime.upstream.request import FORM, JSON, READS
 from .input_fields import writable
 from .names import input_name
-from .operation import MULTIPART, Operation, Parameter, Payload, bare
+from .operation import MULTIPART, Operation, Parameter, Payload
 from .schemas import Schema, Schemas, merged
 
 WHOLE = ""
@@ -26,7 +26,7 @@ def body_of(operation: Operation, schemas: Schemas) -> Body:
     payload = operation.body()
     if not payload.schemas or operation.method in READS:
         return Body()
-    kinds = {bare(media_type): media_type for media_type in payload.schemas}
+    kinds = {essence(media_type): media_type for media_type in payload.schemas}
     choices = [
         ("json", payload.json_type),
         ("form", kinds.get(FORM)),
@@ -75,17 +75,17 @@ def _whole(written: object, payload: Payload) -> Parameter:
 
 def _raw(payload: Payload, schemas: Schemas) -> Body:
     """Any other body is one text, or one file."""
-    others = [each for each in payload.schemas if bare(each) not in (JSON, FORM, MULTIPART)]
+    others = [each for each in payload.schemas if essence(each) not in (JSON, FORM, MULTIPART)]
     first = others[0] if others else next(iter(payload.schemas))
     media_type = first if others and "*" not in first else "application/octet-stream"
     schema = schemas.read(payload.schemas[first])
-    if bare(media_type) == "text/plain" and schema.types in (
+    if essence(media_type) == "text/plain" and schema.types in (
         ("integer",),
         ("number",),
         ("boolean",),
     ):
         return Body("text", media_type, [_whole(payload.schemas[first], payload)])
     written = {"type": "string", "description": schema.keywords.get("description")}
-    if not is_text(bare(media_type)) and (schema.is_binary or schema.types != ("object",)):
+    if not is_text(media_type) and (schema.is_binary or schema.types != ("object",)):
         written["format"] = "binary"
     return Body("text", media_type, [_whole(written, payload)])

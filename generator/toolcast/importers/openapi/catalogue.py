@@ -10,7 +10,7 @@ from ...runtime.upstream.request import PLACEHOLDER, READS
 from ...schema.values import JsonObject, cut
 from ...spec.diagnostics import InputError, did_you_mean, visible
 from .document import ApiDocument
-from .loose import UnsupportedError, listed, mapping, text
+from .loose import UnsupportedError, mapping, text, texts
 from .names import snake
 
 UNASKED_OPERATIONS = 40  # some hosts drop the tools past this many
@@ -35,7 +35,7 @@ class Entry:
 
     @property
     def tags(self) -> list[str]:
-        return [text(tag) for tag in listed(self.operation.get("tags")) if text(tag)]
+        return texts(self.operation.get("tags"))
 
     @property
     def id(self) -> str:

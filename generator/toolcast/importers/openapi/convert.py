@@ -13,7 +13,7 @@ from ...spec.references import literally
 from ...spec.words import claim
 from ..yaml_text import dump
 from .excerpt import Excerpt
-from .loose import UnsupportedError, listed, mapping, text
+from .loose import UnsupportedError, listed, mapping, text, texts
 from .names import identifier, snake, tool_key
 from .operation import Operation
 from .prose import first_sentence, plain, sentences
@@ -49,7 +49,7 @@ def convert(
     requests: Sequence[str],
     name: str,
     tags: Collection[str],
-    step: Callable[[], None] = lambda: None,
+    step: Callable[[], None],
 ) -> Conversion:
     """Of an operation's tags, one that is among `tags` becomes its toolset, or else the first."""
     credentials, url = Credentials.of(excerpt), usual_url(excerpt, requests)
@@ -133,7 +133,7 @@ class _Toolsets:
         self._about = {text(tag.get("name")): tag.get("description") for tag in tags}
 
     def of(self, operation: Operation) -> str | None:
-        tags = [text(tag) for tag in listed(operation.written.get("tags")) if text(tag)]
+        tags = texts(operation.written.get("tags"))
         if not tags:
             return None
         tag = next((tag for tag in tags if tag in self._preferred), tags[0])

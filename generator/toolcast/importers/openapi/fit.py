@@ -10,10 +10,10 @@ from jsonschema_rs.canonical import Containment
 
 from ...schema.documents import dotted
 from ...schema.shape import Shape
-from ...schema.values import JsonObject, KeyPath, cut, dumps, type_name
+from ...schema.values import JsonObject, KeyPath, shown, type_name
 from .input_fields import writable
 from .outputs import Outputs
-from .schemas import CONSTRAINTS, Schema, Schemas, spread
+from .schemas import CONSTRAINTS, Schema, Schemas, forms_of, types_of
 
 _NUMBERS = {"integer", "number"}
 _NOT_FOLLOWED: JsonObject = {}
@@ -28,13 +28,9 @@ class Misfit:
     message: str
 
 
-def shown(value: Any) -> str:
-    return cut(dumps(value).decode(), 100)
-
-
 def refused(shape: Shape, schema: Schema, path: KeyPath, schemas: Schemas) -> Iterator[Misfit]:
     """What an input allows and the API does not."""
-    forms = spread(schema) or [schema]
+    forms = forms_of(schema)
     for own in (each for each in shape.alternatives if not each.variants):
         if own.is_only("null") and schema.is_nullable:
             continue
@@ -112,8 +108,7 @@ class Reader:
     def unmet(self, shape: Shape, written: Any, path: KeyPath = ()) -> Iterator[Misfit]:
         """What a result needs and the answer does not promise."""
         schema, name = self.outputs.read(written), f"the result's {dotted(path)}"
-        types = {kind for form in spread(schema) or [schema] for kind in form.types}
-        types = set(map(type_name, schema.keywords.get("enum", ()))) or types
+        types = set(map(type_name, schema.keywords.get("enum", ()))) or types_of(schema)
         if path and shape.types and (others := _beyond(types, shape.types)):
             yield Misfit(path, "answer type", f"{name} may be {others}")
             return

@@ -6,7 +6,7 @@ from typing import Any
 from ...schema.shape import Shape
 from ...schema.values import JsonObject, as_text, cut, spell_out_hidden
 from .prose import plain, sentences
-from .schemas import Schema, Schemas, spread
+from .schemas import Schema, Schemas, is_typed, spread, types_of
 from .types import Named
 
 FIELDS = 120
@@ -138,10 +138,8 @@ def _typed(types: tuple[str, ...]) -> JsonObject:
 
 
 def _outline(schema: Schema) -> JsonObject:
-    forms = spread(schema) or [schema]
-    types = dict.fromkeys(kind for form in forms for kind in form.types)
-    field = _typed(tuple(types)) if all(form.types for form in forms) else {}
-    return field | ({"items": {}} if field and "array" in types else {})
+    types = types_of(schema) if is_typed(schema) else ()
+    return _typed(types) | ({"items": {}} if "array" in types else {})
 
 
 def _any_of(forms: list[JsonObject]) -> JsonObject:

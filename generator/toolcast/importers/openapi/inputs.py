@@ -5,31 +5,24 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 
 from ...runtime.contract import KEY_FIELD
-from ...runtime.upstream.request import JSON, PLACEHOLDER, READS, SEPARATORS
+from ...runtime.parts import essence
+from ...runtime.upstream.request import JSON, PLACEHOLDER, SEPARATORS
 from ...schema.values import JsonObject, cut
+from ...spec.placement import usual_part
 from ...spec.upstream import FRAMING_HEADERS, HEADER_NAME
 from ...spec.words import claim
 from .body import WHOLE, Body
 from .input_fields import described, description, input_field, writable
 from .loose import UnsupportedError
 from .names import input_name
-from .operation import Operation, Parameter, bare
+from .operation import Operation, Parameter, Place, place_of
 from .prose import sentences
-from .schemas import Schema, Schemas, merged, spread
+from .schemas import Schema, Schemas, merged, types_of
 from .types import Named
-
-Place = tuple[str, str]
 
 # OpenAPI itself says to ignore the first three as parameters.
 _NOT_INPUTS = {"accept", "content-type", "authorization", *FRAMING_HEADERS}
 _KEY_HEADER = re.compile(r"(x-)?idempotency-?key", re.IGNORECASE)
-
-
-def place_of(parameter: Parameter) -> Place:
-    return (
-        parameter.place,
-        parameter.name.lower() if parameter.place == "header" else parameter.name,
-    )
 
 
 def as_sent(schema: Schema, *, is_json: bool) -> Schema:
@@ -115,7 +108,7 @@ class Inputs:
                     raise UnsupportedError(f"it needs {what}, but {error}") from None
                 self.notes.append(f"left out {what}: {error}")
         media_type = self.body.media_type
-        if self.body.kind == "json" and bare(media_type) != JSON and "*" not in media_type:
+        if self.body.kind == "json" and essence(media_type) != JSON and "*" not in media_type:
             self.fix("headers", "Content-Type", media_type)
 
     def fix(self, part: str, name: str, value: object) -> None:
@@ -148,7 +141,7 @@ class Inputs:
             self._in_path[parameter.name] = f"{{{'+' * parameter.has_slashes}{name}}}"
 
     def _to(self, name: str, parameter: Parameter) -> str | None:
-        usual = "query" if self.operation.method in (*READS, "DELETE") else "body"
+        usual = usual_part(self.operation.method)
         if parameter.place == "path" or (name, usual) == (parameter.name, parameter.place):
             return None
         if parameter.place == "body" and "." in parameter.name:
@@ -165,7 +158,7 @@ class Inputs:
         if not (is_whole or (one.is_binary and self.body.kind == "multipart")):
             return None
         made: JsonObject = {"type": "string"}
-        if is_whole and bare(self.body.media_type) != "text/plain":
+        if is_whole and essence(self.body.media_type) != "text/plain":
             made["contentMediaType"] = self.body.media_type
         if one.is_binary:
             made["contentEncoding"] = "base64"
@@ -175,7 +168,7 @@ class Inputs:
 
     def _style(self, parameter: Parameter, schema: Schema) -> str | None:
         style, place = parameter.style, parameter.place
-        types = {kind for form in spread(schema) or [schema] for kind in form.types}
+        types = set(types_of(schema))
         if style in ("label", "matrix"):
             raise UnsupportedError(f"toolcast does not write the style {style}")
         if style == "deep" and types & {"object", "array"}:

@@ -22,6 +22,10 @@ def text(value: Any) -> str:
     return as_text(value) if isinstance(value, str | int | float) else ""
 
 
+def texts(value: Any) -> list[str]:
+    return list(filter(None, map(text, listed(value))))
+
+
 def flag(value: Any) -> bool:
     return text(value).lower() in ("true", "yes")
 

@@ -6,10 +6,13 @@ from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import parse_qsl, quote
 
+from ...runtime.parts import essence
 from ...runtime.upstream.request import FORM, JSON, PLACEHOLDER
 from ...schema.values import JsonObject
 from .excerpt import Excerpt
-from .loose import flag, listed, mapping, text
+from .loose import flag, listed, mapping, text, texts
+
+Place = tuple[str, str]
 
 MULTIPART = "multipart/form-data"
 
@@ -47,13 +50,15 @@ class Payload:
     @property
     def json_type(self) -> str | None:
         """The media type under which it is JSON, if there is one."""
-        kinds = {bare(written): written for written in reversed(self.schemas)}
-        others = (written for written in self.schemas if re.search(r"[/+]json$", bare(written)))
+        kinds = {essence(written): written for written in reversed(self.schemas)}
+        others = (written for written in self.schemas if re.search(r"[/+]json$", essence(written)))
         return kinds.get(JSON) or next(others, None) or kinds.get("*/*")
 
 
-def bare(media_type: str) -> str:
-    return media_type.partition(";")[0].strip().lower()
+def place_of(parameter: Parameter) -> Place:
+    """What tells it from the others. A header's name matches in any case."""
+    place, name = parameter.place, parameter.name
+    return place, name.lower() if place == "header" else name
 
 
 def encoded_path(path: str) -> str:
@@ -85,8 +90,8 @@ class Operation:
         for node, shared_as in self._declared():
             name, place = text(node.get("name")), text(node.get("in"))
             if name and (place in ("query", "header", "cookie") or (place, name) in found):
-                key = (place, name.lower() if place == "header" else name)
-                found[key] = self._parameter(node, name, place, shared_as)
+                parameter = self._parameter(node, name, place, shared_as)
+                found[place_of(parameter)] = parameter
         return list(found.values())
 
     def body(self) -> Payload:
@@ -142,7 +147,7 @@ class Operation:
 
     def _media_types(self, key: str) -> list[str]:
         written = self.written.get(key) or self._excerpt.root.get(key)
-        return [text(each) for each in listed(written) if text(each)] or [JSON]
+        return texts(written) or [JSON]
 
     def _parameter(self, node: JsonObject, name: str, place: str, shared_as: str) -> Parameter:
         schema, style = node.get("schema", node), _swagger_style(node)

@@ -9,17 +9,17 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
-from ...runtime.contract import INVALID_FIELD, UNTRUSTED_FIELD
-from ...runtime.parts import is_text
+from ...runtime.contract import ADDED_FIELDS
+from ...runtime.parts import essence, is_text
 from ...runtime.upstream.request import JSON
 from ...schema.values import JsonObject
 from ...spec.words import claim
 from .input_fields import described
 from .loose import UnsupportedError
 from .names import snake
-from .operation import Operation, Payload, bare
+from .operation import Operation, Payload
 from .prose import first_sentence
-from .schemas import Schema, Schemas, merged, spread
+from .schemas import Schema, Schemas, is_typed, merged, types_of
 from .types import Named
 
 ROWS = "items"
@@ -36,7 +36,6 @@ _NAMES = {"name", "full_name", "login", "username", "title", "slug", "number"}
 _BRIEF_FIELDS = 8
 _FORMATS = ("date-time", "date", "uuid")
 _CHOICES = 20
-_ADDED = (UNTRUSTED_FIELD, INVALID_FIELD, "next_cursor")
 _MEDIA_TYPE = re.compile(r"[a-z0-9.+-]+/([a-z0-9.+-]+|\*)")
 
 
@@ -75,7 +74,7 @@ class Outputs:
 
     def content(self, operation: Operation, answer: Payload) -> JsonObject | None:
         """A tool's `content`, for an answer that is not JSON."""
-        types = [bare(each) for each in answer.schemas]
+        types = [essence(each) for each in answer.schemas]
         if not types:  # a read that gave nothing would be of no use, so the document is silent
             is_silent = operation.method == "GET" and "204" not in operation.statuses
             return {"text": {"untrusted": True}} if is_silent else None
@@ -117,10 +116,9 @@ class Outputs:
         )
 
     def _field(self, schema: Schema, level: int, *, is_item: bool = False) -> JsonObject:
-        forms = spread(schema) or [schema]
-        types = list(dict.fromkeys(kind for form in forms for kind in form.types))
-        if not all(form.types for form in forms):
+        if not is_typed(schema):
             return {}
+        types = list(types_of(schema))
         types += ["null"] if is_item and schema.is_nullable and types != ["object"] else []
         made: JsonObject = {"type": types if types[1:] else types[0]}
         if types == ["array"] and not is_item:
@@ -143,10 +141,10 @@ class Outputs:
         words = {snake(name) for name in members}
         if level == _BRIEF and len(members) > _BRIEF_FIELDS and words & _IDS and words & _NAMES:
             members = {name: each for name, each in members.items() if snake(name) in _IDS | _NAMES}
-        fields, taken = {}, {*members, *_ADDED}
+        fields, taken = {}, {*members, *ADDED_FIELDS}
         for name, member in members.items():
             made = self._member(member, level + 1)
-            if name in _ADDED:
+            if name in ADDED_FIELDS:
                 fields[claim(f"api_{name}", taken, "_")] = made | {"from": name}
             else:
                 fields[name] = made
@@ -160,4 +158,4 @@ def has_id(schema: Schema) -> bool:
 def accept_header(answer: Payload) -> str | None:
     """Some APIs give their own kind of JSON only to a request that asks for it."""
     media_type = answer.json_type or JSON
-    return None if bare(media_type) in (JSON, "*/*") or "*" in media_type else media_type
+    return None if essence(media_type) in (JSON, "*/*") or "*" in media_type else media_type

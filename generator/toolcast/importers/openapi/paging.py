@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from ...schema.values import JsonObject
+from ...spec.traits.paginate import DEFAULT_LIMIT, MAX_LIMIT
 from .loose import number, text
 from .names import snake
 from .operation import Operation, Parameter, Payload
@@ -32,7 +33,6 @@ _COUNTS_FROM_0 = re.compile(
     r"\b(0|zero)[- ](based|indexed)|\b(start|begin)\w* (at|from|with) (0|zero)\b", re.IGNORECASE
 )
 _MENTIONS_LINK = re.compile(r"\blink\W{0,2} header", re.IGNORECASE)
-_USUAL_SIZE, _MOST = 20, 100
 
 
 @dataclass(frozen=True)
@@ -75,10 +75,10 @@ def pages_of(
     if "size" in found:
         size, bounds = found["size"][0], found["size"][1].keywords
         paging["size"] = size.name
-        most = max(int(bounds.get("maximum", _MOST)), 1)
-        paginate |= {"max": most} if most < _MOST else {}
+        most = max(int(bounds.get("maximum", MAX_LIMIT)), 1)
+        paginate |= {"max": most} if most < MAX_LIMIT else {}
         least = min(int(bounds.get("minimum", 1)), most)
-        paginate |= {"default": least} if least > _USUAL_SIZE else {}
+        paginate |= {"default": least} if least > DEFAULT_LIMIT else {}
     steering = [
         each
         for each, _ in query

@@ -8,8 +8,9 @@ import copy
 from collections.abc import Iterator
 from typing import Any
 
-from ...runtime.upstream.request import PLACEHOLDER, READS
+from ...runtime.upstream.request import PLACEHOLDER
 from ...schema.values import JsonObject
+from ...spec.placement import usual_part
 from ...spec.words import claim
 from .catalogue import route
 from .loose import listed, mapping, text
@@ -82,7 +83,7 @@ def _places(tool: JsonObject, has_same_path: bool) -> dict[str, str]:
 
 
 def _usual_place(method: str, name: str) -> str:
-    return f"{'query' if method in (*READS, 'DELETE') else 'body'}.{name}"
+    return f"{usual_part(method)}.{name}"
 
 
 def _input_names(source: JsonObject, target: JsonObject) -> dict[str, str]:

@@ -132,7 +132,7 @@ class Schemas:
             if own := [tag for tag, to in tags.items() if to == mapping(written).get("$ref")]:
                 told = Schema(properties={name: {"enum": own}}, required=(name,))
                 variant = replace(both(variant, told), reference=variant.reference)
-            variants += spread(variant) or [variant]
+            variants += forms_of(variant)
         return variants
 
 
@@ -148,6 +148,20 @@ def spread(schema: Schema) -> list[Schema]:
         )
         for each in schema.variants
     ]
+
+
+def forms_of(schema: Schema) -> list[Schema]:
+    """Its variants, or the schema itself if it has none."""
+    return spread(schema) or [schema]
+
+
+def types_of(schema: Schema) -> tuple[str, ...]:
+    """Those that any of its forms names."""
+    return tuple(dict.fromkeys(kind for form in forms_of(schema) for kind in form.types))
+
+
+def is_typed(schema: Schema) -> bool:
+    return all(form.types for form in forms_of(schema))
 
 
 def merged(schema: Schema) -> Schema:

@@ -13,10 +13,9 @@ from ...spec.references import literally
 from ...spec.upstream import FRAMING_HEADERS, HEADER_NAME
 from ...spec.words import claim
 from .excerpt import Excerpt
-from .inputs import Place
 from .loose import UnsupportedError, listed, mapping, text
 from .names import identifier, namespace_of
-from .operation import Operation
+from .operation import Operation, Place, place_of
 from .prose import plain, sentences
 
 URL = "url"
@@ -164,8 +163,6 @@ def _takes_authorization(excerpt: Excerpt) -> bool:
             parameters = Operation(excerpt, request).parameters()
         except UnsupportedError:
             continue
-        if any(
-            (each.place, each.name.lower()) == ("header", "authorization") for each in parameters
-        ):
+        if ("header", "authorization") in map(place_of, parameters):
             return True
     return False

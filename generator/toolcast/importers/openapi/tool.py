@@ -8,9 +8,9 @@ from ...schema.values import JsonObject
 from ...spec.references import literally
 from ..yaml_text import Commented
 from .body import WHOLE, body_of
-from .inputs import Inputs, Place, parameters_of
+from .inputs import Inputs, parameters_of
 from .loose import UnsupportedError, flag
-from .operation import Operation
+from .operation import Operation, Place
 from .outputs import DONE, Outputs, accept_header
 from .paging import pages_of
 from .prose import plain, sentences

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
-from ...runtime.contract import INVALID_FIELD, UNTRUSTED_FIELD
+from ...runtime.contract import ADDED_FIELDS
 from ...runtime.upstream.request import PLACEHOLDER
 from ...schema.documents import dotted, pointer
 from ...schema.shape import Shape
@@ -13,9 +13,9 @@ from .access import credentials_of
 from .body import WHOLE, Body, body_of
 from .fit import Misfit, Reader, refused
 from .input_fields import writable
-from .inputs import Place, as_sent, parameters_of, place_of
+from .inputs import as_sent, parameters_of
 from .loose import UnsupportedError
-from .operation import Operation, Parameter
+from .operation import Operation, Parameter, Place, place_of
 from .outputs import Outputs
 from .schemas import Schemas, merged
 
@@ -148,9 +148,7 @@ class ToolFit:
         tool, http, answer = self._tool, self._http, self._operation.answer()
         if not tool.output:
             return
-        added = {
-            pointer(("properties", n)) for n in (UNTRUSTED_FIELD, INVALID_FIELD, "next_cursor")
-        }
+        added = {pointer(("properties", n)) for n in ADDED_FIELDS}
         reader = Reader(
             Outputs(self._schemas), http.sources, frozenset({*added, *http.header_sources})
         )

@@ -11,6 +11,9 @@ from ..durations import in_words, seconds
 from ..model import ToolSpec
 from .trait import Draft, Trait, Verdict
 
+DEFAULT_LIMIT = 20
+MAX_LIMIT = 100
+
 
 class Paginated(Trait):
     keys: ClassVar[JsonObject] = {"paginate": {"$ref": "#/$defs/paginate"}}
@@ -27,13 +30,13 @@ class Paginated(Trait):
                 "default": {
                     "type": "integer",
                     "minimum": 1,
-                    "default": 20,
+                    "default": DEFAULT_LIMIT,
                     "description": "The default `limit`.",
                 },
                 "max": {
                     "type": "integer",
                     "minimum": 1,
-                    "default": 100,
+                    "default": MAX_LIMIT,
                     "description": "The highest `limit`.",
                 },
                 "ttl": {
@@ -54,8 +57,8 @@ class Paginated(Trait):
         if not draft.read_only:
             draft.conflict("paginate", "only a read tool can be paged", "Set `effect: read`.")
         items = declared["items"]
-        most = int(declared.get("max", max(100, declared.get("default", 0))))
-        default = int(declared.get("default", min(20, most)))
+        most = int(declared.get("max", max(MAX_LIMIT, declared.get("default", 0))))
+        default = int(declared.get("default", min(DEFAULT_LIMIT, most)))
         if default > most:
             draft.conflict("paginate", f"default ({default}) is over max ({most})")
         _cap_the_list(draft, items, most)
