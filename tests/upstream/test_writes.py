@@ -198,7 +198,8 @@ def test_dropped_connections_and_kills_never_double_a_write_or_hide_one(api, db,
     tools = {"it": from_yaml(writer(http, timeout="1s"))}
     generate(spec_of(tools, upstream={"url": api.url}), tmp_path)
     chance, outcomes, lives = random.Random(5), {}, 0
-    pending = [f"note {number}" for number in range(16)]
+    # Enough that the API answers more of them than the timed kills can happen to cut off.
+    pending = [f"note {number}" for number in range(28)]
     while pending:
         lives += 1
         with Stdio(sys.executable, "-m", "demo_contract", "--db", db, cwd=tmp_path) as server:
