@@ -1,5 +1,6 @@
 """No write is sent twice, and none is reported as failed when it may have happened."""
 
+import asyncio
 import contextlib
 import random
 import sys
@@ -12,8 +13,9 @@ import pytest
 
 from tests.support.api import Raw, head, reply
 from tests.support.processes import Stdio, body, call
-from tests.support.specs import from_yaml, generate, spec_of
+from tests.support.specs import eventually, from_yaml, generate, spec_of
 from toolcast.runtime import Caller
+from toolcast.testing import CallError
 
 DECLARED = {
     "DOWN": {"when": "w", "hint": "h", "retryable": True},
@@ -140,18 +142,30 @@ def test_an_upstream_with_keys_of_its_own_is_asked_again_under_the_same_one(wrap
 
 
 def test_a_key_first_sent_without_the_header_is_not_sent_again_with_it(wrap, api, tmp_path):
-    out, db, held = tmp_path / "out", str(tmp_path / "db"), threading.Event()
-    api.answer = lambda _: held.set() or time.sleep(5)
-    generate(
-        spec_of({"it": from_yaml(writer(timeout="1s"))}, upstream={"url": f"{api.url}/v1"}), out
-    )
-    with Stdio(sys.executable, "-m", "demo_contract", "--db", db, cwd=out) as server:
-        while not held.is_set():  # a slow first call can time out before it sends anything
-            server.send(call("it", {"idempotency_key": "k"}))
-            held.wait(2)
-    assert (
-        wrap(writer(OWN_KEYS), db=db).error("it", idempotency_key="k")["error"] == "OUTCOME_UNKNOWN"
-    )
+    api.answer, db = Raw(), str(tmp_path / "db")
+    for tool in (writer(), writer(OWN_KEYS)):
+        assert wrap(tool, db=db).error("it", idempotency_key="k")["error"] == "OUTCOME_UNKNOWN"
+    assert len(api.seen) == 1
+
+
+def test_a_write_whose_time_ran_out_before_it_was_sent_does_not_use_up_the_key(wrap, api):
+    stalls = [1.5]
+
+    class Handlers:
+        async def it(self, args, ctx):
+            if stalls:  # the event loop is busy until after the deadline
+                asyncio.get_running_loop().call_soon(time.sleep, stalls.pop())
+            return (await ctx.upstream.post("/notes")).json()
+
+    def retry():
+        try:
+            return client.call("it", idempotency_key="k")
+        except CallError as error:
+            assert error.body["retryable"], error.body
+
+    handled = writer(timeout="1s").replace("http: {request: POST /notes}", "")
+    client, api.answer = wrap(handled, Handlers()), {"id": 1}
+    assert eventually(retry) == {"id": 1}
     assert len(api.seen) == 1
 
 

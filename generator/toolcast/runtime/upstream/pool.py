@@ -99,13 +99,20 @@ class Pool:
             raise NoAnswerError(TimeoutError(), was_sent=False, timed_out=True)
         transport = self._transport()
         sent, chunks, response = self._prepare(request, remaining), list[bytes](), None
+        has_begun = self.stand_in is not None
+
+        async def note_step(step: str, _: object) -> None:
+            nonlocal has_begun
+            has_begun |= step.endswith("send_request_headers.started")
+
+        sent.extensions["trace"] = note_step
         try:
             async with asyncio.timeout(remaining):
                 response = await transport.handle_async_request(sent)
                 await _read(response, chunks)
         except (httpx2.HTTPError, TimeoutError, OSError) as error:
             if response is None or response.is_success:
-                raise _no_answer(error) from None
+                raise _no_answer(error, has_begun) from None
             # The status of a refusal is enough, whatever became of its body.
         assert response is not None
         links = {
@@ -147,7 +154,7 @@ class Pool:
             (name.encode(), text.strip().encode())
             for name, text in (self._headers | request.headers).items()
         ]
-        # These end before the deadline does, which shows that nothing was sent.
+        # These end early, so that the caller has time left to try again.
         wait = min(limits.CONNECT_SECONDS, remaining / 4)
         timeouts = {"timeout": {"connect": wait, "pool": wait}}
         try:
@@ -200,11 +207,12 @@ async def _read(response: httpx2.Response, chunks: list[bytes]) -> None:
         raise BodyError(f"is over {limits.ANSWER_BYTES} bytes", "RESULT_TOO_LARGE")
 
 
-def _no_answer(error: Exception) -> Exception:
+def _no_answer(error: Exception, has_begun: bool) -> Exception:
     import httpx2
 
     if isinstance(error, httpx2.DecodingError):
         return BodyError("cannot be decompressed")
-    unsent = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.PoolTimeout, httpx2.ProxyError)
-    was_sent = not isinstance(error, unsent)
+    # A request may also have begun with a proxy, for a tunnel that then fails.
+    no_tunnel = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError)
+    was_sent = has_begun and not isinstance(error, no_tunnel)
     return NoAnswerError(error, was_sent=was_sent, timed_out=isinstance(error, TimeoutError))
