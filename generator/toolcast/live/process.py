@@ -12,6 +12,7 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from typing import IO, Any
 
+from ..runtime.scrubbing import scrub
 from ..schema.values import JsonObject, cut, dumps
 from .channel import REPLY_BYTES, ChannelError, answers, parse_message
 
@@ -90,7 +91,7 @@ class ProcessChannel:
 
     def _stderr(self) -> str:
         lines = [line.decode(errors="replace").strip() for line in list(self._last_words)]
-        return f"; its stderr ends: {cut(' | '.join(lines), 400)}" if lines else ""
+        return f"; its stderr ends: {cut(scrub(' | '.join(lines)), 400)}" if lines else ""
 
     def _write(self, stdin: IO[bytes]) -> None:
         with contextlib.suppress(OSError), stdin:

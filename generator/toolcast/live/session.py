@@ -9,6 +9,7 @@ from typing import Any
 from ..runtime import VERSION
 from ..runtime.protocol.headers import headers_for, mirrored_arguments
 from ..runtime.protocol.jsonrpc import METHOD_NOT_FOUND
+from ..runtime.scrubbing import scrub
 from ..schema.values import JsonObject, cut
 from ..spec import InputError
 from ..spec.other_lists import LISTS
@@ -112,7 +113,8 @@ class Session:
 def connect_command(
     command: Sequence[str], timeout: float
 ) -> contextlib.AbstractContextManager[Session]:
-    return _session(cut(shlex.join(command), 100), lambda: ProcessChannel(command, timeout))
+    label = cut(scrub(shlex.join(command)), 100)
+    return _session(label, lambda: ProcessChannel(command, timeout))
 
 
 def connect_url(

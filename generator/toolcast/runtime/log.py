@@ -7,12 +7,10 @@ import stat
 import sys
 import threading
 import time
-import traceback
 from functools import cache, lru_cache
 from typing import Any
 
-from ..schema.values import dumps
-from .secrets import mask
+from .scrubbing import about, scrub, traceback_of
 
 _CHUNK_CHARS = 1024  # as UTF-8, this fits whenever a pipe has any room
 _PATIENCE_SECONDS = 1
@@ -21,9 +19,7 @@ _writing = threading.Lock()
 
 
 def log(**record: Any) -> None:
-    masked = {key: mask(item) if isinstance(item, str) else item for key, item in record.items()}
-    line = dumps({"time": _timestamp(int(time.time())), **masked})
-    _write(line.decode() + "\n")
+    _write(_as_json(int(time.time()), record) + "\n")
 
 
 def log_call(tool: str, caller: str | None, outcome: str, seconds: float) -> None:
@@ -33,12 +29,18 @@ def log_call(tool: str, caller: str | None, outcome: str, seconds: float) -> Non
 
 @lru_cache(maxsize=64)
 def _start_of_line(second: int, tool: str, caller: str | None, outcome: str) -> str:
-    record = {"time": _timestamp(second), "tool": tool, "caller": caller, "outcome": outcome}
-    return json.dumps(record, separators=(",", ":"), default=str).removesuffix("}") + ',"ms":'
+    record = {"tool": tool, "caller": caller, "outcome": outcome}
+    return _as_json(second, record).removesuffix("}") + ',"ms":'
+
+
+def _as_json(second: int, record: dict[str, Any]) -> str:
+    """It is ASCII, so nothing in it can act on a terminal."""
+    clean = {key: scrub(item) if isinstance(item, str) else item for key, item in record.items()}
+    return json.dumps({"time": _timestamp(second), **clean}, separators=(",", ":"), default=str)
 
 
 def outage(error: Exception) -> None:
-    log(problem=f"the store is unavailable: {error}")
+    log(problem=f"the store is unavailable: {about(error)}")
 
 
 def incident(tool: str, error: BaseException) -> str:
@@ -50,7 +52,7 @@ def incident(tool: str, error: BaseException) -> str:
 
 
 def log_traceback(error: BaseException) -> None:
-    _write(mask("".join(traceback.format_exception(error))))
+    _write(traceback_of(error))
 
 
 def _write(text: str) -> None:
