@@ -35,7 +35,10 @@ class LazyStore:
 class UnitOfWork:
     """Ends in one of two ways, whichever is first: the worker commits, or the loop abandons it."""
 
-    def __init__(self, store: LazyStore | None, write: bool, has_thread: bool) -> None:
+    def __init__(
+        self, store: LazyStore | None, write: bool, has_thread: bool, seconds: float | None = None
+    ) -> None:
+        self._seconds = seconds
         self._store = store
         self._write = write
         self.has_thread = has_thread
@@ -57,7 +60,7 @@ class UnitOfWork:
             if self.abandoned:
                 raise Refusal("TIMEOUT")
             if self.transaction is None:
-                self.transaction = store.begin(write=self._write)
+                self.transaction = store.begin(write=self._write, seconds=self._seconds)
             return self.transaction
 
     def database(self) -> Database:

@@ -226,7 +226,7 @@ class Key:
         transaction.wait = limits.LOCK_WAIT_SECONDS if is_first else 10 * _POLL_SECONDS
         try:
             if transaction.execute(self._pending(transaction), {"id": self.id}).all():
-                transaction.checkpoint(self.timeout + limits.COMMIT_WAIT_SECONDS)
+                transaction.checkpoint()
                 return True
         except StoreUnavailableError:
             if is_first:

@@ -13,6 +13,7 @@ from ...schema.values import fingerprint
 from .. import limits
 from ..contract import Idempotency, Traits
 from ..database import Database
+from ..errors import StoreUnavailableError
 from .backends import backend_for
 from .idempotency import Key
 from .rate_limit import count_call
@@ -20,7 +21,6 @@ from .revisions import is_up_to_date
 from .transaction import Transaction
 
 _OWN_MIGRATIONS = Path(__file__).with_name("migrations")
-_MIGRATION_WAIT_SECONDS = 60
 _PRUNE_EVERY = 200
 _PRUNE_ROWS = 1000
 _USE = """
@@ -45,8 +45,14 @@ class Store:
     @contextlib.contextmanager
     def transaction(self, *, write: bool = True) -> Iterator[Database]:
         """For an operator's commands: what `ctx.db` is to a handler, committed on leaving."""
-        with self._transaction(write=write) as transaction:
+        with contextlib.closing(self.begin(write=write)) as transaction:
             yield transaction.database
+            transaction.commit()
+
+    def check(self) -> None:
+        """Raise what a call would meet. SQLite's write lock is left alone, as it is often taken."""
+        with self._transaction(write=self._backend.dialect != "sqlite") as transaction:
+            transaction.execute("SELECT 1 FROM toolcast_secrets LIMIT 1")
 
     def close(self) -> None:
         self._backend.close()
@@ -54,22 +60,30 @@ class Store:
     def migrate(self) -> None:
         if self._migrated:  # every use of `ctx.db` comes this way
             return
-        with self._migrating:
-            if not self._migrated:
-                with contextlib.closing(Transaction(self._backend, write=False)) as transaction:
-                    is_current = is_up_to_date(transaction, self._migrations)
-                if not is_current:
-                    self._upgrade()
-                self._migrated = True
+        if not self._migrating.acquire(timeout=limits.MIGRATION_WAIT_SECONDS):
+            raise StoreUnavailableError("it is still being migrated")
+        try:
+            if not (self._migrated or self._is_up_to_date()):
+                self._upgrade()
+            self._migrated = True
+        finally:
+            self._migrating.release()
+
+    def _is_up_to_date(self) -> bool:
+        transaction = Transaction(self._backend, write=False, seconds=limits.STORE_SECONDS)
+        with contextlib.closing(transaction):
+            return is_up_to_date(transaction, self._migrations)
 
     def _upgrade(self) -> None:
         from .migrate import upgrade  # Alembic takes longer to import than a server to start
 
         with (
             contextlib.closing(self._backend.for_migration()) as backend,
-            contextlib.closing(Transaction(backend, write=True)) as transaction,
+            contextlib.closing(
+                Transaction(backend, write=True, seconds=limits.MIGRATION_SECONDS)
+            ) as transaction,
         ):
-            transaction.wait = _MIGRATION_WAIT_SECONDS
+            transaction.wait = limits.MIGRATION_WAIT_SECONDS
             with transaction.connection() as connection:
                 backend.before_migration(connection)
                 for owner, folder in self._migrations.items():
@@ -77,13 +91,16 @@ class Store:
                         backend.after_migration(connection)
             transaction.commit()
 
-    def begin(self, *, write: bool, durable: bool = True) -> Transaction:
+    def begin(
+        self, *, write: bool, durable: bool = True, seconds: float | None = None
+    ) -> Transaction:
         self.migrate()
-        return Transaction(self._backend, write=write, durable=durable)
+        return Transaction(self._backend, write=write, durable=durable, seconds=seconds)
 
     @contextlib.contextmanager
     def _transaction(self, *, write: bool, durable: bool = True) -> Iterator[Transaction]:
-        with contextlib.closing(self.begin(write=write, durable=durable)) as transaction:
+        transaction = self.begin(write=write, durable=durable, seconds=limits.STORE_SECONDS)
+        with contextlib.closing(transaction):
             yield transaction
             transaction.commit()
 

@@ -12,7 +12,10 @@ import sqlalchemy as sa
 from .. import limits
 from ..database import Database, Parameters
 from ..errors import Refusal, SetupError, StoreUnavailableError
-from .backends import Postgres, Sqlite, driver
+from ..shares import OWNER
+from .alarms import clear_alarm, set_alarm
+from .backends import Backend
+from .lease import Lease, Terms, driver
 
 _ENDS_TRANSACTION = re.compile(r"\s*(begin|start|commit|end|rollback|abort)\b", re.IGNORECASE)
 _NOT_YOURS = "only the runtime begins and ends transactions"
@@ -21,15 +24,17 @@ _NOT_YOURS = "only the runtime begins and ends transactions"
 class Transaction:
     """It begins with its first statement, so a call that never uses the store takes no lock."""
 
-    def __init__(self, backend: Sqlite | Postgres, *, write: bool, durable: bool = True) -> None:
+    def __init__(
+        self, backend: Backend, *, write: bool, durable: bool = True, seconds: float | None = None
+    ) -> None:
         self._backend = backend
-        self._write = write
-        self._durable = durable
+        self._terms = Terms(write, durable, seconds, limits.LOCK_WAIT_SECONDS, OWNER.get())
+        self._lease: Lease | None = None
         self._connection: sa.Connection | None = None
         self._raw: Any = None
         self._busy = threading.Lock()  # held while the connection is in use
         self._ending = threading.Lock()  # held while it is interrupted or given up
-        self._revoked = False
+        self._revoked: Refusal | None = None
         self._closed = False
         self._outage: StoreUnavailableError | None = None
         self.dialect: Literal["sqlite", "postgresql"] = backend.dialect
@@ -51,22 +56,27 @@ class Transaction:
                 if self._raw is not None and not self._backend.is_open(self._raw):
                     raise SetupError(f"a statement ended the transaction: {_NOT_YOURS}")
                 if self._connection is None and not self._revoked:
-                    self._connection = self._backend.begin(
-                        write=self._write, durable=self._durable, wait=self.wait
-                    )
-                    self._raw = driver(self._connection)
-                if self._connection is None or self._revoked:
-                    raise Refusal("TIMEOUT")
+                    self._begin()
+                if self._revoked:
+                    raise self._revoked
+                assert self._connection is not None
                 yield self._connection
             except Exception as error:
                 cause = getattr(error, "orig", None) or error
                 if self._revoked:
-                    raise Refusal("TIMEOUT") from error
-                if self._backend.is_outage(cause):
+                    raise self._revoked from None
+                if self._backend.is_outage(cause, self._terms):
                     outage = StoreUnavailableError(str(cause).strip())
                     self._outage = None if self._has_survived() else outage
                     raise outage from error
                 raise
+
+    def _begin(self) -> None:
+        self._lease = self._backend.begin(self._terms._replace(wait=self.wait))
+        self._connection = self._lease.connection
+        self._raw = driver(self._connection)
+        if self._terms.seconds:
+            set_alarm(self._expire, self._terms.seconds)
 
     def _has_survived(self) -> bool:
         """After a lock that could not be had, say, a savepoint can still mend things."""
@@ -82,9 +92,9 @@ class Transaction:
             self._backend.fetch(result)
             return result
 
-    def checkpoint(self, seconds: float) -> None:
-        """Mark the point that `undo` goes back to, in a transaction that may last this long."""
-        self.execute(self._backend.checkpoint(seconds))
+    def checkpoint(self) -> None:
+        """Mark the point that `undo` goes back to."""
+        self.execute("SAVEPOINT checkpoint")
 
     def undo(self) -> None:
         """Undo all since the checkpoint, and keep the locks that were held then."""
@@ -114,13 +124,19 @@ class Transaction:
         self._closed = True
         self.restart()
 
-    def revoke(self) -> None:
+    def revoke(self, reason: Refusal | None = None) -> None:
         """Refuse further statements, and roll back soon even if the owner never returns."""
-        self._revoked = True
+        self._revoked = self._revoked or reason or Refusal("TIMEOUT")
         threading.Thread(target=self._roll_back_for_owner, daemon=True).start()
 
+    def _expire(self) -> None:
+        self.revoke(StoreUnavailableError(f"a transaction took over {self._terms.seconds:g} s"))
+
     def _roll_back_for_owner(self) -> None:
-        while not self._busy.acquire(timeout=0.05):
+        if lease := self._lease:  # a database that has gone silent heeds no cancellation
+            set_alarm(lease.cut, limits.CANCEL_SECONDS)
+        pause = 0.025
+        while not self._busy.acquire(timeout=(pause := min(2 * pause, 1))):
             with self._ending, contextlib.suppress(Exception):
                 if self._raw is not None:
                     self._backend.interrupt(self._raw)
@@ -135,9 +151,11 @@ class Transaction:
             self._busy.release()
 
     def _release(self) -> None:
-        if self._raw is not None:
-            self._raw = None
-            self._backend.ended(write=self._write)
+        lease, self._lease, self._raw = self._lease, None, None
+        if lease:
+            clear_alarm(self._expire)
+            clear_alarm(lease.cut)
+            lease.release()
 
 
 class _Restricted:
