@@ -59,6 +59,9 @@ class Tools:
             self.verify_bearer_token = self._verify
 
     def _verify(self, token, ctx):
+        if token == "hang":
+            print("checking", file=sys.stderr)
+            time.sleep(999)
         return {"root": Caller("root", ["admin"]), "guest": Caller("guest")}.get(token)
 
     async def echo(self, args, ctx):
@@ -157,6 +160,9 @@ class Tools:
         return {"caller": ctx.caller, "scopes": sorted(ctx.scopes)}
 
     admin = whoami
+
+    async def picky(self, args, ctx):
+        return {"sum": sum(args.numbers), "length": len(args.long or args.plain or "")}
 
     def blocks(self, args, ctx):
         return [{"type": "text", "text": "a"}, {"type": "image", "data": "AA==", "mimeType": "x/y"}]

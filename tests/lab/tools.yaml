@@ -59,6 +59,13 @@ tools:
   marks: {effect: read, output: {marks: {type: array, items: {type: string}}}}
   whoami: {effect: read}
   admin: {effect: read, scopes: [admin]}
+  picky:
+    effect: read
+    input:
+      short: {type: string, maxLength: 64, pattern: '(?=.*\d)a', optional: true}
+      long: {type: string, pattern: '(?=.*\d)a', optional: true}
+      plain: {type: string, pattern: '^[a-z]*(?<!x)$', optional: true}
+      numbers: {type: array, uniqueItems: true, items: {type: integer}, default: []}
   blocks: {effect: read}
   rows: &rows
     effect: read

@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from .auth import Jwt, Verifier, own_verifier
 from .config import Config
-from .context import Transport
+from .context import Caller, Transport
 from .contract import Contract
 from .handlers import MIGRATIONS, VERIFIER, Handler, bind, find_hook, mock
 from .lifespan import Lifespan, has_members, needs_entering
+from .shares import Owner
 from .unit_of_work import LazyStore
 
 if TYPE_CHECKING:
@@ -98,6 +99,10 @@ class App:
     def scope(self) -> list[str]:
         """What else a key or cursor is bound to. Staging and production may share one store."""
         return self.upstream.scope if self.upstream else []
+
+    def owner(self, caller: Caller) -> Owner:
+        """Whose share a caller draws on."""
+        return caller.id if caller.authenticated and self.transport == "http" else None
 
     def close(self) -> None:
         if self.store and self.store.opened:

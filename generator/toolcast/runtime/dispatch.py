@@ -20,6 +20,7 @@ from .contract import Contract, Tool
 from .errors import Refusal
 from .origin import Origin
 from .reply import Reply, refusal_for
+from .scrubbing import PRIVATE
 from .workers import on_this_loop
 
 Ask: TypeAlias = Callable[[str, JsonObject], Awaitable[JsonObject | None]]
@@ -55,6 +56,11 @@ class Dispatcher:
         self.local = Caller("local", contract.scopes, authenticated=False)
         self._supervisor = Supervisor()
         self._chains: dict[str, Chain] = {}
+
+    @property
+    def has_room(self) -> bool:
+        """Whether a caller with no call in flight could start one."""
+        return self._supervisor.room.free > 0
 
     async def open(self) -> None:
         """Enter the handlers' lifespan, if they have one, on the loop that will run the calls."""
@@ -129,6 +135,7 @@ class Dispatcher:
     async def identify(self, token: str) -> Caller:
         """The token's owner. Raises a Refusal if it has none, or if that cannot be told now."""
         verifier = self.app.verifier
+        PRIVATE.set(token)
         try:
             async with asyncio.timeout(limits.TOKEN_WAIT_SECONDS):
                 caller = await verifier(token) if verifier and token else None
@@ -186,13 +193,28 @@ class Dispatcher:
             attempt.caller, attempt.task = caller.id, None
             self._admit(attempt, Call(self.app, tool, arguments, caller, origin))
 
-    def _admit(self, attempt: Attempt, call: Call) -> None:
+    async def _admit_later(
+        self, checking: Awaitable[None], attempt: Attempt, call: Call, passed: int
+    ) -> None:
+        try:
+            await checking
+        except BaseException as error:
+            return attempt.fail(call.tool, error)
+        if not attempt.is_over:
+            attempt.task = None
+            self._admit(attempt, call, passed)
+
+    def _admit(self, attempt: Attempt, call: Call, passed: int = 0) -> None:
+        """`passed` is how many of the checks are done."""
         tool = call.tool
         try:
             if (chain := self._chains.get(tool.method)) is None:
                 chain = self._chains[tool.method] = compose(tool, self.app)
-            for check in chain.checks:
-                check(call)
+            for number, check in enumerate(chain.checks[passed:], passed + 1):
+                if checking := check(call):
+                    later = self._admit_later(checking, attempt, call, number)
+                    attempt.task = asyncio.create_task(later)
+                    return
             self._supervisor.run(attempt, call, chain.run)
         except Exception as error:
             attempt.refuse(refusal_for(tool, error))

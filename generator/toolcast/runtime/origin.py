@@ -1,6 +1,6 @@
 """What comes with a call beside its name, its arguments and its caller."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
@@ -25,3 +25,7 @@ class Origin:
     responses: Any = None
     """The client's answers by key, and in `state` what it got with the question. Both unchecked."""
     state: Any = None
+    size: int = 0
+    """The bytes that the request took up as it arrived."""
+    on_missing_scopes: Callable[[Sequence[str]], None] = lambda _: None
+    """Is told all the scopes that the call needs, if it is refused for the lack of one."""

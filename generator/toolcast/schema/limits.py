@@ -7,3 +7,7 @@ REPAIR_VALUES = 10_000
 SMALL_INPUT_VALUES = 1_000
 SMALL_INPUT_CHARS = 100_000
 SMALL_INPUT_DEPTH = 16
+# From these sizes, arguments are validated in another process. `costs.py` says which applies.
+SLOW_RULE_BYTES = 2_048
+MANY_VALUES_BYTES = 256 * 1024
+PATTERN_STEPS = 1_000_000  # the engine's own limit on backtracking

@@ -3,13 +3,13 @@
 import copy
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import Any, ParamSpec, TypeVar
+from typing import Any, NamedTuple, ParamSpec, TypeVar
 
 from .defaults import defaults_may_clash, with_defaults, with_integers
 from .documents import close, compile_for_text, resolve
 from .repair import Repair
 from .shape import Shape
-from .values import JsonObject
+from .values import JsonObject, dumps, loads
 from .violations import Violation, find_violations
 
 P = ParamSpec("P")
@@ -30,11 +30,11 @@ class SchemaError(ValueError):
 
     def __init__(self, shape: Shape, value: Any) -> None:
         self._shape = shape
-        self._value = value
+        self.value = value
 
     @cached_property
     def violations(self) -> list[Violation]:
-        return find_violations(self._shape, self._value)
+        return find_violations(self._shape, self.value)
 
     def __str__(self) -> str:
         return " ".join(violation.message(echo=False) for violation in self.violations)
@@ -49,6 +49,24 @@ class Checker:
     def problems(self, value: Any) -> list[str]:
         """Sentences that name the place and the rule, and do not quote the value."""
         return [found.message(echo=False) for found in find_violations(self._shape, value)]
+
+
+class Mending(NamedTuple):
+    """Whether invalid arguments are repaired, and whether as boldly as suits a tool that reads."""
+
+    repairs: bool
+    only_reads: bool
+
+
+class Accepted(JsonObject):
+    """Arguments that have been validated elsewhere, so that `accept` need not do it again."""
+
+    def __init__(self, arguments: JsonObject, completed: JsonObject) -> None:
+        super().__init__(arguments)
+        self._completed = dumps(completed)
+
+    def completed(self) -> JsonObject:
+        return dict(loads(self._completed))
 
 
 class Input:
@@ -66,6 +84,25 @@ class Input:
         repair = Repair(drop_empty=drop_empty, spell_integers=spell_integers)
         repaired: JsonObject = repair.value([self.shape], arguments)
         return repaired
+
+    def mend_and_parse(
+        self, arguments: JsonObject, parse: Callable[[JsonObject], T], mending: Mending
+    ) -> tuple[JsonObject, T]:
+        """The arguments, repaired if `parse` refuses them, and what it makes of them."""
+        try:
+            return arguments, parse(arguments)
+        except SchemaError:
+            if not mending.repairs:
+                raise
+        bold = mending.only_reads
+        arguments = self.repair(arguments, drop_empty=bold, spell_integers=bold)
+        return arguments, parse(arguments)
+
+    @cached_property
+    def slow_from(self) -> float:
+        from .costs import slow_from
+
+        return slow_from(self.schema)
 
     def extra(self, values: JsonObject) -> JsonObject:
         """The arguments that an open schema lets through without declaring them."""
@@ -87,6 +124,8 @@ def _acceptor(shape: Shape) -> Callable[[JsonObject], JsonObject]:
     )
 
     def accept(arguments: JsonObject) -> JsonObject:
+        if type(arguments) is Accepted:
+            return arguments.completed()
         try:
             valid = is_valid(arguments)
         except UnicodeEncodeError:

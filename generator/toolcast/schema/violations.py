@@ -67,7 +67,7 @@ def find_violations(shape: Shape, value: Any) -> list[Violation]:
     try:
         if shape.accepts(value):
             return []
-        if not _is_small(value):
+        if not is_small(value):
             return [_first_violation(shape, value)]
         errors = shape.validator.iter_errors(value)
         return list(islice(explain_errors(shape, errors), limits.VIOLATIONS))
@@ -106,7 +106,7 @@ def _short(path: KeyPath) -> KeyPath:
     return tuple(cut(step) if isinstance(step, str) else step for step in path[:20])
 
 
-def _is_small(value: Any) -> bool:
+def is_small(value: Any) -> bool:
     level, values, chars = [value], 0, 0
     for _ in range(limits.SMALL_INPUT_DEPTH):
         values += sum(len(item) for item in level if isinstance(item, dict | list))
@@ -122,8 +122,8 @@ def _is_small(value: Any) -> bool:
     return False
 
 
-class _Skipped:
-    """Stands in for a union keyword, whose error would hold every error of every branch."""
+class Skipped:
+    """Stands in for a keyword that is not to be checked."""
 
     def __init__(self, parent: JsonObject, value: Any, path: list[str | int]) -> None:
         pass
@@ -135,8 +135,8 @@ class _Skipped:
 def _first_violation(shape: Shape, value: Any) -> Violation:
     from jsonschema_rs import ValidationError
 
-    try:
-        compile_schema(shape.root, keywords={"anyOf": _Skipped, "oneOf": _Skipped}).validate(value)
+    try:  # a union's error would hold every error of every branch
+        compile_schema(shape.root, keywords={"anyOf": Skipped, "oneOf": Skipped}).validate(value)
     except ValidationError as error:
         return next(_explain(shape, error))
     members = shape.properties.items() if isinstance(value, dict) else ()
@@ -169,13 +169,14 @@ def _explain(root: Shape, error: jsonschema_rs.ValidationError) -> Iterator[Viol
         case Kind.Enum(options):
             close = nearest(value, options) if isinstance(value, str) else None
             yield Violation(path, rule, expectation(rule, options), show(value), close)
+        case Kind.BacktrackLimitExceeded():
+            limit = f"the limit of {limits.PATTERN_STEPS:,} steps"
+            yield Violation(path, rule, f"is too long to match against its pattern within {limit}")
         case _:
-            limit = (
-                next(iter(error.kind.as_dict().values()), None) if rule in EXPECTATIONS else None
-            )
+            facts = error.kind.as_dict().values() if rule in EXPECTATIONS else ()
             sized = rule in _SIZE_RULES and isinstance(value, str | list | dict)
             got = str(len(value)) if sized else show(value)  # type: ignore[arg-type]
-            yield Violation(path, rule, expectation(rule, limit), got)
+            yield Violation(path, rule, expectation(rule, next(iter(facts), None)), got)
 
 
 def _explain_union(

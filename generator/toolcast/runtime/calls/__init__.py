@@ -1,7 +1,7 @@
 """The steps of a call, one in each file. A tool gets only those that apply to it.
 
 A check is a module with `check(call)`. It may raise a Refusal at once, on the event loop, before
-the call takes up any room.
+the call takes up any room. If it needs time it returns an awaitable, and the call goes on after it.
 
 A stage is a module with `async run(call, proceed)`. It wraps the rest of a call, within its
 timeout, and returns `await proceed(call)`, returns a reply without it, or raises a Refusal.
@@ -11,7 +11,7 @@ shares between calls must be safe to use from several threads. `around` alone is
 """
 
 import importlib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from types import ModuleType
@@ -43,7 +43,7 @@ STAGES: Steps = {
 
 @dataclass(frozen=True)
 class Chain:
-    checks: Sequence[Callable[[Call], None]]
+    checks: Sequence[Callable[[Call], Awaitable[None] | None]]
     run: Proceed
 
 

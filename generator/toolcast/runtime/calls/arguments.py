@@ -1,9 +1,11 @@
 """Validating the arguments, repairing them where that is safe, and saying what is wrong."""
 
+from collections.abc import Awaitable
 from dataclasses import replace
 
 from ...schema.documents import dotted
-from ...schema.validation import SchemaError
+from ...schema.limits import SLOW_RULE_BYTES
+from ...schema.validation import Mending, SchemaError
 from ...schema.values import KeyPath
 from ...schema.violations import Violation, declared_at
 from ..contract import Tool
@@ -11,7 +13,7 @@ from ..errors import Refusal
 from .call import Call
 
 
-def check(call: Call) -> None:
+def check(call: Call) -> Awaitable[None] | None:
     tool, contract = call.tool, call.app.contract
     if ignored := contract.ignore_arguments:
         declared = tool.input.shape.properties
@@ -20,18 +22,24 @@ def check(call: Call) -> None:
             for name, value in call.arguments.items()
             if name not in ignored or name in declared
         }
+    mending = Mending(contract.repair, tool.read_only)
+    if call.origin.size >= SLOW_RULE_BYTES and call.origin.size >= tool.input.slow_from:
+        return _check_elsewhere(call, mending)
     try:
-        try:
-            call.typed_arguments = tool.parse(call.arguments)
-        except SchemaError:
-            if not contract.repair:
-                raise
-            call.arguments = tool.input.repair(
-                call.arguments, drop_empty=tool.read_only, spell_integers=tool.read_only
-            )
-            call.typed_arguments = tool.parse(call.arguments)
+        parsed = tool.input.mend_and_parse(call.arguments, tool.parse, mending)
     except SchemaError as error:
         raise _refusal(tool, error.violations) from None
+    call.arguments, call.typed_arguments = parsed
+    return None
+
+
+async def _check_elsewhere(call: Call, mending: Mending) -> None:
+    from ..validators import validate
+
+    verdict = await validate(call.tool.input, call.arguments, mending, call.owner)
+    if isinstance(verdict, list):
+        raise _refusal(call.tool, verdict)
+    call.arguments, call.typed_arguments = verdict, call.tool.parse(verdict)
 
 
 def _refusal(tool: Tool, violations: list[Violation]) -> Refusal:

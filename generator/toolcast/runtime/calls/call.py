@@ -9,6 +9,7 @@ from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 from ...schema.values import JsonObject
+from .. import limits
 from ..app import App
 from ..context import Caller, Context
 from ..contract import KEY_FIELD, Tool
@@ -40,7 +41,9 @@ class Call:
         self.loop = asyncio.get_running_loop()
         self.has_thread = not handler.is_async
         """Whether the stages run on a worker thread, as they do for a plain handler."""
-        self.work = UnitOfWork(app.store, not tool.read_only, self.has_thread)
+        longest = tool.timeout + limits.COMMIT_WAIT_SECONDS
+        self.work = UnitOfWork(app.store, not tool.read_only, self.has_thread, longest)
+        self.owner = app.owner(caller)
         self.origin = origin
         self.context = Context(
             caller.id,
@@ -84,7 +87,7 @@ class Call:
         # A request gives up just before the call does, since it knows better what has happened.
         deadline = self.deadline - min(_MARGIN_SECONDS, self.tool.timeout / 10)
         key = (self.key.id, self.key.is_resumed) if self.key else (None, False)
-        return Upstream(pool, self.tool, self.loop, deadline, self.may_run_twice, *key)
+        return Upstream(pool, self.tool, self.loop, deadline, self.may_run_twice, self.owner, *key)
 
     async def blocking(self, function: Callable[..., T], *arguments: Any) -> T:
         """Run something that may block, such as a use of the store, away from the event loop."""

@@ -16,6 +16,8 @@ from ..contract import Tool
 from ..errors import Refusal
 from ..log import log_call
 from ..reply import Reply, failure, refusal_for
+from ..scrubbing import PRIVATE
+from ..shares import OWNER, Shares
 from ..workers import cancel_and_wait, is_cancellation, run_without_loop, start_in_thread
 from .call import Call, Proceed
 
@@ -111,11 +113,12 @@ class Supervisor:
 
     def __init__(self) -> None:
         self._in_flight: dict[Attempt, Call] = {}  # until they really end, answered or not
+        self.room = Shares(limits.CALLS_IN_FLIGHT)
         self._timers: dict[asyncio.AbstractEventLoop, tuple[float, asyncio.TimerHandle]] = {}
         """A server has one loop, but tests may call it from several."""
 
     def run(self, attempt: Attempt, call: Call, stages: Proceed) -> None:
-        if len(self._in_flight) >= limits.CALLS_IN_FLIGHT:
+        if not self.room.take(call.owner):
             raise Refusal("SERVER_UNAVAILABLE", "Too many calls are in flight.")
         attempt.call = call
         attempt.deadline = call.deadline = time.monotonic() + call.tool.timeout
@@ -128,7 +131,7 @@ class Supervisor:
         try:
             start_in_thread(run_without_loop, running)
         except RuntimeError:  # the system has no thread to give
-            del self._in_flight[attempt]
+            self._forget(attempt)
             running.close()
             raise
 
@@ -140,16 +143,21 @@ class Supervisor:
         )
 
     async def _run(self, attempt: Attempt, call: Call, stages: Proceed) -> None:
+        OWNER.set(call.owner)
+        PRIVATE.set(call.arguments)
         try:
             try:
                 reply = await stages(call)
             finally:
-                del self._in_flight[attempt]
+                self._forget(attempt)
                 call.work.abandoned = True  # so that work which the handler left running can stop
         except BaseException as error:
             attempt.fail(call.tool, error)
         else:
             attempt.answer(reply)
+
+    def _forget(self, attempt: Attempt) -> None:
+        self.room.give_back(self._in_flight.pop(attempt).owner)
 
     def _wake_by(self, loop: asyncio.AbstractEventLoop, deadline: float) -> None:
         due, timer = self._timers.get(loop, _NO_TIMER)

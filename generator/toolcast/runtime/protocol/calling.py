@@ -33,6 +33,7 @@ def run(
     token = request.meta.get("progressToken")
     progress = None if token is None else _progress(exchange, token)
     origin = Origin(request.id, request.meta, client.headers, exchange.version, progress, uri)
+    origin.size, origin.on_missing_scopes = request.size, client.on_missing_scopes
     tool = dispatcher.contract.by_name.get(target) if isinstance(target, str) else target
     if tool and (tool.confirm or tool.ask):
         if exchange.is_modern:

@@ -3,7 +3,7 @@
 import asyncio
 import itertools
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
@@ -33,6 +33,7 @@ class Client:
     """Sends a request. It is None where the client's response would not come back here."""
     headers: Headers = dict
     capabilities: JsonObject = field(default_factory=dict)
+    on_missing_scopes: Callable[[Sequence[str]], None] = lambda _: None
     questions: dict[RequestId | None, asyncio.Future[JsonObject | None]] = field(
         default_factory=dict
     )

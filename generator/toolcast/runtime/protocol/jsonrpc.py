@@ -90,7 +90,7 @@ def read_message(data: bytes) -> Message | list[Message]:
         return _message(value, len(data))
     if not 0 < len(value) <= limits.BATCH_MESSAGES:
         return invalid(None, f"A batch must hold 1 to {limits.BATCH_MESSAGES} messages.")
-    return [_message(each, len(data) // len(value)) for each in value]
+    return [_message(each, len(dumps(each))) for each in value]
 
 
 def _message(value: Any, size: int) -> Message:

@@ -19,6 +19,8 @@ from ...schema.values import ABSENT, dumps
 from .. import limits
 from ..errors import InvalidArgumentError, SetupError, UpstreamError
 from ..log import log
+from ..scrubbing import about
+from ..shares import Owner
 from ..workers import running_loop
 from .answer import Answer
 from .failures import REDIRECTS, failure, for_status, retry_after_ms, with_answer
@@ -64,6 +66,7 @@ class Upstream:
     _loop: asyncio.AbstractEventLoop
     _deadline: float
     _may_send_again: bool
+    _owner: Owner = None
     key: str | None = None
     """A hash of the caller, the tool and the call's idempotency key, if it has one."""
     _is_resumed: bool = False
@@ -156,9 +159,9 @@ class Upstream:
         try:
             if is_write and self.is_closed:
                 raise SetupError(f"a write by {self._tool.name} came after its handler had ended")
-            answer = await self._pool.exchange(request, self._deadline)
+            answer = await self._pool.exchange(request, self._deadline, self._owner)
         except NoAnswerError as error:
-            log(problem=f"no answer from the upstream: {error}", tool=self._tool.name)
+            log(problem=f"no answer from the upstream: {about(error)}", tool=self._tool.name)
             if not error.was_sent:
                 self._unsettled_writes -= writes
             raise self._lost(error, is_write) from None

@@ -14,6 +14,7 @@ from ...schema.projection import UNREADABLE
 from ...schema.values import JsonObject, as_text
 from .. import limits
 from ..errors import InvalidArgumentError
+from ..shares import Owner, Shares
 from ..version import VERSION
 from .answer import Answer
 from .api import USUAL_MESSAGE, Api
@@ -63,6 +64,7 @@ class Pool:
             "user-agent": f"{contract.name} toolcast/{VERSION}",
             **api.headers_for(settings),
         }
+        self._connections = Shares(limits.UPSTREAM_CONNECTIONS)
         self._transports: weakref.WeakKeyDictionary[object, httpx2.AsyncBaseTransport]
         self._transports = weakref.WeakKeyDictionary()
         """A server has one event loop, but tests may call it from several."""
@@ -78,8 +80,17 @@ class Pool:
         except (ValueError, httpx2.InvalidURL):
             return None
 
-    async def exchange(self, request: Request, deadline: float) -> Answer:
+    async def exchange(self, request: Request, deadline: float, owner: Owner = None) -> Answer:
         """One request and its answer, whatever its status. Nothing is ever sent a second time."""
+        if not await self._connections.wait_async(owner, _patience(deadline - time.monotonic())):
+            busy = TimeoutError("all the connections that this caller may use are busy")
+            raise NoAnswerError(busy, was_sent=False)
+        try:
+            return await self._traced(request, deadline)
+        finally:
+            self._connections.give_back(owner)
+
+    async def _traced(self, request: Request, deadline: float) -> Answer:
         if "opentelemetry.trace" in sys.modules:
             from .. import tracing
 
@@ -154,9 +165,7 @@ class Pool:
             (name.encode(), text.strip().encode())
             for name, text in (self._headers | request.headers).items()
         ]
-        # These end early, so that the caller has time left to try again.
-        wait = min(limits.CONNECT_SECONDS, remaining / 4)
-        timeouts = {"timeout": {"connect": wait, "pool": wait}}
+        timeouts = {"timeout": {"connect": _patience(remaining)}}
         try:
             return httpx2.Request(
                 request.method, url, headers=headers, content=request.content, extensions=timeouts
@@ -177,6 +186,11 @@ class Pool:
                 fault = ValueError(f"its URL or a proxy or certificate variable is wrong: {error}")
                 raise NoAnswerError(fault, was_sent=False) from None
         return self._transports[loop]
+
+
+def _patience(remaining: float) -> float:
+    """The wait for a connection ends early, so that the caller has time left to try again."""
+    return min(limits.CONNECT_SECONDS, remaining / 4)
 
 
 def _new_transport(url: str) -> httpx2.AsyncBaseTransport:
