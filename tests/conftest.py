@@ -12,6 +12,7 @@ from hypothesis import HealthCheck, settings
 
 from tests.support import postgres
 from tests.support.gitea import Gitea
+from tests.support.identity import Provider
 from tests.support.processes import ROOT
 from tests.support.specs import generate
 from toolcast.spec import load_spec
@@ -82,6 +83,20 @@ def cluster():
     started = postgres.Cluster()
     yield started
     started.close()
+
+
+@pytest.fixture
+def bouncer(cluster):
+    need(postgres.pgbouncer(), "PgBouncer is not installed")
+    with postgres.Bouncer(cluster) as started:
+        yield started
+
+
+@pytest.fixture
+def provider(monkeypatch):
+    monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+    with Provider() as started:
+        yield started
 
 
 @pytest.fixture(scope="session")

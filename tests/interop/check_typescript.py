@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.interop.sign_in import DEPLOYMENTS, deployed
 from tests.support.processes import body, run, script
 
 pytestmark = pytest.mark.parametrize("sdk", ["1.x", "2.x", "2.x modern"])
@@ -50,3 +51,12 @@ def test_the_typescript_clients_use_each_feature(studio, sdk):
         "messages": 3,
         "completed": ["inch"],
     }
+
+
+@pytest.mark.parametrize("deployment", DEPLOYMENTS)
+def test_the_typescript_clients_sign_in_and_step_up(lab, provider, tmp_path, sdk, deployment):
+    with deployed(deployment, lab, provider, tmp_path) as (url, certificate):
+        client = ("node", Path(__file__).with_name("sign_in.mjs"), sdk, url)
+        done = run(*client, env={"NODE_EXTRA_CA_CERTS": str(certificate)})
+        assert done.returncode == 0, done.stderr
+        assert [result["scopes"] for result in json.loads(done.stdout)] == [[], ["admin"]]

@@ -2,14 +2,18 @@
 
 import glob
 import os
+import re
 import shutil
 import socket
 import subprocess
 import tempfile
+import time
 import uuid
 from pathlib import Path
 
 import psycopg
+
+from tests.support.processes import Process
 
 
 def binaries():
@@ -32,15 +36,15 @@ class Cluster:
     def __init__(self):
         self.folder = Path(tempfile.mkdtemp(prefix="toolcast-pg-"))
         self.port = free_port()
-        self._user = "nobody" if os.geteuid() == 0 else None  # PostgreSQL refuses to run as root
-        if self._user:
-            shutil.chown(self.folder, self._user)
+        self.user = "nobody" if os.geteuid() == 0 else None  # PostgreSQL refuses to run as root
+        if self.user:
+            shutil.chown(self.folder, self.user)
         self._run("initdb", "--auth=trust", "--username=test", "--encoding=UTF8", "--no-sync")
         self.start()
 
     def _run(self, program, *arguments):
         command = [binaries() / program, "-D", self.folder / "data", *arguments]
-        subprocess.run(command, user=self._user, cwd=self.folder, check=True, capture_output=True)
+        subprocess.run(command, user=self.user, cwd=self.folder, check=True, capture_output=True)
 
     def start(self):
         options = f"-p {self.port} -h 127.0.0.1 -k {self.folder} -c max_connections=200"
@@ -59,6 +63,38 @@ class Cluster:
             connection.execute(f"CREATE DATABASE {name}")
         return self.url(name)
 
+    def restart_as_standby(self):
+        self.stop()
+        (self.folder / "data" / "standby.signal").touch()
+        self.start()
+
     def close(self):
         self.stop()
         shutil.rmtree(self.folder, ignore_errors=True)
+
+
+def pgbouncer():
+    return shutil.which("pgbouncer", path=f"{os.environ['PATH']}:/usr/sbin")
+
+
+class Bouncer(Process):
+    """PgBouncer in transaction mode, with its default timings."""
+
+    def __init__(self, cluster):
+        self.port = free_port()
+        settings = cluster.folder / f"pgbouncer-{self.port}.ini"
+        settings.write_text(
+            f"[databases]\n* = host=127.0.0.1 port={cluster.port} user=test\n[pgbouncer]\n"
+            f"listen_addr = 127.0.0.1\nlisten_port = {self.port}\nunix_socket_dir =\n"
+            "auth_type = any\npool_mode = transaction\nmax_client_conn = 500\n"
+            "log_connections = 0\nlog_disconnections = 0\n"
+        )
+        super().__init__(pgbouncer(), settings, user=cluster.user)
+        while not is_listening(self.port):
+            assert self.process.poll() is None, self.stderr
+            time.sleep(0.02)
+
+
+def through(url, middle):
+    """A database's URL, by way of a Bouncer or a Relay."""
+    return re.sub(r":\d+/", f":{middle.port}/", url)

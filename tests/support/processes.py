@@ -57,6 +57,12 @@ def body(response):
     return json.loads(response["result"]["content"][0]["text"])
 
 
+def with_limits(module, **limits):
+    """The command for a server whose limits are changed, so that a test need not wait them out."""
+    change = f"import runpy, toolcast.runtime.limits as l; vars(l).update({limits})"
+    return sys.executable, "-c", f"{change}; runpy.run_module({module!r}, run_name='__main__')"
+
+
 class Process:
     def __init__(self, *command, env=None, **options):
         self._log = tempfile.NamedTemporaryFile("ab")  # noqa: SIM115 - closed with the process

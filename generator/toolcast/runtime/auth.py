@@ -1,21 +1,26 @@
 """Turning a bearer token into a caller."""
 
-import inspect
-import json
-from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
-from typing import Any, TypeAlias
+from __future__ import annotations
 
+import inspect
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import KW_ONLY, dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from . import limits
 from .context import ANONYMOUS, Caller, Context, Transport
-from .errors import Refusal
-from .log import log
+from .errors import SetupError
+from .shares import OWNER, Shares
 from .unit_of_work import LazyStore, UnitOfWork
 from .workers import in_thread
 
+if TYPE_CHECKING:
+    from .sign_in.keys import Keys
+
 Verifier: TypeAlias = Callable[[str], Awaitable[Caller | None]]
 
-# Asymmetric only: a published key must never serve as an HMAC secret.
-_ALGORITHMS = [f"{family}{bits}" for family in ("RS", "PS", "ES") for bits in (256, 384, 512)]
+WEB_SCHEMES = ("https://", "http://")
 
 
 def own_verifier(
@@ -26,16 +31,30 @@ def own_verifier(
 ) -> Verifier:
     """The handlers' `verify_bearer_token(token, ctx)`, whose `ctx.db` is read-only."""
     is_async = inspect.iscoroutinefunction(verify)
+    threads = Shares(limits.TOKEN_CHECKS)
 
     def run(token: str) -> Any:
-        work = UnitOfWork(store, write=False, has_thread=not is_async)
+        work = UnitOfWork(store, False, not is_async, limits.TOKEN_WAIT_SECONDS)
         try:
             return verify(token, Context(ANONYMOUS.id, (), False, transport, work, _config=config))
         finally:
             work.close()
 
+    def run_in_thread(token: str, owner: str | None) -> Any:
+        OWNER.set(owner)
+        try:
+            return run(token)
+        finally:
+            threads.give_back(owner)
+
     async def verifier(token: str) -> Caller | None:
-        caller = await (run(token) if is_async else in_thread(run, token))
+        owner = f"token {token}" if transport == "http" else None  # its caller is not known yet
+        if is_async:
+            caller = await run(token)
+        elif await threads.wait_async(owner, limits.TOKEN_WAIT_SECONDS):
+            caller = await in_thread(run_in_thread, token, owner)
+        else:
+            raise TimeoutError
         if not isinstance(caller, Caller | None):
             raise TypeError("verify_bearer_token must return a Caller or None")
         return caller
@@ -45,43 +64,33 @@ def own_verifier(
 
 @dataclass(frozen=True)
 class Jwt:
-    """Where an identity provider publishes its keys, and what its tokens must say."""
+    """An identity provider, and what its tokens must say."""
 
-    jwks_url: str
-    issuer: str
-    audience: str
+    jwks_url: str | None = None
+    """Without it, the issuer's metadata says where the keys are."""
+    issuer: str = ""
+    audience: str = ""
+    _: KW_ONLY
+    scope_claims: Sequence[str] = ()
+    """Further claims that hold scopes, such as `permissions` or `realm_access.roles`."""
+    scope_prefix: str = ""
+    """What a client must put before a scope when it asks the provider for it."""
+
+    def __post_init__(self) -> None:
+        if not (self.issuer and self.audience):
+            raise SetupError("JWTs need both an issuer and an audience")
+        if not (self.jwks_url or self.issuer).startswith(WEB_SCHEMES):
+            raise SetupError(
+                "the URL of the keys, or else the issuer, must be an http or https URL"
+            )
+
+    @cached_property
+    def keys(self) -> Keys:
+        from .sign_in.keys import Keys
+
+        return Keys(self.issuer, self.jwks_url)
 
     def verifier(self) -> Verifier:
-        import jwt
+        from .sign_in.tokens import Tokens
 
-        keys = jwt.PyJWKClient(self.jwks_url, timeout=5)
-
-        def verify(token: str) -> Caller | None:
-            try:
-                keys.get_signing_keys()  # cached. A fault here is the issuer's, not the token's
-            except (jwt.PyJWTError, ValueError) as error:
-                raise _no_keys(error) from error
-            try:
-                claims = jwt.decode(
-                    token,
-                    keys.get_signing_key_from_jwt(token),
-                    algorithms=[*_ALGORITHMS, "EdDSA"],
-                    issuer=self.issuer,
-                    audience=self.audience,
-                    # An issuer whose clock runs a little ahead must not fail every new token.
-                    options={"require": ["exp", "iss", "aud", "sub"], "verify_iat": False},
-                )
-            except (jwt.PyJWKClientConnectionError, json.JSONDecodeError) as error:
-                raise _no_keys(error) from error
-            except jwt.PyJWTError:
-                return None
-            scopes = claims.get("scope", claims.get("scp", []))
-            listed = scopes.split() if isinstance(scopes, str) else scopes
-            return Caller(claims["sub"], listed if isinstance(listed, list) else ())
-
-        return lambda token: in_thread(verify, token)
-
-
-def _no_keys(error: Exception) -> Refusal:
-    log(problem=f"cannot read the JWKS: {error}")
-    return Refusal("SERVER_UNAVAILABLE", "Tokens cannot be checked now.")
+        return Tokens(self.keys, self.issuer, self.audience, self.scope_claims)

@@ -17,6 +17,7 @@ from .secrets import Secrets
 FILE_SUFFIX = "_FILE"
 OWN_FLAGS = (
     *("--help", "--mock", "--http", "--db", "--jwks-url", "--jwt-issuer", "--jwt-audience"),
+    *("--jwt-scope-claims", "--jwt-scope-prefix", "--public-url"),
     *("--allow-host", "--allow-origin", "--allow-anonymous"),
     *("--toolsets", "--read-only", "--skip-confirmation"),
 )

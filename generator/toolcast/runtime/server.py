@@ -54,10 +54,11 @@ def asgi_app(
     toolsets: Collection[str] | None = None,
     read_only: bool = False,
     skip_confirmation: bool = False,
+    public_url: str | None = None,
 ) -> ASGIApp:
     """The HTTP server as an app. It needs no lifespan. List any Host but loopback in `hosts`.
 
-    Without `config`, the settings come from the environment. The last three arguments are the
+    Without `config`, the settings come from the environment. The last four arguments are the
     flags of those names, and their environment variables count here too.
     """
     from .transports.http import http_app
@@ -72,7 +73,8 @@ def asgi_app(
         config=settings,
         selection=_selection(toolsets, read_only, skip_confirmation),
     )
-    return http_app(dispatcher, hosts, origins)
+    public_url = public_url or os.environ.get("TOOLCAST_PUBLIC_URL")
+    return http_app(dispatcher, hosts, origins, public_url)
 
 
 def _parser(contract: Contract) -> argparse.ArgumentParser:
@@ -90,9 +92,12 @@ def _parser(contract: Contract) -> argparse.ArgumentParser:
     add("--mock", action="store_true", help="answer with the spec's examples; needs no handlers")
     add("--http", metavar="HOST:PORT", type=_address, help="serve Streamable HTTP at /mcp")
     setting("--db", "URL", "a SQLite path or URL, or a PostgreSQL URL")
-    setting("--jwks-url", "URL", "accept JWTs signed by these keys")
-    setting("--jwt-issuer", "ISSUER", "the `iss` that a JWT must have")
-    setting("--jwt-audience", "AUDIENCE", "the `aud` that a JWT must have")
+    setting("--public-url", "URL", "the URL at which clients reach /mcp, if through a proxy")
+    setting("--jwt-issuer", "ISSUER", "accept the JWTs of this identity provider")
+    setting("--jwt-audience", "AUDIENCE", "the `aud` that they must have; by default --public-url")
+    setting("--jwks-url", "URL", "their keys, if the issuer's metadata does not name them")
+    setting("--jwt-scope-claims", "NAMES", "further claims that hold scopes, with commas")
+    setting("--jwt-scope-prefix", "TEXT", "what clients put before a scope to ask for it")
     add("--allow-host", metavar="HOST", action="append", default=[], help="a Host to accept")
     add("--allow-origin", metavar="URL", action="append", default=[], help="an Origin to accept")
     add(
@@ -143,12 +148,19 @@ def _address(text: str) -> tuple[str, int]:
 
 
 def _jwt(options: argparse.Namespace) -> Jwt | None:
-    given = (options.jwks_url, options.jwt_issuer, options.jwt_audience)
-    if any(given) and not all(given):
-        raise SetupError("--jwks-url, --jwt-issuer and --jwt-audience go together")
-    if options.jwks_url and not options.jwks_url.startswith(("https://", "http://")):
-        raise SetupError("--jwks-url must be an http or https URL")
-    return Jwt(*given) if any(given) else None
+    claims = (options.jwt_scope_claims or "").replace(",", " ").split()
+    audience, prefix = options.jwt_audience, options.jwt_scope_prefix or ""
+    if not (options.jwks_url or options.jwt_issuer or audience or claims or prefix):
+        return None
+    if options.public_url and not audience:
+        from .transports.oauth import endpoint_url
+
+        audience = endpoint_url(options.public_url)
+    if not (options.jwt_issuer and audience):
+        raise SetupError("JWTs need --jwt-issuer, and either --jwt-audience or --public-url")
+    return Jwt(
+        options.jwks_url, options.jwt_issuer, audience, scope_claims=claims, scope_prefix=prefix
+    )
 
 
 def _dispatcher(contract: Contract, options: argparse.Namespace) -> Dispatcher:
@@ -204,7 +216,7 @@ def _prepare_http(dispatcher: Dispatcher, options: argparse.Namespace) -> ASGIAp
         except StoreUnavailableError as error:
             outage(error)
     hosts = [f"[{host}]" if ":" in host else host, *options.allow_host]
-    app = http_app(dispatcher, hosts, options.allow_origin)
+    app = http_app(dispatcher, hosts, options.allow_origin, options.public_url)
     _resume_collecting()
     return app
 

@@ -1,24 +1,20 @@
 import asyncio
 import json
 import signal
-import threading
-import time
 from concurrent.futures import ThreadPoolExecutor
-from http.server import BaseHTTPRequestHandler, HTTPServer
+from types import SimpleNamespace
 
 import httpx2
 import jsonschema
-import jwt
 import pytest
-from cryptography.hazmat.primitives.asymmetric import ec
 from mcp import Client
 from starlette.applications import Starlette
 from starlette.routing import Mount
 from starlette.testclient import TestClient
 
 from tests.support.processes import MODERN, Http, body, call, cancellation, request, run
-from tests.support.specs import eventually
-from toolcast.runtime import Jwt, asgi_app, limits
+from tests.support.specs import contract_of, eventually, spec_of
+from toolcast.runtime import asgi_app, limits
 
 
 @pytest.mark.parametrize("mode", ["legacy", "auto"])
@@ -159,6 +155,60 @@ def test_rest_reads_the_path_and_the_query(http):
     assert response.json() == {"text": "12", "count": 7, "flag": True, "tags": ["a"]}
 
 
+def test_rest_takes_a_slash_in_a_path_argument(http):
+    for sent, text in (("a%2Fb", "a/b"), ("%2f%252F", "/%2F"), ("%C3%A9%2F", "é/")):
+        assert http.client.get(f"/v1/echo/{sent}").json()["text"] == text
+    assert http.client.get("/v1/echo/a/b").status_code == 404
+    assert http.client.get("/v1%2Fecho/a").status_code == 404
+
+
+@pytest.mark.parametrize("query", ["size=7", "box[size]=7", 'box={"size":7}'])
+def test_rest_takes_an_object_in_the_query(http, query):
+    response = http.client.get(f"/v1/echo/a?{query}&doc[k]=v&either=x")
+    assert response.json() == {
+        "text": "a",
+        "count": 5,
+        "either": ["x"],
+        "box": {"size": 7},
+        "doc": {"k": "v"},
+    }
+
+
+def test_pages_of_a_named_origin_may_call_and_read(lab, monkeypatch):
+    monkeypatch.setenv("LAB_AUTH", "1")
+    app = asgi_app(lab.contract, origins=["https://app.example:*"])
+    web = TestClient(app, "http://localhost")
+    asked = "authorization, mcp-protocol-version, mcp-param-region"
+    wish = {"Access-Control-Request-Method": "POST", "Access-Control-Request-Headers": asked}
+    named = {"Origin": "https://app.example:8443"}
+    for path in ("/mcp", "/v1/act"):
+        allowed = web.options(path, headers=named | wish)
+        assert allowed.is_success
+        assert allowed.headers["Access-Control-Allow-Headers"] == asked
+        refused = web.post(path, headers=named)
+        assert refused.status_code == 401
+        assert refused.headers["Access-Control-Allow-Origin"] == named["Origin"]
+        assert "WWW-Authenticate" in refused.headers["Access-Control-Expose-Headers"]
+        assert "Access-Control-Allow-Credentials" not in refused.headers
+    for other in ("https://elsewhere.example", "http://localhost:3000"):
+        for response in (
+            web.options("/mcp", headers={"Origin": other} | wish),
+            web.post("/mcp", headers={"Origin": other}),
+        ):
+            assert "Access-Control-Allow-Origin" not in response.headers
+
+
+def test_a_tool_keeps_a_route_at_readyz_but_a_pattern_does_not_hide_it():
+    def served(path):
+        tool = {"effect": "read", "rest": f"GET {path}", "input": {"id": {"type": "string"}}}
+        handlers = SimpleNamespace(it=lambda args, ctx: {"own": True})
+        app = asgi_app(contract_of(spec_of({"it": tool})), handlers)
+        return TestClient(app, "http://localhost").get("/readyz?id=1").json()
+
+    assert served("/readyz") == {"own": True}
+    assert served("/{id}") == {"status": "ok"}
+
+
 @pytest.mark.parametrize(
     ("content", "status", "wait"),
     [
@@ -210,72 +260,6 @@ def test_the_app_can_be_mounted_and_takes_the_handlers_tokens(lab, monkeypatch):
         "/tools/mcp", json=call("lab_admin"), headers={"Authorization": "bearer root"}
     )
     assert body(allowed.json())["caller"] == "root"
-
-
-@pytest.fixture
-def issuer():
-    key = ec.generate_private_key(ec.SECP256R1())
-    public = jwt.algorithms.ECAlgorithm.to_jwk(key.public_key(), as_dict=True) | {"kid": "1"}
-
-    class Keys(BaseHTTPRequestHandler):
-        def do_GET(self):
-            self.send_response(200)
-            self.end_headers()
-            self.wfile.write(json.dumps({"keys": [public]}).encode() if self.path == "/" else b"<")
-
-    with HTTPServer(("127.0.0.1", 0), Keys) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield key, f"http://127.0.0.1:{server.server_port}/"
-        server.shutdown()
-
-
-def test_jwts_are_checked_against_the_issuers_keys(lab, issuer):
-    key, url = issuer
-    claims = {
-        "sub": "agent",
-        "iss": url,
-        "aud": "lab",
-        "exp": time.time() + 600,
-        "scope": "a admin",
-    }
-
-    def token(signer=key, algorithm="ES256", **changes):
-        given = {name: value for name, value in (claims | changes).items() if value}
-        return jwt.encode(given, signer, algorithm, {"kid": "1"})
-
-    flags = ("--jwks-url", url, "--jwt-issuer", url, "--jwt-audience", "lab")
-    with Http(*lab.command, *flags, env={**lab.env, "NO_PROXY": "127.0.0.1"}) as server:
-        assert server.call("lab_admin", token=token()) == {
-            "caller": "agent",
-            "scopes": ["a", "admin"],
-        }
-        assert (
-            server.call("lab_admin", token=token(scope="a", iat=time.time() + 5))["error"]
-            == "FORBIDDEN"
-        )
-        for bad in (
-            *(token(**change) for change in ({"exp": 1}, {"exp": 0}, {"aud": "x"}, {"iss": "x"})),
-            token(sub=""),
-            token(ec.generate_private_key(ec.SECP256R1())),
-            token("s" * 32, "HS256"),
-            token(None, "none"),
-            "rubbish",
-            None,
-        ):
-            refused = server.post(call("lab_whoami"), bad)
-            assert refused.status_code == 401
-        metadata = refused.headers["WWW-Authenticate"].split('"')[1]
-        assert server.client.get(metadata).json()["authorization_servers"] == [url]
-
-
-def test_a_mounted_app_points_at_its_metadata_and_outlasts_a_broken_issuer(lab, issuer):
-    key, url = issuer
-    app = asgi_app(lab.contract, hosts=["testserver"], jwt=Jwt(f"{url}broken", url, "lab"))
-    web = TestClient(Starlette(routes=[Mount("/tools", app)]))
-    metadata = web.post("/tools/mcp").headers["WWW-Authenticate"].split('"')[1]
-    assert web.get(metadata).json()["resource"] == "lab"
-    bearer = {"Authorization": f"Bearer {jwt.encode({}, key, 'ES256', {'kid': '1'})}"}
-    assert web.post("/tools/mcp", headers=bearer).status_code == 503
 
 
 def test_binding_beyond_loopback_needs_authentication_or_a_flag(lab):

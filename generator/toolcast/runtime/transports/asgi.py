@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from starlette.datastructures import Headers
 from starlette.types import Receive, Scope, Send
 
 from ..context import Caller
+from .oauth import ProtectedResource
 
+CONNECTION = "toolcast.connection"
 _CREDENTIAL = re.compile(
     "authorization|auth$|cookie|token|secret|passw|credential|session|jwt|assertion|signature"
     "|(?<!idempotency-)key$"
@@ -24,6 +26,14 @@ class HttpRequest:
     headers: Mapping[str, str]
     body: bytes
     caller: Caller
+    resource: ProtectedResource
+    needed_scopes: list[str] = field(default_factory=list)
+    """The scopes of a call that was refused for the lack of one."""
+
+    def step_up(self) -> dict[str, str]:
+        """The header that tells the client which scopes to ask for."""
+        challenge = self.resource.step_up(self.scope, self.needed_scopes, self.caller.scopes)
+        return {"WWW-Authenticate": challenge}
 
     def headers_without_credentials(self) -> Mapping[str, str]:
         """A proxy may repeat the token under a name of its own, so values are searched too."""
@@ -46,6 +56,12 @@ class JsonResponse:
         headers = [(b"content-length", length), (b"content-type", b"application/json")]
         await send({"type": "http.response.start", "status": self.status, "headers": headers})
         await send({"type": "http.response.body", "body": self.body})
+
+
+def serving(scope: Scope, more: int) -> None:
+    """Tell a request's connection, unless the app is mounted in a server that keeps its own."""
+    if connection := scope.get("state", {}).get(CONNECTION):
+        connection.serving(more)
 
 
 def read_headers(scope: Scope) -> dict[str, str]:

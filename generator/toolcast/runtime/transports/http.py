@@ -5,8 +5,10 @@ import contextlib
 import importlib
 import socket
 from collections.abc import AsyncIterator, Callable, Sequence
-from typing import TYPE_CHECKING
+from typing import Any, cast
+from urllib.parse import urlsplit
 
+import uvicorn
 from starlette.responses import JSONResponse
 from starlette.routing import Route, Router
 from starlette.types import ASGIApp, Receive, Scope, Send
@@ -18,34 +20,44 @@ from ..log import log
 from ..process import stopping_with
 from ..protocol.methods import Server
 from ..workers import run_until
-from .gate import METADATA_PATH, AllowList, Gate
+from .allowed import AllowList, Cors
+from .asgi import serving
+from .connections import Connections, most_connections
+from .gate import Gate
+from .oauth import ProtectedResource
+from .query import with_slashes_hidden
+from .readiness import Readiness
 from .rest import RestEndpoint
 from .streamable import McpEndpoint
 
-if TYPE_CHECKING:
-    import uvicorn
 
-
-def http_app(dispatcher: Dispatcher, hosts: Sequence[str], origins: Sequence[str]) -> ASGIApp:
-    allowed = AllowList(hosts, origins)
-    mcp = Gate(dispatcher, allowed, McpEndpoint(Server(dispatcher)))
-    routes = [
-        Route("/mcp", mcp, methods=["POST"]),
-        Route("/healthz", JSONResponse({"status": "ok"}), methods=["GET"]),
-    ]
-    if jwt := dispatcher.app.jwt:  # RFC 9728: how an MCP client finds out where to get a token
-        metadata = JSONResponse({"resource": jwt.audience, "authorization_servers": [jwt.issuer]})
-        routes += [Route(METADATA_PATH + end, metadata, methods=["GET"]) for end in ("", "/mcp")]
+def http_app(
+    dispatcher: Dispatcher,
+    hosts: Sequence[str],
+    origins: Sequence[str],
+    public_url: str | None = None,
+) -> ASGIApp:
+    resource = ProtectedResource(dispatcher.app, public_url)
+    public = [urlsplit(public_url).netloc] if public_url else []
+    gate = Gate(dispatcher, AllowList([*hosts, *public], origins), resource, most_connections())
+    mcp = gate.before(McpEndpoint(Server(dispatcher)))
     declared = [
         Route(
             tool.rest.path,
-            Gate(dispatcher, allowed, RestEndpoint(dispatcher, tool), tool.name),
+            gate.before(RestEndpoint(dispatcher, tool), tool),
             methods=[tool.rest.method],
         )
         for tool in dispatcher.contract.tools
         if tool.rest
     ]
-    declared.sort(key=lambda route: route.path.count("{"))  # /a/new before /a/{id}
+    routes = [
+        Route("/mcp", mcp, methods=["POST"]),
+        Route("/healthz", JSONResponse({"status": "ok"}), methods=["GET"]),
+        *resource.routes(),
+        *declared,
+        Route("/readyz", Readiness(dispatcher).respond, methods=["GET"]),  # a tool may have it
+    ]
+    routes.sort(key=lambda route: route.path.count("{"))  # /a/new before /a/{id}
 
     @contextlib.asynccontextmanager
     async def lifespan(_: object) -> AsyncIterator[None]:
@@ -53,16 +65,19 @@ def http_app(dispatcher: Dispatcher, hosts: Sequence[str], origins: Sequence[str
         yield
         await dispatcher.shut_down()
 
-    router = Router(routes + declared, redirect_slashes=False, lifespan=lifespan)
+    router = Router(routes, redirect_slashes=False, lifespan=lifespan)
 
     async def app(scope: Scope, receive: Receive, send: Send) -> None:
         if not dispatcher.is_open and scope["type"] != "lifespan":  # a mounted app gets no events
             await dispatcher.open()
         # Nearly every request is this one, and the router would add a twentieth to its cost.
         is_mcp = scope.get("method") == "POST" and scope["path"] == "/mcp"
-        await (mcp if is_mcp and not scope.get("root_path") else router)(scope, receive, send)
+        if is_mcp and not scope.get("root_path"):
+            return await mcp(scope, receive, send)
+        serving(scope, 0)
+        await router(with_slashes_hidden(scope), receive, send)
 
-    return app
+    return Cors(app, origins) if origins else app
 
 
 def run_http(dispatcher: Dispatcher, prepare: Callable[[], ASGIApp], host: str, port: int) -> None:
@@ -100,11 +115,10 @@ def _listen(host: str, port: int) -> socket.socket:
     return listener
 
 
-def _server(app: ASGIApp) -> "uvicorn.Server":
-    import uvicorn
-
+def _server(app: ASGIApp) -> uvicorn.Server:
     config = uvicorn.Config(
         app,
+        http=cast("Any", Connections(most_connections())),
         lifespan="off",
         ws="none",
         access_log=False,

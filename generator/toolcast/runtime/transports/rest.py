@@ -14,6 +14,7 @@ from ..log import log
 from ..origin import Origin
 from ..reply import Reply, failure
 from .asgi import HttpRequest
+from .query import path_arguments, query_arguments
 
 
 class RestEndpoint:
@@ -29,9 +30,16 @@ class RestEndpoint:
             log(tool=self._tool.name, caller=caller.id, outcome=refusal.code)
             reply = failure(contract, self._tool.name, refusal)
         else:
-            origin = Origin(headers=http.headers_without_credentials)
+            origin = Origin(
+                headers=http.headers_without_credentials,
+                size=len(http.body) + len(http.scope["query_string"]) + len(http.scope["path"]),
+                on_missing_scopes=http.needed_scopes.extend,
+            )
             reply = await self._dispatcher.call(self._tool, arguments, caller, origin)
-        return rest_response(contract, reply)
+        response = rest_response(contract, reply)
+        if http.needed_scopes and caller.authenticated:
+            response.headers.update(http.step_up())
+        return response
 
     def _arguments(self, request: Request, body: bytes) -> JsonObject:
         try:
@@ -40,10 +48,10 @@ class RestEndpoint:
             raise _invalid(f"The body is not JSON: {error}.") from None
         if not isinstance(arguments, dict):
             raise _invalid("The body must be a JSON object.")
-        texts = {name: self._query_value(request, name) for name in request.query_params}
+        texts = [*query_arguments(self._tool.input.shape, request.query_params)]
+        texts += path_arguments(request.path_params).items()
         # A URL holds only text, so it is decoded even where the spec turns repair off.
-        given = [*self._tool.input.repair(texts).items()]
-        given += self._tool.input.repair(request.path_params).items()
+        given = [pair for n, text in texts for pair in self._tool.input.repair({n: text}).items()]
         if self._tool.idempotency and (key := request.headers.get("idempotency-key")):
             # The IETF draft quotes the value; most clients do not.
             given.append((KEY_FIELD, key[1:-1] if key[0] == key[-1] == '"' else key))
@@ -51,11 +59,6 @@ class RestEndpoint:
             if arguments.setdefault(name, value) != value:
                 raise _invalid(f"{cut(name)} is given twice, with different values.")
         return arguments
-
-    def _query_value(self, request: Request, name: str) -> str | list[str]:
-        values = request.query_params.getlist(name)
-        shape = self._tool.input.shape.child(name)
-        return values if len(values) > 1 or (shape and shape.is_only("array")) else values[0]
 
 
 def _invalid(message: str) -> Refusal:

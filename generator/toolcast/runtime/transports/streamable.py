@@ -2,12 +2,12 @@
 
 import asyncio
 import re
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from functools import cache, lru_cache
 
 from starlette.requests import ClientDisconnect
 from starlette.responses import Response, StreamingResponse
-from starlette.types import ASGIApp, Receive
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from ..protocol import jsonrpc
 from ..protocol.connection import Connection
@@ -25,6 +25,7 @@ _KEEP_ALIVE_SECONDS = 15
 _QUEUED_NOTIFICATIONS = 1000
 
 _Outcome = asyncio.Future[tuple[bytes | None, int | None]]
+_Outbox = asyncio.Queue[bytes | None]
 
 
 class McpEndpoint:
@@ -56,14 +57,14 @@ class McpEndpoint:
                 check_headers(message, headers, self._mirrored_by(message))
             except RpcError as error:
                 message = Malformed(message.id, error)
-        if takes_events and _wants_progress(message):
-            return StreamingResponse(
-                self._events(http, client, message, modern),
-                media_type="text/event-stream",
-                headers={"Cache-Control": "no-cache, no-transform", "X-Accel-Buffering": "no"},
-            )
-
+        if self._server.dispatcher.app.jwt and isinstance(message, Request):
+            client.on_missing_scopes = http.needed_scopes.extend  # a batch may have run in part
+        outbox = _notifications(client) if takes_events and _wants_progress(message) else None
         connection, outcome = self._receive(http, client, message, modern)
+        if http.needed_scopes:
+            return Response((await outcome)[0], 403, http.step_up(), "application/json")
+        if outbox is not None:
+            return _EventStream(outbox, outcome, connection.cancel_all if modern else None)
         try:
             if not outcome.done():
                 await asyncio.sleep(0)  # most calls are over by then, and need no watching
@@ -112,32 +113,48 @@ class McpEndpoint:
         if len(meant) == 1:
             meant[0].cancel()
 
-    async def _events(
-        self, http: HttpRequest, client: Client, message: Message | list[Message], modern: bool
-    ) -> AsyncIterator[bytes]:
-        outbox: asyncio.Queue[bytes | None] = asyncio.Queue()
-        put = on_this_loop(outbox.put_nowait)
 
-        def notify(notification: bytes) -> None:
-            if outbox.qsize() < _QUEUED_NOTIFICATIONS:
-                put(notification)
+def _notifications(client: Client) -> _Outbox:
+    outbox: _Outbox = asyncio.Queue()
+    put = on_this_loop(outbox.put_nowait)
 
-        client.notify = notify
-        connection, outcome = self._receive(http, client, message, modern)
-        outcome.add_done_callback(lambda _: outbox.put_nowait(None))
+    def notify(notification: bytes) -> None:
+        if outbox.qsize() < _QUEUED_NOTIFICATIONS:
+            put(notification)
+
+    client.notify = notify
+    return outbox
+
+
+class _EventStream(StreamingResponse):
+    """The notifications of a request, and then its response."""
+
+    def __init__(
+        self, outbox: _Outbox, outcome: _Outcome, on_end: Callable[[], None] | None
+    ) -> None:
+        headers = {"Cache-Control": "no-cache, no-transform", "X-Accel-Buffering": "no"}
+        super().__init__(_events(outbox, outcome), 200, headers, "text/event-stream")
+        self._on_end = on_end
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         try:
-            while True:
-                try:
-                    event = await asyncio.wait_for(outbox.get(), _KEEP_ALIVE_SECONDS)
-                except TimeoutError:
-                    yield b": keep-alive\n\n"
-                    continue
-                yield b"event: message\ndata: %b\n\n" % (event or outcome.result()[0] or b"")
-                if event is None:
-                    return
+            await super().__call__(scope, receive, send)
         finally:
-            if modern:
-                connection.cancel_all()
+            if self._on_end:
+                self._on_end()
+
+
+async def _events(outbox: _Outbox, outcome: _Outcome) -> AsyncIterator[bytes]:
+    outcome.add_done_callback(lambda _: outbox.put_nowait(None))
+    while True:
+        try:
+            event = await asyncio.wait_for(outbox.get(), _KEEP_ALIVE_SECONDS)
+        except TimeoutError:
+            yield b": keep-alive\n\n"
+            continue
+        yield b"event: message\ndata: %b\n\n" % (event or outcome.result()[0] or b"")
+        if event is None:
+            return
 
 
 @lru_cache(maxsize=32)

@@ -1,0 +1,1 @@
+"""Checking the JWTs of an identity provider. Only a server that accepts them imports this."""

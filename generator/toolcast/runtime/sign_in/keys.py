@@ -1,0 +1,133 @@
+"""An identity provider's signing keys: kept through its outages, and fetched sparingly."""
+
+import asyncio
+import contextlib
+import math
+import time
+from concurrent.futures import Future
+from typing import Any, NamedTuple
+
+import jwt
+
+from .. import limits
+from ..errors import Refusal
+from ..log import log
+from ..workers import start_in_thread
+from .provider import ProviderError, fetch_keys
+
+_REFRESH_WAIT_SECONDS = 1
+
+
+class Key(NamedTuple):
+    id: object
+    public: Any
+    algorithms: list[str]
+
+
+class Keys:
+    def __init__(self, issuer: str, jwks_url: str | None) -> None:
+        self._source = issuer, jwks_url
+        self._keys: list[Key] = []
+        self._fetched_at = -math.inf
+        self._has_failed = False
+        self._fetch: Future[None] | None = None
+        self._paused_until = -math.inf
+        self._sought: set[object] = set()
+        """The unknown IDs that the latest fetch was to find."""
+
+    async def current(self) -> list[Key]:
+        """The keys that may be trusted now. Raises a Refusal if there are none."""
+        if self._age > limits.KEYS_FRESH_SECONDS:
+            self._start_fetch()
+            if self._age > limits.KEYS_KEPT_SECONDS:
+                await self._fetched()
+            elif not self._has_failed:  # a key may have been withdrawn since the last call
+                await self._fetched(_REFRESH_WAIT_SECONDS)
+        if self._age > limits.KEYS_KEPT_SECONDS:
+            raise self._cannot_tell()
+        return self._keys
+
+    async def named(self, key_id: object) -> list[Key]:
+        """The keys that a token with this `kid` may be signed with, if the provider has any."""
+        asked_at = time.monotonic()
+        found = _with_id(await self.current(), key_id)
+        if found or self._fetched_at >= asked_at:
+            return found
+        if self._start_fetch():
+            self._paused_until = time.monotonic() + limits.KEY_FETCH_PAUSE_SECONDS
+            self._sought.add(key_id)
+        await self._fetched()
+        # While fetches pause, a forged ID cannot be told from that of a key just brought in.
+        found = _with_id(self._keys, key_id)
+        if not found and (self._has_failed or key_id not in self._sought):
+            raise self._cannot_tell()
+        return found
+
+    @property
+    def _age(self) -> float:
+        return time.monotonic() - self._fetched_at
+
+    def _cannot_tell(self) -> Refusal:
+        wait = math.ceil(max(1, self._paused_until - time.monotonic()) * 1000)
+        return Refusal("SERVER_UNAVAILABLE", "Tokens cannot be checked now.", retry_after_ms=wait)
+
+    def _start_fetch(self) -> bool:
+        """False if fetches pause. One that is under way serves all who need it."""
+        if self._fetch and not self._fetch.done():
+            return True
+        if time.monotonic() < self._paused_until:
+            return False
+        self._fetch, self._sought = Future(), set()
+        self._fetch.set_running_or_notify_cancel()  # so that no waiter can cancel it
+        # It has a thread and a loop of its own, because setting up TLS takes a while.
+        start_in_thread(asyncio.run, self._run(self._fetch))
+        return True
+
+    async def _fetched(self, seconds: float | None = None) -> None:
+        if self._fetch and not self._fetch.done():
+            await asyncio.wait([asyncio.wrap_future(self._fetch)], timeout=seconds)
+
+    async def _run(self, fetch: Future[None]) -> None:
+        try:
+            async with asyncio.timeout(limits.KEY_FETCH_SECONDS):
+                self._keys = _usable(await fetch_keys(*self._source))
+            self._fetched_at, self._has_failed = time.monotonic(), False
+        except Exception as error:  # whatever it is, it is not the fault of a caller's token
+            self._has_failed = True
+            self._paused_until = time.monotonic() + limits.KEY_FETCH_PAUSE_SECONDS
+            reason = error if isinstance(error, ProviderError) else repr(error)
+            log(problem=f"cannot read the JWKS: {reason}")
+        finally:
+            fetch.set_result(None)
+
+
+def _with_id(keys: list[Key], key_id: object) -> list[Key]:
+    return [key for key in keys if key_id in (None, key.id)]
+
+
+def _usable(listed: list[Any]) -> list[Key]:
+    """Keys for encryption, and of kinds that are not known, are passed over."""
+    keys = []
+    for entry in listed:
+        with contextlib.suppress(
+            jwt.PyJWTError, AttributeError, LookupError, TypeError, ValueError
+        ):
+            if entry.get("use", "sig") == "sig" and (algorithms := _algorithms(entry)):
+                public = jwt.PyJWK(entry, algorithms[0]).key
+                keys.append(Key(entry.get("kid"), public, algorithms))
+    if not keys:
+        raise ProviderError("it holds no public key for signatures")
+    return keys
+
+
+def _algorithms(entry: dict[str, Any]) -> list[str]:
+    """Asymmetric only: a published key must never serve as an HMAC secret."""
+    of_kind = {
+        "RSA": [f"{family}{bits}" for family in ("RS", "PS") for bits in (256, 384, 512)],
+        "P-256": ["ES256"],
+        "P-384": ["ES384"],
+        "P-521": ["ES512"],
+        "Ed25519": ["EdDSA"],
+        "Ed448": ["EdDSA"],
+    }[entry.get("crv", entry["kty"])]
+    return [each for each in of_kind if entry.get("alg", each) == each]

@@ -1,0 +1,73 @@
+"""Which hosts and origins are served, and which web pages may read the answers."""
+
+from collections.abc import Mapping, Sequence
+
+from starlette.middleware.cors import CORSMiddleware
+from starlette.responses import Response
+from starlette.types import ASGIApp
+
+from ...schema.values import cut
+from ..log import log
+
+_LOOPBACK = ("localhost", "127.0.0.1", "[::1]")
+_EXPOSED = ("WWW-Authenticate", "Retry-After", "Idempotent-Replayed")
+
+
+class Origins:
+    """An origin may end in `:*` for any port.
+
+    One such as `moz-extension://*` stands for a whole scheme other than the web's own.
+    """
+
+    def __init__(self, origins: Sequence[str]) -> None:
+        self._listed = {origin.lower().removesuffix("/") for origin in origins}
+        self._listed -= {"http://*", "https://*"}
+
+    def __contains__(self, origin: str) -> bool:
+        scheme, separator, rest = origin.lower().partition("://")
+        has_scheme = f"{scheme}{separator}*" in self._listed and bool(rest) and "\n" not in origin
+        return has_scheme or _is_listed(origin.lower(), self._listed)
+
+
+class AllowList:
+    """Refusing other hosts and origins keeps web pages from a local server. Any port will do."""
+
+    def __init__(self, hosts: Sequence[str], origins: Sequence[str]) -> None:
+        self._hosts = _on_any_port([*_LOOPBACK, *hosts])
+        self._origins = Origins([*_on_any_port([f"http://{host}" for host in _LOOPBACK]), *origins])
+
+    def refusal(self, headers: Mapping[str, str]) -> Response | None:
+        host, origin = headers.get("host", "").lower(), headers.get("origin", "").lower()
+        if not _is_listed(host, self._hosts):
+            log(problem=f"refused the Host {cut(host)!a}; --allow-host would accept it")
+            return Response("Invalid Host header", 421)
+        if origin and origin not in self._origins:
+            log(problem=f"refused the Origin {cut(origin)!a}; --allow-origin would accept it")
+            return Response("Invalid Origin header", 403)
+        return None
+
+
+class Cors(CORSMiddleware):
+    """Lets the pages of these origins call the app. They sign in by token, so cookies stay out."""
+
+    def __init__(self, app: ASGIApp, origins: Sequence[str]) -> None:
+        super().__init__(
+            app,
+            allow_methods=["*"],
+            allow_headers=["*"],
+            allow_private_network=True,
+            expose_headers=_EXPOSED,
+        )
+        self._origins = Origins(origins)
+
+    def is_allowed_origin(self, origin: str) -> bool:
+        return origin in self._origins
+
+
+def _on_any_port(names: Sequence[str]) -> set[str]:
+    return {form for name in names for form in (name.lower(), f"{name.lower()}:*")}
+
+
+def _is_listed(name: str, listed: set[str]) -> bool:
+    base, _, port = name.rpartition(":")
+    return name in listed or (port.isascii() and port.isdigit() and f"{base}:*" in listed)

@@ -1,0 +1,90 @@
+"""Reading and sending bodies, within a deadline and each caller's share of the memory."""
+
+import asyncio
+from collections.abc import Mapping
+
+from starlette.requests import ClientDisconnect
+from starlette.types import Message, Receive, Send
+
+from .. import limits
+from ..errors import Refusal
+from ..shares import Owner, Shares
+
+
+class BodyRefusal(Refusal):
+    """For a request that HTTP has a status of its own for."""
+
+    def __init__(self, status: int, code: str, message: str) -> None:
+        super().__init__(code, message)
+        self.status = status
+
+
+class Bodies:
+    """Small bodies are not counted, since the limit on connections bounds them."""
+
+    def __init__(self) -> None:
+        self._received = Shares(limits.REQUEST_BYTES)
+        self._unread = Shares(limits.UNREAD_BYTES)
+
+    async def read(self, receive: Receive, headers: Mapping[str, str], owner: Owner) -> bytes:
+        """The caller must `release` it. The rest of a body that is refused is never kept."""
+        length = int(headers.get("content-length", "0").partition("\n")[0])
+        if length > limits.MESSAGE_BYTES:
+            raise _too_large()
+        if self._unread.is_overdrawn(owner):
+            raise Refusal("SERVER_UNAVAILABLE", "Too many responses have not been read yet.")
+        most = limits.MESSAGE_BYTES if "transfer-encoding" in headers else length
+        reserved, body = 0, bytearray()
+        try:
+            async with asyncio.timeout(limits.CLIENT_WAIT_SECONDS):
+                while True:
+                    event = await receive()
+                    if event["type"] == "http.disconnect":
+                        raise ClientDisconnect
+                    body += event.get("body", b"")
+                    if len(body) > limits.MESSAGE_BYTES:
+                        raise _too_large()
+                    # Room for the whole is taken at once, so that uploads never block each other.
+                    if not reserved and _counted(body):
+                        reserved = await self._reserve(owner, most or limits.MESSAGE_BYTES)
+                    if not event.get("more_body"):
+                        reserved -= _counted(body)
+                        return bytes(body)
+        except TimeoutError:
+            message = f"The body did not arrive within {limits.CLIENT_WAIT_SECONDS:g} seconds."
+            raise BodyRefusal(408, "TIMEOUT", message) from None
+        finally:
+            if reserved:
+                self._received.give_back(owner, reserved)
+
+    def release(self, body: bytes, owner: Owner) -> None:
+        if size := _counted(body):
+            self._received.give_back(owner, size)
+
+    async def send(self, send: Send, owner: Owner, message: Message) -> None:
+        """A large body goes in pieces, so that it counts until the client has read it."""
+        body = message.get("body", b"")
+        if not (size := _counted(body)):
+            return await send(message)
+        self._unread.overdraw(owner, size)
+        try:
+            for start in range(0, size, limits.UNCOUNTED_BYTES):
+                piece = body[start : start + limits.UNCOUNTED_BYTES]
+                await send({**message, "body": piece, "more_body": True})
+            await send({**message, "body": b""})
+        finally:
+            self._unread.give_back(owner, size)
+
+    async def _reserve(self, owner: Owner, size: int) -> int:
+        if not await self._received.wait_async(owner, limits.LOCK_WAIT_SECONDS, size):
+            raise Refusal("SERVER_UNAVAILABLE", "Too many large requests are under way.")
+        return size
+
+
+def _counted(body: bytes | bytearray) -> int:
+    return len(body) if len(body) > limits.UNCOUNTED_BYTES else 0
+
+
+def _too_large() -> Refusal:
+    message = f"The body is over the limit of {limits.MESSAGE_BYTES} bytes."
+    return BodyRefusal(413, "INVALID_ARGUMENT", message)

@@ -1,0 +1,89 @@
+"""Telling a client how to sign in: the metadata of RFC 9728, and the challenges of RFC 6750."""
+
+from collections.abc import Collection
+from urllib.parse import quote, urlsplit
+
+from starlette.requests import Request
+from starlette.responses import JSONResponse
+from starlette.routing import Route
+from starlette.types import Scope
+
+from ..app import App
+from ..auth import WEB_SCHEMES
+from ..errors import SetupError
+
+_METADATA = "/.well-known/oauth-protected-resource"
+_ENDPOINT = "/mcp"
+_IN_A_URL = "!#$%&'()*+,/:;=?@[]"  # a quote, a backslash or a space would break the header
+
+
+def endpoint_url(public_url: str) -> str:
+    """The URL of the MCP endpoint, from that URL or the one of the server's root."""
+    try:
+        parts = urlsplit(public_url)
+        is_plain = parts.hostname and parts.port != 0 and not set("?#@") & set(public_url)
+    except ValueError:
+        is_plain = False
+    if not (is_plain and public_url.startswith(WEB_SCHEMES)):
+        raise SetupError("the public URL must be like https://notes.example.com/mcp")
+    return f"{parts.scheme}://{parts.netloc}{parts.path.rstrip('/').removesuffix(_ENDPOINT)}/mcp"
+
+
+class ProtectedResource:
+    """This server, as OAuth sees it. With tokens of its own, it has no metadata to point to."""
+
+    def __init__(self, app: App, public_url: str | None) -> None:
+        self._jwt = app.jwt
+        self._scopes = app.contract.scopes
+        self._url = public_url and endpoint_url(public_url)
+
+    def routes(self) -> list[Route]:
+        ends = {"", _ENDPOINT, urlsplit(self._url or "").path} if self._jwt else ()
+        return [Route(_METADATA + end, self._metadata, methods=["GET"]) for end in ends]
+
+    def sign_in(self, scope: Scope, needed: Collection[str], *, has_token: bool) -> str:
+        """The challenge of a 401. Without `scope`, a client asks for all in the metadata."""
+        if self._jwt is None:
+            return "Bearer"
+        return self._challenge(scope, "invalid_token" if has_token else "", needed)
+
+    def step_up(self, scope: Scope, needed: Collection[str], held: Collection[str]) -> str:
+        """The challenge of a 403. It names what is held too, as some clients ask for no more."""
+        wanted = {*needed, *self._scopes.intersection(held)}
+        return self._challenge(scope, "insufficient_scope", wanted)
+
+    async def _metadata(self, request: Request) -> JSONResponse:
+        assert self._jwt
+        audience = self._jwt.audience
+        # An audience that is no URL means nothing to a client, which compares this with its own.
+        resource = audience if audience.startswith(WEB_SCHEMES) else None
+        metadata = {
+            "resource": self._url or resource or self._root(request.scope) + _ENDPOINT,
+            "authorization_servers": [self._jwt.issuer],
+            "scopes_supported": self._as_requested(self._scopes),
+            "bearer_methods_supported": ["header"],
+        }
+        return JSONResponse({name: value for name, value in metadata.items() if value})
+
+    def _challenge(self, scope: Scope, error: str, scopes: Collection[str]) -> str:
+        metadata = self._root(scope) + _METADATA + _ENDPOINT if self._jwt else ""
+        members = {
+            "resource_metadata": quote(metadata, _IN_A_URL),
+            "error": error,
+            "scope": " ".join(
+                quote(each, _IN_A_URL + "<>^`{|}") for each in self._as_requested(scopes)
+            ),
+        }
+        return "Bearer " + ", ".join(f'{name}="{text}"' for name, text in members.items() if text)
+
+    def _as_requested(self, scopes: Collection[str]) -> list[str]:
+        return [(self._jwt.scope_prefix if self._jwt else "") + each for each in sorted(scopes)]
+
+    def _root(self, scope: Scope) -> str:
+        if self._url:
+            return self._url.removesuffix(_ENDPOINT)
+        url = Request(scope).url.replace(path=scope.get("root_path", ""), query="")
+        # A proxy that ends TLS is not seen from here, but the audience may show that there is one.
+        if self._jwt and f"{self._jwt.audience}/".startswith(f"https://{url.netloc}/"):
+            url = url.replace(scheme="https")
+        return str(url)
