@@ -5,7 +5,7 @@ IN_EXAMPLE := cd examples/gitea && ../../$(BIN)/toolcast
 # The branch that `make check` looks for breaking changes against.
 BASE ?= $(firstword $(foreach ref,origin/main main,$(shell git rev-parse -q --verify $(ref) >/dev/null 2>&1 && echo $(ref))))
 
-.PHONY: test generate check lint demo golden conformance wheel bench fuzz constraints
+.PHONY: test generate check lint demo golden conformance wheel bench fuzz soak constraints
 
 test: .venv/installed
 	$(BIN)/pytest --numprocesses auto --maxprocesses 8
@@ -52,6 +52,11 @@ SECONDS ?= 180
 fuzz: .venv/installed
 	$(BIN)/python $(INSTALL) atheris
 	for target in loader importer framing; do $(BIN)/python -m tests.fuzz $$target $(SECONDS) || exit; done
+
+# `make test` runs the same soak with fewer faults. This needs PostgreSQL and PgBouncer.
+KILLS ?= 1000
+soak: .venv/installed
+	CI=true SOAK_KILLS=$(KILLS) $(BIN)/pytest --capture=no tests/agentnet/test_soak.py
 
 constraints:
 	$(PYTHON) -m venv --clear .venv-pins

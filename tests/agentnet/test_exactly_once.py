@@ -1,16 +1,15 @@
 """Real processes that race, die and lose their database."""
 
 import contextlib
-import itertools
 import random
 import sqlite3
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-import httpx2
 import pytest
 
+from tests.agentnet.senders import Senders
 from tests.support.postgres import free_port
 from tests.support.processes import Http, script
 from tests.support.specs import eventually
@@ -18,59 +17,6 @@ from tests.support.specs import eventually
 
 def replica(network, port=0):
     return Http(script("agentnet-mcp"), "--db", network.db, port=port)
-
-
-class Senders:
-    """Clients that send numbered messages, and retry each until it is acknowledged."""
-
-    def __init__(self, network, ports):
-        self.network, self.ports = network, ports
-        self.acknowledged, self.retries = {}, 0
-        self._numbers = itertools.count()
-        self._stopping = threading.Event()
-
-    @contextlib.contextmanager
-    def running(self):
-        with ThreadPoolExecutor(4) as pool:
-            sending = [pool.submit(self._send, self.network.join(f"s{n}")) for n in range(4)]
-            try:
-                yield
-            finally:
-                self._stopping.set()
-            for each in sending:
-                each.result()
-
-    def _send(self, agent):
-        ports = itertools.cycle(self.ports)
-        with httpx2.Client(timeout=30, trust_env=False) as client:
-            while not self._stopping.is_set():
-                text = str(next(self._numbers))
-                headers = {"Authorization": f"Bearer {agent.token}", "Idempotency-Key": text}
-                message = {"to": self.network.b.id, "body": text}
-
-                def attempt(headers=headers, message=message):
-                    url = f"http://127.0.0.1:{next(ports)}/v1/messages"
-                    with contextlib.suppress(httpx2.TransportError):
-                        answer = client.post(url, json=message, headers=headers).json()
-                        assert "id" in answer or answer["retryable"], answer
-                        if "id" in answer:
-                            return answer["id"]
-                    self.retries += 1
-                    time.sleep(0.08)
-
-                self.acknowledged[text] = eventually(attempt, seconds=90)
-                time.sleep(0.01)
-
-    def wait_for_more(self):
-        so_far = len(self.acknowledged)
-        eventually(lambda: len(self.acknowledged) > so_far, seconds=90)
-
-    def assert_exactly_once(self):
-        stored = self.network.rows("SELECT body, id FROM agentnet_messages")
-        assert sorted((body.decode(), id) for body, id in stored) == sorted(
-            self.acknowledged.items()
-        )
-        assert self.retries
 
 
 def test_fifty_sends_with_one_key_across_two_processes_make_one_message(network):
