@@ -1,0 +1,212 @@
+"""The tables of docs/limits.md."""
+
+from toolcast.importers.openapi.document import DOCUMENT_BYTES
+from toolcast.live import channel, session
+from toolcast.runtime import limits
+from toolcast.schema import faults
+from toolcast.schema import limits as schema_limits
+from toolcast.spec import document, fields, files, includes
+
+from .markdown import table
+
+_BUSY = "`SERVER_UNAVAILABLE`, retryable"
+_DUPLICATE_WAIT = f"{limits.DUPLICATE_WAIT_SECONDS:g} s, or half the timeout if that is less"
+_CONNECT_WAIT = f"{limits.CONNECT_SECONDS:g} s, or a quarter of the time left if that is less"
+_LOCK_WAIT = f"{limits.LOCK_WAIT_SECONDS:g} s"
+
+
+def server_limits() -> str:
+    rows: list[list[object]] = [
+        ["A message", f"{limits.MESSAGE_BYTES >> 20} MiB", "Refused, and not kept in memory"],
+        ["A message's nesting", "200 levels", "A JSON-RPC parse error"],
+        ["Messages in a batch", limits.BATCH_MESSAGES, "The batch is refused"],
+        [
+            "A result's text (`max_result_chars`)",
+            f"{limits.RESULT_CHARS:,} characters",
+            "A shorter page, declared text cut short, or `RESULT_TOO_LARGE`",
+        ],
+        ["A result's binary data", f"{limits.BINARY_BYTES >> 20} MiB", "`RESULT_TOO_LARGE`"],
+        ["A call's time (`timeout`)", f"{limits.TIMEOUT_SECONDS:g} s", "`TIMEOUT`"],
+        [
+            "A commit that has begun by then",
+            f"{limits.COMMIT_WAIT_SECONDS:g} s more",
+            "`TIMEOUT` if a retry is safe, else `OUTCOME_UNKNOWN`",
+        ],
+        [
+            "An async handler with a key that runs past its timeout",
+            f"{limits.LATE_RESULT_SECONDS:,g} s",
+            "It is cancelled",
+        ],
+        ["Validating large arguments", f"{limits.VALIDATION_SECONDS:g} s", "`INVALID_ARGUMENT`"],
+        [
+            "Backtracking in a pattern, for one string",
+            f"{schema_limits.PATTERN_STEPS:,} steps",
+            "The string is refused",
+        ],
+        ["Calls in flight on stdio", limits.STDIO_CALLS_IN_FLIGHT, "The call waits for its turn"],
+        [
+            "Calls that wait on stdio",
+            f"{limits.STDIO_WAITING_CALLS:,}, or {limits.STDIO_WAITING_BYTES >> 20} MiB",
+            "The server stops reading, even pings and cancellations",
+        ],
+        ["Unread replies on stdio", f"{limits.STDIO_UNSENT_BYTES >> 20} MiB", "The same"],
+        ["Violations in an error", schema_limits.VIOLATIONS, "The rest are left out"],
+        [
+            "An input whose violations are all sought",
+            (
+                f"{schema_limits.SMALL_INPUT_VALUES:,} values, "
+                f"{schema_limits.SMALL_INPUT_CHARS:,} characters, "
+                f"{schema_limits.SMALL_INPUT_DEPTH} levels"
+            ),
+            "Only the first is reported",
+        ],
+        [
+            "Values that repair looks at",
+            f"{schema_limits.REPAIR_VALUES:,}",
+            "The rest stay as sent",
+        ],
+        ["A value echoed in an error", f"{schema_limits.ECHO_CHARS} characters", "Cut short"],
+        ["An error's message", f"{limits.MESSAGE_CHARS:,} characters", "Cut short"],
+        ["A resource's URI", f"{limits.URI_CHARS:,} characters", "Refused"],
+        ["Values in a completion", limits.COMPLETIONS, "The rest are left out"],
+        ["The time to answer a question", f"{limits.QUESTION_SECONDS} s", "The call fails"],
+        ["Tries at one question", limits.QUESTION_TRIES, "`CONFIRMATION_UNAVAILABLE`"],
+        ["An argument in a question", f"{limits.QUESTION_VALUE_CHARS} characters", "Cut short"],
+        ["A cursor", f"{limits.CURSOR_CHARS:,} characters", "`INTERNAL_ERROR`"],
+        [
+            "Ways of writing out defaults that are tried for a key or cursor from runtime 0.1",
+            f"{limits.SPELLINGS}, and down to {limits.LEAST_SPELLINGS} for large arguments",
+            "It does not match. With an unchanged spec it always does",
+        ],
+        ["A duplicate's wait", _DUPLICATE_WAIT, "`IN_PROGRESS`"],
+        ["Finishing calls after SIGTERM", f"{limits.SHUTDOWN_SECONDS} s", "The process exits"],
+        ["Leaving the handlers' lifespan", f"{limits.SHUTDOWN_SECONDS} s", "The process exits"],
+        ["A secret's file", f"{limits.SECRET_FILE_CHARS:,} characters", "The start is refused"],
+        [
+            "An upstream's answer, decompressed",
+            f"{limits.ANSWER_BYTES >> 20} MiB",
+            "`RESULT_TOO_LARGE`",
+        ],
+        ["Its body after an error", f"{limits.ERROR_ANSWER_BYTES >> 10} KiB", "The rest is unread"],
+        ["`upstream_message`", f"{limits.UPSTREAM_MESSAGE_CHARS} characters", "Cut short"],
+        ["Making a connection to the upstream", _CONNECT_WAIT, _BUSY],
+        ["Redirects in a row", limits.REDIRECTS, "`UPSTREAM_BAD_ANSWER`"],
+        ["Requests to fill one page", limits.REQUESTS_PER_PAGE, "A shorter page"],
+        [
+            "Rows of a whole list that may change order between pages",
+            f"{limits.MARKED_ROWS:,}",
+            "A row may come twice, or not at all",
+        ],
+    ]
+    return table(["What", "Limit", "Past it"], rows)
+
+
+def shared_limits() -> str:
+    large = f"over {limits.UNCOUNTED_BYTES >> 10} KiB"
+    slow, many = schema_limits.SLOW_RULE_BYTES >> 10, schema_limits.MANY_VALUES_BYTES >> 10
+    rows: list[list[object]] = [
+        ["Calls in flight, and so handlers' threads", limits.CALLS_IN_FLIGHT, "None"],
+        ["HTTP requests under way", "One for each connection", "None"],
+        [
+            f"Requests {large}, until they are answered",
+            f"{limits.REQUEST_BYTES >> 20} MiB",
+            _LOCK_WAIT,
+        ],
+        [
+            f"Responses {large}, until they are read. Past its share, a caller is refused",
+            f"{limits.UNREAD_BYTES >> 20} MiB",
+            "None",
+        ],
+        [
+            (
+                f"Processes that validate large arguments: from {slow} KiB if the schema has "
+                f"`uniqueItems`, `multipleOf` or a pattern that backtracks, and from {many} KiB if "
+                "it has any list or map"
+            ),
+            limits.VALIDATION_PROCESSES,
+            f"{2 * limits.VALIDATION_SECONDS:g} s",
+        ],
+        [
+            "Threads in `verify_bearer_token`, where each token counts as a caller",
+            limits.TOKEN_CHECKS,
+            f"{limits.TOKEN_WAIT_SECONDS:g} s",
+        ],
+        ["PostgreSQL connections", limits.POSTGRES_CONNECTIONS, _LOCK_WAIT],
+        ["SQLite's write lock", 1, f"{_LOCK_WAIT}; to claim a key, {_DUPLICATE_WAIT}"],
+        ["Connections to the upstream", limits.UPSTREAM_CONNECTIONS, _CONNECT_WAIT],
+    ]
+    return table(["What", "For all callers", "The wait for room"], rows)
+
+
+def client_limits() -> str:
+    wait, spare = f"{limits.CLIENT_WAIT_SECONDS:g} s", limits.OTHER_OPEN_FILES
+    rows = [
+        [
+            "Connections",
+            f"{limits.CONNECTIONS:,}, or {spare} less than the limit on open files",
+            "One that has long waited for its client is dropped",
+        ],
+        ["Sending a request's head", wait, "The connection is dropped"],
+        ["Sending its body", wait, "408, with a retryable `TIMEOUT`"],
+        [
+            f"Reading {limits.UNCOUNTED_BYTES >> 10} KiB of a response",
+            wait,
+            "The connection is dropped",
+        ],
+        ["The checks of `/readyz`", f"{limits.READY_WAIT_SECONDS:g} s", "503"],
+    ]
+    return table(["What", "Limit", "Past it"], rows)
+
+
+def sign_in_limits() -> str:
+    fetch = f"{limits.KEY_FETCH_SECONDS:g} s and {limits.KEY_DOCUMENT_BYTES >> 20} MiB"
+    rows = [
+        ["Checking a token", f"{limits.TOKEN_WAIT_SECONDS:g} s", _BUSY],
+        ["How far a token's `nbf` may lie ahead", f"{limits.CLOCK_SKEW_SECONDS} s", "401"],
+        ["The age of the keys", f"{limits.KEYS_FRESH_SECONDS:g} s", "They are fetched again"],
+        ["Their age while fetches fail", f"{limits.KEYS_KEPT_SECONDS / 3600:g} hours", _BUSY],
+        ["Fetching them", fetch, "The fetch fails"],
+        [
+            "Fetches for an unknown `kid`, or after a failure",
+            f"One in {limits.KEY_FETCH_PAUSE_SECONDS:g} s",
+            f"{_BUSY}, for tokens whose key is not known",
+        ],
+    ]
+    return table(["What", "Limit", "Past it"], rows)
+
+
+def store_limits() -> str:
+    rows = [
+        ["Connecting to PostgreSQL", _LOCK_WAIT, _BUSY],
+        ["Its answer to BEGIN", _LOCK_WAIT, "One new connection is tried"],
+        ["A transaction of the runtime's own", f"{limits.STORE_SECONDS:g} s", _BUSY],
+        ["Heeding a cancellation", f"{limits.CANCEL_SECONDS:g} s", "The connection is dropped"],
+        ["A call's wait for a migration", f"{limits.MIGRATION_WAIT_SECONDS:g} s", _BUSY],
+        ["A migration's wait for a table", _LOCK_WAIT, "It is rolled back, and tried again later"],
+        ["A migration", f"{limits.MIGRATION_SECONDS:,g} s", "The same"],
+    ]
+    return table(["What", "Limit", "Past it"], rows)
+
+
+def generator_limits() -> str:
+    rows = [
+        ["A spec or saved tool list", f"{files.FILE_BYTES >> 20} MiB"],
+        ["An OpenAPI document, or a file that it refers to", f"{DOCUMENT_BYTES >> 20} MiB"],
+        [
+            "Included files",
+            f"{includes.FILES:,}, in {includes.DEPTH} levels and {files.FILE_BYTES >> 20} MiB",
+        ],
+        [
+            "A resource's `file`",
+            f"Its size budget, or {limits.BINARY_BYTES >> 20} MiB of binary data",
+        ],
+        ["YAML nesting", f"{document.DEPTH} levels"],
+        ["Values that aliases expand to", f"{document.ALIASED_VALUES:,}"],
+        ["Fields in one schema, types inlined", f"{fields.FIELDS_PER_SCHEMA:,}"],
+        ["Fields in one spec", f"{fields.FIELDS_PER_SPEC:,}"],
+        ["Nesting of fields", f"{fields.FIELD_DEPTH} levels"],
+        ["Nesting of a raw schema", f"{faults.SCHEMA_DEPTH} levels"],
+        ["A live server's reply", f"{channel.REPLY_BYTES >> 20} MiB"],
+        ["A live server's list", f"{session.TOOLS:,} tools in {session.PAGES:,} pages"],
+    ]
+    return table(["What", "Limit"], rows)
