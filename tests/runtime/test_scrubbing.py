@@ -1,6 +1,7 @@
 """Secrets and arguments reach no log or report."""
 
 import json
+import re
 from types import SimpleNamespace
 
 import pytest
@@ -9,7 +10,7 @@ from starlette.testclient import TestClient
 from tests.support.processes import call, toolcast
 from tests.support.specs import contract_of, spec_of
 from toolcast.runtime import Caller, asgi_app
-from toolcast.runtime.scrubbing import scrub
+from toolcast.runtime.scrubbing import scrub, scrub_command
 from toolcast.testing import Client
 
 TOOL = {"effect": "write", "input": {"text": {"type": "string"}, "more": {"optional": True}}}
@@ -36,6 +37,21 @@ def test_an_exception_does_not_quote_an_argument(capsys, fail, text):
     log = capsys.readouterr().err
     assert "zebra" not in log.lower()
     assert all(each in log for each in (incident, "Error: ", "REDACTED", "fail(args.text)"))
+
+
+@pytest.mark.parametrize("text", ["bob@ex.io", "10.20.30.40", "Ann Lee", "p@s$w0r-d!x", "7"])
+def test_nor_one_of_short_words(capsys, text):
+    handlers = SimpleNamespace(it=lambda args, ctx: {}[args.text])
+    with Client(contract_of(spec_of({"it": TOOL})), handlers) as client:
+        client.error("it", text=text)
+    assert re.search(r"\nKeyError: '(REDACTED\W)+\n", capsys.readouterr().err)
+
+
+def test_with_large_arguments_only_the_kind_of_exception_is_logged(capsys):
+    handlers = SimpleNamespace(it=lambda args, ctx: int(args.text))
+    with Client(contract_of(spec_of({"it": TOOL})), handlers) as client:
+        client.error("it", text="://:" * 500_000)
+    assert capsys.readouterr().err.endswith("\nValueError: REDACTED\n")
 
 
 def test_nor_a_number_or_a_key_within_one(capsys):
@@ -86,6 +102,11 @@ def test_neither_a_token_nor_a_control_character_reaches_the_log(capsys):
     "text",
     [
         "postgresql://u:{}@db/notes",
+        "postgresql://me@corp:{}@db/notes",
+        "host=db password=a&{}",
+        "server --pass {}",
+        "Cookie: a=1; b={}",
+        "apikey: {}",
         "redis://:a@b/{}@db",
         "https://{}@git.example/a",
         "https://a.example/?a=1&access_token={}&b=2",
@@ -107,10 +128,20 @@ def test_a_credential_is_known_by_its_form(text):
 
 @pytest.mark.parametrize(
     "text",
-    ["http://127.0.0.1:80/a and a@b.example", "refused a token: it expired", "--auth --port 1"],
+    ["http://127.0.0.1:80/@a/b and a@b.example", "refused a token: it expired", "--auth --port 1"],
 )
 def test_other_text_is_left_alone(text):
     assert scrub(text) == text
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [["--db", "host=h password='a zebra'"], ["--password", "it's zebra"], ["API_KEY=a zebra"]],
+)
+def test_a_command_is_scrubbed_before_it_is_quoted(arguments):
+    assert re.fullmatch(
+        "run .*REDACTED'? --port 1", scrub_command(["run", *arguments, "--port", "1"])
+    )
 
 
 @pytest.mark.parametrize("format", ["html", "json", "markdown", "terminal"])

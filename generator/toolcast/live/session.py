@@ -2,14 +2,13 @@
 
 import contextlib
 import itertools
-import shlex
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 from ..runtime import VERSION
 from ..runtime.protocol.headers import headers_for, mirrored_arguments
 from ..runtime.protocol.jsonrpc import METHOD_NOT_FOUND
-from ..runtime.scrubbing import scrub
+from ..runtime.scrubbing import scrub_command
 from ..schema.values import JsonObject, cut
 from ..spec import InputError
 from ..spec.other_lists import LISTS
@@ -113,7 +112,7 @@ class Session:
 def connect_command(
     command: Sequence[str], timeout: float
 ) -> contextlib.AbstractContextManager[Session]:
-    label = cut(scrub(shlex.join(command)), 100)
+    label = cut(scrub_command(command), 100)
     return _session(label, lambda: ProcessChannel(command, timeout))
 
 

@@ -10,7 +10,7 @@ import time
 from functools import cache, lru_cache
 from typing import Any
 
-from .scrubbing import about, scrub, traceback_of
+from .scrubbing import message_of, scrub, traceback_of
 
 _CHUNK_CHARS = 1024  # as UTF-8, this fits whenever a pipe has any room
 _PATIENCE_SECONDS = 1
@@ -40,7 +40,7 @@ def _as_json(second: int, record: dict[str, Any]) -> str:
 
 
 def outage(error: Exception) -> None:
-    log(problem=f"the store is unavailable: {about(error)}")
+    log(problem=f"the store is unavailable: {message_of(error)}")
 
 
 def incident(tool: str, error: BaseException) -> str:
