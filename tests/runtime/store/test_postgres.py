@@ -54,7 +54,7 @@ def test_idle_connections_that_go_silent_are_replaced_unnoticed(cluster, opened,
         store = opened(through(cluster.new_database(), relay))
         fill_pool(store)
         relay.silence()
-        monkeypatch.setattr(limits, "LOCK_WAIT_SECONDS", 2)
+        monkeypatch.setattr(limits, "STORE_CONNECT_SECONDS", 2)
         before = relay.accepted
         fill_pool(store)
         assert relay.accepted - before == 8
@@ -181,9 +181,26 @@ def test_errors_are_sorted_by_their_sqlstate(cluster, opened, state, is_outage):
         db.execute(f"DO $$ BEGIN RAISE SQLSTATE '{state}'; END $$")
 
 
+def test_a_statement_that_the_driver_cannot_send_is_no_outage(cluster, opened):
+    too_many = sa.select(sa.literal(1).in_(range(70_000)))
+    with pytest.raises(sa.exc.DBAPIError, match="65535"), opened(cluster.url()).transaction() as db:
+        db.execute(too_many)
+
+
+def test_a_pooler_with_no_connection_to_give_is_an_outage(cluster, bouncer, opened, monkeypatch):
+    url = through(cluster.new_database(), bouncer)
+    with contextlib.ExitStack() as stack:
+        for _ in range(20):  # the size of its pool
+            stack.enter_context(psycopg.connect(url)).execute("SELECT 1")
+        monkeypatch.setattr(limits, "STORE_CONNECT_SECONDS", 1)
+        with pytest.raises(StoreUnavailableError):
+            opened(url).check()
+
+
 def test_libpq_settings_name_a_database_and_never_a_file(lab, cluster, opened, tmp_path):
     name = cluster.new_database().rpartition("/")[2]
-    settings = f"host=127.0.0.1 port={cluster.port} user=test password='a b://' dbname={name}"
+    settings = f"host=127.0.0.1,127.0.0.1 port={cluster.port} dbname={name}"
+    settings += " user=test password='a b://'"
     with opened(settings).transaction() as db:
         assert db.execute("SELECT current_database()").scalar() == name
     flags = ("--http", "127.0.0.1:0", "--db", "Server=db;Password=hunter2")

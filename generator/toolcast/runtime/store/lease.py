@@ -1,11 +1,13 @@
 """What a transaction asks of a database, and what it is given."""
 
+import socket
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
+from ..alarms import clear_alarm, set_alarm
 from ..shares import Owner
 
 
@@ -20,6 +22,34 @@ class Terms(NamedTuple):
     owner: Owner
 
 
+class Line:
+    """A connection's socket. Cutting it fails whatever waits, even on a database that is silent."""
+
+    _socket: socket.socket | None = None
+
+    def attach(self, number: int) -> None:
+        """It takes a copy that is ours to close, so the number cannot come to mean another one."""
+        self.detach()
+        self._socket = socket.socket(fileno=socket.dup(number))
+
+    def cut_after(self, seconds: float) -> None:
+        if self._socket:
+            set_alarm(self._cut, seconds)
+
+    def spare(self) -> None:
+        clear_alarm(self._cut)
+
+    def detach(self) -> None:
+        if attached := self._socket:
+            self._socket = None
+            self.spare()
+            attached.close()
+
+    def _cut(self) -> None:
+        if self._socket:
+            self._socket.shutdown(socket.SHUT_RDWR)
+
+
 @dataclass(slots=True)
 class Lease:
     """A connection on which a transaction has begun."""
@@ -27,8 +57,7 @@ class Lease:
     connection: sa.Connection
     release: Callable[[], None] = lambda: None
     """Lets the next transaction have its turn."""
-    cut: Callable[[], None] = lambda: None
-    """Fails whatever waits for the database, even if that has gone silent. For any thread."""
+    line: Line = field(default_factory=Line)
 
 
 def driver(connection: sa.Connection) -> Any:

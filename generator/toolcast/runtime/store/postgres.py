@@ -1,6 +1,6 @@
 """The store in PostgreSQL, reached directly or through a pooler such as PgBouncer."""
 
-import socket
+import threading
 from functools import partial
 from types import ModuleType
 from typing import Any, Literal
@@ -10,8 +10,7 @@ import sqlalchemy as sa
 from .. import limits
 from ..errors import SetupError, StoreUnavailableError
 from ..shares import Shares
-from .alarms import clear_alarm, set_alarm
-from .lease import Lease, Terms, driver
+from .lease import Lease, Line, Terms, driver
 
 _MIGRATION_LOCK = int.from_bytes(b"toolcast")
 # The starts of the SQLSTATEs, from Appendix A of PostgreSQL's manual, after which a retry may work.
@@ -28,11 +27,14 @@ _OUTAGES = (
 _READ_ONLY = "25006"
 # The URL's own settings take the place of these. Keep-alives find a peer that has vanished.
 _DEFAULTS = {
-    "connect_timeout": f"{limits.LOCK_WAIT_SECONDS:g}",
+    "connect_timeout": f"{limits.STORE_CONNECT_SECONDS:g}",
     "keepalives_idle": "30",
     "keepalives_interval": "10",
     "keepalives_count": "3",
 }
+
+_starting = threading.local()
+"""Its `line` is that of the transaction which this thread is beginning."""
 
 
 class Postgres:
@@ -51,6 +53,8 @@ class Postgres:
             max_overflow=-1,
             hide_parameters=True,
         )
+        # SQLAlchemy queries a new connection before it hands it over.
+        sa.event.listen(self._engine, "connect", lambda raw, _: _watch(raw), insert=True)
 
     @classmethod
     def from_settings(cls, text: str) -> "Postgres":
@@ -60,6 +64,8 @@ class Postgres:
             settings = psycopg.conninfo.conninfo_to_dict(text)
         except psycopg.Error:
             raise ValueError from None  # its message may quote the password
+        if (port := str(settings.get("port", ""))).isdigit():  # SQLAlchemy wants one for each host
+            settings["port"] = ",".join(port for _ in str(settings.get("host")).split(","))
         return cls(sa.URL.create("postgresql", query=settings))
 
     def begin(self, terms: Terms) -> Lease:
@@ -79,29 +85,26 @@ class Postgres:
         """BEGIN also shows whether a pooled connection is closed, silent or to a standby."""
         from .plain_cursor import PlainCursor
 
-        connection = self._engine.connect()
-        driver(connection).cursor_factory = PlainCursor if terms.seconds else self._psycopg.Cursor
-        # A copy of the socket is ours to close, so its number cannot come to mean another one.
-        line = socket.socket(fileno=socket.dup(driver(connection).fileno()))
-        cut = partial(line.shutdown, socket.SHUT_RDWR)
-        set_alarm(cut, limits.LOCK_WAIT_SECONDS)
+        line = _starting.line = Line()
         try:
+            connection = self._engine.connect()
+        except BaseException:
+            line.detach()
+            raise
+        try:
+            raw = driver(connection)
+            raw.cursor_factory = PlainCursor if terms.seconds else self._psycopg.Cursor
+            _watch(raw)
             connection.exec_driver_sql(_beginning(terms))
         except BaseException as error:
-            line.close()
+            line.detach()
             connection.invalidate()
             connection.close()
             if isinstance(error, sa.exc.DBAPIError):
                 raise StoreUnavailableError(str(error.orig).strip()) from error
             raise
-        finally:
-            clear_alarm(cut)
-
-        def release() -> None:
-            line.close()
-            self._connections.give_back(terms.owner)
-
-        return Lease(connection, release, cut)
+        line.spare()
+        return Lease(connection, partial(self._connections.give_back, terms.owner), line)
 
     def interrupt(self, raw: Any) -> None:
         raw.cancel_safe(timeout=limits.CANCEL_SECONDS)
@@ -125,14 +128,20 @@ class Postgres:
     def after_migration(self, connection: sa.Connection) -> None:
         """Foreign keys were enforced throughout."""
 
-    def is_outage(self, error: BaseException, terms: Terms) -> bool:
+    def is_outage(self, error: BaseException, terms: Terms, raw: Any) -> bool:
         if state := getattr(error, "sqlstate", None):
             return bool(state.startswith(_OUTAGES) or (terms.write and state == _READ_ONLY))
         # libpq gives no SQLSTATE where a connection is lost or cannot be made.
-        return isinstance(error, self._psycopg.OperationalError | self._psycopg.InterfaceError)
+        psycopg, is_lost = self._psycopg, raw is None or bool(raw.closed)
+        return is_lost and isinstance(error, psycopg.OperationalError | psycopg.InterfaceError)
 
     def close(self) -> None:
         self._engine.dispose()
+
+
+def _watch(raw: Any) -> None:
+    _starting.line.attach(raw.fileno())
+    _starting.line.cut_after(limits.STORE_CONNECT_SECONDS)
 
 
 def _beginning(terms: Terms) -> str:
@@ -140,8 +149,8 @@ def _beginning(terms: Terms) -> str:
     mode = "READ COMMITTED READ WRITE" if terms.write else "REPEATABLE READ READ ONLY"
     statements = [f"BEGIN ISOLATION LEVEL {mode}"]
     if terms.seconds:  # so that the server frees its locks if this process freezes or is cut off
-        limit = _milliseconds(terms.seconds)
-        statements.append(f"SET LOCAL idle_in_transaction_session_timeout = {limit}")
+        for setting in ("idle_in_transaction_session_timeout", "statement_timeout"):
+            statements.append(f"SET LOCAL {setting} = {_milliseconds(terms.seconds)}")
     if terms.write and not terms.durable:
         statements.append("SET LOCAL synchronous_commit = off")
     return "; ".join(statements)

@@ -113,7 +113,7 @@ class Sqlite:
         if orphan := connection.exec_driver_sql("PRAGMA foreign_key_check").first():
             raise SetupError(f"a migration breaks a foreign key of {orphan[0]}, so none was made")
 
-    def is_outage(self, error: BaseException, terms: Terms) -> bool:
+    def is_outage(self, error: BaseException, terms: Terms, raw: Any) -> bool:
         code = getattr(error, "sqlite_errorcode", 0) & 0xFF
         if code == sqlite3.SQLITE_NOTADB:
             raise SetupError(f"{self.path} is not a SQLite database") from error

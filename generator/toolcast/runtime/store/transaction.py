@@ -10,10 +10,10 @@ from typing import Any, Literal
 import sqlalchemy as sa
 
 from .. import limits
+from ..alarms import clear_alarm, set_alarm
 from ..database import Database, Parameters
 from ..errors import Refusal, SetupError, StoreUnavailableError
 from ..shares import OWNER
-from .alarms import clear_alarm, set_alarm
 from .backends import Backend
 from .lease import Lease, Terms, driver
 
@@ -65,7 +65,7 @@ class Transaction:
                 cause = getattr(error, "orig", None) or error
                 if self._revoked:
                     raise self._revoked from None
-                if self._backend.is_outage(cause, self._terms):
+                if self._backend.is_outage(cause, self._terms, self._raw):
                     outage = StoreUnavailableError(str(cause).strip())
                     self._outage = None if self._has_survived() else outage
                     raise outage from error
@@ -117,6 +117,10 @@ class Transaction:
             connection, self._connection, self._outage = self._connection, None, None
             if connection is not None:
                 with contextlib.suppress(Exception):  # a broken connection has nothing to undo
+                    connection.rollback()
+                if self._lease:  # once it is back in the pool, it must not be cut
+                    self._lease.line.detach()
+                with contextlib.suppress(Exception):
                     connection.close()
                 self._release()
 
@@ -134,7 +138,7 @@ class Transaction:
 
     def _roll_back_for_owner(self) -> None:
         if lease := self._lease:  # a database that has gone silent heeds no cancellation
-            set_alarm(lease.cut, limits.CANCEL_SECONDS)
+            lease.line.cut_after(limits.CANCEL_SECONDS)
         pause = 0.025
         while not self._busy.acquire(timeout=(pause := min(2 * pause, 1))):
             with self._ending, contextlib.suppress(Exception):
@@ -154,7 +158,7 @@ class Transaction:
         lease, self._lease, self._raw = self._lease, None, None
         if lease:
             clear_alarm(self._expire)
-            clear_alarm(lease.cut)
+            lease.line.detach()
             lease.release()
 
 

@@ -1,4 +1,4 @@
-"""Deadlines for threads that wait on a database. One thread keeps them all, while there are any."""
+"""Deadlines for threads that are blocked. One thread keeps them all, while there are any."""
 
 import contextlib
 import threading
