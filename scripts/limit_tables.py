@@ -67,6 +67,11 @@ def server_limits() -> str:
         ],
         ["A value echoed in an error", f"{schema_limits.ECHO_CHARS} characters", "Cut short"],
         ["An error's message", f"{limits.MESSAGE_CHARS:,} characters", "Cut short"],
+        [
+            "Arguments that an exception's message is searched for",
+            f"{limits.PRIVATE_CHARS:,} characters",
+            "The log has the traceback without the message",
+        ],
         ["A resource's URI", f"{limits.URI_CHARS:,} characters", "Refused"],
         ["Values in a completion", limits.COMPLETIONS, "The rest are left out"],
         ["The time to answer a question", f"{limits.QUESTION_SECONDS} s", "The call fails"],
@@ -108,20 +113,24 @@ def shared_limits() -> str:
         ["Calls in flight, and so handlers' threads", limits.CALLS_IN_FLIGHT, "None"],
         ["HTTP requests under way", "One for each connection", "None"],
         [
-            f"Requests {large}, until they are answered",
+            f"HTTP requests {large}, until they are answered and their calls have ended",
             f"{limits.REQUEST_BYTES >> 20} MiB",
-            _LOCK_WAIT,
+            f"{limits.UPLOAD_WAIT_SECONDS:g} s",
         ],
         [
-            f"Responses {large}, until they are read. Past its share, a caller is refused",
+            (
+                f"Responses {large}, until they are read. Past its share, a caller can start no "
+                "more calls, though those in flight are still answered"
+            ),
             f"{limits.UNREAD_BYTES >> 20} MiB",
             "None",
         ],
         [
             (
-                f"Processes that validate large arguments: from {slow} KiB if the schema has "
-                f"`uniqueItems`, `multipleOf` or a pattern that backtracks, and from {many} KiB if "
-                "it has any list or map"
+                f"Processes that validate slow arguments: from {many} KiB if the schema has a list "
+                f"or map. With `uniqueItems`, `multipleOf` or a pattern that backtracks, from "
+                f"{slow} KiB, and at any size while validating that tool's calls takes over "
+                f"{schema_limits.SLOW_SHARE:.0%} of the server's time"
             ),
             limits.VALIDATION_PROCESSES,
             f"{2 * limits.VALIDATION_SECONDS:g} s",
@@ -146,8 +155,12 @@ def client_limits() -> str:
             f"{limits.CONNECTIONS:,}, or {spare} less than the limit on open files",
             "One that has long waited for its client is dropped",
         ],
-        ["Sending a request's head", wait, "The connection is dropped"],
-        ["Sending its body", wait, "408, with a retryable `TIMEOUT`"],
+        [
+            "A request's head",
+            f"{limits.HEAD_BYTES >> 10} KiB and {wait}",
+            "The connection is dropped",
+        ],
+        ["Its body", wait, "408, with a retryable `TIMEOUT`"],
         [
             f"Reading {limits.UNCOUNTED_BYTES >> 10} KiB of a response",
             wait,
@@ -177,8 +190,8 @@ def sign_in_limits() -> str:
 
 def store_limits() -> str:
     rows = [
-        ["Connecting to PostgreSQL", _LOCK_WAIT, _BUSY],
-        ["Its answer to BEGIN", _LOCK_WAIT, "One new connection is tried"],
+        ["Connecting to PostgreSQL", f"{limits.STORE_CONNECT_SECONDS:g} s", _BUSY],
+        ["Its answer to BEGIN", "The same", "One new connection is tried"],
         ["A transaction of the runtime's own", f"{limits.STORE_SECONDS:g} s", _BUSY],
         ["Heeding a cancellation", f"{limits.CANCEL_SECONDS:g} s", "The connection is dropped"],
         ["A call's wait for a migration", f"{limits.MIGRATION_WAIT_SECONDS:g} s", _BUSY],

@@ -73,3 +73,10 @@ def test_a_thread_waits_until_there_is_room():
     assert not shares.wait("b", 0.01)
     threading.Timer(0.05, shares.give_back, ["a"]).start()
     assert shares.wait("b", 20)
+
+
+def test_what_one_has_overdrawn_is_not_held_against_another():
+    shares = Shares(100)
+    shares.overdraw("greedy", 300)
+    shares.overdraw("modest", 20)
+    assert (shares.is_overdrawn("greedy"), shares.is_overdrawn("modest")) == (True, False)

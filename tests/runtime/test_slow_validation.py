@@ -1,12 +1,15 @@
 """Arguments that are large are validated in another process, with the same outcome."""
 
 import math
+import sys
+from pathlib import Path
 
 import pytest
 
 from tests.support.processes import Stdio, body, call, request, with_limits
+from tests.support.specs import eventually
 from toolcast.schema import limits
-from toolcast.schema.costs import slow_from
+from toolcast.schema.costs import Cost
 
 PADDING = {"long": "a1" * 2000}
 
@@ -20,6 +23,19 @@ def test_sizes_are_checked_before_a_slow_pattern(stdio):
     for length in (90_000, 900_000):
         error = stdio.call("lab_picky", {"short": "a" * length})
         assert only_violation(error)[:2] == ("/short", "maxLength")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="lists child processes")
+def test_small_arguments_that_prove_slow_move_to_the_process_too(lab):
+    with Stdio(*lab.command, env=lab.env) as server:
+        children = Path(f"/proc/{server.process.pid}/task").glob
+
+        def has_helper(arguments):
+            assert server.call("lab_picky", arguments)
+            return any(file.read_text() for file in children("*/children"))
+
+        assert not any(has_helper({"short": "a1"}) for _ in range(3))
+        eventually(lambda: has_helper({"short": "a" * 1800}))
 
 
 def test_text_that_the_engine_gives_up_on_is_refused_by_a_named_limit(stdio):
@@ -59,4 +75,4 @@ def test_size_makes_no_difference_to_defaults_repairs_or_errors(stdio, arguments
     ],
 )
 def test_only_a_schema_that_can_be_slow_needs_the_process(field, size):
-    assert slow_from({"properties": {"a": field}, "additionalProperties": False}) == size
+    assert Cost({"properties": {"a": field}, "additionalProperties": False}).slow_from == size

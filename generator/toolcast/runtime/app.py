@@ -6,13 +6,14 @@ import os
 from collections.abc import Callable, Collection
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from . import limits
 from .auth import Jwt, Verifier, own_verifier
 from .config import Config
 from .context import Caller, Transport
 from .contract import Contract
 from .handlers import MIGRATIONS, VERIFIER, Handler, bind, find_hook, mock
 from .lifespan import Lifespan, has_members, needs_entering
-from .shares import Owner
+from .shares import Owner, Shares
 from .unit_of_work import LazyStore
 
 if TYPE_CHECKING:
@@ -66,6 +67,7 @@ class App:
         self.local_secret: bytes | None = None
         """This seals cursors and questions where no store holds a lasting secret."""
         self.verifier: Verifier | None = jwt.verifier() if jwt else None
+        self.token_checks = Shares(limits.TOKEN_CHECKS)
         self.lifespan = None
         """With one, the handlers, store and verifier may be known only once it is entered."""
         self._db = db
@@ -93,7 +95,9 @@ class App:
         self.local_secret = None if self.needs_store or self._db else os.urandom(32)
         if not self.jwt and (verify := getattr(handlers, VERIFIER, None)):
             settings = self.config and self.config.typed
-            self.verifier = own_verifier(verify, self.store, self.transport, settings)
+            self.verifier = own_verifier(
+                verify, self.store, self.token_checks, self.transport, settings
+            )
 
     @property
     def scope(self) -> list[str]:

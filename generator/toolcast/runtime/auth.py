@@ -5,15 +5,14 @@ from __future__ import annotations
 import inspect
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import KW_ONLY, dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from . import limits
 from .context import ANONYMOUS, Caller, Context, Transport
 from .errors import SetupError
-from .shares import OWNER, Shares
+from .shares import OWNER, Owner, Shares
 from .unit_of_work import LazyStore, UnitOfWork
-from .workers import in_thread
 
 if TYPE_CHECKING:
     from .sign_in.keys import Keys
@@ -26,12 +25,12 @@ WEB_SCHEMES = ("https://", "http://")
 def own_verifier(
     verify: Callable[[str, Context], Any],
     store: LazyStore | None,
+    threads: Shares,
     transport: Transport,
     config: Any = None,
 ) -> Verifier:
     """The handlers' `verify_bearer_token(token, ctx)`, whose `ctx.db` is read-only."""
     is_async = inspect.iscoroutinefunction(verify)
-    threads = Shares(limits.TOKEN_CHECKS)
 
     def run(token: str) -> Any:
         work = UnitOfWork(store, False, not is_async, limits.TOKEN_WAIT_SECONDS)
@@ -40,21 +39,17 @@ def own_verifier(
         finally:
             work.close()
 
-    def run_in_thread(token: str, owner: str | None) -> Any:
+    def run_as(owner: Owner, token: str) -> Any:
         OWNER.set(owner)
-        try:
-            return run(token)
-        finally:
-            threads.give_back(owner)
+        return run(token)
 
     async def verifier(token: str) -> Caller | None:
         owner = f"token {token}" if transport == "http" else None  # its caller is not known yet
         if is_async:
             caller = await run(token)
-        elif await threads.wait_async(owner, limits.TOKEN_WAIT_SECONDS):
-            caller = await in_thread(run_in_thread, token, owner)
         else:
-            raise TimeoutError
+            check = partial(run_as, owner, token)
+            caller = await threads.in_thread(owner, limits.TOKEN_WAIT_SECONDS, check)
         if not isinstance(caller, Caller | None):
             raise TypeError("verify_bearer_token must return a Caller or None")
         return caller

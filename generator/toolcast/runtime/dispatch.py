@@ -18,6 +18,7 @@ from .config import Config
 from .context import Caller, Transport
 from .contract import Contract, Tool
 from .errors import Refusal
+from .log import log
 from .origin import Origin
 from .reply import Reply, refusal_for
 from .scrubbing import PRIVATE
@@ -140,6 +141,7 @@ class Dispatcher:
             async with asyncio.timeout(limits.TOKEN_WAIT_SECONDS):
                 caller = await verifier(token) if verifier and token else None
         except TimeoutError:
+            log(problem=f"a token was not checked within {limits.TOKEN_WAIT_SECONDS:g} s")
             raise Refusal("SERVER_UNAVAILABLE", "Tokens cannot be checked now.") from None
         if caller is None:
             variable = self.contract.token_env if self.app.transport == "stdio" else None

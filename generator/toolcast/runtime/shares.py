@@ -1,6 +1,7 @@
 """Sharing what is limited among callers, by one rule: none may hold more than it leaves free.
 
-So one caller gets half at most, the next one half of the rest, and there is room for a newcomer.
+So one caller gets half at most, and the next one half of the rest. A caller that holds nothing may
+have whatever is free.
 Anonymous clients are all one caller, and so is stdio. Their owner is None, which may take it all.
 """
 
@@ -11,10 +12,11 @@ from collections import deque
 from collections.abc import Callable
 from contextvars import ContextVar
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import TypeAlias, TypeVar
 
-from .workers import on_this_loop
+from .workers import in_thread, on_this_loop
 
+T = TypeVar("T")
 Owner: TypeAlias = str | None
 
 OWNER: ContextVar[Owner] = ContextVar("owner", default=None)
@@ -32,7 +34,7 @@ class Shares:
     """So many units of something, such as connections or bytes. Any thread may use it."""
 
     def __init__(self, total: int) -> None:
-        self.free = total
+        self.free = self._total = total
         self._held: dict[Owner, int] = {}
         self._waiting: dict[Owner, deque[_Claim]] = {}
         self._lock = threading.Lock()
@@ -48,7 +50,8 @@ class Shares:
             return True
         granted = threading.Event()
         claim = self._queue(_Claim(owner, 1, granted.set))
-        return granted.wait(seconds) or not self._withdraw(claim)
+        granted.wait(seconds)
+        return self._stop_waiting(claim)
 
     async def wait_async(self, owner: Owner, seconds: float, amount: int = 1) -> bool:
         if self.take(owner, amount):
@@ -60,10 +63,28 @@ class Shares:
                 async with asyncio.timeout(seconds):
                     await granted.wait()
         except BaseException:
-            if not self._withdraw(claim):
+            if self._stop_waiting(claim):
                 self.give_back(owner, amount)
             raise
-        return not self._withdraw(claim)
+        return self._stop_waiting(claim)
+
+    async def in_thread(self, owner: Owner, seconds: float, function: Callable[[], T]) -> T:
+        """Hold one unit until a function really ends. TimeoutError if none comes in time."""
+
+        def run() -> T:
+            try:
+                return function()
+            finally:
+                self.give_back(owner)
+
+        if not await self.wait_async(owner, seconds):
+            raise TimeoutError
+        try:
+            outcome = in_thread(run)
+        except RuntimeError:  # the system has no thread to give
+            self.give_back(owner)
+            raise TimeoutError from None
+        return await outcome
 
     def overdraw(self, owner: Owner, amount: int) -> None:
         """Count what is in use already, and so cannot be refused."""
@@ -71,7 +92,8 @@ class Shares:
             self._add(owner, amount)
 
     def is_overdrawn(self, owner: Owner) -> bool:
-        return owner in self._held and not self._allows(owner, 0)
+        """A quarter is always allowed, however much the others have overdrawn."""
+        return self._held.get(owner, 0) > self._total / 4 and not self._allows(owner, 0)
 
     def give_back(self, owner: Owner, amount: int = 1) -> None:
         with self._lock:
@@ -80,8 +102,10 @@ class Shares:
                 self._grant()
 
     def _allows(self, owner: Owner, amount: int) -> bool:
-        held = 0 if owner is None else self._held.get(owner, 0)
-        return self.free - amount >= (held + amount if held else 0)
+        left = self.free - amount
+        if owner is None or owner not in self._held:
+            return left >= 0
+        return left >= self._held[owner] + amount
 
     def _take(self, owner: Owner, amount: int) -> bool:
         if is_allowed := self._allows(owner, amount):
@@ -99,17 +123,17 @@ class Shares:
             self._grant()
         return claim
 
-    def _withdraw(self, claim: _Claim) -> bool:
-        """False if it has been granted."""
+    def _stop_waiting(self, claim: _Claim) -> bool:
+        """True if the claim has been granted."""
         with self._lock:
             claims = self._waiting.get(claim.owner)
             if not claims or claim not in claims:
-                return False
+                return True
             claims.remove(claim)
             if not claims:
                 del self._waiting[claim.owner]
             self._grant()
-            return True
+            return False
 
     def _grant(self) -> None:
         """Owners take turns, so a long queue of one does not hold up another."""

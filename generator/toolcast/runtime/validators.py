@@ -6,15 +6,16 @@ import pickle
 import subprocess
 import sys
 import time
+from functools import partial
 
 from ..schema.validation import Accepted, Input, Mending
 from ..schema.values import JsonObject, dumps
 from ..schema.violations import Violation
 from . import limits
+from .alarms import clear_alarm, set_alarm
 from .errors import Refusal
 from .log import log
 from .shares import Owner, Shares
-from .workers import in_thread
 
 _turns = Shares(limits.VALIDATION_PROCESSES)
 _idle: list[subprocess.Popen[bytes]] = []
@@ -23,22 +24,21 @@ _idle: list[subprocess.Popen[bytes]] = []
 async def validate(
     checked: Input, arguments: JsonObject, mending: Mending, owner: Owner
 ) -> Accepted | list[Violation]:
-    if not await _turns.wait_async(owner, 2 * limits.VALIDATION_SECONDS):
-        raise Refusal("SERVER_UNAVAILABLE", "Too many large arguments wait to be validated.")
-
-    def take_turn() -> Accepted | list[Violation]:
-        try:
-            return _ask((limits.VALIDATION_SECONDS, dumps(checked.schema), arguments, mending))
-        finally:
-            _turns.give_back(owner)
-
-    return await in_thread(take_turn)
+    request = (limits.VALIDATION_SECONDS, dumps(checked.schema), arguments, mending)
+    try:
+        return await _turns.in_thread(owner, 2 * limits.VALIDATION_SECONDS, partial(_ask, request))
+    except TimeoutError:
+        raise Refusal("SERVER_UNAVAILABLE", "Too many arguments wait to be validated.") from None
+    except OSError as error:
+        log(problem=f"cannot validate in another process: {error}")
+        raise Refusal("SERVER_UNAVAILABLE", "The arguments cannot be validated now.") from None
 
 
 def _ask(request: object) -> Accepted | list[Violation]:
     process, began = _process(), time.monotonic()
     assert process.stdin
     assert process.stdout
+    set_alarm(process.kill, 3 * limits.VALIDATION_SECONDS)  # its own clock starts once it has read
     try:
         pickle.dump(request, process.stdin)
         process.stdin.flush()
@@ -48,8 +48,9 @@ def _ask(request: object) -> Accepted | list[Violation]:
         if time.monotonic() - began >= limits.VALIDATION_SECONDS:
             limit = f"takes longer to validate than the limit of {limits.VALIDATION_SECONDS:g} s"
             return [Violation((), "limit", f"{limit}; send less")]
-        log(problem=f"a validating process ended with status {process.returncode}")
-        raise Refusal("SERVER_UNAVAILABLE", "The arguments cannot be validated now.") from None
+        raise ChildProcessError(f"it ended with status {process.returncode}") from None
+    finally:
+        clear_alarm(process.kill)
     _idle.append(process)
     return verdict
 

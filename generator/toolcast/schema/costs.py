@@ -2,6 +2,7 @@
 
 import math
 import re
+import time
 from itertools import islice
 
 from . import limits
@@ -17,14 +18,35 @@ _COLLECTIONS = ("items", "additionalProperties", "patternProperties", "contains"
 _TOO_LARGE = ("maxLength", "maxItems", "maxProperties")
 
 
-def slow_from(schema: JsonObject) -> float:
-    """The size in bytes from which a value of this schema may be slow to validate."""
-    nodes = [node for _, node in subschemas(schema)]
-    patterns = [p for n in nodes for p in (n.get("pattern", ""), *n.get("patternProperties", ()))]
-    keywords = {keyword for node in nodes for keyword, value in node.items() if value}
-    if keywords.intersection(_SLOW_KEYWORDS) or any(map(_BACKTRACKS.search, patterns)):
-        return limits.SLOW_RULE_BYTES
-    return limits.MANY_VALUES_BYTES if keywords.intersection(_COLLECTIONS) else math.inf
+_NOTICEABLE_SECONDS = 0.001
+
+
+class Cost:
+    """Whether values of one schema are too slow to validate on a server's event loop."""
+
+    def __init__(self, schema: JsonObject) -> None:
+        nodes = [node for _, node in subschemas(schema)]
+        keywords = {keyword for node in nodes for keyword, value in node.items() if value}
+        self.has_slow_rule = bool(keywords.intersection(_SLOW_KEYWORDS)) or any(
+            _BACKTRACKS.search(pattern)
+            for node in nodes
+            for pattern in (node.get("pattern", ""), *node.get("patternProperties", ()))
+        )
+        many = limits.MANY_VALUES_BYTES if keywords.intersection(_COLLECTIONS) else math.inf
+        self.slow_from = limits.SLOW_RULE_BYTES if self.has_slow_rule else many
+        """The size in bytes from which a value may be slow."""
+        self._paid_off_at = -math.inf
+
+    def is_slow(self, size: int) -> bool:
+        """Even small values count as slow once they have used more than their part of the time."""
+        if self.has_slow_rule and self._paid_off_at > time.monotonic() + limits.SLOW_CREDIT_SECONDS:
+            return size > 0
+        return size >= self.slow_from
+
+    def spend(self, seconds: float) -> None:
+        if seconds > _NOTICEABLE_SECONDS:
+            start = max(self._paid_off_at, time.monotonic())
+            self._paid_off_at = start + seconds / limits.SLOW_SHARE
 
 
 class SizeCheck:

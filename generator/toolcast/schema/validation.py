@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple, ParamSpec, TypeVar
 
+from .costs import Cost
 from .defaults import defaults_may_clash, with_defaults, with_integers
 from .documents import close, compile_for_text, resolve
 from .repair import Repair
@@ -99,10 +100,8 @@ class Input:
         return arguments, parse(arguments)
 
     @cached_property
-    def slow_from(self) -> float:
-        from .costs import slow_from
-
-        return slow_from(self.schema)
+    def cost(self) -> Cost:
+        return Cost(self.schema)
 
     def extra(self, values: JsonObject) -> JsonObject:
         """The arguments that an open schema lets through without declaring them."""

@@ -21,7 +21,7 @@ FAULTS = {
     "an error": lambda _: reply({}, 500),
     "a page": lambda _: reply(b"<p>"),
     "a list": lambda _: [1],
-    "no keys": lambda _: {"keys": []},
+    "no keys": lambda _: {},
     "a loop": lambda _: reply(status=302, location="/keys"),
 }
 
@@ -87,6 +87,8 @@ def test_a_new_key_is_found_at_once_and_a_withdrawn_one_soon_fails(provider, ver
     del provider.keys[0]
     monkeypatch.setattr(limits, "KEYS_FRESH_SECONDS", 0)
     assert eventually(lambda: verify(provider.token()) is None)
+    provider.keys.clear()
+    assert eventually(lambda: verify(provider.token(key="two")) == "retry")
 
 
 def test_forged_key_ids_cause_few_fetches_and_refuse_no_good_token(provider, verifier, monkeypatch):

@@ -42,6 +42,7 @@ class Server(Http):
         data, made = json.dumps(message).encode(), self.connect()
         head = (
             f"POST /mcp HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {token}\r\n"
+            "Accept: application/json, text/event-stream\r\n"
             f"Content-Type: application/json\r\nContent-Length: {len(data) + missing}\r\n\r\n"
         )
         with contextlib.suppress(ConnectionError):
@@ -155,6 +156,29 @@ def test_a_token_whose_check_hangs(serve):
     eventually(lambda: server.count("checking") == limits.TOKEN_CHECKS // 2)
     assert_guest_is_served(server)
     assert server.count("checking") == limits.TOKEN_CHECKS // 2
+
+
+def test_readyz_tells_when_every_check_of_a_token_hangs(serve):
+    server = serve(TOKEN_CHECKS=1)
+    server.start(request("ping"), "hang")
+    eventually(lambda: server.client.get("/readyz").json().get("failing") == ["tokens"])
+
+
+def test_large_calls_that_outlast_their_requests(serve):
+    server = serve(REQUEST_BYTES=4_000_000)
+    meta = {"progressToken": 1, "padding": "x" * 900_000}
+    for number in range(1, 4):
+        with server.start(call("lab_wait", {"seconds": 100}, _meta=meta)) as connection:
+            assert connection.recv(12) == b"HTTP/1.1 200"
+        eventually(lambda n=number: server.count("waiting") + server.count("UNAVAILABLE") == n)
+    assert server.count("waiting") == 2
+    assert_guest_is_served(server)
+
+
+def test_a_head_that_never_ends(serve):
+    connection = serve().connect()
+    with pytest.raises(ConnectionError):
+        connection.sendall(b"POST /mcp HTTP/1.1\r\n" + b"X-More: yes\r\n" * 3_000_000)
 
 
 def test_uploads_that_stall(serve):

@@ -1,10 +1,10 @@
 """Validating the arguments, repairing them where that is safe, and saying what is wrong."""
 
+import time
 from collections.abc import Awaitable
 from dataclasses import replace
 
 from ...schema.documents import dotted
-from ...schema.limits import SLOW_RULE_BYTES
 from ...schema.validation import Mending, SchemaError
 from ...schema.values import KeyPath
 from ...schema.violations import Violation, declared_at
@@ -23,12 +23,17 @@ def check(call: Call) -> Awaitable[None] | None:
             if name not in ignored or name in declared
         }
     mending = Mending(contract.repair, tool.read_only)
-    if call.origin.size >= SLOW_RULE_BYTES and call.origin.size >= tool.input.slow_from:
+    cost = tool.input.cost
+    if cost.is_slow(call.origin.size):
         return _check_elsewhere(call, mending)
+    began = time.thread_time() if cost.has_slow_rule else None
     try:
         parsed = tool.input.mend_and_parse(call.arguments, tool.parse, mending)
     except SchemaError as error:
         raise _refusal(tool, error.violations) from None
+    finally:
+        if began is not None:
+            cost.spend(time.thread_time() - began)
     call.arguments, call.typed_arguments = parsed
     return None
 

@@ -108,18 +108,28 @@ class Attempt:
             self.task.add_done_callback(lambda _: timer.cancel())
 
 
+def _counted_bytes(call: Call) -> int:
+    is_counted = call.origin.size > limits.UNCOUNTED_BYTES and call.app.transport == "http"
+    return call.origin.size if is_counted else 0
+
+
 class Supervisor:
     """Keeps the calls in flight, and one timer for the nearest of their deadlines."""
 
     def __init__(self) -> None:
         self._in_flight: dict[Attempt, Call] = {}  # until they really end, answered or not
         self.room = Shares(limits.CALLS_IN_FLIGHT)
+        self._bytes = Shares(limits.REQUEST_BYTES)
+        """A call may outlast its HTTP request, and then still holds its arguments."""
         self._timers: dict[asyncio.AbstractEventLoop, tuple[float, asyncio.TimerHandle]] = {}
         """A server has one loop, but tests may call it from several."""
 
     def run(self, attempt: Attempt, call: Call, stages: Proceed) -> None:
         if not self.room.take(call.owner):
             raise Refusal("SERVER_UNAVAILABLE", "Too many calls are in flight.")
+        if (size := _counted_bytes(call)) and not self._bytes.take(call.owner, size):
+            self.room.give_back(call.owner)
+            raise Refusal("SERVER_UNAVAILABLE", "Too many large calls are in flight.")
         attempt.call = call
         attempt.deadline = call.deadline = time.monotonic() + call.tool.timeout
         self._wake_by(call.loop, attempt.deadline)
@@ -157,7 +167,10 @@ class Supervisor:
             attempt.answer(reply)
 
     def _forget(self, attempt: Attempt) -> None:
-        self.room.give_back(self._in_flight.pop(attempt).owner)
+        call = self._in_flight.pop(attempt)
+        self.room.give_back(call.owner)
+        if size := _counted_bytes(call):
+            self._bytes.give_back(call.owner, size)
 
     def _wake_by(self, loop: asyncio.AbstractEventLoop, deadline: float) -> None:
         due, timer = self._timers.get(loop, _NO_TIMER)

@@ -1,4 +1,11 @@
-"""An identity provider's signing keys: kept through its outages, and fetched sparingly."""
+"""An identity provider's signing keys: kept through its outages, and fetched sparingly.
+
+| A token's `kid` is                                      | The answer                  |
+|---------------------------------------------------------|-----------------------------|
+| Among the known keys                                    | Its signature is checked    |
+| Missing from keys that were just fetched to look for it | 401                         |
+| Unknown, while fetches fail or pause                    | 503, as it may be a new key |
+"""
 
 import asyncio
 import contextlib
@@ -38,7 +45,7 @@ class Keys:
     async def current(self) -> list[Key]:
         """The keys that may be trusted now. Raises a Refusal if there are none."""
         if self._age > limits.KEYS_FRESH_SECONDS:
-            self._start_fetch()
+            self._ensure_fetch()
             if self._age > limits.KEYS_KEPT_SECONDS:
                 await self._fetched()
             elif not self._has_failed:  # a key may have been withdrawn since the last call
@@ -53,7 +60,7 @@ class Keys:
         found = _with_id(await self.current(), key_id)
         if found or self._fetched_at >= asked_at:
             return found
-        if self._start_fetch():
+        if self._ensure_fetch():
             self._paused_until = time.monotonic() + limits.KEY_FETCH_PAUSE_SECONDS
             self._sought.add(key_id)
         await self._fetched()
@@ -71,16 +78,17 @@ class Keys:
         wait = math.ceil(max(1, self._paused_until - time.monotonic()) * 1000)
         return Refusal("SERVER_UNAVAILABLE", "Tokens cannot be checked now.", retry_after_ms=wait)
 
-    def _start_fetch(self) -> bool:
+    def _ensure_fetch(self) -> bool:
         """False if fetches pause. One that is under way serves all who need it."""
         if self._fetch and not self._fetch.done():
             return True
         if time.monotonic() < self._paused_until:
             return False
-        self._fetch, self._sought = Future(), set()
-        self._fetch.set_running_or_notify_cancel()  # so that no waiter can cancel it
+        fetch: Future[None] = Future()
+        fetch.set_running_or_notify_cancel()  # so that no waiter can cancel it
         # It has a thread and a loop of its own, because setting up TLS takes a while.
-        start_in_thread(asyncio.run, self._run(self._fetch))
+        start_in_thread(lambda: asyncio.run(self._run(fetch)))
+        self._fetch, self._sought = fetch, set()
         return True
 
     async def _fetched(self, seconds: float | None = None) -> None:
@@ -91,6 +99,9 @@ class Keys:
         try:
             async with asyncio.timeout(limits.KEY_FETCH_SECONDS):
                 self._keys = _usable(await fetch_keys(*self._source))
+            if not self._keys:  # the provider has withdrawn those that were known
+                self._fetched_at = -math.inf
+                raise ProviderError("it holds no public key for signatures")
             self._fetched_at, self._has_failed = time.monotonic(), False
         except Exception as error:  # whatever it is, it is not the fault of a caller's token
             self._has_failed = True
@@ -115,8 +126,6 @@ def _usable(listed: list[Any]) -> list[Key]:
             if entry.get("use", "sig") == "sig" and (algorithms := _algorithms(entry)):
                 public = jwt.PyJWK(entry, algorithms[0]).key
                 keys.append(Key(entry.get("kid"), public, algorithms))
-    if not keys:
-        raise ProviderError("it holds no public key for signatures")
     return keys
 
 

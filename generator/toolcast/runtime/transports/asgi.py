@@ -64,6 +64,11 @@ def serving(scope: Scope, more: int) -> None:
         connection.serving(more)
 
 
+def restart_clock(scope: Scope) -> None:
+    """For a request that is answered without being served, after which another may follow."""
+    serving(scope, 0)
+
+
 def read_headers(scope: Scope) -> dict[str, str]:
     """Names are in lower case. A repeated header's values are joined with line breaks.
 

@@ -34,7 +34,7 @@ class Bodies:
         if self._unread.is_overdrawn(owner):
             raise Refusal("SERVER_UNAVAILABLE", "Too many responses have not been read yet.")
         most = limits.MESSAGE_BYTES if "transfer-encoding" in headers else length
-        reserved, body = 0, bytearray()
+        reserved, kept, body = 0, 0, bytearray()
         try:
             async with asyncio.timeout(limits.CLIENT_WAIT_SECONDS):
                 while True:
@@ -48,14 +48,14 @@ class Bodies:
                     if not reserved and _counted(body):
                         reserved = await self._reserve(owner, most or limits.MESSAGE_BYTES)
                     if not event.get("more_body"):
-                        reserved -= _counted(body)
+                        kept = _counted(body)
                         return bytes(body)
         except TimeoutError:
             message = f"The body did not arrive within {limits.CLIENT_WAIT_SECONDS:g} seconds."
             raise BodyRefusal(408, "TIMEOUT", message) from None
         finally:
-            if reserved:
-                self._received.give_back(owner, reserved)
+            if reserved > kept:
+                self._received.give_back(owner, reserved - kept)
 
     def release(self, body: bytes, owner: Owner) -> None:
         if size := _counted(body):
@@ -76,7 +76,7 @@ class Bodies:
             self._unread.give_back(owner, size)
 
     async def _reserve(self, owner: Owner, size: int) -> int:
-        if not await self._received.wait_async(owner, limits.LOCK_WAIT_SECONDS, size):
+        if not await self._received.wait_async(owner, limits.UPLOAD_WAIT_SECONDS, size):
             raise Refusal("SERVER_UNAVAILABLE", "Too many large requests are under way.")
         return size
 

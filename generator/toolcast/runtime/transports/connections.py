@@ -43,7 +43,7 @@ class Connections:
     def __call__(self, *, app_state: dict[str, Any], **options: Any) -> asyncio.Protocol:
         connection = _Connection(self)
         state = {**app_state, CONNECTION: connection}
-        connection.http = AutoHTTPProtocol(app_state=state, **options)  # type: ignore[call-arg]
+        connection.http = _Http(app_state=state, **options)
         return connection
 
     def add(self, connection: "_Connection") -> None:
@@ -73,6 +73,26 @@ class Connections:
             if deadline <= now:
                 self._drop(connection)
         asyncio.get_running_loop().call_later(_SWEEP_SECONDS, self._sweep)
+
+
+class _Http(AutoHTTPProtocol):  # type: ignore[misc, valid-type]
+    """With `httptools`, which alone calls these two hooks, a head would have no limit."""
+
+    _head_bytes = 0
+
+    def on_headers_complete(self) -> None:
+        self._head_bytes = 0
+        super().on_headers_complete()
+
+    def on_body(self, body: bytes) -> None:
+        self._head_bytes = 0
+        super().on_body(body)
+
+    def data_received(self, data: bytes) -> None:
+        self._head_bytes += len(data)
+        super().data_received(data)
+        if self._head_bytes > limits.HEAD_BYTES and hasattr(AutoHTTPProtocol, "on_body"):
+            self.transport.abort()
 
 
 class _Connection(asyncio.Protocol):

@@ -17,7 +17,7 @@ from ..log import log
 from ..reply import failure, refusal_for
 from ..shares import Shares
 from .allowed import AllowList
-from .asgi import HttpRequest, read_headers, serving
+from .asgi import HttpRequest, read_headers, restart_clock, serving
 from .bodies import Bodies, BodyRefusal
 from .oauth import ProtectedResource
 from .rest import rest_response
@@ -65,6 +65,7 @@ class Gate:
             refusal = Refusal("SERVER_UNAVAILABLE", "Too many requests are under way.")
             refused = self._refuse(tool, caller, refusal)
         if refused:
+            restart_clock(scope)
             return await refused(scope, receive, send)
         serving(scope, 1)
         http = HttpRequest(scope, receive, headers, b"", caller, self._resource)

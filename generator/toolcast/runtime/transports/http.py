@@ -21,7 +21,7 @@ from ..process import stopping_with
 from ..protocol.methods import Server
 from ..workers import run_until
 from .allowed import AllowList, Cors
-from .asgi import serving
+from .asgi import restart_clock
 from .connections import Connections, most_connections
 from .gate import Gate
 from .oauth import ProtectedResource
@@ -74,7 +74,7 @@ def http_app(
         is_mcp = scope.get("method") == "POST" and scope["path"] == "/mcp"
         if is_mcp and not scope.get("root_path"):
             return await mcp(scope, receive, send)
-        serving(scope, 0)
+        restart_clock(scope)
         await router(with_slashes_hidden(scope), receive, send)
 
     return Cors(app, origins) if origins else app

@@ -14,7 +14,7 @@ from starlette.responses import JSONResponse
 from .. import limits
 from ..dispatch import Dispatcher
 from ..log import log
-from ..scrubbing import about
+from ..scrubbing import message_of
 from ..workers import in_thread
 
 _KEPT_SECONDS = 1
@@ -40,7 +40,7 @@ class _Check:
         try:
             await self._run()
         except Exception as error:
-            log(problem=f"not ready: {about(error)}")
+            log(problem=f"not ready: {message_of(error)}")
             return False
         finally:
             self._kept_until = time.monotonic() + _KEPT_SECONDS
@@ -58,6 +58,7 @@ class Readiness:
         passed = await asyncio.gather(*(check.passes() for check in self._checks.values()))
         outcomes = dict(zip(self._checks, passed, strict=True))
         outcomes["calls"] = self._dispatcher.has_room
+        outcomes["tokens"] = self._dispatcher.app.token_checks.free > 0
         if failing := [name for name, passes in outcomes.items() if not passes]:
             return JSONResponse({"status": "unavailable", "failing": failing}, 503)
         return JSONResponse({"status": "ok"})
