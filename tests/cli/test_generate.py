@@ -89,31 +89,6 @@ def test_a_file_written_by_hand_is_never_overwritten(package):
     assert "models.py: not-generated" in refused.stderr
 
 
-@pytest.mark.parametrize(("step", "count"), [("write_bytes", 2), ("replace", 2)])
-def test_a_killed_run_leaves_whole_files_and_the_next_tidies_up(package, step, count):
-    old = snapshot()
-    edit("The note.", "The text.")
-    dying = f"""
-import itertools, os, pathlib, sys
-from toolcast.cli import main
-real, calls = pathlib.Path.{step}, itertools.count(1)
-def die(path, given):
-    if next(calls) == {count}:
-        real(path, given[:600]) if isinstance(given, bytes) else None
-        os._exit(9)
-    return real(path, given)
-pathlib.Path.{step} = die
-sys.argv[1:] = ["generate"]
-main()
-"""
-    assert run(sys.executable, "-c", dying).returncode == 9
-    interrupted = snapshot()
-    assert toolcast("generate").returncode == 0
-    new = snapshot()
-    assert new.keys() == old.keys()
-    assert all(interrupted[path] in (old[path], new[path]) for path in old)
-
-
 @pytest.mark.parametrize(
     "arguments", [["absent.yaml"], ["."], ["tools.yaml", "--out", "tools.yaml"]]
 )

@@ -299,9 +299,10 @@ def test_a_failed_write_leaves_whole_files_and_can_be_run_again(
             raise OSError(28, "No space left on device")
         return real(*arguments)
 
-    with monkeypatch.context() as patched, pytest.raises(OSError, match="No space"):
+    with monkeypatch.context() as patched:
         patched.setattr(os, failing, fail)
-        project.run(None, "--update")
+        assert project.run(None, "--update") == 2
+    assert "unwritable: No space" in project.said
     assert project.text in (text, wanted) and not list(project.out.parent.glob(".*"))
     assert not conflicts(updated(project, CHANGES))
     assert project.text == wanted

@@ -15,6 +15,7 @@ from ..pipeline import STEPS_PER_TOOL, build
 from ..rules import Audit, Subject, run_rules
 from ..rules.outcomes import Outcome, run_probes
 from ..runtime.contract import Traits
+from ..saving import save
 from ..schema.values import JsonObject
 from ..spec import InputError, Spec
 from ..spec.diagnostics import did_you_mean, visible
@@ -70,7 +71,7 @@ def audit(
             result = run_rules(Subject(spec, probes, strict=strict or ()))
     if out:
         chosen = format if format in _RENDERERS else _SUFFIXES.get(out.suffix, Format.MARKDOWN)
-        out.write_bytes(_RENDERERS[chosen](result).encode())
+        save({out: _RENDERERS[chosen](result).encode()})
     if format in _RENDERERS and not out:
         print(_RENDERERS[format](result), end="")
     else:

@@ -1,5 +1,6 @@
 """`toolcast import`: a spec from an OpenAPI document, or from an MCP server's lists."""
 
+import sys
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
@@ -8,8 +9,8 @@ import typer
 
 from ..importers.openapi.catalogue import Selection
 from ..importers.openapi.document import ApiDocument, from_file, from_url
-from ..importers.saving import save
 from ..importers.tool_list import import_spec, importable
+from ..saving import is_stream, save
 from ..sources import Source
 from ..spec import InputError
 from ..spec.listing import server_name
@@ -107,6 +108,10 @@ def _of_server(
 
 
 def _write(files: dict[Path, bytes], summary: str, out: Path, force: bool, other_way: str) -> None:
+    if is_stream(out):  # it has no place for a lock file, and must hold nothing but the spec
+        save({out: files[out]})
+        print(f"{out}: {summary}", file=sys.stderr)
+        return
     if out.exists() and not force and out.read_bytes() != files[out]:
         raise InputError.of(
             out, "exists", "it is in the way", f"Pass {other_way}--force to replace it."

@@ -23,7 +23,7 @@ from ..importers.openapi.loose import mapping, text
 from ..importers.openapi.names import default_server_name
 from ..importers.openapi.record import Record, read_record, record_path
 from ..importers.openapi.update import update
-from ..importers.saving import save
+from ..saving import save
 from ..spec import InputError, Spec, load_spec, parse_spec
 from ..spec.diagnostics import visible
 from ..spec.listing import server_name

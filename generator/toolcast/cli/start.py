@@ -8,6 +8,7 @@ import typer
 
 from ..emit.scaffold import render_project
 from ..pipeline import build
+from ..saving import save
 from ..spec import InputError, parse_spec
 from ..spec.listing import server_name
 from .output import plural
@@ -27,7 +28,5 @@ def init(
         hint = "Nothing was written. Choose a new folder."
         others = f", with {plural(len(taken) - 1, 'other file')}" if taken[1:] else ""
         raise InputError.of(taken[0], "exists", f"it is in the way{others}", hint)
-    for file, text in files.items():
-        (directory / file).parent.mkdir(parents=True, exist_ok=True)
-        (directory / file).write_bytes(text.encode())
+    save({directory / file: text.encode() for file, text in files.items()})
     print(f"Created the {name} server. Next:\n\n  cd {shlex.quote(str(directory))}\n  make test")
