@@ -13,7 +13,7 @@ from itertools import count
 from .emit.package import notice, render_package
 from .emit.reports import markdown_report
 from .rules import Audit, Subject, run_rules
-from .rules.outcomes import Outcome, run_probes, sender
+from .rules.outcomes import Outcome, probe_mock
 from .runtime import Contract
 from .runtime.dispatch import Dispatcher
 from .spec import Spec
@@ -69,9 +69,9 @@ def loaded(files: Mapping[str, str]) -> Iterator[Contract]:
 
 
 async def _probe(contract: Contract, step: Callable[[], None]) -> dict[str, list[Outcome]]:
-    send = sender(Dispatcher(dataclasses.replace(contract, repair=False), handlers=None))
+    mock = Dispatcher(dataclasses.replace(contract, repair=False), handlers=None)
     outcomes = {}
     for tool in contract.offers:
-        outcomes[tool.label] = await run_probes(tool, tool.input.shape, send)
+        outcomes[tool.label] = await probe_mock(tool, mock)
         step()
     return outcomes

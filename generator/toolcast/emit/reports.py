@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..rules import Audit
-from ..rules.probes import derive_probes, valid_call
+from ..rules.probes import valid_call
+from ..rules.slices import shortest_refused_call
 from ..runtime.errors import BUILT_IN
 from ..schema.documents import dotted
 from ..schema.values import JsonObject, dumps, fingerprint
@@ -185,10 +186,8 @@ def _smoke_commands(spec: Spec) -> Iterator[tuple[str, str]]:
     yield f"List the {member}", piped(LISTS.get(member, "tools/list"))
     for tool in sorted(spec.tools, key=lambda t: not any(e.result for e in t.examples))[:20]:
         good = valid_call(tool.input.shape, tool.examples)
-        probes = [p for each in derive_probes(tool, tool.input.shape) for p in each.probes]
-        firm = [probe.arguments for probe in probes if not probe.is_repairable]
-        if good is not None and firm:
-            bad = min(firm, key=lambda arguments: len(dumps(arguments)))
+        bad = shortest_refused_call(tool, tool.input.shape)
+        if good is not None and bad is not None:
             yield "A valid call", piped("tools/call", name=tool.name, arguments=good)
             yield "A call that is refused", piped("tools/call", name=tool.name, arguments=bad)
             return

@@ -2,15 +2,16 @@
 
 import json
 import re
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
-from ..runtime.contract import Traits
+from ..runtime.contract import Tool, Traits
 from ..runtime.dispatch import Dispatcher
 from ..schema.shape import Shape
-from ..schema.values import JsonObject, cut
+from ..schema.values import JsonObject, KeyPath, cut
 from .probes import UNDECLARED, Constraint, Probe, derive_probes
+from .slices import slices
 
 Send = Callable[[Traits, JsonObject], Awaitable[JsonObject]]
 """Calls a tool, and gives the JSON-RPC response."""
@@ -50,15 +51,42 @@ def sender(dispatcher: Dispatcher) -> Send:
     offers = {(tool.kind, tool.name): tool for tool in dispatcher.contract.offers}
 
     async def send(tool: Traits, arguments: JsonObject) -> JsonObject:
-        reply = await dispatcher.call(offers[tool.kind, tool.name], arguments, dispatcher.local)
-        return {"result": json.loads(reply.to_mcp())}
+        return await _call(dispatcher, offers[tool.kind, tool.name], arguments)
 
     return send
 
 
 async def run_probes(tool: Traits, root: Shape, send: Send) -> list[Outcome]:
+    return await _send_all(tool, derive_probes(tool, root), send)
+
+
+async def probe_mock(tool: Tool, dispatcher: Dispatcher) -> list[Outcome]:
+    """Probe a tool of a server that has no handlers, in slices if its input is wide."""
+
+    async def send(target: Traits, arguments: JsonObject) -> JsonObject:
+        assert isinstance(target, Tool)
+        return await _call(dispatcher, target, arguments)
+
+    outcomes: list[Outcome] = []
+    done: set[tuple[KeyPath, str]] = set()
+    for part in [each.of(tool) for each in slices(tool, tool.input.shape)] or [tool]:
+        # An object that was cut is in several slices, and its own constraints count once.
+        fresh = [
+            c for c in derive_probes(part, part.input.shape) if (c.path, c.keyword) not in done
+        ]
+        done.update((each.path, each.keyword) for each in fresh)
+        outcomes += await _send_all(part, fresh, send)
+    return outcomes
+
+
+async def _call(dispatcher: Dispatcher, tool: Tool, arguments: JsonObject) -> JsonObject:
+    reply = await dispatcher.call(tool, arguments, dispatcher.local)
+    return {"result": json.loads(reply.to_mcp())}
+
+
+async def _send_all(tool: Traits, constraints: Iterable[Constraint], send: Send) -> list[Outcome]:
     outcomes = []
-    for constraint in derive_probes(tool, root):
+    for constraint in constraints:
         if not constraint.probes:
             outcomes.append(Outcome(constraint, reason=f"no call breaks only {constraint}"))
         for probe in constraint.probes:

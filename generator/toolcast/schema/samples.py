@@ -62,7 +62,7 @@ def embed(shape: Shape, around: Any, path: KeyPath, value: Any, target: Shape) -
     if not path or value is NOTHING:
         return value
     step = path[0]
-    holders = [(form, c) for form in shape.alternatives for s, c in form.members() if s == step]
+    holders = [(form, child) for form in shape.alternatives for child in form.members_at(step)]
     if not holders:
         return NOTHING
     form, child = next((h for h in holders if target.at.startswith(h[1].at)), holders[0])

@@ -168,6 +168,17 @@ class Shape:
         patterned = (shape for _, shape in self._patterned)
         yield from (("*", shape) for shape in (self.items, self.extra, *patterned) if shape)
 
+    def members_at(self, step: str | int) -> list[Shape]:
+        """Those of `members` that have this step."""
+        return self._members_by_step.get(step, [])
+
+    @cached_property
+    def _members_by_step(self) -> dict[str | int, list[Shape]]:
+        found: dict[str | int, list[Shape]] = {}
+        for step, child in self.members():
+            found.setdefault(step, []).append(child)
+        return found
+
     def walk(self) -> Iterator[tuple[KeyPath, Shape]]:
         """Each place below this one, once, with the path of the value that it describes."""
         seen: set[Shape] = set()

@@ -1,0 +1,129 @@
+"""Cutting a wide input into slices, so that probing it takes time in proportion to its fields.
+
+A probe is a whole call, so a thousand required fields would take thousands of calls with a thousand
+values each. Fields that do not depend on one another can be probed a few at a time instead.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+from ..runtime.contract import Example, Tool, Traits
+from ..schema.documents import subschemas
+from ..schema.shape import Shape
+from ..schema.validation import Input
+from ..schema.values import JsonObject, dumps
+from .probes import derive_probes, valid_call
+
+_WIDE_CALL_VALUES = 50
+_SLICE_FIELDS = 16
+# Under these keywords, whether one member is valid does not depend on any other.
+_INDEPENDENT = {
+    *("type", "properties", "required", "additionalProperties", "items", "minItems", "maxItems"),
+    *("$schema", "title", "description", "default", "examples", "deprecated"),
+}
+
+
+@dataclass(frozen=True)
+class Slice:
+    input: Input
+    examples: list[Example]
+
+    def of(self, tool: Tool) -> Tool:
+        """The tool as it would be with no other fields."""
+        return replace(tool, input=self.input, parse=self.input.accept, examples=self.examples)
+
+
+def slices(tool: Traits, root: Shape) -> list[Slice]:
+    """Between them they hold every field. Empty if the input is to be probed whole."""
+    nodes = [node for _, node in subschemas(root.node)]
+    if len(nodes) <= _SLICE_FIELDS or any("$ref" in n or "$dynamicRef" in n for n in nodes):
+        return []  # a reference could lead into another slice
+    call = valid_call(root, tool.examples)
+    if max(_count(call), *map(_least_values, nodes)) <= _WIDE_CALL_VALUES:
+        return []
+    found = [
+        Slice(Input(node), [] if call is None else [Example(arguments=_share(call, node))])
+        for node, _ in _cut(root.node)
+    ]
+    return found if len(found) > 1 else []
+
+
+def shortest_refused_call(tool: Traits, root: Shape) -> JsonObject | None:
+    """Of the probes that no repair could mend, the shortest."""
+    parts, call = slices(tool, root), valid_call(root, tool.examples)
+    if parts and call and root.required:  # leaving out the longest value saves the most
+        longest = max(sorted(root.required), key=lambda name: len(dumps({name: call.get(name)})))
+        return {name: value for name, value in call.items() if name != longest}
+    inputs = [(replace(tool, examples=part.examples), part.input.shape) for part in parts]
+    constraints = (found for each in inputs or [(tool, root)] for found in derive_probes(*each))
+    firm = (p.arguments for each in constraints for p in each.probes if not p.is_repairable)
+    return min(firm, key=lambda arguments: len(dumps(arguments)), default=None)
+
+
+def _share(value: Any, node: Any) -> Any:
+    """The part of a value that a slice describes."""
+    if not (isinstance(node, dict) and _is_independent(node)):
+        return value
+    if isinstance(value, dict) and "properties" in node:
+        members = node["properties"].items()
+        return {name: _share(value[name], child) for name, child in members if name in value}
+    if isinstance(value, list) and "items" in node:
+        return [_share(item, node["items"]) for item in value]
+    return value
+
+
+def _count(value: Any) -> int:
+    members = value.values() if isinstance(value, dict) else value
+    return sum(1 + _count(each) for each in members) if isinstance(value, dict | list) else 0
+
+
+def _least_values(node: Any) -> int:
+    """How many values an object must hold, at any depth."""
+    if not isinstance(node, dict):
+        return 0
+    members = node.get("properties", {})
+    required = sum(1 + _least_values(members.get(name)) for name in node.get("required", ()))
+    return required + _least_values(node.get("items"))
+
+
+def _cut(node: Any) -> Iterator[tuple[Any, int]]:
+    """The slices of one schema, each with the number of its fields."""
+    size = sum(1 for _ in subschemas(node))
+    if size <= _SLICE_FIELDS or not _is_independent(node):
+        yield node, size
+    elif "properties" in node:
+        required = set(node.get("required", ()))
+        for group, size in _groups(node["properties"]):
+            needed = [name for name in group if name in required]
+            yield _without_values(node) | {"properties": group, "required": needed}, size
+    else:
+        for items, size in _cut(node["items"]):
+            yield _without_values(node) | {"items": items}, size
+
+
+def _groups(properties: JsonObject) -> Iterator[tuple[JsonObject, int]]:
+    group: JsonObject = {}
+    total = 0
+    for name, child in properties.items():
+        for piece, size in _cut(child):
+            if name in group or (group and total + size > _SLICE_FIELDS):
+                yield group, total
+                group, total = {}, 0
+            group[name] = piece
+            total += size
+    yield group, total
+
+
+def _is_independent(node: JsonObject) -> bool:
+    return (
+        node.keys() <= _INDEPENDENT
+        and ("properties" in node) != isinstance(node.get("items"), dict)
+        and isinstance(node.get("additionalProperties", True), bool)
+        and node.get("properties", {}).keys() >= set(node.get("required", ()))
+    )
+
+
+def _without_values(node: JsonObject) -> JsonObject:
+    """An example or a default of the whole is as wide as the whole."""
+    return {key: value for key, value in node.items() if key not in ("default", "examples")}
