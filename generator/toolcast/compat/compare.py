@@ -4,7 +4,7 @@ import datetime
 from collections.abc import Iterator
 from dataclasses import replace
 
-from ..schema.values import same
+from ..schema.values import canonical, same
 from ..spec import Spec, ToolSpec
 from ..spec.other_lists import as_listed
 from ..spec.traits import traits_of
@@ -34,13 +34,17 @@ def compare(old: Spec, new: Spec, today: datetime.date) -> list[Change]:
 def _changes(old: Spec, new: Spec, today: datetime.date) -> Iterator[Change]:
     invalid = {tool.name for tool in (*old.invalid, *new.invalid)}
     before, after = dict(old.entries), dict(new.entries)
+    added: dict[tuple[str, str | None], str] = {}
+    for tool in (tool for tool in new.tools if tool.name not in old.by_name):
+        added.setdefault(_likeness(tool), tool.name)
     for name, entry in before.items():
         if name in invalid:
             if not same(entry, after.get(name)):
                 severity: Severity = "unproved" if name in after else "breaking"
                 yield Change(severity, "tool-invalid", name, "it changed, and a version is invalid")
         elif name not in after:
-            yield _removal(old.by_name[name], old, new, today)
+            was = old.by_name[name]
+            yield _removal(was, added.get(_likeness(was)), new, today)
         else:
             yield from _pair_changes(old.by_name[name], new.by_name[name], old, new)
     yield from (Change("notice", "tool-added", n, "it is new") for n in after if n not in before)
@@ -81,7 +85,12 @@ def _other_changes(old: Spec, new: Spec) -> Iterator[Change]:
         yield Change("notice", f"{now.kind}-added", now.label, "it is new")
 
 
-def _removal(tool: ToolSpec, old: Spec, new: Spec, today: datetime.date) -> Change:
+def _likeness(tool: ToolSpec) -> tuple[str, str | None]:
+    """What a tool keeps when it is renamed: its input or, if that is empty, its description."""
+    return canonical(tool.input.schema), None if tool.input.shape.properties else tool.description
+
+
+def _removal(tool: ToolSpec, twin: str | None, new: Spec, today: datetime.date) -> Change:
     sunset = tool.deprecated.sunset if tool.deprecated else None
     if sunset and sunset <= today:
         advice = "" if tool.name in new.removed else "; `removed` would point callers onward"
@@ -90,14 +99,7 @@ def _removal(tool: ToolSpec, old: Spec, new: Spec, today: datetime.date) -> Chan
     if sunset:
         message = f"it is gone, before its sunset of {sunset}"
         return Change("breaking", "tool-removed", tool.name, message)
-    twins = (
-        other.name
-        for other in new.tools
-        if other.name not in old.by_name
-        and same(other.input.schema, tool.input.schema)
-        and (tool.input.shape.properties or other.description == tool.description)
-    )
-    if twin := next(twins, None):
+    if twin:
         return Change("breaking", "tool-renamed", tool.name, f"it seems to be named {twin} now")
     return Change("breaking", "tool-removed", tool.name, "it is gone, with no sunset announced")
 

@@ -16,6 +16,9 @@ from .side import ANNOTATIONS, Side, beside_null
 _SEPARABLE = {"properties", "required", "additionalProperties", "items", "minItems", "maxItems"}
 _TRIES = 300
 _PLACES = 5000
+# The solver's time grows with the square of a schema's fields and choices. Past this many, it is
+# given the parts instead of the whole, wherever that proves the same.
+_LARGE = 200
 
 Pair = tuple[Shape, Shape]
 
@@ -33,10 +36,6 @@ class Gap:
     unwanted: str | None = None
     """A key that only `inner` allows."""
 
-    @property
-    def place(self) -> tuple[KeyPath, Shape]:
-        return self.path, self.inner
-
 
 class Comparison:
     def __init__(self, inner: Side, outer: Side) -> None:
@@ -50,6 +49,8 @@ class Comparison:
 
     def values_in(self, gap: Gap) -> Iterator[Any]:
         """Values for the gap's place that `inner` allows and `outer` does not."""
+        if _has_many_choices(gap.inner):
+            return _choices_refused(gap.inner, gap.outer)
         found = chain(islice(samples(gap.inner), _TRIES), self._from_difference(gap))
         return (v for v in found if gap.inner.accepts(v) and not gap.outer.accepts(v))
 
@@ -71,8 +72,30 @@ class Comparison:
         except ValueError:
             return None
 
+    def _verdict_on_whole(self, inner: Shape, outer: Shape) -> object:
+        if _has_many_choices(inner):
+            is_narrowed = any(True for _ in _choices_refused(inner, outer))
+            return Containment.NO if is_narrowed else Containment.YES
+        nodes = self._inner.node(inner), self._outer.node(outer)
+        size = sum(1 + len(node.get("enum", ())) for _, node in subschemas(nodes[0]))
+        if size > _LARGE and self._is_sum_of_members(inner, outer):
+            return None
+        return self._verdict(*nodes)
+
+    def _is_sum_of_members(self, inner: Shape, outer: Shape) -> bool:
+        """Whether any gap in a member is a gap in the whole, and the shell shows all others."""
+        if beside_null(inner) and beside_null(outer):
+            return "anyOf" in outer.node
+        return (
+            inner.node.keys() - ANNOTATIONS - {"type"} <= _SEPARABLE
+            and inner.types == outer.types
+            and inner.get("maxItems") != 0
+            and not any(child.forbidden for child in inner.properties.values())
+            and self._splits(inner, outer)
+        )
+
     def _gaps(self, path: KeyPath, inner: Shape, outer: Shape, above: frozenset[Pair]) -> list[Gap]:
-        verdict = self._verdict(self._inner.node(inner), self._outer.node(outer))
+        verdict = self._verdict_on_whole(inner, outer)
         if verdict == Containment.YES:
             return []
         whole = Gap(path, inner, outer, verdict == Containment.NO)
@@ -127,3 +150,13 @@ class Comparison:
             and not outer.prefix
             and (is_shut or outer.properties.keys() <= inner.properties.keys())
         )
+
+
+def _has_many_choices(shape: Shape) -> bool:
+    choices = shape.choices or ()
+    return len(choices) > _LARGE and not any(isinstance(each, dict | list) for each in choices)
+
+
+def _choices_refused(inner: Shape, outer: Shape) -> Iterator[Any]:
+    """The values of an enum can be tried one by one, with no solver."""
+    return (v for v in inner.choices or () if inner.accepts(v) and not outer.accepts(v))

@@ -2,18 +2,17 @@
 
 from collections.abc import Iterator
 from functools import partial
-from itertools import islice
-from typing import Any
 
 from ..schema.documents import dotted
-from ..schema.samples import NOTHING, embed, sample, samples
+from ..schema.samples import samples
 from ..schema.shape import Shape
-from ..schema.values import JsonObject, KeyPath, cut, same, shown
+from ..schema.values import JsonObject, KeyPath, canonical, cut, same, shown
 from ..spec import ToolSpec
 from .change import Change
 from .containment import Comparison, Gap
 from .declared import keep_to_declared
 from .side import ANNOTATIONS, Side
+from .witnesses import Witnesses
 
 _STRUCTURE = {"properties", "items", "required", "$ref"}
 
@@ -25,10 +24,11 @@ def input_changes(old: ToolSpec, new: ToolSpec) -> Iterator[Change]:
     before, after = Side(old.input.schema), Side(new.input.schema)
     keep_to_declared(before, {name for _, shape in after.shape.walk() for name in shape.properties})
     comparison = Comparison(before, after)
+    witnesses = Witnesses(before.shape, after.shape, old.examples)
     for path, was, now in _pairs(before.shape, after.shape):
         field = dotted(path)
         if now is None:
-            call = _witness(before.shape, after.shape, (path, was), samples(was), old)
+            call = witnesses.find(path, was, samples(was))
             yield Change("breaking", "input-removed", old.name, f"{field} is gone", field, call)
             continue
         if now.is_closed and not was.has("additionalProperties", "unevaluatedProperties"):
@@ -45,7 +45,7 @@ def input_changes(old: ToolSpec, new: ToolSpec) -> Iterator[Change]:
             yield Change("notice", "default-added", old.name, message, field)
     for gap in comparison.gaps():
         if gap.unwanted is None:  # reported above, by name
-            call = _witness(before.shape, after.shape, gap.place, _values(comparison, gap), old)
+            call = witnesses.of_gap(comparison, gap)
             what = "is now required" if gap.missing else _differences(gap.inner, gap.outer)
             yield _change("input-narrowed", old, gap, what, call)
 
@@ -60,13 +60,13 @@ def output_changes(old: ToolSpec, new: ToolSpec) -> Iterator[Change]:
     if same(old.output.schema, new.output.schema):
         return
     before, after = Side(old.output.schema), Side(new.output.enforced)
-    gone = [path for path, _, now in _pairs(before.shape, after.shape) if now is None]
+    gone = dict.fromkeys(path for path, _, now in _pairs(before.shape, after.shape) if now is None)
     for field in map(dotted, gone):
         yield Change("breaking", "output-removed", old.name, f"the result's {field} is gone", field)
-    comparison = Comparison(after, before)
+    comparison, witnesses = Comparison(after, before), Witnesses(after.shape, before.shape)
     for gap in comparison.gaps():
         if (*gap.path, gap.missing) not in gone:
-            result = _witness(after.shape, before.shape, gap.place, _values(comparison, gap), None)
+            result = witnesses.of_gap(comparison, gap)
             what = _differences(gap.outer, gap.inner)
             if gap.missing or gap.unwanted:
                 what = (
@@ -119,30 +119,6 @@ def _likeness(old: Shape, new: Shape) -> tuple[int, int, bool]:
     return tags, 2 * len(names) - len(new.properties), same(old.node, new.node)
 
 
-def _values(comparison: Comparison, gap: Gap) -> Iterator[Any]:
-    """Values that show this gap, and not just another one beside it."""
-    for value in comparison.values_in(gap):
-        keys = value if isinstance(value, dict) else ()
-        if gap.missing not in keys and (gap.unwanted is None or gap.unwanted in keys):
-            yield value
-
-
-def _witness(
-    allows: Shape,
-    refuses: Shape,
-    at: tuple[KeyPath, Shape],
-    values: Iterator[Any],
-    tool: ToolSpec | None,
-) -> JsonObject | None:
-    """A whole call or result, checked against both validators."""
-    around = tool.examples[0].arguments if tool and tool.examples else sample(allows)
-    for value in islice(values, 20):
-        whole = embed(allows, around, at[0], value, at[1])
-        if whole is not NOTHING and allows.accepts(whole) and not refuses.accepts(whole):
-            return dict(whole)
-    return None
-
-
 def _differences(old: Shape, new: Shape) -> str:
     keywords = [keyword for shape in (old, new) for part in shape.parts for keyword in part.node]
     said = []
@@ -152,7 +128,8 @@ def _differences(old: Shape, new: Shape) -> str:
             continue
         if keyword == "enum" and was and now:
             for verb, first, second in (("lost", was, now), ("gained", now, was)):
-                if apart := [value for value in first if not any(same(value, v) for v in second)]:
+                kept = set(map(canonical, second))
+                if apart := [value for value in first if canonical(value) not in kept]:
                     said.append(f"the enum {verb} {cut(', '.join(map(shown, apart)), 200)}")
         elif not old.has(keyword):
             said.append(f"{keyword} {shown(now)} was added")

@@ -121,10 +121,14 @@ def spell_out_hidden(text: str) -> str:
 
 def same(first: Any, second: Any) -> bool:
     """Whether two values are equal as JSON. Python's own == takes True for 1."""
+    return canonical(first) == canonical(second)
+
+
+def canonical(value: Any) -> str:
+    """Text that two values share only if they are equal as JSON, for use as a key."""
     import jsonschema_rs
 
-    spell = jsonschema_rs.canonical.json.to_string
-    return spell(first) == spell(second)
+    return jsonschema_rs.canonical.json.to_string(value)
 
 
 def cut(text: str, most: int = limits.ECHO_CHARS) -> str:

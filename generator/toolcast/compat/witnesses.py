@@ -1,0 +1,55 @@
+"""Whole calls and results that show a change: one version allows them, and the other does not."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import islice
+from typing import Any
+
+from ..runtime.contract import Example
+from ..schema.samples import NOTHING, embed, sample
+from ..schema.shape import Shape
+from ..schema.values import JsonObject, KeyPath
+from .containment import Comparison, Gap
+
+# A witness is as large as its schema, so one for every change would grow with the square of that.
+_FIELDS_IN_ALL = 10_000
+_AT_LEAST = 5
+_TRIES = 20
+
+
+class Witnesses:
+    """Those for one schema. In a wide one, only the first changes get a witness."""
+
+    def __init__(self, allows: Shape, refuses: Shape, examples: Sequence[Example] = ()) -> None:
+        self._allows, self._refuses, self._examples = allows, refuses, examples
+        self._left = max(_AT_LEAST, _FIELDS_IN_ALL // sum(1 for _ in allows.walk()))
+
+    def find(self, path: KeyPath, shape: Shape, values: Iterator[Any]) -> JsonObject | None:
+        """For a change that is certain, with one of these values at its place."""
+        self._left -= 1
+        return self._search(path, shape, values) if self._left >= 0 else None
+
+    def of_gap(self, comparison: Comparison, gap: Gap) -> JsonObject | None:
+        # Where the solver has no proof, a witness decides the verdict, so it is always sought.
+        find = self.find if gap.is_proved else self._search
+        return find(gap.path, gap.inner, _values(comparison, gap))
+
+    @cached_property
+    def _around(self) -> Any:
+        return self._examples[0].arguments if self._examples else sample(self._allows)
+
+    def _search(self, path: KeyPath, shape: Shape, values: Iterator[Any]) -> JsonObject | None:
+        allows, refuses = self._allows, self._refuses
+        for value in islice(values, _TRIES):
+            whole = embed(allows, self._around, path, value, shape)
+            if whole is not NOTHING and allows.accepts(whole) and not refuses.accepts(whole):
+                return dict(whole)
+        return None
+
+
+def _values(comparison: Comparison, gap: Gap) -> Iterator[Any]:
+    """Values that show this gap, and not just another one beside it."""
+    for value in comparison.values_in(gap):
+        keys = value if isinstance(value, dict) else ()
+        if gap.missing not in keys and (gap.unwanted is None or gap.unwanted in keys):
+            yield value
