@@ -7,6 +7,7 @@ from typing import Any
 
 from jsonschema_rs.canonical import Containment
 
+from ..schema.choices import quick_check
 from ..schema.documents import subschemas
 from ..schema.samples import samples
 from ..schema.shape import Shape
@@ -159,4 +160,5 @@ def _has_many_choices(shape: Shape) -> bool:
 
 def _choices_refused(inner: Shape, outer: Shape) -> Iterator[Any]:
     """The values of an enum can be tried one by one, with no solver."""
-    return (v for v in inner.choices or () if inner.accepts(v) and not outer.accepts(v))
+    allowed, kept = quick_check(inner), quick_check(outer)
+    return (value for value in inner.choices or () if allowed(value) and not kept(value))

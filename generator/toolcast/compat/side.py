@@ -1,5 +1,6 @@
 """One version of a schema, as the solver is given it."""
 
+import re
 from typing import Any, cast
 
 import jsonschema_rs
@@ -12,6 +13,7 @@ ANNOTATIONS = frozenset(
     {"description", "title", "default", "examples", "deprecated", "readOnly", "writeOnly"}
     | {"$comment", "$defs", "definitions", "$id", "$schema"}
 )
+_DEFINITION = re.compile(r"#/\$defs/root/(\$defs|definitions)/([^/~%]+)")
 
 
 class Side:
@@ -25,10 +27,25 @@ class Side:
                 node.pop("format", None)
 
     def canonical(self, node: Any) -> jsonschema_rs.CanonicalSchema:
-        refers = any("$ref" in each for _, each in subschemas(node))
-        home = {"$defs": {"root": self.document}} if refers else {}
+        needed = self._needed_by(node)
+        home = {"$defs": {"root": needed}} if needed else {}
         schema = {**self.dialect, **home, "allOf": [node]}
         return jsonschema_rs.canonicalize(schema, validate_formats=True, offline=True)
+
+    def _needed_by(self, node: Any) -> JsonObject:
+        """The definitions that a node refers to. If it refers elsewhere, the whole document."""
+        needed: JsonObject = {}
+        pending = [node]
+        while pending:
+            for reference in (e["$ref"] for _, e in subschemas(pending.pop()) if "$ref" in e):
+                found = _DEFINITION.fullmatch(str(reference))
+                if not found or found[2] not in self.document.get(found[1], ()):
+                    return self.document
+                section = needed.setdefault(found[1], {})
+                if found[2] not in section:
+                    section[found[2]] = self.document[found[1]][found[2]]
+                    pending.append(section[found[2]])
+        return needed
 
     def node(self, shape: Shape) -> Any:
         return resolve(self.document, shape.at)

@@ -207,15 +207,19 @@ class Shape:
         if not self.at:
             return compile_schema(self.root)
         if any("$ref" in node or "$dynamicRef" in node for _, node in subschemas(self.node)):
-            from jsonschema_rs import Registry
-
-            registry = Registry([(_ROOT, as_compiled(self.root))])
+            registry = self._shape("")._registry
             return compile_schema({"$ref": f"{_ROOT}#{quote(self.at)}"}, registry=registry)
-        return compile_schema(not self.forbidden and self._shape("")._dialect | self.node)
+        return compile_schema(not self.forbidden and self.dialect | self.node)
 
     @cached_property
-    def _dialect(self) -> JsonObject:
-        return dialect_of(self.root)
+    def _registry(self) -> jsonschema_rs.Registry:
+        from jsonschema_rs import Registry
+
+        return Registry([(_ROOT, as_compiled(self.root))])
+
+    @cached_property
+    def dialect(self) -> JsonObject:
+        return self._shape("").dialect if self.at else dialect_of(self.root)
 
     def accepts(self, value: Any) -> bool:
         return self.validator.is_valid(value)

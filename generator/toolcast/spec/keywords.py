@@ -4,6 +4,7 @@ import re
 from functools import cache
 from typing import Any
 
+from ..schema.choices import quick_check
 from ..schema.documents import compile_schema, known_formats, subschemas
 from ..schema.shape import Shape
 from ..schema.values import JsonObject, KeyPath
@@ -41,7 +42,8 @@ def check_keywords(document: Document, schema: JsonObject, keywords: Keywords) -
         return  # a reference needs the whole schema; the valid-default rule covers those
     try:
         shape = Shape(schema)
-        broken = [(each, found) for each in given if (found := find_violations(shape, each[1]))]
+        accepts = quick_check(shape)
+        broken = [(each, find_violations(shape, each[1])) for each in given if not accepts(each[1])]
     except ValueError:  # reported when the whole schema is compiled
         return
     for (id, value, spec), violations in broken:

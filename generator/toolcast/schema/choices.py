@@ -1,0 +1,20 @@
+"""Checking many values against one enum."""
+
+from collections.abc import Callable
+from typing import Any
+
+from .documents import subschemas
+from .shape import Shape
+from .values import canonical
+
+
+def quick_check(shape: Shape) -> Callable[[Any], bool]:
+    """The same as `shape.accepts`, which would search an enum of fractions anew for each value."""
+    if "enum" not in shape.node or any(
+        "$ref" in node or "$dynamicRef" in node for _, node in subschemas(shape.node)
+    ):
+        return shape.accepts
+    choices = set(map(canonical, shape.node["enum"]))
+    others = {keyword: value for keyword, value in shape.node.items() if keyword != "enum"}
+    rest = Shape(shape.dialect | others)
+    return lambda value: canonical(value) in choices and rest.accepts(value)
