@@ -1,0 +1,18 @@
+"""A spec's text, as far as a package that imports."""
+
+import contextlib
+
+from tests.support.processes import ROOT
+from toolcast.emit.package import render_package
+from toolcast.pipeline import loaded
+from toolcast.spec import InputError, parse_spec
+from toolcast.spec.files import decode
+
+
+def run(data):
+    with contextlib.suppress(InputError), loaded(render_package(parse_spec(decode(data, "f")))):
+        pass
+
+
+def seeds():
+    return [path.read_bytes() for path in ROOT.glob("tests/[gil]*/**/*.yaml")]
