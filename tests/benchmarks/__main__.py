@@ -8,6 +8,7 @@ from tests.benchmarks import (
     calls,
     flood,
     generation,
+    growth,
     importing,
     proxy,
     search,
@@ -26,6 +27,7 @@ def report_calls(folder):
 
 BENCHMARKS = {
     "generation": generation.report,
+    "growth": growth.report,
     "calls": report_calls,
     "proxy": proxy.report,
     "importing": importing.report,
