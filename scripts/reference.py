@@ -10,6 +10,7 @@ from typing import Any
 from toolcast.rules import RULES
 from toolcast.rules.rule import CRITERIA
 from toolcast.runtime.errors import BUILT_IN
+from toolcast.saving import save
 from toolcast.spec import fields
 from toolcast.spec.format import format_shape
 
@@ -112,7 +113,7 @@ def main() -> None:
         if fresh != text and "--check" in sys.argv:
             stale.append(f"docs/{page.name} is stale. Run `make generate`.")
         elif fresh != text:
-            page.write_bytes(fresh.encode())
+            save({page: fresh.encode()})
     sys.exit("\n".join(stale) or None)
 
 
