@@ -210,10 +210,11 @@ def test_a_timeout_is_retryable_only_where_repeating_is_safe(client, tool, retry
     assert (error["error"], error["retryable"]) == ("TIMEOUT", retryable)
 
 
-def test_a_worker_that_outlives_its_call_still_counts(client, monkeypatch):
+def test_a_worker_that_outlives_its_call_still_counts(lab, handlers, monkeypatch):
     monkeypatch.setattr(limits, "CALLS_IN_FLIGHT", 1)
-    client.error("act", seconds=30)
-    assert client.error("echo")["error"] == "SERVER_UNAVAILABLE"
+    with Client(lab.contract, handlers) as client:
+        client.error("act", seconds=30)
+        assert client.error("echo")["error"] == "SERVER_UNAVAILABLE"
 
 
 def test_plain_handlers_leave_the_event_loop_free(lab, handlers):

@@ -61,10 +61,10 @@ def own_verifier(
 class Jwt:
     """An identity provider, and what its tokens must say."""
 
-    jwks_url: str | None = None
-    """Without it, the issuer's metadata says where the keys are."""
-    issuer: str = ""
-    audience: str = ""
+    jwks_url: str | None
+    """If it is None, the issuer's metadata says where the keys are."""
+    issuer: str
+    audience: str
     _: KW_ONLY
     scope_claims: Sequence[str] = ()
     """Further claims that hold scopes, such as `permissions` or `realm_access.roles`."""
@@ -72,8 +72,6 @@ class Jwt:
     """What a client must put before a scope when it asks the provider for it."""
 
     def __post_init__(self) -> None:
-        if not (self.issuer and self.audience):
-            raise SetupError("JWTs need both an issuer and an audience")
         if not (self.jwks_url or self.issuer).startswith(WEB_SCHEMES):
             raise SetupError(
                 "the URL of the keys, or else the issuer, must be an http or https URL"

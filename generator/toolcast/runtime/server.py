@@ -157,7 +157,7 @@ def _jwt(options: argparse.Namespace) -> Jwt | None:
 
         audience = endpoint_url(options.public_url)
     if not (options.jwt_issuer and audience):
-        raise SetupError("JWTs need --jwt-issuer, and either --jwt-audience or --public-url")
+        raise SetupError("--jwt-issuer and either --jwt-audience or --public-url go together")
     return Jwt(
         options.jwks_url, options.jwt_issuer, audience, scope_claims=claims, scope_prefix=prefix
     )

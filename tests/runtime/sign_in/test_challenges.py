@@ -37,7 +37,7 @@ class Handlers:
 @pytest.fixture
 def served(provider):
     def client(audience=GUID, **options):
-        jwt = Jwt(issuer=provider.issuer, audience=audience)
+        jwt = Jwt(None, provider.issuer, audience)
         contract = contract_of(spec_of(**from_yaml(SCOPED)))
         app = asgi_app(contract, Handlers(), hosts=["notes.example"], jwt=jwt, **options)
         return TestClient(app, "http://notes.example")
@@ -145,7 +145,7 @@ def test_a_batch_that_ran_in_part_is_not_challenged(served, provider):
     ("flags", "advice"),
     [
         (["--jwt-issuer", "https://id.example"], "either --jwt-audience or --public-url"),
-        (["--jwks-url", "https://id.example/keys"], "JWTs need --jwt-issuer"),
+        (["--jwks-url", "https://id.example/keys"], "--jwt-issuer and either"),
         (["--jwt-issuer", "id", "--jwt-audience", "a"], "must be an http or https URL"),
         (["--public-url", "notes.example"], "must be like https://"),
         (["--public-url", "https://u:p@notes.example"], "must be like https://"),

@@ -13,6 +13,7 @@ resumable, and a retry takes it over in place of the table's last row.
 | Has no deadline, and is locked     | A transactional call runs     | Waits, then IN_PROGRESS   |
 | Has no deadline, and is not locked | That call was rolled back     | Takes the lock and runs   |
 | Has a deadline that lies ahead     | Another kind of call runs     | Waits, then IN_PROGRESS   |
+| Has a deadline that just passed    | That call may still be ending | Waits, then as below      |
 | Has a deadline that has passed     | That call crashed, or is late | Gets OUTCOME_UNKNOWN      |
 """
 
@@ -102,13 +103,16 @@ class Key:
         """The recorded reply, or None once this call has the sole right to run."""
         give_up = time.monotonic() + self._patience
         for attempt in itertools.count():
+            is_last = attempt and time.monotonic() > give_up
             found = None if self._seems_new and not attempt else self._find()
             if found and found.reply is not None:
                 self._check_arguments(found)
                 return str(found.reply)
             if found and (found.deadline is not None or not self.transactional):
                 self._check_arguments(found)
-                is_over = found.deadline is None or found.deadline < time.time()
+                # A call that has only just run out of time may be about to give the key back.
+                grace = 0 if is_last or self.is_resumable else limits.COMMIT_WAIT_SECONDS
+                is_over = found.deadline is None or found.deadline + grace < time.time()
                 if is_over and self._take_over(found):
                     return None
             else:
@@ -117,7 +121,7 @@ class Key:
                     return None
                 if (claimed or found) and self._lock(begin(), is_first=claimed):
                     return None
-            if attempt and time.monotonic() > give_up:
+            if is_last:
                 break
             time.sleep(_POLL_SECONDS if found else 0)
         if found:
@@ -226,7 +230,7 @@ class Key:
         transaction.wait = limits.LOCK_WAIT_SECONDS if is_first else 10 * _POLL_SECONDS
         try:
             if transaction.execute(self._pending(transaction), {"id": self.id}).all():
-                transaction.checkpoint()
+                transaction.checkpoint(self.timeout + limits.COMMIT_WAIT_SECONDS)
                 return True
         except StoreUnavailableError:
             if is_first:

@@ -148,12 +148,17 @@ def _beginning(terms: Terms) -> str:
     """A reader sees one snapshot, as it does on SQLite."""
     mode = "READ COMMITTED READ WRITE" if terms.write else "REPEATABLE READ READ ONLY"
     statements = [f"BEGIN ISOLATION LEVEL {mode}"]
-    if terms.seconds:  # so that the server frees its locks if this process freezes or is cut off
-        for setting in ("idle_in_transaction_session_timeout", "statement_timeout"):
-            statements.append(f"SET LOCAL {setting} = {_milliseconds(terms.seconds)}")
+    if terms.seconds:
+        statements.append(time_limits(terms.seconds))
     if terms.write and not terms.durable:
         statements.append("SET LOCAL synchronous_commit = off")
     return "; ".join(statements)
+
+
+def time_limits(seconds: float) -> str:
+    """These make the server free a transaction's locks if this process freezes or is cut off."""
+    settings = ("idle_in_transaction_session_timeout", "statement_timeout")
+    return "; ".join(f"SET LOCAL {setting} = {_milliseconds(seconds)}" for setting in settings)
 
 
 def _milliseconds(seconds: float) -> int:

@@ -16,6 +16,7 @@ from ..errors import Refusal, SetupError, StoreUnavailableError
 from ..shares import OWNER
 from .backends import Backend
 from .lease import Lease, Terms, driver
+from .postgres import time_limits
 
 _ENDS_TRANSACTION = re.compile(r"\s*(begin|start|commit|end|rollback|abort)\b", re.IGNORECASE)
 _NOT_YOURS = "only the runtime begins and ends transactions"
@@ -92,8 +93,10 @@ class Transaction:
             self._backend.fetch(result)
             return result
 
-    def checkpoint(self) -> None:
-        """Mark the point that `undo` goes back to."""
+    def checkpoint(self, seconds: float) -> None:
+        """Mark the point that `undo` goes back to, in a transaction that may last this long."""
+        if self.dialect == "postgresql" and not self._terms.seconds:  # or else BEGIN has said it
+            self.execute(time_limits(seconds))
         self.execute("SAVEPOINT checkpoint")
 
     def undo(self) -> None:
