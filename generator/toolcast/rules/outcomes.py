@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Literal
 
 from ..runtime.contract import Tool, Traits
@@ -57,16 +58,11 @@ def sender(dispatcher: Dispatcher) -> Send:
 
 
 async def run_probes(tool: Traits, root: Shape, send: Send) -> list[Outcome]:
-    return await _send_all(tool, derive_probes(tool, root), send)
+    return await _send_all(derive_probes(tool, root), partial(send, tool))
 
 
 async def probe_mock(tool: Tool, dispatcher: Dispatcher) -> list[Outcome]:
     """Probe a tool of a server that has no handlers, in slices if its input is wide."""
-
-    async def send(target: Traits, arguments: JsonObject) -> JsonObject:
-        assert isinstance(target, Tool)
-        return await _call(dispatcher, target, arguments)
-
     outcomes: list[Outcome] = []
     done: set[tuple[KeyPath, str]] = set()
     for part in [each.of(tool) for each in slices(tool, tool.input.shape)] or [tool]:
@@ -75,7 +71,7 @@ async def probe_mock(tool: Tool, dispatcher: Dispatcher) -> list[Outcome]:
             c for c in derive_probes(part, part.input.shape) if (c.path, c.keyword) not in done
         ]
         done.update((each.path, each.keyword) for each in fresh)
-        outcomes += await _send_all(part, fresh, send)
+        outcomes += await _send_all(fresh, partial(_call, dispatcher, part))
     return outcomes
 
 
@@ -84,13 +80,15 @@ async def _call(dispatcher: Dispatcher, tool: Tool, arguments: JsonObject) -> Js
     return {"result": json.loads(reply.to_mcp())}
 
 
-async def _send_all(tool: Traits, constraints: Iterable[Constraint], send: Send) -> list[Outcome]:
+async def _send_all(
+    constraints: Iterable[Constraint], send: Callable[[JsonObject], Awaitable[JsonObject]]
+) -> list[Outcome]:
     outcomes = []
     for constraint in constraints:
         if not constraint.probes:
             outcomes.append(Outcome(constraint, reason=f"no call breaks only {constraint}"))
         for probe in constraint.probes:
-            outcomes.append(judge(constraint, probe, await send(tool, probe.arguments)))
+            outcomes.append(judge(constraint, probe, await send(probe.arguments)))
     return outcomes
 
 

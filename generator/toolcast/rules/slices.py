@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from ..runtime.contract import Example, Tool, Traits
-from ..schema.documents import subschemas
+from ..schema.documents import has_references, subschemas
 from ..schema.shape import Shape
 from ..schema.validation import Input
 from ..schema.values import JsonObject, dumps
@@ -37,7 +37,7 @@ class Slice:
 def slices(tool: Traits, root: Shape) -> list[Slice]:
     """Between them they hold every field. Empty if the input is to be probed whole."""
     nodes = [node for _, node in subschemas(root.node)]
-    if len(nodes) <= _SLICE_FIELDS or any("$ref" in n or "$dynamicRef" in n for n in nodes):
+    if len(nodes) <= _SLICE_FIELDS or has_references(root.node):
         return []  # a reference could lead into another slice
     call = valid_call(root, tool.examples)
     if max(_count(call), *map(_least_values, nodes)) <= _WIDE_CALL_VALUES:

@@ -3,16 +3,14 @@
 from collections.abc import Callable
 from typing import Any
 
-from .documents import subschemas
+from .documents import has_references
 from .shape import Shape
 from .values import canonical
 
 
 def quick_check(shape: Shape) -> Callable[[Any], bool]:
     """The same as `shape.accepts`, which would search an enum of fractions anew for each value."""
-    if "enum" not in shape.node or any(
-        "$ref" in node or "$dynamicRef" in node for _, node in subschemas(shape.node)
-    ):
+    if "enum" not in shape.node or has_references(shape.node):
         return shape.accepts
     choices = set(map(canonical, shape.node["enum"]))
     others = {keyword: value for keyword, value in shape.node.items() if keyword != "enum"}

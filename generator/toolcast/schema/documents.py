@@ -93,6 +93,11 @@ def subschemas(schema: object, at: KeyPath = ()) -> Iterator[tuple[KeyPath, Json
             yield from subschemas(child, at + steps)
 
 
+def has_references(schema: Schema) -> bool:
+    """Whether any part of it means something only within its whole document."""
+    return any("$ref" in node or "$dynamicRef" in node for _, node in subschemas(schema))
+
+
 def rebased(schema: JsonObject, at: str) -> JsonObject:
     """A copy whose references still hold when it is placed at a pointer in another document."""
     moved = copy.deepcopy(schema)

@@ -7,7 +7,15 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote, unquote
 
-from .documents import Schema, as_compiled, compile_schema, dialect_of, pointer, resolve, subschemas
+from .documents import (
+    Schema,
+    as_compiled,
+    compile_schema,
+    dialect_of,
+    has_references,
+    pointer,
+    resolve,
+)
 from .values import JsonObject, KeyPath, type_name
 
 if TYPE_CHECKING:
@@ -206,7 +214,7 @@ class Shape:
     def validator(self) -> jsonschema_rs.Validator:
         if not self.at:
             return compile_schema(self.root)
-        if any("$ref" in node or "$dynamicRef" in node for _, node in subschemas(self.node)):
+        if has_references(self.node):
             registry = self._shape("")._registry
             return compile_schema({"$ref": f"{_ROOT}#{quote(self.at)}"}, registry=registry)
         return compile_schema(not self.forbidden and self.dialect | self.node)

@@ -21,7 +21,7 @@ class Tokens:
     """A verifier of one provider's tokens."""
 
     def __init__(self, keys: Keys, issuer: str, audience: str, scope_claims: Sequence[str]) -> None:
-        self.keys = keys
+        self._keys = keys
         self._issuer = issuer
         self._audience = audience
         self._scope_claims = scope_claims
@@ -55,7 +55,7 @@ class Tokens:
 
     async def _check_signature(self, token: str, header: JsonObject) -> None:
         key_id, algorithm = header.get("kid"), header.get("alg")
-        if not (keys := await self.keys.named(key_id)):
+        if not (keys := await self._keys.named(key_id)):
             raise _BadTokenError(f"{_has('kid', key_id)}, and the issuer has no such key")
         if not (fitting := [key for key in keys if algorithm in key.algorithms]):
             raise _BadTokenError(f"{_has('alg', algorithm)}, which its key is not for")
