@@ -1,7 +1,7 @@
 """The tables of docs/limits.md."""
 
 from toolcast.importers.openapi.document import DOCUMENT_BYTES
-from toolcast.live import channel, session
+from toolcast.live import session, web
 from toolcast.runtime import limits
 from toolcast.schema import faults
 from toolcast.schema import limits as schema_limits
@@ -219,7 +219,7 @@ def generator_limits() -> str:
         ["Fields in one spec", f"{fields.FIELDS_PER_SPEC:,}"],
         ["Nesting of fields", f"{fields.FIELD_DEPTH} levels"],
         ["Nesting of a raw schema", f"{faults.SCHEMA_DEPTH} levels"],
-        ["A live server's reply", f"{channel.REPLY_BYTES >> 20} MiB"],
+        ["A live server's reply over HTTP", f"{web.REPLY_BYTES >> 20} MiB"],
         ["A live server's list", f"{session.TOOLS:,} tools in {session.PAGES:,} pages"],
     ]
     return table(["What", "Limit"], rows)

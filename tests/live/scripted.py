@@ -7,7 +7,14 @@ import sys
 import time
 from pathlib import Path
 
+CURSORS = {
+    "endless": [str(number) for number in range(2000)],
+    "first-empty": ["", "2"],
+    "last-empty": ["1", "2", ""],
+}
 habit = sys.argv[1]
+if habit == "banner":
+    print("Welcome!\n")
 child = subprocess.Popen([sys.executable, "-c", "import time; time.sleep(60)"], stdout=sys.stderr)
 Path(sys.argv[2]).write_text(str(child.pid))
 for line in sys.stdin:
@@ -20,13 +27,17 @@ for line in sys.stdin:
         sys.exit("no licence key")
     elif habit == "babbles":
         print("Starting \x1b[2J up", flush=True)
+    elif habit == "picky" and method not in ("initialize", "tools/list"):
+        continue
     elif "id" in message:
-        answer = {"result": {"protocolVersion": "2025-06-18", "serverInfo": {"name": "scripted"}}}
+        answer = {"result": {"protocolVersion": "2025-11-25", "serverInfo": {"name": "scripted"}}}
         if habit == "modern" and "_meta" not in params:
             answer = {"error": {"code": -32601, "message": "Method not found"}}
         elif method == "tools/list":
-            page = int(params.get("cursor", 0))
-            more = {"nextCursor": str(page + 1)} if page < 2 or habit == "endless" else {}
+            cursors = [None, *CURSORS.get(habit, ["1", "2"])]
+            cursor = params.get("cursor")
+            page = cursors.index((cursor or None) if habit == "last-empty" else cursor)
+            more = {"nextCursor": cursors[page + 1]} if cursors[page + 1 :] else {}
             answer = {"result": {"tools": [{"name": f"t{page}", "inputSchema": {}}], **more}}
         print(json.dumps({"jsonrpc": "2.0", "method": "notifications/message"}))
         print(json.dumps({"jsonrpc": "2.0", "id": message["id"], **answer}), flush=True)

@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.postgres import free_port
 from tests.support.processes import ROOT, Http, run, script, toolcast
-from tests.support.specs import contract_of, eventually, spec_of
+from tests.support.specs import contract_of, spec_of
 from toolcast.testing import Client, check_contract
 
 HERE = Path(__file__).parent
@@ -65,32 +65,6 @@ def test_a_url_serves_audit_import_and_diff(lab, tmp_path):
         toolcast("import", server.url, "--out", tmp_path / "lab.yaml", *token)
         assert "compatible" in toolcast("diff", tmp_path / "lab.yaml", server.url, *token).stdout
     assert "cannot reach the server" in toolcast("audit", server.url).stderr
-
-
-@pytest.mark.parametrize("habit", ["legacy", "modern"])
-def test_pages_are_followed_in_either_era(habit, tmp_path):
-    report = audit("--", sys.executable, HERE / "scripted.py", habit, tmp_path / "pid")
-    assert [tool["name"] for tool in report["tools"]] == ["t0", "t1", "t2"]
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
-@pytest.mark.parametrize(
-    ("habit", "said"),
-    [
-        ("hangs", "no answer to initialize within 3 seconds"),
-        ("dies", "exited with status 1 before it answered; its stderr ends: no licence key"),
-        ("babbles", "not JSON-RPC: Starting \\x1b[2J up"),
-        ("endless", "the pages of tools/list do not end"),
-    ],
-)
-def test_a_broken_server_gets_a_message_and_leaves_no_process(habit, said, tmp_path):
-    pid = tmp_path / "pid"
-    done = toolcast("audit", "--timeout", 3, "--", sys.executable, HERE / "scripted.py", habit, pid)
-    assert done.returncode == 2
-    assert said in done.stderr
-    assert "Traceback" not in done.stderr
-    state = f"grep State /proc/{pid.read_text()}/status"
-    assert eventually(lambda: "sleeping" not in run("sh", "-c", state).stdout)
 
 
 def test_hostile_text_stays_text_in_every_report(tmp_path):

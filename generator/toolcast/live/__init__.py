@@ -1,9 +1,11 @@
 """A client for other people's servers.
 
-The SDK's client refuses or rewrites the very replies that an audit must see, so this one reads
-the JSON as it comes.
+The SDK's transports carry the messages. Its session is not used, since it refuses or rewrites
+the very answers that an audit must see. Importing the SDK is slow, so import this package late.
 """
 
-from .session import Session, connect_command, connect_url
+from .process import connect_command
+from .session import Session
+from .web import connect_url
 
 __all__ = ["Session", "connect_command", "connect_url"]

@@ -1,54 +1,87 @@
-"""An MCP session with a server of either protocol era."""
+"""An MCP session with a server of either protocol era, which gives its answers as they came."""
 
 import contextlib
 import itertools
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeAlias
 
 from ..runtime import VERSION
-from ..runtime.protocol.headers import headers_for, mirrored_arguments
+from ..runtime.protocol.headers import VERSION_HEADER, headers_for, mirrored_arguments
 from ..runtime.protocol.jsonrpc import METHOD_NOT_FOUND
-from ..runtime.scrubbing import scrub_command
+from ..runtime.protocol.versions import HANDSHAKE_VERSIONS, MODERN_VERSIONS, SERVER_INFO_KEY
+from ..runtime.scrubbing import scrub
 from ..schema.values import JsonObject, cut
-from ..spec import InputError
 from ..spec.other_lists import LISTS
-from .channel import Channel, ChannelError
-from .process import ProcessChannel
+from .channel import Channel, ChannelError, NoAnswerError
 
-_HANDSHAKE_VERSION = "2025-11-25"
-_MODERN_VERSION = "2026-07-28"
-_META = "io.modelcontextprotocol/"
-_CLIENT = {"name": "toolcast", "version": VERSION}
+Ask: TypeAlias = Callable[[JsonObject], JsonObject]
+"""Puts the params of `elicitation/create` to a person, and gives the result."""
+
 PAGES = 1000
 TOOLS = 20_000
+_HANDSHAKE_VERSION, _MODERN_VERSION = HANDSHAKE_VERSIONS[-1], MODERN_VERSIONS[-1]
+_META = "io.modelcontextprotocol/"
+_CLIENT = {"name": "toolcast", "version": VERSION}
+_ELICIT = "elicitation/create"
+_UPGRADE_SECONDS = 2
+_ROUNDS = 50
 
 
 class Session:
-    def __init__(self, channel: Channel, label: str) -> None:
+    def __init__(
+        self,
+        channel: Channel,
+        label: str,
+        ask: Ask | None = None,
+        *,
+        discover_first: bool = False,
+        log: Callable[[], str] = str,
+    ) -> None:
         self.label = label
+        self.log = log
+        """Gives the end of the server's stderr."""
+        self.warnings: list[str] = []
         self._channel = channel
+        self._ask = ask
+        self._abilities: JsonObject = {"elicitation": {"form": {}}} if ask else {}
         self._ids = itertools.count(1)
         self._version: str | None = None
-        self._is_modern = False
         self._schemas: dict[str, Any] = {}
-        # The handshake comes first: many older servers stay silent on a method they do not know.
-        hello = {"protocolVersion": _HANDSHAKE_VERSION, "capabilities": {}, "clientInfo": _CLIENT}
-        greeting = self._request("initialize", hello)
-        if "error" in greeting:
-            self._version, self._is_modern = _MODERN_VERSION, True
-            discovery = self._request("server/discover", {})
-            result = _result("initialize", greeting if "error" in discovery else discovery)
-            about = _object(result.get("_meta")).get(f"{_META}serverInfo")
-        else:
-            result = _result("initialize", greeting)
-            self._version, about = str(result.get("protocolVersion")), result.get("serverInfo")
-            self._send({"jsonrpc": "2.0", "method": "notifications/initialized"})
+        result = (discover_first and self._discover()) or self._shake_hands(not discover_first)
+        about = result.get("serverInfo") or _object(result.get("_meta")).get(SERVER_INFO_KEY)
         self.info = _object(about)
         self.name = str(self.info.get("name") or "server")
         self.version = str(self.info.get("version") or "0.1.0")
-        self._capabilities = _object(result.get("capabilities"))
-        self.warnings: list[str] = []
         self.instructions = str(result.get("instructions") or "") or None
+        self._capabilities = _object(result.get("capabilities"))
+
+    @property
+    def noise(self) -> str:
+        return scrub(self._channel.noise)
+
+    def _shake_hands(self, may_discover: bool) -> JsonObject:
+        """On stdio this comes first, since many older servers hang or exit on any other start."""
+        hello = {"protocolVersion": _HANDSHAKE_VERSION, "clientInfo": _CLIENT}
+        greeting = self._request("initialize", hello | {"capabilities": self._abilities})
+        if "error" in greeting and may_discover and (discovery := self._discover(is_sure=True)):
+            return discovery
+        result = _result("initialize", greeting)
+        self._version = str(result.get("protocolVersion"))
+        self._channel.send({"method": "notifications/initialized"}, self._headers())
+        if may_discover and self._version == _HANDSHAKE_VERSION:
+            # A server of both eras may list more in the later one, such as an array as a result.
+            with contextlib.suppress(NoAnswerError):
+                return self._discover(_UPGRADE_SECONDS) or result
+        return result
+
+    def _discover(self, timeout: float | None = None, is_sure: bool = False) -> JsonObject | None:
+        """Move to the 2026 era, if the server has it. Some answer, yet offer only older ones."""
+        result = _object(self._modern_request("server/discover", {}, timeout).get("result"))
+        versions = result.get("supportedVersions")
+        if not result or not (is_sure or _MODERN_VERSION in str(versions)):
+            return None
+        self._version = _MODERN_VERSION
+        return result
 
     def list_tools(self) -> list[Any]:
         offered = self._capabilities.keys() & {"tools", "resources", "prompts"}
@@ -68,73 +101,82 @@ class Session:
         return lists
 
     def _list(self, method: str, member: str, *, may_lack: bool = False) -> list[Any]:
-        entries: list[Any] = []
+        pages: list[list[Any]] = []
         params: JsonObject = {}
         for _ in range(PAGES):
             response = self._request(method, params)
             if may_lack and _object(response.get("error")).get("code") == METHOD_NOT_FOUND:
-                return entries
+                break
+            # "" is a cursor like any other, but some servers put it on their last page. Sent
+            # back, it makes those fail or start again.
+            if params.get("cursor") == "" and _starts_again(response, member, pages[0]):
+                break
             result = _result(method, response)
             if not isinstance(result.get(member), list):
                 raise ChannelError(f"the answer to {method} holds no list of {member}")
-            entries += result[member]
+            pages.append(result[member])
             cursor = result.get("nextCursor")
-            if not cursor:
-                return entries
-            if cursor == params.get("cursor") or len(entries) > TOOLS:
+            if cursor is None or cursor == params.get("cursor") == "":
                 break
+            if cursor == params.get("cursor") or sum(map(len, pages)) > TOOLS:
+                raise ChannelError(f"the pages of {method} do not end")
             params = {"cursor": cursor}
-        raise ChannelError(f"the pages of {method} do not end")
+        else:
+            raise ChannelError(f"the pages of {method} do not end")
+        return [entry for page in pages for entry in page]
 
     def call(self, name: str, arguments: JsonObject) -> JsonObject:
-        return self._request("tools/call", {"name": name, "arguments": arguments})
+        """The JSON-RPC response, after any questions have been answered."""
+        call: JsonObject = {"name": name, "arguments": arguments}
+        answers: JsonObject = {}
+        for _ in range(_ROUNDS):
+            response = self._request("tools/call", call | answers)
+            result = _object(response.get("result"))
+            if result.get("resultType") != "input_required" or not self._ask:
+                return response
+            asked = _object(result.get("inputRequests")).items()
+            given = {key: self._respond(_object(each)).get("result") for key, each in asked}
+            answers = {"inputResponses": {key: each for key, each in given.items() if each}}
+            answers |= {key: result[key] for key in ["requestState"] if key in result}
+        raise ChannelError(f"the questions of {name} do not end")
 
     def _request(self, method: str, params: JsonObject) -> JsonObject:
-        if self._is_modern:
-            meta = {
-                "protocolVersion": self._version,
-                "clientCapabilities": {},
-                "clientInfo": _CLIENT,
-            }
-            params = {**params, "_meta": {_META + key: value for key, value in meta.items()}}
-        message = {"jsonrpc": "2.0", "id": next(self._ids), "method": method, "params": params}
-        return self._send(message) or {}
+        if self._version == _MODERN_VERSION:
+            return self._modern_request(method, params)
+        return self._exchange(method, params, self._headers())
 
-    def _send(self, message: JsonObject) -> JsonObject | None:
-        headers = {"MCP-Protocol-Version": self._version} if self._version else {}
-        if self._is_modern:
-            params = message["params"]
-            mirrored = mirrored_arguments(self._schemas.get(params.get("name")))
-            headers |= headers_for(message["method"], params, mirrored)
-        return self._channel.exchange(message, headers)
+    def _modern_request(
+        self, method: str, params: JsonObject, timeout: float | None = None
+    ) -> JsonObject:
+        meta = {
+            f"{_META}protocolVersion": _MODERN_VERSION,
+            f"{_META}clientCapabilities": self._abilities,
+            f"{_META}clientInfo": _CLIENT,
+        }
+        mirrored = mirrored_arguments(self._schemas.get(params.get("name", "")))
+        headers = {VERSION_HEADER: _MODERN_VERSION} | headers_for(method, params, mirrored)
+        return self._exchange(method, {**params, "_meta": meta}, headers, timeout)
 
+    def _headers(self) -> dict[str, str]:
+        return {VERSION_HEADER: self._version} if self._version else {}
 
-def connect_command(
-    command: Sequence[str], timeout: float
-) -> contextlib.AbstractContextManager[Session]:
-    label = cut(scrub_command(command), 100)
-    return _session(label, lambda: ProcessChannel(command, timeout))
+    def _exchange(
+        self, method: str, params: JsonObject, headers: dict[str, str], timeout: float | None = None
+    ) -> JsonObject:
+        request = {"id": next(self._ids), "method": method, "params": params}
+        self._channel.send(request, headers)
+        return self._channel.answer_to(request, self._respond, timeout or self._channel.timeout)
 
-
-def connect_url(
-    url: str, headers: Mapping[str, str], timeout: float
-) -> contextlib.AbstractContextManager[Session]:
-    from .web import WebChannel
-
-    # Reports get shared, so the label has no password or query.
-    scheme, _, rest = url.partition("://")
-    place, slash, path = rest.partition("?")[0].partition("/")
-    label = f"{scheme}://{place.rpartition('@')[2]}{slash}{path}"
-    return _session(label, lambda: WebChannel(url, headers, timeout))
+    def _respond(self, request: JsonObject) -> JsonObject:
+        if request.get("method") == "ping":
+            return {"result": {}}
+        if request.get("method") == _ELICIT and self._ask:
+            return {"result": self._ask(_object(request.get("params")))}
+        return {"error": {"code": METHOD_NOT_FOUND, "message": "Method not found"}}
 
 
-@contextlib.contextmanager
-def _session(label: str, open_channel: Callable[[], Channel]) -> Iterator[Session]:
-    try:
-        with contextlib.closing(open_channel()) as channel:
-            yield Session(channel, label)
-    except ChannelError as error:
-        raise InputError.of(label, "server-failed", str(error)) from None
+def _starts_again(response: JsonObject, member: str, first_page: list[Any]) -> bool:
+    return "error" in response or _object(response.get("result")).get(member) == first_page
 
 
 def _object(value: Any) -> JsonObject:
@@ -143,6 +185,5 @@ def _object(value: Any) -> JsonObject:
 
 def _result(method: str, response: JsonObject) -> JsonObject:
     if "error" in response:
-        reason = _object(response["error"]).get("message", response["error"])
-        raise ChannelError(f"{method} failed: {cut(str(reason), 200)}")
+        raise ChannelError(f"{method} failed: {cut(response['error']['message'], 200)}")
     return _object(response.get("result"))

@@ -1,79 +1,108 @@
-"""A server behind a Streamable HTTP URL."""
+"""A server behind a URL: Streamable HTTP, or the HTTP+SSE transport that came before it."""
 
-import contextlib
-import re
-import time
-from collections.abc import Iterator, Mapping
+from collections.abc import AsyncIterator, Iterator, Mapping
+from contextlib import ExitStack, asynccontextmanager, contextmanager
+from typing import Any
 
 import httpx2
+from mcp.client.sse import sse_client
+from mcp.client.streamable_http import streamable_http_client
 
-from ..schema.values import JsonObject
-from .channel import REPLY_BYTES, ChannelError, answers, parse_message
+from ..spec import InputError
+from .channel import ChannelError, Transport, open_channel
+from .session import Ask, Session
+
+REPLY_BYTES = 32 * 1024 * 1024
+_NO_SUCH_ENDPOINT = (400, 404, 405)
 
 
-class WebChannel:
+@contextmanager
+def connect_url(
+    url: str, headers: Mapping[str, str], timeout: float, ask: Ask | None = None
+) -> Iterator[Session]:
+    # Reports get shared, so the label has no password or query.
+    scheme, _, rest = url.partition("://")
+    place, slash, path = rest.partition("?")[0].partition("/")
+    label = f"{scheme}://{place.rpartition('@')[2]}{slash}{path}"
+    site = _Site(url, headers, timeout)
+
+    def connect(transport: Transport, *, discover_first: bool) -> Session:
+        with ExitStack() as attempt:
+            channel = attempt.enter_context(open_channel(transport, timeout))
+            session = Session(channel, label, ask, discover_first=discover_first)
+            stack.push(attempt.pop_all())
+        return session
+
+    try:
+        with ExitStack() as stack:
+            try:
+                session = connect(site.streamable(), discover_first=True)
+            except ChannelError as refusal:
+                if site.status not in _NO_SUCH_ENDPOINT:
+                    raise
+                try:
+                    session = connect(site.older(), discover_first=False)
+                except (ChannelError, httpx2.HTTPError, RuntimeError):
+                    raise refusal from None
+            yield session
+    except ChannelError as error:
+        raise InputError.of(label, "server-failed", site.explained(error)) from None
+    except (httpx2.HTTPError, httpx2.InvalidURL, UnicodeError) as error:
+        message = f"cannot reach the server: {str(error) or type(error).__name__}"
+        raise InputError.of(label, "server-failed", message) from None
+
+
+class _Site:
     def __init__(self, url: str, headers: Mapping[str, str], timeout: float) -> None:
-        self._url = url
-        self._timeout = timeout
-        accept = {"Accept": "application/json, text/event-stream"}
-        self._client = httpx2.Client(headers={**accept, **headers}, timeout=timeout)
+        self._url, self._headers = url, headers
+        self._timeout = httpx2.Timeout(timeout, read=None)  # the channel times each answer
+        self.status = 200
+        """Of the latest POST."""
 
-    def exchange(self, message: JsonObject, headers: dict[str, str]) -> JsonObject | None:
-        late = f"no answer to {message['method']} within {self._timeout:g} seconds"
-        try:
-            with self._client.stream("POST", self._url, json=message, headers=headers) as response:
-                if session := response.headers.get("mcp-session-id"):
-                    self._client.headers["mcp-session-id"] = session
-                return self._answer(response, message) if "id" in message else None
-        except (httpx2.TimeoutException, TimeoutError):
-            raise ChannelError(late) from None
-        except (httpx2.HTTPError, httpx2.InvalidURL, UnicodeError) as error:
-            raise ChannelError(f"cannot reach the server: {error}") from None
+    @asynccontextmanager
+    async def streamable(self) -> AsyncIterator[tuple[Any, Any]]:
+        async with (
+            self._client() as client,
+            streamable_http_client(
+                self._url, http_client=client, max_sse_event_size=REPLY_BYTES
+            ) as streams,
+        ):
+            yield streams
 
-    def close(self) -> None:
-        if "mcp-session-id" in self._client.headers:
-            with contextlib.suppress(httpx2.HTTPError):
-                self._client.delete(self._url, timeout=2)
-        self._client.close()
+    def older(self) -> Transport:
+        return sse_client(
+            self._url, httpx_client_factory=self._client, max_sse_event_size=REPLY_BYTES
+        )
 
-    def _answer(self, response: httpx2.Response, request: JsonObject) -> JsonObject:
-        status = f"the server answered HTTP {response.status_code}"
-        if response.status_code in (401, 403):
-            raise ChannelError(f"{status}; pass a token with --header 'Authorization: Bearer ...'")
-        if response.is_redirect:  # following it could hand the headers to another host
-            raise ChannelError(f"{status}, pointing to {response.headers.get('location')}")
-        if response.headers.get("content-type", "").startswith("text/event-stream"):
-            for data in _events(self._chunks(response)):
-                if answers(message := parse_message(data), request):
-                    return message
-            raise ChannelError("the server ended its event stream without an answer")
-        body = b"".join(self._chunks(response))
-        try:
-            return parse_message(body)
-        except ChannelError:
-            if response.is_success:
-                raise
-            return {"error": {"code": response.status_code, "message": status}}
+    def explained(self, error: ChannelError) -> str:
+        answered = f"the server answered HTTP {self.status}"
+        if self.status in (401, 403):
+            return f"{answered}; pass a token with --header 'Authorization: Bearer ...'"
+        return f"{error} ({answered})" if self.status >= 300 else str(error)
 
-    def _chunks(self, response: httpx2.Response) -> Iterator[bytes]:
-        deadline, size = time.monotonic() + self._timeout, 0
-        for chunk in response.iter_bytes():
-            size += len(chunk)
-            if size > REPLY_BYTES:
+    def _client(self, *_: Any, **__: Any) -> httpx2.AsyncClient:
+        hooks = {"response": [self._watch]}
+        return httpx2.AsyncClient(headers=self._headers, timeout=self._timeout, event_hooks=hooks)
+
+    async def _watch(self, response: httpx2.Response) -> None:
+        if response.request.method == "POST":
+            self.status = response.status_code
+            assert isinstance(response.stream, httpx2.AsyncByteStream)
+            response.stream = _Limited(response.stream)
+
+
+class _Limited(httpx2.AsyncByteStream):
+    """The SDK limits the size of an event, but not of a JSON body."""
+
+    def __init__(self, stream: httpx2.AsyncByteStream) -> None:
+        self._stream = stream
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        size = 0
+        async for chunk in self._stream:
+            if (size := size + len(chunk)) > REPLY_BYTES:
                 raise ChannelError(f"the server sent a reply of over {REPLY_BYTES >> 20} MiB")
-            if time.monotonic() > deadline:
-                raise TimeoutError
             yield chunk
 
-
-def _events(chunks: Iterator[bytes]) -> Iterator[bytes]:
-    """The data of each server-sent event."""
-    pending = b""
-    for chunk in chunks:
-        pending += chunk
-        if b"\n" in chunk:
-            *events, pending = re.split(rb"\r?\n\r?\n", pending)
-            for event in events:
-                lines = [line[5:] for line in event.splitlines() if line.startswith(b"data:")]
-                if data := b"\n".join(lines).strip():
-                    yield data
+    async def aclose(self) -> None:
+        await self._stream.aclose()

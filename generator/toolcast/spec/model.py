@@ -86,6 +86,11 @@ class ToolSpec(Traits):
         return self.listed(self.input.schema, self.output.schema if self.output else None)
 
     @property
+    def has_bare_result(self) -> bool:
+        """Whether its result may be something other than an object."""
+        return self.output is not None and self.output.schema.get("type") != "object"
+
+    @property
     def sides(self) -> dict[str, SchemaSpec]:
         return {"input": self.input} | ({"output": self.output} if self.output else {})
 
@@ -117,6 +122,8 @@ class Spec(Settings):
     prompts: Sequence[PromptSpec] = ()
     shows_only_tools: bool = False
     """True for a saved tool list, which does not tell whether the server has anything else."""
+    noise: str | None = None
+    """For a running stdio server, its first line that was not JSON-RPC, or else ""."""
     namespace: str | None = None
     config: ConfigSpec | None = None
     registry: JsonObject | None = None

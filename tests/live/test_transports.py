@@ -1,0 +1,96 @@
+"""Servers of every habit, over each of the SDK's transports."""
+
+import json
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.support.postgres import free_port
+from tests.support.processes import Process, run, toolcast
+from tests.support.specs import eventually
+from toolcast.live import web
+from toolcast.sources import Source
+from toolcast.spec import InputError
+
+HERE = Path(__file__).parent
+
+
+def scripted(habit, folder):
+    return [sys.executable, str(HERE / "scripted.py"), habit, str(folder / "pid")]
+
+
+def names(where):
+    return [tool.name for tool in Source(where, timeout=10).read().tools]
+
+
+@pytest.fixture(scope="module")
+def site():
+    port = free_port()
+    with Process(sys.executable, HERE / "web_site.py", port) as server:
+        eventually(lambda: "running on" in server.stderr)
+        yield f"http://127.0.0.1:{port}"
+
+
+@pytest.mark.parametrize("habit", ["legacy", "modern", "picky", "first-empty", "last-empty"])
+def test_pages_are_followed_in_either_era(habit, tmp_path):
+    assert names(scripted(habit, tmp_path)) == ["t0", "t1", "t2"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+@pytest.mark.parametrize(
+    ("habit", "said"),
+    [
+        ("hangs", "no answer to initialize within 3 seconds"),
+        ("dies", "exited with status 1 before it answered; its stderr ends: no licence key"),
+        ("babbles", "not JSON-RPC: Starting \\x1b[2J up"),
+        ("endless", "the pages of tools/list do not end"),
+    ],
+)
+def test_a_broken_server_gets_a_message_and_leaves_no_process(habit, said, tmp_path):
+    pid = tmp_path / "pid"
+    done = toolcast("audit", "--timeout", 3, "--", sys.executable, HERE / "scripted.py", habit, pid)
+    assert done.returncode == 2
+    assert said in done.stderr
+    assert "Traceback" not in done.stderr
+    state = f"grep State /proc/{pid.read_text()}/status"
+    assert eventually(lambda: "sleeping" not in run("sh", "-c", state).stdout)
+
+
+def test_a_banner_is_read_past_and_is_a_finding(tmp_path):
+    done = toolcast("audit", "--format", "json", "--", *scripted("banner", tmp_path))
+    report = json.loads(done.stdout)
+    assert (len(report["tools"]), done.stderr) == (3, "")
+    found = [each["message"] for each in report["findings"] if each["rule"] == "quiet-stdout"]
+    assert found == ['it wrote "Welcome!" to stdout']
+
+
+def test_a_missing_program_is_named():
+    with pytest.raises(InputError, match="cannot start no-such-program"):
+        names(["no-such-program"])
+
+
+def test_a_saved_page_with_an_empty_cursor_gets_a_warning(tmp_path):
+    (saved := tmp_path / "page.json").write_text('{"result": {"tools": [], "nextCursor": ""}}')
+    assert "only one page" in Source(str(saved)).read().warnings[0]
+
+
+@pytest.mark.parametrize("path", ["/mcp", "/old/sse", "/pinging"])
+def test_a_redirect_the_older_transport_and_a_ping_are_read(site, path):
+    assert names(site + path) == ["echo"]
+
+
+@pytest.mark.parametrize(
+    ("path", "said"),
+    [
+        ("/nothing", "HTTP 404"),
+        ("/page", "Unexpected content type: text/html"),
+        ("/away", "not followed"),
+        ("/huge", "a reply of over"),
+        ("/silent", "no answer to server/discover within 1 seconds"),
+    ],
+)
+def test_a_url_that_is_no_server_gets_a_message(site, path, said, monkeypatch):
+    monkeypatch.setattr(web, "REPLY_BYTES", 1 << 20)
+    with pytest.raises(InputError, match=said):
+        Source(site + path, timeout=1 if path == "/silent" else 10).read()
