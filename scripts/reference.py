@@ -79,7 +79,8 @@ def rules() -> str:
         parts.append(f"## {letter}. {name}\n")
         for rule in (rule for rule in RULES.values() if rule.criterion == letter):
             examples = f"```yaml\n# bad\n{rule.bad}\n# good\n{rule.good}\n```\n"
-            text = f"{rule.severity.capitalize()}. {rule.reason}\n\nHint: {rule.hint}"
+            text = f"{rule.severity.capitalize()}; impact `{rule.impact}`. "
+            text += f"{rule.reason}\n\nHint: {rule.hint}"
             parts.append(f"### {rule.id}\n\n{text}\n\n{examples}")
     return "\n".join(parts)
 

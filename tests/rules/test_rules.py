@@ -1,5 +1,6 @@
 import datetime
 import json
+from dataclasses import replace
 
 import pytest
 
@@ -60,6 +61,16 @@ def audit_of(rule, example):
     if rule.id == "valid-schema":
         listed = [{"name": "a", "inputSchema": from_yaml(example)["input_schema"]}]
         return run_rules(Subject(spec_of_listing(listed, "", "a")))
+    if rule.id == "quiet-stdout":
+        noise = from_yaml(example).get("stdout", "")
+        return run_rules(Subject(replace(spec_of_listing([], "", "a"), noise=noise)))
+    if rule.id == "object-result":  # it runs only where some tool has such a result
+        other = document(rule.bad)["tools"]["get_note"]
+        tools = {"get_note": document(example)["tools"]["get_note"], "other": other}
+        audit = build(spec_of(tools, server=SERVER)).audit
+        for result in audit.results:
+            result.findings[:] = [each for each in result.findings if each.tool != "notes_other"]
+        return audit
     strict = ["openai"] if rule.id == "strict-mode" else []
     return build(spec_with(example), today=datetime.date(2030, 1, 1), strict=strict).audit
 
@@ -145,6 +156,15 @@ def test_what_a_list_does_not_show_is_not_checked():
         "tools: {upload_status: {does: Tells how far a transfer has got.}}",
         "tools: {get_delete_status: {does: Tells how far an erasure has got.}}",
         "input: {a: {type: string, maxLength: 9, description: 'Names one of city, town or farm.'}}",
+        "input: {a: {type: string, maxLength: 9, description: 'A code (e.g. de, fr, it).'}}",
+        "input: {a: {type: string, maxLength: 9, description: 'Columns, by default: id,name,url'}}",
+        "input: {a: {type: string, maxLength: 9, description: \"When (ISO8601, 'now', '7d')\"}}",
+        "input: {a: {type: boolean, optional: true, description: Filter by pinned.}}",
+        "input: {id: {examples: null, description: 'Which, e.g. note_0123456789ab.'}}",
+        (
+            "{description: Reads a saved note. Perfect for quoting it., does: null, use_when: null,"
+            " avoid_when: null, returns: null}"
+        ),
         "input: {a: {anyOf: [{type: boolean}, {type: 'null'}], description: A.}}",
         "{does: Reads the notes_total., output: {notes_total: {type: integer, description: A.}}}",
     ],
@@ -163,6 +183,11 @@ def test_no_false_alarm(example):
         ("bounded-input", "input: {id: {pattern: '^.*$'}}"),
         ("typed-field", "input: {a: {type: [array, 'null'], maxItems: 1, description: A.}}"),
         ("optional-explained", "input: {id: {optional: true, description: Digits only.}}"),
+        ("declared-enum", "input: {a: {type: string, description: 'Order: asc, desc or none.'}}"),
+        ("declared-enum", "input: {a: {type: string, description: 'Format (json, csv, xml)'}}"),
+        ("declared-enum", "input: {a: {type: string, description: \"As 'a', 'b', or 'c'.\"}}"),
+        ("valid-header", "input: {id: {x-mcp-header: A}, b: {type: boolean, x-mcp-header: a}}"),
+        ("valid-header", "input: {b: {type: number, x-mcp-header: B}}"),
         ("anchored-pattern", "input: {a: {type: object, propertyNames: {pattern: x}}}"),
     ],
 )
@@ -200,7 +225,7 @@ def test_nothing_passes_for_a_tool_that_could_not_be_read():
 
 def test_the_heuristics_stay_quiet_on_real_servers(data):
     watched = {"distinct-siblings", "known-reference", "no-orders", "no-hidden-characters"}
-    watched |= {"truthful-annotations", "satisfiable", "declared-enum", "portable-pattern"}
+    watched |= {"truthful-annotations", "satisfiable", "portable-pattern"}
     found = {
         (finding.rule.id, finding.tool)
         for file in (data / "servers").glob("*.json")

@@ -11,6 +11,7 @@ from ..runtime import VERSION
 from ..spec import InputError
 from ..spec.format import format_shape
 from .audit import audit
+from .call import call
 from .diff import diff
 from .generate import generate
 from .importing import import_
@@ -27,6 +28,7 @@ app = typer.Typer(
 app.command()(init)
 app.command()(generate)
 app.command("import")(import_)
+app.command()(call)
 app.command()(lint)
 app.command()(diff)
 app.command()(audit)

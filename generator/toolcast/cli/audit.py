@@ -5,25 +5,30 @@ import json
 from collections.abc import Callable, Sequence
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from ..emit.reports import html_report, json_report, markdown_report, tool_rows, toolset_rows
-from ..live import Session
 from ..pipeline import STEPS_PER_TOOL, build
 from ..rules import Audit, Subject, run_rules
 from ..rules.outcomes import Outcome, run_probes
+from ..rules.score import Cause, Summary
 from ..runtime.contract import Traits
 from ..saving import save
 from ..schema.values import JsonObject
 from ..spec import InputError, Spec
 from ..spec.diagnostics import did_you_mean, visible
+from .gate import Baseline, FailOn, Gate
 from .options import TIMEOUT, Headers, SourceArgument, Strict, Timeout, source_of
 from .output import plural, progress
 
+if TYPE_CHECKING:
+    from ..live import Session
+
 _STYLES = {"PASS": "green", "FAIL": "bold red", "WARN": "yellow", "NOT CHECKED": "dim"}
-_FINDINGS_PER_RULE = 3
+_STYLES |= {"breaks": "bold red", "misleads": "yellow", "style": "dim"}
+_FINDINGS_PER_CAUSE = 3
 
 
 class Format(StrEnum):
@@ -53,6 +58,8 @@ def audit(
     ] = None,
     format: Annotated[Format | None, typer.Option(help="By default, terminal.")] = None,
     out: Annotated[Path | None, typer.Option(help="Write the report here.")] = None,
+    fail_on: FailOn = None,
+    baseline: Baseline = None,
     strict: Strict = None,
     header: Headers = None,
     timeout: Timeout = TIMEOUT,
@@ -62,6 +69,7 @@ def audit(
         raise typer.BadParameter("--allow goes with --probe")
     if out and source and out.resolve() == Path(source).resolve():
         raise typer.BadParameter("--out would replace the source")
+    gate = Gate(fail_on, baseline)
     with source_of(source, ctx.obj, header, timeout).open() as (spec, session):
         if spec.document:
             with progress(f"Auditing {spec.name}", STEPS_PER_TOOL * len(spec.offers)) as step:
@@ -76,11 +84,11 @@ def audit(
         print(_RENDERERS[format](result), end="")
     else:
         _print(result)
-    raise typer.Exit(0 if result.passed else 1)
+    raise gate.exit(result.findings)
 
 
 async def _probe(
-    spec: Spec, session: Session | None, allowed: Sequence[str]
+    spec: Spec, session: "Session | None", allowed: Sequence[str]
 ) -> dict[str, list[Outcome]]:
     if session is None:
         hint = "Give a URL, or -- COMMAND."
@@ -110,24 +118,38 @@ def _print(result: Audit) -> None:
     def status(text: str) -> Text:
         return Text(text, _STYLES.get(text, "blue"))
 
+    def show(causes: list[Cause], examples: int) -> None:
+        for cause in causes:
+            is_open = cause.findings[0].needs_mending
+            lead = status(cause.impact if is_open else cause.findings[0].status)
+            title = f" {cause.rule.id}. {visible(cause.title)}"
+            console.print(lead, title, sep="", soft_wrap=True)
+            lines = [f"{each.tool or 'server'}: {each.text}" for each in cause.findings[:examples]]
+            lines += [f"hint: {cause.hint}"] if is_open else []
+            console.print("\n".join(f"  {visible(line)}" for line in lines), soft_wrap=True)
+
     console = Console(highlight=False, markup=False, emoji=False)
     rows = tool_rows(result.spec)
     tokens = sum(row.tokens for row in rows)
-    console.print(f"{result.spec.name}: {plural(len(rows), 'tool')}, about {tokens:,} tokens")
+    summary = Summary(result)
+    console.print(
+        f"{result.spec.name}: score {summary.score} of 100 ({summary.tally})", style="bold"
+    )
+    console.print(f"{plural(len(rows), 'tool')}, about {tokens:,} tokens")
     for row in toolset_rows(result.spec):
         console.print(f"  {row.name}: {plural(row.tools, 'tool')}, about {row.tokens:,} tokens")
+    if summary.fix_first:
+        console.print("\nFix first", style="bold")
+        show(summary.fix_first, _FINDINGS_PER_CAUSE)
+    console.print()
     table = Table(box=None, pad_edge=False)
     for title in ("Criterion", "Status", "Evidence"):
         table.add_column(title, no_wrap=title != "Evidence", overflow="fold")
     for each in result.criteria:
         table.add_row(f"{each.id} {each.name}", status(each.status), Text(visible(each.evidence)))
     console.print(table)
-    for each_rule in (found for found in result.results if found.findings):
-        findings = sorted(each_rule.findings, key=lambda finding: finding.status == "NOTE")
-        console.print("\n", status(findings[0].status), f" {each_rule.rule.id}", sep="")
-        lines = [f"{f.tool or 'server'}: {f.text}" for f in findings[:_FINDINGS_PER_RULE]]
-        if (more := len(findings) - _FINDINGS_PER_RULE) > 0:
-            lines.append(f"and {more} more; --format markdown, html or json lists them all")
-        if findings[0].status in ("FAIL", "WARN"):
-            lines.append(f"hint: {each_rule.rule.hint}")
-        console.print("\n".join(f"  {visible(line)}" for line in lines), soft_wrap=True)
+    if rest := summary.causes[len(summary.fix_first) :]:
+        console.print("\nAlso found", style="bold")
+        show(rest, 1)
+    if any(cause.findings[1:] for cause in summary.causes):
+        console.print("\n--format html, markdown or json lists every finding.")

@@ -15,6 +15,7 @@ from ..rules import Audit, Finding
 from ..rules.rule import RULES
 from ..spec import Spec
 from ..spec.diagnostics import Place, visible
+from .gate import Baseline, FailOn, Gate
 from .options import SpecArgument, Strict
 from .output import plural, print_json, progress
 from .project import find_project, load_specs
@@ -31,9 +32,12 @@ class Format(StrEnum):
 def lint(
     spec: SpecArgument = None,
     format: Annotated[Format, typer.Option(help="github gives annotations.")] = Format.TEXT,
+    fail_on: FailOn = None,
+    baseline: Baseline = None,
     strict: Strict = None,
 ) -> None:
     """Check a spec against the contract rules."""
+    gate = Gate(fail_on, baseline)
     specs = load_specs([spec] if spec else find_project().specs)
     audits = [_audit(each, strict or []) for each in specs]
     passed = all(audit.passed for audit in audits)
@@ -44,7 +48,7 @@ def lint(
     else:
         for audit in audits:
             _print(audit, format)
-    raise typer.Exit(0 if passed else 1)
+    raise gate.exit(finding for audit in audits for finding in audit.findings)
 
 
 def _audit(spec: Spec, strict: list[str]) -> Audit:
@@ -53,7 +57,7 @@ def _audit(spec: Spec, strict: list[str]) -> Audit:
 
 
 def _print(audit: Audit, format: Format) -> None:
-    shown = [finding for finding in audit.findings if finding.status in ("FAIL", "WARN")]
+    shown = [finding for finding in audit.findings if finding.needs_mending]
     shown.sort(key=lambda each: (each.place.file, each.place.line, each.place.column))
     for finding in _once_a_place(shown):
         print(_annotation(finding) if format is Format.GITHUB else finding.diagnostic)
@@ -94,5 +98,5 @@ def _annotation(finding: Finding) -> str:
 
     place, level = finding.place, "error" if finding.status == "FAIL" else "warning"
     where = f"file={escaped(place.file, ':,')},line={place.line},col={place.column}"
-    message = f"{finding.tool or 'server'}: {finding.message}. {finding.rule.hint}"
+    message = f"{finding.tool or 'server'}: {finding.message}. {finding.hint}"
     return f"::{level} {where},title={finding.rule.id}::{escaped(visible(message))}"

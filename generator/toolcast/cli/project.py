@@ -27,6 +27,7 @@ _TABLE = {
 class Project:
     specs: list[Path]
     out: Path
+    root: Path
 
 
 def find_project() -> Project:
@@ -41,7 +42,7 @@ def find_project() -> Project:
                 message = f"in [tool.toolcast], {violation.message()[:-1]}"
                 raise InputError.of(file, "bad-config", message, _HINT)
             specs = [file.parent / spec for spec in table["specs"]]
-            return Project(specs, file.parent / table.get("out", "generated"))
+            return Project(specs, file.parent / table.get("out", "generated"), file.parent)
     raise InputError.of("toolcast", "no-spec", "no pyproject.toml here has [tool.toolcast]", _HINT)
 
 

@@ -8,6 +8,8 @@ from typing import Any
 
 from ..rules import Audit
 from ..rules.probes import valid_call
+from ..rules.rule import IMPACTS
+from ..rules.score import Summary
 from ..rules.slices import shortest_refused_call
 from ..runtime.errors import BUILT_IN
 from ..schema.documents import dotted
@@ -90,6 +92,7 @@ def markdown_report(audit: Audit, notice: str = "") -> str:
     return render(
         "reports/audit.md",
         audit=audit,
+        summary=Summary(audit),
         notice=notice,
         tools=tool_rows(spec),
         toolsets=toolset_rows(spec),
@@ -103,12 +106,24 @@ def markdown_report(audit: Audit, notice: str = "") -> str:
 def html_report(audit: Audit) -> str:
     tools = tool_rows(audit.spec)
     largest = max((tool.chars for tool in tools), default=1)
-    more = {"toolsets": toolset_rows(audit.spec), "others": other_rows(audit.spec)}
+    more: dict[str, Any] = {"toolsets": toolset_rows(audit.spec), "others": other_rows(audit.spec)}
+    names = [*(row.name for row in tools), *(each.label for each in audit.spec.offers)]
+    # The page filters by class, and a tool's name cannot be one.
+    classes = {name: f"t{index}" for index, name in enumerate(dict.fromkeys([None, *names]))}
+    more |= {"summary": Summary(audit), "impacts": IMPACTS, "classes": classes}
     return render("reports/audit.html", audit=audit, tools=tools, largest=largest, **more)
 
 
 def json_report(audit: Audit) -> JsonObject:
+    summary = Summary(audit)
     return {
+        "score": summary.score,
+        "fix_first": [
+            {"rule": each.rule.id, "impact": each.impact, "title": each.title, "hint": each.hint}
+            | {"findings": len(each.findings), "tools": each.tools}
+            for each in summary.fix_first
+        ],
+        "impacts": summary.counts,
         "source": audit.spec.source,
         "server": audit.spec.name,
         "passed": audit.passed,

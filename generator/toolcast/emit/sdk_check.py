@@ -5,7 +5,7 @@ A server answers without importing the SDK, so its list is checked here, once, b
 
 from itertools import product
 
-from ..runtime.protocol.versions import HANDSHAKE_VERSIONS, MODERN_VERSIONS
+from ..runtime.protocol.versions import HANDSHAKE_VERSIONS, MODERN_VERSIONS, before_2026
 from ..schema.documents import dotted
 from ..schema.values import JsonObject
 from ..spec import InputError, Spec
@@ -25,7 +25,8 @@ def check_with_sdk(spec: Spec) -> None:
     for (member, entries), (version, members) in product(spec.listing.items(), _ERAS.items()):
         try:
             method = LISTS.get(member, "tools/list")
-            validate_server_result(method, version, {member: entries, **members})
+            sent = entries if version in MODERN_VERSIONS else list(map(before_2026, entries))
+            validate_server_result(method, version, {member: sent, **members})
         except ValidationError as error:
             first = error.errors()[0]
             _, index, *place = first["loc"]

@@ -302,6 +302,9 @@ class PackageView:
         added = _if(tool.paginate, "next_cursor") | _if(tool.untrusted, UNTRUSTED_FIELD)
         added |= _if(drops and not tool.output.is_raw, INVALID_FIELD)
         site = Site(tool.output, f"{base}Result", has_defaults=False)
+        if tool.has_bare_result:
+            union = self.types.of(tool.output.shape, replace(site, name=f"{site.name}Value"))
+            return [f"models.{self.types.alias(site.name, Code(union))}"]
         name = self.types.typed_object(tool.output.shape, site, without=added)
         if name.startswith("dict["):
             name = self.types.alias(site.name, Code(name))

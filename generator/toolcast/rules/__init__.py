@@ -1,6 +1,7 @@
 """The contract rules, criteria A to J. `generate`, `lint` and `audit` all run these."""
 
 from . import (
+    clients,
     descriptions,
     errors,
     evolution,
@@ -27,6 +28,7 @@ _MODULES = (
     trust,
     evolution,
     hosts,
+    clients,
 )
 
 __all__ = ["RULES", "Audit", "Finding", "Rule", "Subject", "run_rules"]

@@ -8,7 +8,7 @@ from typing import Literal
 from ..schema.values import JsonObject, KeyPath
 from ..spec import Diagnostic, InputError, Spec, ToolSpec
 from ..spec.diagnostics import Place, did_you_mean
-from .rule import CRITERIA, RULES, Check, Rule, Subject
+from .rule import CRITERIA, IMPACTS, RULES, Check, Impact, Rule, Subject, rank
 
 Status = Literal["FAIL", "NOT CHECKED", "WARN", "WAIVED", "NOTE", "PASS"]
 _WORST_FIRST: tuple[Status, ...] = ("FAIL", "NOT CHECKED", "WARN", "WAIVED", "NOTE", "PASS")
@@ -25,7 +25,13 @@ class Finding:
     tool: str | None
     message: str
     place: Place
+    impact: Impact
+    hint: str
     waiver: str = ""
+
+    @property
+    def needs_mending(self) -> bool:
+        return self.status in ("FAIL", "WARN")
 
     @property
     def text(self) -> str:
@@ -35,11 +41,12 @@ class Finding:
     def diagnostic(self) -> Diagnostic:
         about = f"{self.tool}: " if self.tool else ""
         lead = "warning: " if self.status == "WARN" else ""
-        return Diagnostic(self.place, self.rule.id, lead + about + self.message, self.rule.hint)
+        return Diagnostic(self.place, self.rule.id, lead + about + self.message, self.hint)
 
     def to_json(self) -> JsonObject:
         found = {"rule": self.rule.id, "criterion": self.rule.criterion, "status": self.status}
-        found |= {"severity": self.rule.severity, "message": self.text, "hint": self.rule.hint}
+        found |= {"severity": self.rule.severity, "impact": self.impact}
+        found |= {"message": self.text, "hint": self.hint}
         where = {"file": self.place.file, "line": self.place.line, "column": self.place.column}
         return {**found, "tool": self.tool, **(where if self.place.line else {})}
 
@@ -51,6 +58,8 @@ class RuleResult:
     findings: list[Finding] = field(default_factory=list)
     cells: dict[str | None, Status] = field(default_factory=dict)
     """The worst status for each tool; under None, for the server as a whole."""
+    judged: Counter[str | None] = field(default_factory=Counter)
+    """How many checks of each tool came to a verdict."""
     unchecked: str = ""
 
     @property
@@ -60,14 +69,12 @@ class RuleResult:
 
     @property
     def evidence(self) -> str:
-        judged = self.tally.total() - self.tally["NOT CHECKED"]
-        parts = []
-        if judged:
-            # A note counts as a pass, unless notes are what this rule finds.
-            passed = self.tally["PASS"] + (
-                self.tally["NOTE"] if self.rule.severity != "note" else 0
-            )
-            parts.append(f"{passed} of {judged} {self.rule.counts}")
+        judged, parts = self.judged.total(), []
+        # A note counts as a pass, unless notes are what this rule finds.
+        if failed := self.tally[_STATUS_OF_SEVERITY[self.rule.severity]]:
+            parts.append(f"{failed} of {judged} {self.rule.flaw}")
+        elif judged:
+            parts.append(f"{judged - self.tally['WAIVED']} of {judged} {self.rule.counts}")
         if self.tally["WAIVED"]:
             parts.append(f"{self.tally['WAIVED']} waived")
         if count := self.tally["NOT CHECKED"]:
@@ -111,11 +118,16 @@ class Audit:
         # A warning or a waiver stays in the evidence, but neither fails what else was shown.
         if status == "WARN" or (status == "WAIVED" and any(r.tally["PASS"] for r in results)):
             status = "PASS"
-        flawed = [result for result in busy if result.status != "PASS"]
+        flawed = sorted((result for result in busy if result.status != "PASS"), key=_gravity)
         # The rule table has the rest.
-        shown = flawed if status != "PASS" else [*busy[:3], *flawed]
+        shown = flawed if status != "PASS" else [*flawed, *busy[:3]]
         evidence = "; ".join(dict.fromkeys(result.evidence for result in shown))
         return Criterion(id, name, status, evidence or "nothing to check")
+
+
+def _gravity(result: RuleResult) -> tuple[int, int]:
+    ranks = [rank(finding.impact) for finding in result.findings if finding.needs_mending]
+    return min(ranks, default=len(IMPACTS)), _WORST_FIRST.index(result.status)
 
 
 def run_rules(subject: Subject) -> Audit:
@@ -126,18 +138,27 @@ def run_rules(subject: Subject) -> Audit:
 
 def _run(rule: Rule, subject: Subject) -> RuleResult:
     spec, result = subject.spec, RuleResult(rule)
+    hint = rule.hint if spec.document else rule.list_hint or rule.hint
+    reported: set[tuple[str | None, Check]] = set()
     for tool, check in rule.run(subject):
         name = tool.label if tool else check.tool
+        if check.passed is False:  # the branches of a union may all have the same fault
+            if (name, check) in reported:
+                continue
+            reported.add((name, check))
         waiver = (_waiver(rule, tool) if tool else "") or spec.waive.get(rule.id, "")
         status = _status(rule, check, waiver)
         result.tally[status] += 1
         result.cells[name] = _worst([status, result.cells.get(name, "PASS")])
+        result.judged[name] += status != "NOT CHECKED"
         if status == "NOT CHECKED":
             result.unchecked = result.unchecked or check.message
         elif status != "PASS":
             place = spec.place(check.at or (tool.at if tool else ("server",)))
             reason = waiver if status == "WAIVED" else ""
-            result.findings.append(Finding(rule, status, name, check.message, place, reason))
+            impact = "style" if status == "NOTE" else check.impact or rule.impact
+            found = Finding(rule, status, name, check.message, place, impact, hint, reason)
+            result.findings.append(found)
     return result
 
 

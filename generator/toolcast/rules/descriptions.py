@@ -11,7 +11,8 @@ from .vocabulary import content_words, summary
 
 _GUIDANCE = re.compile(
     r"\b(use (this|it|when|for|to|before|after|only|if|instead)|use[ds]? (for|when|to)|useful"
-    r"|best for|ideal for|suitable for|recommended|when (you|the user|a user|to use|asked)|whenever"
+    r"|(best|ideal|perfect|great|good|helpful|handy|suitable|suited|intended|meant) (for|when)"
+    r"|recommended|when (you|the user|a user|to use|asked)|whenever"
     r"|if (you|the user)|call (this|it)|instead|prefer\w*|should be (used|called)|use cases?"
     r"|(before|after) \w+ing)\b",
     re.IGNORECASE,
@@ -25,7 +26,9 @@ _TEMPLATE_WORDS = 8
     "informative-description",
     "B",
     "descriptions add to the name",
+    "descriptions add nothing to the name",
     covers=lambda tool: True,
+    impact="misleads",
     hint="Say what it acts on, and what a reader could not guess from the name.",
     bad="does: Gets a note.",
     good="does: Reads one saved note in full, by its ID.",
@@ -41,7 +44,11 @@ def informative_description(tool: ToolSpec, subject: Subject) -> Iterator[Check]
     "says-when",
     "B",
     "tools say when to use them",
+    "tools do not say when to use them",
+    impact="style",
     hint="Write does, use_when, avoid_when and returns in place of a raw description.",
+    list_hint='Add to the description when to use it ("Use this when ..."), and when another '
+    "tool is better.",
     bad="use_when: null",
     good="use_when: You hold a note's ID and need its text.",
 )
@@ -62,7 +69,9 @@ def says_when(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
     "distinct-siblings",
     "B",
     "tools are told apart",
+    "tools say the same as another",
     severity="warning",
+    impact="misleads",
     hint="Say what differs between the two, or merge them.",
     bad="tools: {fetch_note: {does: Reads one saved note in full.}}",
     good="tools: {fetch_note: {does: Downloads a note's attachments from the archive.}}",
@@ -92,7 +101,10 @@ def _verbs_differ(*pair: ToolSpec) -> bool:
     "known-reference",
     "B",
     "references lead to a tool",
+    "references lead to no tool",
+    impact="misleads",
     hint="Name a tool that exists. In does, use_when, avoid_when and returns, write {key}.",
+    list_hint="Name a tool that is in the list, or take the sentence out.",
     bad="avoid_when: You have no ID; use notes_find_note.",
     good="avoid_when: You already hold what {get_note} returned.",
 )

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ..spec import ToolSpec
-from .outcomes import Outcome
+from .outcomes import NO_CODE, Outcome
 from .rule import Check, Subject, has_schemas, tool_rule
 
 _GOOD = """{isError: true, content: [{type: text, text: '{"error": "INVALID_ARGUMENT"}'}]}"""
@@ -24,7 +24,9 @@ def _outcomes(tool: ToolSpec, subject: Subject) -> list[Outcome]:
     "refuses-violations",
     "D",
     "violating calls were refused",
+    "violating calls were accepted",
     covers=has_schemas,
+    impact="breaks",
     hint="Enforce the schema that is published, or publish the one that is enforced.",
     bad="{content: [{type: text, text: Done.}]}",
     good=_GOOD,
@@ -49,7 +51,9 @@ def refuses_violations(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
     "coded-errors",
     "D",
     "refusals have isError and a code",
+    "refusals lack isError or a code",
     covers=has_schemas,
+    impact="misleads",
     hint="Answer with isError: true and a JSON object whose `error` is a stable code.",
     bad="{content: [{type: text, text: 'Error: bad input'}]}",
     good=_GOOD,
@@ -61,7 +65,8 @@ def coded_errors(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
     for outcome in _outcomes(tool, subject):
         kind = (outcome.lacks or "").partition(":")[0]
         if outcome.lacks is not None and kind not in reported:
-            yield Check(not kind, f"the error for {outcome.constraint} {outcome.lacks}")
+            message = f"the error for {outcome.constraint} {outcome.lacks}"
+            yield Check(not kind, message, impact="style" if kind == NO_CODE else None)
             reported |= {kind} - {""}  # once a tool is enough
 
 
@@ -69,7 +74,9 @@ def coded_errors(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
     "no-stack-traces",
     "D",
     "answers hold no stack trace",
+    "answers hold a stack trace",
     covers=has_schemas,
+    impact="style",
     hint="Log the trace, and give the caller an incident ID.",
     bad="{isError: true, content: [{type: text, text: 'Traceback (most recent call last): ...'}]}",
     good=_GOOD,

@@ -8,10 +8,10 @@ from importlib import resources
 from typing import Any
 
 from ..schema.documents import dotted, subschemas
-from ..schema.patterns import has_lookaround
+from ..schema.patterns import has_backreference, has_lookaround, has_word_boundary
 from ..schema.shape import Shape
 from ..spec import Spec, ToolSpec
-from .rule import Check, Subject, server_rule, unreadable
+from .rule import Check, Impact, Subject, rank, server_rule, unreadable
 from .vocabulary import is_bare_array
 
 
@@ -23,6 +23,7 @@ class Limit:
     effect: str
     source: str
     limit: Any = None
+    impact: Impact | None = None
 
 
 _DATA = tomllib.loads(resources.files(__package__).joinpath("hosts.toml").read_text("utf-8"))
@@ -77,6 +78,28 @@ _TOOL_CHECKS: dict[str, Callable[[ToolSpec, Any, Spec], str | None]] = {
     "lookaround": _any_field(
         "the pattern of {} looks around", lambda s, _: has_lookaround(s.get("pattern", ""))
     ),
+    "word_boundary": _any_field(
+        "the pattern of {} has \\b or \\B", lambda s, _: has_word_boundary(s.get("pattern", ""))
+    ),
+    "backreference": _any_field(
+        "the pattern of {} refers back", lambda s, _: has_backreference(s.get("pattern", ""))
+    ),
+    "min_items": _any_field("{} has minItems over 1", lambda s, most: s.get("minItems", 0) > most),
+    "recursion": _any_field("{} holds itself", lambda s, _: s.target and s.is_recursive),
+    "mixed_any_of": _any_field(
+        "{} has anyOf beside type or properties",
+        lambda s, _: "anyOf" in s.node and s.node.keys() & {"type", "properties"},
+    ),
+    "complex_choice": _any_field(
+        "the enum of {} holds an object or an array",
+        lambda s, _: any(isinstance(each, dict | list) for each in s.get("enum", ())),
+    ),
+    "empty_choice": _any_field(
+        "the enum of {} holds an empty string", lambda s, _: "" in s.get("enum", ())
+    ),
+    "untyped_choice": _any_field(
+        "the enum of {} has no type", lambda s, _: s.has("enum") and not s.has("type")
+    ),
     "open_object": _any_field(
         "{} is an open object", lambda s, _: s.get("type") == "object" and not s.is_closed
     ),
@@ -98,10 +121,19 @@ _SERVER_CHECKS: dict[str, Callable[[Spec, Any], str | None]] = {
         sum(len(t.input.shape.properties.keys() - t.input.shape.required) for t in spec.tools),
         n,
     ),
+    "union_count": lambda spec, n: _over(
+        "the number of arguments that are unions",
+        sum(
+            len(s.types or ()) > 1 or bool(s.variants)
+            for t in spec.tools
+            for s in t.input.shape.properties.values()
+        ),
+        n,
+    ),
 }
 
 
-def _against(spec: Spec, levels: Collection[str]) -> Iterator[Check]:
+def _against(spec: Spec, levels: Collection[str], usual: Impact = "breaks") -> Iterator[Check]:
     limits = [limit for limit in LIMITS if limit.level in levels]
     for limit in limits:
         if limit.check in _SERVER_CHECKS and (
@@ -109,13 +141,14 @@ def _against(spec: Spec, levels: Collection[str]) -> Iterator[Check]:
         ):
             yield Check(False, f"{problem}: {limit.host} {limit.effect}")
     for tool in spec.tools:
-        problems = [
-            f"{problem}: {limit.host} {limit.effect}"
+        problems = {
+            f"{problem}: {limit.host} {limit.effect}": limit.impact or usual
             for limit in limits
             if limit.check not in _SERVER_CHECKS
             and (problem := _TOOL_CHECKS[limit.check](tool, limit.limit, spec))
-        ]
-        yield Check(not problems, "; ".join(problems), tool=tool.name)
+        }
+        impact = min(problems.values(), key=rank, default=None)
+        yield Check(not problems, "; ".join(problems), tool=tool.name, impact=impact)
     yield from unreadable(spec)
 
 
@@ -123,6 +156,8 @@ def _against(spec: Spec, levels: Collection[str]) -> Iterator[Check]:
     "host-limit",
     "J",
     f"tools are within the hosts' firm limits of {_DATA['collected']}",
+    "tools are past a host's firm limit",
+    impact="breaks",
     hint="Keep to short ASCII names and a plain object of typed arguments.",
     bad="input: {'is pinned': {type: boolean, description: Whether to pin it.}}",
     good="input: {is_pinned: {type: boolean, description: Whether to pin it.}}",
@@ -136,20 +171,24 @@ def host_limit(subject: Subject) -> Iterator[Check]:
     "host-caution",
     "J",
     "tools are within the doubtful ones",
+    "tools are past a host's doubtful limit",
     severity="warning",
-    hint="Shorten it, or split the server, if you need that host.",
+    impact="style",
+    hint="If you need that host, change what the finding names, or split the server.",
     bad="tools: {get_the_one_note_that_has_this_id_in_full: {}}",
     good="tools: {get_note_in_full: {}}",
 )
 def host_caution(subject: Subject) -> Iterator[Check]:
-    """These limits truncate rather than refuse, or are known only from older reports."""
-    return _against(subject.spec, ["warning"])
+    """These limits truncate rather than refuse, or are known only from reports."""
+    return _against(subject.spec, ["warning"], "style")
 
 
 @server_rule(
     "strict-mode",
     "J",
     "tools fit the chosen strict modes",
+    "tools do not fit the chosen strict modes",
+    impact="breaks",
     hint="No schema suits every strict mode. Let the client reduce it; the server enforces it all.",
     bad="input: {pin: {type: boolean, default: false, description: Whether to pin it.}}",
     good="input: {pin: {type: boolean, description: Whether to pin it.}}",

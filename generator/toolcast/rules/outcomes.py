@@ -17,6 +17,7 @@ from .slices import slices
 Send = Callable[[Traits, JsonObject], Awaitable[JsonObject]]
 """Calls a tool, and gives the JSON-RPC response."""
 
+NO_CODE = "has no code"
 _STOPPED_EARLY = ("FORBIDDEN", "RATE_LIMITED", "SERVER_UNAVAILABLE")
 _TRACE = re.compile(
     r'Traceback \(most recent call last\)|File \\?"[^"]+", line \d+|goroutine \d+ \['
@@ -119,7 +120,7 @@ def judge(constraint: Constraint, probe: Probe, response: JsonObject) -> Outcome
     # A toolcast server lists violations when it refuses; any other error came from further in.
     if code and {"success", "tool", "hint"} <= body.keys() and "violations" not in body:
         return accepted
-    return failed("" if code else f"has no code: {cut(' '.join(text.split()), 80)}")
+    return failed("" if code else f"{NO_CODE}: {cut(' '.join(text.split()), 80)}")
 
 
 def _is_about(constraint: Constraint, error: str) -> bool:

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, TypeAlias, TypeVar
 
 from ..schema.values import KeyPath
 from ..spec import Spec, ToolSpec
@@ -25,6 +25,18 @@ CRITERIA = {
     "I": "Evolution",
     "J": "Portability",
 }
+
+Impact: TypeAlias = Literal["breaks", "misleads", "style"]
+IMPACTS: dict[Impact, str] = {
+    "breaks": "a host refuses the tool, a valid call fails, or the contract is untrue",
+    "misleads": "a model will choose or call wrongly",
+    "style": "it works, and could be clearer or safer",
+}
+"""The gravest first."""
+
+
+def rank(impact: Impact) -> int:
+    return list(IMPACTS).index(impact)
 
 
 @dataclass(frozen=True)
@@ -61,6 +73,8 @@ class Check:
     """The place in the spec; by default, the tool."""
     tool: str | None = None
     is_note: bool = False
+    impact: Impact | None = None
+    """Where it is not the rule's."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -69,8 +83,13 @@ class Rule:
     criterion: str
     reason: str
     counts: str
-    """What it looks at, in the plural."""
+    """What holds of the things that pass, in the plural."""
+    flaw: str
+    """What holds of those that fail."""
+    impact: Impact
     hint: str
+    list_hint: str = ""
+    """The hint for a server that has no spec, if `hint` speaks of one."""
     bad: str
     good: str
     severity: Literal["error", "warning", "note"] = "error"
@@ -101,6 +120,7 @@ def tool_rule(
     id: str,
     criterion: str,
     counts: str,
+    flaw: str,
     covers: Callable[[ToolSpec], object] = is_tool,
     **about: Any,
 ) -> Callable[[ToolRule], ToolRule]:
@@ -115,14 +135,14 @@ def tool_rule(
                 yield from ((tool, found) for found in check(tool, subject))
             yield from ((None, found) for found in unreadable(subject.spec))
 
-        _register(id, check, criterion=criterion, counts=counts, run=run, **about)
+        _register(id, check, criterion=criterion, counts=counts, flaw=flaw, run=run, **about)
         return check
 
     return register
 
 
 def server_rule(
-    id: str, criterion: str, counts: str, **about: Any
+    id: str, criterion: str, counts: str, flaw: str, **about: Any
 ) -> Callable[[ServerRule], ServerRule]:
     """For a rule that needs all the tools at once. Its checks may each name one."""
 
@@ -132,7 +152,7 @@ def server_rule(
                 (subject.spec.by_label.get(found.tool or ""), found) for found in check(subject)
             )
 
-        _register(id, check, criterion=criterion, counts=counts, run=run, **about)
+        _register(id, check, criterion=criterion, counts=counts, flaw=flaw, run=run, **about)
         return check
 
     return register

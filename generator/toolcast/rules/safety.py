@@ -9,6 +9,9 @@ from .rule import Check, Subject, tool_rule
 from .vocabulary import DESTROYING, changing_verb
 
 _KEY = re.compile(r"idempotency[_-]?(key|token)|client[_-]?(request[_-]?)?token", re.IGNORECASE)
+# Done twice, these usually leave things as once did.
+_SETTLING = DESTROYING | {"update", "set", "rename", "move", "revoke", "cancel", "kill"}
+_SURELY_CHANGING = {"delete", "destroy", "purge", "erase", "wipe", "kill", "revoke"}
 
 
 def _verb(tool: ToolSpec, subject: Subject) -> str | None:
@@ -19,7 +22,11 @@ def _verb(tool: ToolSpec, subject: Subject) -> str | None:
     "retry-safe",
     "F",
     "tools are safe to retry",
+    "tools may act twice on a retry",
+    impact="misleads",
     hint="Add `idempotency: {key: required}`, or `idempotency: natural` if repeats change nothing.",
+    list_hint="Take an `idempotency_key` argument, or set `idempotentHint` if repeats change "
+    "nothing.",
     bad="effect: write",
     good="{effect: write, idempotency: {key: required}}",
 )
@@ -30,7 +37,8 @@ def retry_safe(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
     if tool.repeatable or has_key:
         yield Check(True)
     elif "readOnlyHint" in (tool.annotations or {}) or _verb(tool, subject):
-        yield Check(False, "it has side effects, but no key, and is not declared idempotent")
+        message = "it has side effects, but no key, and is not declared idempotent"
+        yield Check(False, message, impact="style" if _verb(tool, subject) in _SETTLING else None)
     else:
         yield Check(None, "a tool does not say whether it has side effects")
 
@@ -39,7 +47,11 @@ def retry_safe(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
     "annotated",
     "G",
     "tools are annotated",
+    "tools lack annotations",
+    impact="style",
     hint="Set `effect` and `open_world`, from which the annotations are derived.",
+    list_hint="Set `readOnlyHint` in its `annotations`, and `destructiveHint` if it is not "
+    "read-only.",
     bad="effect: null",
     good="effect: read",
 )
@@ -57,7 +69,10 @@ def annotated(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
     "truthful-annotations",
     "G",
     "annotations agree with each other and the name",
+    "tools have annotations that contradict each other or the name",
+    impact="misleads",
     hint="Declare the effect that it really has, or rename it.",
+    list_hint="Correct `readOnlyHint` and `destructiveHint`, or rename it.",
     bad="tools: {delete_note: {effect: read}}",
     good="tools: {delete_note: {effect: destructive, idempotency: natural}}",
 )
@@ -69,7 +84,9 @@ def truthful_annotations(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
     elif tool.read_only and tool.hint("destructiveHint"):
         yield Check(False, "it is marked both read-only and destructive")
     elif tool.read_only and verb:
-        yield Check(False, f"its name says {verb}, but it is marked read-only")
+        # A tool that creates a chart may change nothing, but one that deletes does.
+        message = f"its name says {verb}, but it is marked read-only"
+        yield Check(False, message, impact="breaks" if verb in _SURELY_CHANGING else None)
     else:
         harmless = verb in DESTROYING - {"remove"} and given.get("destructiveHint") is False
         yield Check(not harmless, f"its name says {verb}, but it is marked not destructive")
@@ -79,14 +96,17 @@ def truthful_annotations(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
     "confirm-destructive",
     "G",
     "destructive tools ask first",
+    "destructive tools do not ask first",
     covers=lambda tool: tool.hint("destructiveHint"),
     applies=lambda subject: any(tool.hint("destructiveHint") for tool in subject.spec.tools),
     severity="note",
+    impact="style",
     hint="Add `confirm`, with the question that the user should see.",
+    list_hint="Ask the user through elicitation, and say so in the description.",
     bad="{effect: destructive, idempotency: natural}",
     good="{effect: destructive, idempotency: natural, confirm: 'Destroy {id}?'}",
 )
 def confirm_destructive(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
-    """Hosts let a user allow a tool for good. With `confirm`, the server asks about each call."""
+    """Hosts let a user allow a tool for good. Only the server can insist on asking each time."""
     asks = tool.confirm or CONFIRM_SENTENCE.removesuffix(".") in (tool.description or "")
     yield Check(bool(asks), "it is destructive, and does not say that it asks the user first")

@@ -8,31 +8,32 @@ from ..schema.patterns import dialect_problem, is_anchored
 from ..schema.shape import Shape
 from ..schema.violations import show
 from ..spec import ToolSpec
-from .rule import Check, Subject, has_schemas, tool_rule
+from .prose import gives_example, listed_choices, says_required, says_what_absence_means
+from .rule import Check, Impact, Subject, has_schemas, tool_rule
 from .vocabulary import fields, is_bare_array, label, patterns, written_at
 
-_LEFT_OUT = re.compile(
-    r"\b(omit\w*|default\w*|absent|unset|missing|otherwise|without"
-    r"|le(ft|ave) (\w+ )?(out|empty|blank)"
-    r"|(not|none|if|when|unless) (is )?(given|provided|set|specified|supplied|present|passed)"
-    r"|if (empty|no)|required (if|when|for|unless)|only(?![.,;)]|$))\b",
-    re.IGNORECASE,
-)
+_PROSE_CHARS = 4000
 _MATCHES_ANYTHING = re.compile(r"\^?(\.|\[\\s\\S\])[*+]\$?")
-_CHOICE = r"""['"`]?[\w.-]+['"`]?"""
-_LISTS_CHOICES = re.compile(
-    rf"\b(one of(?=:| ['`\"])|(valid|allowed|possible) (values|options)( are)?):? ?[\[(]?"
-    rf"{_CHOICE}(( ?[,|] ?(or )?| or ){_CHOICE})+(?![\w-]|,? (etc|or a))",
-    re.IGNORECASE,
-)
+
+
+def _prose(shape: Shape) -> str:
+    return str(shape.get("description", ""))[:_PROSE_CHARS]
+
+
+def _if_sent(side: str) -> Impact:
+    """The model must make up an input, but it sees a result."""
+    return "misleads" if side == "input" else "style"
 
 
 @tool_rule(
     "typed-field",
     "C",
     "fields have a type",
+    "fields have no type",
     covers=has_schemas,
+    impact="misleads",
     hint="Give it a type; give an array `items`, and an object `fields`.",
+    list_hint="Give it a `type`; give an array `items`, and an object `properties`.",
     bad="input: {tags: {type: array, maxItems: 5, description: Labels.}}",
     good="input: {pin: {type: boolean, description: Whether to pin it.}}",
 )
@@ -44,14 +45,17 @@ def typed_field(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
             problem = "is an array of anything" if bare else "has no type"
             if not shape.at.endswith("/additionalProperties"):  # left to closed-input
                 passed = shape.types is not None and not bare
-                yield Check(passed, f"{label(name, path)} {problem}", written_at(side, shape))
+                message, impact = f"{label(name, path)} {problem}", _if_sent(name)
+                yield Check(passed, message, written_at(side, shape), impact=impact)
 
 
 @tool_rule(
     "described-field",
     "C",
     "fields have a description",
+    "fields have no description",
     covers=lambda tool: has_schemas(tool) or tool.kind == "prompt",
+    impact="misleads",
     hint="Add a description.",
     bad="input: {pin: {type: boolean}}",
     good="input: {pin: {type: boolean, description: Whether to pin it.}}",
@@ -60,21 +64,26 @@ def described_field(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
     """A name and a type do not say what a value means, or in which unit."""
     for name, side in tool.sides.items():
         for path, shape in fields(side):
-            if path[-1] != "*" and isinstance(path[-1], str):
+            if path[-1] != "*" and isinstance(path[-1], str) and not shape.has("const"):
                 passed = any(
                     str(form.get("description", "")).strip() for form in shape.alternatives
                 )
-                yield Check(
-                    passed, f"{label(name, path)} has no description", written_at(side, shape)
-                )
+                message = f"{label(name, path)} has no description"
+                # The tool's description or an enum may tell the model enough.
+                is_told = shape.choices or path[-1] in re.findall(r"[\w-]+", tool.description or "")
+                impact = "style" if is_told or path[1:] else _if_sent(name)
+                yield Check(passed, message, written_at(side, shape), impact=impact)
 
 
 @tool_rule(
     "closed-input",
     "C",
     "input objects are closed",
+    "input objects are open",
     covers=has_schemas,
+    impact="style",
     hint="Declare its `fields`; in a raw schema, set additionalProperties: false.",
+    list_hint="List its keys under `properties`, and set `additionalProperties: false`.",
     bad="input: {filter: {type: object, description: What to match.}}",
     good="input: {filter: {description: What to match., fields: {}}}",
 )
@@ -103,7 +112,9 @@ def _is_shut(shape: Shape) -> bool:
     "bounded-input",
     "C",
     "inputs are bounded",
+    "inputs have no bound",
     covers=has_schemas,
+    impact="style",
     hint="Give a string maxLength, a number minimum and maximum, and an array maxItems.",
     bad="input: {depth: {type: integer, description: Levels of replies.}}",
     good="input: {depth: {type: integer, minimum: 0, maximum: 5, description: Levels of replies.}}",
@@ -143,7 +154,9 @@ def _bounds(shape: Shape, keywords: tuple[str, ...]) -> bool:
     "no-unions",
     "C",
     "inputs have one form",
+    "inputs have several forms",
     covers=has_schemas,
+    impact="style",
     hint="Split it into two fields or two tools. One type and null is allowed.",
     bad="input: {pin: {type: [boolean, object], fields: {}, description: Whether to pin it.}}",
     good="input: {pin: {type: [boolean, 'null'], description: Whether to pin it.}}",
@@ -162,7 +175,9 @@ def no_unions(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
     "declared-enum",
     "C",
     "lists of choices are enums",
+    "lists of choices are only prose",
     covers=has_schemas,
+    impact="misleads",
     hint="Put the choices in `enum`.",
     bad="input: {as: {type: string, maxLength: 9, description: 'One of: text, html.'}}",
     good="input: {as: {type: string, enum: [text, html], description: The format.}}",
@@ -170,11 +185,11 @@ def no_unions(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
 def declared_enum(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
     """Choices that are only in prose are neither enforced nor offered to the model's decoder."""
     for path, shape in fields(tool.input):
-        listed = _LISTS_CHOICES.search(str(shape.get("description", ""))[:2000])
+        listed = listed_choices(_prose(shape))
         if any(form.choices for form in shape.alternatives):
             yield Check(True)
         elif listed and "string" in (shape.types or ()) and not shape.has("pattern"):
-            message = f"{label('input', path)} says {show(listed[0])} but has no enum"
+            message = f"{label('input', path)} says {show(listed)} but has no enum"
             yield Check(False, message, written_at(tool.input, shape))
 
 
@@ -182,7 +197,9 @@ def declared_enum(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
     "anchored-pattern",
     "C",
     "patterns are anchored",
+    "patterns are not anchored",
     covers=has_schemas,
+    impact="style",
     hint="Write ^...$, with any alternatives in a group: ^(a|b)$.",
     bad="input: {id: {pattern: 'note_[0-9a-f]{12}'}}",
     good="input: {id: {pattern: '^note_[0-9a-f]{12}$'}}",
@@ -198,7 +215,9 @@ def anchored_pattern(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
     "portable-pattern",
     "C",
     "patterns mean the same everywhere",
+    "patterns depend on the engine",
     covers=has_schemas,
+    impact="misleads",
     hint="Spell it out with character classes, such as [A-Za-z].",
     bad="input: {id: {pattern: '^(?i:note)_[0-9a-f]{12}$'}}",
     good="input: {id: {pattern: '^[Nn]ote_[0-9a-f]{12}$'}}",
@@ -215,7 +234,9 @@ def portable_pattern(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
     "pattern-example",
     "C",
     "patterned inputs have an example",
+    "patterned inputs have no example",
     covers=has_schemas,
+    impact="style",
     hint="Add `examples` to the field.",
     bad="input: {id: {examples: null}}",
     good="input: {id: {examples: [note_0123456789ab]}}",
@@ -225,7 +246,7 @@ def pattern_example(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
     shown = {
         path
         for path, shape in tool.input.shape.walk()
-        if shape.get("examples") or shape.get("default")
+        if shape.get("examples") or shape.get("default") or gives_example(_prose(shape))
     }
     calls = tool.input.shape.get("examples")
     shown |= {(name,) for call in calls or () if isinstance(call, dict) for name in call}
@@ -240,7 +261,9 @@ def pattern_example(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
     "optional-explained",
     "C",
     "optional inputs say what leaving them out means",
+    "optional inputs do not say what leaving them out means",
     covers=has_schemas,
+    impact="style",
     hint='Give it a default, or say in its description what happens "if omitted".',
     bad="input: {pin: {type: boolean, optional: true, description: Whether to pin it.}}",
     good="input: {pin: {type: boolean, default: false, description: Whether to pin it.}}",
@@ -250,7 +273,17 @@ def optional_explained(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
     for path, parent in tool.input.shape.walk():
         for name, shape in parent.properties.items():
             if name not in parent.required and not shape.forbidden:
-                said = _LEFT_OUT.search(str(shape.get("description", "")))
+                said = says_what_absence_means(_prose(shape))
                 message = f"{label('input', (*path, name))} does not say what leaving it out means"
-                passed = bool(said) or shape.get("default") is not None or name in parent.defaults
-                yield Check(passed, message, written_at(tool.input, shape))
+                # Frameworks write `default: null` on any optional field, so alone it says nothing.
+                is_meant = shape.get("default") is not None or (
+                    name in parent.defaults and shape.has("description")
+                )
+                at = written_at(tool.input, shape)
+                if not (said or is_meant) and says_required(_prose(shape)):
+                    message = (
+                        f"{label('input', (*path, name))} is optional, but says it is required"
+                    )
+                    yield Check(False, message, at, impact="misleads")
+                else:
+                    yield Check(bool(said or is_meant), message, at)

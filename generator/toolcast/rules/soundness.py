@@ -20,6 +20,8 @@ _FORMER_KEYWORDS = {"definitions", "dependencies", "additionalItems", "id", "$vo
     "valid-schema",
     "C",
     "tools have schemas that compile",
+    "tools cannot be read",
+    impact="breaks",
     hint="Mend the schema where the server builds it.",
     bad=_RAW.format("{$ref: '#/components/Pin'}"),
     good=_RAW.format("{type: boolean}"),
@@ -35,7 +37,9 @@ def valid_schema(subject: Subject) -> Iterator[Check]:
     "satisfiable",
     "C",
     "schemas can be satisfied",
+    "schemas fit no value",
     covers=has_schemas,
+    impact="breaks",
     hint="Look for bounds that cross, or a required key that is not allowed.",
     bad="input: {n: {type: integer, minimum: 5, maximum: 1, description: How many.}}",
     good="input: {n: {type: integer, minimum: 1, maximum: 5, description: How many.}}",
@@ -73,6 +77,8 @@ def satisfiable(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
     "known-keywords",
     "C",
     "raw schemas use known keywords",
+    "raw schemas have an unknown keyword",
+    impact="style",
     hint="Correct or remove it. A keyword that starts with x- is allowed.",
     bad=_RAW.format("{type: string, maxlength: 5}"),
     good=_RAW.format("{type: string, maxLength: 5}"),
@@ -94,7 +100,9 @@ def known_keywords(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
                 f"{show(keyword)} in the {name} at {pointer(path) or 'its root'} is no keyword"
             )
             at = side.written_at.get(pointer(path), ())
-            yield Check(False, message + (f"; did you mean {close}?" if close else ""), at)
+            is_constraint = close and close not in ("examples", "description", "title")
+            message += f"; did you mean {close}?" if close else ""
+            yield Check(False, message, at, impact="misleads" if is_constraint else None)
         if side.is_raw and not unknown:
             yield Check(True)
 
@@ -103,8 +111,11 @@ def known_keywords(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
     "valid-default",
     "C",
     "defaults fit their schemas",
+    "defaults break their schemas",
     covers=has_schemas,
+    impact="misleads",
     hint="Correct or remove the default. toolcast never applies it.",
+    list_hint="Correct or remove `default`, or widen `type` to allow it.",
     bad=_RAW.format("{type: boolean, default: 'no'}"),
     good=_RAW.format("{type: boolean, default: false}"),
 )

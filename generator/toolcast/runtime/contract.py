@@ -57,7 +57,7 @@ class Route:
 @dataclass(frozen=True, kw_only=True)
 class Example:
     arguments: JsonObject
-    result: JsonObject | None = None
+    result: Any = None
     content: Mapping[str, str] | None = None
     """By kind of content: the text, the link's URI, or the bytes as base64."""
 
@@ -164,6 +164,11 @@ class Tool(Traits):
     @property
     def published(self) -> JsonObject:
         return self.listed(self.input.schema, self.output.schema if self.output else None)
+
+    @property
+    def has_bare_result(self) -> bool:
+        """Whether its result may be something other than an object."""
+        return self.output is not None and self.output.schema.get("type") != "object"
 
 
 @dataclass(frozen=True, kw_only=True)

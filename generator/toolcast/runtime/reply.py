@@ -1,7 +1,7 @@
 """The result or error of a call, before any transport frames it."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ..schema.values import JsonObject, cut, dumps, escape_hidden, loads, strict_dumps
 from . import limits
@@ -40,25 +40,29 @@ class Reply:
         return cls(encoded_body, [{"type": "text", "text": escape_hidden(text)}], error, len(text))
 
     @property
-    def body(self) -> JsonObject | None:
-        return None if self.encoded_body is None else dict(loads(self.encoded_body))
+    def body(self) -> Any:
+        """An object or None, unless the tool's output schema says otherwise."""
+        return None if self.encoded_body is None else loads(self.encoded_body)
 
     @property
     def outcome(self) -> str:
         return "ASKED" if self.asked else self.error or ("REPLAYED" if self.replayed else "OK")
 
-    def as_one_object(self) -> JsonObject:
+    def as_one_object(self) -> Any:
         """For a caller without MCP: the body, with any blocks beside it under `content`."""
         body = self.body
+        if self.encoded_body and not isinstance(body, dict):
+            return body
         blocks = self.content if body is None else self.content[1:]
         return (body or {}) | ({"content": blocks} if blocks or body is None else {})
 
-    def to_mcp(self) -> bytes:
+    def to_mcp(self, is_modern: bool = True) -> bytes:
         """The result of `tools/call` as JSON. It is joined by hand to encode the body only once."""
         content = dumps(self.content)
         if self.error:
             return b'{"content":%b,"isError":true}' % content
-        if (body := self.encoded_body) is None:
+        body = self.encoded_body
+        if body is None or not (is_modern or body.startswith(b"{")):
             return b'{"content":%b,"isError":false}' % content
         return b'{"content":%b,"isError":false,"structuredContent":%b}' % (content, body)
 

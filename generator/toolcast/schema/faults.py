@@ -22,10 +22,10 @@ class Fault:
         return f"at {pointer(self.path) or 'the root'}: {self.message}"
 
 
-def find_fault(schema: JsonObject) -> Fault | None:
+def find_fault(schema: JsonObject, *, of_any_type: bool = False) -> Fault | None:
     if _height(schema) > SCHEMA_DEPTH:
         return Fault((), f"the schema is nested over {SCHEMA_DEPTH} levels deep")
-    if schema.get("type") != "object":
+    if schema.get("type") != "object" and not of_any_type:
         return Fault(("type",), "a tool's schema must have `type: object` at its root")
     try:
         compile_schema(schema)

@@ -67,6 +67,14 @@ def has_lookaround(pattern: str) -> bool:
     return any(token in ("(?=", "(?!", "(?<=", "(?<!") for token in _TOKEN.findall(pattern))
 
 
+def has_word_boundary(pattern: str) -> bool:
+    return any(token in (r"\b", r"\B") for token in _TOKEN.findall(pattern))
+
+
+def has_backreference(pattern: str) -> bool:
+    return any(re.fullmatch(r"\\[1-9k]", token) for token in _TOKEN.findall(pattern))
+
+
 def matching(pattern: str, least: int, most: int) -> Iterator[str]:
     """Strings that probably match, shortest first, always the same ones. The caller checks them."""
     try:

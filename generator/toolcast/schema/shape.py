@@ -196,8 +196,16 @@ class Shape:
             if shape not in seen:
                 seen.add(shape)
                 yield path, shape
-                below = [((*path, step), child) for step, child in shape.members()]
-                pending += reversed(below + [(path, variant) for variant in shape.variants])
+                pending += [(path + steps, child) for steps, child in reversed(shape._below())]
+
+    @cached_property
+    def is_recursive(self) -> bool:
+        """Whether a value of this shape can hold another."""
+        return any(shape is self for _, child in self._below() for _, shape in child.walk())
+
+    def _below(self) -> list[tuple[KeyPath, Shape]]:
+        members: list[tuple[KeyPath, Shape]] = [((step,), child) for step, child in self.members()]
+        return members + [((), variant) for variant in self.variants]
 
     @cached_property
     def defaults(self) -> JsonObject:

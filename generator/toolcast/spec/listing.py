@@ -140,7 +140,7 @@ def _tool(name: str, forms: JsonObject) -> ToolSpec:
     sides = {}
     for member in ("inputSchema", "outputSchema"):
         if (schema := forms.get(RAW_KEYS[member])) is not None:
-            if fault := find_fault(schema):
+            if fault := find_fault(schema, of_any_type=member == "outputSchema"):
                 raise ValueError(f"{member} {fault}")
             sides[member] = SchemaSpec(schema=schema, is_raw=True)
     return ToolSpec(

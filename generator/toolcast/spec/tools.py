@@ -68,7 +68,12 @@ def resolve_tool(
         waive=declared.get("waive", {}),
         **draft.members,
     )
-    sound = [is_sound(document, side) for side in (*tool.sides.values(), *tool.forms.values())]
+    # These add to the result, or fill it field by field.
+    may_be_bare = tool.kind == "tool" and not (tool.content or tool.paginate or tool.http)
+    sound = [
+        is_sound(document, side, of_any_type=may_be_bare and side is tool.output)
+        for side in (*tool.sides.values(), *tool.forms.values())
+    ]
     if all(sound):
         _check_examples(document, tool)
     return replace(tool, description=describe(tool))
@@ -88,8 +93,8 @@ def _schema(declared: JsonObject, at: KeyPath, raw: str, built: Built | None) ->
     return SchemaSpec(schema=declared[raw], is_raw=True, written_at=places)
 
 
-def is_sound(document: Document, side: SchemaSpec) -> bool:
-    fault = find_fault(side.schema)
+def is_sound(document: Document, side: SchemaSpec, *, of_any_type: bool = False) -> bool:
+    fault = find_fault(side.schema, of_any_type=of_any_type)
     if fault:
         path = fault.path
         known = next(n for n in range(len(path), -1, -1) if pointer(path[:n]) in side.written_at)
@@ -102,8 +107,10 @@ def _check_examples(document: Document, tool: ToolSpec) -> None:
     for index, example in enumerate(tool.examples):
         checks = [("arguments", tool.input.shape, example.arguments)]
         if tool.output and example.result is not None:
-            added = {UNTRUSTED_FIELD: list(tool.untrusted)} if tool.untrusted else {}
-            checks.append(("result", Shape(tool.output.enforced), example.result | added))
+            result = example.result
+            if tool.untrusted and isinstance(result, dict):
+                result = result | {UNTRUSTED_FIELD: list(tool.untrusted)}
+            checks.append(("result", Shape(tool.output.enforced), result))
         for part, shape, value in checks:
             for violation in find_violations(shape, value):
                 at = (*tool.at, "examples", index, part, *violation.path)
@@ -126,6 +133,8 @@ def _content_problem(tool: ToolSpec, example: Example) -> str | None:
         return f"the {tool.kind} has `output`, so an example of it has a `result`"
     if example.result is not None and not tool.output and (tool.content or tool.kind != "tool"):
         return f"the {tool.kind} has no `output`, so write `content` in place of `result`"
+    if isinstance(example.result, list) and not tool.output:
+        return "a list is a result only where `output_schema` says so"
     try:
         from_example(tool.content, example.content or {})
     except ValueError:

@@ -38,14 +38,14 @@ def checked(call: Call, result: Any) -> Reply:
     if not isinstance(result, dict):
         if isinstance(result, Mapping):
             result = dict(result)
-        elif tool.output:
-            raise TypeError(f"{tool.method} must return a dict, not {type(result).__name__}")
-        else:
+        elif not tool.output:
             return _of_content(call, result)
+        elif not tool.has_bare_result:
+            raise TypeError(f"{tool.method} must return a dict, not {type(result).__name__}")
     if tool.untrusted:
         result = {**result, UNTRUSTED_FIELD: tool.untrusted}
     secrets = call.app.config and call.app.config.secrets
-    projects = call.app.contract.drop_undeclared_output and not tool.http
+    projects = call.app.contract.drop_undeclared_output and not (tool.http or tool.has_bare_result)
     try:
         data = dumps(result)
         if secrets and secrets.are_in(data):

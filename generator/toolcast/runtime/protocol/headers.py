@@ -6,12 +6,12 @@ headers and the handler would act on the body.
 
 import base64
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from decimal import Decimal
 from typing import Any, TypeAlias
 
 from ...schema.documents import subschemas
-from ...schema.values import JsonObject, dumps
+from ...schema.values import JsonObject, KeyPath, dumps
 from .jsonrpc import HEADER_MISMATCH, Request, RpcError
 from .versions import MODERN_VERSIONS, stated_by, unsupported
 
@@ -28,14 +28,27 @@ _PREFIX, _SUFFIX = "=?base64?", "?="
 
 def mirrored_arguments(schema: object) -> Mirrored:
     """What a schema's `x-mcp-header` keywords ask for. If one is not valid, clients send none."""
-    marked = [(path, node) for path, node in subschemas(schema) if "x-mcp-header" in node]
-    found = {}
-    for path, node in marked:
-        name, is_property = node["x-mcp-header"], set(path[::2]) == {"properties"}
-        is_scalar = node.get("type") in ("string", "integer", "boolean")
-        if is_property and is_scalar and isinstance(name, str) and _TOKEN.fullmatch(name):
-            found[f"mcp-param-{name.lower()}"] = tuple(map(str, path[1::2]))
-    return found if len(found) == len(marked) else {}
+    marks = list(header_marks(schema))
+    if any(problem for _, _, problem in marks):
+        return {}
+    return {f"mcp-param-{name.lower()}": tuple(map(str, path[1::2])) for path, name, _ in marks}
+
+
+def header_marks(schema: object) -> Iterator[tuple[KeyPath, Any, str]]:
+    """Each `x-mcp-header` of a schema: its place, its value, and what is wrong with it."""
+    taken = set()
+    for path, node in (each for each in subschemas(schema) if "x-mcp-header" in each[1]):
+        name, problem = node["x-mcp-header"], ""
+        if not (isinstance(name, str) and _TOKEN.fullmatch(name)):
+            problem = "is not a valid name for a header"
+        elif name.lower() in taken:
+            problem = "is used twice"
+        elif set(path[::2]) != {"properties"}:
+            problem = "is on something that `properties` alone does not lead to"
+        elif node.get("type") not in ("string", "integer", "boolean"):
+            problem = "is not on a string, an integer or a boolean"
+        taken.add(str(name).lower())
+        yield path, name, problem
 
 
 def headers_for(method: str, params: JsonObject, mirrored: Mirrored) -> dict[str, str]:

@@ -9,7 +9,13 @@ from ..contract import Contract, Tool
 from ..dispatch import Dispatcher
 from . import calling, reading
 from .exchange import Exchange
-from .versions import ALL_VERSIONS, HANDSHAKE_VERSIONS, MODERN_VERSIONS, SERVER_INFO_KEY
+from .versions import (
+    ALL_VERSIONS,
+    HANDSHAKE_VERSIONS,
+    MODERN_VERSIONS,
+    SERVER_INFO_KEY,
+    before_2026,
+)
 
 _LIST_TTL_MS = 300_000
 
@@ -75,6 +81,7 @@ def _ping(server: Server, exchange: Exchange) -> None:
 def _list(capability: str, member: str, select: Callable[[Contract], Iterable[Tool]]) -> Method:
     def handle(server: Server, exchange: Exchange) -> None:
         entries = [each.published for each in select(server.dispatcher.contract)]
+        entries = entries if exchange.is_modern else list(map(before_2026, entries))
         exchange.succeed({member: entries} | exchange.caching(_LIST_TTL_MS))
 
     return Method(handle, params={"cursor": (str, NoneType)}, capability=capability)
@@ -87,7 +94,7 @@ def _call_tool(server: Server, exchange: Exchange) -> None:
         exchange,
         params["name"],
         params.get("arguments"),
-        lambda reply: exchange.succeed(reply.to_mcp()),
+        lambda reply: exchange.succeed(reply.to_mcp(exchange.is_modern)),
     )
 
 

@@ -34,3 +34,10 @@ def stated_by(request: Request) -> tuple[str, JsonObject]:
 def unsupported(version: str) -> RpcError:
     data = {"supported": MODERN_VERSIONS, "requested": cut(version, 200)}
     return RpcError(UNSUPPORTED_VERSION, "Unsupported protocol version", data)
+
+
+def before_2026(entry: JsonObject) -> JsonObject:
+    """A list's entry for an older client, which refuses an output schema that is no object's."""
+    if entry.get("outputSchema", {"type": "object"}).get("type") == "object":
+        return entry
+    return {member: value for member, value in entry.items() if member != "outputSchema"}

@@ -1,0 +1,130 @@
+"""`toolcast call`."""
+
+import json
+import os
+import sys
+import tempfile
+import uuid
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from ..emit.package import render_package
+from ..runtime.contract import KEY_FIELD
+from ..saving import save
+from ..schema.repair import from_text
+from ..schema.shape import Shape
+from ..schema.values import JsonObject, escape_hidden, loads
+from ..sources import Source
+from ..spec import InputError, Spec, ToolSpec
+from ..spec.diagnostics import did_you_mean
+from .options import Headers, Timeout, source_of
+from .project import find_project, load_specs
+from .questions import ask_at_terminal
+
+_TIMEOUT = 300.0
+
+
+def call(
+    ctx: typer.Context,
+    tool: Annotated[str, typer.Argument(help="Its published name, or its key in the spec.")],
+    words: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[NAME=VALUE]... [SOURCE]",
+            help="The schema gives each VALUE its type; NAME:=JSON gives one exactly. SOURCE is a "
+            "spec (by default, the project's), a URL, or `-- COMMAND`. Flags after `--` go to a "
+            "spec's server, as in `-- --mock`.",
+        ),
+    ] = None,
+    header: Headers = None,
+    timeout: Timeout = _TIMEOUT,
+) -> None:
+    """Call one tool, and print its result as JSON. Exit with 1 if the tool gives an error."""
+    pairs = [word for word in words or () if "=" in word and not Source(word).is_url]
+    where, *more = [word for word in words or () if word not in pairs] or [""]
+    if more:
+        raise typer.BadParameter(f"give one source, and write an argument as {where}=VALUE")
+    with ExitStack() as stack:
+        if Source(where).is_url or (ctx.obj and not ctx.obj[0].startswith("-")):
+            source = source_of(where, ctx.obj, header, timeout)
+        else:
+            spec, found = _find(tool, load_specs([Path(where)] if where else find_project().specs))
+            tool, source = found.name, stack.enter_context(_own_server(spec, ctx.obj, timeout))
+        listed, session = stack.enter_context(source.open(ask_at_terminal))
+        assert session
+        arguments = _arguments(_find(tool, [listed])[1].input.shape, pairs)
+        shown, has_failed = _outcome(session.call(tool, arguments))
+        if has_failed and isinstance(shown, dict) and "incident" in shown:
+            print(session.log(), end="", file=sys.stderr)  # the traceback is there
+    print(escape_hidden(json.dumps(shown, indent=2, ensure_ascii=False)))
+    raise typer.Exit(1 if has_failed else 0)
+
+
+def _find(name: str, specs: Sequence[Spec]) -> tuple[Spec, ToolSpec]:
+    tools = [(spec, tool) for spec in specs for tool in spec.tools]
+    found = [p for p in tools if p[1].name == name] or [p for p in tools if p[1].key == name]
+    sources = ", ".join(spec.source for spec in specs)
+    if len(found) > 1:
+        raise InputError.of(sources, "conflict", f"each has the tool {name}", "Name one spec.")
+    if not found:
+        unusable = {each.name: each.problem for spec in specs for each in spec.invalid}
+        names = [tool.name for _, tool in tools]
+        otherwise = f"The tools are: {', '.join(names) or 'none'}."
+        hint = did_you_mean(name, [*names, *(tool.key for _, tool in tools)], otherwise)
+        message = f"{name}: {unusable[name]}" if name in unusable else f"no tool is named {name}"
+        raise InputError.of(sources, "unknown-tool", message, hint)
+    return found[0]
+
+
+@contextmanager
+def _own_server(spec: Spec, flags: Sequence[str], timeout: float) -> Iterator[Source]:
+    """The package is made afresh, so that the call meets the spec as it is now."""
+    with tempfile.TemporaryDirectory() as folder:
+        files = render_package(spec)
+        save({Path(folder, spec.package, name): text.encode() for name, text in files.items()})
+        places = [folder, *Path(spec.source).resolve().parents[:1], Path.cwd()]
+        with suppress(InputError):
+            places.append(find_project().root.resolve())
+        path = os.pathsep.join(filter(None, [*map(str, places), os.environ.get("PYTHONPATH")]))
+        env = {"PYTHONPATH": path, "TOOLCAST_TOOLSETS": os.environ.get("TOOLCAST_TOOLSETS", "all")}
+        yield Source([sys.executable, "-P", "-m", spec.package, *flags], timeout=timeout, env=env)
+
+
+def _arguments(root: Shape, pairs: Sequence[str]) -> JsonObject:
+    arguments: JsonObject = {}
+    for pair in pairs:
+        written, _, text = pair.partition("=")
+        name = written.removesuffix(":")
+        if name in arguments:
+            raise typer.BadParameter(f"{name} is given twice; write a list as {name}=a,b")
+        try:
+            text.encode()  # a command line may hold bytes that are no text
+            shape = root.child(name) or Shape({})
+            arguments[name] = from_text(shape, text) if name == written else loads(text)
+        except ValueError as error:
+            raise typer.BadParameter(f"the value of {name} cannot be read: {error}") from None
+    if KEY_FIELD in root.properties and KEY_FIELD not in arguments:
+        arguments[KEY_FIELD] = str(uuid.uuid4())
+        print(f"To retry, add {KEY_FIELD}={arguments[KEY_FIELD]}", file=sys.stderr)
+    return arguments
+
+
+def _outcome(response: JsonObject) -> tuple[Any, bool]:
+    """What to print, and whether the call failed. JSON in a text block is printed as JSON."""
+    if "error" in response:
+        return {"error": response["error"]}, True
+    result = response["result"]
+    blocks = result["content"] if isinstance(result.get("content"), list) else []
+    body = result.get("structuredContent")
+    with suppress(LookupError, TypeError, ValueError):
+        first = loads(blocks[0]["text"])
+        if isinstance(first, dict | list) and body in (None, first):
+            body, blocks = first, blocks[1:]
+    if blocks or body is None:
+        beside = body if isinstance(body, dict) and "content" not in body else {"result": body}
+        body = ({} if body is None else beside) | {"content": blocks}
+    return body, bool(result.get("isError"))

@@ -1,0 +1,90 @@
+"""Which findings make `audit` and `lint` exit with 1."""
+
+import re
+import sys
+from collections import Counter
+from collections.abc import Iterable
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ..rules import Finding
+from ..rules.rule import rank
+from ..schema.values import loads
+from ..spec import InputError
+from ..spec.diagnostics import visible
+from ..spec.files import read_text
+from .output import plural
+
+_SHOWN = 20
+
+
+class Threshold(StrEnum):
+    BREAKS = "breaks"
+    MISLEADS = "misleads"
+    STYLE = "style"
+
+
+FailOn = Annotated[
+    Threshold | None,
+    typer.Option(help="Exit with 1 only for errors and warnings of this impact or a graver one."),
+]
+Baseline = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="An earlier report in JSON, whose findings do not count."),
+]
+
+
+class Gate:
+    def __init__(self, fail_on: Threshold | None, baseline: Path | None) -> None:
+        self._fail_on = fail_on
+        self._baseline = baseline
+        self._known = _read_baseline(baseline) if baseline else Counter()
+
+    def exit(self, findings: Iterable[Finding]) -> typer.Exit:
+        """With either flag, stderr says what decided, since the report shows everything."""
+        known, blocking = self._known.copy(), []
+        for finding in filter(self._counts, findings):
+            key = _key(finding.rule.id, finding.tool, finding.message)
+            known[key] -= 1
+            if known[key] < 0:
+                blocking.append(finding)
+        if self._fail_on or self._baseline:
+            self._explain(sorted(blocking, key=lambda each: rank(each.impact)))
+        return typer.Exit(1 if blocking else 0)
+
+    def _counts(self, finding: Finding) -> bool:
+        if self._fail_on is None:
+            return finding.status == "FAIL"
+        return finding.needs_mending and rank(finding.impact) <= rank(self._fail_on.value)
+
+    def _explain(self, blocking: list[Finding]) -> None:
+        lines = [
+            f"  {each.impact}: {each.rule.id}: {each.tool or 'server'}: {each.message}"
+            for each in blocking[:_SHOWN]
+        ]
+        grave = f" at or above {self._fail_on}" if self._fail_on else ""
+        new = f" beyond {self._baseline}" if self._baseline else ""
+        head = plural(len(blocking), "finding" if self._fail_on else "error") + grave + new
+        more = [f"  and {len(blocking) - _SHOWN} more"] if blocking[_SHOWN:] else []
+        print("\n".join(map(visible, [head, *lines, *more])), file=sys.stderr)
+
+
+def _key(rule: str, tool: str | None, message: str) -> tuple[str, str | None, str]:
+    """Without lines and numbers, so that a finding which has only moved or grown stays known."""
+    return rule, tool, re.sub(r"\b\d+\b", "", message)
+
+
+def _read_baseline(path: Path) -> Counter[tuple[str, str | None, str]]:
+    hint = "Make one with `--format json`, and commit it."
+    if not path.exists():
+        raise InputError.of(path, "bad-baseline", "there is no such file", hint)
+    try:
+        findings = loads(read_text(path))["findings"]
+        return Counter(_key(each["rule"], each["tool"], each["message"]) for each in findings)
+    except ValueError as error:
+        raise InputError.of(path, "bad-baseline", f"it is not JSON: {error}", hint) from None
+    except (LookupError, TypeError):
+        raise InputError.of(path, "bad-baseline", "it is not a report", hint) from None

@@ -1,0 +1,38 @@
+"""Putting a server's question to the person at the terminal. All of it goes to stderr."""
+
+import sys
+
+from ..schema.faults import find_fault
+from ..schema.repair import from_text
+from ..schema.shape import Shape
+from ..schema.values import JsonObject
+from ..spec.diagnostics import visible
+
+
+def ask_at_terminal(params: JsonObject) -> JsonObject:
+    """The result of `elicitation/create`. The end of the input cancels."""
+    for line in str(params.get("message", "")).splitlines():
+        print(visible(line), file=sys.stderr)
+    schema = params.get("requestedSchema")
+    if not isinstance(schema, dict) or find_fault(schema):
+        return {"action": "cancel"}
+    form = Shape(schema)
+    try:
+        if not form.properties and _read("Go ahead? [y/N]").lower() not in ("y", "yes"):
+            return {"action": "decline"}
+        texts = {name: _read(_label(name, field)) for name, field in form.properties.items()}
+    except EOFError:
+        return {"action": "cancel"}
+    given = {name: from_text(form.properties[name], text) for name, text in texts.items() if text}
+    return {"action": "accept", "content": form.defaults | given}
+
+
+def _label(name: str, field: Shape) -> str:
+    choices = f"({', '.join(map(str, field.choices))})" if field.choices else ""
+    default = f"[{field.get('default')}]" if field.has("default") else ""
+    return " ".join(filter(None, [f"{name}:", field.get("description"), choices, default]))
+
+
+def _read(label: str) -> str:
+    print(visible(label), end=" ", file=sys.stderr, flush=True)
+    return input().strip()

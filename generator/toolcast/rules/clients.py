@@ -1,0 +1,107 @@
+"""J: what MCP clients themselves refuse, whichever model is behind them."""
+
+from collections.abc import Iterator
+
+from ..runtime.protocol.headers import header_marks
+from ..schema.documents import pointer
+from ..schema.violations import show
+from ..spec import ToolSpec
+from .rule import Check, Subject, is_tool, server_rule, tool_rule
+from .vocabulary import fields, label, written_at
+
+_HEADER = "input: {{zone: {{type: boolean, description: Which., x-mcp-header: {}}}}}"
+_PAIR = "output: {{at: {{type: array, description: Where., maxItems: 2, prefixItems: [{}]{}}}}}"
+_NUMBERS = "{type: number}, {type: number}"
+
+
+def _has_headers(tool: ToolSpec) -> bool:
+    return is_tool(tool) and any(header_marks(tool.input.schema))
+
+
+def _has_tuples(tool: ToolSpec) -> bool:
+    places = fields(tool.output) if is_tool(tool) and tool.output else ()
+    return any(form.has("prefixItems") for _, shape in places for form in shape.alternatives)
+
+
+@server_rule(
+    "quiet-stdout",
+    "J",
+    "servers write only JSON-RPC to stdout",
+    "servers write other text to stdout",
+    impact="breaks",
+    hint="Write banners and logs to stderr.",
+    bad="stdout: Server started",
+    good="stderr: Server started",
+    applies=lambda subject: subject.spec.noise is not None,
+)
+def quiet_stdout(subject: Subject) -> Iterator[Check]:
+    """On stdio, MCP allows nothing else there. Some clients skip such a line, and others show an
+    error or hang up. This is checked only for `-- COMMAND`."""
+    yield Check(not subject.spec.noise, f"it wrote {show(subject.spec.noise)} to stdout")
+
+
+@tool_rule(
+    "valid-header",
+    "J",
+    "`x-mcp-header` keywords are valid",
+    "`x-mcp-header` keywords are not valid",
+    covers=_has_headers,
+    applies=lambda subject: any(map(_has_headers, subject.spec.tools)),
+    impact="breaks",
+    hint="Use letters, digits and dashes, once, on a string, integer or boolean property.",
+    bad=_HEADER.format("My Zone"),
+    good=_HEADER.format("My-Zone"),
+)
+def valid_header(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
+    """A 2026 client over HTTP must leave out a tool that has an invalid one."""
+    for path, name, problem in header_marks(tool.input.schema):
+        message = f"x-mcp-header {show(name)} at {pointer(path) or 'the root'} {problem}"
+        yield Check(not problem, message, tool.input.written_at.get(pointer(path), ()))
+
+
+@tool_rule(
+    "portable-tuple",
+    "J",
+    "tuples in results mean the same in draft-07",
+    "tuples in results mean something else in draft-07",
+    covers=_has_tuples,
+    applies=lambda subject: any(map(_has_tuples, subject.spec.tools)),
+    severity="warning",
+    impact="breaks",
+    hint="End the tuple with `maxItems` and leave `items` out, or return an object.",
+    bad=_PAIR.format(_NUMBERS, ", items: false"),
+    good=_PAIR.format(_NUMBERS, ""),
+)
+def portable_tuple(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
+    """The TypeScript 1.x client checks results by draft-07, which has no `prefixItems`. It holds
+    every item to `items`, and throws on a valid result."""
+    assert tool.output
+    for path, shape in fields(tool.output):
+        for form in (form for form in shape.alternatives if form.has("prefixItems")):
+            rest = form.get("items", True)
+            passed = rest in (True, {}) or all(_says_all(each.node, rest) for each in form.prefix)
+            message = f"{label('output', path)} has `items` beside `prefixItems`"
+            yield Check(passed, message, written_at(tool.output, shape))
+
+
+def _says_all(item: dict[str, object], rest: object) -> bool:
+    return isinstance(rest, dict) and all(item.get(key) == rest[key] for key in rest)
+
+
+@tool_rule(
+    "object-result",
+    "J",
+    "results are objects",
+    "results are not objects",
+    covers=lambda tool: is_tool(tool) and tool.output,
+    applies=lambda subject: any(tool.has_bare_result for tool in subject.spec.tools),
+    severity="note",
+    impact="style",
+    hint="To give every client a schema, put the value in a field of an object.",
+    bad="{output: null, output_schema: {type: array, maxItems: 9, items: {type: string}}}",
+    good="{output: null, output_schema: {type: object, properties: {}}}",
+)
+def object_result(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
+    """A result may be any JSON value since 2026. A 2025 client refuses a list that says so, so it
+    must be sent no output schema and the result as text. A toolcast server does that."""
+    yield Check(not tool.has_bare_result, "its result is not an object, which 2025 clients need")

@@ -1,0 +1,53 @@
+"""What the English description of a field says."""
+
+import re
+
+_ABSENCE = re.compile(
+    r"\b(omit\w*|default\w*|absent|unset|missing|otherwise|without"
+    r"|le(ft|ave) (\w+ )?(out|empty|blank)"
+    r"|(not|none|if|when|unless) (is )?(given|provided|set|specified|supplied|present|passed)"
+    r"|if (empty|no)|required (if|when|for|unless)|only(?![.,;)]|$)"
+    # Everyone knows what it means to give no filter, or no cursor.
+    r"|filter(s|ing)?|pagination|next page|previous (page|response))\b",
+    re.IGNORECASE,
+)
+_CHOICE = r"""['"`]?[\w.-]*\w['"`]?"""
+_QUOTED = r"""['"`][\w.-]+['"`]"""
+_AND_THEN = r"( ?[,|] ?(or )?| or )"
+_AND_THEN_IN_PROSE = r"(, (or )?| ?\| ?| or )"  # `a,b,c` is more often one value
+_CHOICES = re.compile(
+    rf"\b(one of(?=:| ['`\"])|(valid|allowed|possible) (values|options)( are)?):? ?[\[(]?"
+    rf"{_CHOICE}({_AND_THEN}{_CHOICE})+(?![\w-]|,? (etc|or a))"
+    # Without such words, it takes three choices that end the sentence.
+    rf"|((?<=: )|(?<=\()|\b(either|(can|may|must) be( one of)?|^one of) |(?={_QUOTED}))"
+    rf"(?P<loose>{_CHOICE}({_AND_THEN_IN_PROSE}{_CHOICE}){{2,}})(?=\.( |$)|\)|$)",
+    re.IGNORECASE | re.MULTILINE,
+)
+_NOT_ALL_OR_NOT_ONE = re.compile(
+    r"\b(e\.?g|examples?|such as|like|includ\w+|etc|common\w*|typical\w*|separated|list of)\b",
+    re.IGNORECASE,
+)
+
+
+def says_what_absence_means(description: str) -> bool:
+    return bool(_ABSENCE.search(description))
+
+
+def listed_choices(description: str) -> str | None:
+    """The words that list all the values of a field."""
+    found = _CHOICES.search(description)
+    if found and found["loose"]:
+        choices = re.findall(_CHOICE, found["loose"].replace(" or ", " "))
+        # Values are written alike. In `ISO8601, 'yesterday', '7d'`, some name a kind of value.
+        styles = {(each[0] in "'\"`", each[0].isupper()) for each in choices}
+        if len(styles) > 1 or _NOT_ALL_OR_NOT_ONE.search(description[: found.end()]):
+            return None
+    return found[0] if found else None
+
+
+def says_required(description: str) -> bool:
+    return bool(re.search(r"\(required\)|^required[.:]", description, re.IGNORECASE))
+
+
+def gives_example(description: str) -> bool:
+    return bool(re.search(r"\b(e\.g\b|examples?:|for example|such as)", description, re.IGNORECASE))
