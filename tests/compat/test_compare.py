@@ -330,3 +330,59 @@ def test_against_a_git_revision(tmp_path):
     assert json.loads(diff("--format", "json").stdout)["changes"][0]["id"] == "input-narrowed/t/a"
     run(*git, "mv", "tools.yaml", "moved.yaml")
     assert toolcast("diff", "moved.yaml", "--against", "main", cwd=tmp_path).returncode == 1
+
+
+def test_a_pattern_accepts_many_changes_until_main_has_it():
+    def spec(most, **more):
+        fields = {"a": {"type": "string"}, "b": {"type": "array", "items": {"type": "string"}}}
+        fields["a"]["maxLength"] = fields["b"]["items"]["maxLength"] = most
+        effect = "read" if most > 1 else "write"
+        return spec_of({"t": {"input": fields, "effect": effect}}, **more)
+
+    def blocking(old, new):
+        return [change.id for change in compare(old, new, TODAY) if change.blocks]
+
+    accept = {"input-narrowed/*": "Nobody sends more."}
+    assert blocking(spec(9), spec(5, accept=accept)) == []
+    assert "read-only-lost/t" in blocking(spec(9), spec(1, accept=accept))
+    assert blocking(spec(9), spec(1, accept={"*/t/*": "All of it."})) == []
+    assert blocking(spec(9), spec(5, accept={"*/b[]": "Only it."})) == ["input-narrowed/t/a"]
+    assert len(blocking(spec(5, accept=accept), spec(3, accept=accept))) == 2
+
+
+def test_a_change_inside_a_map_is_named_and_a_removal_counts_once():
+    def listed(kind, *names):
+        value = {"type": "object", "properties": {"n": {"type": kind}}}
+        row = {"type": "object", "properties": {name: {"type": "string"} for name in names}}
+        fields = {"stock": {"type": "object", "additionalProperties": value}, "row": row}
+        schema = {"type": "object", "properties": fields}
+        return spec_of_listing([{"name": "t", "outputSchema": schema}], "", "a")
+
+    found = compare(listed("integer", "a", "b"), listed("string", "b"), TODAY)
+    assert [change.message for change in found if change.blocks] == [
+        "the result's row.a is gone",
+        'the result\'s stock[].n: type went from "integer" to "string"',
+    ]
+
+
+PAGED = "{effect: read, output: {r: {type: array}}, paginate: {items: r, ttl: %s}}"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "more", "expected"),
+    [
+        ("{}", "output: {a: {}}", {}, ("notice", "output-added")),
+        (
+            "content: {text: {}}",
+            "{content: {text: {}}, output: {}}",
+            {},
+            ("breaking", "output-added"),
+        ),
+        ("{}", "{}", {"errors": {"NOT_FOUND": {"status": 410}}}, ("notice", "status-changed")),
+        ("{}", "{}", {"server": {"name": "other"}}, ("breaking", "server-renamed")),
+        (PAGED % "1h", PAGED % "1m", {}, ("breaking", "cursor-shortened")),
+    ],
+)
+def test_changes_that_no_schema_shows_are_reported(old, new, more, expected):
+    specs = spec_of({"t": from_yaml(old)}), spec_of({"t": from_yaml(new)}, **more)
+    assert [(change.severity, change.kind) for change in compare(*specs, TODAY)] == [expected]

@@ -2,6 +2,7 @@
 
 import datetime
 import re
+from collections import Counter
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -17,6 +18,8 @@ from ..spec.diagnostics import visible
 from .options import TIMEOUT, Headers, Timeout, source_of
 from .output import print_json
 from .project import find_project
+
+_MANY = 3
 
 
 class Format(StrEnum):
@@ -95,6 +98,9 @@ def _print(spec: Spec, changes: list[Change]) -> None:
                 )
             lines.append(f"  hint: {change.hint}")
         print("\n".join(map(visible, lines)))
+    for kind, count in Counter(change.kind for change in changes if change.blocks).items():
+        if count >= _MANY:
+            print(f"hint: `accept: {{'{kind}/*': REASON}}` would accept all {count} of that kind.")
     counts = [
         f"{count} {level}"
         for level in ("breaking", "unproved")

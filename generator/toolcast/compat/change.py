@@ -1,6 +1,7 @@
 """One difference between two contracts."""
 
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from typing import Literal
 
 from ..schema.values import JsonObject
@@ -26,6 +27,11 @@ class Change:
     @property
     def id(self) -> str:
         return "/".join(filter(None, (self.kind, self.tool, self.field)))
+
+    def matches(self, pattern: str) -> bool:
+        """Only `*` is special, as IDs hold brackets. A last `/*` also matches nothing at all."""
+        plain = pattern.replace("[", "[[]").replace("?", "[?]")
+        return fnmatchcase(self.id, plain) or fnmatchcase(f"{self.id}/", plain)
 
     @property
     def blocks(self) -> bool:

@@ -4,6 +4,7 @@ import datetime
 from collections.abc import Iterator
 from dataclasses import replace
 
+from ..runtime.errors import BUILT_IN
 from ..schema.values import canonical, same
 from ..spec import Spec, ToolSpec
 from ..spec.other_lists import as_listed
@@ -17,12 +18,15 @@ from .toolsets import move, toolset_changes
 def compare(old: Spec, new: Spec, today: datetime.date) -> list[Change]:
     # An entry that the old spec has too was for an earlier break, and must not excuse a new one.
     fresh = {id: reason for id, reason in new.accept.items() if old.accept.get(id) != reason}
+    patterns = [id for id in fresh if "*" in id]
     keys = {tool.label: tool.key for tool in (*old.offers, *new.offers)}
-    changes = [
-        replace(change, accepted=fresh.get(change.id), key=keys.get(change.tool, ""))
-        for change in _changes(old, new, today)
-    ]
-    used = {change.id for change in changes if change.accepted}
+    changes, used = [], set[str]()
+    for change in _changes(old, new, today):
+        entries = [change.id] if change.id in fresh else []
+        entries += [each for each in patterns if change.blocks and change.matches(each)]
+        used.update(entries)
+        reason = fresh[entries[0]] if entries else None
+        changes.append(replace(change, accepted=reason, key=keys.get(change.tool, "")))
     for id in (id for id in new.accept if id not in used):
         why = "matches nothing" if id in fresh else "is spent, as the old version has it too"
         changes.append(
@@ -114,6 +118,9 @@ def _published_changes(old: ToolSpec, new: ToolSpec) -> Iterator[Change]:
 
 
 def _server_changes(old: Spec, new: Spec) -> Iterator[Change]:
+    if old.name != new.name:
+        message = f"it was named {old.name}, as were its package, its store and its variables"
+        yield Change("breaking", "server-renamed", "", message)
     yield from setting_changes(old, new)
     yield from toolset_changes(old, new)
     if old.repair and not new.repair:
@@ -124,8 +131,8 @@ def _server_changes(old: Spec, new: Spec) -> Iterator[Change]:
     if old.token_env not in (None, new.token_env):
         message = f"the token is no longer read from {old.token_env}"
         yield Change("breaking", "token-env-changed", "", message)
-    kept = [code for code in old.errors if code in new.errors]
-    if moved := [code for code in kept if old.errors[code].status != new.errors[code].status]:
+    before, after = BUILT_IN | dict(old.errors), BUILT_IN | dict(new.errors)
+    if moved := [c for c in before if c in after and before[c].status != after[c].status]:
         message = f"the HTTP status of {', '.join(moved)} changed"
         yield Change("notice", "status-changed", "", message)
     if new.max_result_chars < old.max_result_chars:

@@ -121,13 +121,16 @@ class Comparison:
         lists = inner.items and outer.items and not (inner.prefix or outer.prefix)
         if lists and inner.items and outer.items:
             found += self._gaps((*path, "*"), inner.items, outer.items, above)
+        maps = inner.extra and outer.extra and not _has_patterned_keys(inner, outer)
+        if maps and inner.extra and outer.extra:
+            found += self._gaps((*path, "*"), inner.extra, outer.extra, above)
         if not found and (whole.is_proved or not self._splits(inner, outer)):
             return [whole]
         # That was the members. Is there more, at this level itself?
         names = [*inner.properties, *outer.properties]
+        done = [keyword for keyword, d in (("items", lists), ("additionalProperties", maps)) if d]
         own = self._verdict(
-            self._inner.shell(inner, names, bool(lists)),
-            self._outer.shell(outer, names, bool(lists)),
+            self._inner.shell(inner, names, done), self._outer.shell(outer, names, done)
         )
         if own != Containment.YES:
             found.append(Gap(path, inner, outer, own == Containment.NO))
@@ -151,6 +154,10 @@ class Comparison:
             and not outer.prefix
             and (is_shut or outer.properties.keys() <= inner.properties.keys())
         )
+
+
+def _has_patterned_keys(*shapes: Shape) -> bool:
+    return any(shape.has("patternProperties") for shape in shapes)
 
 
 def _has_many_choices(shape: Shape) -> bool:

@@ -15,6 +15,7 @@ from .side import ANNOTATIONS, Side
 from .witnesses import Witnesses
 
 _STRUCTURE = {"properties", "items", "required", "$ref"}
+_NO_KEYWORD_DIFFERS = "its structure changed"
 
 
 def input_changes(old: ToolSpec, new: ToolSpec) -> Iterator[Change]:
@@ -53,6 +54,13 @@ def input_changes(old: ToolSpec, new: ToolSpec) -> Iterator[Change]:
 def output_changes(old: ToolSpec, new: ToolSpec) -> Iterator[Change]:
     """Every new result must fit the old schema, which clients have cached."""
     if old.output is None:
+        if new.output and "text" in old.content:
+            yield Change(
+                "breaking", "output-added", old.name, "its result was text, and is JSON now"
+            )
+        elif new.output:
+            message = "its result is JSON now, which breaks any caller that read it as prose"
+            yield Change("notice", "output-added", old.name, message)
         return
     if new.output is None:
         yield Change("breaking", "output-removed", old.name, "the output schema is gone")
@@ -65,14 +73,13 @@ def output_changes(old: ToolSpec, new: ToolSpec) -> Iterator[Change]:
         yield Change("breaking", "output-removed", old.name, f"the result's {field} is gone", field)
     comparison, witnesses = Comparison(after, before), Witnesses(after.shape, before.shape)
     for gap in comparison.gaps():
-        if (*gap.path, gap.missing) not in gone:
-            result = witnesses.of_gap(comparison, gap)
-            what = _differences(gap.outer, gap.inner)
-            if gap.missing or gap.unwanted:
-                what = (
-                    "may now be absent" if gap.missing else "is new, and the old schema is closed"
-                )
-            yield _change("output-widened", old, gap, what, result)
+        what = _differences(gap.outer, gap.inner)
+        if gap.missing or gap.unwanted:
+            what = "may now be absent" if gap.missing else "is new, and the old schema is closed"
+        # In an open object, a field that is gone may hold anything. That is the same change.
+        is_removal = what == _NO_KEYWORD_DIFFERS and any(p[:-1] == gap.path for p in gone)
+        if not (is_removal or (*gap.path, gap.missing) in gone):
+            yield _change("output-widened", old, gap, what, witnesses.of_gap(comparison, gap))
 
 
 def _change(kind: str, tool: ToolSpec, gap: Gap, what: str, witness: JsonObject | None) -> Change:
@@ -137,4 +144,4 @@ def _differences(old: Shape, new: Shape) -> str:
             said.append(f"{keyword} {shown(was)} was dropped")
         else:
             said.append(f"{keyword} went from {shown(was)} to {shown(now)}")
-    return "; ".join(said) or "its structure changed"
+    return "; ".join(said) or _NO_KEYWORD_DIFFERS

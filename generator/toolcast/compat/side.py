@@ -50,13 +50,13 @@ class Side:
     def node(self, shape: Shape) -> Any:
         return resolve(self.document, shape.at)
 
-    def shell(self, shape: Shape, names: list[str], items: bool) -> JsonObject:
-        """A shape's own constraints, with those of the given members taken out."""
+    def shell(self, shape: Shape, names: list[str], keywords: list[str]) -> JsonObject:
+        """A shape's own constraints, with those of the given properties and keywords taken out."""
         shell: JsonObject = {}
         for part in reversed(shape.parts):
             node = self.node(part)
             shell |= node if isinstance(node, dict) else {} if node else {"not": {}}
-        for keyword in ("$ref", "required", *ANNOTATIONS, *(["items"] if items else [])):
+        for keyword in ("$ref", "required", *ANNOTATIONS, *keywords):
             shell.pop(keyword, None)
         return shell | {"properties": dict.fromkeys(names, True)}
 

@@ -78,6 +78,9 @@ class Paginated(Trait):
     def changes(self, old: ToolSpec, new: ToolSpec) -> Iterator[Verdict]:
         if old.paginate and not new.paginate:
             yield Verdict("breaking", "paging-withdrawn", "it is no longer paged")
+        elif old.paginate and new.paginate and new.paginate.ttl < old.paginate.ttl:
+            was, now = in_words(old.paginate.ttl), in_words(new.paginate.ttl)
+            yield Verdict("breaking", "cursor-shortened", f"a cursor lasted {was}, and now {now}")
 
 
 def _cap_the_list(draft: Draft, items: str, most: int) -> None:
