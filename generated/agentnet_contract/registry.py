@@ -330,6 +330,7 @@ CONTRACT = Contract(
             retryable=False,
             status=413,
             no_effect=False,
+            exceptions=[],
         ),
         "RECIPIENT_UNAVAILABLE": ErrorInfo(
             when="A recipient is not accepting messages.",
@@ -338,6 +339,7 @@ CONTRACT = Contract(
             status=503,
             retry_after_ms=30000,
             no_effect=False,
+            exceptions=[],
         ),
         "NOT_FOUND": ErrorInfo(
             when="Nothing matches the given identifier.",
@@ -348,6 +350,7 @@ CONTRACT = Contract(
             retryable=False,
             status=404,
             no_effect=False,
+            exceptions=[],
         ),
     },
     tools=[

@@ -656,6 +656,7 @@ CONTRACT = Contract(
             retryable=False,
             status=404,
             no_effect=False,
+            exceptions=[],
         ),
         "REVIEW_UNAVAILABLE": ErrorInfo(
             when=(
@@ -667,6 +668,7 @@ CONTRACT = Contract(
             status=503,
             retry_after_ms=60000,
             no_effect=False,
+            exceptions=[],
         ),
         "REPOSITORY_TOO_LARGE": ErrorInfo(
             when=(
@@ -677,6 +679,7 @@ CONTRACT = Contract(
             retryable=False,
             status=413,
             no_effect=False,
+            exceptions=[],
         ),
     },
     tools=[

@@ -1,5 +1,7 @@
 import asyncio
 import json
+import signal
+import subprocess
 import sys
 from pathlib import Path
 
@@ -7,8 +9,8 @@ import pytest
 from mcp import Client, StdioServerParameters
 
 from tests.support.golden import GOLDEN
-from tests.support.processes import run, script, toolcast
-from tests.support.specs import generate
+from tests.support.processes import Process, run, script, toolcast
+from tests.support.specs import eventually, generate
 from toolcast.spec import load_spec
 
 NOTES = (GOLDEN / "packages" / "notes" / "tools.yaml").read_text("utf-8")
@@ -128,3 +130,21 @@ def test_init_gives_a_tested_typed_callable_server(tmp_path):
     (project / "tools.yaml").write_text("edited")
     assert toolcast("init", project).returncode == 2
     assert (project / "tools.yaml").read_text() == "edited"
+
+
+def test_watch_follows_the_spec_and_its_includes_and_outlives_a_mistake(package):
+    def has(text):
+        return text in (package / "tools.json").read_text()
+
+    Path("more").mkdir()
+    Path("more/a.yaml").write_text("types: {}")
+    with Process(script("toolcast"), "generate", "--watch", stdout=subprocess.DEVNULL) as watcher:
+        edit("format: 1", "format: 1\nbroken: [")
+        eventually(lambda: "yaml-syntax" in watcher.stderr)
+        edit("\nserver:", "\ninclude: [more/*.yaml]\nserver:\n  contract: report")
+        Path("more/a.yaml").write_text("tools: {first: {}}")
+        eventually(lambda: has("notes_first"))
+        Path("more/b.yaml").write_text("tools: {second: {}}")
+        eventually(lambda: has("notes_second"))
+        watcher.process.send_signal(signal.SIGINT)
+        assert watcher.process.wait() == 0

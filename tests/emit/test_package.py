@@ -80,7 +80,7 @@ def test_a_list_that_the_sdks_client_would_refuse_is_not_written(tmp_path, monke
     """The loader lets no known spec get this far, so the fault is put in after loading."""
     spec = spec_of({"good": {}, "bad": {}})
     spec = replace(spec, tools=[spec.tools[0], replace(spec.tools[1], icons=[{"src": 1}])])
-    monkeypatch.setattr(sys.modules[generate_command.__module__], "load_specs", lambda _: [spec])
+    monkeypatch.setattr(sys.modules[generate_command.__module__], "load_specs", lambda *_: [spec])
     with pytest.raises(
         InputError, match=r"bad: a client of 2025-11-25 would refuse icons\[0\].src"
     ):

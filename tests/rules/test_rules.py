@@ -64,12 +64,14 @@ def audit_of(rule, example):
     if rule.id == "quiet-stdout":
         noise = from_yaml(example).get("stdout", "")
         return run_rules(Subject(replace(spec_of_listing([], "", "a"), noise=noise)))
-    if rule.id == "object-result":  # it runs only where some tool has such a result
+    if rule.id in ("object-result", "stable-attribute"):  # they run only where some tool fails
         other = document(rule.bad)["tools"]["get_note"]
         tools = {"get_note": document(example)["tools"]["get_note"], "other": other}
         audit = build(spec_of(tools, server=SERVER)).audit
         for result in audit.results:
             result.findings[:] = [each for each in result.findings if each.tool != "notes_other"]
+            result.tally["WARN"] -= result.cells.get("notes_other") == "WARN"
+            result.tally = +result.tally
         return audit
     strict = ["openai"] if rule.id == "strict-mode" else []
     return build(spec_with(example), today=datetime.date(2030, 1, 1), strict=strict).audit

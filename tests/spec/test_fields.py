@@ -2,6 +2,7 @@ import pytest
 
 from tests.support.specs import contract_of, from_yaml, spec_of
 from toolcast.schema.validation import SchemaError
+from toolcast.spec import InputError
 
 TYPES = from_yaml("""
 base: {fields: {id: {type: integer}, owner: {optional: true, fields: {name: {type: string}}}}}
@@ -44,3 +45,24 @@ def test_parts_that_describe_one_nested_object_do_not_refuse_each_others_fields(
 @pytest.mark.parametrize("name", TYPES)
 def test_any_type_can_be_made_nullable(name):
     assert tool_with(f"{{type: [{name}, 'null']}}").parse({"a": None}).a is None
+
+
+def test_an_attribute_keeps_its_meaning_whatever_the_order():
+    fields = {"-A": {"attribute": "after"}, "-a": {}, "名前": {"attribute": "name"}}
+    for order in (fields, dict(reversed(fields.items()))):
+        tool = contract_of(spec_of({"t": {"input": order}})).tools[0]
+        assert vars(tool.parse({"-A": 1, "-a": 2, "名前": 3})) == {"after": 1, "a": 2, "name": 3}
+        assert "attribute" not in str(tool.published)
+
+
+@pytest.mark.parametrize(
+    ("tool", "said"),
+    [
+        ("input: {a: {}, b: {attribute: a}}", "another field has the attribute a"),
+        ("input: {a: {fields: {b: {attribute: c}}}}", "would do nothing here"),
+        ("output: {a: {attribute: c}}", "would do nothing here"),
+    ],
+)
+def test_an_attribute_that_cannot_hold_is_refused(tool, said):
+    with pytest.raises(InputError, match=said):
+        spec_of({"t": from_yaml(tool)})

@@ -115,3 +115,25 @@ def test_any_value_anywhere_gives_a_spec_or_a_diagnostic(path, wrong):
     holder[path[-1]] = wrong
     with contextlib.suppress(InputError):
         assert "registry.py" in render_package(parse_spec(json.dumps(document)))
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "said"),
+    [
+        ("  name: a", "  name:\u00a0a", ":3:8: yaml-syntax: this is a no-break space"),
+        ("  version: x", "  version:\u00a0x", ":4:11: yaml-syntax: this is a no-break space"),
+        ("  name: a", "  name\u00a0: a", "no-break space"),
+        ("    does: B", "\u00a0   does: B", "no-break space"),
+        ("    does: B", "    does:\u00a0B", "no-break space"),
+        ("    does: B", "    input: {a:\u00a0{type: string}}", "no-break space"),
+        ("format: 1", "```yaml\nformat: 1", ":1:1: yaml-syntax: this is a Markdown fence"),
+        ("    does: B", "    does: B\n```", "Markdown fence"),
+        ("    does: B", "    tags: [x]", "put it under `meta`. The keys here are title, does"),
+    ],
+)
+def test_what_a_paste_brings_along_is_named(old, new, said):
+    text = "format: 1\nserver:\n  name: a\n  version: x\ntools:\n  t:\n    does: B\n"
+    assert parse_spec(text.replace("B", "B\u00a0:\u00a0C")).tools
+    with pytest.raises(InputError) as refused:
+        parse_spec(text.replace(old, new))
+    assert said in str(refused.value)

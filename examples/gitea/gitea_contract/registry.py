@@ -746,6 +746,7 @@ CONTRACT = Contract(
             retryable=False,
             status=422,
             no_effect=False,
+            exceptions=[],
         ),
     },
     toolsets={

@@ -86,9 +86,10 @@ def _own_server(spec: Spec, flags: Sequence[str], timeout: float) -> Iterator[So
     with tempfile.TemporaryDirectory() as folder:
         files = render_package(spec)
         save({Path(folder, spec.package, name): text.encode() for name, text in files.items()})
-        places = [folder, *Path(spec.source).resolve().parents[:1], Path.cwd()]
+        places = [folder, Path(spec.source).resolve().parent, Path.cwd()]
         with suppress(InputError):
-            places.append(find_project().root.resolve())
+            root = find_project().root.resolve()
+            places += [root, root / "src"]
         path = os.pathsep.join(filter(None, [*map(str, places), os.environ.get("PYTHONPATH")]))
         env = {"PYTHONPATH": path, "TOOLCAST_TOOLSETS": os.environ.get("TOOLCAST_TOOLSETS", "all")}
         yield Source([sys.executable, "-P", "-m", spec.package, *flags], timeout=timeout, env=env)

@@ -1,6 +1,7 @@
 """`toolcast generate`."""
 
 import sys
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Annotated
@@ -10,11 +11,12 @@ import typer
 from ..emit.sdk_check import check_with_sdk
 from ..emit.tree import Tree, write_trees
 from ..pipeline import STEPS_PER_TOOL, Build, build
-from ..spec import InputError, Spec
+from ..spec import InputError, Spec, load_spec
 from ..spec.diagnostics import visible
 from .options import SpecArgument
 from .output import counts, plural, progress
 from .project import find_project, load_specs
+from .watch import Load, keep_running
 
 _DIFF_LINES = 200
 
@@ -25,14 +27,26 @@ def generate(
     check: Annotated[
         bool, typer.Option("--check", help="Write nothing; exit 1 if the output is stale.")
     ] = False,
+    watch: Annotated[
+        bool, typer.Option("--watch", help="Generate again whenever a spec's files change.")
+    ] = False,
 ) -> None:
     """Write OUT/<name>_contract/ from a spec."""
+    if watch and check:
+        raise typer.BadParameter("--watch writes, so it does not go with --check")
+    if watch:
+        keep_running(partial(_generate, spec, out, False))
+    else:
+        _generate(spec, out, check, load_spec)
+
+
+def _generate(spec: Path | None, out: Path | None, check: bool, load: Load) -> None:
     if spec is None:
         project = find_project()
         paths, out = project.specs, out or project.out
     else:
         paths, out = [spec], out or _default_out()
-    builds = [_build(each) for each in _distinct(load_specs(paths))]
+    builds = [_build(each) for each in _distinct(load_specs(paths, load))]
     if refused := [each for each in builds if each.is_refused]:
         _explain_refusal(refused)
         raise typer.Exit(1)

@@ -7,12 +7,13 @@ from typing import Annotated
 
 import typer
 
+from ..emit.scaffold import render_handlers
 from ..importers.openapi.catalogue import Selection
 from ..importers.openapi.document import ApiDocument, from_file, from_url
 from ..importers.tool_list import import_spec, importable
 from ..saving import is_stream, save
 from ..sources import Source
-from ..spec import InputError
+from ..spec import InputError, parse_spec
 from ..spec.listing import server_name
 from .options import TIMEOUT, Headers, Timeout, source_of
 from .output import counts, warn
@@ -39,6 +40,13 @@ def import_(
         bool, typer.Option("--skip-invalid", help="Leave out tools whose schemas are unusable.")
     ] = False,
     force: Annotated[bool, typer.Option("--force", help="Replace SPEC if it exists.")] = False,
+    declared: Annotated[
+        bool,
+        typer.Option("--declared", help="Write `input`, `output` and `effect` where they fit."),
+    ] = False,
+    handlers: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Start a handlers class in this new file.")
+    ] = None,
     header: Headers = None,
     timeout: Timeout = TIMEOUT,
     tag: Annotated[list[str] | None, _flag("--tag", "Take the operations with this tag.")] = None,
@@ -64,7 +72,14 @@ def import_(
     selection = Selection(tuple(tag or ()), tuple(only or ()), read_only) if is_chosen else None
     document = _document(given, is_expected=bool(selection or update or check))
     if document is None:
-        return _write(*_of_server(given, out, name, skip_invalid), out, force, "")
+        module = _handlers_module(handlers, out, force) if handlers else None
+        listed = importable(given.read())
+        listed = replace(listed, name=server_name(name)) if name else listed
+        text = import_spec(listed, skip_invalid=skip_invalid, declared=declared, handlers=module)
+        warn([*listed.warnings, *(f"skipped {t.name}: {t.problem}" for t in listed.invalid)])
+        return _write(*_files(text, out, handlers, declared), out, force, "")
+    if handlers:
+        raise typer.BadParameter("--handlers is for an MCP server; an API's tools need none")
     if out.exists() and Path(document.source).exists() and out.samefile(document.source):
         raise InputError.of(out, "exists", "it is the document itself", "Give --out another name.")
     from . import openapi  # no other command needs it
@@ -97,14 +112,37 @@ def _document(source: Source, *, is_expected: bool) -> ApiDocument | None:
     return document
 
 
-def _of_server(
-    source: Source, out: Path, name: str | None, skip_invalid: bool
+def _handlers_module(file: Path, out: Path, force: bool) -> str:
+    """The value of `server.handlers`. The module is named from the spec's folder, or from src/."""
+    if is_stream(out):
+        raise typer.BadParameter("--handlers needs a file for --out")
+    if file.exists() and not force:
+        hint = "Name a new file. With --force, the spec is replaced and this file is kept."
+        raise InputError.of(file, "exists", "it is in the way", hint)
+    place = file.resolve()
+    homes = (out.resolve().parent, Path.cwd().resolve(), place.parent)
+    parts = place.relative_to(next(filter(place.is_relative_to, homes))).with_suffix("").parts
+    parts = parts[1:] if parts[0] == "src" and parts[1:] else parts
+    is_module = all(part.isascii() and part.isidentifier() for part in parts)
+    if file.suffix != ".py" or not is_module or place == out.resolve():
+        raise typer.BadParameter("--handlers needs a path that Python can import, such as tools.py")
+    return f"{'.'.join(parts).removesuffix('.__init__')}:Tools"
+
+
+def _files(
+    text: str, out: Path, handlers: Path | None, declared: bool
 ) -> tuple[dict[Path, bytes], str]:
-    listed = importable(source.read())
-    listed = replace(listed, name=server_name(name)) if name else listed
-    data = import_spec(listed, skip_invalid=skip_invalid).encode()
-    warn([*listed.warnings, *(f"skipped {tool.name}: {tool.problem}" for tool in listed.invalid)])
-    return {out: data}, f"{counts(listed)} of the {listed.name} server"
+    spec = parse_spec(text, str(out))
+    files, summary = {out: text.encode()}, f"{counts(spec)} of the {spec.name} server"
+    if declared:
+        raw = [tool for tool in spec.tools if any(side.is_raw for side in tool.sides.values())]
+        summary += f"; {len(raw)} with a raw schema, and the reason above it" if raw else ""
+    if handlers and handlers.exists():
+        warn([f"{handlers} is kept as it is"])
+    elif handlers:
+        files[handlers] = render_handlers(spec).encode()
+        summary += f"\n{handlers}: a method for each, to fill in after `toolcast generate`"
+    return files, summary
 
 
 def _write(files: dict[Path, bytes], summary: str, out: Path, force: bool, other_way: str) -> None:

@@ -2,7 +2,7 @@
 
 import os
 import tomllib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -46,12 +46,12 @@ def find_project() -> Project:
     raise InputError.of("toolcast", "no-spec", "no pyproject.toml here has [tool.toolcast]", _HINT)
 
 
-def load_specs(paths: Iterable[Path]) -> list[Spec]:
+def load_specs(paths: Iterable[Path], load: Callable[[Path], Spec] = load_spec) -> list[Spec]:
     """All of them, or all their problems."""
     specs, problems = [], []
     for path in paths:
         try:
-            specs.append(load_spec(path))
+            specs.append(load(path))
         except InputError as error:
             problems += error.diagnostics
     if problems:

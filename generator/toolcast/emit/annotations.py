@@ -1,6 +1,8 @@
 """Python types for schemas: TypedDicts for objects, Literals for enums."""
 
 import keyword
+import math
+import re
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -9,7 +11,7 @@ from ..schema.shape import Shape
 from ..spec import SchemaSpec
 from ..spec.words import claim
 from .names import pascal
-from .python import CallCode, Code, expression
+from .python import CallCode, Code, expression, literal
 
 # In a class body, a field with one of these names would hide the type from the fields after it.
 SHADOWING = frozenset({"str", "int", "float", "bool", "list", "dict", "dataclasses"})
@@ -31,6 +33,8 @@ _INLINE_LITERAL_CHARS = 40
 class Member:
     name: str
     annotation: str
+    written: str = field(compare=False)
+    """The annotation, in quotes if it names a class that is not finished yet."""
     doc: str = field(default="", compare=False)
 
 
@@ -63,6 +67,9 @@ class Annotations:
         self._taken = {*_IMPORTED, "JsonObject", "None", "True", "False"}
         self._defined: dict[tuple[str, Any], str] = {}
         self._objects: dict[tuple[Shape | None, bool], str] = {}
+        self._unfinished: dict[tuple[Shape | None, bool], str] = {}
+        """The objects being defined. One that turns out to hold itself gets its name early."""
+        self._recursive: dict[tuple[str, bool], tuple[list[Any], str]] = {}
 
     def claim(self, name: str) -> str:
         return claim(name, self._taken)
@@ -85,18 +92,38 @@ class Annotations:
         if not fields:
             return f"dict[str, {self.of(shape.extra, replace(site, name=site.name + 'Value'))}]"
         is_reference = shape.target and not {"properties", "required"} & shape.node.keys()
+        if site.has_defaults and shape.target and shape.target.is_recursive:
+            # Without defaults, one class serves both inside a union and outside it.
+            site = replace(site, has_defaults=any(each.defaults for _, each in shape.walk()))
         key = (shape.target if is_reference else shape, site.has_defaults)
+        name = self._named(shape, site) or site.name
+        if key in self._unfinished:
+            self._unfinished[key] = self._unfinished[key] or self.claim(name)
+            return self._unfinished[key]
+        # Another tool may have the same recursive type, which only its whole schema can show.
+        nodes, known = self._recursive.get((name, site.has_defaults), ([], ""))
+        if known and nodes == _nodes(key[0]):
+            return known
         if key not in self._objects:  # once each, however many references lead here
-            name = self._named(shape, site) or site.name
-            members = []
-            for field_name, child in fields.items():
-                annotation = self.of(child, replace(site, name=name + pascal(field_name)))
-                filled = site.has_defaults and field_name in shape.defaults
-                if field_name not in shape.required and not filled:
-                    annotation = f"{self._use('NotRequired')}[{annotation}]"
-                members.append(Member(field_name, annotation, describe(child)))
-            self._objects[key] = self._typed_dict(name, describe(shape), tuple(members))
+            self._unfinished[key] = ""
+            inside = replace(site, name=name, above=frozenset())
+            members = tuple(self._member(shape, n, child, inside) for n, child in fields.items())
+            if claimed := self._unfinished.pop(key):
+                self._recursive[name, site.has_defaults] = _nodes(key[0]), claimed
+            self._use("TypedDict")
+            definition = Definition(name, describe(shape), members)
+            self._objects[key] = self._define(definition, members, claimed)
         return self._objects[key]
+
+    def _member(self, parent: Shape, name: str, shape: Shape | None, site: Site) -> Member:
+        annotation = written = self.of(shape, replace(site, name=site.name + pascal(name)))
+        if set(self._unfinished.values()).intersection(re.findall(r"\w+", annotation)):
+            written = literal(annotation)
+        if name not in parent.required and not (site.has_defaults and name in parent.defaults):
+            annotation, written = (
+                f"{self._use('NotRequired')}[{a}]" for a in (annotation, written)
+            )
+        return Member(name, annotation, written, describe(shape))
 
     def alias(self, name: str, value: CallCode | Code) -> str:
         self._use("TypeAlias")
@@ -119,44 +146,55 @@ class Annotations:
         choices = shape.choices
         if choices and all(isinstance(choice, str | int | None) for choice in choices):
             return ["None"] * (None in choices), [c for c in choices if c is not None]
-        if shape.variants and not shape.has("type"):
+        are_choices = all(variant.choices for variant in shape.variants)
+        if shape.variants and (are_choices or not shape.has("type")):
             each = [self._union(v, replace(site, has_defaults=False)) for v in shape.variants]
             return [n for names, _ in each for n in names], [v for _, found in each for v in found]
         if shape.types is None:
             return ["Any"], []
         names = [name for json_name, name in _SCALARS.items() if json_name in shape.types]
         if "array" in shape.types:
-            item = None if shape.prefix else shape.items
-            names.append(f"list[{self.of(item, replace(site, name=site.name + 'Item'))}]")
+            names.append(f"list[{self._items(shape, replace(site, name=site.name + 'Item'))}]")
         if "object" in shape.types:
             names.append(self.typed_object(shape, site))
         return names + ["None"] * ("null" in shape.types), []
 
+    def _items(self, shape: Shape, site: Site) -> str:
+        """A tuple arrives as a list, whose items have the types of all its places."""
+        if not shape.prefix:
+            return self.of(shape.items, site)
+        is_fixed = shape.get("maxItems", math.inf) <= len(shape.prefix)
+        is_fixed |= shape.get("items") is False or shape.get("additionalItems") is False
+        each = [
+            self.of(item, site) for item in (*shape.prefix, *([] if is_fixed else [shape.items]))
+        ]
+        return "Any" if "Any" in each else " | ".join(dict.fromkeys(each))
+
     def _literal(self, shape: Shape, site: Site, values: list[Any]) -> str:
         unique = list({repr(value): value for value in values}.values())
-        literal = CallCode(self._use("Literal"), unique, brackets="[]")
-        named, inline = self._named(shape, site), expression(literal)
+        code = CallCode(self._use("Literal"), unique, brackets="[]")
+        named, inline = self._named(shape, site), expression(code)
         if not named and len(inline) <= _INLINE_LITERAL_CHARS:
             return inline
-        return self.alias(named or site.name, literal)
+        return self.alias(named or site.name, code)
 
-    def _typed_dict(self, name: str, doc: str, members: tuple[Member, ...]) -> str:
-        self._use("TypedDict")
-        return self._define(Definition(name, doc, members), members)
-
-    def _define(self, definition: Definition, content: Any) -> str:
+    def _define(self, definition: Definition, content: Any, claimed: str = "") -> str:
         """One definition serves every place that wants the same name for the same content."""
         key = (definition.name, content)
-        if key not in self._defined:
-            name = self._defined[key] = self.claim(definition.name)
+        if claimed or key not in self._defined:
+            name = self._defined[key] = claimed or self.claim(definition.name)
             if all(_fits_class_body(member.name) for member in definition.members):
                 self.definitions.append(replace(definition, name=name))
             else:
-                fields = {member.name: Code(member.annotation) for member in definition.members}
+                fields = {member.name: Code(member.written) for member in definition.members}
                 self.definitions.append(
                     Definition(name, value=CallCode("TypedDict", [name, fields]))
                 )
         return self._defined[key]
+
+
+def _nodes(shape: Shape | None) -> list[Any]:
+    return [part.node for _, each in (shape.walk() if shape else ()) for part in each.parts]
 
 
 def describe(shape: Shape | None) -> str:

@@ -1,13 +1,12 @@
 """Python names for a spec's names, converted once and never colliding."""
 
 import keyword
-import re
 from collections.abc import Collection, Iterable
 
 from ..runtime.handlers import MIGRATIONS, VERIFIER
 from ..schema.values import KeyPath
 from ..spec import Spec
-from ..spec.words import claim, words
+from ..spec.words import claim, snake_case, words
 
 _RESERVED_METHODS = {VERIFIER, MIGRATIONS, "models", "abstractmethod", "self"}
 
@@ -21,9 +20,7 @@ def identifiers(names: Iterable[str], reserved: Collection[str], stem: str) -> d
     """snake_case for each name. One that is usable as it stands keeps it, whatever its order."""
     wanted = {}
     for name in names:
-        plain = re.fullmatch(r"[a-z][a-z0-9_]*", name)
-        snake = name if plain else "_".join(words(name)).lower()
-        snake = snake if snake[:1].isalpha() else f"{stem}_{snake}".rstrip("_")
+        snake = snake_case(name, stem)
         wanted[name] = f"{snake}_" if keyword.iskeyword(snake) or snake in reserved else snake
     taken = {name for name, snake in wanted.items() if name == snake}
     return {

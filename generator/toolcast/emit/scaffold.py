@@ -1,9 +1,11 @@
-"""The files of a new project."""
+"""Files that a user goes on to edit: a new project, or the start of a handlers class."""
 
 import json
 from importlib import metadata
 
+from ..spec import Spec
 from .render import render
+from .views import PackageView
 
 _FILES = {
     "tools.yaml": "tools.yaml",
@@ -25,6 +27,14 @@ def render_project(name: str) -> dict[str, str]:
         path.format(name=name): render(f"project/{template}", **values)
         for path, template in _FILES.items()
     }
+
+
+def render_handlers(spec: Spec) -> str:
+    view = PackageView(spec)
+    for tool in spec.offers:
+        view.add(tool)
+    imports = sorted({*view.imports["interface"], "UnimplementedError"}) if view.handled else []
+    return render("project/handlers.py", view=view, imports=imports)
 
 
 def _requirement() -> str:

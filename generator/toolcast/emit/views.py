@@ -252,11 +252,12 @@ class PackageView:
     ) -> list[Argument]:
         shape = side.shape
         site = Site(side, base, has_defaults=not defaults_may_clash(shape))
-        declared = [name for name in shape.properties if name not in without]
+        wanted = {n: side.attributes.get(n, n) for n in shape.properties if n not in without}
         reserved = {*SHADOWING, "self"} | _if(not shape.is_closed, "extra")
+        attributes = identifiers(wanted.values(), reserved, "field")
         arguments = [
-            self._argument(shape, name, attribute, replace(site, name=base + pascal(name)), secrets)
-            for name, attribute in identifiers(declared, reserved, "field").items()
+            self._argument(shape, n, attributes[a], replace(site, name=base + pascal(a)), secrets)
+            for n, a in wanted.items()
         ]
         if not shape.is_closed:
             self._model_imports.add("JsonObject")

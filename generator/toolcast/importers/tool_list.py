@@ -9,11 +9,16 @@ from ..spec.listing import RAW_KEYS
 from ..spec.model import SECTIONS, InvalidTool, ResourceSpec, Spec, ToolSpec
 from ..spec.references import literally
 from ..spec.resolve import parse_spec
+from .declared import with_declared_forms
 from .yaml_text import dump
 
 _HEADER = """\
 # Imported by toolcast: each tool is published exactly as the server listed it.
-# `toolcast lint` shows what to tighten. Add server.handlers to run it without --mock.
+# `toolcast lint` shows what to tighten.
+"""
+_DECLARED_HEADER = """\
+# Imported by toolcast: each tool takes the calls that it took before.
+# `toolcast lint` shows what to tighten.
 """
 
 
@@ -31,7 +36,9 @@ def importable(listed: Spec) -> Spec:
     return replace(listed, resources=tuple(resources.values()), invalid=tuple(invalid))
 
 
-def import_spec(listed: Spec, *, skip_invalid: bool) -> str:
+def import_spec(
+    listed: Spec, *, skip_invalid: bool, declared: bool = False, handlers: str | None = None
+) -> str:
     if listed.invalid and not skip_invalid:
         hint = "Mend the server's schema, or pass --skip-invalid to import the other tools."
         raise InputError(
@@ -40,6 +47,7 @@ def import_spec(listed: Spec, *, skip_invalid: bool) -> str:
         )
     about = {key: getattr(listed, key) for key in ("title", "description", "website", "icons")}
     server = {"name": listed.name, "version": listed.version, **_given(about), "contract": "report"}
+    server |= _given({"handlers": handlers})
     if listed.instructions:
         server["instructions"] = literally(listed.instructions)
     tools = {
@@ -48,8 +56,8 @@ def import_spec(listed: Spec, *, skip_invalid: bool) -> str:
     }
     document: JsonObject = {"format": 1, "server": server, "tools": tools}
     for other in (*listed.resources, *listed.prompts):
-        document.setdefault(SECTIONS[other.kind], {})[other.key] = _declared(other)
-    text = _HEADER + dump(document)
+        document.setdefault(SECTIONS[other.kind], {})[other.key] = _declared(other, listed)
+    text = dump(document)
     # Read it back: an import is lossless or it is refused.
     written = parse_spec(text, f"the import of {listed.source}")
     for before, after in zip(listed.offers, written.offers, strict=True):
@@ -57,15 +65,17 @@ def import_spec(listed: Spec, *, skip_invalid: bool) -> str:
             raise InputError.of(
                 listed.source, "invalid-tool", f"{before.label} does not survive YAML"
             )
-    return text
+    if declared:
+        return _DECLARED_HEADER + dump(with_declared_forms(document, listed))
+    return _HEADER + text
 
 
-def _declared(other: ToolSpec) -> JsonObject:
+def _declared(other: ToolSpec, listed: Spec) -> JsonObject:
     """A resource or prompt. Each argument is a string, as that is all that a list tells."""
     root = other.input.shape
     fields = {
         name: shape.node
-        | _given({"description": shape.get("description") and literally(shape.get("description"))})
+        | _given({"description": literally(shape.get("description", ""), listed.by_name) or None})
         | ({} if name in root.required else {"optional": True})
         for name, shape in root.properties.items()
     }

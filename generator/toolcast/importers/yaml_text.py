@@ -90,12 +90,12 @@ def _flow(value: Any) -> str:
 
 def _scalar_lines(lead: str, value: Any, indent: int) -> Iterator[str]:
     line = f"{lead} {_flow(value) if isinstance(value, dict | list) else _scalar(value)}"
-    rows = value.split("\n") if isinstance(value, str) else [""]
+    rows = value.removesuffix("\n").split("\n") if isinstance(value, str) else [""]
     fits_a_block = all(_is_visible(row) and row == row.rstrip() for row in rows)
     if not (fits_a_block and rows[0][:1].strip() and rows[-1]):
         yield line
-    elif len(rows) > 1:
-        yield f"{lead} |-"
+    elif "\n" in value:
+        yield f"{lead} |" if value.endswith("\n") else f"{lead} |-"
         yield from (" " * indent + row if row else "" for row in rows)
     elif len(line) > WIDTH and " " in value and "  " not in value:
         yield f"{lead} >-"

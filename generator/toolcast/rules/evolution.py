@@ -1,10 +1,13 @@
 """I: evolution."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 
 from ..spec import ToolSpec
+from ..spec.words import snake_case
 from .rule import Check, Subject, server_rule, tool_rule
+from .vocabulary import written_at
 
 _SAYS_DEPRECATED = re.compile(r"\W*deprecated\b|.*\b(this|the) tool is deprecated", re.IGNORECASE)
 
@@ -58,3 +61,34 @@ def sunset_ahead(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
     if tool.deprecated and tool.deprecated.sunset and subject.today:
         sunset = tool.deprecated.sunset
         yield Check(sunset >= subject.today, f"its sunset, {sunset}, has passed")
+
+
+def _rivals(tool: ToolSpec) -> dict[str, str]:
+    """The inputs that want the same Python name as another, each with that name."""
+    pins = tool.input.attributes
+    wanted = {
+        name: snake_case(pins.get(name, name), "field") for name in tool.input.shape.properties
+    }
+    counts = Counter(wanted.values() if tool.needs_method else ())
+    return {name: a for name, a in wanted.items() if counts[a] > 1 and pins.get(name, name) != a}
+
+
+@tool_rule(
+    "stable-attribute",
+    "I",
+    "inputs have a Python name of their own",
+    "inputs get their Python name by their order",
+    covers=_rivals,
+    applies=lambda subject: bool(subject.spec.document) and any(map(_rivals, subject.spec.offers)),
+    severity="warning",
+    impact="style",
+    hint="Declare it under `input`, with `attribute: NAME`.",
+    bad="input: {ID: {type: boolean, description: Whether to show it.}}",
+    good="input: {ID: {type: boolean, description: Whether to show it., attribute: show_id}}",
+)
+def stable_attribute(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
+    """Inputs such as `-a` and `-A` reach a handler as `a` and `a_2`. If their order changes, they
+    swap meanings, and no type checker notices."""
+    for name, attribute in _rivals(tool).items():
+        message = f"{name} and another input would both be `{attribute}` in Python"
+        yield Check(False, message, written_at(tool.input, tool.input.shape.properties[name]))

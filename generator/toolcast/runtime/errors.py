@@ -1,5 +1,6 @@
 """Error codes: the built-in ones, and the exceptions that carry a code out of a handler."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -14,6 +15,8 @@ class ErrorInfo:
     retry_after_ms: int | None = None
     no_effect: bool = False
     """Whether it means that nothing happened, so that the call's idempotency key stays free."""
+    exceptions: Sequence[str] = ()
+    """The names of other people's exception classes that mean this error."""
 
 
 BUILT_IN = {
@@ -186,6 +189,21 @@ class StoreUnavailableError(Refusal):
     def __init__(self, reason: str) -> None:
         super().__init__("SERVER_UNAVAILABLE")
         self.args = (reason,)
+
+
+def as_declared(error: Exception, errors: Mapping[str, ErrorInfo]) -> ToolError | None:
+    """The error whose `exceptions` names this one's class, or else its nearest base class."""
+    if isinstance(error, ToolError | Refusal):
+        return None
+    for kind in type(error).__mro__:
+        # A library often exports a class from another module than the one that defines it.
+        wanted = kind.__module__.partition(".")[0], kind.__name__
+        for code, info in errors.items():
+            for *modules, name in (each.split(".") for each in info.exceptions):
+                if (modules[0] if modules else "builtins", name) == wanted:
+                    declared: ToolError = type(code, (ToolError,), {"code": code})(str(error))
+                    return declared
+    return None
 
 
 class SetupError(Exception):

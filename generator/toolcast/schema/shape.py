@@ -201,7 +201,13 @@ class Shape:
     @cached_property
     def is_recursive(self) -> bool:
         """Whether a value of this shape can hold another."""
-        return any(shape is self for _, child in self._below() for _, shape in child.walk())
+        seen: set[Shape] = set()
+        pending = [self]
+        while pending and self not in seen:
+            fresh = {child for _, child in pending.pop()._below()} - seen
+            seen |= fresh
+            pending += fresh
+        return any(self in shape.parts for shape in seen)
 
     def _below(self) -> list[tuple[KeyPath, Shape]]:
         members: list[tuple[KeyPath, Shape]] = [((step,), child) for step, child in self.members()]

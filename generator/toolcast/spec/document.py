@@ -17,6 +17,7 @@ ALIASED_VALUES = 500_000
 
 _PROSE = {"description", "title", "does", "use_when", "avoid_when", "returns", "when", "hint"}
 _QUOTE = "Put the whole value in single quotes."
+_NO_BREAK_SPACE = re.compile(r"(^[ -]*([\w.$-]+(: *)?)?|[{,] *[\w.$-]+: *)[\u00a0\u2007\u202f]")
 # What the parser complains of, and what people usually did to get there.
 _CAUSES = {
     "mapping values are not allowed": "Quote text that holds `: `, or check the indent.",
@@ -46,6 +47,18 @@ class Node:
 
     def copy(self) -> "Node":
         return replace(self, members=dict(self.members), keys=dict(self.keys))
+
+
+def _pasted(place: Place) -> Diagnostic | None:
+    """The real cause of a problem, if its line has what text from a web page or chat brings."""
+    if place.source.lstrip().startswith("```"):
+        hint = "Delete the lines with ``` from around the YAML."
+        return Diagnostic(place, "yaml-syntax", "this is a Markdown fence", hint)
+    if found := _NO_BREAK_SPACE.search(place.source):
+        message = f"this is a no-break space (U+{ord(found[0][-1]):04X}), which YAML takes for text"
+        place = replace(place, column=found.end())
+        return Diagnostic(place, "yaml-syntax", message, "Type a plain space in its place.")
+    return None
 
 
 class Document:
@@ -94,7 +107,8 @@ class Document:
     def report(
         self, path: KeyPath, id: str, message: str, hint: str = "", *, key: bool = False
     ) -> None:
-        self.problems.append(Diagnostic(self.place(path, key=key), id, message, hint))
+        place = self.place(path, key=key)
+        self.problems.append(_pasted(place) or Diagnostic(place, id, message, hint))
 
     def check_comment(self, path: KeyPath) -> None:
         """For prose under a key that may also be a field's name, and so is not checked at once."""
@@ -110,7 +124,8 @@ class Document:
         return self._lines[number] if number < len(self._lines) else ""
 
     def _problem(self, node: Node, id: str, message: str, hint: str) -> None:
-        self.problems.append(Diagnostic(self._place(node), id, message, hint))
+        place = self._place(node)
+        self.problems.append(_pasted(place) or Diagnostic(place, id, message, hint))
 
     def _fatal(self, node: Node, id: str, message: str, hint: str) -> InputError:
         self._problem(node, id, message, hint)
@@ -119,6 +134,11 @@ class Document:
     def _syntax(self, error: yaml.MarkedYAMLError) -> Diagnostic:
         mark, problem = error.problem_mark, error.problem or "invalid YAML"
         node = Node(mark.line, mark.column) if mark else Node(0, 0)
+        # The parser often stumbles only on the next line that has anything on it.
+        above = next((n for n in range(node.line - 1, 0, -1) if self._line(n).strip()), 0)
+        for line in (node.line, above, error.context_mark.line if error.context_mark else above):
+            if cause := _pasted(self._place(Node(line, 0))):
+                return cause
         hint = next((hint for sign, hint in _CAUSES.items() if sign in problem), "")
         if re.match(r" *\t", self._line(node.line)):
             problem, hint = "a tab is used to indent", "YAML indents with spaces only."

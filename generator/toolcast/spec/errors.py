@@ -55,6 +55,7 @@ def _error(
         hint=references.expand(declared.get("hint", info.hint).strip(), (*at, "hint")),
         status=int(declared.get("status", info.status)),
         retry_after_ms=wait,
+        exceptions=tuple(declared.get("exceptions", ())),
     )
 
 

@@ -1,14 +1,17 @@
 """From a spec's fields to JSON Schema: named types inlined, toolcast's keywords taken out."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
+from urllib.parse import quote
 
 from ..schema.documents import SCHEMA_HOLDERS, SCHEMA_MAPS, close, dotted, pointer
 from ..schema.values import JsonObject, KeyPath
 from .diagnostics import InputError, did_you_mean
 from .keywords import Keywords, check_keywords
 from .model import SchemaSpec
+from .recursion import recursive_types
 from .references import References
 
 JSON_TYPES = ("string", "integer", "number", "boolean", "array", "object", "null")
@@ -20,6 +23,7 @@ _ALIASES = {"str": "string", "int": "integer", "float": "number", "bool": "boole
 _ALIASES |= {"list": "array", "dict": "object", "map": "object", "text": "string"}
 # These say where a value comes from or goes to, and each has a meaning in one place only.
 _WIRING = {
+    "attribute": "a top-level input",
     **dict.fromkeys(("secret", "env"), "a setting under `config`"),
     **dict.fromkeys(("to", "style"), "a top-level input of a tool that has `http`"),
     "from": "an output field of a tool that has `http`",
@@ -49,6 +53,12 @@ class Built:
     """By keyword and then by place in the schema, its value and where that was written."""
     added: set[str] = field(default_factory=set)
     """The fields that traits have added."""
+    attributes: dict[str, str] = field(default_factory=dict)
+    definitions: dict[str, JsonObject] = field(default_factory=dict)
+    """The types that hold themselves, which cannot be inlined."""
+    references: list[tuple[str, str]] = field(default_factory=list)
+    """Each use of one of those, with the path of its value."""
+    untrusted_types: set[str] = field(default_factory=set)
 
     def take(self, keyword: str, *, top_only: bool = False) -> dict[KeyPath, tuple[Any, KeyPath]]:
         """Remove and return the uses of a keyword. Those that nothing takes are misplaced."""
@@ -58,6 +68,14 @@ class Built:
     def marked(self, untrusted: bool) -> tuple[str, ...]:
         return tuple(path for path, mark in self.untrusted.items() if mark is untrusted)
 
+    def mark_whole(self, path: str) -> None:
+        def holds(outer: str, inner: str) -> bool:
+            return inner.startswith((f"{outer}.", f"{outer}["))
+
+        if not any(holds(outer, path) for outer in self.marked(True)):
+            rest = {inner: mark for inner, mark in self.untrusted.items() if not holds(path, inner)}
+            self.untrusted = rest | {path: True}
+
     def freeze(self) -> SchemaSpec:
         return SchemaSpec(
             schema=self.schema,
@@ -65,6 +83,7 @@ class Built:
             type_names=self.type_names,
             written_at=self.written_at,
             coded_fields=self.coded_fields,
+            attributes=self.attributes,
         )
 
 
@@ -73,7 +92,8 @@ class _At:
     spec: KeyPath
     schema: KeyPath = ()
     value: KeyPath = ()
-    types: tuple[str, ...] = ()
+    types: Mapping[str, int] = field(default_factory=dict)
+    """The named types around this place, each with the length of `value` where it began."""
     whole: bool = True
     depth: int = 0
 
@@ -81,6 +101,7 @@ class _At:
 class Fields:
     def __init__(self, types: JsonObject, references: References) -> None:
         self._types = types
+        self._recursive = recursive_types(types)
         self._references = references
         self._report = references.document.report
         self._document = references.document
@@ -104,7 +125,21 @@ class Fields:
         built.written_at[""] = at
         located = _located(fields, at) if isinstance(fields, dict) else self._fields_of(fields, at)
         self._add_fields(built.schema, located, _At(at), built)
+        if built.definitions:
+            built.schema["$defs"] = built.definitions
+        for name, path in built.references:  # no list of paths could reach every depth
+            if self._recursive[name] & built.untrusted_types:
+                built.mark_whole(path)
+        if is_input:
+            self._pin_attributes(built)
         return built
+
+    def _pin_attributes(self, built: Built) -> None:
+        pins = {str(place[1]): pin for place, pin in built.take("attribute", top_only=True).items()}
+        built.attributes = {name: attribute for name, (attribute, _) in pins.items()}
+        wanted = Counter(built.attributes.get(name, name) for name in built.schema["properties"])
+        for attribute, at in (pin for pin in pins.values() if wanted[pin[0]] > 1):
+            self._report(at, "conflict", f"another field has the attribute {attribute}")
 
     def _fields_of(self, name: str, at: KeyPath) -> Keywords:
         keywords, _ = self._inline({"type": name}, _At(at), Built(is_input=False))
@@ -163,6 +198,7 @@ class Fields:
             built.wiring.setdefault(keyword, {})[at.schema] = keywords[keyword]
         if "untrusted" in own:
             built.untrusted[dotted(at.value)] = own["untrusted"]
+            built.untrusted_types.update(at.types if own["untrusted"] else ())
         if "error" in own and built.is_input:
             self._add_error(schema, *keywords["error"], at, built)
         if at.spec not in self._checked:
@@ -195,11 +231,16 @@ class Fields:
                     layers[-1]["type"] = (list(dict.fromkeys(names)), (*spec, "type"))
                 break
             del layers[-1]["type"]
-            if not self._can_inline(named, names, types, (*spec, "type")):
+            if not self._can_inline(named, names, (*spec, "type")):
+                break
+            nullable |= "null" in names
+            if self._needs_reference(named, replace(at, spec=spec, types=types), layers):
+                target = {"$ref": self._refer(named, at, built)}
+                layers.append(_located({"anyOf": [target]} if nullable else target, spec))
                 break
             built.type_names.setdefault(pointer(at.schema), named)
-            nullable |= "null" in names
-            declared, spec, types = self._types[named], ("types", named), (*types, named)
+            declared, spec = self._types[named], ("types", named)
+            types = {**types, named: len(at.value)}
         keywords = {name: value for layer in reversed(layers) for name, value in layer.items()}
         if "fields" in keywords:  # a field adds to its type's
             each = (_located(*layer["fields"]) for layer in reversed(layers) if "fields" in layer)
@@ -216,18 +257,38 @@ class Fields:
                 keywords[name] = (listed if null in listed else [*listed, null], spec)
         return keywords, replace(at, types=types, depth=at.depth + 1)
 
-    def _can_inline(
-        self, name: str, beside: list[str], above: tuple[str, ...], at: KeyPath
-    ) -> bool:
+    def _needs_reference(self, name: str, at: _At, layers: list[Keywords]) -> bool:
+        """A type that holds itself is published once, under `$defs`, unless it is added to."""
+        is_extended = any("fields" in layer for layer in layers)
+        if name not in at.types:
+            # Where it is only a part of another type's value, inlining finds any endless loop.
+            is_part = at.schema in ((), ("$defs", name)) or len(at.value) in at.types.values()
+            return name in self._recursive and not (is_extended or is_part)
+        if at.types[name] == len(at.value):
+            cycle = " -> ".join([*list(at.types)[list(at.types).index(name) :], name])
+            message = f"a type is defined as itself: {cycle}"
+            hint = "A type can hold itself only in one of its fields or items."
+        elif is_extended:
+            message, hint = f"inside itself, {name} cannot be given more fields", "Add them to it."
+        else:
+            return True
+        self._report((*at.spec, "type"), "type-cycle", message, hint)
+        raise InputError(self._document.problems)
+
+    def _refer(self, name: str, at: _At, built: Built) -> str:
+        place = ("$defs", name)
+        built.references.append((name, dotted(at.value)))
+        if name not in built.definitions:
+            built.definitions[name] = {}
+            home = _At(("types", name), place, at.value, depth=at.depth)
+            built.definitions[name] |= self._schema({"type": name}, home, built)[0]
+        return f"#{quote(pointer(place), safe='/$~')}"
+
+    def _can_inline(self, name: str, beside: list[str], at: KeyPath) -> bool:
         if name not in self._types:
             options = [*self._types, *JSON_TYPES]
             hint = did_you_mean(_ALIASES.get(name, name), options, "Declare it under `types`.")
             self._report(at, "unknown-type", f"no type is named {name}", hint)
-        elif name in above:
-            cycle = " -> ".join([*above[above.index(name) :], name])
-            hint = "Types are inlined. For a recursive shape, use input_schema or output_schema."
-            self._report(at, "type-cycle", f"a type contains itself: {cycle}", hint)
-            raise InputError(self._document.problems)
         elif set(beside) - {name, "null"}:
             self._report(at, "bad-value", f"only null can be listed beside {name}", "Use anyOf.")
         else:

@@ -93,7 +93,10 @@ def _report(document: Document, violation: Violation) -> None:
             hint = "Unquoted text cannot hold `: `, nor a comma inside { }. Quote it."
         elif not close:
             known = [n for s in shapes_at(format_shape(), path[:-1]) for n in s.properties]
-            hint = f"The keys here are {', '.join(known)}." if 0 < len(known) < 25 else hint
+            if known and "minLength" not in known:  # a field's keys are JSON Schema's
+                hint = f"The keys here are {', '.join(dict.fromkeys(known))}."
+            if "meta" in known:
+                hint = f"To publish data of your own, put it under `meta`. {hint}"
         message = f"{cut(str(path[-1]))} is not a key of {parent}"
         document.report(path, "unknown-key", message, hint, key=True)
     elif violation.rule == "required":

@@ -29,6 +29,8 @@ class SchemaSpec:
     written_at: Mapping[str, KeyPath] = field(default_factory=dict)
     coded_fields: Sequence[tuple[str, JsonObject, Mapping[str, str]]] = ()
     """For each field that has `error`, its path, its schema and its codes by keyword."""
+    attributes: Mapping[str, str] = field(default_factory=dict)
+    """The Python name that a top-level field asks for with `attribute`."""
 
     @cached_property
     def shape(self) -> Shape:

@@ -20,9 +20,13 @@ def may_be_absent(schema: JsonObject, name: str) -> bool:
     return name not in schema.get("required", ()) and "default" not in schema["properties"][name]
 
 
-def literally(text: str) -> str:
-    """Prose that `expand` gives back as it is."""
-    return _REFERENCE.sub(lambda found: found[0].replace("{", "\\{"), text)
+def literally(text: str, keys: Collection[str] | None = None) -> str:
+    """Prose that `expand` gives back as it is. For a field's description, give the tools' keys."""
+
+    def escaped(found: re.Match[str]) -> str:
+        return found[0].replace("{", "\\{") if keys is None or found[2] in keys else found[0]
+
+    return _REFERENCE.sub(escaped, text)
 
 
 @dataclass(frozen=True)

@@ -14,3 +14,9 @@ def claim(wanted: str, taken: set[str], separator: str = "") -> str:
         name = f"{wanted.rstrip('_')}{separator}{number}"
     taken.add(name)
     return name
+
+
+def snake_case(name: str, stem: str) -> str:
+    """The nearest identifier. `stem` leads one that would not start with a letter."""
+    snake = name if re.fullmatch(r"[a-z][a-z0-9_]*", name) else "_".join(words(name)).lower()
+    return snake if snake[:1].isalpha() else f"{stem}_{snake}".rstrip("_")

@@ -1,6 +1,6 @@
 format: 1
 server: {name: a, version: "1"}
 types:
-  a: {fields: {b: {type: b}}}
-  b: {type: array, items: {type: a}}
+  a: {anyOf: [{type: b}, {type: string}]}
+  b: {type: a}
 tools: {}

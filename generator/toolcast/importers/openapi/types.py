@@ -1,16 +1,16 @@
 """A spec's `types`, gathered from the fields that use them."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from ...schema.documents import children
 from ...schema.values import JsonObject, dumps
 from ...spec.fields import JSON_TYPES
 from ...spec.model import SECTIONS
+from ...spec.recursion import type_names
 from ...spec.words import claim
 from ..yaml_text import Commented
-from .loose import listed, mapping
+from .loose import mapping
 from .names import identifier
 
 
@@ -60,15 +60,8 @@ def used_types(spec: JsonObject, declared: JsonObject, also: Iterable[str] = ())
             pending.append({"type" if isinstance(output, str) else "fields": output})
     used: set[str] = set()
     while pending:
-        for name in _type_names(pending.pop()):
+        for name in type_names(pending.pop()):
             if name in declared and name not in used:
                 used.add(name)
                 pending.append(declared[name])
     return used
-
-
-def _type_names(field: Any) -> Iterator[str]:
-    node = mapping(field)
-    yield from (name for name in listed(node.get("type")) if isinstance(name, str))
-    for inner in (*mapping(node.get("fields")).values(), *(child for _, child in children(node))):
-        yield from _type_names(inner)

@@ -13,6 +13,7 @@ from .. import limits
 from ..app import App
 from ..context import Caller, Context
 from ..contract import KEY_FIELD, Tool
+from ..errors import BUILT_IN, as_declared
 from ..origin import Origin
 from ..reply import Reply
 from ..unit_of_work import UnitOfWork
@@ -74,12 +75,19 @@ class Call:
         self._handler_has_started = True
         if self.app.upstream and not self.upstream:
             self.upstream = self.context._upstream = self._connect(self.app.upstream)
-        result = self._handler(self.typed_arguments, self.context)
-        if not self.has_thread:
-            return await result
-        if inspect.iscoroutine(result):  # an async handler behind a plain decorator
-            return asyncio.run_coroutine_threadsafe(result, self.loop).result()
-        return result
+        try:
+            result = self._handler(self.typed_arguments, self.context)
+            if not self.has_thread:
+                return await result
+            if inspect.iscoroutine(result):  # an async handler behind a plain decorator
+                return asyncio.run_coroutine_threadsafe(result, self.loop).result()
+            return result
+        except Exception as error:
+            errors = self.app.contract.errors.items()
+            allowed = {c: info for c, info in errors if c in self.tool.errors or c in BUILT_IN}
+            if declared := as_declared(error, allowed):
+                raise declared from error
+            raise
 
     def _connect(self, pool: Pool) -> Upstream:
         from ..upstream import Upstream

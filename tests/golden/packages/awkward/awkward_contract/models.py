@@ -41,7 +41,7 @@ class ClassResult(TypedDict):
 
 
 class Node(TypedDict):
-    next: NotRequired[Any]
+    next: NotRequired["Node"]
 
 
 ModelsResult: TypeAlias = dict[str, Any]

@@ -91,6 +91,7 @@ CONTRACT = Contract(
             retryable=False,
             status=422,
             no_effect=False,
+            exceptions=[],
         ),
     },
     tools=[CLASS_TOOL, MODELS_TOOL, MODELS_2_TOOL],

@@ -109,6 +109,7 @@ CONTRACT = Contract(
             retryable=False,
             status=422,
             no_effect=False,
+            exceptions=[],
         ),
     },
     removed={"search": "notes_find", "notes_search": "notes_find"},

@@ -1,0 +1,75 @@
+"""Running a command again whenever a file that it read has changed."""
+
+import sys
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import TypeAlias
+
+import typer
+
+from ..spec import InputError, Spec, parse_spec
+from ..spec.files import read_text
+from ..spec.project import Project
+
+Load: TypeAlias = Callable[[Path], Spec]
+
+_POLL_SECONDS = 0.2
+
+
+def keep_running(run: Callable[[Load], None]) -> None:
+    """Until Ctrl-C. A run that fails is reported, and the next change is tried."""
+    with suppress(KeyboardInterrupt):
+        while True:
+            files = _Watched()
+            try:
+                run(files.load)
+            except (InputError, OSError) as error:
+                print(error, file=sys.stderr)
+            except typer.Exit:
+                pass  # it has said why
+            print("Watching for changes. Ctrl-C stops.", flush=True)
+            files.wait()
+
+
+class _Watched:
+    def __init__(self) -> None:
+        self._stamps: dict[Path, object] = {}
+        for folder in (Path.cwd(), *Path.cwd().parents):
+            self.note(folder / "pyproject.toml")
+
+    def note(self, path: Path) -> None:
+        """Call it before reading, so that an edit made during a run is not missed."""
+        self._stamps.setdefault(path, _stamp(path))
+
+    def load(self, path: Path) -> Spec:
+        self.note(path)
+        return parse_spec(read_text(path), str(path), _NotingProject(path, self.note))
+
+    def wait(self) -> None:
+        while all(_stamp(path) == stamp for path, stamp in self._stamps.items()):
+            time.sleep(_POLL_SECONDS)
+        time.sleep(_POLL_SECONDS)  # an editor may save in several steps
+
+
+class _NotingProject(Project):
+    def __init__(self, spec: Path, note: Callable[[Path], None]) -> None:
+        super().__init__(spec)
+        self._note = note
+
+    def read(self, path: Path) -> bytes:
+        self._note(path)
+        return super().read(path)
+
+    def entries(self, folder: Path) -> dict[str, bool]:
+        self._note(folder)  # a new file may match an `include`
+        return super().entries(folder)
+
+
+def _stamp(path: Path) -> object:
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_mtime_ns, status.st_size, status.st_ino
