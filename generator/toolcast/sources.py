@@ -44,7 +44,7 @@ class Source:
             connecting = connect_command(self.where, self.timeout, self.env, ask)
         with connecting as session:
             about = session.name, session.version, session.instructions
-            spec = spec_of_listing(session.list_tools(), session.label, *about)
+            spec = spec_of_listing(session.tools, session.label, *about)
             spec = with_others(spec, session.list_others(), session.info)
             warnings = (*spec.warnings, *session.warnings)
             noise = None if self.is_url else session.noise

@@ -29,6 +29,8 @@ for line in sys.stdin:
         print("Starting \x1b[2J up", flush=True)
     elif habit == "picky" and method not in ("initialize", "tools/list"):
         continue
+    elif habit == "fragile" and method == "server/discover":
+        sys.exit("unknown method")
     elif "id" in message:
         answer = {"result": {"protocolVersion": "2025-11-25", "serverInfo": {"name": "scripted"}}}
         if habit == "modern" and "_meta" not in params:

@@ -32,7 +32,9 @@ def site():
         yield f"http://127.0.0.1:{port}"
 
 
-@pytest.mark.parametrize("habit", ["legacy", "modern", "picky", "first-empty", "last-empty"])
+@pytest.mark.parametrize(
+    "habit", ["legacy", "modern", "picky", "fragile", "first-empty", "last-empty"]
+)
 def test_pages_are_followed_in_either_era(habit, tmp_path):
     assert names(scripted(habit, tmp_path)) == ["t0", "t1", "t2"]
 
@@ -63,6 +65,11 @@ def test_a_banner_is_read_past_and_is_a_finding(tmp_path):
     assert (len(report["tools"]), done.stderr) == (3, "")
     found = [each["message"] for each in report["findings"] if each["rule"] == "quiet-stdout"]
     assert found == ['it wrote "Welcome!" to stdout']
+
+
+def test_an_sdk_server_whose_list_fits_only_2026_is_read_in_2026():
+    spec = Source([sys.executable, str(HERE / "arrays.py")]).read()
+    assert spec.tools[0].output.schema == {"type": "array"}
 
 
 def test_a_missing_program_is_named():

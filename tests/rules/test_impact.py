@@ -10,7 +10,7 @@ from tests.support.processes import toolcast
 from tests.support.specs import spec_of
 from toolcast.emit.reports import html_report, json_report, markdown_report
 from toolcast.pipeline import build
-from toolcast.rules import RULES, Subject, run_rules
+from toolcast.rules import RULES, Subject, hosts, run_rules
 from toolcast.rules.score import Summary
 from toolcast.sources import Source
 from toolcast.spec import spec_of_listing
@@ -65,6 +65,27 @@ def test_every_format_opens_with_the_score_and_what_to_fix(tmp_path):
     for text in (markdown_report(audit), page, toolcast("audit", saved).stdout):
         score = text.index(f"{Summary(audit).score} of 100")
         assert score < text.index("firm limit") < text.index("Criterion")
+
+
+def test_each_host_limit_has_a_remedy_of_its_own():
+    used = {limit.check for limit in hosts.LIMITS if limit.level not in hosts.STRICT_MODES}
+    assert hosts._DATA["hints"].keys() == used
+    causes = Summary(audit_of(listed(b=BARE_ARRAY), listed("shop_get", c={}))).fix_first
+    assert {cause.hint for cause in causes[:2]} == {
+        "Give the array `items`.",
+        "Give the argument a `type`.",
+    }
+
+
+def test_the_page_can_hide_every_finding_by_its_tool_and_impact():
+    audit = audit_of(listed(b=BARE_ARRAY), listed("shop_FIND", a=TEXT))
+    page = html_report(audit)
+    names = dict(re.findall(r'<option id="(\w+)">(.*)', page))
+    rows = re.findall(r'<li class="by-tool (\w+)">.*?<code>(.*?)</code>', page)
+    assert [names[id] for id, _ in rows] == [name for _, name in rows]
+    assert len(rows) == len(audit.findings)
+    for id, kind in [*((id, "tool") for id in names), ("breaks", "impact")]:
+        assert f"body:has(#{id}:checked) .by-{kind}:not(.{id})" in page
 
 
 def test_evidence_leads_with_what_failed():

@@ -7,6 +7,7 @@ import sys
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import TextIO
 
 from mcp.client.stdio import StdioServerParameters, stdio_client
@@ -15,7 +16,7 @@ from ..runtime.scrubbing import scrub, scrub_command
 from ..schema.values import cut
 from ..spec import InputError
 from .channel import ChannelError, ClosedError, open_channel
-from .session import Ask, Session
+from .session import Ask, RestartError, Session, Start
 
 # On POSIX, the SDK neither tells how a server exited nor stops what it left running. It gives
 # the process a group of its own, so a shell around the server can do both.
@@ -34,14 +35,21 @@ def connect_command(
         raise InputError.of(label, "server-failed", f"cannot start {command[0]}: no such program")
     program, *arguments = command if sys.platform == "win32" else [*_SHELL, *command]
     server = StdioServerParameters(command=program, args=arguments, env={**os.environ, **env})
-    with tempfile.TemporaryFile("a+") as stderr:
-        channel = None
-        try:
-            with open_channel(stdio_client(server, stderr), timeout) as channel:
-                yield Session(channel, label, ask, log=lambda: _tail(stderr))
-        except ChannelError as error:
-            message = _explained(error, channel.noise if channel else "", _tail(stderr))
-            raise InputError.of(label, "server-failed", message) from None
+    # The handshake comes first, since many older servers hang or exit on any other start.
+    starts: list[Start] = ["upgrade"]
+    for start in starts:
+        with tempfile.TemporaryFile("a+") as stderr:
+            channel = None
+            try:
+                with open_channel(stdio_client(server, stderr), timeout) as channel:
+                    session = Session(channel, label, start, ask)
+                    session.log = partial(_tail, stderr)
+                    yield session
+            except RestartError as error:
+                starts.append(error.start)
+            except ChannelError as error:
+                message = _explained(error, channel.noise if channel else "", _tail(stderr))
+                raise InputError.of(label, "server-failed", message) from None
 
 
 def _tail(stderr: TextIO) -> str:

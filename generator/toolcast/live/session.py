@@ -3,7 +3,7 @@
 import contextlib
 import itertools
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 from ..runtime import VERSION
 from ..runtime.protocol.headers import VERSION_HEADER, headers_for, mirrored_arguments
@@ -12,10 +12,12 @@ from ..runtime.protocol.versions import HANDSHAKE_VERSIONS, MODERN_VERSIONS, SER
 from ..runtime.scrubbing import scrub
 from ..schema.values import JsonObject, cut
 from ..spec.other_lists import LISTS
-from .channel import Channel, ChannelError, NoAnswerError
+from .channel import Channel, ChannelError, ClosedError, NoAnswerError
 
 Ask: TypeAlias = Callable[[JsonObject], JsonObject]
 """Puts the params of `elicitation/create` to a person, and gives the result."""
+Start: TypeAlias = Literal["handshake", "discover", "upgrade"]
+"""The first request: that of 2025, that of 2026, or one after the other."""
 
 PAGES = 1000
 TOOLS = 20_000
@@ -27,18 +29,19 @@ _UPGRADE_SECONDS = 2
 _ROUNDS = 50
 
 
+class RestartError(ChannelError):
+    """This connection is of no use, but a new one may be if it has another start."""
+
+    def __init__(self, start: Start) -> None:
+        self.start = start
+
+
 class Session:
-    def __init__(
-        self,
-        channel: Channel,
-        label: str,
-        ask: Ask | None = None,
-        *,
-        discover_first: bool = False,
-        log: Callable[[], str] = str,
-    ) -> None:
+    """Making one greets the server and lists its tools."""
+
+    def __init__(self, channel: Channel, label: str, start: Start, ask: Ask | None) -> None:
         self.label = label
-        self.log = log
+        self.log: Callable[[], str] = str
         """Gives the end of the server's stderr."""
         self.warnings: list[str] = []
         self._channel = channel
@@ -47,47 +50,57 @@ class Session:
         self._ids = itertools.count(1)
         self._version: str | None = None
         self._schemas: dict[str, Any] = {}
-        result = (discover_first and self._discover()) or self._shake_hands(not discover_first)
-        about = result.get("serverInfo") or _object(result.get("_meta")).get(SERVER_INFO_KEY)
-        self.info = _object(about)
-        self.name = str(self.info.get("name") or "server")
-        self.version = str(self.info.get("version") or "0.1.0")
-        self.instructions = str(result.get("instructions") or "") or None
-        self._capabilities = _object(result.get("capabilities"))
+        greeting = (start == "discover" and self._discover()) or self._shake_hands(start)
+        if start == "upgrade" and self._version == _HANDSHAKE_VERSION:
+            self._upgrade(greeting)
+        else:
+            self._read_server(greeting)
 
     @property
     def noise(self) -> str:
         return scrub(self._channel.noise)
 
-    def _shake_hands(self, may_discover: bool) -> JsonObject:
-        """On stdio this comes first, since many older servers hang or exit on any other start."""
+    def _shake_hands(self, start: Start) -> JsonObject:
         hello = {"protocolVersion": _HANDSHAKE_VERSION, "clientInfo": _CLIENT}
         greeting = self._request("initialize", hello | {"capabilities": self._abilities})
-        if "error" in greeting and may_discover and (discovery := self._discover(is_sure=True)):
+        is_modern_only = "error" in greeting and start == "upgrade"
+        if is_modern_only and (discovery := self._discover(is_sure=True)):
             return discovery
         result = _result("initialize", greeting)
         self._version = str(result.get("protocolVersion"))
         self._channel.send({"method": "notifications/initialized"}, self._headers())
-        if may_discover and self._version == _HANDSHAKE_VERSION:
-            # A server of both eras may list more in the later one, such as an array as a result.
-            with contextlib.suppress(NoAnswerError):
-                return self._discover(_UPGRADE_SECONDS) or result
         return result
+
+    def _upgrade(self, greeting: JsonObject) -> None:
+        """A server of both eras may list more in the later one, such as an array as a result."""
+        try:
+            with contextlib.suppress(NoAnswerError):
+                greeting = self._discover(_UPGRADE_SECONDS) or greeting
+            self._read_server(greeting)
+        except (ClosedError, NoAnswerError):  # the unknown method may have stopped it
+            raise RestartError("handshake") from None
+        except ChannelError:  # the SDK's servers stay in the era of the first request
+            raise RestartError("discover") from None
 
     def _discover(self, timeout: float | None = None, is_sure: bool = False) -> JsonObject | None:
         """Move to the 2026 era, if the server has it. Some answer, yet offer only older ones."""
         result = _object(self._modern_request("server/discover", {}, timeout).get("result"))
-        versions = result.get("supportedVersions")
-        if not result or not (is_sure or _MODERN_VERSION in str(versions)):
+        if not result or not (is_sure or _MODERN_VERSION in str(result.get("supportedVersions"))):
             return None
         self._version = _MODERN_VERSION
         return result
 
-    def list_tools(self) -> list[Any]:
+    def _read_server(self, greeting: JsonObject) -> None:
+        about = greeting.get("serverInfo") or _object(greeting.get("_meta")).get(SERVER_INFO_KEY)
+        self.info = _object(about)
+        self.name = str(self.info.get("name") or "server")
+        self.version = str(self.info.get("version") or "0.1.0")
+        self.instructions = str(greeting.get("instructions") or "") or None
+        self._capabilities = _object(greeting.get("capabilities"))
         offered = self._capabilities.keys() & {"tools", "resources", "prompts"}
-        tools = self._list("tools/list", "tools", may_lack=bool(offered) and "tools" not in offered)
-        self._schemas = {str(t.get("name")): t.get("inputSchema") for t in map(_object, tools)}
-        return tools
+        may_lack = bool(offered) and "tools" not in offered
+        self.tools = self._list("tools/list", "tools", may_lack=may_lack)
+        self._schemas = {str(t.get("name")): t.get("inputSchema") for t in map(_object, self.tools)}
 
     def list_others(self) -> dict[str, list[Any]]:
         """Its resources and prompts. A list that fails is only a warning."""

@@ -10,7 +10,7 @@ from mcp.client.streamable_http import streamable_http_client
 
 from ..spec import InputError
 from .channel import ChannelError, Transport, open_channel
-from .session import Ask, Session
+from .session import Ask, Session, Start
 
 REPLY_BYTES = 32 * 1024 * 1024
 _NO_SUCH_ENDPOINT = (400, 404, 405)
@@ -26,22 +26,22 @@ def connect_url(
     label = f"{scheme}://{place.rpartition('@')[2]}{slash}{path}"
     site = _Site(url, headers, timeout)
 
-    def connect(transport: Transport, *, discover_first: bool) -> Session:
+    def connect(transport: Transport, start: Start) -> Session:
         with ExitStack() as attempt:
             channel = attempt.enter_context(open_channel(transport, timeout))
-            session = Session(channel, label, ask, discover_first=discover_first)
+            session = Session(channel, label, start, ask)
             stack.push(attempt.pop_all())
         return session
 
     try:
         with ExitStack() as stack:
             try:
-                session = connect(site.streamable(), discover_first=True)
+                session = connect(site.streamable(), "discover")
             except ChannelError as refusal:
                 if site.status not in _NO_SUCH_ENDPOINT:
                     raise
                 try:
-                    session = connect(site.older(), discover_first=False)
+                    session = connect(site.older(), "handshake")
                 except (ChannelError, httpx2.HTTPError, RuntimeError):
                     raise refusal from None
             yield session

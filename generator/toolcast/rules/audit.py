@@ -120,6 +120,8 @@ class Audit:
             status = "PASS"
         flawed = sorted((result for result in busy if result.status != "PASS"), key=_gravity)
         # The rule table has the rest.
+        if status == "FAIL":
+            flawed = [result for result in flawed if result.findings]
         shown = flawed if status != "PASS" else [*flawed, *busy[:3]]
         evidence = "; ".join(dict.fromkeys(result.evidence for result in shown))
         return Criterion(id, name, status, evidence or "nothing to check")
@@ -157,7 +159,8 @@ def _run(rule: Rule, subject: Subject) -> RuleResult:
             place = spec.place(check.at or (tool.at if tool else ("server",)))
             reason = waiver if status == "WAIVED" else ""
             impact = "style" if status == "NOTE" else check.impact or rule.impact
-            found = Finding(rule, status, name, check.message, place, impact, hint, reason)
+            advice = check.hint or hint
+            found = Finding(rule, status, name, check.message, place, impact, advice, reason)
             result.findings.append(found)
     return result
 

@@ -135,20 +135,26 @@ _SERVER_CHECKS: dict[str, Callable[[Spec, Any], str | None]] = {
 
 def _against(spec: Spec, levels: Collection[str], usual: Impact = "breaks") -> Iterator[Check]:
     limits = [limit for limit in LIMITS if limit.level in levels]
-    for limit in limits:
-        if limit.check in _SERVER_CHECKS and (
-            problem := _SERVER_CHECKS[limit.check](spec, limit.limit)
-        ):
-            yield Check(False, f"{problem}: {limit.host} {limit.effect}")
+
+    def verdict(problems: dict[str, Limit], tool: str | None) -> Check:
+        if not problems:
+            return Check(True, tool=tool)
+        gravest = min(problems.values(), key=lambda limit: rank(limit.impact or usual))
+        hint = "" if gravest.level in STRICT_MODES else _DATA["hints"][gravest.check]
+        impact = gravest.impact or usual
+        return Check(False, "; ".join(problems), tool=tool, impact=impact, hint=hint)
+
+    for limit in (limit for limit in limits if limit.check in _SERVER_CHECKS):
+        if problem := _SERVER_CHECKS[limit.check](spec, limit.limit):
+            yield verdict({f"{problem}: {limit.host} {limit.effect}": limit}, None)
     for tool in spec.tools:
         problems = {
-            f"{problem}: {limit.host} {limit.effect}": limit.impact or usual
+            f"{problem}: {limit.host} {limit.effect}": limit
             for limit in limits
             if limit.check not in _SERVER_CHECKS
             and (problem := _TOOL_CHECKS[limit.check](tool, limit.limit, spec))
         }
-        impact = min(problems.values(), key=rank, default=None)
-        yield Check(not problems, "; ".join(problems), tool=tool.name, impact=impact)
+        yield verdict(problems, tool.name)
     yield from unreadable(spec)
 
 

@@ -74,7 +74,8 @@ class Check:
     tool: str | None = None
     is_note: bool = False
     impact: Impact | None = None
-    """Where it is not the rule's."""
+    hint: str = ""
+    """These two are given where they are not the rule's."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -17,7 +17,7 @@ FIX_FIRST = 5
 
 @dataclass(frozen=True)
 class Cause:
-    """The findings of one rule that have one impact."""
+    """The findings of one rule that have one impact and one remedy."""
 
     rule: Rule
     impact: Impact
@@ -72,9 +72,10 @@ class Summary:
     @cached_property
     def causes(self) -> list[Cause]:
         """All the findings: the gravest first, then the costliest, then notes and waivers."""
-        groups: dict[tuple[str, Impact, bool], list[Finding]] = {}
+        groups: dict[tuple[str, Impact, str, bool], list[Finding]] = {}
         for each in self._audit.findings:
-            groups.setdefault((each.rule.id, each.impact, each.needs_mending), []).append(each)
+            cause = each.rule.id, each.impact, each.hint, each.needs_mending
+            groups.setdefault(cause, []).append(each)
 
         def order(findings: list[Finding]) -> tuple[bool, int, float]:
             first = findings[0]
