@@ -30,7 +30,7 @@ class Build:
 
     @property
     def is_refused(self) -> bool:
-        return self.spec.enforce and not self.audit.passed
+        return self.spec.enforce and any(f.rule.stops_generation for f in self.audit.failures)
 
 
 def build(

@@ -185,9 +185,6 @@ def test_no_false_alarm(example):
         ("bounded-input", "input: {id: {pattern: '^.*$'}}"),
         ("typed-field", "input: {a: {type: [array, 'null'], maxItems: 1, description: A.}}"),
         ("optional-explained", "input: {id: {optional: true, description: Digits only.}}"),
-        ("declared-enum", "input: {a: {type: string, description: 'Order: asc, desc or none.'}}"),
-        ("declared-enum", "input: {a: {type: string, description: 'Format (json, csv, xml)'}}"),
-        ("declared-enum", "input: {a: {type: string, description: \"As 'a', 'b', or 'c'.\"}}"),
         ("valid-header", "input: {id: {x-mcp-header: A}, b: {type: boolean, x-mcp-header: a}}"),
         ("valid-header", "input: {b: {type: number, x-mcp-header: B}}"),
         ("anchored-pattern", "input: {a: {type: object, propertyNames: {pattern: x}}}"),
@@ -195,6 +192,22 @@ def test_no_false_alarm(example):
 )
 def test_no_missed_fault(rule, example):
     assert statuses(build(spec_with(example)).audit)[rule] == "FAIL"
+
+
+@pytest.mark.parametrize(
+    ("rule", "keywords", "status"),
+    [
+        ("declared-enum", "description: 'Order: asc, desc or none.'", "WARN"),
+        ("declared-enum", "description: 'Format (json, csv, xml)'", "WARN"),
+        ("declared-enum", "description: \"As 'a', 'b', or 'c'.\"", "WARN"),
+        ("declared-enum", "description: \"Any name except 'a', 'b' or 'c'.\"", "PASS"),
+        ("valid-header", "description: Where., x-mcp-header: My Zone", "FAIL"),
+    ],
+)
+def test_a_stricter_rule_stops_no_spec_of_the_first_release(rule, keywords, status):
+    built = build(spec_with(f"input: {{a: {{type: string, maxLength: 9, {keywords}}}}}"))
+    enforced = replace(built, spec=replace(built.spec, enforce=True))
+    assert (statuses(built.audit)[rule], enforced.is_refused) == (status, False)
 
 
 @pytest.mark.parametrize(

@@ -44,8 +44,9 @@ class Finding:
         return Diagnostic(self.place, self.rule.id, lead + about + self.message, self.hint)
 
     def to_json(self) -> JsonObject:
+        severity = "warning" if self.status == "WARN" else self.rule.severity
         found = {"rule": self.rule.id, "criterion": self.rule.criterion, "status": self.status}
-        found |= {"severity": self.rule.severity, "impact": self.impact}
+        found |= {"severity": severity, "impact": self.impact}
         found |= {"message": self.text, "hint": self.hint}
         where = {"file": self.place.file, "line": self.place.line, "column": self.place.column}
         return {**found, "tool": self.tool, **(where if self.place.line else {})}
@@ -71,7 +72,8 @@ class RuleResult:
     def evidence(self) -> str:
         judged, parts = self.judged.total(), []
         # A note counts as a pass, unless notes are what this rule finds.
-        if failed := self.tally[_STATUS_OF_SEVERITY[self.rule.severity]]:
+        notes = self.tally["NOTE"] if self.rule.severity == "note" else 0
+        if failed := self.tally["FAIL"] + self.tally["WARN"] + notes:
             parts.append(f"{failed} of {judged} {self.rule.flaw}")
         elif judged:
             parts.append(f"{judged - self.tally['WAIVED']} of {judged} {self.rule.counts}")
@@ -179,7 +181,7 @@ def _status(rule: Rule, check: Check, waiver: str) -> Status:
         return "NOT CHECKED"
     if check.passed:
         return "NOTE" if check.is_note else "PASS"
-    return "WAIVED" if waiver else _STATUS_OF_SEVERITY[rule.severity]
+    return "WAIVED" if waiver else _STATUS_OF_SEVERITY[check.severity or rule.severity]
 
 
 def _worst(statuses: Iterable[Status]) -> Status:

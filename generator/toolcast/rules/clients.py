@@ -47,13 +47,15 @@ def quiet_stdout(subject: Subject) -> Iterator[Check]:
     "`x-mcp-header` keywords are not valid",
     covers=_has_headers,
     applies=lambda subject: any(map(_has_headers, subject.spec.tools)),
+    stops_generation=False,
     impact="breaks",
     hint="Use letters, digits and dashes, once, on a string, integer or boolean property.",
     bad=_HEADER.format("My Zone"),
     good=_HEADER.format("My-Zone"),
 )
 def valid_header(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
-    """A 2026 client over HTTP must leave out a tool that has an invalid one."""
+    """A 2026 client over HTTP must leave out a tool that has an invalid one. Other clients can
+    still call it, so this error does not stop `generate`."""
     for path, name, problem in header_marks(tool.input.schema):
         message = f"x-mcp-header {show(name)} at {pointer(path) or 'the root'} {problem}"
         yield Check(not problem, message, tool.input.written_at.get(pointer(path), ()))

@@ -1,6 +1,7 @@
 """What the English description of a field says."""
 
 import re
+from typing import NamedTuple
 
 _ABSENCE = re.compile(
     r"\b(omit\w*|default\w*|absent|unset|missing|otherwise|without"
@@ -24,7 +25,8 @@ _CHOICES = re.compile(
     re.IGNORECASE | re.MULTILINE,
 )
 _NOT_ALL_OR_NOT_ONE = re.compile(
-    r"\b(e\.?g|examples?|such as|like|includ\w+|etc|common\w*|typical\w*|separated|list of)\b",
+    r"\b(e\.?g|examples?|such as|like|includ\w+|etc|common\w*|typical\w*|separated|list of"
+    r"|not|never|except|exclud\w+|avoid|without|other than)\b",
     re.IGNORECASE,
 )
 
@@ -33,7 +35,13 @@ def says_what_absence_means(description: str) -> bool:
     return bool(_ABSENCE.search(description))
 
 
-def listed_choices(description: str) -> str | None:
+class Choices(NamedTuple):
+    text: str
+    is_certain: bool
+    """Whether words such as "one of" say that there are no others."""
+
+
+def listed_choices(description: str) -> Choices | None:
     """The words that list all the values of a field."""
     found = _CHOICES.search(description)
     if found and found["loose"]:
@@ -42,7 +50,7 @@ def listed_choices(description: str) -> str | None:
         styles = {(each[0] in "'\"`", each[0].isupper()) for each in choices}
         if len(styles) > 1 or _NOT_ALL_OR_NOT_ONE.search(description[: found.end()]):
             return None
-    return found[0] if found else None
+    return Choices(found[0], is_certain=not found["loose"]) if found else None
 
 
 def says_required(description: str) -> bool:

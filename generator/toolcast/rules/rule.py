@@ -26,6 +26,7 @@ CRITERIA = {
     "J": "Portability",
 }
 
+Severity: TypeAlias = Literal["error", "warning", "note"]
 Impact: TypeAlias = Literal["breaks", "misleads", "style"]
 IMPACTS: dict[Impact, str] = {
     "breaks": "a host refuses the tool, a valid call fails, or the contract is untrue",
@@ -73,9 +74,10 @@ class Check:
     """The place in the spec; by default, the tool."""
     tool: str | None = None
     is_note: bool = False
+    severity: Severity | None = None
     impact: Impact | None = None
     hint: str = ""
-    """These two are given where they are not the rule's."""
+    """These three are given where they are not the rule's."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -93,7 +95,9 @@ class Rule:
     """The hint for a server that has no spec, if `hint` speaks of one."""
     bad: str
     good: str
-    severity: Literal["error", "warning", "note"] = "error"
+    severity: Severity = "error"
+    stops_generation: bool = True
+    """False for an error that a spec of the first release could have and still generate."""
     run: Callable[[Subject], Iterable[tuple[ToolSpec | None, Check]]]
     applies: Callable[[Subject], bool] = lambda subject: True
 

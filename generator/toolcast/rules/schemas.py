@@ -183,14 +183,16 @@ def no_unions(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
     good="input: {as: {type: string, enum: [text, html], description: The format.}}",
 )
 def declared_enum(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
-    """Choices that are only in prose are neither enforced nor offered to the model's decoder."""
+    """Choices that are only in prose are neither enforced nor offered to the model's decoder.
+    A list without words such as "one of" may be only examples, so that is a warning."""
     for path, shape in fields(tool.input):
         listed = listed_choices(_prose(shape))
         if any(form.choices for form in shape.alternatives):
             yield Check(True)
         elif listed and "string" in (shape.types or ()) and not shape.has("pattern"):
-            message = f"{label('input', path)} says {show(listed)} but has no enum"
-            yield Check(False, message, written_at(tool.input, shape))
+            message = f"{label('input', path)} says {show(listed.text)} but has no enum"
+            at = written_at(tool.input, shape)
+            yield Check(False, message, at, severity="error" if listed.is_certain else "warning")
 
 
 @tool_rule(
