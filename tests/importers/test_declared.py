@@ -60,6 +60,41 @@ def test_references_become_types_even_where_names_clash_or_recur():
     assert spec["tools"]["b"]["input"]["item"] == {"type": ["item_2", "null"], "default": None}
 
 
+def test_types_that_differ_only_in_what_they_refer_to_stay_apart():
+    def with_leaf(name, leaf):
+        item = {"type": "array", "contains": {"$ref": "#/$defs/Leaf"}}
+        return tool(name, root={"$defs": {"Item": item, "Leaf": leaf}}, x={"$ref": "#/$defs/Item"})
+
+    spec = declared(with_leaf("a", {"type": "string"}), with_leaf("b", {"type": "integer"}))
+    assert [each["input"]["x"]["type"] for each in spec["tools"].values()] == ["item", "item_2"]
+
+
+def test_no_words_are_lost():
+    color = {"type": "string", "title": "色", "description": "A CSS name."}
+    field = {"$ref": "#/$defs/Color", "description": "The border."}
+    spec = parse_spec(json.dumps(declared(tool(root={"$defs": {"Color": color}}, c=field))))
+    published = spec.tools[0].input.schema["properties"]["c"]
+    assert published == color | {"description": "The border. A CSS name."}
+
+
+def test_a_nested_object_that_was_closed_stays_closed():
+    query = {"type": "object", "properties": {"a": {}}, "unevaluatedProperties": False}
+    shape = parse_spec(json.dumps(declared(tool(query=query)))).tools[0].input.shape
+    assert not shape.accepts({"query": {"b": 1}})
+
+
+def linked(count, *steps):
+    """A tool with definitions of which each holds those that are `steps` further on."""
+
+    def links(n):
+        return {f"f{i}": {"$ref": f"#/$defs/T{(n + s) % count}"} for i, s in enumerate(steps)}
+
+    types = {f"T{n}": {"type": "object", "properties": links(n)} for n in range(count)}
+    if len(steps) == 2:
+        types[f"T{count - 1}"] = {"type": "string"}
+    return tool(root={"$defs": types}, x={"$ref": "#/$defs/T0"})
+
+
 def test_a_nested_object_that_was_open_stays_open():
     query = {"type": "object", "properties": {"limit": {"type": "integer"}}}
     shape = parse_spec(json.dumps(declared(tool(query=query)))).tools[0].input.shape
@@ -72,6 +107,11 @@ def test_a_nested_object_that_was_open_stays_open():
         tool(root={"additionalProperties": True}),
         tool(root={"oneOf": [{"required": ["a"]}, {"required": ["b"]}]}),
         tool(root={"description": "Only said here."}),
+        tool(root={"title": "Only said here"}),
+        {"name": "a", "inputSchema": {"type": "object"}},
+        linked(9, 1, 1),
+        linked(6, 1, 2, 3),
+        linked(300, 1),
         tool(required=["n"], n={"type": "integer", "default": 1}),
         tool(n={"type": "string", "error": "NOT_FOUND"}),
         tool(n={"type": "string", "default": None}),
@@ -132,3 +172,19 @@ def test_the_started_handlers_run_pass_mypy_and_are_never_replaced(studio, tmp_p
     (mine := tmp_path / "src" / "moved" / "tools.py").write_text("# mine")
     assert (imported().returncode, imported("--force").returncode) == (2, 0)
     assert mine.read_text() == "# mine"
+
+
+@pytest.mark.parametrize(
+    "file", ["json.py", "toolcast/tools.py", "demo_contract.py", "my-tools.py"]
+)
+def test_handlers_that_could_not_be_imported_are_refused(file, tmp_path):
+    (tmp_path / "demo.json").write_text(json.dumps([tool()]))
+    done = toolcast("import", "demo.json", "--out", "t.yaml", "--handlers", file, cwd=tmp_path)
+    assert (done.returncode, [path.name for path in tmp_path.iterdir()]) == (2, ["demo.json"])
+
+
+def test_a_report_is_not_taken_for_a_tool_list(tmp_path):
+    (tmp_path / "demo.json").write_text(json.dumps([tool()]))
+    toolcast("audit", "demo.json", "--out", "audit.json", cwd=tmp_path)
+    done = toolcast("audit", "audit.json", cwd=tmp_path)
+    assert (done.returncode, "audit's report" in done.stderr) == (2, True)

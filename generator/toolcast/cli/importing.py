@@ -75,6 +75,8 @@ def import_(
         module = _handlers_module(handlers, out, force) if handlers else None
         listed = importable(given.read())
         listed = replace(listed, name=server_name(name)) if name else listed
+        if name and name != listed.name:
+            warn([f"the server is named {listed.name}, since its name is also its package's"])
         text = import_spec(listed, skip_invalid=skip_invalid, declared=declared, handlers=module)
         warn([*listed.warnings, *(f"skipped {t.name}: {t.problem}" for t in listed.invalid)])
         return _write(*_files(text, out, handlers, declared), out, force, "")
@@ -126,6 +128,10 @@ def _handlers_module(file: Path, out: Path, force: bool) -> str:
     is_module = all(part.isascii() and part.isidentifier() for part in parts)
     if file.suffix != ".py" or not is_module or place == out.resolve():
         raise typer.BadParameter("--handlers needs a path that Python can import, such as tools.py")
+    if parts[0] in (*sys.stdlib_module_names, "toolcast") or parts[0].endswith("_contract"):
+        raise typer.BadParameter(
+            f"--handlers cannot use {parts[0]}, which is another module's name"
+        )
     return f"{'.'.join(parts).removesuffix('.__init__')}:Tools"
 
 

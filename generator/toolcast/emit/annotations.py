@@ -7,6 +7,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from ..schema.faults import SCHEMA_DEPTH
 from ..schema.shape import Shape
 from ..spec import SchemaSpec
 from ..spec.words import claim
@@ -58,6 +59,7 @@ class Site:
     has_defaults: bool
     """Whether the runtime fills in defaults here, so that such fields are always present."""
     above: frozenset[Shape] = frozenset()
+    depth: int = 0
 
 
 class Annotations:
@@ -140,9 +142,10 @@ class Annotations:
         return pascal(name) if name else None
 
     def _union(self, shape: Shape, site: Site) -> tuple[list[str], list[Any]]:
-        if site.above.intersection(shape.parts):
+        # Through references, a schema can nest without limit.
+        if site.above.intersection(shape.parts) or site.depth > SCHEMA_DEPTH:
             return ["Any"], []
-        site = replace(site, above=site.above.union(shape.parts))
+        site = replace(site, above=site.above.union(shape.parts), depth=site.depth + 1)
         choices = shape.choices
         if choices and all(isinstance(choice, str | int | None) for choice in choices):
             return ["None"] * (None in choices), [c for c in choices if c is not None]

@@ -1,14 +1,19 @@
 """Rewriting an imported tool's raw forms as declared ones, where `diff` finds that safe."""
 
+from itertools import chain
+
 from ..compat.schemas import input_changes, output_changes
 from ..schema.values import JsonObject, canonical, cut
 from ..spec import InputError, Spec, ToolSpec, parse_spec
 from ..spec.diagnostics import visible
+from ..spec.recursion import recursive_types
 from ..spec.words import snake_case
 from .declared_fields import CannotDeclareError, Converter, Types
 from .yaml_text import Commented, dump
 
 _RAW = {"input": "input_schema", "output": "output_schema"}
+_RECURSIVE_TYPES = 2  # with more, comparing the two forms is slow
+_SPARE_CHARS = 1000
 
 
 def with_declared_forms(document: JsonObject, listed: Spec) -> JsonObject:
@@ -59,7 +64,12 @@ def _effect(tool: ToolSpec) -> JsonObject | None:
 def _checked_fields(tool: ToolSpec, side: str, listed: Spec, types: Types) -> JsonObject:
     """The fields are loaded and compared alone, so that a strange schema costs only itself."""
     converter = Converter(tool, side, listed.by_name, types)
-    fields = converter.fields()
+    try:
+        fields = converter.fields()
+    except RecursionError:
+        raise CannotDeclareError("its references nest too deeply") from None
+    if len(recursive_types(converter.types)) > _RECURSIVE_TYPES:
+        raise CannotDeclareError("too many of its definitions hold one another")
     trial = {"format": 1, "server": {"name": "trial", "version": "1"}, "types": converter.types}
     try:
         spec = parse_spec(dump(trial | {"tools": {tool.name: {side: fields}}}))
@@ -67,7 +77,11 @@ def _checked_fields(tool: ToolSpec, side: str, listed: Spec, types: Types) -> Js
         raise CannotDeclareError(error.diagnostics[0].message) from None
     changes = input_changes if side == "input" else output_changes
     now = spec.by_name[tool.name]
-    for change in (change for change in changes(tool, now) if change.blocks):
+    size_before, size = (len(canonical(each.sides[side].schema)) for each in (tool, now))
+    if size > 2 * size_before + _SPARE_CHARS:
+        raise CannotDeclareError("with its definitions inlined, it would be far longer")
+    both_ways = chain(changes(tool, now), changes(now, tool))
+    for change in (change for change in both_ways if change.blocks):
         raise CannotDeclareError(f"declared, it would differ: {change.message}")
     types.keep(converter)
     return fields

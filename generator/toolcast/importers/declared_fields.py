@@ -1,18 +1,20 @@
 """From a tool's JSON Schema to a spec's fields, with a named type for each target of a `$ref`."""
 
+import re
 from collections.abc import Collection
 from typing import Any
 
-from ..schema.documents import SCHEMA_HOLDERS, SCHEMA_MAPS
+from ..schema.documents import SCHEMA_HOLDERS, SCHEMA_MAPS, children
 from ..schema.shape import Shape
 from ..schema.values import JsonObject, canonical
 from ..spec import ToolSpec
 from ..spec.fields import JSON_TYPES, OWN_KEYWORDS
+from ..spec.recursion import type_names
 from ..spec.references import literally
-from ..spec.words import claim, snake_case, words
+from ..spec.words import claim, snake_case
 
 _OF_THE_DOCUMENT = {"$schema", "$defs", "definitions"}
-_AT_THE_ROOT = {"type", "title", "properties", "required", *_OF_THE_DOCUMENT}
+_AT_THE_ROOT = {"type", "properties", "required", *_OF_THE_DOCUMENT}
 _NOTES = {"description", "title", "default", "examples", "deprecated", "optional"}
 
 
@@ -42,6 +44,7 @@ class Converter:
 
     def __init__(self, tool: ToolSpec, side: str, keys: Collection[str], known: Types) -> None:
         self._tool, self._root = tool, tool.sides[side].shape
+        self._side = side
         self._keys, self._known = keys, known
         self.types: JsonObject = {}
         self.by_content: dict[str, str] = {}
@@ -49,9 +52,16 @@ class Converter:
     def fields(self) -> JsonObject:
         root = self._root.node
         is_said = str(root.get("description", "")).strip() in (self._tool.description or "")
-        harmless = {"description": is_said, "additionalProperties": self._root.is_closed}
+        harmless = {
+            "description": is_said,
+            "title": re.fullmatch(r"[!-~]*", root.get("title", "")),  # a class's name
+            "additionalProperties": self._root.is_closed,
+        }
         if root.get("type") != "object":
             raise CannotDeclareError("it is not an object")
+        takes_nothing = self._side == "input" and "properties" in root
+        if not (self._root.properties or self._root.is_closed or takes_nothing):
+            raise CannotDeclareError("it names no fields, so it may hold any")
         for keyword in (k for k in root if k not in _AT_THE_ROOT and not harmless.get(k)):
             raise CannotDeclareError(f"it has {keyword} at its root")
         for name in sorted(self._root.required - _plainly_required(self._root)):
@@ -80,16 +90,20 @@ class Converter:
             if others := sorted(shape.required - _plainly_required(shape)):
                 field["required"] = others
             # `fields` closes an object. One that was open may be meant to pass anything on.
-            if field.setdefault("additionalProperties", True) is False:
+            if "unevaluatedProperties" not in field:
+                field.setdefault("additionalProperties", True)
+            if field.get("additionalProperties") is False:
                 del field["additionalProperties"]
         field = _with_null_in_its_type(field)
+        for named in type_names({"type": field.get("type")}):  # its description would be replaced
+            of_type = self.types.get(named, {}).get("description", "")
+            if of_type not in field.get("description", of_type):
+                field["description"] += f" {of_type}"
         return ({"type": field["type"]} if "type" in field else {}) | field
 
     def _keyword(self, shape: Shape, keyword: str, value: Any, name: str) -> JsonObject:
         # Frameworks make a title from the name, and `optional` only repeats `required`.
-        is_echo = (
-            keyword == "title" and "".join(words(value)).lower() == "".join(words(name)).lower()
-        )
+        is_echo = keyword == "title" and _letters(value) == _letters(name)
         if is_echo or keyword in ("optional", *_OF_THE_DOCUMENT):
             return {}
         if keyword in (*OWN_KEYWORDS, "$id", "$anchor", "$dynamicRef", "$dynamicAnchor"):
@@ -116,12 +130,27 @@ class Converter:
             raise CannotDeclareError(f"it has {beside[0]} beside $ref")
         steps = [step for step in target.at.split("/") if step not in SCHEMA_HOLDERS]
         wanted = snake_case(steps[-1], "type")
-        content = canonical([wanted, *(part.node for _, s in target.walk() for part in s.parts)])
+        content = canonical([wanted, *(each.node for each in _with_all_targets(target))])
         if content not in self.by_content:
             name = self._known.by_content.get(content) or self._known.free_name(wanted, *self.types)
             self.by_content[content], self.types[name] = name, {}
             self.types[name] = self._field(target, wanted)
         return self.by_content[content]
+
+
+def _letters(text: str) -> str:
+    return re.sub(r"[\s_-]", "", text).casefold()
+
+
+def _with_all_targets(start: Shape) -> list[Shape]:
+    """Two tools share a type only if all that it refers to is the same as well."""
+    targets, pending = [start], [start]
+    for shape in pending:
+        pending += (shape.under(*steps) for steps, _ in children(shape.node))
+        if shape.target and shape.target not in targets:
+            targets.append(shape.target)
+            pending.append(shape.target)
+    return targets
 
 
 def _plainly_required(shape: Shape) -> set[str]:

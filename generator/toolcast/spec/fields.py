@@ -260,10 +260,16 @@ class Fields:
     def _needs_reference(self, name: str, at: _At, layers: list[Keywords]) -> bool:
         """A type that holds itself is published once, under `$defs`, unless it is added to."""
         is_extended = any("fields" in layer for layer in layers)
-        if name not in at.types:
-            # Where it is only a part of another type's value, inlining finds any endless loop.
-            is_part = at.schema in ((), ("$defs", name)) or len(at.value) in at.types.values()
-            return name in self._recursive and not (is_extended or is_part)
+        if name in at.types:
+            self._check_inside_itself(name, at, is_extended)
+            return True
+        is_its_definition = at.schema in ((), ("$defs", name))
+        # Where one type is an alias or a branch of another, inlining finds any endless loop.
+        is_within_a_type = len(at.value) in at.types.values()
+        must_inline = is_extended or is_its_definition or is_within_a_type
+        return name in self._recursive and not must_inline
+
+    def _check_inside_itself(self, name: str, at: _At, is_extended: bool) -> None:
         if at.types[name] == len(at.value):
             cycle = " -> ".join([*list(at.types)[list(at.types).index(name) :], name])
             message = f"a type is defined as itself: {cycle}"
@@ -271,7 +277,7 @@ class Fields:
         elif is_extended:
             message, hint = f"inside itself, {name} cannot be given more fields", "Add them to it."
         else:
-            return True
+            return
         self._report((*at.spec, "type"), "type-cycle", message, hint)
         raise InputError(self._document.problems)
 

@@ -46,6 +46,8 @@ def read_lists(text: str, source: str) -> dict[str, list[Any]]:
         raise InputError.of(source, "bad-json", str(error), hint) from None
     if isinstance(value, dict) and "error" in value:
         raise InputError.of(source, "not-a-tool-list", "this is an error reply", hint)
+    if isinstance(value, dict) and {"criteria", "findings"} <= value.keys():
+        raise InputError.of(source, "not-a-tool-list", "this is an audit's report", hint)
     if isinstance(value, dict):
         value = value.get("result", value)
     if isinstance(value, dict) and value.get("nextCursor"):
