@@ -16,6 +16,8 @@ class Tools:
         return {"age": ctx.ask(models.NameWhoAnswer).age}
     def greet(self, args, ctx):
         return "Hello."
+    def count(self, args, ctx):
+        return 3
     def crash(self, args, ctx):
         raise KeyError("lost")
 """
@@ -37,6 +39,7 @@ tools:
   name:
     ask: {who: {message: Who are you?, fields: {age: {type: integer}}}}
   greet: {}
+  count: {output_schema: {type: integer}}
   crash: {}
 """
 
@@ -65,6 +68,10 @@ def test_prose_is_printed_as_its_blocks(call):
     assert outcome(call("toy_greet", "tools.yaml")) == (0, shown)
 
 
+def test_a_bare_result_is_printed_once(call):
+    assert outcome(call("count")) == (0, 3)
+
+
 def test_a_tool_error_exits_with_1(call):
     status, error = outcome(call("echo", "count=10"))
     assert (status, error["error"]) == (1, "INVALID_ARGUMENT")
@@ -81,7 +88,7 @@ def test_a_confirmation_is_asked_and_the_made_up_key_replays(call):
 
 
 def test_a_form_is_filled_in_and_flags_reach_the_server(call):
-    assert outcome(call("name", typed="41\n")) == (0, {"age": 41})
+    assert outcome(call("name", typed="\nold\n41\n")) == (0, {"age": 41})
     assert outcome(call("wipe", "--", "--skip-confirmation")) == (0, {"wiped": True})
 
 

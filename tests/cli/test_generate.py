@@ -148,3 +148,8 @@ def test_watch_follows_the_spec_and_its_includes_and_outlives_a_mistake(package)
         eventually(lambda: has("notes_second"))
         watcher.process.send_signal(signal.SIGINT)
         assert watcher.process.wait() == 0
+
+
+def test_watch_without_a_project_says_so_and_ends(tmp_path):
+    done = toolcast("generate", "--watch", cwd=tmp_path)
+    assert (done.returncode, "no-spec" in done.stderr) == (2, True)

@@ -9,7 +9,7 @@ import pytest
 from tests.support.postgres import free_port
 from tests.support.processes import Process, run, toolcast
 from tests.support.specs import eventually
-from toolcast.live import web
+from toolcast.live import channel, web
 from toolcast.sources import Source
 from toolcast.spec import InputError
 
@@ -101,3 +101,26 @@ def test_a_url_that_is_no_server_gets_a_message(site, path, said, monkeypatch):
     monkeypatch.setattr(web, "REPLY_BYTES", 1 << 20)
     with pytest.raises(InputError, match=said):
         Source(site + path, timeout=1 if path == "/silent" else 10).read()
+
+
+def test_a_broken_answer_and_a_slow_goodbye_do_not_cost_the_tools(site, monkeypatch):
+    monkeypatch.setattr(channel, "CLOSING_SECONDS", 0.1)
+    spec = Source(f"{site}/moody").read()
+    assert (len(spec.tools), "left out its prompts" in spec.warnings[-1]) == (2, True)
+
+
+@pytest.mark.parametrize("status", ["401", "503"])
+def test_a_call_that_is_turned_away_is_not_the_tools_error(site, status):
+    done = toolcast("call", status, f"{site}/moody")
+    assert (done.returncode, f"HTTP {status}" in done.stderr) == (2, True)
+
+
+def test_a_message_quotes_neither_the_query_nor_a_header(site):
+    with pytest.raises(InputError, match=r"quoting\?REDACTED with REDACTED"):
+        Source(f"{site}/quoting?sig=0123456789", {"X-Pass": "abcdefghij"}).read()
+
+
+def test_a_port_past_the_last_is_refused(site):
+    port = int(site.rpartition(":")[2]) + 65536
+    with pytest.raises(InputError, match="no such port"):
+        names(f"http://127.0.0.1:{port}/mcp")

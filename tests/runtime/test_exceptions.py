@@ -1,6 +1,8 @@
 """A library's exceptions, as the errors whose `exceptions` name them."""
 
+import configparser
 import json
+import shutil
 
 import pytest
 
@@ -8,7 +10,7 @@ from tests.support.specs import contract_of, dispatch, from_yaml, spec_of
 from toolcast.runtime import ForbiddenError
 
 ERRORS = from_yaml("""
-BAD: {when: Bad., hint: Stop., exceptions: [ValueError, TypeError]}
+BAD: {when: Bad., hint: Stop., exceptions: [ValueError, TypeError, shutil.Error, socket.timeout]}
 UNREADABLE: {when: Unreadable., hint: Stop., exceptions: [json.JSONDecodeError]}
 UNLISTED: {when: Unlisted., hint: Stop., exceptions: [OSError]}
 NOT_FOUND: {exceptions: [LookupError]}
@@ -28,6 +30,9 @@ def reply_to(handler):
         (json.JSONDecodeError("its text", "", 0), "UNREADABLE"),
         (IndexError("its text"), "NOT_FOUND"),
         (ForbiddenError("its text"), "FORBIDDEN"),
+        (shutil.Error("its text"), "BAD"),
+        (TimeoutError(f"{'a long output, then ' * 200}its text"), "BAD"),
+        (configparser.Error("its text"), "INTERNAL_ERROR"),
         (OSError("its text"), "INTERNAL_ERROR"),
         (type("ValueError", (Exception,), {})("its text"), "INTERNAL_ERROR"),
     ],

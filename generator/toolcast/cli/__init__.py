@@ -59,8 +59,10 @@ def main() -> None:
     # Nearly all that a command imports and builds stays in use, so it looks for garbage rarely.
     gc.freeze()
     gc.set_threshold(100_000)
-    # As an exception, SIGTERM lets staged files and child processes be cleaned up.
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    # As an exception, a signal lets staged files and child processes be cleaned up.
+    for stop in (signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):
+        if signal.getsignal(stop) != signal.SIG_IGN:  # as under nohup
+            signal.signal(stop, lambda number, _: sys.exit(128 + number))
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
     arguments = sys.argv[1:]

@@ -57,7 +57,9 @@ def call(
         listed, session = stack.enter_context(source.open(ask_at_terminal))
         assert session
         arguments = _arguments(_find(tool, [listed])[1].input.shape, pairs)
-        shown, has_failed = _outcome(session.call(tool, arguments))
+        response = session.call(tool, arguments)
+        session.check_delivery()
+        shown, has_failed = _outcome(response)
         if has_failed and isinstance(shown, dict) and "incident" in shown:
             print(session.log(), end="", file=sys.stderr)  # the traceback is there
     print(escape_hidden(json.dumps(shown, indent=2, ensure_ascii=False)))
@@ -86,10 +88,10 @@ def _own_server(spec: Spec, flags: Sequence[str], timeout: float) -> Iterator[So
     with tempfile.TemporaryDirectory() as folder:
         files = render_package(spec)
         save({Path(folder, spec.package, name): text.encode() for name, text in files.items()})
-        places = [folder, Path(spec.source).resolve().parent, Path.cwd()]
+        homes = [Path(spec.source).resolve().parent, Path.cwd()]
         with suppress(InputError):
-            root = find_project().root.resolve()
-            places += [root, root / "src"]
+            homes.append(find_project().root.resolve())
+        places = [folder, *homes, *(home / "src" for home in homes)]
         path = os.pathsep.join(filter(None, [*map(str, places), os.environ.get("PYTHONPATH")]))
         env = {"PYTHONPATH": path, "TOOLCAST_TOOLSETS": os.environ.get("TOOLCAST_TOOLSETS", "all")}
         yield Source([sys.executable, "-P", "-m", spec.package, *flags], timeout=timeout, env=env)
@@ -123,7 +125,8 @@ def _outcome(response: JsonObject) -> tuple[Any, bool]:
     body = result.get("structuredContent")
     with suppress(LookupError, TypeError, ValueError):
         first = loads(blocks[0]["text"])
-        if isinstance(first, dict | list) and body in (None, first):
+        is_the_body = isinstance(first, dict | list) if body is None else first == body
+        if is_the_body:
             body, blocks = first, blocks[1:]
     if blocks or body is None:
         beside = body if isinstance(body, dict) and "content" not in body else {"result": body}

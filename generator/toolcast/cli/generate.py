@@ -35,6 +35,8 @@ def generate(
     if watch and check:
         raise typer.BadParameter("--watch writes, so it does not go with --check")
     if watch:
+        if spec is None:
+            find_project()  # with no project, there is nothing to wait for
         keep_running(partial(_generate, spec, out, False))
     else:
         _generate(spec, out, check, load_spec)

@@ -20,11 +20,23 @@ def ask_at_terminal(params: JsonObject) -> JsonObject:
     try:
         if not form.properties and _read("Go ahead? [y/N]").lower() not in ("y", "yes"):
             return {"action": "decline"}
-        texts = {name: _read(_label(name, field)) for name, field in form.properties.items()}
+        answers = {name: _answer(form, name) for name in form.properties}
     except EOFError:
         return {"action": "cancel"}
-    given = {name: from_text(form.properties[name], text) for name, text in texts.items() if text}
+    given = {name: value for name, value in answers.items() if value is not None}
     return {"action": "accept", "content": form.defaults | given}
+
+
+def _answer(form: Shape, name: str) -> object:
+    """Ask until the answer fits. None is a field left blank."""
+    field = form.properties[name]
+    may_be_blank = name not in form.required or name in form.defaults
+    while (text := _read(_label(name, field))) or not may_be_blank:
+        value = from_text(field, text)
+        if text and field.accepts(value):
+            return value
+        print("That does not fit." if text else "This is required.", file=sys.stderr)
+    return None
 
 
 def _label(name: str, field: Shape) -> str:

@@ -21,6 +21,8 @@ Transport: TypeAlias = AbstractAsyncContextManager[tuple[Any, Any]]
 Respond: TypeAlias = Callable[[JsonObject], JsonObject]
 """Gives the `result` or `error` member for a request of the server's."""
 
+CLOSING_SECONDS = 5.0
+
 # The transports log a traceback for what they also hand to us.
 logging.getLogger("mcp").addHandler(logging.NullHandler())
 
@@ -75,7 +77,7 @@ class Channel:
             raise received
         message = received.message.model_dump(by_alias=True, exclude_unset=True)
         if getattr(received.metadata, "error_type", None):  # the transport wrote this error
-            raise ChannelError(message["error"]["message"])
+            raise ChannelError(message["error"]["message"]) from received.metadata.cause
         try:
             return dict(loads(json.dumps(message)))  # the SDK lets NaN and deep nesting through
         except ValueError as error:
@@ -111,12 +113,14 @@ def open_channel(transport: Transport, timeout: float) -> Iterator[Channel]:
 
 @asynccontextmanager
 async def _opened(transport: Transport, timeout: float) -> AsyncIterator[tuple[Any, Any]]:
+    streams = None
     with anyio.move_on_after(timeout) as scope:
         async with transport as streams:
             scope.deadline = math.inf
             yield streams
-            return
-    raise NoAnswerError(f"no connection within {timeout:g} seconds")
+            scope.deadline = anyio.current_time() + CLOSING_SECONDS
+    if streams is None:
+        raise NoAnswerError(f"no connection within {timeout:g} seconds")
 
 
 def _first(error: Exception) -> Exception:

@@ -43,6 +43,8 @@ class Session:
         self.label = label
         self.log: Callable[[], str] = str
         """Gives the end of the server's stderr."""
+        self.check_delivery: Callable[[], None] = lambda: None
+        """Raises a ChannelError if the latest request was turned away before it reached a tool."""
         self.warnings: list[str] = []
         self._channel = channel
         self._ask = ask

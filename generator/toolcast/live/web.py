@@ -8,12 +8,17 @@ import httpx2
 from mcp.client.sse import sse_client
 from mcp.client.streamable_http import streamable_http_client
 
+from ..runtime.scrubbing import scrub
+from ..runtime.secrets import MASK
 from ..spec import InputError
 from .channel import ChannelError, Transport, open_channel
 from .session import Ask, Session, Start
 
 REPLY_BYTES = 32 * 1024 * 1024
 _NO_SUCH_ENDPOINT = (400, 404, 405)
+_NOT_LET_IN = (401, 403)
+_NO_SERVER_BEHIND = (502, 503, 504)
+_SECRET_CHARS = 8
 
 
 @contextmanager
@@ -30,10 +35,13 @@ def connect_url(
         with ExitStack() as attempt:
             channel = attempt.enter_context(open_channel(transport, timeout))
             session = Session(channel, label, start, ask)
+            session.check_delivery = site.check_delivery
             stack.push(attempt.pop_all())
         return session
 
     try:
+        if (httpx2.URL(url).port or 0) not in range(1 << 16):
+            raise httpx2.InvalidURL("there is no such port")
         with ExitStack() as stack:
             try:
                 session = connect(site.streamable(), "discover")
@@ -45,11 +53,8 @@ def connect_url(
                 except (ChannelError, httpx2.HTTPError, RuntimeError):
                     raise refusal from None
             yield session
-    except ChannelError as error:
-        raise InputError.of(label, "server-failed", site.explained(error)) from None
-    except (httpx2.HTTPError, httpx2.InvalidURL, UnicodeError) as error:
-        message = f"cannot reach the server: {str(error) or type(error).__name__}"
-        raise InputError.of(label, "server-failed", message) from None
+    except (ChannelError, httpx2.HTTPError, httpx2.InvalidURL, UnicodeError) as error:
+        raise InputError.of(label, "server-failed", site.redacted(site.explained(error))) from None
 
 
 class _Site:
@@ -64,7 +69,10 @@ class _Site:
         async with (
             self._client() as client,
             streamable_http_client(
-                self._url, http_client=client, max_sse_event_size=REPLY_BYTES
+                self._url,
+                http_client=client,
+                max_sse_event_size=REPLY_BYTES,
+                keep_open_on_network_error=True,  # one request that fails need not end an audit
             ) as streams,
         ):
             yield streams
@@ -74,9 +82,24 @@ class _Site:
             self._url, httpx_client_factory=self._client, max_sse_event_size=REPLY_BYTES
         )
 
-    def explained(self, error: ChannelError) -> str:
+    def check_delivery(self) -> None:
+        if self.status in (*_NOT_LET_IN, *_NO_SERVER_BEHIND):
+            raise ChannelError("the tool gave no answer")
+
+    def redacted(self, message: str) -> str:
+        """The SDK's messages may quote the URL, and a server's may quote a header."""
+        tokens = [value.rpartition(" ")[2] for value in self._headers.values()]
+        for secret in (self._url.partition("?")[2], *tokens):
+            message = message.replace(secret, MASK) if len(secret) >= _SECRET_CHARS else message
+        return scrub(message)
+
+    def explained(self, error: BaseException) -> str:
+        if isinstance(error.__cause__, httpx2.HTTPError):
+            error = error.__cause__
+        if not isinstance(error, ChannelError):
+            return f"cannot reach the server: {str(error) or type(error).__name__}"
         answered = f"the server answered HTTP {self.status}"
-        if self.status in (401, 403):
+        if self.status in _NOT_LET_IN:
             return f"{answered}; pass a token with --header 'Authorization: Bearer ...'"
         return f"{error} ({answered})" if self.status >= 300 else str(error)
 

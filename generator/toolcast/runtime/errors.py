@@ -1,5 +1,6 @@
 """Error codes: the built-in ones, and the exceptions that carry a code out of a handler."""
 
+import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
@@ -195,15 +196,18 @@ def as_declared(error: Exception, errors: Mapping[str, ErrorInfo]) -> ToolError 
     """The error whose `exceptions` names this one's class, or else its nearest base class."""
     if isinstance(error, ToolError | Refusal):
         return None
+    named = [(_loaded(name), code) for code, info in errors.items() for name in info.exceptions]
     for kind in type(error).__mro__:
-        # A library often exports a class from another module than the one that defines it.
-        wanted = kind.__module__.partition(".")[0], kind.__name__
-        for code, info in errors.items():
-            for *modules, name in (each.split(".") for each in info.exceptions):
-                if (modules[0] if modules else "builtins", name) == wanted:
-                    declared: ToolError = type(code, (ToolError,), {"code": code})(str(error))
-                    return declared
+        for code in (code for each, code in named if each is kind):
+            declared: ToolError = type(code, (ToolError,), {"code": code})(str(error))
+            return declared
     return None
+
+
+def _loaded(dotted_name: str) -> object:
+    """Nothing is imported: a module that is not loaded has raised nothing."""
+    module, _, name = dotted_name.rpartition(".")
+    return getattr(sys.modules.get(module or "builtins"), name, None)
 
 
 class SetupError(Exception):

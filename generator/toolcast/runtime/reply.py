@@ -86,11 +86,13 @@ class Reply:
 
 def failure(settings: Settings, tool: str, refusal: Refusal) -> Reply:
     info = settings.error(refusal.code)
+    # A library's message may be the whole output of a command.
+    room = max(limits.MESSAGE_CHARS, settings.max_result_chars // 2 if info.exceptions else 0)
     body = {
         "success": False,
         "error": refusal.code,
         "tool": cut(tool, 200),
-        "message": cut(mask(refusal.message or info.when), limits.MESSAGE_CHARS),
+        "message": cut(mask(refusal.message or info.when), room),
         "hint": info.hint,
         "retryable": info.retryable,
         "retry_after_ms": info.retry_after_ms,
