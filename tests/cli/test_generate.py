@@ -138,7 +138,10 @@ def test_watch_follows_the_spec_and_its_includes_and_outlives_a_mistake(package)
 
     Path("more").mkdir()
     Path("more/a.yaml").write_text("types: {}")
-    with Process(script("toolcast"), "generate", "--watch", stdout=subprocess.DEVNULL) as watcher:
+    # If the tests run in the background, their children inherit an ignored SIGINT.
+    options = {"preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}
+    command = (script("toolcast"), "generate", "--watch")
+    with Process(*command, stdout=subprocess.DEVNULL, **options) as watcher:
         edit("format: 1", "format: 1\nbroken: [")
         eventually(lambda: "yaml-syntax" in watcher.stderr)
         edit("\nserver:", "\ninclude: [more/*.yaml]\nserver:\n  contract: report")
