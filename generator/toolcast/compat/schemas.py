@@ -73,9 +73,10 @@ def output_changes(old: ToolSpec, new: ToolSpec) -> Iterator[Change]:
         yield Change("breaking", "output-removed", old.name, f"the result's {field} is gone", field)
     comparison, witnesses = Comparison(after, before), Witnesses(after.shape, before.shape)
     for gap in comparison.gaps():
-        what = _differences(gap.outer, gap.inner)
         if gap.missing or gap.unwanted:
             what = "may now be absent" if gap.missing else "is new, and the old schema is closed"
+        else:
+            what = _differences(gap.outer, gap.inner)
         # In an open object, a field that is gone may hold anything. That is the same change.
         is_removal = what == _NO_KEYWORD_DIFFERS and any(p[:-1] == gap.path for p in gone)
         if not (is_removal or (*gap.path, gap.missing) in gone):

@@ -8,6 +8,7 @@ import httpx2
 from mcp.client.sse import sse_client
 from mcp.client.streamable_http import streamable_http_client
 
+from ..runtime.limits import SECRET_CHARS
 from ..runtime.scrubbing import scrub
 from ..runtime.secrets import MASK
 from ..spec import InputError
@@ -18,7 +19,6 @@ REPLY_BYTES = 32 * 1024 * 1024
 _NO_SUCH_ENDPOINT = (400, 404, 405)
 _NOT_LET_IN = (401, 403)
 _NO_SERVER_BEHIND = (502, 503, 504)
-_SECRET_CHARS = 8
 
 
 @contextmanager
@@ -90,7 +90,7 @@ class _Site:
         """The SDK's messages may quote the URL, and a server's may quote a header."""
         tokens = [value.rpartition(" ")[2] for value in self._headers.values()]
         for secret in (self._url.partition("?")[2], *tokens):
-            message = message.replace(secret, MASK) if len(secret) >= _SECRET_CHARS else message
+            message = message.replace(secret, MASK) if len(secret) >= SECRET_CHARS else message
         return scrub(message)
 
     def explained(self, error: BaseException) -> str:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeAlias
 
+from ..schema.documents import is_bare
 from ..schema.validation import Input, Output
 from ..schema.values import JsonObject
 from . import limits
@@ -167,8 +168,7 @@ class Tool(Traits):
 
     @property
     def has_bare_result(self) -> bool:
-        """Whether its result may be something other than an object."""
-        return self.output is not None and self.output.schema.get("type") != "object"
+        return self.output is not None and is_bare(self.output.schema)
 
 
 @dataclass(frozen=True, kw_only=True)

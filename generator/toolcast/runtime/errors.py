@@ -192,11 +192,14 @@ class StoreUnavailableError(Refusal):
         self.args = (reason,)
 
 
-def as_declared(error: Exception, errors: Mapping[str, ErrorInfo]) -> ToolError | None:
+def as_declared(
+    error: Exception, errors: Mapping[str, ErrorInfo], tool_codes: Sequence[str]
+) -> ToolError | None:
     """The error whose `exceptions` names this one's class, or else its nearest base class."""
     if isinstance(error, ToolError | Refusal):
         return None
-    named = [(_loaded(name), code) for code, info in errors.items() for name in info.exceptions]
+    allowed = [code for code in errors if code in tool_codes or code in BUILT_IN]
+    named = [(_loaded(name), code) for code in allowed for name in errors[code].exceptions]
     for kind in type(error).__mro__:
         for code in (code for each, code in named if each is kind):
             declared: ToolError = type(code, (ToolError,), {"code": code})(str(error))

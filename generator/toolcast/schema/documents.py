@@ -93,6 +93,11 @@ def subschemas(schema: object, at: KeyPath = ()) -> Iterator[tuple[KeyPath, Json
             yield from subschemas(child, at + steps)
 
 
+def is_bare(schema: JsonObject) -> bool:
+    """Whether a tool's schema allows a value that is not an object."""
+    return schema.get("type") != "object"
+
+
 def has_references(schema: Schema) -> bool:
     """Whether any part of it means something only within its whole document."""
     return any("$ref" in node or "$dynamicRef" in node for _, node in subschemas(schema))

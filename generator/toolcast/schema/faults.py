@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import jsonschema_rs
 
-from .documents import compile_schema, pointer, subschemas
+from .documents import compile_schema, is_bare, pointer, subschemas
 from .shape import Shape
 from .values import JsonObject, KeyPath, cut
 from .violations import show
@@ -25,7 +25,7 @@ class Fault:
 def find_fault(schema: JsonObject, *, of_any_type: bool = False) -> Fault | None:
     if _height(schema) > SCHEMA_DEPTH:
         return Fault((), f"the schema is nested over {SCHEMA_DEPTH} levels deep")
-    if schema.get("type") != "object" and not of_any_type:
+    if is_bare(schema) and not of_any_type:
         return Fault(("type",), "a tool's schema must have `type: object` at its root")
     try:
         compile_schema(schema)

@@ -8,6 +8,7 @@ from functools import cached_property
 from ..runtime.contract import Kind, Settings, Traits
 from ..runtime.prompts import PromptTraits
 from ..runtime.resources import ResourceTraits
+from ..schema.documents import is_bare
 from ..schema.shape import Shape
 from ..schema.validation import Output
 from ..schema.values import JsonObject, KeyPath
@@ -89,8 +90,7 @@ class ToolSpec(Traits):
 
     @property
     def has_bare_result(self) -> bool:
-        """Whether its result may be something other than an object."""
-        return self.output is not None and self.output.schema.get("type") != "object"
+        return self.output is not None and is_bare(self.output.schema)
 
     @property
     def sides(self) -> dict[str, SchemaSpec]:

@@ -9,8 +9,8 @@ from ..runtime.upstream.api import SETTING
 from ..runtime.upstream.operation import Target
 from ..runtime.upstream.request import PLACEHOLDER, READS, SEPARATORS
 from ..schema.values import JsonObject, KeyPath, as_text
+from .built import Built
 from .diagnostics import did_you_mean
-from .fields import Built
 from .references import References, may_be_absent
 from .upstream import check_header
 

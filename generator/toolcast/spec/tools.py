@@ -10,9 +10,10 @@ from ..schema.faults import find_fault
 from ..schema.shape import Shape
 from ..schema.values import JsonObject, KeyPath
 from ..schema.violations import find_violations
+from .built import Built
 from .describe import describe
 from .document import Document
-from .fields import Built, Fields
+from .fields import Fields
 from .model import SECTIONS, Intent, SchemaSpec, ToolSpec
 from .references import References
 from .traits import Draft, traits_of

@@ -13,7 +13,7 @@ from .. import limits
 from ..app import App
 from ..context import Caller, Context
 from ..contract import KEY_FIELD, Tool
-from ..errors import BUILT_IN, as_declared
+from ..errors import as_declared
 from ..origin import Origin
 from ..reply import Reply
 from ..unit_of_work import UnitOfWork
@@ -83,9 +83,7 @@ class Call:
                 return asyncio.run_coroutine_threadsafe(result, self.loop).result()
             return result
         except Exception as error:
-            errors = self.app.contract.errors.items()
-            allowed = {c: info for c, info in errors if c in self.tool.errors or c in BUILT_IN}
-            if declared := as_declared(error, allowed):
+            if declared := as_declared(error, self.app.contract.errors, self.tool.errors):
                 raise declared from error
             raise
 

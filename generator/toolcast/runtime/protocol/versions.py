@@ -4,6 +4,7 @@ Up to 2025, a client names its version and capabilities once, in the `initialize
 From 2026, which is called modern here, it repeats them in the `_meta` of every request.
 """
 
+from ...schema.documents import is_bare
 from ...schema.values import JsonObject, cut
 from .jsonrpc import INVALID_PARAMS, UNSUPPORTED_VERSION, Request, RpcError
 
@@ -38,6 +39,6 @@ def unsupported(version: str) -> RpcError:
 
 def before_2026(entry: JsonObject) -> JsonObject:
     """A list's entry for an older client, which refuses an output schema that is no object's."""
-    if entry.get("outputSchema", {"type": "object"}).get("type") == "object":
+    if "outputSchema" not in entry or not is_bare(entry["outputSchema"]):
         return entry
     return {member: value for member, value in entry.items() if member != "outputSchema"}

@@ -9,7 +9,7 @@ from ...runtime.upstream.operation import Target
 from ...runtime.upstream.request import PATH, READS
 from ...schema.documents import pointer
 from ...schema.values import JsonObject, KeyPath
-from ..fields import Built
+from ..built import Built
 from ..model import ToolSpec
 from ..placement import Placement
 from ..upstream import check_expression

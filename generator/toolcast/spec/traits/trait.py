@@ -6,7 +6,8 @@ from typing import Any, ClassVar, Literal, NamedTuple
 
 from ...runtime.contract import Kind
 from ...schema.values import JsonObject, KeyPath
-from ..fields import Built, Fields
+from ..built import Built
+from ..fields import Fields
 from ..model import SECTIONS, ToolSpec
 from ..references import References
 
