@@ -386,3 +386,18 @@ PAGED = "{effect: read, output: {r: {type: array}}, paginate: {items: r, ttl: %s
 def test_changes_that_no_schema_shows_are_reported(old, new, more, expected):
     specs = spec_of({"t": from_yaml(old)}), spec_of({"t": from_yaml(new)}, **more)
     assert [(change.severity, change.kind) for change in compare(*specs, TODAY)] == [expected]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "witness"),
+    [
+        ("{type: string, enum: [a]}", "{type: string, enum: [a, b]}", "b"),
+        ("{type: integer, minimum: 1}", "{type: integer, minimum: 0}", 0),
+        ("{type: array, minItems: 1}", "{type: array}", []),
+        ("{type: array, items: {const: 1}}", "{type: array, items: {enum: [1, 2]}}", [2]),
+        ("{type: string}", "{type: [string, 'null']}", None),
+    ],
+)
+def test_a_result_that_is_not_an_object_may_not_widen(old, new, witness):
+    (change,) = changes(f"output_schema: {old}", f"output_schema: {new}")
+    assert (change.severity, change.witness) == ("breaking", witness)

@@ -2,9 +2,7 @@
 
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
-from typing import Literal
-
-from ..schema.values import JsonObject
+from typing import Any, Literal
 
 Severity = Literal["breaking", "unproved", "notice"]
 
@@ -17,8 +15,11 @@ class Change:
     """Empty for a change to the server as a whole."""
     message: str
     field: str = ""
-    witness: JsonObject | None = None
-    """Arguments that were valid and now are not, or a new result that the old schema refuses."""
+    witness: Any = None
+    """Arguments that were valid and now are not, or a new result that the old schema refuses.
+
+    A result may be any JSON value. None means that no witness was found.
+    """
     accepted: str | None = None
     """The spec's reason for letting it pass."""
     key: str = ""

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 from functools import partial
+from typing import Any
 
 from ..schema.documents import dotted
 from ..schema.samples import samples
 from ..schema.shape import Shape
-from ..schema.values import JsonObject, KeyPath, canonical, cut, same, shown
+from ..schema.values import KeyPath, canonical, cut, same, shown
 from ..spec import ToolSpec
 from .change import Change
 from .containment import Comparison, Gap
@@ -83,7 +84,7 @@ def output_changes(old: ToolSpec, new: ToolSpec) -> Iterator[Change]:
             yield _change("output-widened", old, gap, what, witnesses.of_gap(comparison, gap))
 
 
-def _change(kind: str, tool: ToolSpec, gap: Gap, what: str, witness: JsonObject | None) -> Change:
+def _change(kind: str, tool: ToolSpec, gap: Gap, what: str, witness: Any) -> Change:
     key = gap.missing or gap.unwanted
     field = dotted((*gap.path, key) if key else gap.path)
     whose = "the result's " if kind == "output-widened" else ""

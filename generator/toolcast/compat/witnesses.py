@@ -8,7 +8,7 @@ from typing import Any
 from ..runtime.contract import Example
 from ..schema.samples import NOTHING, embed, sample
 from ..schema.shape import Shape
-from ..schema.values import JsonObject, KeyPath
+from ..schema.values import KeyPath
 from .containment import Comparison, Gap
 
 # A witness is as large as its schema, so one for every change would grow with the square of that.
@@ -24,12 +24,12 @@ class Witnesses:
         self._allows, self._refuses, self._examples = allows, refuses, examples
         self._left = max(_AT_LEAST, _FIELDS_IN_ALL // sum(1 for _ in allows.walk()))
 
-    def find(self, path: KeyPath, shape: Shape, values: Iterator[Any]) -> JsonObject | None:
+    def find(self, path: KeyPath, shape: Shape, values: Iterator[Any]) -> Any:
         """For a change that is certain, with one of these values at its place."""
         self._left -= 1
         return self._search(path, shape, values) if self._left >= 0 else None
 
-    def of_gap(self, comparison: Comparison, gap: Gap) -> JsonObject | None:
+    def of_gap(self, comparison: Comparison, gap: Gap) -> Any:
         # Where the solver has no proof, a witness decides the verdict, so it is always sought.
         find = self.find if gap.is_proved else self._search
         return find(gap.path, gap.inner, _values(comparison, gap))
@@ -38,12 +38,13 @@ class Witnesses:
     def _around(self) -> Any:
         return self._examples[0].arguments if self._examples else sample(self._allows)
 
-    def _search(self, path: KeyPath, shape: Shape, values: Iterator[Any]) -> JsonObject | None:
-        allows, refuses = self._allows, self._refuses
+    def _search(self, path: KeyPath, shape: Shape, values: Iterator[Any]) -> Any:
         for value in islice(values, _TRIES):
-            whole = embed(allows, self._around, path, value, shape)
-            if whole is not NOTHING and allows.accepts(whole) and not refuses.accepts(whole):
-                return dict(whole)
+            whole = embed(self._allows, self._around, path, value, shape)
+            if whole is NOTHING or whole is None:  # a null would read as no witness
+                continue
+            if self._allows.accepts(whole) and not self._refuses.accepts(whole):
+                return whole
         return None
 
 
