@@ -66,3 +66,27 @@ def test_an_attribute_keeps_its_meaning_whatever_the_order():
 def test_an_attribute_that_cannot_hold_is_refused(tool, said):
     with pytest.raises(InputError, match=said):
         spec_of({"t": from_yaml(tool)})
+
+
+@pytest.mark.parametrize(
+    "trait",
+    [
+        "confirm: 'Delete {a}?'",
+        "ask: {why: {message: 'Why {a}?', fields: {reason: {type: string}}}}",
+        "rest: 'POST /{a}'",
+        "content: {text: {}}",
+    ],
+)
+@pytest.mark.parametrize("fault", ["properties: 3", "properties: {a: 3}", "required: 3"])
+def test_a_faulty_raw_schema_is_reported_though_a_trait_reads_it(trait, fault):
+    schema = from_yaml("{type: object, properties: {a: {}}}") | from_yaml(fault)
+    with pytest.raises(InputError, match="bad-schema"):
+        spec_of({"t": from_yaml(trait) | {"input_schema": schema, "output_schema": schema}})
+
+
+def test_a_question_may_not_quote_an_optional_input_whose_schema_is_true():
+    tool = from_yaml(
+        "{confirm: 'Delete {a}?', input_schema: {type: object, properties: {a: true}}}"
+    )
+    with pytest.raises(InputError, match="needs a, which may be absent"):
+        spec_of({"t": tool})

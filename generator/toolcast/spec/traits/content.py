@@ -75,8 +75,7 @@ class Content(Trait):
         draft.members["content"] = {kind: _part(draft, kind, d) for kind, d in declared.items()}
         if "paginate" in draft.declared:
             draft.conflict("content", "a page is JSON alone", "Put the text in an output field.")
-        output = draft.result.schema if draft.result else draft.declared.get("output_schema", {})
-        if "content" in output.get("properties", ()):
+        if "content" in draft.output_schema["properties"]:
             message = "over REST, content comes under the name of the output field `content`"
             draft.conflict("content", message, "Rename that field.")
 

@@ -43,7 +43,15 @@ class Draft:
 
     @property
     def input_schema(self) -> JsonObject:
-        return self.arguments.schema if self.arguments else dict(self.declared["input_schema"])
+        if self.arguments:
+            return self.arguments.schema
+        return _outline(self.declared["input_schema"])
+
+    @property
+    def output_schema(self) -> JsonObject:
+        if self.result:
+            return self.result.schema
+        return _outline(self.declared.get("output_schema", {}))
 
     def conflict(self, key: str, message: str, hint: str = "") -> None:
         self.references.document.report((*self.at, key), "conflict", message, hint, key=True)
@@ -71,6 +79,22 @@ class Draft:
             built.added.add(name)
             if required:
                 built.schema.setdefault("required", []).append(name)
+
+
+def _outline(raw: JsonObject) -> JsonObject:
+    """The `properties` and `required` of a raw schema, in the form that declared fields have.
+
+    Traits are read before a raw schema is checked, so anything at all may be under those keys.
+    """
+    properties, required = raw.get("properties"), raw.get("required")
+    if not isinstance(properties, dict):
+        properties = {}
+    return {
+        "properties": {
+            name: schema if isinstance(schema, dict) else {} for name, schema in properties.items()
+        },
+        "required": required if isinstance(required, list) else [],
+    }
 
 
 class Trait:
