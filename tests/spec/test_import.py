@@ -8,6 +8,7 @@ from tests.support.processes import toolcast
 from toolcast.importers.tool_list import import_spec
 from toolcast.pipeline import build
 from toolcast.spec import InputError, parse_spec, read_listing, spec_of_listing
+from toolcast.spec.listing import with_others
 
 TOOL = {"name": "a", "inputSchema": {"type": "object"}}
 TEXT = st.text() | st.sampled_from(
@@ -110,3 +111,13 @@ def test_what_is_changed_is_said_and_an_edited_spec_is_kept(tmp_path):
     out.write_text("edited")
     assert toolcast("import", saved, "--out", out).returncode == 2
     assert out.read_text() == "edited"
+
+
+def test_resources_that_share_a_long_name_each_get_a_key():
+    name = "n" * 200
+    lists = {
+        "resources": [{"name": name, "uri": f"a://{n}"} for n in (1, 2)],
+        "resourceTemplates": [{"name": name, "uriTemplate": f"b://{n}/{{id}}"} for n in (1, 2)],
+    }
+    spec = with_others(spec_of_listing([], "list.json", "demo"), lists, {})
+    assert len({resource.key for resource in spec.resources}) == 4

@@ -39,7 +39,7 @@ def read_others(
             name = given.get("name")
             key = name[:190] if isinstance(name, str) and name else f"#{number}"
             while kind == "resource" and (kind, key) in keys:  # only its URI need be unique
-                key = f"{key[:190]}_{number}"
+                key = f"{key}_{number}"
             try:
                 if (kind, key) in keys or not (isinstance(name, str) and name):
                     raise ValueError("it needs a name of its own")
