@@ -9,7 +9,10 @@ from .values import canonical
 
 
 def quick_check(shape: Shape) -> Callable[[Any], bool]:
-    """The same as `shape.accepts`, which would search an enum of fractions anew for each value."""
+    """The same as `shape.accepts`, but with the enum's values looked up in a set.
+
+    The validator searches an enum of non-integer numbers from the start for each value.
+    """
     if "enum" not in shape.node or has_references(shape.node):
         return shape.accepts
     choices = set(map(canonical, shape.node["enum"]))

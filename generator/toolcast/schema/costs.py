@@ -1,4 +1,8 @@
-"""Which arguments may take long to validate, and refusing by size before any of that work."""
+"""Estimating how long arguments take to validate.
+
+A server validates most arguments on its event loop. `Cost` says which ones may be too slow for
+that, and so go to `validator_process.py`.
+"""
 
 import math
 import re
@@ -14,15 +18,18 @@ from .violations import Skipped, Violation, explain_errors
 # With a look-around or a back-reference, the engine gives up its promise of linear time.
 _BACKTRACKS = re.compile(r"\(\?<?[=!>]|\\[1-9kbB]")
 _SLOW_KEYWORDS = ("uniqueItems", "multipleOf")
-_COLLECTIONS = ("items", "additionalProperties", "patternProperties", "contains", "$ref")
-_TOO_LARGE = ("maxLength", "maxItems", "maxProperties")
-
-
+_COLLECTION_KEYWORDS = ("items", "additionalProperties", "patternProperties", "contains", "$ref")
+_SIZE_KEYWORDS = ("maxLength", "maxItems", "maxProperties")
 _NOTICEABLE_SECONDS = 0.001
 
 
 class Cost:
-    """Whether values of one schema are too slow to validate on a server's event loop."""
+    """Whether values of one schema are too slow to validate on a server's event loop.
+
+    Large values always are. Small ones may use `SLOW_SHARE` of the loop's time: each validation
+    adds to a debt, which passing time pays off. While that debt would take over
+    `SLOW_CREDIT_SECONDS` to pay, small values count as slow too.
+    """
 
     def __init__(self, schema: JsonObject) -> None:
         nodes = [node for _, node in subschemas(schema)]
@@ -32,25 +39,34 @@ class Cost:
             for node in nodes
             for pattern in (node.get("pattern", ""), *node.get("patternProperties", ()))
         )
-        many = limits.MANY_VALUES_BYTES if keywords.intersection(_COLLECTIONS) else math.inf
-        self.slow_from = limits.SLOW_RULE_BYTES if self.has_slow_rule else many
+        self.slow_from = math.inf
         """The size in bytes from which a value may be slow."""
-        self._paid_off_at = -math.inf
+        if self.has_slow_rule:
+            self.slow_from = limits.SLOW_RULE_BYTES
+        elif keywords.intersection(_COLLECTION_KEYWORDS):
+            self.slow_from = limits.MANY_VALUES_BYTES
+        self._debt_ends_at = -math.inf
 
     def is_slow(self, size: int) -> bool:
-        """Even small values count as slow once they have used more than their part of the time."""
-        if self.has_slow_rule and self._paid_off_at > time.monotonic() + limits.SLOW_CREDIT_SECONDS:
+        if (
+            self.has_slow_rule
+            and self._debt_ends_at > time.monotonic() + limits.SLOW_CREDIT_SECONDS
+        ):
             return size > 0
         return size >= self.slow_from
 
     def spend(self, seconds: float) -> None:
+        """Record how long a validation on the event loop took."""
         if seconds > _NOTICEABLE_SECONDS:
-            start = max(self._paid_off_at, time.monotonic())
-            self._paid_off_at = start + seconds / limits.SLOW_SHARE
+            start = max(self._debt_ends_at, time.monotonic())
+            self._debt_ends_at = start + seconds / limits.SLOW_SHARE
 
 
 class SizeCheck:
-    """A schema without its slow rules. `if` goes too, since it may depend on them."""
+    """Finds the parts of a value that are too large, without running the schema's slow rules.
+
+    It skips `if` as well, since a condition may depend on those rules.
+    """
 
     def __init__(self, shape: Shape) -> None:
         self._shape = shape
@@ -59,4 +75,4 @@ class SizeCheck:
 
     def violations(self, value: object) -> list[Violation]:
         found = explain_errors(self._shape, self._validator.iter_errors(value))
-        return list(islice((v for v in found if v.rule in _TOO_LARGE), limits.VIOLATIONS))
+        return list(islice((v for v in found if v.rule in _SIZE_KEYWORDS), limits.VIOLATIONS))

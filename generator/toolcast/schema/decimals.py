@@ -1,4 +1,4 @@
-"""A Decimal is written to JSON as text. This makes it a number where a schema needs one."""
+"""Turning a result's Decimals, which `dumps` writes as strings, into numbers where needed."""
 
 import math
 from collections import deque
@@ -11,20 +11,23 @@ import pydantic_core
 from .defaults import possible_children
 from .shape import Shape
 
-# It opens dataclasses and models as `dumps` does, but leaves a Decimal as it is.
+# This turns dataclasses and models into dicts as `dumps` does, but leaves a Decimal as it is.
 _TO_PYTHON = pydantic_core.SchemaSerializer({"type": "any"})
 
 
 def with_decimals_as_numbers(root: Shape, original: object, written: Any) -> Any:
-    """`written` is the JSON form of `original`. Text stays text if the schema allows that."""
+    """`written` is the JSON form of `original`. A string stays one if the schema allows that."""
     if not (texts := set(_decimal_texts(_TO_PYTHON.to_python(original)))):
         return written
 
     def converted(shapes: list[Shape], value: Any, prefer_text: bool) -> Any:
-        if isinstance(value, dict | list):
-            members = value.items() if isinstance(value, dict) else enumerate(value)
-            done = {k: converted(possible_children(shapes, k), v, prefer_text) for k, v in members}
-            return done if isinstance(value, dict) else list(done.values())
+        def member(step: str | int, item: Any) -> Any:
+            return converted(possible_children(shapes, step), item, prefer_text)
+
+        if isinstance(value, dict):
+            return {name: member(name, item) for name, item in value.items()}
+        if isinstance(value, list):
+            return [member(index, item) for index, item in enumerate(value)]
         if not isinstance(value, str) or value not in texts:
             return value
         if prefer_text and any(shape.accepts(value) for shape in shapes):

@@ -8,8 +8,8 @@ from typing import Any
 from .shape import Shape
 from .values import same
 
-# Keywords through which adding one member can make the whole invalid.
-_ENTANGLING = (
+# Under these keywords, adding a member that is valid by itself can make the whole value invalid.
+_CROSS_MEMBER_KEYWORDS = (
     *("anyOf", "oneOf", "allOf", "not", "if", "enum", "const", "contains", "uniqueItems"),
     *("dependentRequired", "dependentSchemas", "dependencies", "maxProperties"),
     *("propertyNames", "patternProperties"),
@@ -17,6 +17,7 @@ _ENTANGLING = (
 
 
 def with_integers(shapes: list[Shape], value: Any) -> Any:
+    """The value, with each float such as `5.0` made an `int` where the schema asks for one."""
     if not shapes:
         return value
     if isinstance(value, float):
@@ -35,11 +36,17 @@ def with_integers(shapes: list[Shape], value: Any) -> Any:
 
 
 def possible_children(shapes: list[Shape], step: str | int) -> list[Shape]:
-    return list(dict.fromkeys(c for shape in shapes for c in shape.possible_children(step)))
+    """Every shape that may describe one property or item of a value that has one of `shapes`."""
+    children = (child for shape in shapes for child in shape.possible_children(step))
+    return list(dict.fromkeys(children))
 
 
 def with_defaults(shape: Shape | None, value: Any, filling: frozenset[Shape] = frozenset()) -> Any:
-    """Defaults inside a union are left alone: which branch the caller meant is unknown."""
+    """The value, with the default of each absent field filled in.
+
+    Defaults inside a union are left out, because the branch that the caller meant is unknown.
+    `filling` holds the fields whose defaults are being filled in further up.
+    """
     if shape is None or not isinstance(value, dict | list):
         return value
     if isinstance(value, list):
@@ -53,11 +60,13 @@ def with_defaults(shape: Shape | None, value: Any, filling: frozenset[Shape] = f
 
 
 def spellings(root: Shape | None, value: Any) -> Iterator[Any]:
-    """The ways to write a value that has its defaults, by leaving out some of those defaults.
+    """The ways in which a caller could have written a value whose defaults are filled in.
 
-    The first leaves out all, and the second none. Then come those that are nearest to either.
+    They differ in which of the fields that equal their defaults are left out. The first leaves out
+    all of them and the second none. Then come those that differ from these two by one field, by
+    two, and so on.
     """
-    found: dict[Shape, None] = {}
+    at_default: dict[Shape, None] = {}  # an ordered set, which the first `written` fills
 
     def written(shape: Shape | None, value: Any, kept: set[Shape]) -> Any:
         if shape is None or not isinstance(value, dict | list):
@@ -68,13 +77,13 @@ def spellings(root: Shape | None, value: Any) -> Iterator[Any]:
         for name, default in shape.defaults.items():
             child = shape.properties[name]
             if name in value and same(value[name], with_defaults(child, default)):
-                found[child] = None
+                at_default[child] = None
                 if child not in kept:
                     del members[name]
         return members
 
     yield written(root, value, set())
-    fields = list(found)
+    fields = list(at_default)
     for count in range(len(fields) // 2 + 1):
         for chosen in map(set, combinations(fields, count)):
             yield written(root, value, set(fields) - chosen)
@@ -84,13 +93,15 @@ def spellings(root: Shape | None, value: Any) -> Iterator[Any]:
 
 def defaults_may_clash(root: Shape) -> bool:
     """Whether a default could turn a valid call into an invalid one, as under `oneOf`."""
+    return any(_ties_members(shape) and _holds_defaults(shape) for _, shape in root.walk())
 
-    def has_defaults(shape: Shape) -> bool:
-        below = [shape, *(s for _, child in shape.members() for _, s in child.walk())]
-        return any(s.defaults for s in below)
 
-    return any(
-        has_defaults(shape)
-        for _, shape in root.walk()
-        if shape.has(*_ENTANGLING) or sum("properties" in part.node for part in shape.parts) > 1
-    )
+def _ties_members(shape: Shape) -> bool:
+    """Whether a member's own schema is not all that decides if it may be added."""
+    parts_with_properties = sum("properties" in part.node for part in shape.parts)
+    return shape.has(*_CROSS_MEMBER_KEYWORDS) or parts_with_properties > 1
+
+
+def _holds_defaults(shape: Shape) -> bool:
+    below = (each for _, child in shape.members() for _, each in child.walk())
+    return bool(shape.defaults) or any(each.defaults for each in below)

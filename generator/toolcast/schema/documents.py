@@ -1,4 +1,4 @@
-"""JSON Schema documents: compiling one, and finding one's way around it."""
+"""JSON Schemas as plain dicts: compiling them, visiting their subschemas, and writing paths."""
 
 from __future__ import annotations
 
@@ -15,9 +15,11 @@ if TYPE_CHECKING:
 
 Schema: TypeAlias = JsonObject | bool
 
+# The value of each of these keywords maps names to schemas.
 SCHEMA_MAPS = frozenset(
     {"properties", "patternProperties", "dependentSchemas", "dependencies", "$defs", "definitions"}
 )
+# The value of each of these is a schema or a list of schemas.
 SCHEMA_HOLDERS = frozenset(
     {"items", "prefixItems", "additionalItems", "unevaluatedItems", "contains", "propertyNames"}
     | {"additionalProperties", "unevaluatedProperties", "contentSchema"}
@@ -25,8 +27,8 @@ SCHEMA_HOLDERS = frozenset(
 )
 # For every validator: formats are asserted, nothing is fetched, and errors quote no value.
 _OPTIONS: dict[str, Any] = {"validate_formats": True, "offline": True, "mask": "the value"}
-_CLASS = re.compile(r"\\.|\[(?:\\.|[^\]\\])*\]")
-# `[\w-.]` is everywhere in JavaScript, though only outside Unicode mode is its dash plain.
+_ESCAPE_OR_CLASS = re.compile(r"\\.|\[(?:\\.|[^\]\\])*\]")
+# The dash in `[\w-.]`. JavaScript takes it literally, except in Unicode mode, where it is an error.
 LOOSE_DASH = re.compile(r"(?<=[^\\]\\[wdsWDS])-(?!\])")
 
 
@@ -51,12 +53,16 @@ def known_formats() -> frozenset[str]:
 
 
 def plain_dashes(pattern: str) -> str:
-    """The same pattern, in a form that stricter engines take. Only a class is touched."""
-    return _CLASS.sub(lambda found: LOOSE_DASH.sub(r"\\-", found[0]), pattern)
+    """The same pattern with each `LOOSE_DASH` in a class escaped, as stricter engines need."""
+    return _ESCAPE_OR_CLASS.sub(lambda found: LOOSE_DASH.sub(r"\\-", found[0]), pattern)
 
 
 def dialect_of(schema: Schema) -> JsonObject:
-    """The `$schema` that applies, if any. Older servers use draft-07's tuples without one."""
+    """`{"$schema": ...}` for the dialect that applies, or `{}` for the default one.
+
+    Older servers write draft-07's tuples without naming that draft, so a list under `items` counts
+    as naming it.
+    """
     if isinstance(schema, dict) and "$schema" in schema:
         return {"$schema": schema["$schema"]}
     if any(isinstance(node.get("items"), list) for _, node in subschemas(schema)):
@@ -65,7 +71,7 @@ def dialect_of(schema: Schema) -> JsonObject:
 
 
 def as_compiled(schema: Schema) -> Schema:
-    """With its dialect named, and its patterns in the form that the engine takes."""
+    """A schema as the validator is given it: with its dialect named and its patterns escaped."""
     if any(LOOSE_DASH.search(str(node.get("pattern"))) for _, node in subschemas(schema)):
         schema = copy.deepcopy(schema)
         for _, node in subschemas(schema):
@@ -99,13 +105,14 @@ def is_bare(schema: JsonObject) -> bool:
 
 
 def has_references(schema: Schema) -> bool:
-    """Whether any part of it means something only within its whole document."""
+    """Whether a schema holds a reference, and so cannot be used apart from its document."""
     return any("$ref" in node or "$dynamicRef" in node for _, node in subschemas(schema))
 
 
 def rebased(schema: JsonObject, at: str) -> JsonObject:
-    """A copy whose references still hold when it is placed at a pointer in another document."""
+    """A copy to embed in another document at the pointer `at`, with its references adjusted."""
     moved = copy.deepcopy(schema)
+    # One dict may stand in several places, and must be changed only once.
     for node in {id(node): node for _, node in subschemas(moved)}.values():
         reference = node.get("$ref")
         if isinstance(reference, str) and (reference == "#" or reference.startswith("#/")):
@@ -115,11 +122,12 @@ def rebased(schema: JsonObject, at: str) -> JsonObject:
 
 
 def close(node: JsonObject) -> None:
-    """Allow an object only the properties that it, or a part of it, declares."""
+    """Change an object's schema so that it refuses undeclared properties."""
     node["unevaluatedProperties" if "allOf" in node else "additionalProperties"] = False
 
 
 def pointer(path: Iterable[str | int]) -> str:
+    """A path as a JSON Pointer."""
     return "".join("/" + str(step).replace("~", "~0").replace("/", "~1") for step in path)
 
 

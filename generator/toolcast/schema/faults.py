@@ -1,4 +1,4 @@
-"""Whether a schema can be enforced at all, and where it goes wrong if not."""
+"""Checking that a JSON Schema compiles, and saying where it goes wrong if it does not."""
 
 from dataclasses import dataclass
 
@@ -23,6 +23,7 @@ class Fault:
 
 
 def find_fault(schema: JsonObject, *, of_any_type: bool = False) -> Fault | None:
+    """The first reason why a schema cannot be enforced. Its root may have to be an object."""
     if _height(schema) > SCHEMA_DEPTH:
         return Fault((), f"the schema is nested over {SCHEMA_DEPTH} levels deep")
     if is_bare(schema) and not of_any_type:
@@ -30,20 +31,21 @@ def find_fault(schema: JsonObject, *, of_any_type: bool = False) -> Fault | None
     try:
         compile_schema(schema)
     except jsonschema_rs.ValidationError as error:
-        return _dangling(schema) or _explained(error)
+        return _broken_reference(schema) or _explained(error)
     except ValueError as error:
         return Fault((), cut(str(error), 200))
     return None
 
 
 def _height(value: object) -> int:
-    members = (
-        value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
-    )
-    return 1 + max(map(_height, members), default=0)
+    if isinstance(value, dict):
+        value = list(value.values())
+    if not isinstance(value, list):
+        return 1
+    return 1 + max(map(_height, value), default=0)
 
 
-def _dangling(schema: JsonObject) -> Fault | None:
+def _broken_reference(schema: JsonObject) -> Fault | None:
     for path, node in subschemas(schema):
         reference = node.get("$ref")
         if not isinstance(reference, str):

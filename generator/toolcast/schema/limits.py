@@ -1,4 +1,4 @@
-"""How much work goes into explaining or repairing a value. docs/limits.md lists these."""
+"""Limits on the work of validating, explaining and repairing a value. See docs/limits.md."""
 
 VIOLATIONS = 20
 ECHO_CHARS = 60
@@ -10,7 +10,7 @@ SMALL_INPUT_DEPTH = 16
 # From these sizes, arguments are validated in another process. `costs.py` says which applies.
 SLOW_RULE_BYTES = 2_048
 MANY_VALUES_BYTES = 256 * 1024
-# So are smaller ones, for as long as they have taken over this share of the time, on average.
+# Smaller ones go there too while validating them takes over this share of the event loop's time.
 SLOW_SHARE = 0.01
 SLOW_CREDIT_SECONDS = 10
 PATTERN_STEPS = 1_000_000  # the engine's own limit on backtracking

@@ -1,4 +1,4 @@
-"""Reading regular expressions: anchors, dialects, and strings that match."""
+"""Analysing regular expressions: their anchors, their portability, and strings that match."""
 
 import importlib
 import random
@@ -10,6 +10,7 @@ from typing import Any
 
 from .documents import LOOSE_DASH, plain_dashes
 
+# One piece of a pattern: an escape, a character class, the opening of a group, or a character.
 _TOKEN = re.compile(
     r"\\[pP]\{[^}]*\}|\\.|\[(?:\\.|[^\]\\])*\]|\(\?(?:<[=!]|P?<\w+>|[a-z-]*[:=!>)])|.", re.DOTALL
 )
@@ -18,30 +19,42 @@ _ALPHABET = (
 )
 _CATEGORIES = {"DIGIT": r"\d", "WORD": r"\w", "SPACE": r"\s"}
 _LONGEST = 100_000
+_FEW_REPEATS = 8
 
 
 def is_anchored(pattern: str) -> bool:
-    return _anchored(_TOKEN.findall(pattern), "^", 0) and _anchored(
-        _TOKEN.findall(pattern), "$", -1
-    )
+    """Whether a pattern must match the whole string, and not just a part of it."""
+    tokens = _TOKEN.findall(pattern)
+    return _has_anchor(tokens, "^", 0) and _has_anchor(tokens, "$", -1)
 
 
-def _anchored(tokens: list[str], anchor: str, end: int) -> bool:
-    """Whether every alternative has the anchor at that end, perhaps inside a group."""
-    branches: list[list[list[str]]] = [[]]
+def _has_anchor(tokens: list[str], anchor: str, index: int) -> bool:
+    """Whether every alternative has the anchor at that index, perhaps inside a group."""
+    for terms in _alternatives(tokens):
+        term = terms[index] if terms else []
+        is_group = len(term) > 2
+        if term != [anchor] and not (is_group and _has_anchor(term[1:-1], anchor, index)):
+            return False
+    return True
+
+
+def _alternatives(tokens: list[str]) -> list[list[list[str]]]:
+    """Split at each top-level `|`, and then into terms. A term is one token or a whole group."""
+    alternatives: list[list[list[str]]] = [[]]
     depth = 0
     for token in tokens:
         if depth == 0 and token == "|":
-            branches.append([])
+            alternatives.append([])
             continue
+        terms = alternatives[-1]
         if depth == 0:
-            branches[-1].append([])
-        branches[-1][-1].append(token)
-        depth += (token[0] == "(") - (token[-1] == ")" and token[0] != "\\")
-    edges = [branch[end] if branch else [] for branch in branches]
-    return all(
-        edge == [anchor] or (len(edge) > 2 and _anchored(edge[1:-1], anchor, end)) for edge in edges
-    )
+            terms.append([])
+        terms[-1].append(token)
+        if token.startswith("("):
+            depth += 1
+        if token.endswith(")") and not token.startswith("\\"):
+            depth -= 1
+    return alternatives
 
 
 def dialect_problem(pattern: str) -> str | None:
@@ -50,17 +63,27 @@ def dialect_problem(pattern: str) -> str | None:
     for token in _TOKEN.findall(pattern):
         if token in (r"\b", r"\B"):
             return f"{token} counts non-ASCII letters in some engines only"
-        flags = re.fullmatch(r"\(\?([a-z-]+[:)]|P<\w+>|>)", token)
-        follows = (token == "+" and previous in ("+", "*", "?", "}")) or (
-            previous in (r"\x", r"\p", r"\P") and (token == "{") == (previous == r"\x")
-        )
-        in_class = token[0] == "[" and (
-            token.startswith("[[:") or "&&" in token or LOOSE_DASH.search(token)
-        )
-        if flags or follows or in_class or token in (r"\A", r"\Z", r"\z"):
-            return f"{previous * follows}{token} is not ECMA-262 in Unicode mode"
+        if _is_foreign_pair(previous, token):
+            return f"{previous}{token} is not ECMA-262 in Unicode mode"
+        if _is_foreign(token):
+            return f"{token} is not ECMA-262 in Unicode mode"
         previous = token
     return None
+
+
+def _is_foreign(token: str) -> bool:
+    """Whether only other dialects have a token, as with inline flags or POSIX classes."""
+    if token.startswith("["):
+        return token.startswith("[[:") or "&&" in token or bool(LOOSE_DASH.search(token))
+    return bool(re.fullmatch(r"\\[AZz]|\(\?([a-z-]+[:)]|P<\w+>|>)", token))
+
+
+def _is_foreign_pair(first: str, second: str) -> bool:
+    if first == r"\x":  # as in \x{41}
+        return second == "{"
+    if first in (r"\p", r"\P"):  # as in \pL
+        return second != "{"
+    return first in ("+", "*", "?", "}") and second == "+"  # a possessive quantifier
 
 
 def has_lookaround(pattern: str) -> bool:
@@ -76,7 +99,10 @@ def has_backreference(pattern: str) -> bool:
 
 
 def matching(pattern: str, least: int, most: int) -> Iterator[str]:
-    """Strings that probably match, shortest first, always the same ones. The caller checks them."""
+    """Strings that probably match, with lengths that aim at the range from `least` to `most`.
+
+    The shortest comes first, and every run gives the same ones. The caller must check them.
+    """
     try:
         with warnings.catch_warnings(action="ignore"):
             # The standard library's parser has no public name.
@@ -85,16 +111,24 @@ def matching(pattern: str, least: int, most: int) -> Iterator[str]:
             )
     except (re.error, OverflowError, RecursionError):
         return
-    stretches = [0, 1, *(n - shorter for n in (least, most) for shorter in range(8)), 2, 3, 5, 8]
-    for seed, stretch in enumerate(n for n in stretches if 0 <= n <= _LONGEST):
-        yield _Writer(seed, stretch).write(tree)
+    # The pattern's fixed parts take up some of the length, so also aim a little below each bound.
+    near_bounds = [length - fixed for length in (least, most) for fixed in range(8)]
+    extra_repeats = [n for n in (0, 1, *near_bounds, 2, 3, 5, 8) if 0 <= n <= _LONGEST]
+    for seed, extra in enumerate(extra_repeats):
+        yield _Writer(seed, extra).write(tree)
 
 
 class _Writer:
-    def __init__(self, seed: int, stretch: int) -> None:
+    """Writes one string for a parsed pattern. With seed 0, it takes the first of every choice.
+
+    `extra_repeats` is how far quantifiers go beyond their minimum. A small number applies to each
+    quantifier, and a large one is shared among them.
+    """
+
+    def __init__(self, seed: int, extra_repeats: int) -> None:
         self._random = random.Random(seed) if seed else None
-        self._spare = stretch
-        self._each = stretch if stretch < 9 else 0
+        self._extra_left = extra_repeats
+        self._extra_for_each = extra_repeats if extra_repeats <= _FEW_REPEATS else 0
         self._written = 0
 
     def _pick(self, options: Any) -> Any:
@@ -113,21 +147,22 @@ class _Writer:
             case "ANY" | "NOT_LITERAL":
                 return "b" if value == ord("a") else str(self._pick(_ALPHABET))
             case "IN":
-                return str(self._pick(_members(value)))
+                return str(self._pick(_class_members(value)))
             case "BRANCH":
                 return self.write(self._pick(value[1]))
             case "SUBPATTERN":
                 return self.write(value[-1])
             case "MAX_REPEAT" | "MIN_REPEAT":
                 least, most, body = value
-                more = min(most - least, self._each or self._spare)
-                self._spare -= min(more, self._spare)
+                more = min(most - least, self._extra_for_each or self._extra_left)
+                self._extra_left -= min(more, self._extra_left)
                 count = min(least + more, _LONGEST) if self._written < _LONGEST else 0
                 return "".join(self.write(body) for _ in range(count))
         return ""
 
 
-def _members(items: Any) -> list[str]:
+def _class_members(items: Any) -> list[str]:
+    """Some of the characters that a parsed character class matches."""
     found: list[str] = []
     for kind, value in items:
         if str(kind) == "LITERAL":

@@ -1,4 +1,8 @@
-"""Taking from a larger value just what a schema declares, and leaving out what breaks it."""
+"""Picking the fields that a schema declares out of a larger value, such as an API's answer.
+
+Undeclared fields are dropped. An invalid field is left out if it is optional, and is a `FieldError`
+if it is required.
+"""
 
 from collections.abc import Callable, Iterator, Mapping
 from functools import lru_cache
@@ -21,7 +25,7 @@ class FieldError(ValueError):
 
 
 class _Layout:
-    """What some shapes, which all apply to one value, declare of its members."""
+    """The members that are declared by one or more shapes, which all apply to the same value."""
 
     def __init__(self, *shapes: Shape) -> None:
         self._shapes = shapes
@@ -29,32 +33,36 @@ class _Layout:
         required = {name for shape in shapes for name in shape.required}
         self.fields = [(name, child, name in required) for name, child in self.names.items()]
         others = [shape.get("additionalProperties") for shape in shapes]
-        is_free = not any(shape.has("properties", "patternProperties") for shape in shapes)
-        self.takes_anything = (is_free or True in others) and False not in others
+        has_keys = any(shape.has("properties", "patternProperties") for shape in shapes)
+        self.takes_anything = (not has_keys or True in others) and False not in others
+        """Whether keys that no schema describes are kept."""
         self.takes_others = self.takes_anything or any(
             shape.extra or shape.has("patternProperties") for shape in shapes
         )
+        """Whether any key besides the declared properties may be kept."""
 
     def child(self, step: str | int) -> Shape | None:
         return next((child for shape in self._shapes if (child := shape.child(step))), None)
 
 
-_layout = lru_cache(maxsize=4096)(_Layout)
+_cached_layout = lru_cache(maxsize=4096)(_Layout)
 
 
-def _forms(*chain: Shape) -> Iterator[tuple[Shape, ...]]:
-    """Each way down through a union and the unions within it."""
+def _branches(*chain: Shape) -> Iterator[tuple[Shape, ...]]:
+    """Each innermost branch of a union, preceded by the unions that it lies in."""
     if not chain[-1].variants:
         yield chain
     for variant in chain[-1].variants:
         if variant not in chain:
-            yield from _forms(*chain, variant)
+            yield from _branches(*chain, variant)
 
 
 class Projection:
-    """`sources` is keyed by pointers into the schema. Any other field comes from its own name.
+    """Picks one result out of a value.
 
-    `rows` is the field that holds a page. It is never left out, since the cursor moves past it.
+    `sources` says where fields come from, by their pointers into the schema. Any other field comes
+    from the member of the same name. `rows` is the field that holds a page of a list. It is never
+    left out, because the cursor would move past its rows.
     """
 
     def __init__(self, sources: Mapping[str, Source] = {}, rows: str | None = None) -> None:
@@ -63,9 +71,9 @@ class Projection:
         self._left_out: list[KeyPath] = []
 
     def result(self, shape: Shape, value: Any, report_in: str) -> JsonObject:
-        """The field `report_in` lists the optional fields that were invalid."""
+        """The picked result. Its field `report_in` lists the optional fields that were invalid."""
         is_object = isinstance(value, dict) or value is None
-        if not (is_object or self._sources.keys() & {s.at for s in shape.properties.values()}):
+        if not is_object and not self._has_sources(_cached_layout(shape)):
             raise FieldError("it is not an object")
         if isinstance(value, dict) and report_in in shape.properties:
             value = {name: item for name, item in value.items() if name != report_in}
@@ -77,13 +85,16 @@ class Projection:
             result[report_in] = names
         return result
 
+    def _has_sources(self, layout: _Layout) -> bool:
+        return any(child.at in self._sources for child in layout.names.values())
+
     def _value(self, shape: Shape, given: Any, path: KeyPath) -> Any:
         if given is UNREADABLE:
             raise FieldError(f"{dotted(path)} cannot be read with its `from`")
         if shape.variants:
             value = self._best_variant(shape, given, path)
         elif shape.properties or isinstance(given, (dict, list)):
-            value = self._select(_layout(shape), given, path)
+            value = self._select(_cached_layout(shape), given, path)
         else:
             value = given
         if shape.accepts(value):
@@ -95,27 +106,27 @@ class Projection:
         raise FieldError(f"{dotted(path) or 'the result'}{below} {found.expected}")
 
     def _best_variant(self, shape: Shape, given: Any, path: KeyPath) -> Any:
-        """Of the forms that a union allows, the one that keeps the most."""
-        best, most, left_out = given, -1, self._left_out
-        kept: list[KeyPath] = []
-        for form in _forms(shape):
+        """The value as picked by the branch of a union that keeps the most of it."""
+        left_out_before = self._left_out
+        best, best_size = given, -1
+        left_out_by_best: list[KeyPath] = []
+        for branch in _branches(shape):
             self._left_out = []
             try:
-                value = self._select(_layout(*form), given, path)
+                value = self._select(_cached_layout(*branch), given, path)
             except FieldError:
                 continue
-            if all(each.accepts(value) for each in form) and len(dumps(value)) > most:
-                best, most, kept = value, len(dumps(value)), self._left_out
-        self._left_out = left_out + kept
-        if most < 0 and given is not None:
+            is_valid = all(each.accepts(value) for each in branch)
+            if is_valid and (size := len(dumps(value))) > best_size:
+                best, best_size, left_out_by_best = value, size, self._left_out
+        self._left_out = left_out_before + left_out_by_best
+        if best_size < 0 and given is not None:
             raise FieldError(f"{dotted(path) or 'the result'} fits none of the allowed forms")
         return best
 
     def _select(self, layout: _Layout, given: Any, path: KeyPath) -> Any:
         # With sources, an object can be made from a list or any other value.
-        if isinstance(given, dict) or (
-            given is not None and any(child.at in self._sources for _, child, _ in layout.fields)
-        ):
+        if isinstance(given, dict) or (given is not None and self._has_sources(layout)):
             return self._object(layout, given, path)
         if not isinstance(given, list):
             return given
@@ -127,21 +138,26 @@ class Projection:
         return self._value(shape, item, path) if shape else item
 
     def _object(self, layout: _Layout, given: Any, path: KeyPath) -> JsonObject:
-        result, named = {}, given if isinstance(given, dict) else {}
+        members = given if isinstance(given, dict) else {}
+        result = {}
         for name, child, is_required in layout.fields:
             source = self._sources.get(child.at)
-            found = source(given) if source else named.get(name)
+            found = source(given) if source else members.get(name)
             if is_required or (name == self._rows and not path and found is not None):
                 result[name] = self._value(child, found, (*path, name))
             elif found is not None:
                 count = len(self._left_out)
                 try:
                     result[name] = self._value(child, found, (*path, name))
-                except FieldError:
+                except FieldError:  # list the field itself, in place of any inside it
                     self._left_out[count:] = [(*path, name)]
-        for name in (n for n in named if n not in layout.names) if layout.takes_others else ():
+        if not layout.takes_others:
+            return result
+        for name, found in members.items():
+            if name in layout.names:
+                continue
             if other := layout.child(name):
-                result[name] = self._value(other, named[name], (*path, "*"))
+                result[name] = self._value(other, found, (*path, "*"))
             elif layout.takes_anything:
-                result[name] = named[name]
+                result[name] = found
         return result

@@ -1,4 +1,4 @@
-"""Repairing a failed call, for hosts that send `"12"` for 12 or null for absent."""
+"""Repairing invalid arguments, for hosts that send `"12"` for 12 or null for an absent value."""
 
 import re
 from decimal import Decimal
@@ -16,25 +16,26 @@ BOOLEANS |= {word: False for word in ("false", "no", "off", "0")}
 
 
 class Repair:
-    """One walk over the declared types. It stops looking after `REPAIR_VALUES` values.
+    """One attempt to repair a value. It stops looking after `REPAIR_VALUES` values.
 
-    The two options are guesses that suit a read tool only. `drop_empty` takes "" for an absent
-    value. `spell_integers` takes 417 for "417", though the host may have been given "0417".
+    The two options are guesses, which are safe only for a tool that reads. `drop_empty` treats ""
+    as an absent value. `spell_integers` turns 417 into "417", though the model may have written
+    "0417".
     """
 
     def __init__(self, *, drop_empty: bool, spell_integers: bool) -> None:
         self._drop_empty = drop_empty
         self._spell_integers = spell_integers
         self._budget = limits.REPAIR_VALUES
-        self._members = cache(_members_by_reading)
+        self._enum_strings = cache(_enum_strings)
 
     def value(self, shapes: list[Shape], value: Any) -> Any:
         if not shapes:
             return value
         if isinstance(value, str):
-            value = _decoded(shapes, value)
+            value = _parsed_as_json(shapes, value)
         elif isinstance(value, int | float) and not any(s.accepts(value) for s in shapes):
-            return self._spelled(shapes, value)
+            return self._as_string(shapes, value)
         if not isinstance(value, dict | list) or len(value) > self._budget:
             return value
         self._budget -= len(value)
@@ -42,12 +43,12 @@ class Repair:
             return self._object(shapes, value)
         return [self.value(possible_children(shapes, i), item) for i, item in enumerate(value)]
 
-    def _spelled(self, shapes: list[Shape], value: float) -> Any:
-        """The text that a host has turned into a number or a boolean, if it can be told."""
-        reading = str(value).lower() if isinstance(value, bool) else Decimal(repr(value))
-        members = {text for shape in shapes for text in self._members(shape).get(reading, ())}
-        if members:
-            return members.pop() if len(members) == 1 else value
+    def _as_string(self, shapes: list[Shape], value: float) -> Any:
+        """The string that a host turned into this number or boolean, if only one is possible."""
+        key = str(value).lower() if isinstance(value, bool) else Decimal(repr(value))
+        choices = {text for shape in shapes for text in self._enum_strings(shape).get(key, ())}
+        if choices:
+            return choices.pop() if len(choices) == 1 else value
         # From 2^53 on, a host written in JavaScript has rounded the number.
         is_exact = type(value) is int and abs(value) < 2**53
         wants_text = any(s.types and "string" in s.types for s in shapes)
@@ -68,7 +69,7 @@ class Repair:
 
 
 def from_text(shape: Shape, text: str) -> Any:
-    """The value that a variable, a flag or a header spells, or the text if it spells none."""
+    """Parse a variable, a flag or a header as the shape's type. Text that fails stays text."""
     if shape.types is None or "string" in shape.types:
         return text
     word = text.strip()
@@ -77,16 +78,17 @@ def from_text(shape: Shape, text: str) -> Any:
     if "array" in shape.types and not word.startswith("["):
         items = [item.strip() for item in word.split(",") if item.strip()]
         return [from_text(shape.items, item) for item in items] if shape.items else items
-    return _decoded([shape], word)
+    return _parsed_as_json([shape], word)
 
 
-def _members_by_reading(shape: Shape) -> dict[Decimal | str, list[str]]:
-    """The strings of an enum, each under the number that it spells, or else under itself."""
+def _enum_strings(shape: Shape) -> dict[Decimal | str, list[str]]:
+    """The strings of an enum. One such as "1.0" is keyed by its number, and any other by itself."""
     found: dict[Decimal | str, list[str]] = {}
-    for choice in (choice for form in shape.alternatives for choice in form.choices or ()):
-        if isinstance(choice, str):
-            reading = Decimal(choice) if _NUMBER.fullmatch(choice) else choice
-            found.setdefault(reading, []).append(choice)
+    for alternative in shape.alternatives:
+        for choice in alternative.choices or ():
+            if isinstance(choice, str):
+                key = Decimal(choice) if _NUMBER.fullmatch(choice) else choice
+                found.setdefault(key, []).append(choice)
     return found
 
 
@@ -95,7 +97,8 @@ def _is_optional(shapes: list[Shape], name: str) -> bool:
     return bool(declaring) and not any(name in form.required for form in declaring)
 
 
-def _decoded(shapes: list[Shape], text: str) -> Any:
+def _parsed_as_json(shapes: list[Shape], text: str) -> Any:
+    """The JSON value in a string, if the shapes want its type and not a string. Else the string."""
     if any(shape.types is None or "string" in shape.types for shape in shapes):
         return text
     try:

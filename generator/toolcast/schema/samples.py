@@ -1,23 +1,28 @@
-"""Values that fit a schema, for probes and for the calls that show a breaking change."""
+"""Making up values that fit a schema, for probes and for calls that show a breaking change.
+
+The generators here propose likely candidates, and `samples` keeps those that the validator accepts.
+The search is bounded, so it may find nothing though a valid value exists.
+"""
 
 import math
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import cycle, islice
 from typing import Any
 
 from .patterns import matching
 from .shape import Shape
-from .values import KeyPath
+from .values import JsonObject, KeyPath
 
 NOTHING: Any = object()
-"""Stands where no value could be found."""
+"""Returned when no value was found. None cannot say that, since null is a value."""
 
 LONGEST_TEXT = 1_000_000
 LONGEST_LIST = 10_000
 _DEPTH = 8
 _VISITS = 500
+_FEW = 12  # how many properties, values or items are tried where there could be any number
 _TYPES = ("string", "integer", "number", "boolean", "object", "array", "null")
 _FORMATS = {
     "date": "2030-01-02",
@@ -39,7 +44,7 @@ _FORMATS = {
 
 @dataclass(frozen=True)
 class _Search:
-    """Bounds one search, which would take for ever in a recursive schema that nothing fits."""
+    """Limits one search, which would never end in a recursive schema that nothing fits."""
 
     depth: int = 0
     visits: Counter[Shape] = field(default_factory=Counter)
@@ -49,6 +54,7 @@ class _Search:
 
 
 def sample(shape: Shape | None, search: _Search | None = None) -> Any:
+    """The plainest valid value, or NOTHING. Without a shape, anything is valid."""
     return next(samples(shape, search), NOTHING) if shape else "a"
 
 
@@ -58,24 +64,34 @@ def samples(shape: Shape, search: _Search | None = None) -> Iterator[Any]:
 
 
 def embed(shape: Shape, around: Any, path: KeyPath, value: Any, target: Shape) -> Any:
-    """`around`, or else a sample, with `value` at the path and target that `walk` gave."""
+    """A copy of `around` that has `value` at `path`, or NOTHING if none can be made.
+
+    `path` and `target` are a pair from `shape.walk()`. Wherever `around` lacks a valid object or
+    list on that path, a sample is used.
+    """
     if not path or value is NOTHING:
         return value
     step = path[0]
-    holders = [(form, child) for form in shape.alternatives for child in form.members_at(step)]
-    if not holders:
+    options = [
+        (parent, child) for parent in shape.alternatives for child in parent.members_at(step)
+    ]
+    if not options:
         return NOTHING
-    form, child = next((h for h in holders if target.at.startswith(h[1].at)), holders[0])
-    is_list = isinstance(step, int) or child is form.items
-    if not (isinstance(around, list if is_list else dict) and form.accepts(around)):
-        fitting = (v for v in samples(form) if isinstance(v, list if is_list else dict))
-        around = next(fitting, [] if is_list else {})
-    if is_list:
-        index = step if isinstance(step, int) else len(form.prefix)
-        around = [*around, *(sample(form.child(i)) for i in range(len(around), index + 1))]
+    towards_target = (
+        (parent, child) for parent, child in options if target.at.startswith(child.at)
+    )
+    parent, child = next(towards_target, options[0])
+    container = list if isinstance(step, int) or child is parent.items else dict
+    if not (isinstance(around, container) and parent.accepts(around)):
+        around = next(
+            (each for each in samples(parent) if isinstance(each, container)), container()
+        )
+    if container is list:
+        index = step if isinstance(step, int) else len(parent.prefix)
+        around = [*around, *(sample(parent.child(i)) for i in range(len(around), index + 1))]
         around[index] = embed(child, around[index], path[1:], value, target)
         return NOTHING if any(item is NOTHING for item in around) else around
-    name = str(step) if step in form.properties else "key"
+    name = str(step) if step in parent.properties else "key"
     inner = embed(child, around.get(name, NOTHING), path[1:], value, target)
     return NOTHING if inner is NOTHING else {**around, name: inner}
 
@@ -84,8 +100,8 @@ def _candidates(shape: Shape, search: _Search) -> Iterator[Any]:
     search.visits[shape] += 1
     if search.depth > _DEPTH or search.visits[shape] > _VISITS or shape.forbidden:
         return
-    examples = shape.get("examples")
-    yield from examples if isinstance(examples, list) else ()
+    if isinstance(examples := shape.get("examples"), list):
+        yield from examples
     if shape.choices is not None:
         yield from shape.choices
         return
@@ -129,7 +145,7 @@ def _strings(shape: Shape) -> Iterator[str]:
 
 def _numbers(shape: Shape) -> Iterator[float]:
     keywords = ("minimum", "exclusiveMinimum", "maximum", "exclusiveMaximum")
-    edges = [edge for k in keywords if type(edge := shape.get(k)) in (int, float)]
+    edges = [edge for edge in map(shape.get, keywords) if type(edge) in (int, float)]
     step = shape.get("multipleOf", 1)
     yield from (1, *edges, 0, 2, -1, 0.5, step)
     for edge in edges:
@@ -140,21 +156,24 @@ def _numbers(shape: Shape) -> Iterator[float]:
 
 
 def _objects(shape: Shape, search: _Search) -> Iterator[Any]:
-    def filled(names: Any, form: Shape) -> Any:
-        values = {name: sample(shape.child(name) or form.child(name), search) for name in names}
+    def filled(names: Iterable[str], branch: Shape) -> JsonObject:
+        values = {name: sample(shape.child(name) or branch.child(name), search) for name in names}
         return {name: value for name, value in values.items() if value is not NOTHING}
 
-    least = filled(sorted(shape.required), shape)
-    yield least
-    for variant in (v for part in shape.alternatives for v in part.variants):
-        chosen = least | filled(sorted(variant.required), variant)
-        yield chosen
-        yield from (chosen | filled([name], shape) for name in islice(shape.properties, 12))
-    yield least | filled(shape.properties, shape)
-    # One property at a time, breadth first, so that the first few already touch them all.
-    for start, stop in ((0, 1), (1, 12)):
+    minimal = filled(sorted(shape.required), shape)
+    yield minimal
+    for alternative in shape.alternatives:
+        for variant in alternative.variants:
+            for_variant = minimal | filled(sorted(variant.required), variant)
+            yield for_variant
+            for name in islice(shape.properties, _FEW):
+                yield for_variant | filled([name], shape)
+    yield minimal | filled(shape.properties, shape)
+    # Give each property one value before giving any a second, so that all of them come up early.
+    for start, stop in ((0, 1), (1, _FEW)):
         for name, child in shape.properties.items():
-            yield from ({**least, name: v} for v in islice(samples(child, search), start, stop))
+            for value in islice(samples(child, search), start, stop):
+                yield minimal | {name: value}
     if not shape.properties:
         count = min(max(1, int(shape.get("minProperties", 1))), LONGEST_LIST)
         yield filled([f"key{number or ''}" for number in range(count)], shape)
@@ -168,14 +187,14 @@ def _arrays(shape: Shape, search: _Search) -> Iterator[Any]:
     if least == 0:
         yield []
     source = samples(shape.items, search) if shape.items else iter(("a", 1, True))
-    items: list[Any] = []
+    distinct: list[Any] = []
     for length in (max(least, 1), 2, least, most):
         needed = max(0, length - len(head))
-        wanted = min(needed, 12) if shape.get("uniqueItems") else 1
-        for item in source if len(items) < wanted else ():
-            items += [item] if item not in items else []
-            if len(items) >= wanted:
-                break
-        if needed <= LONGEST_LIST and (items or not needed):
-            yield head + [items[index % len(items)] for index in range(needed)]
-    yield from (head + [item] * max(1, min(least, LONGEST_LIST)) for item in islice(source, 12))
+        wanted = min(needed, _FEW) if shape.get("uniqueItems") else 1
+        while len(distinct) < wanted and (item := next(source, NOTHING)) is not NOTHING:
+            if item not in distinct:
+                distinct.append(item)
+        if needed <= LONGEST_LIST and (distinct or not needed):
+            yield head + list(islice(cycle(distinct), needed))
+    for item in islice(source, _FEW):
+        yield head + [item] * max(1, min(least, LONGEST_LIST))

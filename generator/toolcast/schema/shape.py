@@ -1,4 +1,11 @@
-"""What a schema declares about the value at one place, seen through references and unions."""
+"""`Shape`: a view of one place in a JSON Schema, which answers questions about the value there.
+
+A shape follows `$ref` and `allOf`, so that callers need not. It has three kinds of neighbour:
+
+- Its *parts* always apply with it: the target of its `$ref`, and each schema in its `allOf`.
+- Its *variants* are the branches of its `anyOf` and `oneOf`.
+- Its *members* describe what the value holds: properties and items.
+"""
 
 from __future__ import annotations
 
@@ -33,10 +40,12 @@ class Shape:
     def __init__(self, root: Schema, at: str = "", known: dict[str, Shape] | None = None) -> None:
         self.root = root
         self.at = at
+        """Its JSON Pointer in `root`."""
         self._known = {at: self} if known is None else known
         node = resolve(root, at)
         self.node: JsonObject = node if isinstance(node, dict) else {}
         self.forbidden = node is False or self.node.get("not") in ({}, True)
+        """Whether the schema is `false` or the like, so that no value fits."""
 
     def _shape(self, at: str) -> Shape:
         if at not in self._known:
@@ -44,12 +53,16 @@ class Shape:
         return self._known[at]
 
     def under(self, *steps: str | int) -> Shape:
+        """The shape of the subschema at these keys, as in `under("properties", "id")`."""
         return self._shape(self.at + pointer(steps))
 
     def _listed(self, keyword: str) -> list[Shape]:
         listed = self.node.get(keyword)
         count = len(listed) if isinstance(listed, list) else 0
         return [self.under(keyword, index) for index in range(count)]
+
+    def _listed_in_parts(self, *keywords: str) -> list[Shape]:
+        return [shape for part in self.parts for each in keywords for shape in part._listed(each)]
 
     def _single(self, keyword: str) -> Shape | None:
         for part in self.parts:
@@ -71,18 +84,20 @@ class Shape:
     @cached_property
     def parts(self) -> list[Shape]:
         """This schema and those that always apply with it, through `$ref` and `allOf`."""
-        return _reach(self, lambda shape: [shape.target, *shape._listed("allOf")])
+        return _reachable(self, lambda shape: [shape.target, *shape._listed("allOf")])
 
     @cached_property
     def variants(self) -> list[Shape]:
-        return [v for part in self.parts for key in ("anyOf", "oneOf") for v in part._listed(key)]
+        """The branches of `anyOf` and `oneOf`."""
+        return self._listed_in_parts("anyOf", "oneOf")
 
     @cached_property
     def alternatives(self) -> list[Shape]:
         """This shape and its variants at any depth."""
-        return _reach(self, lambda shape: [*shape.variants])
+        return _reachable(self, lambda shape: [*shape.variants])
 
     def get(self, keyword: str, default: Any = None) -> Any:
+        """A keyword's value in the first part that has it."""
         return next((part.node[keyword] for part in self.parts if keyword in part.node), default)
 
     def has(self, *keywords: str) -> bool:
@@ -104,12 +119,13 @@ class Shape:
         for part in self.parts:
             if declared := part.node.get("type"):
                 listed = [declared] if isinstance(declared, str) else declared
-                found = _both(found, frozenset(listed))
+                found = _intersect(found, frozenset(listed))
         if self.choices is not None:
-            found = _both(found, frozenset(map(type_name, self.choices)))
-        each = [variant._types(above | {self}) for variant in self.variants]
-        if each and None not in each:
-            found = _both(found, frozenset(name for types in each for name in types or ()))
+            found = _intersect(found, frozenset(map(type_name, self.choices)))
+        of_variants = [variant._types(above | {self}) for variant in self.variants]
+        if of_variants and None not in of_variants:
+            union = frozenset(name for types in of_variants for name in types or ())
+            found = _intersect(found, union)
         return found
 
     def is_only(self, name: str) -> bool:
@@ -117,6 +133,7 @@ class Shape:
 
     @cached_property
     def is_integer(self) -> bool:
+        """Whether the only numbers that it allows are integers."""
         return self.types is not None and "integer" in self.types and "number" not in self.types
 
     @cached_property
@@ -134,16 +151,18 @@ class Shape:
     @cached_property
     def is_closed(self) -> bool:
         """Whether an object can hold its declared properties only."""
-        shut = self.get("additionalProperties", self.get("unevaluatedProperties")) is False
-        return shut and not self.has("patternProperties")
+        others = self.get("additionalProperties", self.get("unevaluatedProperties"))
+        return others is False and not self.has("patternProperties")
 
     @cached_property
     def extra(self) -> Shape | None:
+        """The shape of an object's undeclared properties, if they have one."""
         return self._single("additionalProperties")
 
     @cached_property
     def prefix(self) -> list[Shape]:
-        return [s for part in self.parts for k in ("prefixItems", "items") for s in part._listed(k)]
+        """The shapes of a tuple's leading items. Draft 7 lists them under `items`."""
+        return self._listed_in_parts("prefixItems", "items")
 
     @cached_property
     def items(self) -> Shape | None:
@@ -177,7 +196,7 @@ class Shape:
         yield from (("*", shape) for shape in (self.items, self.extra, *patterned) if shape)
 
     def members_at(self, step: str | int) -> list[Shape]:
-        """Those of `members` that have this step."""
+        """The shapes that `members` gives with this step. Only `*` can have several."""
         return self._members_by_step.get(step, [])
 
     @cached_property
@@ -188,7 +207,7 @@ class Shape:
         return found
 
     def walk(self) -> Iterator[tuple[KeyPath, Shape]]:
-        """Each place below this one, once, with the path of the value that it describes."""
+        """This shape and each one below it, once, with the path of the value that it describes."""
         seen: set[Shape] = set()
         pending: list[tuple[KeyPath, Shape]] = [((), self)]
         while pending:
@@ -200,7 +219,7 @@ class Shape:
 
     @cached_property
     def is_recursive(self) -> bool:
-        """Whether a value of this shape can hold another."""
+        """Whether a value of this shape can hold another value of this shape."""
         seen: set[Shape] = set()
         pending = [self]
         while pending and self not in seen:
@@ -215,7 +234,7 @@ class Shape:
 
     @cached_property
     def defaults(self) -> JsonObject:
-        """The defaults of the optional properties, less any that break their own schema."""
+        """The defaults of the optional properties, except any that break their own schema."""
         return {
             name: shape.get("default")
             for name, shape in self.properties.items()
@@ -231,7 +250,7 @@ class Shape:
         if has_references(self.node):
             registry = self._shape("")._registry
             return compile_schema({"$ref": f"{_ROOT}#{quote(self.at)}"}, registry=registry)
-        return compile_schema(not self.forbidden and self.dialect | self.node)
+        return compile_schema(False if self.forbidden else self.dialect | self.node)
 
     @cached_property
     def _registry(self) -> jsonschema_rs.Registry:
@@ -247,15 +266,17 @@ class Shape:
         return self.validator.is_valid(value)
 
 
-def _reach(start: Shape, follow: Callable[[Shape], list[Shape | None]]) -> list[Shape]:
+def _reachable(start: Shape, follow: Callable[[Shape], list[Shape | None]]) -> list[Shape]:
     found = [start]
     for shape in found:
         found += [more for more in dict.fromkeys(follow(shape)) if more and more not in found]
     return found
 
 
-def _both(first: Types, second: frozenset[str]) -> frozenset[str]:
+def _intersect(first: Types, second: frozenset[str]) -> frozenset[str]:
     if first is None:
         return second
-    whole = all(types & {"integer", "number"} for types in (first, second))
-    return first & second | ({"integer"} if whole else set())
+    common = first & second
+    if all(types & {"integer", "number"} for types in (first, second)):
+        common |= {"integer"}  # every integer is a number too
+    return common

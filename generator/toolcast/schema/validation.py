@@ -20,14 +20,17 @@ _SCALARS = frozenset({"string", "integer", "number", "boolean", "null"})
 
 
 def construct(cls: Callable[P, T], /, *_: P.args, **fields: P.kwargs) -> T:
-    """A frozen dataclass from all its fields. Its own `__init__` is slower than validating them."""
+    """Make a frozen dataclass from all of its fields.
+
+    This skips the class's `__init__`, which would take longer than validating the fields did.
+    """
     instance: T = object.__new__(cls)  # type: ignore[arg-type]
     instance.__dict__.update(fields)
     return instance
 
 
 class SchemaError(ValueError):
-    """A value breaks its schema. Working out how is left until someone asks."""
+    """A value breaks its schema. The violations are worked out only when they are first read."""
 
     def __init__(self, shape: Shape, value: Any) -> None:
         self._shape = shape
@@ -42,7 +45,7 @@ class SchemaError(ValueError):
 
 
 class Checker:
-    """For a handler's outside data, such as a fetched document: what breaks a JSON Schema."""
+    """Lets a handler check outside data, such as a fetched document, against a JSON Schema."""
 
     def __init__(self, schema: JsonObject) -> None:
         self._shape = Shape(schema)
@@ -53,14 +56,16 @@ class Checker:
 
 
 class Mending(NamedTuple):
-    """Whether invalid arguments are repaired, and whether as boldly as suits a tool that reads."""
+    """How invalid arguments are treated."""
 
     repairs: bool
+    """Whether they are repaired at all."""
     only_reads: bool
+    """Whether the tool only reads, so that a repair may guess."""
 
 
 class Accepted(JsonObject):
-    """Arguments that have been validated elsewhere, so that `accept` need not do it again."""
+    """Arguments that another process has validated, so that `accept` need not do it again."""
 
     def __init__(self, arguments: JsonObject, completed: JsonObject) -> None:
         super().__init__(arguments)
@@ -77,7 +82,7 @@ class Input:
         self.schema = schema
         self.shape = Shape(schema)
         self.accept: Callable[[JsonObject], JsonObject] = self._compile_and_accept
-        """Validate arguments and return them completed; SchemaError if they are invalid."""
+        """Return the arguments with their defaults, or raise SchemaError if they are invalid."""
 
     def repair(
         self, arguments: JsonObject, *, drop_empty: bool = False, spell_integers: bool = False
@@ -89,14 +94,17 @@ class Input:
     def mend_and_parse(
         self, arguments: JsonObject, parse: Callable[[JsonObject], T], mending: Mending
     ) -> tuple[JsonObject, T]:
-        """The arguments, repaired if `parse` refuses them, and what it makes of them."""
+        """Parse the arguments, repairing them first if they are invalid as they are.
+
+        Returns the arguments that were used, and what `parse` made of them.
+        """
         try:
             return arguments, parse(arguments)
         except SchemaError:
             if not mending.repairs:
                 raise
-        bold = mending.only_reads
-        arguments = self.repair(arguments, drop_empty=bold, spell_integers=bold)
+        may_guess = mending.only_reads
+        arguments = self.repair(arguments, drop_empty=may_guess, spell_integers=may_guess)
         return arguments, parse(arguments)
 
     @cached_property
@@ -118,7 +126,7 @@ def _acceptor(shape: Shape) -> Callable[[JsonObject], JsonObject]:
     defaults = shape.defaults
     integers = [name for name, child in shape.properties.items() if child.is_integer]
     # Most tools take scalars only, and need no walk.
-    flat = not (may_clash or shape.variants) and all(
+    is_flat = not (may_clash or shape.variants) and all(
         step != "*" and child.types and child.types <= _SCALARS for step, child in shape.members()
     )
 
@@ -131,7 +139,7 @@ def _acceptor(shape: Shape) -> Callable[[JsonObject], JsonObject]:
             valid = False
         if not valid:
             raise SchemaError(shape, arguments)
-        if flat:
+        if is_flat:
             values = defaults | arguments
             for name in integers:
                 if type(values.get(name)) is float:
@@ -154,6 +162,7 @@ class Output:
 
     @cached_property
     def enforced(self) -> JsonObject:
+        """A copy of the schema in which the objects at `closed` refuse undeclared fields."""
         enforced = copy.deepcopy(self.schema)
         for place in self.closed:
             close(resolve(enforced, place))
@@ -166,12 +175,14 @@ class Output:
 
     @cached_property
     def _shapes(self) -> list[Shape]:
-        # Closing the branches of a oneOf can let through what the published form refuses.
-        both = any("/oneOf/" in place for place in self.closed)
-        return [Shape(self.enforced), *([self.shape] if both else [])]
+        shapes = [Shape(self.enforced)]
+        # A value may fit just one closed branch of a oneOf, and yet fit two of the published ones.
+        if any("/oneOf/" in place for place in self.closed):
+            shapes.append(self.shape)
+        return shapes
 
     def accepts_text(self, data: bytes) -> bool:
-        """The quick way to pass a result that is JSON already. After False, `check` says why."""
+        """Quickly validate a result that is JSON text already. If this fails, `check` says why."""
         if not self._text_checks:
             self._text_checks = [compile_for_text(shape.root).is_valid for shape in self._shapes]
         try:

@@ -1,6 +1,6 @@
 """A process that validates arguments for a server, and ends itself if that takes too long.
 
-The validator holds Python's lock while it works, so on a thread it would still stall the server.
+The validator holds the GIL while it works, so on a thread it would still stall the server.
 Each request on stdin and each answer on stdout is one pickle.
 """
 
@@ -18,17 +18,19 @@ from .violations import Violation, is_small
 
 @lru_cache(maxsize=64)
 def _checks(schema: bytes) -> tuple[Input, SizeCheck]:
-    checked = Input(loads(schema))
-    return checked, SizeCheck(checked.shape)
+    full_check = Input(loads(schema))
+    return full_check, SizeCheck(full_check.shape)
 
 
 def _verdict(schema: bytes, arguments: JsonObject, mending: Mending) -> Accepted | list[Violation]:
-    checked, sizes = _checks(schema)
+    full_check, size_check = _checks(schema)
     try:
-        return Accepted(*checked.mend_and_parse(arguments, checked.accept, mending))
+        return Accepted(*full_check.mend_and_parse(arguments, full_check.accept, mending))
     except SchemaError as error:
         # Seeking every violation would run a slow pattern over text that is too long anyway.
-        return (is_small(error.value) and sizes.violations(error.value)) or error.violations
+        if is_small(error.value) and (too_large := size_check.violations(error.value)):
+            return too_large
+        return error.violations
 
 
 def main() -> None:
@@ -40,7 +42,7 @@ def main() -> None:
             faulthandler.cancel_dump_traceback_later()
             pickle.dump(verdict, sys.stdout.buffer)
             sys.stdout.buffer.flush()
-            del request, verdict
+            del request, verdict  # they may be large, and the next request may be far off
 
 
 if __name__ == "__main__":

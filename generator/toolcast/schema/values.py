@@ -1,4 +1,4 @@
-"""JSON values: their types, and strict reading and writing."""
+"""JSON values: reading and writing them strictly, comparing them, and quoting them safely."""
 
 import dataclasses
 import enum
@@ -29,14 +29,14 @@ class Absent(enum.Enum):
 
 ABSENT: Final = Absent.ABSENT
 
-# Controls, bidirectional marks, fillers, variation selectors and tags: all draw nothing.
+# Invisible characters: controls, bidirectional marks, fillers, variation selectors and tags.
 HIDDEN = re.compile(
     "[\x7f-\x9f\xad\u034f\u061c\u115f\u1160\u17b4\u17b5\u180b-\u180f\u200b-\u200f\u2028-\u202e"
     "\u2060-\u206f\u3164\ufe00-\ufe0f\ufeff\uffa0\ufff0-\ufffb"
     "\U0001bca0-\U0001bca3\U0001d173-\U0001d17a\U000e0000-\U000e0fff]"
 )
 # Emoji and some scripts need one joiner or selector after a visible character.
-_NEEDED = (
+_NEEDED_JOINER = (
     rf"(?<=[^\x00-\x7f])(?<!{HIDDEN.pattern})(?:\ufe0f\u200d?|[\u200c\u200d])"
     r"|(?<=[0-9#*])\ufe0f\u20e3"
 )
@@ -46,7 +46,10 @@ _LONG_NUMBER = b"0" * 200
 
 
 def loads(data: bytes | str) -> Any:
-    """ValueError for bad UTF-8, a lone surrogate, a non-finite number or nesting past 200."""
+    """Parse JSON strictly.
+
+    Raises ValueError for bad UTF-8, a lone surrogate, a non-finite number or nesting past 200.
+    """
     value = pydantic_core.from_json(data, allow_inf_nan=False)
     # The parser reads 1e400 as infinity. Only a long exponent or a long run of digits can be one.
     outline = (data if isinstance(data, bytes) else data.encode()).translate(_DIGITS_AS_ZEROS)
@@ -66,7 +69,7 @@ def dumps(value: object) -> bytes:
 
 
 def as_text(value: object) -> str:
-    """A value as it stands in a variable, a URL or a header: JSON, less the quotes of a string."""
+    """A value as text for a variable, a URL or a header: its JSON, but a string has no quotes."""
     if isinstance(value, str):
         return value
     data = dumps(value)
@@ -74,7 +77,7 @@ def as_text(value: object) -> str:
 
 
 def strict_dumps(value: object) -> bytes:
-    """Like `dumps`, which writes NaN and infinity though JSON has neither, but refusing them."""
+    """Like `dumps`, but raises ValueError for NaN and infinity, which JSON does not have."""
     data = dumps(value)
     loads(data)
     return data
@@ -82,23 +85,29 @@ def strict_dumps(value: object) -> bytes:
 
 def find_unwritable(value: object, depth: int = 20) -> KeyPath:
     """The path to the part of a value that made `strict_dumps` fail."""
-    members = dict(enumerate(value)) if isinstance(value, list | tuple) else value
-    if not isinstance(members, Mapping):
-        fields = dataclasses.fields(value) if dataclasses.is_dataclass(value) else ()
-        members = getattr(value, "__dict__", {f.name: getattr(value, f.name) for f in fields})
-    for step, member in members.items() if depth else ():
+    if depth == 0:
+        return ()
+    for key, member in _members(value).items():
         try:
-            strict_dumps({step: member})
+            strict_dumps({key: member})
         except ValueError:
-            return (
-                step if isinstance(step, int) else str(step),
-                *find_unwritable(member, depth - 1),
-            )
+            step = key if isinstance(key, int) else str(key)
+            return (step, *find_unwritable(member, depth - 1))
     return ()
 
 
+def _members(value: object) -> Mapping[Any, Any]:
+    """The items of a collection by key or index, or the attributes of any other object."""
+    if isinstance(value, Mapping):
+        return value
+    if isinstance(value, list | tuple):
+        return dict(enumerate(value))
+    fields = dataclasses.fields(value) if dataclasses.is_dataclass(value) else ()
+    return getattr(value, "__dict__", {field.name: getattr(value, field.name) for field in fields})
+
+
 def escape_hidden(text: str) -> str:
-    """Spell out the invisible characters of a JSON text, which leaves its value as it was."""
+    """JSON text with its invisible characters written as escapes. Its value stays the same."""
     if text.isascii():
         return text.replace("\x7f", "\\u007f")
     return HIDDEN.sub(lambda found: json.dumps(found[0])[1:-1], text)
@@ -106,7 +115,7 @@ def escape_hidden(text: str) -> str:
 
 def hidden_characters(text: str) -> Iterator[re.Match[str]]:
     """The characters of plain text that a reader cannot see, and that no visible one needs."""
-    matches = re.finditer(f"(?P<needed>{_NEEDED})|{HIDDEN.pattern}|{_CONTROL}", text)
+    matches = re.finditer(f"(?P<needed>{_NEEDED_JOINER})|{HIDDEN.pattern}|{_CONTROL}", text)
     return (found for found in matches if not found["needed"])
 
 
@@ -132,17 +141,18 @@ def canonical(value: Any) -> str:
 
 
 def cut(text: str, most: int = limits.ECHO_CHARS) -> str:
-    """Text that is short and safe to encode, whatever came in."""
+    """Text shortened to `most` characters, with any lone surrogate escaped so that it encodes."""
     short = text if len(text) <= most else text[: most - 1] + "…"
     return short.encode(errors="backslashreplace").decode()
 
 
 def shown(value: object, most: int = 100) -> str:
-    """A value as a message quotes it."""
+    """A value as short JSON text, for a message to quote."""
     return cut(dumps(value).decode(), most)
 
 
 def type_name(value: object) -> str:
+    """The JSON Schema type of a value."""
     match value:
         case None:
             return "null"
@@ -161,12 +171,13 @@ def type_name(value: object) -> str:
 
 
 def fingerprint(value: Any) -> str:
-    """SHA-256 over RFC 8785."""
+    """The SHA-256 hash of a value's canonical JSON, as RFC 8785 defines it."""
     return hashlib.sha256(rfc8785.dumps(_tag_large_integers(value))).hexdigest()
 
 
 def _tag_large_integers(value: Any) -> Any:
-    # RFC 8785 has no form for integers from 2^53. Doubling a leading NUL keeps the tag unambiguous.
+    # RFC 8785 cannot write integers from 2^53, so they become strings that start with a NUL.
+    # A real string that starts with a NUL gets a second one, so that the two cannot be confused.
     if isinstance(value, dict):
         return {key: _tag_large_integers(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
