@@ -5,6 +5,7 @@ from fnmatch import fnmatchcase
 from typing import Any, Literal
 
 Severity = Literal["breaking", "unproved", "notice"]
+"""A change is unproved if it was shown neither to break a client nor to be safe."""
 
 
 @dataclass(frozen=True)
@@ -30,26 +31,30 @@ class Change:
         return "/".join(filter(None, (self.kind, self.tool, self.field)))
 
     def matches(self, pattern: str) -> bool:
-        """Only `*` is special, as IDs hold brackets. A last `/*` also matches nothing at all."""
+        """Whether an entry of `accept` covers this change.
+
+        Only `*` is a wildcard, because IDs hold brackets. `a/*` also matches the ID `a`.
+        """
         plain = pattern.replace("[", "[[]").replace("?", "[?]")
         return fnmatchcase(self.id, plain) or fnmatchcase(f"{self.id}/", plain)
 
     @property
     def blocks(self) -> bool:
+        """Whether this change makes `diff` fail."""
         return self.severity != "notice" and not self.accepted
 
     @property
     def hint(self) -> str:
         key = self.key or self.tool
         if self.kind in ("tool-removed", "tool-renamed"):
-            way = f"Keep {key}, with `deprecated: {{use: KEY, sunset: DATE}}`, until its sunset."
+            advice = f"Keep {key}, with `deprecated: {{use: KEY, sunset: DATE}}`, until its sunset."
         elif self.kind == "setting-narrowed":
-            way = "Keep what worked valid: a new setting needs a default, or `optional: true`."
+            advice = "Keep what worked valid: a new setting needs a default, or `optional: true`."
         elif self.tool.startswith(("resource:", "prompt:")):
-            way = f"Keep {key} as it was, and add the new form beside it."
+            advice = f"Keep {key} as it was, and add the new form beside it."
         elif key and self.kind not in ("sunset-earlier", "name-reused", "toolset-moved"):
             deprecation = f"`deprecated: {{use: {key}_v2, sunset: DATE}}`"
-            way = f"Ship the change as {key}_v2, and keep {key} as it was, with {deprecation}."
+            advice = f"Ship the change as {key}_v2, and keep {key} as it was, with {deprecation}."
         else:
-            way = "Undo it."
-        return f"{way} Or accept the break in the spec: `accept: {{'{self.id}': REASON}}`."
+            advice = "Undo it."
+        return f"{advice} Or accept the break in the spec: `accept: {{'{self.id}': REASON}}`."

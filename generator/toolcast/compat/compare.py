@@ -12,35 +12,52 @@ from ..spec.traits import traits_of
 from .change import Change, Severity
 from .schemas import input_changes, output_changes
 from .settings import setting_changes
-from .toolsets import move, toolset_changes
+from .toolsets import membership_changes, toolset_changes
 
 
 def compare(old: Spec, new: Spec, today: datetime.date) -> list[Change]:
+    """Every change. Those that the new spec lists under `accept` carry its reason."""
     # An entry that the old spec has too was for an earlier break, and must not excuse a new one.
-    fresh = {id: reason for id, reason in new.accept.items() if old.accept.get(id) != reason}
-    patterns = [id for id in fresh if "*" in id]
+    reasons = {id: reason for id, reason in new.accept.items() if old.accept.get(id) != reason}
+    patterns = [id for id in reasons if "*" in id]
     keys = {tool.label: tool.key for tool in (*old.offers, *new.offers)}
-    changes, used = [], set[str]()
+    changes = []
+    used: set[str] = set()
     for change in _changes(old, new, today):
-        entries = [change.id] if change.id in fresh else []
-        entries += [each for each in patterns if change.blocks and change.matches(each)]
+        entries = [change.id] if change.id in reasons else []
+        if change.blocks:
+            entries += filter(change.matches, patterns)
         used.update(entries)
-        reason = fresh[entries[0]] if entries else None
+        reason = reasons[entries[0]] if entries else None
         changes.append(replace(change, accepted=reason, key=keys.get(change.tool, "")))
-    for id in (id for id in new.accept if id not in used):
-        why = "matches nothing" if id in fresh else "is spent, as the old version has it too"
-        changes.append(
-            Change("notice", "accept-unused", "", f"`accept: {id}` {why}; remove it", id)
-        )
+    for id in new.accept:
+        if id not in used:
+            why = "matches nothing" if id in reasons else "is spent, as the old version has it too"
+            message = f"`accept: {id}` {why}; remove it"
+            changes.append(Change("notice", "accept-unused", "", message, id))
+    # Several branches of a union may give the same change.
     return list({(change.id, change.message): change for change in changes}.values())
 
 
 def _changes(old: Spec, new: Spec, today: datetime.date) -> Iterator[Change]:
+    yield from _tool_changes(old, new, today)
+    yield from _resource_and_prompt_changes(old, new)
+    if _are_both_specs(old, new):
+        yield from _server_changes(old, new)
+
+
+def _are_both_specs(old: Spec, new: Spec) -> bool:
+    """A server's list shows few traits and no settings, so only two specs can be fully compared."""
+    return bool(old.document and new.document)
+
+
+def _tool_changes(old: Spec, new: Spec, today: datetime.date) -> Iterator[Change]:
     invalid = {tool.name for tool in (*old.invalid, *new.invalid)}
     before, after = dict(old.entries), dict(new.entries)
-    added: dict[tuple[str, str | None], str] = {}
-    for tool in (tool for tool in new.tools if tool.name not in old.by_name):
-        added.setdefault(_likeness(tool), tool.name)
+    new_names: dict[tuple[str, str | None], str] = {}
+    for tool in new.tools:
+        if tool.name not in old.by_name:
+            new_names.setdefault(_kept_when_renamed(tool), tool.name)
     for name, entry in before.items():
         if name in invalid:
             if not same(entry, after.get(name)):
@@ -48,27 +65,31 @@ def _changes(old: Spec, new: Spec, today: datetime.date) -> Iterator[Change]:
                 yield Change(severity, "tool-invalid", name, "it changed, and a version is invalid")
         elif name not in after:
             was = old.by_name[name]
-            yield _removal(was, added.get(_likeness(was)), new, today)
+            yield _removal(was, new_names.get(_kept_when_renamed(was)), new, today)
         else:
             yield from _pair_changes(old.by_name[name], new.by_name[name], old, new)
-    yield from (Change("notice", "tool-added", n, "it is new") for n in after if n not in before)
-    yield from _other_changes(old, new)
-    yield from _server_changes(old, new) if old.document and new.document else ()
+    for name in after:
+        if name not in before:
+            yield Change("notice", "tool-added", name, "it is new")
 
 
 def _pair_changes(was: ToolSpec, now: ToolSpec, old: Spec, new: Spec) -> Iterator[Change]:
-    # A list shows few traits and no settings, so the rest is compared only between two specs.
-    both_declared = bool(old.document and new.document)
-    if was.kind != "tool" and not both_declared:
+    """The changes between two versions of one tool, resource or prompt."""
+    are_specs = _are_both_specs(old, new)
+    if was.kind != "tool" and not are_specs:
         was, now = as_listed(was), as_listed(now)
     found = [*input_changes(was, now), *output_changes(was, now)]
-    for trait in (each for each in traits_of(was.kind) if both_declared or each.shows_in_lists):
-        found += (Change(v.severity, v.kind, "", v.message) for v in trait.changes(was, now))
-    found += move(was, now, old, new) if both_declared else ()
-    yield from (replace(c, tool=was.label) for c in (*found, *_published_changes(was, now)))
+    for trait in traits_of(was.kind):
+        if are_specs or trait.shows_in_lists:
+            for verdict in trait.changes(was, now):
+                found.append(Change(verdict.severity, verdict.kind, "", verdict.message))
+    if are_specs:
+        found += membership_changes(was, now, old, new)
+    found += _published_changes(was, now)
+    return (replace(change, tool=was.label) for change in found)
 
 
-def _other_changes(old: Spec, new: Spec) -> Iterator[Change]:
+def _resource_and_prompt_changes(old: Spec, new: Spec) -> Iterator[Change]:
     before, after = ([*spec.resources, *spec.prompts] for spec in (old, new))
     if old.shows_only_tools or new.shows_only_tools:
         if before or after:
@@ -85,16 +106,17 @@ def _other_changes(old: Spec, new: Spec) -> Iterator[Change]:
         else:
             yield Change("breaking", f"{was.kind}-removed", was.label, "it is gone")
     paired = {partners[was.label].label for was in before if was.label in partners}
-    for now in (each for each in after if each.label not in paired):
-        yield Change("notice", f"{now.kind}-added", now.label, "it is new")
+    for now in after:
+        if now.label not in paired:
+            yield Change("notice", f"{now.kind}-added", now.label, "it is new")
 
 
-def _likeness(tool: ToolSpec) -> tuple[str, str | None]:
-    """What a tool keeps when it is renamed: its input or, if that is empty, its description."""
+def _kept_when_renamed(tool: ToolSpec) -> tuple[str, str | None]:
+    """What to recognise a renamed tool by: its input and, if that is empty, its description."""
     return canonical(tool.input.schema), None if tool.input.shape.properties else tool.description
 
 
-def _removal(tool: ToolSpec, twin: str | None, new: Spec, today: datetime.date) -> Change:
+def _removal(tool: ToolSpec, new_name: str | None, new: Spec, today: datetime.date) -> Change:
     sunset = tool.deprecated.sunset if tool.deprecated else None
     if sunset and sunset <= today:
         advice = "" if tool.name in new.removed else "; `removed` would point callers onward"
@@ -103,8 +125,8 @@ def _removal(tool: ToolSpec, twin: str | None, new: Spec, today: datetime.date) 
     if sunset:
         message = f"it is gone, before its sunset of {sunset}"
         return Change("breaking", "tool-removed", tool.name, message)
-    if twin:
-        return Change("breaking", "tool-renamed", tool.name, f"it seems to be named {twin} now")
+    if new_name:
+        return Change("breaking", "tool-renamed", tool.name, f"it seems to be named {new_name} now")
     return Change("breaking", "tool-removed", tool.name, "it is gone, with no sunset announced")
 
 
@@ -132,8 +154,9 @@ def _server_changes(old: Spec, new: Spec) -> Iterator[Change]:
         message = f"the token is no longer read from {old.token_env}"
         yield Change("breaking", "token-env-changed", "", message)
     before, after = BUILT_IN | dict(old.errors), BUILT_IN | dict(new.errors)
-    if moved := [c for c in before if c in after and before[c].status != after[c].status]:
-        message = f"the HTTP status of {', '.join(moved)} changed"
+    kept = [code for code in before if code in after]
+    if changed := [code for code in kept if before[code].status != after[code].status]:
+        message = f"the HTTP status of {', '.join(changed)} changed"
         yield Change("notice", "status-changed", "", message)
     if new.max_result_chars < old.max_result_chars:
         message = f"a result may now have only {new.max_result_chars} characters"

@@ -1,14 +1,19 @@
-"""What old callers are taken to send: declared keys only, so an open input may gain a field."""
+"""Narrowing an old input schema to the keys that its callers are assumed to send.
+
+An open object allows any key with any value, so strictly speaking every new field narrows it. But
+callers send the keys that a schema declares, so an optional new field should not count as a break.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterable
 
-from ..schema.documents import children
+from ..schema.documents import Schema, children
 from ..schema.shape import Shape
 from ..schema.values import JsonObject
-from .side import Side, beside_null
+from .side import Side, non_null_branch
 
 _DEPENDENT = ("dependentRequired", "dependentSchemas", "dependencies")
+# The schemas under these keywords describe the same value as the schema that holds them.
 _SAME_VALUE = {"allOf", "anyOf", "oneOf", "not", "if", "then", "else", *_DEPENDENT}
 _OTHER_KEYS = (
     "additionalProperties",
@@ -16,54 +21,74 @@ _OTHER_KEYS = (
     "patternProperties",
     "propertyNames",
 )
-_GROUPS = 20_000
+_MOST_GROUPS = 20_000
 
 
 def keep_to_declared(side: Side, new_names: set[str]) -> None:
-    """Where a schema invites other keys, callers may send any but the new fields' names."""
-    company = _company(side.shape)
-    for shape in _whole_objects(side.shape) if company else ():
-        node, parts = side.node(shape), [each.node for each in company[shape]]
-        names = sorted({name for part in parts for name in _names(part)})
-        others = [part[keyword] for part in parts for keyword in _OTHER_KEYS if keyword in part]
-        is_map = any(each and each is not True for each in others)
-        is_map = is_map or any(part.get("minProperties", 0) > len(names) for part in parts)
-        is_open = isinstance(node, dict) and node.get("additionalProperties") is not False
-        if is_map or not is_open or not (names or shape is side.shape):
+    """Close the open objects in the solver's copy of a schema.
+
+    An object that explicitly allows other keys stays open, and refuses only `new_names`. One that
+    is used as a map is left alone.
+    """
+    overlapping = _overlapping(side.shape)
+    if overlapping is None:
+        return
+    for shape in _whole_objects(side.shape):
+        node = side.node(shape)
+        if not isinstance(node, dict) or node.get("additionalProperties") is False:
             continue
-        if any(each is not False for each in others):
-            unsent = dict.fromkeys(sorted(new_names.difference(names)), False)
-            node["properties"] = unsent | node.get("properties", {})
+        parts = [each.node for each in overlapping[shape]]
+        names = sorted({name for part in parts for name in _names(part)})
+        if _is_map(parts, names) or not (names or shape is side.shape):
+            continue
+        if any(rule is not False for rule in _rules_for_other_keys(parts)):
+            refused = dict.fromkeys(sorted(new_names.difference(names)), False)
+            node["properties"] = refused | node.get("properties", {})
         else:
             node["properties"] = dict.fromkeys(names, True) | node.get("properties", {})
             node["additionalProperties"] = False
 
 
+def _rules_for_other_keys(parts: list[JsonObject]) -> list[Schema]:
+    return [part[keyword] for part in parts for keyword in _OTHER_KEYS if keyword in part]
+
+
+def _is_map(parts: list[JsonObject], names: list[str]) -> bool:
+    """Whether undeclared keys are expected: they have a schema, or an object needs some."""
+    if any(isinstance(rule, dict) and rule for rule in _rules_for_other_keys(parts)):
+        return True
+    return any(part.get("minProperties", 0) > len(names) for part in parts)
+
+
 def _whole_objects(root: Shape) -> list[Shape]:
+    """The shapes that describe all of a value. A union's branch may describe only some of it."""
     places = [shape for _, shape in root.walk()]
-    branches = {v for shape in places for v in shape.variants if v is not beside_null(shape)}
+    branches: set[Shape] = set()
+    for shape in places:
+        branches |= set(shape.variants) - {non_null_branch(shape)}
     whole = [shape for shape in places if shape not in branches]
     # Draft 7 ignores what stands beside a $ref, so its target is narrowed too.
     return list(dict.fromkeys([*whole, *(shape.target for shape in whole if shape.target)]))
 
 
-def _company(root: Shape) -> dict[Shape, set[Shape]]:
-    """For each schema, all that may describe one value with it. Empty if there are too many."""
-    company: dict[Shape, set[Shape]] = defaultdict(set)
+def _overlapping(root: Shape) -> dict[Shape, set[Shape]] | None:
+    """For each shape, all that may describe the same value. None if that takes too long to find."""
+    overlapping: dict[Shape, set[Shape]] = defaultdict(set)
     seen: set[frozenset[Shape]] = set()
-    pending = [_together([root])]
-    while pending and len(seen) < _GROUPS:
+    pending = [_group([root])]
+    while pending and len(seen) < _MOST_GROUPS:
         if (group := pending.pop()) not in seen:
             seen.add(group)
             for shape in group:
-                company[shape] |= group
-            names = {name for shape in group for name in shape.properties}
-            pending += (_together(shape.child(name) for shape in group) for name in names)
-            pending.append(_together(child for shape in group for child in _unnamed(shape)))
-    return {} if pending else company
+                overlapping[shape] |= group
+            for name in {name for shape in group for name in shape.properties}:
+                pending.append(_group(shape.child(name) for shape in group))
+            pending.append(_group(child for shape in group for child in _unnamed_members(shape)))
+    return None if pending else overlapping
 
 
-def _together(shapes: Iterable[Shape | None]) -> frozenset[Shape]:
+def _group(shapes: Iterable[Shape | None]) -> frozenset[Shape]:
+    """These shapes, with all those inside them that describe the same value."""
     found = [shape for shape in shapes if shape]
     for shape in found:
         more = [shape.under(*steps) for steps, _ in children(shape.node) if steps[0] in _SAME_VALUE]
@@ -71,14 +96,14 @@ def _together(shapes: Iterable[Shape | None]) -> frozenset[Shape]:
     return frozenset(found)
 
 
-def _unnamed(shape: Shape) -> list[Shape]:
+def _unnamed_members(shape: Shape) -> list[Shape]:
     """The schemas of items, and of keys that have no name of their own."""
     elsewhere = {*_SAME_VALUE, "properties", "$defs", "definitions"}
     return [shape.under(*steps) for steps, _ in children(shape.node) if steps[0] not in elsewhere]
 
 
 def _names(node: JsonObject) -> list[str]:
-    """Every key that one schema speaks of."""
+    """Every key that one schema mentions."""
     names = [*node.get("properties", ()), *node.get("required", ())]
     for keyword in _DEPENDENT:
         for name, needs in node.get(keyword, {}).items():

@@ -1,4 +1,4 @@
-"""Changes to one tool's input and output, named by field and said in plain words."""
+"""The changes to one tool's input and output, each with its field and a message."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -20,7 +20,7 @@ _NO_KEYWORD_DIFFERS = "its structure changed"
 
 
 def input_changes(old: ToolSpec, new: ToolSpec) -> Iterator[Change]:
-    """Every call that was valid must still be."""
+    """Every call that was valid must still be valid, and mean the same."""
     if same(old.input.schema, new.input.schema):
         return
     before, after = Side(old.input.schema), Side(new.input.schema)
@@ -36,29 +36,33 @@ def input_changes(old: ToolSpec, new: ToolSpec) -> Iterator[Change]:
         if now.is_closed and not was.has("additionalProperties", "unevaluatedProperties"):
             message = f"{field or 'the input'} now refuses keys that it never declared"
             yield Change("notice", "input-closed", old.name, message, field)
-        if was.has("default") and was.accepts(was.get("default")) and path:
-            default = shown(was.get("default"))
-            if not same(was.get("default"), now.get("default")):  # none is as good as null
-                then = f"is now {shown(now.get('default'))}" if now.has("default") else "is gone"
-                message = f"the default of {field} was {default} and {then}"
-                yield Change("breaking", "default-changed", old.name, message, field)
-        elif path and now.has("default") and not was.has("default"):
-            message = f"{field} now defaults to {shown(now.get('default'))}"
-            yield Change("notice", "default-added", old.name, message, field)
+        if path:
+            yield from _default_changes(old, field, was, now)
     for gap in comparison.gaps():
-        if gap.unwanted is None:  # reported above, by name
+        if gap.unwanted is None:  # an unwanted key has been reported as input-removed
             call = witnesses.of_gap(comparison, gap)
             what = "is now required" if gap.missing else _differences(gap.inner, gap.outer)
             yield _change("input-narrowed", old, gap, what, call)
+
+
+def _default_changes(tool: ToolSpec, field: str, was: Shape, now: Shape) -> Iterator[Change]:
+    old, new = was.get("default"), now.get("default")
+    if not was.has("default"):
+        if now.has("default"):
+            message = f"{field} now defaults to {shown(new)}"
+            yield Change("notice", "default-added", tool.name, message, field)
+    elif was.accepts(old) and not same(old, new):  # dropping a default of null changes nothing
+        outcome = f"is now {shown(new)}" if now.has("default") else "is gone"
+        message = f"the default of {field} was {shown(old)} and {outcome}"
+        yield Change("breaking", "default-changed", tool.name, message, field)
 
 
 def output_changes(old: ToolSpec, new: ToolSpec) -> Iterator[Change]:
     """Every new result must fit the old schema, which clients have cached."""
     if old.output is None:
         if new.output and "text" in old.content:
-            yield Change(
-                "breaking", "output-added", old.name, "its result was text, and is JSON now"
-            )
+            message = "its result was text, and is JSON now"
+            yield Change("breaking", "output-added", old.name, message)
         elif new.output:
             message = "its result is JSON now, which breaks any caller that read it as prose"
             yield Change("notice", "output-added", old.name, message)
@@ -74,28 +78,34 @@ def output_changes(old: ToolSpec, new: ToolSpec) -> Iterator[Change]:
         yield Change("breaking", "output-removed", old.name, f"the result's {field} is gone", field)
     comparison, witnesses = Comparison(after, before), Witnesses(after.shape, before.shape)
     for gap in comparison.gaps():
-        if gap.missing or gap.unwanted:
-            what = "may now be absent" if gap.missing else "is new, and the old schema is closed"
+        if gap.missing:
+            what = "may now be absent"
+        elif gap.unwanted:
+            what = "is new, and the old schema is closed"
         else:
             what = _differences(gap.outer, gap.inner)
-        # In an open object, a field that is gone may hold anything. That is the same change.
-        is_removal = what == _NO_KEYWORD_DIFFERS and any(p[:-1] == gap.path for p in gone)
-        if not (is_removal or (*gap.path, gap.missing) in gone):
+        # A removed field also makes a gap: it may be absent or, in an open object, hold anything.
+        is_reported = (*gap.path, gap.missing) in gone or (
+            what == _NO_KEYWORD_DIFFERS and any(path[:-1] == gap.path for path in gone)
+        )
+        if not is_reported:
             yield _change("output-widened", old, gap, what, witnesses.of_gap(comparison, gap))
 
 
 def _change(kind: str, tool: ToolSpec, gap: Gap, what: str, witness: Any) -> Change:
     key = gap.missing or gap.unwanted
     field = dotted((*gap.path, key) if key else gap.path)
-    whose = "the result's " if kind == "output-widened" else ""
-    subject = whose + field if field else "the result" if whose else "the input"
-    message = f"{subject}{'' if key else ':'} {what}"
+    if kind == "output-widened":
+        subject = f"the result's {field}" if field else "the result"
+    else:
+        subject = field or "the input"
+    message = f"{subject} {what}" if key else f"{subject}: {what}"
     proved = gap.is_proved or witness is not None
     return Change("breaking" if proved else "unproved", kind, tool.name, message, field, witness)
 
 
 def _pairs(old: Shape, new: Shape) -> Iterator[tuple[KeyPath, Shape, Shape | None]]:
-    """Each old place beside the new one with the same path, or beside None if its name has gone."""
+    """Each path with its old and its new shape. The new one is None if the field is gone."""
     seen = set()
     pending: list[tuple[KeyPath, Shape, Shape]] = [((), old, new)]
     for path, was, now in pending:
@@ -103,47 +113,62 @@ def _pairs(old: Shape, new: Shape) -> Iterator[tuple[KeyPath, Shape, Shape | Non
             continue
         seen.add((was, now))
         yield path, was, now
-        forms, next_forms = _forms(was), _forms(now)
+        old_branches, new_branches = _branches(was), _branches(now)
         # Where a union was regrouped, a field may have moved to any branch.
-        shared = next_forms if len(forms) != len(next_forms) else [now]
-        for form in forms:
-            twin = max(next_forms, key=partial(_likeness, form), default=now)
-            others = {s: c for each in (*shared[::-1], twin) for s, c in each.members()}
-            for step, child in form.members():
-                if step in others:
-                    pending.append(((*path, step), child, others[step]))
-                elif step in form.properties and not child.forbidden:
+        fallbacks = new_branches if len(old_branches) != len(new_branches) else [now]
+        for branch in old_branches:
+            closest = max(new_branches, key=partial(_similarity, branch), default=now)
+            new_members: dict[str | int, Shape] = {}
+            for each in (*reversed(fallbacks), closest):
+                new_members.update(each.members())
+            for step, child in branch.members():
+                if step in new_members:
+                    pending.append(((*path, step), child, new_members[step]))
+                elif step in branch.properties and not child.forbidden:
                     yield (*path, step), child, None
 
 
-def _forms(shape: Shape) -> list[Shape]:
-    return [form for form in shape.alternatives if any(form.members())]
+def _branches(shape: Shape) -> list[Shape]:
+    """Of a shape and its variants, those that have members."""
+    return [each for each in shape.alternatives if any(each.members())]
 
 
-def _likeness(old: Shape, new: Shape) -> tuple[int, int, bool]:
-    """Branches are known by their tags, then by their fields' names."""
-    names = old.properties.keys() & new.properties.keys()
-    choices = [(old.properties[name].choices, new.properties[name].choices) for name in names]
-    tags = sum(1 if same(a, b) else -1 for a, b in choices if a and b and len(a) == 1)
-    return tags, 2 * len(names) - len(new.properties), same(old.node, new.node)
+def _similarity(old: Shape, new: Shape) -> tuple[int, int, bool]:
+    """A sort key for pairing the branches of two unions.
+
+    Tags count most: those are fields with one possible value. The names of the fields come next.
+    """
+    shared = old.properties.keys() & new.properties.keys()
+    tags = 0
+    for name in shared:
+        was, now = old.properties[name].choices, new.properties[name].choices
+        if was and now and len(was) == 1:
+            tags += 1 if same(was, now) else -1
+    unshared = len(new.properties) - len(shared)
+    return tags, len(shared) - unshared, same(old.node, new.node)
 
 
 def _differences(old: Shape, new: Shape) -> str:
+    """How the keywords of two shapes differ, in words."""
     keywords = [keyword for shape in (old, new) for part in shape.parts for keyword in part.node]
-    said = []
+    phrases = []
     for keyword in dict.fromkeys(keywords):
         was, now = old.get(keyword), new.get(keyword)
         if keyword in ANNOTATIONS or keyword in _STRUCTURE or same(was, now):
             continue
         if keyword == "enum" and was and now:
-            for verb, first, second in (("lost", was, now), ("gained", now, was)):
-                kept = set(map(canonical, second))
-                if apart := [value for value in first if canonical(value) not in kept]:
-                    said.append(f"the enum {verb} {cut(', '.join(map(shown, apart)), 200)}")
+            for verb, values in (("lost", _without(was, now)), ("gained", _without(now, was))):
+                if values:
+                    phrases.append(f"the enum {verb} {cut(', '.join(map(shown, values)), 200)}")
         elif not old.has(keyword):
-            said.append(f"{keyword} {shown(now)} was added")
+            phrases.append(f"{keyword} {shown(now)} was added")
         elif not new.has(keyword):
-            said.append(f"{keyword} {shown(was)} was dropped")
+            phrases.append(f"{keyword} {shown(was)} was dropped")
         else:
-            said.append(f"{keyword} went from {shown(was)} to {shown(now)}")
-    return "; ".join(said) or _NO_KEYWORD_DIFFERS
+            phrases.append(f"{keyword} went from {shown(was)} to {shown(now)}")
+    return "; ".join(phrases) or _NO_KEYWORD_DIFFERS
+
+
+def _without(values: list[Any], others: list[Any]) -> list[Any]:
+    excluded = set(map(canonical, others))
+    return [value for value in values if canonical(value) not in excluded]

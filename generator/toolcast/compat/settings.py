@@ -1,4 +1,4 @@
-"""Changes to a server's settings. They break its operators, as others break its callers."""
+"""Changes to a server's settings and upstream. These affect its operators, not its callers."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -8,13 +8,14 @@ from ..spec.model import ConfigSpec, SchemaSpec
 from .change import Change
 from .schemas import input_changes
 
-_NOTHING = {"type": "object", "properties": {}, "additionalProperties": False}
-_NO_SETTINGS = ConfigSpec(fields=SchemaSpec(schema=_NOTHING), variables={}, secrets=())
+_NO_FIELDS = {"type": "object", "properties": {}, "additionalProperties": False}
+_NO_SETTINGS = ConfigSpec(fields=SchemaSpec(schema=_NO_FIELDS), variables={}, secrets=())
 
 
 def setting_changes(old: Spec, new: Spec) -> Iterator[Change]:
     """Every way of starting the server that worked must still work, and mean the same."""
     was, now = old.config or _NO_SETTINGS, new.config or _NO_SETTINGS
+    # Settings are compared as if they were a tool's input.
     before, after = (ToolSpec(key="", name="", input=each.fields) for each in (was, now))
     for change in input_changes(before, after):
         kind = "setting-" + change.kind.removeprefix("input-")
@@ -31,12 +32,14 @@ def setting_changes(old: Spec, new: Spec) -> Iterator[Change]:
             message = f"{name} can no longer be {lost}"
             yield Change("breaking", "setting-secrecy-changed", "", message, name)
     if old.upstream != new.upstream:
-        more = "; keys and cursors from before may not be found" if _api(old) != _api(new) else ""
-        yield Change("notice", "upstream-changed", "", f"`upstream` changed{more}")
+        message = "`upstream` changed"
+        if _upstream_identity(old) != _upstream_identity(new):
+            message += "; keys and cursors from before may not be found"
+        yield Change("notice", "upstream-changed", "", message)
 
 
-def _api(spec: Spec) -> tuple[str, list[str]] | None:
-    """What keys and cursors are scoped by."""
+def _upstream_identity(spec: Spec) -> tuple[str, list[str]] | None:
+    """The URL and settings that a stored idempotency key or cursor belongs to."""
     if not spec.upstream:
         return None
     secrets = spec.config.secrets if spec.config else ()

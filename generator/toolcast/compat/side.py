@@ -1,4 +1,4 @@
-"""One version of a schema, as the solver is given it."""
+"""One side of a comparison: the old or the new version of a schema, prepared for the solver."""
 
 import re
 from typing import Any, cast
@@ -9,6 +9,7 @@ from ..schema.documents import as_compiled, dialect_of, known_formats, rebased, 
 from ..schema.shape import Shape
 from ..schema.values import JsonObject
 
+# The keywords that do not constrain a value.
 ANNOTATIONS = frozenset(
     {"description", "title", "default", "examples", "deprecated", "readOnly", "writeOnly"}
     | {"$comment", "$defs", "definitions", "$id", "$schema"}
@@ -17,6 +18,12 @@ _DEFINITION = re.compile(r"#/\$defs/root/(\$defs|definitions)/([^/~%]+)")
 
 
 class Side:
+    """A schema as a `shape` to walk, and as a `document` to hand to the solver.
+
+    The solver is often given just one subschema. So that its references still resolve, the document
+    is embedded beside it at `#/$defs/root`.
+    """
+
     def __init__(self, schema: JsonObject) -> None:
         self.shape = Shape(schema)
         self.document = rebased(cast(JsonObject, as_compiled(schema)), "/$defs/root")
@@ -27,9 +34,10 @@ class Side:
                 node.pop("format", None)
 
     def canonical(self, node: Any) -> jsonschema_rs.CanonicalSchema:
+        """A part of `document` in the solver's own form."""
         needed = self._needed_by(node)
-        home = {"$defs": {"root": needed}} if needed else {}
-        schema = {**self.dialect, **home, "allOf": [node]}
+        definitions = {"$defs": {"root": needed}} if needed else {}
+        schema = {**self.dialect, **definitions, "allOf": [node]}
         return jsonschema_rs.canonicalize(schema, validate_formats=True, offline=True)
 
     def _needed_by(self, node: Any) -> JsonObject:
@@ -37,32 +45,42 @@ class Side:
         needed: JsonObject = {}
         pending = [node]
         while pending:
-            for reference in (e["$ref"] for _, e in subschemas(pending.pop()) if "$ref" in e):
-                found = _DEFINITION.fullmatch(str(reference))
-                if not found or found[2] not in self.document.get(found[1], ()):
+            for _, each in subschemas(pending.pop()):
+                if "$ref" not in each:
+                    continue
+                if not (found := _DEFINITION.fullmatch(str(each["$ref"]))):
                     return self.document
-                section = needed.setdefault(found[1], {})
-                if found[2] not in section:
-                    section[found[2]] = self.document[found[1]][found[2]]
-                    pending.append(section[found[2]])
+                section, name = found.groups()
+                if name not in self.document.get(section, ()):
+                    return self.document
+                if name not in needed.setdefault(section, {}):
+                    needed[section][name] = self.document[section][name]
+                    pending.append(needed[section][name])
         return needed
 
     def node(self, shape: Shape) -> Any:
+        """The part of `document` at a shape's place."""
         return resolve(self.document, shape.at)
 
     def shell(self, shape: Shape, names: list[str], keywords: list[str]) -> JsonObject:
-        """A shape's own constraints, with those of the given properties and keywords taken out."""
+        """A shape's constraints on the value itself, as opposed to those on its members.
+
+        The properties in `names` may hold anything, and `required` and `keywords` are left out.
+        """
         shell: JsonObject = {}
         for part in reversed(shape.parts):
             node = self.node(part)
-            shell |= node if isinstance(node, dict) else {} if node else {"not": {}}
+            if isinstance(node, dict):
+                shell |= node
+            elif node is False:
+                shell["not"] = {}
         for keyword in ("$ref", "required", *ANNOTATIONS, *keywords):
             shell.pop(keyword, None)
         return shell | {"properties": dict.fromkeys(names, True)}
 
 
-def beside_null(shape: Shape) -> Shape | None:
-    """The other branch of `anyOf: [something, null]`."""
+def non_null_branch(shape: Shape) -> Shape | None:
+    """X, if the shape is just a union of X and null."""
     others = [variant for variant in shape.variants if not variant.is_only("null")]
-    plain = shape.node.keys() - ANNOTATIONS <= {"anyOf", "oneOf"}
-    return others[0] if plain and len(others) == 1 and len(shape.variants) == 2 else None
+    is_just_a_union = shape.node.keys() - ANNOTATIONS <= {"anyOf", "oneOf"}
+    return others[0] if is_just_a_union and len(others) == 1 and len(shape.variants) == 2 else None

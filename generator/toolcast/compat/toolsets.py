@@ -16,11 +16,14 @@ def toolset_changes(old: Spec, new: Spec) -> Iterator[Change]:
             yield Change("breaking", "toolset-off-by-default", "", message, name)
 
 
-def move(was: ToolSpec, now: ToolSpec, old: Spec, new: Spec) -> Iterator[Change]:
+def membership_changes(was: ToolSpec, now: ToolSpec, old: Spec, new: Spec) -> Iterator[Change]:
+    """The change, if one tool is now in another toolset or in none."""
     if was.toolset == now.toolset:
         return
+    if now.toolset is None:
+        yield Change("notice", "toolset-moved", was.label, "it is now always served")
+        return
     # Where there were no toolsets, nobody can have chosen among them.
-    is_kept = now.toolset is None or (not old.toolsets and new.toolsets[now.toolset].default)
+    is_safe = not old.toolsets and new.toolsets[now.toolset].default
     message = f"it is now served only with the toolset {now.toolset}"
-    message = message if now.toolset else "it is now always served"
-    yield Change("notice" if is_kept else "breaking", "toolset-moved", was.label, message)
+    yield Change("notice" if is_safe else "breaking", "toolset-moved", was.label, message)

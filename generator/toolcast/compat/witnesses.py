@@ -1,4 +1,4 @@
-"""Whole calls and results that show a change: one version allows them, and the other does not."""
+"""Finding a *witness* to a change: a call or result that only one of the two versions allows."""
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -11,21 +11,21 @@ from ..schema.shape import Shape
 from ..schema.values import KeyPath
 from .containment import Comparison, Gap
 
-# A witness is as large as its schema, so one for every change would grow with the square of that.
+# A witness can be as large as its schema, so finding one for every change takes quadratic time.
 _FIELDS_IN_ALL = 10_000
 _AT_LEAST = 5
 _TRIES = 20
 
 
 class Witnesses:
-    """Those for one schema. In a wide one, only the first changes get a witness."""
+    """Finds witnesses for one pair of schemas. In a large one, only the first changes get one."""
 
     def __init__(self, allows: Shape, refuses: Shape, examples: Sequence[Example] = ()) -> None:
         self._allows, self._refuses, self._examples = allows, refuses, examples
         self._left = max(_AT_LEAST, _FIELDS_IN_ALL // sum(1 for _ in allows.walk()))
 
     def find(self, path: KeyPath, shape: Shape, values: Iterator[Any]) -> Any:
-        """For a change that is certain, with one of these values at its place."""
+        """A witness that has one of `values` at `path`, or None, as when too many were sought."""
         self._left -= 1
         return self._search(path, shape, values) if self._left >= 0 else None
 
@@ -35,12 +35,13 @@ class Witnesses:
         return find(gap.path, gap.inner, _values(comparison, gap))
 
     @cached_property
-    def _around(self) -> Any:
+    def _base_value(self) -> Any:
+        """A valid value, into which the value that shows a change is put."""
         return self._examples[0].arguments if self._examples else sample(self._allows)
 
     def _search(self, path: KeyPath, shape: Shape, values: Iterator[Any]) -> Any:
         for value in islice(values, _TRIES):
-            whole = embed(self._allows, self._around, path, value, shape)
+            whole = embed(self._allows, self._base_value, path, value, shape)
             if whole is NOTHING or whole is None:  # a null would read as no witness
                 continue
             if self._allows.accepts(whole) and not self._refuses.accepts(whole):
@@ -49,7 +50,7 @@ class Witnesses:
 
 
 def _values(comparison: Comparison, gap: Gap) -> Iterator[Any]:
-    """Values that show this gap, and not just another one beside it."""
+    """Values that show this very gap, and not just another gap in the same object."""
     for value in comparison.values_in(gap):
         keys = value if isinstance(value, dict) else ()
         if gap.missing not in keys and (gap.unwanted is None or gap.unwanted in keys):
