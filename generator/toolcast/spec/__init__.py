@@ -1,4 +1,13 @@
-"""From a tools.yaml, or a server's tool list, to a frozen model."""
+"""Reading a tools.yaml, or a server's lists, into the frozen model in `model.py`.
+
+`resolve.py` takes a tools.yaml through these steps, and collects the problems of all of them:
+
+1. `document.py` parses the YAML, and `includes.py` adds the files that it includes.
+2. `format.py` checks the keys and the types of their values.
+3. `tools.py` resolves each tool: `fields.py` makes its schemas, and `traits/` reads the rest.
+
+`listing.py` and `other_lists.py` read a server's lists instead.
+"""
 
 from .diagnostics import Diagnostic, InputError
 from .listing import read_listing, spec_of_listing

@@ -1,4 +1,4 @@
-"""`config`: the settings that a server's operator gives it."""
+"""Resolving `config`: the settings that an operator gives a server."""
 
 from ..runtime.config import FILE_SUFFIX, OWN_FLAGS, flag
 from ..schema.shape import Shape
@@ -6,7 +6,7 @@ from ..schema.values import JsonObject
 from .document import Document
 from .fields import Fields
 from .model import ConfigSpec
-from .tools import is_sound
+from .tools import check_schema
 
 _REVEALING = ("default", "enum", "const", "examples")
 
@@ -15,17 +15,19 @@ def resolve_config(
     declared: JsonObject, server: JsonObject, fields: Fields, document: Document
 ) -> ConfigSpec:
     built = fields.build(declared, ("config",), is_input=True)
-    named = {path[1]: found for path, found in built.take("env", top_only=True).items()}
-    marks = {path[1]: found for path, found in built.take("secret", top_only=True).items()}
-    secrets = tuple(str(name) for name, (is_secret, _) in marks.items() if is_secret)
-    for _, at in built.take("secret").values():  # even in a type, it must not go unheeded
+    prefix = str(server.get("name", "")).upper()
+    env = built.take_top_level("env")
+    variables = {
+        name: env[name].value if name in env else f"{prefix}_{name.upper()}" for name in declared
+    }
+    secrets = tuple(name for name, secret in built.take_top_level("secret").items() if secret.value)
+    # In a named type other misplaced keywords are ignored, but ignoring this could leak a value.
+    for _, at in built.take("secret").values():
         hint = "Make it a setting of its own."
         document.report(at, "misplaced", "only a whole setting can be secret", hint, key=True)
-    fields.report_untaken(built)
-    prefix = str(server.get("name", "")).upper()
-    variables = {n: named[n][0] if n in named else f"{prefix}_{n.upper()}" for n in declared}
+    fields.report_misplaced(built)
     config = ConfigSpec(fields=built.freeze(), variables=variables, secrets=secrets)
-    if is_sound(document, config.fields):
+    if check_schema(document, config.fields):
         for name in secrets:
             _check_secret(document, name, config.fields.shape.properties[name])
     _check_names(document, config, server.get("token_env"))
@@ -43,13 +45,15 @@ def _check_secret(document: Document, name: str, shape: Shape) -> None:
 
 
 def _check_names(document: Document, config: ConfigSpec, token_env: str | None) -> None:
+    """No two things may share a flag or an environment variable."""
     owners = {token_env: "the caller's token, which is never passed on"}
     for name, variable in config.variables.items():
         at = ("config", name)
         if flag(name) in OWN_FLAGS:
             message, hint = f"every server has {flag(name)} already", "Choose another name."
             document.report(at, "bad-name", message, hint, key=True)
-        for each in [variable, *([variable + FILE_SUFFIX] if name in config.secrets else [])]:
+        variables = [variable, variable + FILE_SUFFIX] if name in config.secrets else [variable]
+        for each in variables:
             if each in owners:
                 message, hint = f"{each} holds {owners[each]}", "Name another variable with `env`."
                 document.report(at, "conflict", message, hint, key=True)

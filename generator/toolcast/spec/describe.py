@@ -1,6 +1,6 @@
 """What is derived from a tool's traits: its published description, and the errors it may give."""
 
-from .model import ToolSpec
+from .model import Intent, ToolSpec
 from .traits import traits_of
 from .traits.deprecated import write_notice
 
@@ -11,22 +11,26 @@ _CODES_OF_ANY_TOOL = (
 
 
 def describe(tool: ToolSpec) -> str | None:
-    """The spec's own words, then each trait's sentences. A raw description gets no sentences."""
-    text = tool.description
-    if intent := tool.intent:
-        lines = [
-            intent.does,
-            intent.use_when and f"Use when: {intent.use_when}",
-            intent.avoid_when and f"Avoid when: {intent.avoid_when}",
-            intent.returns and f"Returns: {intent.returns}",
-            " ".join(
-                sentence for trait in traits_of(tool.kind) for sentence in trait.sentences(tool)
-            ),
-        ]
-        text = "\n".join(filter(None, lines))
+    """The description to publish: the spec's own words, and then each trait's sentences.
+
+    A raw `description` is published without those sentences.
+    """
+    text = _composed(tool, tool.intent) if tool.intent else tool.description
     if tool.deprecated:
         return f"{write_notice(tool.deprecated)}\n{text or ''}".strip()
     return text
+
+
+def _composed(tool: ToolSpec, intent: Intent) -> str:
+    labelled = {
+        "Use when": intent.use_when,
+        "Avoid when": intent.avoid_when,
+        "Returns": intent.returns,
+    }
+    lines = [intent.does, *(f"{label}: {text}" for label, text in labelled.items() if text)]
+    sentences = [sentence for trait in traits_of(tool.kind) for sentence in trait.sentences(tool)]
+    lines.append(" ".join(sentences))
+    return "\n".join(filter(None, lines))
 
 
 def possible_errors(tool: ToolSpec) -> list[str]:

@@ -1,4 +1,4 @@
-"""Problems with what a user gave us, each with its place and a way out."""
+"""Problems in a user's input, each with its place and a hint on how to fix it."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -15,6 +15,7 @@ class Place:
     line: int = 0
     column: int = 0
     source: str = ""
+    """The text of the line."""
 
     def __str__(self) -> str:
         return f"{self.file}:{self.line}:{self.column}" if self.line else self.file
@@ -49,6 +50,7 @@ class InputError(Exception):
 
     @classmethod
     def of(cls, source: object, id: str, message: str, hint: str = "") -> "InputError":
+        """One problem with a whole file, which has no line to point at."""
         return cls([Diagnostic(Place(str(source)), id, message, hint)])
 
 
@@ -58,7 +60,7 @@ def did_you_mean(word: str, options: Iterable[str], otherwise: str = "") -> str:
 
 
 def visible(text: str) -> str:
-    """One line in which nothing is hidden and nothing can steer a terminal."""
+    """Text for one line of a terminal, with control and invisible characters written as escapes."""
     if text.isascii() and text.isprintable():
         return text
     return "".join(

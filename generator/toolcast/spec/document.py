@@ -1,4 +1,8 @@
-"""YAML text to plain values that remember where they were written."""
+"""Parsing YAML into plain values that remember their line and column.
+
+PyYAML only supplies the events. Building the values here lets us follow YAML 1.2, limit what
+aliases expand to, and report text that YAML would silently misread.
+"""
 
 import re
 from collections.abc import Iterator
@@ -14,12 +18,13 @@ from .scalars import plain_scalar
 
 DEPTH = 100
 ALIASED_VALUES = 500_000
+_CHARS_PER_VALUE = 20  # a long text counts towards that limit as several values
 
-_PROSE = {"description", "title", "does", "use_when", "avoid_when", "returns", "when", "hint"}
-_QUOTE = "Put the whole value in single quotes."
+_PROSE_KEYS = {"description", "title", "does", "use_when", "avoid_when", "returns", "when", "hint"}
+_QUOTE_IT = "Put the whole value in single quotes."
 _NO_BREAK_SPACE = re.compile(r"(^[ -]*([\w.$-]+(: *)?)?|[{,] *[\w.$-]+: *)[\u00a0\u2007\u202f]")
-# What the parser complains of, and what people usually did to get there.
-_CAUSES = {
+# Each is a part of one of the parser's messages, with a hint for its usual cause.
+_SYNTAX_HINTS = {
     "mapping values are not allowed": "Quote text that holds `: `, or check the indent.",
     "Unicode character escape": "Write the character itself, or as \\U and eight hex digits.",
     "escape": "In double quotes a backslash starts an escape. Write patterns in single quotes.",
@@ -32,16 +37,21 @@ _CAUSES = {
 
 @dataclass(slots=True)
 class Node:
+    """One YAML value. Its line and column count from 0."""
+
     line: int
     column: int
     value: Any = None
     text: str | None = None
     """A scalar as it was written."""
     style: str | None = None
+    """The quote or block indicator of a scalar. None if it is plain."""
     members: dict[str | int, "Node"] = field(default_factory=dict)
     keys: dict[str | int, "Node"] = field(default_factory=dict)
     size: int = 1
+    """How many values it is, with all that it holds."""
     height: int = 1
+    """How many levels deep it is."""
     document: "Document | None" = None
     """The file that it was written in."""
 
@@ -49,8 +59,11 @@ class Node:
         return replace(self, members=dict(self.members), keys=dict(self.keys))
 
 
-def _pasted(place: Place) -> Diagnostic | None:
-    """The real cause of a problem, if its line has what text from a web page or chat brings."""
+def _paste_problem(place: Place) -> Diagnostic | None:
+    """A Markdown fence or no-break space on this line, as comes with text pasted from a web page.
+
+    It is reported in place of whichever problem it caused.
+    """
     if place.source.lstrip().startswith("```"):
         hint = "Delete the lines with ``` from around the YAML."
         return Diagnostic(place, "yaml-syntax", "this is a Markdown fence", hint)
@@ -62,12 +75,15 @@ def _pasted(place: Place) -> Diagnostic | None:
 
 
 class Document:
-    """One YAML file. It collects the problems that later stages find in it, too."""
+    """One YAML file. It also collects the problems that later stages find in it."""
 
     def __init__(
         self, text: str, file: str, path: Path | None = None, within: "Document | None" = None
     ) -> None:
-        """`file` is its name in messages. It shares the problems and limits of `within`."""
+        """`file` is its name in messages.
+
+        For an included file, `within` is the main document, whose problems and limits it shares.
+        """
         self.file = file
         self.path = path
         self.problems: list[Diagnostic] = within.problems if within else []
@@ -80,7 +96,7 @@ class Document:
             self._events: Iterator[Any] = yaml.parse(text, yaml.CSafeLoader)
             self.root = self._read()
         except yaml.MarkedYAMLError as error:
-            raise InputError([*self.problems, self._syntax(error)]) from None
+            raise InputError([*self.problems, self._syntax_problem(error)]) from None
         except yaml.reader.ReaderError as error:
             line = text.encode()[: error.position].count(b"\n")
             message = f"the file holds a control character, U+{int(error.character):04X}"
@@ -96,50 +112,57 @@ class Document:
         return node
 
     def place(self, path: KeyPath, *, key: bool = False) -> Place:
-        """Where a scalar is, or else where its key is."""
-        node, written = self.root, self.root
+        """Where the scalar at a path is written. For any other value, or with `key`, its key."""
+        node = key_node = self.root
         for step in path:
             if step not in node.members:
                 break
-            node, written = node.members[step], node.keys.get(step, node.members[step])
-        return self._place(written if key or not node.text else node)
+            key_node = node.keys.get(step, node.members[step])  # a list's item has no key
+            node = node.members[step]
+        return self._place(key_node if key or not node.text else node)
 
     def report(
         self, path: KeyPath, id: str, message: str, hint: str = "", *, key: bool = False
     ) -> None:
+        """Record a problem at a path. With `key`, it points at the key and not the value."""
         place = self.place(path, key=key)
-        self.problems.append(_pasted(place) or Diagnostic(place, id, message, hint))
+        self.problems.append(_paste_problem(place) or Diagnostic(place, id, message, hint))
 
     def check_comment(self, path: KeyPath) -> None:
-        """For prose under a key that may also be a field's name, and so is not checked at once."""
+        """Report prose that a `#` has cut short.
+
+        The parser does this itself for `_PROSE_KEYS`. It cannot for a key such as `message`, which
+        may also be the name of a field.
+        """
         node = self.node(path)
         if node.text and not node.style:
             (node.document or self)._check_comment(node, node.text, is_sentence=True)
 
     def _place(self, node: Node) -> Place:
-        home = node.document or self
-        return Place(home.file, node.line + 1, node.column + 1, home._line(node.line))
+        document = node.document or self
+        return Place(document.file, node.line + 1, node.column + 1, document._line(node.line))
 
     def _line(self, number: int) -> str:
         return self._lines[number] if number < len(self._lines) else ""
 
     def _problem(self, node: Node, id: str, message: str, hint: str) -> None:
         place = self._place(node)
-        self.problems.append(_pasted(place) or Diagnostic(place, id, message, hint))
+        self.problems.append(_paste_problem(place) or Diagnostic(place, id, message, hint))
 
     def _fatal(self, node: Node, id: str, message: str, hint: str) -> InputError:
         self._problem(node, id, message, hint)
         return InputError(self.problems)
 
-    def _syntax(self, error: yaml.MarkedYAMLError) -> Diagnostic:
+    def _syntax_problem(self, error: yaml.MarkedYAMLError) -> Diagnostic:
         mark, problem = error.problem_mark, error.problem or "invalid YAML"
         node = Node(mark.line, mark.column) if mark else Node(0, 0)
         # The parser often stumbles only on the next line that has anything on it.
         above = next((n for n in range(node.line - 1, 0, -1) if self._line(n).strip()), 0)
-        for line in (node.line, above, error.context_mark.line if error.context_mark else above):
-            if cause := _pasted(self._place(Node(line, 0))):
+        context = error.context_mark.line if error.context_mark else above
+        for line in (node.line, above, context):
+            if cause := _paste_problem(self._place(Node(line, 0))):
                 return cause
-        hint = next((hint for sign, hint in _CAUSES.items() if sign in problem), "")
+        hint = next((hint for part, hint in _SYNTAX_HINTS.items() if part in problem), "")
         if re.match(r" *\t", self._line(node.line)):
             problem, hint = "a tab is used to indent", "YAML indents with spaces only."
         elif error.context_mark and error.context_mark.line != node.line:
@@ -164,7 +187,7 @@ class Document:
             return self._alias(node, event.anchor or "", depth)
         self._check_depth(node, depth)
         if event.tag and event.tag.removeprefix("tag:yaml.org,2002:") not in ("str", "map", "seq"):
-            self._problem(node, "yaml-tag", f"the tag {event.tag} is not supported", _QUOTE)
+            self._problem(node, "yaml-tag", f"the tag {event.tag} is not supported", _QUOTE_IT)
         if isinstance(event, yaml.ScalarEvent):
             self._scalar(node, event)
         else:
@@ -194,7 +217,7 @@ class Document:
             raise self._fatal(at, "yaml-alias", f"*{name} has no finished anchor", hint)
         node = self._anchors[name]
         self._check_depth(at, depth + node.height - 1)
-        self._main._aliased += node.size + len(node.text or "") // 20
+        self._main._aliased += node.size + len(node.text or "") // _CHARS_PER_VALUE
         if self._main._aliased > ALIASED_VALUES:
             message = f"aliases expand to more than {ALIASED_VALUES} values"
             raise self._fatal(at, "too-large", message, "Use fewer aliases of aliases.")
@@ -203,16 +226,13 @@ class Document:
     def _scalar(self, node: Node, event: yaml.ScalarEvent) -> None:
         node.value = node.text = event.value
         node.style = event.style or None
-        node.size += len(event.value) // 20  # so that a long text weighs on the alias limit
+        node.size += len(event.value) // _CHARS_PER_VALUE
         if not node.style and not event.tag:
             try:
                 node.value = plain_scalar(event.value)
             except ValueError as error:
-                self.bad_number(node, str(error))
-
-    def bad_number(self, node: Node, problem: str) -> None:
-        node.value = 1  # so that it is reported once
-        self._problem(node, "bad-number", problem, "If it is text, quote it.")
+                node.value = 1  # a valid number, so that later checks do not report it again
+                self._problem(node, "bad-number", str(error), "If it is text, quote it.")
 
     def _mapping(self, node: Node, is_flow: bool, depth: int) -> None:
         merged: list[Node] = []
@@ -220,24 +240,27 @@ class Document:
             key = self._node(event, depth + 1)
             value = self._node(next(self._events), depth + 1)
             if key.text is None:
-                self._problem(key, "yaml-syntax", "a key must be text", _QUOTE)
+                self._problem(key, "yaml-syntax", "a key must be text", _QUOTE_IT)
             elif key.text == "<<" and not key.style:
                 merged += value.members.values() if isinstance(value.value, list) else [value]
             elif is_flow and value.text == "" and not value.style:
                 message = f"`{key.text}` is read as a key with no value"
-                hint = f"Unquoted, {{ starts a mapping, and a comma in one ends the text. {_QUOTE}"
+                hint = (
+                    f"Unquoted, {{ starts a mapping, and a comma in one ends the text. {_QUOTE_IT}"
+                )
                 self._problem(key, "unquoted-comma", message, hint)
             elif key.text in node.members:
                 hint = f"It is first given on line {node.keys[key.text].line + 1}."
                 self._problem(key, "duplicate-key", f"{key.text} is given twice", hint)
             else:
                 node.members[key.text], node.keys[key.text] = value, key
-                if key.text in _PROSE and value.text and not value.style:
+                if key.text in _PROSE_KEYS and value.text and not value.style:
                     self._check_comment(value, value.text, is_sentence=key.text != "title")
         if merged:
             self._merge(node, merged)
 
     def _merge(self, node: Node, sources: list[Node]) -> None:
+        """Apply `<<`. The mapping's own keys win, and then those of the earlier source."""
         members: dict[str | int, Node] = {}
         for source in sources:
             if not isinstance(source.value, dict):
@@ -249,11 +272,11 @@ class Document:
         node.members = members | node.members
 
     def _check_comment(self, node: Node, text: str, *, is_sentence: bool) -> None:
-        """`Posts to #general.` is valid YAML for `Posts to`, which nobody means."""
+        """YAML reads `Posts to #general.` as `Posts to` and a comment, which nobody means."""
         rest = self._line(node.line)[node.column + len(text) :]
-        goes_on = re.match(r" #[\w{]", rest) or (
+        text_continues = re.match(r" #[\w{]", rest) or (
             is_sentence and re.match(r" # [a-z].*\.\s*$", rest)
         )
-        if goes_on and text[-1] not in ".!?":
-            hint = f"{_QUOTE} If it is a comment, put two spaces before the #."
+        if text_continues and text[-1] not in ".!?":
+            hint = f"{_QUOTE_IT} If it is a comment, put two spaces before the #."
             self._problem(node, "unquoted-hash", "` #` starts a comment and cuts this text", hint)

@@ -1,4 +1,4 @@
-"""Lengths of time, as a spec writes them and as a description says them."""
+"""Lengths of time: reading them from a spec, and writing them in a description."""
 
 import re
 
@@ -7,7 +7,7 @@ _WORDS = {"day": 86_400, "hour": 3_600, "minute": 60, "second": 1}
 
 
 def seconds(written: str | float) -> float:
-    """`30s`, `minute`, or a bare number of seconds."""
+    """The seconds in a duration such as `30s` or `minute`. A bare number is seconds already."""
     if not isinstance(written, str):
         return written
     if written in _WORDS:
@@ -18,6 +18,7 @@ def seconds(written: str | float) -> float:
 
 
 def in_words(total: float) -> str:
+    """A number of seconds in the largest unit that divides it, as in `2 hours`."""
     fitting = ((word, size) for word, size in _WORDS.items() if total % size == 0)
     word, size = next(fitting, ("second", 1))
     return f"{total / size:g} {word}{'' if total == size else 's'}"

@@ -1,4 +1,4 @@
-"""Reading a user's file."""
+"""Reading a user's file as text, within a size limit. Any failure is an InputError."""
 
 import json
 from pathlib import Path

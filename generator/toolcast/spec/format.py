@@ -1,6 +1,7 @@
-"""Checking a document against the format's own JSON Schema."""
+"""Checking a spec's keys and the types of their values, against the JSON Schema of tools.yaml."""
 
 import json
+from dataclasses import replace
 from functools import cache
 from importlib import resources
 from typing import Any
@@ -8,19 +9,18 @@ from typing import Any
 from ..schema.documents import dotted, pointer, resolve
 from ..schema.shape import Shape
 from ..schema.values import JsonObject, KeyPath, cut
-from ..schema.violations import Violation, explain_errors, shapes_at
+from ..schema.violations import Violation, explain_errors, find_violations, shapes_at
 from .diagnostics import InputError
 from .document import Document
 from .model import SECTIONS
 from .traits import TRAITS, traits_of
 
-_PROBLEMS = 200
+_MOST_PROBLEMS = 200
 # The keys of a tool that resources and prompts have too, before and after their own.
-_SHARED_KEYS = (
-    ("title", "does", "use_when"),
-    ("examples", "waive", "description", "meta", "icons"),
-)
-_ENTRIES = ("types", "errors", "config", "toolsets", *SECTIONS.values())
+_FIRST_SHARED_KEYS = ("title", "does", "use_when")
+_LAST_SHARED_KEYS = ("examples", "waive", "description", "meta", "icons")
+# Other parts of a spec refer to the entries of these sections by name.
+_NAMED_SECTIONS = ("types", "errors", "config", "toolsets", *SECTIONS.values())
 _YAML_1_1_BOOLEANS = {"yes", "no", "on", "off", "y", "n"}
 
 
@@ -32,35 +32,51 @@ def format_shape() -> Shape:
     for kind in SECTIONS:
         own = schema["$defs"][kind]["properties"]
         if kind != "tool":
-            first, last = ({key: of_tool[key] for key in keys} for keys in _SHARED_KEYS)
+            first = {key: of_tool[key] for key in _FIRST_SHARED_KEYS}
+            last = {key: of_tool[key] for key in _LAST_SHARED_KEYS}
             own = first | own | last
-        keys = list(own.items())
-        place = list(own).index("input")  # the order in which it is best written
-        keys[place:place] = [pair for trait in traits_of(kind) for pair in trait.keys.items()]
-        schema["$defs"][kind]["properties"] = dict(keys)
+        # The docs list the keys in this order, and the traits' keys read best before `input`.
+        keys, index = list(own.items()), list(own).index("input")
+        of_traits = [pair for trait in traits_of(kind) for pair in trait.keys.items()]
+        schema["$defs"][kind]["properties"] = dict(keys[:index] + of_traits + keys[index:])
     for trait in TRAITS:
         schema["$defs"] |= trait.definitions
     return Shape(schema)
 
 
+@cache
+def part_of_format(name: str) -> Shape:
+    """One of the format's definitions, such as `tool`, as a schema of its own."""
+    return Shape({"$ref": f"#/$defs/{name}", "$defs": format_shape().node["$defs"]})
+
+
+def check_entry(kind: str, declared: JsonObject) -> None:
+    """Raise ValueError if a tool, resource or prompt does not fit the format."""
+    if violations := find_violations(part_of_format(kind), declared):
+        raise ValueError(violations[0].message().removesuffix("."))
+
+
 def well_formed(document: Document) -> JsonObject:
-    """Report what is misshapen and return the rest, so that one run can find every problem."""
-    value = json.loads(
-        json.dumps(document.root.value)
-    )  # aliases become copies, which can be pruned
+    """The document's value without its malformed parts, which are reported.
+
+    Later stages can then trust the format, and still find the other problems in the same run.
+    """
+    # Unlike deepcopy, this gives each use of an alias its own copy, which can be pruned alone.
+    value = json.loads(json.dumps(document.root.value))
     if isinstance(value, dict) and type(value.get("format")) is int and value["format"] > 1:
         message = f"format {value['format']} is newer than this toolcast, which reads format 1"
         document.report(("format",), "bad-value", message, "Upgrade toolcast.")
         raise InputError(document.problems)
     violations = _violations(value)
-    for violation in violations[:_PROBLEMS]:
+    for violation in violations[:_MOST_PROBLEMS]:
         _report(document, violation)
-    if not isinstance(value, dict) or len(violations) > _PROBLEMS:
+    if not isinstance(value, dict) or len(violations) > _MOST_PROBLEMS:
         raise InputError(document.problems)
     for violation in violations:
         _prune(value, violation)
-    for violation in _violations(value) if violations else ():  # a part that lost a required key
-        _prune(value, violation)
+    if violations:  # pruning may have taken a required key from a part, which must then go too
+        for violation in _violations(value):
+            _prune(value, violation)
     return value
 
 
@@ -68,12 +84,13 @@ def _violations(value: Any) -> list[Violation]:
     shape = format_shape()
     found: dict[tuple[KeyPath, str], Violation] = {}
     for violation in explain_errors(shape, shape.validator.iter_errors(value)):
-        for exact in _at_its_key(violation, value):
+        for exact in _for_each_bad_name(violation, value):
             found.setdefault((exact.path, exact.rule), exact)
     return list(found.values())
 
 
-def _at_its_key(violation: Violation, value: Any) -> list[Violation]:
+def _for_each_bad_name(violation: Violation, value: Any) -> list[Violation]:
+    """The validator blames a bad name on its mapping. This blames each such name itself."""
     if violation.rule != "propertyNames":
         return [violation]
     names = Shape(shapes_at(format_shape(), violation.path)[0].get("propertyNames"))
@@ -85,40 +102,58 @@ def _at_its_key(violation: Violation, value: Any) -> list[Violation]:
 
 
 def _report(document: Document, violation: Violation) -> None:
-    path, close = violation.path, violation.did_you_mean
+    path = violation.path
     parent = cut(dotted(path[:-1]), 200) or "the spec"
-    hint = f"Did you mean {close}?" if close else _description(path)
     if violation.rule == "additionalProperties":
-        if " " in str(path[-1]):
-            hint = "Unquoted text cannot hold `: `, nor a comma inside { }. Quote it."
-        elif not close:
-            known = [n for s in shapes_at(format_shape(), path[:-1]) for n in s.properties]
-            if known and "minLength" not in known:  # a field's keys are JSON Schema's
-                hint = f"The keys here are {', '.join(dict.fromkeys(known))}."
-            if "meta" in known:
-                hint = f"To publish data of your own, put it under `meta`. {hint}"
         message = f"{cut(str(path[-1]))} is not a key of {parent}"
-        document.report(path, "unknown-key", message, hint, key=True)
+        document.report(path, "unknown-key", message, _unknown_key_hint(violation), key=True)
     elif violation.rule == "required":
-        document.report(path, "missing-key", f"{parent} needs {path[-1]}", hint, key=True)
+        message = f"{parent} needs {path[-1]}"
+        document.report(path, "missing-key", message, _usual_hint(violation), key=True)
     elif violation.rule == "propertyNames":
-        document.report(
-            path, "bad-name", violation.message()[:-1], _description(path[:-1]), key=True
-        )
+        message = violation.message().removesuffix(".")
+        document.report(path, "bad-name", message, _description(path[:-1]), key=True)
     else:
-        node = document.node(path)
-        if "boolean" in violation.expected and str(node.value).lower() in _YAML_1_1_BOOLEANS:
-            hint = f"Write true or false: in YAML 1.2, {node.value} is text."
-        elif violation.rule == "type" and "string" in violation.expected and node.value is not None:
-            hint = f"If it is text, put it in single quotes. {hint}".strip()
-        elif "number" in violation.expected or "integer" in violation.expected:
-            hint = "Write it in plain digits, with no quotes, separators or leading zero."
-        expected = "is not in the right form" if violation.rule == "pattern" else violation.expected
-        message = Violation(path, violation.rule, expected, violation.got).message()
-        document.report(path, "bad-value", message[:-1], hint)
+        hint = _bad_value_hint(violation, document.node(path).value)
+        if violation.rule == "pattern":  # the hint says more than the pattern would
+            violation = replace(violation, expected="is not in the right form")
+        document.report(path, "bad-value", violation.message().removesuffix("."), hint)
+
+
+def _usual_hint(violation: Violation) -> str:
+    if violation.did_you_mean:
+        return f"Did you mean {violation.did_you_mean}?"
+    return _description(violation.path)
+
+
+def _unknown_key_hint(violation: Violation) -> str:
+    path, hint = violation.path, _usual_hint(violation)
+    if " " in str(path[-1]):
+        return "Unquoted text cannot hold `: `, nor a comma inside { }. Quote it."
+    if violation.did_you_mean:
+        return hint
+    known = [key for shape in shapes_at(format_shape(), path[:-1]) for key in shape.properties]
+    is_field = "minLength" in known  # a field has all of JSON Schema's keys, too many to list
+    if known and not is_field:
+        hint = f"The keys here are {', '.join(dict.fromkeys(known))}."
+    if "meta" in known:
+        hint = f"To publish data of your own, put it under `meta`. {hint}"
+    return hint
+
+
+def _bad_value_hint(violation: Violation, value: Any) -> str:
+    expected = violation.expected
+    if "boolean" in expected and str(value).lower() in _YAML_1_1_BOOLEANS:
+        return f"Write true or false: in YAML 1.2, {value} is text."
+    if violation.rule == "type" and "string" in expected and value is not None:
+        return f"If it is text, put it in single quotes. {_usual_hint(violation)}".strip()
+    if "number" in expected or "integer" in expected:
+        return "Write it in plain digits, with no quotes, separators or leading zero."
+    return _usual_hint(violation)
 
 
 def _description(path: KeyPath) -> str:
+    """How the format describes the key at a path, or else the nearest one above it."""
     for length in range(len(path), -1, -1):
         for shape in shapes_at(format_shape(), path[:length]):
             if shape.has("description"):
@@ -127,8 +162,10 @@ def _description(path: KeyPath) -> str:
 
 
 def _prune(value: Any, violation: Violation) -> None:
+    """Remove the part of a spec that has a violation. For an item of a list, the list goes."""
     path = violation.path
     if violation.rule == "required":
+        # A mapping inside an entry goes. An entry or a section stays, as others may refer to it.
         path = path[:-1] if len(path) > 3 else ()
     while path and isinstance(path[-1], int):
         path = path[:-1]
@@ -136,7 +173,7 @@ def _prune(value: Any, violation: Violation) -> None:
         for step in path[:-1]:
             value = value[step]
         # An entry keeps its name, so that what refers to it is not reported as well.
-        is_entry = len(path) == 2 and path[0] in _ENTRIES
+        is_entry = len(path) == 2 and path[0] in _NAMED_SECTIONS
         if is_entry:
             value[path[-1]] = {}
         elif path:

@@ -1,4 +1,7 @@
-"""`include`: joining other files' entries into a spec's document. Each keeps its own place."""
+"""`include`: merging other files' entries into a spec's document.
+
+Each entry remembers its own file and line, so that a problem is reported where it was written.
+"""
 
 from pathlib import Path
 
@@ -7,14 +10,16 @@ from .document import Document, Node
 from .files import FILE_BYTES, decode
 from .project import Project, is_pattern
 
-SECTIONS = ("types", "errors", "toolsets", "tools", "resources", "prompts")
+_SECTIONS = ("types", "errors", "toolsets", "tools", "resources", "prompts")
 FILES = 1_000
 DEPTH = 20
 
-_KEYS = f"It may have {', '.join(SECTIONS)} and include."
+_KEYS_HINT = f"It may have {', '.join(_SECTIONS)} and include."
 
 
 class Includes:
+    """Follows the includes of one spec. Its helpers raise OSError, as `Project` does."""
+
     def __init__(self, document: Document, project: Project) -> None:
         self._main = document
         self._project = project
@@ -22,7 +27,7 @@ class Includes:
         self._bytes = 0
 
     def join(self, document: Document, above: tuple[Path, ...] = ()) -> None:
-        """Bring in what a document includes. A file that two others include is read once."""
+        """Merge in what a document includes. `above` holds the files that led to this one."""
         assert document.path
         chain = (*above, document.path)
         listed = document.node(("include",)).value if "include" in document.root.members else []
@@ -39,23 +44,22 @@ class Includes:
                 document.report(("include", index), "bad-include", message)
                 raise InputError(document.problems) from None
 
-    def _paths(self, beside: Path, written: str) -> list[Path]:
+    def _paths(self, including: Path, written: str) -> list[Path]:
         if not is_pattern(written):
-            return [self._project.locate(beside, written)]
-        if not (
-            found := [path for path in self._project.matches(beside, written) if path != beside]
-        ):
+            return [self._project.locate(including, written)]
+        found = [path for path in self._project.matches(including, written) if path != including]
+        if not found:
             raise OSError(0, "no file matches it")
         return found
 
     def _include(self, path: Path, chain: tuple[Path, ...]) -> None:
         project = self._project
         project.check_inside(path)
-        real, reals = project.real(path), [project.real(each) for each in chain]
-        if real in reals:
-            circle = map(project.label, [*chain[reals.index(real) :], path])
+        real, real_chain = project.real(path), [project.real(each) for each in chain]
+        if real in real_chain:
+            circle = map(project.label, [*chain[real_chain.index(real) :], path])
             raise OSError(0, f"the files include each other in a circle: {' -> '.join(circle)}")
-        if real in self._loaded:
+        if real in self._loaded:  # another file has included it already
             return
         self._loaded.add(real)
         data = project.read(path)
@@ -70,31 +74,30 @@ class Includes:
 
     def _merge(self, document: Document) -> None:
         if not isinstance(document.root.value, dict | None):
-            document.report((), "bad-value", "an included file is a mapping", _KEYS)
+            document.report((), "bad-value", "an included file is a mapping", _KEYS_HINT)
             raise InputError(document.problems)
         for section, node in document.root.members.items():
-            if section in SECTIONS and isinstance(node.value, dict):
+            if section in _SECTIONS and isinstance(node.value, dict):
                 self._merge_section(document, str(section), node)
-            elif section in SECTIONS:
+            elif section in _SECTIONS:
                 document.report((section,), "bad-value", f"{section} must be a mapping", key=True)
             elif section != "include" and not str(section).startswith("x-"):
                 message = f"{section} is not a key of an included file"
-                hint = did_you_mean(str(section), SECTIONS, _KEYS)
+                hint = did_you_mean(str(section), _SECTIONS, _KEYS_HINT)
                 document.report((section,), "unknown-key", message, hint, key=True)
 
     def _merge_section(self, document: Document, section: str, node: Node) -> None:
         root = self._main.root
         own = root.members.get(section)
-        if own and not isinstance(own.value, dict):  # the check of the format reports this
+        if own and not isinstance(own.value, dict):  # format.py reports this
             return
         # A new node, since the spec's own may be an anchor that is used elsewhere too.
         joined = Node(node.line, node.column, document=document) if own is None else own.copy()
         for key, member in node.members.items():
             if key in joined.members:
                 hint = f"It is first given at {self._main.place((section, key), key=True)}."
-                document.report(
-                    (section, key), "duplicate-key", f"{key} is given twice", hint, key=True
-                )
+                message = f"{key} is given twice"
+                document.report((section, key), "duplicate-key", message, hint, key=True)
             else:
                 joined.members[key], joined.keys[key] = member, node.keys[key]
         joined.value = {key: member.value for key, member in joined.members.items()}

@@ -1,6 +1,7 @@
-"""Mistakes in a field that JSON Schema itself would let pass."""
+"""Finding mistakes in a field that JSON Schema would ignore, such as an invalid default."""
 
 import re
+from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
@@ -9,11 +10,11 @@ from ..schema.documents import compile_schema, known_formats, subschemas
 from ..schema.shape import Shape
 from ..schema.values import JsonObject, KeyPath
 from ..schema.violations import find_violations, show
+from .built import Located
 from .diagnostics import did_you_mean
 from .document import Document
 
-Keywords = dict[str, tuple[Any, KeyPath]]
-"""Each keyword's value, and where in the spec it was written."""
+Keywords = dict[str, Located]
 
 _BOUNDS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf")
 _APPLIES_TO = {
@@ -25,47 +26,64 @@ _APPLIES_TO = {
 
 
 def check_keywords(document: Document, schema: JsonObject, keywords: Keywords) -> None:
-    """A bad pattern is taken out of `schema`, so that it is reported once."""
+    """Check one field. A bad pattern is taken out of `schema`, so that it is reported only once."""
     if "pattern" in keywords and not _check_pattern(document, *keywords["pattern"]):
         del schema["pattern"]
     if "format" in keywords:
         _check_format(document, *keywords["format"])
-    _check_fit(document, schema.get("type"), keywords)
-    given: list[tuple[str, Any, KeyPath]] = []
-    for keyword, (value, spec) in keywords.items():
-        if keyword == "default":
-            given.append(("bad-default", value, spec))
-        elif keyword in ("examples", "enum"):
-            id = "bad-example" if keyword == "examples" else "bad-enum"
-            given += [(id, item, (*spec, index)) for index, item in enumerate(value)]
+    _check_keywords_apply(document, schema.get("type"), keywords)
+    _check_values(document, schema, keywords)
+
+
+def _check_values(document: Document, schema: JsonObject, keywords: Keywords) -> None:
+    """A field's default, its examples and the values of its enum must fit its own schema."""
+    given = list(_given_values(keywords))
     if not given or any("$ref" in node for _, node in subschemas(schema)):
         return  # a reference needs the whole schema; the valid-default rule covers those
+    shape = Shape(schema)
     try:
-        shape = Shape(schema)
         accepts = quick_check(shape)
-        broken = [(each, find_violations(shape, each[1])) for each in given if not accepts(each[1])]
+        broken = [
+            (id, located, find_violations(shape, located.value)[0])
+            for id, located in given
+            if not accepts(located.value)
+        ]
     except ValueError:  # reported when the whole schema is compiled
         return
-    for (id, value, spec), violations in broken:
-        textual = shape.get("type") == "string" and not isinstance(value, str)
-        hint = "If it is text, put it in single quotes." if textual else ""
-        if close := violations[0].did_you_mean:
-            hint = f"Did you mean {close}?"
-        message = f"{show(value)} breaks its own schema: {violations[0].message(echo=False)}"
-        document.report(spec, id, message[:-1], hint)
+    for id, (value, at), violation in broken:
+        hint = ""
+        if violation.did_you_mean:
+            hint = f"Did you mean {violation.did_you_mean}?"
+        elif shape.get("type") == "string" and not isinstance(value, str):
+            hint = "If it is text, put it in single quotes."
+        message = f"{show(value)} breaks its own schema: {violation.message(echo=False)}"
+        document.report(at, id, message.removesuffix("."), hint)
 
 
-def _check_fit(document: Document, declared: Any, keywords: Keywords) -> None:
+def _given_values(keywords: Keywords) -> Iterator[tuple[str, Located]]:
+    """Each value that a field gives, after the ID of the problem that it would be if invalid."""
+    for keyword, (value, at) in keywords.items():
+        if keyword == "default":
+            yield "bad-default", Located(value, at)
+        elif keyword in ("examples", "enum"):
+            id = "bad-example" if keyword == "examples" else "bad-enum"
+            yield from ((id, Located(item, (*at, index))) for index, item in enumerate(value))
+
+
+def _check_keywords_apply(document: Document, declared: Any, keywords: Keywords) -> None:
     """JSON Schema ignores a keyword that is for another type, so nothing would enforce it."""
-    listed = [declared] if isinstance(declared, str) else declared or ()
+    if not declared:
+        return
+    listed = [declared] if isinstance(declared, str) else declared
     types = {"number" if name == "integer" else name for name in listed}
-    for keyword, (_, at) in keywords.items() if types else ():
+    for keyword, (_, at) in keywords.items():
         if (needed := _APPLIES_TO.get(keyword)) and needed not in types:
             message = f"{keyword} applies to type {needed} only, so it would do nothing here"
-            hint = "For each item, put it under `items`." if "array" in types else ""
             fitting = ", ".join(name for name, kind in _APPLIES_TO.items() if kind in types)
-            hint = f"{hint} This type takes {fitting}." if fitting else "Delete it."
-            document.report(at, "wrong-type", message, hint.strip(), key=True)
+            hint = f"This type takes {fitting}." if fitting else "Delete it."
+            if "array" in types:
+                hint = f"For each item, put it under `items`. {hint}"
+            document.report(at, "wrong-type", message, hint, key=True)
 
 
 def _check_pattern(document: Document, pattern: str, at: KeyPath) -> bool:
@@ -77,9 +95,8 @@ def _check_pattern(document: Document, pattern: str, at: KeyPath) -> bool:
         document.report(at, "bad-pattern", message, "Write patterns in single quotes.")
     elif not _compiles(pattern):
         message = f"{show(pattern)} is not a regular expression that compiles"
-        document.report(
-            at, "bad-pattern", message, "Check its brackets and escapes. For [^], write [\\s\\S]."
-        )
+        hint = "Check its brackets and escapes. For [^], write [\\s\\S]."
+        document.report(at, "bad-pattern", message, hint)
     else:
         return True
     return False

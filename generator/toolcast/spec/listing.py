@@ -1,17 +1,17 @@
-"""A server's `tools/list`, read into the same model as a spec."""
+"""Reading a server's `tools/list` into the same model as a spec, to audit, compare or import it."""
 
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import replace
 from typing import Any
 
 from ..schema.faults import find_fault
 from ..schema.values import JsonObject, cut, loads
-from ..schema.violations import find_violations
 from .diagnostics import InputError
+from .format import check_entry, part_of_format
 from .model import InvalidTool, PromptSpec, ResourceSpec, SchemaSpec, Spec, ToolSpec
-from .other_lists import LISTS, part_of_format, read_others
+from .other_lists import LISTS, read_others
 from .traits.deprecated import read_notice
 
 RAW_KEYS = {
@@ -56,8 +56,10 @@ def read_lists(text: str, source: str) -> dict[str, list[Any]]:
     tools = value.get("tools") if isinstance(value, dict) else value
     if not isinstance(tools, list):
         raise InputError.of(source, "not-a-tool-list", "no list of tools is in this file", hint)
-    others = LISTS if isinstance(value, dict) else ()
-    return {"tools": tools} | {n: value[n] for n in others if isinstance(value.get(n), list)}
+    lists = {"tools": tools}
+    if isinstance(value, dict):
+        lists |= {name: value[name] for name in LISTS if isinstance(value.get(name), list)}
+    return lists
 
 
 def spec_of_listing(
@@ -67,9 +69,13 @@ def spec_of_listing(
     version: str = "0.1.0",
     instructions: str | None = None,
 ) -> Spec:
-    """A tool that cannot be enforced is set aside in `invalid`, so that an audit can go on."""
+    """A spec for a list of tools.
+
+    A tool that no server could enforce is set aside in `invalid`, so that an audit can go on.
+    """
     tools: dict[str, ToolSpec] = {}
-    invalid, changes = [], Counter[str]()
+    invalid = []
+    changes: Counter[str] = Counter()
     for index, entry in enumerate(entries):
         given = entry.get("name") if isinstance(entry, dict) else None
         label = given if isinstance(given, str) and 0 < len(given) <= 200 else f"#{index + 1}"
@@ -78,7 +84,7 @@ def spec_of_listing(
                 raise ValueError("it needs a name of 1 to 200 characters")
             if label in tools:
                 raise ValueError("an earlier tool has this name")
-            tools[label] = _tool(label, _raw_forms(entry, changes))
+            tools[label] = _tool(label, _as_declared(entry, changes))
         except ValueError as error:
             invalid.append(InvalidTool(name=label, problem=str(error), published=entry))
     return Spec(
@@ -90,15 +96,22 @@ def spec_of_listing(
         shows_only_tools=True,
         tools=tuple(tools.values()),
         invalid=tuple(invalid),
-        warnings=tuple(f"{change} ({n} tool{'s' * (n > 1)})" for change, n in changes.items()),
+        warnings=tuple(
+            f"{change} ({count} {'tool' if count == 1 else 'tools'})"
+            for change, count in changes.items()
+        ),
     )
 
 
 def with_others(spec: Spec, lists: Mapping[str, list[Any]], info: JsonObject) -> Spec:
-    """Add what else a server lists, and what it says of itself, to the spec of its tools."""
+    """Add a server's resources and prompts, and its own `info`, to the spec of its tools."""
     others = list(read_others({name: lists[name] for name in LISTS if name in lists}))
     known = part_of_format("server").properties
-    about = {key: info[m] for m, key in _SERVER_KEYS.items() if known[key].accepts(info.get(m))}
+    about = {
+        key: info[member]
+        for member, key in _SERVER_KEYS.items()
+        if known[key].accepts(info.get(member))
+    }
     return replace(
         spec,
         resources=tuple(each for each in others if isinstance(each, ResourceSpec)),
@@ -112,36 +125,39 @@ def with_others(spec: Spec, lists: Mapping[str, list[Any]], info: JsonObject) ->
 def server_name(text: str) -> str:
     """The nearest thing to `text` that a spec allows as a server's name."""
     name = "_".join(re.findall("[a-z0-9]+", text.lower()))
-    return (name if name[:1].isalpha() and name != "toolcast" else f"server_{name}")[:48].strip("_")
+    if not name[:1].isalpha() or name == "toolcast":
+        name = f"server_{name}"
+    return name[:48].strip("_")
 
 
-def _raw_forms(entry: JsonObject, changes: Counter[str]) -> JsonObject:
-    def defined(value: Any, known: Any, kind: str) -> Any:
+def _as_declared(entry: JsonObject, changes: Counter[str]) -> JsonObject:
+    """A published tool as a spec would declare it. `changes` counts what had to be altered."""
+
+    def only_known(value: Any, known: Container[str], kind: str) -> Any:
         if not isinstance(value, dict):
             return value
         given = {key: item for key, item in value.items() if item is not None}
         changes.update(f"dropped the {kind} {cut(key)!r}" for key in given if key not in known)
         return {key: item for key, item in given.items() if key in known}
 
-    tool = part_of_format("tool")
-    published = defined(entry, {*RAW_KEYS, "name"}, "unsupported member")
-    forms = {RAW_KEYS[key]: value for key, value in published.items() if key != "name"}
-    if "annotations" in forms:
-        known = tool.properties["annotations"].properties
-        forms["annotations"] = defined(forms["annotations"], known, "non-MCP annotation")
-    schema = forms.setdefault("input_schema", {})
+    tool_format = part_of_format("tool")
+    published = only_known(entry, {*RAW_KEYS, "name"}, "unsupported member")
+    declared = {RAW_KEYS[key]: value for key, value in published.items() if key != "name"}
+    if "annotations" in declared:
+        known = tool_format.properties["annotations"].properties
+        declared["annotations"] = only_known(declared["annotations"], known, "non-MCP annotation")
+    schema = declared.setdefault("input_schema", {})
     if isinstance(schema, dict) and "type" not in schema:
         changes["added `type: object`, which MCP requires of an input schema"] += 1
-        forms["input_schema"] = {"type": "object", **schema}
-    if violations := find_violations(tool, forms):
-        raise ValueError(violations[0].message().removesuffix("."))
-    return forms
+        declared["input_schema"] = {"type": "object", **schema}
+    check_entry("tool", declared)
+    return declared
 
 
-def _tool(name: str, forms: JsonObject) -> ToolSpec:
+def _tool(name: str, declared: JsonObject) -> ToolSpec:
     sides = {}
     for member in ("inputSchema", "outputSchema"):
-        if (schema := forms.get(RAW_KEYS[member])) is not None:
+        if (schema := declared.get(RAW_KEYS[member])) is not None:
             if fault := find_fault(schema, of_any_type=member == "outputSchema"):
                 raise ValueError(f"{member} {fault}")
             sides[member] = SchemaSpec(schema=schema, is_raw=True)
@@ -150,6 +166,6 @@ def _tool(name: str, forms: JsonObject) -> ToolSpec:
         name=name,
         input=sides["inputSchema"],
         output=sides.get("outputSchema"),
-        deprecated=read_notice(forms.get("description", "")),
-        **{key: value for key, value in forms.items() if not key.endswith("_schema")},
+        deprecated=read_notice(declared.get("description", "")),
+        **{key: value for key, value in declared.items() if not key.endswith("_schema")},
     )

@@ -4,6 +4,7 @@ import datetime
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
 from ..runtime.contract import Kind, Settings, Traits
 from ..runtime.prompts import PromptTraits
@@ -18,18 +19,29 @@ from .document import Document
 SECTIONS: dict[Kind, str] = {"tool": "tools", "resource": "resources", "prompt": "prompts"}
 
 
+class CodedField(NamedTuple):
+    """An input field that has `error`."""
+
+    path: str
+    schema: JsonObject
+    codes: Mapping[str, str]
+    """The error code for each keyword that a value may break. `*` stands for any other."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class SchemaSpec:
-    """A published schema, with what is known about it. Keys are JSON Pointers into it."""
+    """A published schema, with what else the spec said about it."""
 
     schema: JsonObject
     is_raw: bool = False
+    """Whether it was given as JSON Schema, and not built from fields."""
     closed: Sequence[str] = ()
-    """The objects that are published open and enforced closed."""
+    """Pointers to the objects that are published as open, but may hold no undeclared field."""
     type_names: Mapping[str, str] = field(default_factory=dict)
+    """By pointer, the named type that a subschema was inlined from."""
     written_at: Mapping[str, KeyPath] = field(default_factory=dict)
-    coded_fields: Sequence[tuple[str, JsonObject, Mapping[str, str]]] = ()
-    """For each field that has `error`, its path, its schema and its codes by keyword."""
+    """By pointer, where in the spec a subschema was written."""
+    coded_fields: Sequence[CodedField] = ()
     attributes: Mapping[str, str] = field(default_factory=dict)
     """The Python name that a top-level field asks for with `attribute`."""
 
@@ -39,6 +51,7 @@ class SchemaSpec:
 
     @cached_property
     def enforced(self) -> JsonObject:
+        """The schema with its `closed` objects closed."""
         return Output(self.schema, self.closed).enforced
 
 
@@ -52,6 +65,8 @@ class ConfigSpec:
 
 @dataclass(frozen=True, kw_only=True)
 class Intent:
+    """The prose from which a description is composed."""
+
     does: str = ""
     use_when: str = ""
     avoid_when: str = ""
@@ -67,7 +82,10 @@ class Deprecation:
 
 @dataclass(frozen=True, kw_only=True)
 class ToolSpec(Traits):
+    """A tool. Resources and prompts are subclasses of it."""
+
     key: str
+    """Its key in the spec. Unlike `name`, this has no namespace."""
     input: SchemaSpec
     output: SchemaSpec | None = None
     intent: Intent | None = None
@@ -86,10 +104,12 @@ class ToolSpec(Traits):
 
     @property
     def published(self) -> JsonObject:
+        """Its entry in the server's list."""
         return self.listed(self.input.schema, self.output.schema if self.output else None)
 
     @property
     def has_bare_result(self) -> bool:
+        """Whether its result may be something other than an object."""
         return self.output is not None and is_bare(self.output.schema)
 
     @property
@@ -118,20 +138,29 @@ class InvalidTool:
 
 @dataclass(frozen=True, kw_only=True)
 class Spec(Settings):
+    """One server."""
+
     source: str
+    """What it was read from, as messages name it."""
     tools: Sequence[ToolSpec]
     resources: Sequence[ResourceSpec] = ()
     prompts: Sequence[PromptSpec] = ()
     shows_only_tools: bool = False
     """True for a saved tool list, which does not tell whether the server has anything else."""
     noise: str | None = None
-    """For a running stdio server, its first line that was not JSON-RPC, or else ""."""
+    """The first line on a running server's stdout that was not JSON-RPC.
+
+    It is empty if there was no such line, and None unless the server was run on stdio.
+    """
     namespace: str | None = None
     config: ConfigSpec | None = None
     registry: JsonObject | None = None
     enforce: bool = True
+    """Whether a failed rule stops `generate`."""
     waive: Mapping[str, str] = field(default_factory=dict)
+    """The rules that are waived for the whole server, each with its reason."""
     accept: Mapping[str, str] = field(default_factory=dict)
+    """The breaking changes that `diff` lets pass, each with its reason."""
     document: Document | None = None
     """None where all that is known is a server's tool list."""
     invalid: Sequence[InvalidTool] = ()
@@ -156,14 +185,14 @@ class Spec(Settings):
 
     @property
     def listing(self) -> JsonObject:
-        """What the server's list methods give, under their own member names."""
+        """What the server's list methods return, as in `{"tools": [...], "prompts": [...]}`."""
         others = {
             "resources": [each for each in self.resources if not each.is_template],
             "resourceTemplates": [each for each in self.resources if each.is_template],
             "prompts": self.prompts,
         }
-        lists = {"tools": self.tools} | {name: each for name, each in others.items() if each}
-        return {name: [tool.published for tool in each] for name, each in lists.items()}
+        lists = {"tools": self.tools} | {name: items for name, items in others.items() if items}
+        return {name: [each.published for each in items] for name, items in lists.items()}
 
     @property
     def entries(self) -> list[tuple[str, object]]:

@@ -1,14 +1,11 @@
-"""A server's lists of resources and prompts, read into the same model as a spec."""
+"""Reading a server's lists of resources and prompts into the same model as a spec."""
 
 from collections.abc import Iterator, Mapping
-from functools import cache
 from typing import Any
 
 from ..runtime.uris import EXPRESSION
-from ..schema.shape import Shape
 from ..schema.values import JsonObject
-from ..schema.violations import find_violations
-from .format import format_shape
+from .format import check_entry
 from .model import InvalidTool, PromptSpec, ResourceSpec, SchemaSpec, ToolSpec
 
 LISTS = {
@@ -19,29 +16,24 @@ LISTS = {
 """Each list's member in a result, and the method that gives it."""
 
 _TEXT = {"type": "string"}
-
-
-@cache
-def part_of_format(name: str) -> Shape:
-    return Shape({"$ref": f"#/$defs/{name}", "$defs": format_shape().node["$defs"]})
+_KEY_CHARS = 190  # a key may have 200, and this leaves room for a number
 
 
 def read_others(
     lists: Mapping[str, list[Any]],
 ) -> Iterator[ResourceSpec | PromptSpec | InvalidTool]:
+    """Each entry of the lists. One that no server could serve becomes an InvalidTool."""
     keys: set[tuple[str, str]] = set()
     for member, entries in lists.items():
         kind = "prompt" if member == "prompts" else "resource"
         for number, entry in enumerate(entries, 1):
-            given = (
-                {k: v for k, v in entry.items() if v is not None} if isinstance(entry, dict) else {}
-            )
-            name = given.get("name")
-            key = name[:190] if isinstance(name, str) and name else f"#{number}"
+            given = _without_nulls(entry) if isinstance(entry, dict) else {}
+            name = given["name"] if isinstance(given.get("name"), str) else ""
+            key = name[:_KEY_CHARS] or f"#{number}"
             while kind == "resource" and (kind, key) in keys:  # only its URI need be unique
                 key = f"{key}_{number}"
             try:
-                if (kind, key) in keys or not (isinstance(name, str) and name):
+                if (kind, key) in keys or not name:
                     raise ValueError("it needs a name of its own")
                 keys.add((kind, key))
                 yield _prompt(name, given) if kind == "prompt" else _resource(key, given)
@@ -50,40 +42,44 @@ def read_others(
 
 
 def as_listed(other: ToolSpec) -> ToolSpec:
-    """A resource or prompt with no more than its entry in a list tells."""
+    """A resource or prompt, reduced to what its entry in a list would tell."""
     entry = other.published
     return _prompt(other.name, entry) if other.kind == "prompt" else _resource(other.key, entry)
 
 
-def _checked(kind: str, entry: JsonObject, **more: Any) -> JsonObject:
-    """The members that a spec has keys for, under those keys."""
-    forms = {key: entry.get(key) for key in ("title", "description", "icons")}
-    forms = {
-        k: v for k, v in (forms | {"meta": entry.get("_meta")} | more).items() if v is not None
-    }
-    if violations := find_violations(part_of_format(kind), forms):
-        raise ValueError(violations[0].message().removesuffix("."))
-    return forms
+def _without_nulls(mapping: JsonObject) -> JsonObject:
+    return {key: value for key, value in mapping.items() if value is not None}
 
 
-def _texts(fields: Mapping[str, JsonObject], required: list[str]) -> SchemaSpec:
-    """The arguments of a resource or prompt, of which a list tells only the names."""
+def _as_declared(kind: str, entry: JsonObject, **more: Any) -> JsonObject:
+    """An entry as a spec would declare it. Raises ValueError if that does not fit the format."""
+    shared = {key: entry.get(key) for key in ("title", "description", "icons")}
+    declared = _without_nulls(shared | {"meta": entry.get("_meta")} | more)
+    check_entry(kind, declared)
+    return declared
+
+
+def _string_arguments(fields: Mapping[str, JsonObject], required: list[str]) -> SchemaSpec:
+    """The input of a resource or prompt. A list gives no types, so every argument is a string."""
     schema = {"type": "object", "properties": fields, "required": required}
     return SchemaSpec(schema=schema, is_raw=True)
 
 
 def _resource(key: str, entry: JsonObject) -> ResourceSpec:
     uri, mime = entry.get("uriTemplate", entry.get("uri")), entry.get("mimeType") or None
-    forms = _checked("resource", entry, uri=uri, mime=mime, annotations=entry.get("annotations"))
+    declared = _as_declared(
+        "resource", entry, uri=uri, mime=mime, annotations=entry.get("annotations")
+    )
+    # In a URI template, a variable of the query or an extra path segment may be left out.
     is_required = {
         name.strip("+#./;?&*"): not expression.startswith(("?", "&", "/"))
-        for expression in EXPRESSION.findall(forms["uri"])
+        for expression in EXPRESSION.findall(declared["uri"])
         for name in expression.split(",")
     }
     required = [name for name in is_required if is_required[name]]
-    fields = _texts(dict.fromkeys(is_required, _TEXT), required)
+    fields = _string_arguments(dict.fromkeys(is_required, _TEXT), required)
     listed_name = None if entry["name"] == key else entry["name"]
-    return ResourceSpec(key=key, name=key, listed_name=listed_name, input=fields, **forms)
+    return ResourceSpec(key=key, name=key, listed_name=listed_name, input=fields, **declared)
 
 
 def _prompt(name: str, entry: JsonObject) -> PromptSpec:
@@ -92,10 +88,10 @@ def _prompt(name: str, entry: JsonObject) -> PromptSpec:
         isinstance(each, dict) and isinstance(each.get("name"), str) for each in arguments
     ):
         raise ValueError("each of its arguments needs a name")
-    fields = {
-        each["name"]: _TEXT | {k: str(each[k]) for k in ("title", "description") if each.get(k)}
-        for each in arguments
-    }
+    fields = {}
+    for each in arguments:
+        prose = {key: str(each[key]) for key in ("title", "description") if each.get(key)}
+        fields[each["name"]] = _TEXT | prose
     required = [each["name"] for each in arguments if each.get("required")]
-    forms = _checked("prompt", entry)
-    return PromptSpec(key=name, name=name, input=_texts(fields, required), **forms)
+    declared = _as_declared("prompt", entry)
+    return PromptSpec(key=name, name=name, input=_string_arguments(fields, required), **declared)

@@ -1,4 +1,7 @@
-"""Where each input of a tool with `http` goes. Every input has one place, and every place one."""
+"""Deciding where in the HTTP request each input of a tool with `http` goes.
+
+Every input must have exactly one place, and no two values may have the same one.
+"""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -14,7 +17,7 @@ from .diagnostics import did_you_mean
 from .references import References, may_be_absent
 from .upstream import check_header
 
-_TO = "Write query.NAME, header.NAME, body.a.b or body. For the path, put {NAME} in `request`."
+_TO_HINT = "Write query.NAME, header.NAME, body.a.b or body. For the path, put {NAME} in `request`."
 
 
 def usual_part(method: str) -> str:
@@ -23,12 +26,15 @@ def usual_part(method: str) -> str:
 
 
 class Placement:
+    """The places in one request, such as `query.page` or `body.user.name`, and who has each."""
+
     def __init__(self, method: str, references: References) -> None:
         self._method = method
         self._references = references
         self._report = references.document.report
         self._usual = usual_part(method)
         self._owners: dict[tuple[str, ...], str] = {}
+        """Each place that is taken, with what goes there, as a message would name it."""
         if api := references.upstream:
             self._owners = {("query", name): "upstream.query" for name in api.query}
 
@@ -36,78 +42,97 @@ class Placement:
     def uses_body(self) -> bool:
         return any(place[0] == "body" for place in self._owners)
 
-    def fixed(self, fixed: JsonObject, inputs: Iterable[str], at: KeyPath) -> None:
-        """A fixed header may replace one of the upstream's. Nothing that is claimed later may."""
+    def claim_fixed(self, fixed: JsonObject, inputs: Iterable[str], at: KeyPath) -> None:
+        """Claim the places of `http.fixed`. This must come before any other claim."""
         for name, value in fixed.get("headers", {}).items():
             self._claim(["header", name], "http.fixed", (*at, "headers", name), value)
         for name in fixed.get("query", {}):
             self._claim(["query", name], "http.fixed", (*at, "query", name))
-        for keys, _ in _leaves(fixed.get("body", {})):
+        for keys, _ in _leaf_values(fixed.get("body", {})):
             self._claim(["body", *keys], "http.fixed", (*at, "body", *keys))
-        hints = dict.fromkeys(inputs, "Send the input there with `to`.") | dict.fromkeys(
-            self._references.settings,
-            "A setting can go under `upstream`, in a header or the query.",
-        )
-        for keys, value in _leaves(fixed):
-            is_code = "{" in SETTING.sub("", as_text(value))  # such as a GraphQL query
-            for name in () if is_code else hints.keys() & SETTING.findall(as_text(value)):
-                message = f"`fixed` is sent as it is written, so {{{name}}} would not be filled in"
-                self._report((*at, *keys), "conflict", message, hints[name])
+        self._check_no_placeholders(fixed, inputs, at)
+        # The upstream's headers are claimed only now, because a fixed header may replace one.
         if api := self._references.upstream:
-            for name in [*api.headers, *(["Authorization"] if api.basic else [])]:
+            for name in api.headers:
                 self._owners.setdefault(("header", name.lower()), "upstream")
+            if api.basic:
+                self._owners.setdefault(("header", "authorization"), "upstream")
 
-    def parameter(self, text: str, owner: str, at: KeyPath) -> Target:
-        """The place of a value that toolcast sends, given as in `to` or by its bare name."""
-        return self._claim(_parsed(text) or [self._usual, text], owner, at)
+    def claim_parameter(self, text: str, owner: str, at: KeyPath) -> Target:
+        """Claim the place of a value that toolcast itself sends, such as a page number.
 
-    def inputs(self, built: Built, path: str, kind: str, at: KeyPath) -> dict[str, Target]:
-        """`at` is the tool's place in the spec, and `kind` its kind of body."""
+        `text` is a place as `to` takes it, or a bare name.
+        """
+        return self._claim(_parse_target(text) or [self._usual, text], owner, at)
+
+    def claim_inputs(
+        self, built: Built, path: str, body_kind: str, at: KeyPath
+    ) -> dict[str, Target]:
+        """Claim and return the place of each input. `at` is the tool's path in the spec."""
         fields = [name for name in built.schema["properties"] if name not in built.added]
-        named = {str(place[1]): found for place, found in built.take("to", top_only=True).items()}
+        given = built.take_top_level("to")
         in_path = self._path_names(built, path, fields, (*at, "http", "request"))
-        whole = next((name for name, (to, _) in named.items() if to == "body"), None)
+        whole_body = next((name for name, to in given.items() if to.value == "body"), None)
         targets: dict[str, Target] = {}
         for name in fields:
-            to, spec = named.get(name, (None, (*at, "input", name)))
-            target = _parsed(to) if to else [self._usual, name]
+            to, to_at = given.get(name, (None, (*at, "input", name)))
             if name in in_path:
                 targets[name] = ["path"]
                 if to:
                     message, hint = f"{name} is in the path already", "Delete `to`."
-                    self._report(spec, "sent-twice", message, hint, key=True)
-            elif not target:
-                self._report(spec, "sent-nowhere", f"{to} is not a place in a request", _TO)
-            elif to and kind == "json" and target[0] == "body" and re.search(r"\[\d*\]", to):
+                    self._report(to_at, "sent-twice", message, hint, key=True)
+                continue
+            target = _parse_target(to) if to else [self._usual, name]
+            if not target:
+                self._report(to_at, "sent-nowhere", f"{to} is not a place in a request", _TO_HINT)
+            elif to and body_kind == "json" and target[0] == "body" and re.search(r"\[\d*\]", to):
                 hint = "Give the input the list's own shape, or write a handler."
-                self._report(spec, "sent-nowhere", "`to` cannot name an item of a list", hint)
-            elif target[0] == "body" and name != whole and (whole or kind == "text"):
-                why = f"{whole} is the whole body" if whole else "a text body has no fields"
-                self._report(spec, "sent-nowhere", f"{name} has no place: {why}", _TO, key=True)
+                self._report(to_at, "sent-nowhere", "`to` cannot name an item of a list", hint)
+            elif target[0] == "body" and name != whole_body and (whole_body or body_kind == "text"):
+                why = "a text body has no fields"
+                if whole_body:
+                    why = f"{whole_body} is the whole body"
+                message = f"{name} has no place: {why}"
+                self._report(to_at, "sent-nowhere", message, _TO_HINT, key=True)
             else:
-                targets[name] = self._claim(target, f"the input {name}", spec)
+                targets[name] = self._claim(target, f"the input {name}", to_at)
         return targets
 
-    def styles(self, built: Built, targets: dict[str, Target], kind: str) -> dict[str, str]:
-        styles = {}
-        for (_, name), (style, at) in built.take("style", top_only=True).items():
-            styles[str(name)], part = style, targets.get(str(name), ["query"])[0]
-            declared = built.schema["properties"][name].get("type", ["array"])
-            if part == "body" and kind in ("json", "text"):
-                self._report(at, "conflict", f"a {kind} body has no use for a style", "Delete it.")
+    def styles(self, built: Built, targets: dict[str, Target], body_kind: str) -> dict[str, str]:
+        """The `style` of each input that has one. It must suit the input's type and place."""
+        styles = built.take_top_level("style")
+        for name, (style, at) in styles.items():
+            part = targets[name][0] if name in targets else "query"
+            types = built.schema["properties"][name].get("type", ["array"])
+            if part == "body" and body_kind in ("json", "text"):
+                message = f"a {body_kind} body has no use for a style"
+                self._report(at, "conflict", message, "Delete it.")
             elif part in ("path", "header") and style != "comma":
                 self._report(at, "conflict", f"a list in a {part} has commas", "Delete it.")
-            elif "array" not in declared and (style in SEPARATORS or "object" not in declared):
+            elif "array" not in types and (style in SEPARATORS or "object" not in types):
                 what = "an array" if style in SEPARATORS else "an object or an array"
                 self._report(at, "wrong-type", f"{style} is a style for {what}", "Delete it.")
-        return styles
+        return {name: style.value for name, style in styles.items()}
+
+    def _check_no_placeholders(self, fixed: JsonObject, inputs: Iterable[str], at: KeyPath) -> None:
+        hints = dict.fromkeys(inputs, "Send the input there with `to`.")
+        for name in self._references.settings:
+            hints[name] = "A setting can go under `upstream`, in a header or the query."
+        for keys, value in _leaf_values(fixed):
+            text = as_text(value)
+            if "{" in SETTING.sub("", text):  # other braces mean code, such as a GraphQL query
+                continue
+            for name in hints.keys() & SETTING.findall(text):
+                message = f"`fixed` is sent as it is written, so {{{name}}} would not be filled in"
+                self._report((*at, *keys), "conflict", message, hints[name])
 
     def _path_names(self, built: Built, path: str, fields: list[str], at: KeyPath) -> list[str]:
+        """The names of a path's placeholders. Each must be an input that is always present."""
         names = [name for _, name in PLACEHOLDER.findall(path)]
+        # Other tools write a placeholder as :name, $name or ${name}.
         for name in set(re.findall(r"/(?::|\$\{?)(\w+)", path)) & set(fields):
-            self._report(
-                at, "bad-value", f"{name} is not written as an input", f"Write {{{name}}}."
-            )
+            message = f"{name} is not written as an input"
+            self._report(at, "bad-value", message, f"Write {{{name}}}.")
         for name in dict.fromkeys(names):
             if name in self._references.secrets and name not in fields:
                 message = f"{name} is a secret, and servers and proxies log the paths of URLs"
@@ -135,24 +160,25 @@ class Placement:
             message, hint = f"a {self._method} has no body", "Use the query, or a POST."
             self._report(at, "sent-nowhere", message, hint, key=True)
         place = (part, keys[0].lower()) if part == "header" else tuple(target)
-        overlaps = (o for p, o in self._owners.items() if p[: len(place)] == place[: len(p)])
-        if other := next(overlaps, None):
-            message = f"{owner} and {other} both go to {'.'.join(target)}"
-            self._report(at, "sent-twice", message, "Send one of them elsewhere.", key=True)
+        for taken, other in self._owners.items():
+            if taken[: len(place)] == place[: len(taken)]:  # the same, or one is inside the other
+                message = f"{owner} and {other} both go to {'.'.join(target)}"
+                self._report(at, "sent-twice", message, "Send one of them elsewhere.", key=True)
+                break
         self._owners[place] = owner
         return target
 
 
-def _parsed(text: str) -> Target | None:
+def _parse_target(text: str) -> Target | None:
     part, _, rest = text.partition(".")
     if part in ("query", "header") and rest:
         return [part, rest]
     return text.split(".") if part == "body" and all(text.split(".")) else None
 
 
-def _leaves(values: JsonObject) -> Iterator[tuple[list[str], Any]]:
+def _leaf_values(values: JsonObject) -> Iterator[tuple[list[str], Any]]:
     for name, value in values.items():
         if isinstance(value, dict) and value:
-            yield from (([name, *keys], leaf) for keys, leaf in _leaves(value))
+            yield from (([name, *keys], leaf) for keys, leaf in _leaf_values(value))
         else:
             yield [name], value

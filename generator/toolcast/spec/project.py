@@ -1,4 +1,4 @@
-"""The other files that a spec names. They stay inside its project, on disk or in a git commit."""
+"""Finding and reading the other files that a spec names, which must lie inside its project."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -11,7 +11,10 @@ _ROOT_MARKS = ("pyproject.toml", ".git")
 
 
 class Project:
-    """The files on disk. Its methods raise OSError."""
+    """A project on disk. `Revision` overrides it to read a git commit. Its methods raise OSError.
+
+    The project's root is the nearest folder above the spec that has a pyproject.toml or a .git.
+    """
 
     def __init__(self, spec: Path) -> None:
         self.spec = Path(os.path.abspath(spec))
@@ -21,28 +24,28 @@ class Project:
         self.root = next(marked, self.spec.parent)
 
     def label(self, path: Path) -> str:
-        """A path as messages show it, beside the spec's own."""
+        """A path as messages show it, which is relative if the spec's own was given so."""
         return os.path.normpath(self._given.parent / os.path.relpath(path, self.spec.parent))
 
     def real(self, path: Path) -> Path:
         return Path(os.path.realpath(path))
 
     def read(self, path: Path) -> bytes:
-        """At most one byte more than a file may have."""
+        """A file's bytes, up to one past the limit, so that a caller can tell it is too large."""
         if path.exists() and not path.is_file():
             raise OSError(0, "it is not a file")
         with path.open("rb") as file:
             return file.read(FILE_BYTES + 1)
 
     def entries(self, folder: Path) -> dict[str, bool]:
-        """The names in a folder, each with whether it is a folder itself, and not a link to one."""
+        """The names in a folder, each with True if it is a folder. A link never counts as one."""
         if not folder.is_dir():
             return {}
         with os.scandir(folder) as found:
             return {entry.name: entry.is_dir(follow_symlinks=False) for entry in found}
 
     def locate(self, beside: Path, written: str) -> Path:
-        """The path that a file writes. It may hold wildcards."""
+        """The absolute form of a path that is written in the file `beside`. It may hold wildcards."""
         if "\0" in written or "\\" in written or Path(written).is_absolute():
             raise OSError(0, "write it relative to this file, with forward slashes")
         path = Path(os.path.normpath(beside.parent / written))
@@ -55,11 +58,11 @@ class Project:
 
     def matches(self, beside: Path, written: str) -> list[Path]:
         """The files that a pattern names, in order. `**` is any number of folders."""
-        self.locate(beside, written)
+        self.locate(beside, written)  # only for its checks
         steps = Path(written).parts
-        plain = next(n for n, step in enumerate(steps) if is_pattern(step))
-        start = self.locate(beside, "/".join(steps[:plain]))
-        return sorted(set(self._walk(start, steps[plain:])))
+        first_wildcard = next(index for index, step in enumerate(steps) if is_pattern(step))
+        start = self.locate(beside, "/".join(steps[:first_wildcard]))
+        return sorted(set(self._walk(start, steps[first_wildcard:])))
 
     def _walk(self, folder: Path, steps: Sequence[str]) -> Iterator[Path]:
         step, rest = steps[0], steps[1:]
@@ -69,9 +72,12 @@ class Project:
             # As in a shell, a wildcard skips what is hidden, such as an editor's swap file.
             if not fnmatchcase(name, step) or (name.startswith(".") and not step.startswith(".")):
                 continue
-            if is_folder and (rest or step == "**"):
-                yield from self._walk(folder / name, steps if step == "**" else rest)
-            elif not (is_folder or rest or step == "**"):
+            if step == "**":
+                if is_folder:
+                    yield from self._walk(folder / name, steps)
+            elif is_folder and rest:
+                yield from self._walk(folder / name, rest)
+            elif not is_folder and not rest:
                 yield folder / name
 
 

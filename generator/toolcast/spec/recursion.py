@@ -1,4 +1,4 @@
-"""Which named types hold themselves."""
+"""Finding a spec's recursive types: those that contain themselves, directly or through others."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -8,11 +8,11 @@ from ..schema.values import JsonObject
 
 
 def recursive_types(types: JsonObject) -> dict[str, set[str]]:
-    """Each such type, with all the types that it leads to."""
+    """Each recursive type, with the types that it uses at any depth."""
     uses = {name: set(type_names(declared)) & types.keys() for name, declared in types.items()}
-    # A type that leads only to ones that end, ends too. Most specs have nothing left after this.
-    while ending := [name for name, used in uses.items() if used.isdisjoint(uses)]:
-        for name in ending:
+    # First drop the types that cannot reach a cycle. In most specs, that is all of them.
+    while finite := [name for name, used in uses.items() if used.isdisjoint(uses)]:
+        for name in finite:
             del uses[name]
     reached = {name: _reached(name, uses) for name in uses}
     return {name: found for name, found in reached.items() if name in found}
@@ -29,7 +29,7 @@ def _reached(start: str, uses: dict[str, set[str]]) -> set[str]:
 
 
 def type_names(field: Any) -> Iterator[str]:
-    """The types that a field and those inside it name. It need not be well formed."""
+    """The types that a field names, at any depth. The field need not be well formed."""
     if isinstance(field, dict):
         listed = field["type"] if isinstance(field.get("type"), list) else [field.get("type")]
         yield from (name for name in listed if isinstance(name, str))

@@ -1,4 +1,4 @@
-"""From YAML text to a Spec, with every problem reported in one go."""
+"""Turning YAML text into a Spec. Every problem that is found is reported in one InputError."""
 
 import re
 from collections.abc import Sequence
@@ -24,7 +24,8 @@ from .references import References
 from .tools import resolve_tool
 from .upstream import resolve_upstream
 
-_RELEASE = re.compile(r"[0-9](?!.*\.[xX](\.|$))[A-Za-z0-9.+!_-]{0,254}")
+# The MCP Registry refuses a range such as ^1.2 or 1.x.
+_EXACT_VERSION = re.compile(r"[0-9](?!.*\.[xX](\.|$))[A-Za-z0-9.+!_-]{0,254}")
 
 
 def load_spec(path: Path) -> Spec:
@@ -32,14 +33,14 @@ def load_spec(path: Path) -> Spec:
 
 
 def parse_spec(text: str, source: str = "tools.yaml", project: Project | None = None) -> Spec:
-    """Without `project`, the files that it names are found on disk, beside `source`."""
+    """Without `project`, the files that the spec names are read from disk, relative to `source`."""
     project = project or Project(Path(source))
     document = Document(text, source, project.spec)
     Includes(document, project).join(document)
     value = well_formed(document)
-    server, declared = value.get("server", {}), value.get("tools", {})
+    server = value.get("server", {})
     prefix = f"{server['namespace']}_" if "namespace" in server else ""
-    names = {key: prefix + key for key in declared}
+    names = {key: prefix + key for key in value.get("tools", {})}
     references = References(document, names, [*value.get("errors", {}), *BUILT_IN])
     fields = Fields(value.get("types", {}), references)
     fields.check_types()
@@ -48,6 +49,7 @@ def parse_spec(text: str, source: str = "tools.yaml", project: Project | None = 
         config = resolve_config(value["config"], server, fields, document)
     if "upstream" in document.root.members:
         upstream = resolve_upstream(value.get("upstream", {}), config, document)
+    # Types and settings needed only the names and the codes. Tools may refer to the rest too.
     references = replace(
         references,
         settings=config.variables if config else (),
@@ -56,13 +58,14 @@ def parse_spec(text: str, source: str = "tools.yaml", project: Project | None = 
         drops_output=server.get("undeclared_output") == "drop",
         toolsets=list(value.get("toolsets", {})),
         server_errors=server.get("errors", []),
-        budget=int(server.get("max_result_chars", limits.RESULT_CHARS)),
+        max_result_chars=int(server.get("max_result_chars", limits.RESULT_CHARS)),
         project=project,
     )
     for index, code in enumerate(references.server_errors):
         references.code(code, ("server", "errors", index))
     tools = [
-        resolve_tool(ToolSpec, k, names[k], d, fields, references) for k, d in declared.items()
+        resolve_tool(ToolSpec, key, prefix + key, each, fields, references)
+        for key, each in value.get("tools", {}).items()
     ]
     resources = [
         resolve_tool(ResourceSpec, key, key, each, fields, references)
@@ -83,7 +86,7 @@ def parse_spec(text: str, source: str = "tools.yaml", project: Project | None = 
     if server.get("name") == "toolcast":
         document.report(("server", "name"), "bad-name", "the runtime's tables use this name")
     version = document.node(("server", "version")).text or ""  # as written: 1.10 is not 1.1
-    if "registry" in server and not _RELEASE.fullmatch(version):
+    if "registry" in server and not _EXACT_VERSION.fullmatch(version):
         message, hint = "the registry takes only one exact version", "Write it as in 1.2.0."
         document.report(("server", "version"), "bad-value", message, hint)
     if document.problems:
@@ -103,7 +106,7 @@ def parse_spec(text: str, source: str = "tools.yaml", project: Project | None = 
         enforce=server.get("contract", "enforce") == "enforce",
         repair=server.get("repair", True),
         ignore_arguments=tuple(server.get("ignore_arguments", ())),
-        max_result_chars=references.budget,
+        max_result_chars=references.max_result_chars,
         token_env=server.get("token_env"),
         drop_undeclared_output=references.drops_output,
         config=config,
@@ -115,14 +118,19 @@ def parse_spec(text: str, source: str = "tools.yaml", project: Project | None = 
         resources=tuple(resources),
         prompts=tuple(prompts),
         toolsets=toolsets,
-        mentions={
-            tool.name: list(references.mentions[tool.name])
-            for tool in tools
-            if tool.name in references.mentions and (tool.toolset or not tool.read_only)
-        },
+        mentions=_mentions(tools, references),
         removed=removed,
         accept=value.get("accept", {}),
     )
+
+
+def _mentions(tools: Sequence[ToolSpec], references: References) -> dict[str, list[str]]:
+    """Mentions matter only for the tools that `--toolsets` or `--read-only` can leave out."""
+    return {
+        tool.name: list(references.mentions[tool.name])
+        for tool in tools
+        if tool.name in references.mentions and (tool.toolset or not tool.read_only)
+    }
 
 
 def _toolsets(declared: JsonObject, document: Document) -> dict[str, Toolset]:
@@ -138,16 +146,17 @@ def _toolsets(declared: JsonObject, document: Document) -> dict[str, Toolset]:
 
 
 def _removed(declared: JsonObject, prefix: str, references: References) -> dict[str, str | None]:
+    """Each name that a tool once had, with the name of its replacement if there is one."""
     removed: dict[str, str | None] = {}
     for old, key in declared.items():
         at = ("removed", old)
-        # An old name may be given whole, or as the key that it had.
+        # An old name may be written with or without the namespace.
         names = [old] if old.startswith(prefix) else [old, prefix + old]
         gone = [name for name in names if name not in references.names.values()]
         if not gone:
             message = f"{old} is still among the tools"
             references.document.report(at, "conflict", message, "Keep one of the two.", key=True)
-        removed |= dict.fromkeys(gone, key and references.name(key, at))
+        removed |= dict.fromkeys(gone, references.tool_name(key, at) if key else key)
     return removed
 
 
@@ -163,7 +172,9 @@ def _check_routes(document: Document, tools: Sequence[ToolSpec]) -> None:
 
 def _check_uris(document: Document, resources: Sequence[ResourceSpec]) -> None:
     owners: dict[str, str] = {}
-    for resource in (each for each in resources if each.uri):
+    for resource in resources:
+        if not resource.uri:  # reported already
+            continue
         if (owner := owners.setdefault(without_names(resource.uri), resource.key)) != resource.key:
             at, hint = (*resource.at, "uri"), "Give it its own."
             document.report(at, "conflict", f"{owner} has this URI", hint)

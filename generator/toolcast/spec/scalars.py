@@ -1,4 +1,4 @@
-"""Unquoted YAML scalars, typed as YAML 1.2 does: `no`, `010`, `12:30` and dates stay text."""
+"""The values of unquoted YAML scalars, as in YAML 1.2: `no`, `010`, `12:30` and dates are text."""
 
 import math
 import re
@@ -12,7 +12,7 @@ _WORDS = {
 _INTEGER = re.compile(r"[-+]?(0|[1-9][0-9]*)|0x[0-9a-fA-F]+|0o[0-7]+")
 _FLOAT = re.compile(r"[-+]?(\.[0-9]+|(0|[1-9][0-9]*)(\.[0-9]*)?)([eE][-+]?[0-9]+)?")
 _NOT_FINITE = re.compile(r"[-+]?\.(inf|nan)", re.IGNORECASE)
-_DIGITS = 400
+_MOST_DIGITS = 400
 
 
 def plain_scalar(text: str) -> Any:
@@ -22,12 +22,12 @@ def plain_scalar(text: str) -> Any:
     if text[0] not in "+-.0123456789":
         return text
     if _INTEGER.fullmatch(text):
-        if len(text) <= _DIGITS:
+        if len(text) <= _MOST_DIGITS:
             return int(text, 0)
     elif _FLOAT.fullmatch(text):
         number = float(text)
         if "e" in text.lower() and number.is_integer() and abs(number) < 2**53:
-            return int(number)  # `maxLength: 1e3`
+            return int(number)  # so that `maxLength: 1e3` is an integer
         if math.isfinite(number):
             return number
     elif not _NOT_FINITE.fullmatch(text):

@@ -19,7 +19,8 @@ from .references import References
 from .traits import Draft, traits_of
 
 _INTENT = ("does", "use_when", "avoid_when", "returns")
-_COMPOSED_FORMS = {
+# Each raw key is published as it is written. It stands in for these, and cannot be mixed with them.
+_RAW_KEYS = {
     "description": _INTENT,
     "input_schema": ("input",),
     "output_schema": ("output",),
@@ -30,23 +31,24 @@ T = TypeVar("T", bound=ToolSpec)
 
 
 def resolve_tool(
-    of: type[T], key: str, name: str, declared: JsonObject, fields: Fields, references: References
+    cls: type[T], key: str, name: str, declared: JsonObject, fields: Fields, references: References
 ) -> T:
-    at, document = (SECTIONS[of.kind], key), references.document
-    _check_forms(document, declared, at)
+    """Build its schemas, let each trait read its own keys, and check its examples."""
+    at, document = (SECTIONS[cls.kind], key), references.document
+    _check_raw_keys(document, declared, at)
     arguments = result = None
     if "input_schema" not in declared:
         arguments = fields.build(declared.get("input", {}), (*at, "input"), is_input=True)
     if "output" in declared and "output_schema" not in declared:
         result = fields.build(declared["output"], (*at, "output"), is_input=False)
-    draft = Draft(of.kind, declared, at, references, fields, arguments, result)
-    for trait in traits_of(of.kind):
+    draft = Draft(cls.kind, declared, at, references, fields, arguments, result)
+    for trait in traits_of(cls.kind):
         trait.read(draft)
-    # An `http` that is written but was not read has had its own problem reported.
+    # If `http` was malformed, nothing has taken `to` and `from`, but they are not misplaced.
     if "http" in draft.members or "http" not in document.node(at).members:
         for built in filter(None, (arguments, result)):
-            fields.report_untaken(built)
-    examples = [Example(**{"arguments": {}} | each) for each in declared.get("examples", [])]
+            fields.report_misplaced(built)
+    examples = [Example(**({"arguments": {}} | each)) for each in declared.get("examples", [])]
     if arguments and examples:
         arguments.schema["examples"] = [example.arguments for example in examples]
     intent = {
@@ -55,7 +57,7 @@ def resolve_tool(
         if part in declared
     }
     has_output = result or "output_schema" in declared
-    tool = of(
+    tool = cls(
         key=key,
         name=name,
         title=declared.get("title"),
@@ -69,39 +71,50 @@ def resolve_tool(
         waive=declared.get("waive", {}),
         **draft.members,
     )
-    # These add to the result, or fill it field by field.
-    may_be_bare = tool.kind == "tool" and not (tool.content or tool.paginate or tool.http)
-    sound = [
-        is_sound(document, side, of_any_type=may_be_bare and side is tool.output)
-        for side in (*tool.sides.values(), *tool.forms.values())
-    ]
-    if all(sound):
+    if _check_schemas(document, tool):
         _check_examples(document, tool)
     return replace(tool, description=describe(tool))
 
 
-def _check_forms(document: Document, declared: JsonObject, at: KeyPath) -> None:
-    for raw, composed in _COMPOSED_FORMS.items():
+def _check_raw_keys(document: Document, declared: JsonObject, at: KeyPath) -> None:
+    for raw, composed in _RAW_KEYS.items():
         if raw in declared and (both := [part for part in composed if part in declared]):
             message = f"{raw} is the raw form of {', '.join(both)}"
             document.report((*at, raw), "conflict", message, "Keep one of the two.", key=True)
 
 
 def _schema(declared: JsonObject, at: KeyPath, raw: str, built: Built | None) -> SchemaSpec:
+    """The schema that was built from fields, or else the one under the key `raw`."""
     if built:
         return built.freeze()
     places = {pointer(path): (*at, raw, *path) for path, _ in subschemas(declared[raw])}
     return SchemaSpec(schema=declared[raw], is_raw=True, written_at=places)
 
 
-def is_sound(document: Document, side: SchemaSpec, *, of_any_type: bool = False) -> bool:
+def _check_schemas(document: Document, tool: ToolSpec) -> bool:
+    # These traits add to the result or fill it field by field, so with them it must be an object.
+    may_be_bare = tool.kind == "tool" and not (tool.content or tool.paginate or tool.http)
+    passed = [
+        check_schema(document, side, of_any_type=may_be_bare and side is tool.output)
+        for side in (*tool.sides.values(), *tool.forms.values())
+    ]
+    return all(passed)
+
+
+def check_schema(document: Document, side: SchemaSpec, *, of_any_type: bool = False) -> bool:
+    """Whether a schema can be enforced. If it cannot, the reason is reported."""
     fault = find_fault(side.schema, of_any_type=of_any_type)
     if fault:
-        path = fault.path
-        known = next(n for n in range(len(path), -1, -1) if pointer(path[:n]) in side.written_at)
-        at = (*side.written_at[pointer(path[:known])], *path[known:])
-        document.report(at, "bad-schema", fault.message, fault.hint)
+        document.report(_path_in_spec(side, fault.path), "bad-schema", fault.message, fault.hint)
     return fault is None
+
+
+def _path_in_spec(side: SchemaSpec, path: KeyPath) -> KeyPath:
+    """Where a part of a schema was written, going by the innermost subschema that holds it."""
+    length = len(path)
+    while pointer(path[:length]) not in side.written_at:
+        length -= 1
+    return (*side.written_at[pointer(path[:length])], *path[length:])
 
 
 def _check_examples(document: Document, tool: ToolSpec) -> None:
@@ -118,12 +131,11 @@ def _check_examples(document: Document, tool: ToolSpec) -> None:
                 hint = f"Did you mean {violation.did_you_mean}?" if violation.did_you_mean else ""
                 if tool.idempotency and violation.path == (KEY_FIELD,):
                     hint = f"An example is a whole call, so give it an {KEY_FIELD}, such as a UUID."
-                message = f"in the example's {part}, {violation.message()[:-1]}"
+                message = f"in the example's {part}, {violation.message().removesuffix('.')}"
                 document.report(at, "bad-example", message, hint, key=violation.rule != "enum")
         if problem := _content_problem(tool, example):
-            document.report(
-                (*tool.at, "examples", index, "content"), "bad-example", problem, key=True
-            )
+            at = (*tool.at, "examples", index, "content")
+            document.report(at, "bad-example", problem, key=True)
 
 
 def _content_problem(tool: ToolSpec, example: Example) -> str | None:

@@ -1,7 +1,7 @@
-"""`upstream`, and the checks that it shares with a tool's `http`."""
+"""Resolving `upstream`, the API that a server wraps, and checking headers and JMESPath."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import jmespath
@@ -16,8 +16,9 @@ from .document import Document
 from .model import ConfigSpec
 from .references import may_be_absent
 
-_JMESPATH = """Write it as in user.login or labels[].name, and an odd name as in '"a-b"'."""
+_JMESPATH_HINT = """Write it as in user.login or labels[].name, and an odd name as in '"a-b"'."""
 HEADER_NAME = re.compile(r"[A-Za-z0-9!#$%&'*+.^_`|~-]+")
+# How other tools write a variable: ${name}, {{name}} or $name.
 _OTHER_SYNTAX = re.compile(r"\$\{\w+\}|\{\{ *\w+ *\}\}|\$(\w+)")
 FRAMING_HEADERS = ("host", "content-length", "transfer-encoding", "connection", "accept-encoding")
 
@@ -31,15 +32,8 @@ def resolve_upstream(declared: JsonObject, config: ConfigSpec | None, document: 
         message=declared.get("message"),
         failed=declared.get("failed"),
     )
-    known = config.variables if config else {}
     for at, template in _templates(api):
-        for name in (name for name in SETTING.findall(template) if name not in known):
-            hint = did_you_mean(name, known, "Declare it under `config`.")
-            document.report(at, "unknown-setting", f"no setting is named {name}", hint)
-        for found in _OTHER_SYNTAX.finditer(template):
-            if found[1] is None or found[1] in (*known, *known.values()):
-                hint = "Write a setting as {name}, with one pair of braces and no $."
-                document.report(at, "bad-value", f"{found[0]} would be sent as it is", hint)
+        _check_template(document, template, at, config.variables if config else {})
     for name, template in api.header_texts:
         check_header(document, name, ("upstream", "headers", name), template)
     for key in declared.keys() & {"message", "failed"}:
@@ -49,7 +43,7 @@ def resolve_upstream(declared: JsonObject, config: ConfigSpec | None, document: 
 
 
 def _as_written(document: Document, declared: JsonObject, key: str) -> dict[str, Any]:
-    """A version such as 2.10 stays as it is written."""
+    """The headers or the query as text, so that a version such as 2.10 does not become 2.1."""
     return {
         name: value if isinstance(value, list) else document.node(("upstream", key, name)).text
         for name, value in declared.get(key, {}).items()
@@ -57,10 +51,26 @@ def _as_written(document: Document, declared: JsonObject, key: str) -> dict[str,
 
 
 def _templates(api: Api) -> Iterator[tuple[KeyPath, str]]:
+    """Each text that may hold `{setting}`, with its path in the spec."""
     yield ("upstream", "url"), api.url
     yield from ((("upstream", "headers", name), text) for name, text in api.header_texts)
     yield from ((("upstream", "query", name), text) for name, text in api.query.items())
     yield from ((("upstream", "basic", n), text) for n, text in enumerate(api.basic or ()))
+
+
+def _check_template(
+    document: Document, template: str, at: KeyPath, variables: Mapping[str, str]
+) -> None:
+    """`variables` has each setting's environment variable."""
+    for name in SETTING.findall(template):
+        if name not in variables:
+            hint = did_you_mean(name, variables, "Declare it under `config`.")
+            document.report(at, "unknown-setting", f"no setting is named {name}", hint)
+    for found in _OTHER_SYNTAX.finditer(template):
+        bare_name = found[1]  # a plain $word may be meant as text, unless it names a setting
+        if bare_name is None or bare_name in variables or bare_name in variables.values():
+            hint = "Write a setting as {name}, with one pair of braces and no $."
+            document.report(at, "bad-value", f"{found[0]} would be sent as it is", hint)
 
 
 def _check_url(document: Document, url: str, config: ConfigSpec | None) -> None:
@@ -75,9 +85,11 @@ def _check_url(document: Document, url: str, config: ConfigSpec | None) -> None:
         elif may_be_absent(config.fields.schema, name):
             hint = "Give it a default, or make it required."
             document.report(at, "conflict", f"the URL needs {name}, which may be unset", hint)
-    start = "http://" if SETTING.match(url) else ""
-    filled = start + SETTING.sub("1", url)
-    if fault := "has a brace that names no setting" if "{" in filled else url_fault(filled):
+    # Try the URL with a stand-in for each setting. One at the start would bring the scheme.
+    scheme = "http://" if SETTING.match(url) else ""
+    filled = scheme + SETTING.sub("1", url)
+    fault = "has a brace that names no setting" if "{" in filled else url_fault(filled)
+    if fault:
         document.report(at, "bad-value", f"the URL {fault}", "Write it as in '{url}/api/v1'.")
 
 
@@ -93,15 +105,17 @@ def check_header(document: Document, name: str, at: KeyPath, value: object = "")
 
 
 def check_expression(document: Document, expression: str, at: KeyPath) -> None:
+    """Check a JMESPath. Its library would check the function calls only when they run."""
     try:
         tree = jmespath.compile(expression).parsed
         calls = list(_calls(tree))
     except (JMESPathError, RecursionError) as error:
         position = getattr(error, "lex_position", getattr(error, "lexer_position", None))
         where = "" if position is None else f", at character {position + 1}"
-        return document.report(at, "bad-jmespath", f"this is not valid JMESPath{where}", _JMESPATH)
+        document.report(at, "bad-jmespath", f"this is not valid JMESPath{where}", _JMESPATH_HINT)
+        return
     if tree["type"] == "expref":
-        document.report(at, "bad-jmespath", "& belongs in a function's argument", _JMESPATH)
+        document.report(at, "bad-jmespath", "& belongs in a function's argument", _JMESPATH_HINT)
     known = Functions.FUNCTION_TABLE
     for name, count in calls:
         if name not in known:
@@ -115,6 +129,7 @@ def check_expression(document: Document, expression: str, at: KeyPath) -> None:
 
 
 def _calls(node: Any) -> Iterator[tuple[str, int]]:
+    """The name and the number of arguments of each function call in a parsed expression."""
     if isinstance(node, dict):
         if node["type"] == "function_expression":
             yield node["value"], len(node["children"])

@@ -1,13 +1,15 @@
-"""Taking names apart, and keeping them distinct."""
+"""Splitting names into words, and making names that do not collide."""
 
 import re
 
 
 def words(name: str) -> list[str]:
+    """The words of a name in any style: `getHTTPStatus` has `get`, `HTTP` and `Status`."""
     return re.findall(r"[A-Z]+(?![a-z])[0-9]*|[A-Z]?[a-z0-9]+", name)
 
 
 def claim(wanted: str, taken: set[str], separator: str = "") -> str:
+    """`wanted`, with a number after it if that is taken. The result is added to `taken`."""
     name, number = wanted, 1
     while name in taken:
         number += 1
@@ -17,6 +19,6 @@ def claim(wanted: str, taken: set[str], separator: str = "") -> str:
 
 
 def snake_case(name: str, stem: str) -> str:
-    """The nearest identifier. `stem` leads one that would not start with a letter."""
+    """A name in snake_case. If that would not start with a letter, `stem` is put in front."""
     snake = name if re.fullmatch(r"[a-z][a-z0-9_]*", name) else "_".join(words(name)).lower()
     return snake if snake[:1].isalpha() else f"{stem}_{snake}".rstrip("_")

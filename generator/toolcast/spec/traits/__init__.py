@@ -44,7 +44,7 @@ TRAITS: list[Trait] = [
     Rest(),
     Deprecated(),
 ]
-"""In the order in which they are read, add their fields, and say their sentences."""
+"""The order in which traits are read. Their added fields and their sentences follow it too."""
 
 
 def traits_of(kind: Kind) -> list[Trait]:

@@ -1,4 +1,4 @@
-"""`ask`: forms that a handler may put to the person."""
+"""`ask`: the forms that a handler may ask the user to fill in."""
 
 from collections.abc import Iterator
 from typing import ClassVar
@@ -9,7 +9,7 @@ from ..model import ToolSpec
 from .trait import EVERY_KIND, Draft, Trait, Verdict
 
 _FORMATS = ("email", "uri", "date", "date-time")
-_FORM = "A form holds strings, numbers, booleans, and enums of strings or arrays of those."
+_FORM_HINT = "A form holds strings, numbers, booleans, and enums of strings or arrays of those."
 
 
 class Asks(Trait):
@@ -32,7 +32,10 @@ class Asks(Trait):
                     "minLength": 1,
                     "description": "What the user reads. `{name}` is an input.",
                 },
-                "fields": {"$ref": "#/$defs/fields", "description": f"What to fill in. {_FORM}"},
+                "fields": {
+                    "$ref": "#/$defs/fields",
+                    "description": f"What to fill in. {_FORM_HINT}",
+                },
             },
             "required": ["message", "fields"],
             "additionalProperties": False,
@@ -44,15 +47,16 @@ class Asks(Trait):
         for key, declared in draft.declared.get("ask", {}).items():
             at = (*draft.at, "ask", key)
             built = draft.fields.build(declared["fields"], (*at, "fields"), is_input=True)
-            draft.fields.report_untaken(built)
+            draft.fields.report_misplaced(built)
             for name, schema in built.schema["properties"].items():
-                if problem := _unfit(schema):
-                    place, message = (*at, "fields", name), f"a form cannot show {problem}"
-                    draft.references.document.report(place, "wrong-type", message, _FORM, key=True)
+                if problem := _unfit_for_form(schema):
+                    path, message = ("ask", key, "fields", name), f"a form cannot show {problem}"
+                    draft.report(path, "wrong-type", message, _FORM_HINT, key=True)
             text = draft.references.template(
                 declared["message"], draft.input_schema, (*at, "message")
             )
-            questions[key], forms[key] = Question(message=text, schema=built.schema), built.freeze()
+            questions[key] = Question(message=text, schema=built.schema)
+            forms[key] = built.freeze()
         draft.members |= {"ask": questions, "forms": forms}
         if questions and (other := {"http", "file", "messages"} & draft.declared.keys()):
             draft.conflict("ask", f"with `{min(other)}` there is no handler to ask", "Remove one.")
@@ -75,7 +79,8 @@ class Asks(Trait):
             yield Verdict("notice", "question-changed", "its questions to the user changed")
 
 
-def _unfit(schema: JsonObject) -> str | None:
+def _unfit_for_form(schema: JsonObject) -> str | None:
+    """What MCP's forms cannot show about a field, if anything."""
     kind, items = schema.get("type"), schema.get("items")
     if kind == "array":
         is_choice = isinstance(items, dict) and items.get("type") == "string" and "enum" in items
@@ -84,6 +89,6 @@ def _unfit(schema: JsonObject) -> str | None:
         return "a field that is not of one plain type"
     if "enum" in schema and kind != "string":
         return f"an enum of the type {kind}"
-    if schema.get("format", _FORMATS[0]) not in _FORMATS:
+    if "format" in schema and schema["format"] not in _FORMATS:
         return f"any format but {', '.join(_FORMATS)}"
     return None

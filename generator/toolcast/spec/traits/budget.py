@@ -1,4 +1,4 @@
-"""`max_result_chars`: a size budget of its own."""
+"""`max_result_chars`: a limit on the size of one tool's results, in place of the server's."""
 
 from collections.abc import Iterator
 from typing import ClassVar

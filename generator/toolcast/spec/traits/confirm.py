@@ -1,4 +1,4 @@
-"""`confirm`: a question that the person must say yes to before the call runs."""
+"""`confirm`: a question that the user must say yes to before the call runs."""
 
 from collections.abc import Iterator
 from typing import ClassVar
@@ -50,21 +50,22 @@ class Confirmed(Trait):
 
     def sentences(self, tool: ToolSpec) -> Iterator[str]:
         if tool.confirm:
-            yield CONFIRM_SENTENCE if _is_firm(tool) else CONFIRM_IF_POSSIBLE_SENTENCE
+            yield CONFIRM_SENTENCE if _must_confirm(tool) else CONFIRM_IF_POSSIBLE_SENTENCE
 
     def error_codes(self, tool: ToolSpec) -> Iterator[str]:
         if tool.confirm:
             yield from ("DECLINED", "CONFIRMATION_UNAVAILABLE")
 
     def changes(self, old: ToolSpec, new: ToolSpec) -> Iterator[Verdict]:
-        if _is_firm(new) and not _is_firm(old):
+        if _must_confirm(new) and not _must_confirm(old):
             message = "it now fails for a client that cannot ask the user"
             yield Verdict("breaking", "confirm-added", message)
-        elif (_is_firm(old) and not _is_firm(new)) or (old.confirm and not new.confirm):
+        elif (_must_confirm(old) and not _must_confirm(new)) or (old.confirm and not new.confirm):
             yield Verdict("breaking", "confirm-withdrawn", "it may now run without the user's yes")
         elif old.confirm != new.confirm:
             yield Verdict("notice", "confirm-changed", "it asks the user in another way")
 
 
-def _is_firm(tool: ToolSpec) -> bool:
+def _must_confirm(tool: ToolSpec) -> bool:
+    """Whether the call is refused when the client cannot ask the user."""
     return bool(tool.confirm and tool.confirm.otherwise == "refuse")

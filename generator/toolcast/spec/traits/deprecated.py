@@ -1,6 +1,5 @@
-"""`deprecated`: the tool's replacement and last day, with which its description opens."""
+"""`deprecated`: a tool's replacement and sunset date, which come first in its description."""
 
-import contextlib
 import datetime
 import re
 from collections.abc import Iterator
@@ -39,12 +38,10 @@ class Deprecated(Trait):
     def read(self, draft: Draft) -> None:
         if (declared := draft.declared.get("deprecated")) is None:
             return
-        use, sunset = declared.get("use"), declared.get("sunset", "")
-        draft.members["deprecated"] = Deprecation(
-            use=use and draft.references.name(use, (*draft.at, "deprecated", "use")),
-            # This comparison skips an absent date, and the year 0000, which Python does not have.
-            sunset=datetime.date.fromisoformat(sunset) if sunset > "0001" else None,
-        )
+        use = None
+        if "use" in declared:
+            use = draft.references.tool_name(declared["use"], (*draft.at, "deprecated", "use"))
+        draft.members["deprecated"] = Deprecation(use=use, sunset=_date(declared.get("sunset", "")))
 
     def changes(self, old: ToolSpec, new: ToolSpec) -> Iterator[Verdict]:
         was, now = (tool.deprecated.sunset if tool.deprecated else None for tool in (old, new))
@@ -64,7 +61,11 @@ def read_notice(description: str) -> Deprecation | None:
     """MCP has no field for a deprecation, so a tool list shows one only by its notice."""
     if not (notice := _NOTICE.match(description)):
         return None
-    sunset = None
-    with contextlib.suppress(ValueError):
-        sunset = datetime.date.fromisoformat(notice[2] or "")
-    return Deprecation(use=notice[1], sunset=sunset)
+    return Deprecation(use=notice[1], sunset=_date(notice[2] or ""))
+
+
+def _date(text: str) -> datetime.date | None:
+    try:
+        return datetime.date.fromisoformat(text)
+    except ValueError:  # no date at all, or one that Python does not have, as in the year 0000
+        return None

@@ -56,5 +56,5 @@ class Effect(Trait):
 
 
 def _says_not_destructive(tool: ToolSpec) -> bool:
-    """MCP takes a tool for destructive unless it says otherwise."""
+    """MCP assumes that a tool is destructive unless it says otherwise."""
     return (tool.annotations or {}).get("destructiveHint") is False

@@ -1,4 +1,4 @@
-"""`http`: the request to the upstream that takes the place of a handler."""
+"""`http`: a request to the upstream, which serves a tool in place of a handler."""
 
 import copy
 from collections.abc import Iterator
@@ -15,13 +15,8 @@ from ..placement import Placement
 from ..upstream import check_expression
 from .trait import Draft, Trait, Verdict
 
-_PAGING_STYLES = (
-    {"page", "first", "size"},
-    {"offset", "size"},
-    {"cursor", "next", "size"},
-    {"link", "size"},
-    {"next", "size"},
-)
+# The keys of each way of paging. Any of them may have `size` too.
+_PAGING_STYLES = ({"page"}, {"page", "first"}, {"offset"}, {"cursor", "next"}, {"link"}, {"next"})
 _PAGING_HINT = "Write {page, size}, {offset, size}, {cursor, next, size} or {link: next, size}."
 
 
@@ -99,29 +94,30 @@ class Proxied(Trait):
     def read(self, draft: Draft) -> None:
         if not (declared := draft.declared.get("http")):
             return
-        at, (method, path) = (*draft.at, "http"), declared["request"].split(" ", 1)
+        at = (*draft.at, "http")
+        method, path = declared["request"].split(" ", 1)
         _check_tool(draft, method, path)
-        if draft.arguments is None:
+        if draft.arguments is None:  # a raw schema, which has just been reported
             return
-        placement, kind = Placement(method, draft.references), declared.get("body", "json")
+        placement, body_kind = Placement(method, draft.references), declared.get("body", "json")
         fixed = _fixed(draft)
-        placement.fixed(fixed, draft.arguments.schema["properties"], (*at, "fixed"))
+        placement.claim_fixed(fixed, draft.arguments.schema["properties"], (*at, "fixed"))
         paging = _paging(draft, placement) if "paging" in declared else None
         if header := declared.get("idempotency_header"):
-            placement.parameter(f"header.{header}", "the key", (*at, "idempotency_header"))
-        targets = placement.inputs(draft.arguments, path, kind, draft.at)
+            placement.claim_parameter(f"header.{header}", "the key", (*at, "idempotency_header"))
+        targets = placement.claim_inputs(draft.arguments, path, body_kind, draft.at)
         _check_body(draft, method, targets)
         draft.members["http"] = Http(
             method=method,
             path=path,
             inputs=targets,
-            styles=placement.styles(draft.arguments, targets, kind),
+            styles=placement.styles(draft.arguments, targets, body_kind),
             fixed=fixed,
-            body=kind if placement.uses_body or "body" in declared else None,
+            body=body_kind if placement.uses_body or "body" in declared else None,
             paging=paging,
             errors=_errors(draft),
             idempotency_header=header,
-            **_files(draft.arguments, targets, kind),
+            **_files(draft.arguments, targets, body_kind),
             **(_sources(draft, draft.result) if draft.result else {}),
         )
 
@@ -134,12 +130,13 @@ class Proxied(Trait):
             yield Verdict("notice", "http-changed", "it asks the upstream in another way")
 
 
-def _report(draft: Draft, key: str, message: str, hint: str) -> None:
-    draft.references.document.report((*draft.at, "http", key), "conflict", message, hint)
+def _http_conflict(draft: Draft, key: str, message: str, hint: str) -> None:
+    draft.report(("http", key), "conflict", message, hint)
 
 
 def _check_tool(draft: Draft, method: str, path: str) -> None:
-    declared, keyed = draft.declared, draft.members.get("idempotency")
+    """Check that the tool's other keys go with `http`."""
+    declared, idempotency = draft.declared, draft.members.get("idempotency")
     if not draft.references.upstream:
         draft.conflict("http", "the spec has no `upstream`", "Add one, with the API's `url`.")
     for raw in {"input_schema", "output_schema"} & declared.keys():
@@ -147,59 +144,60 @@ def _check_tool(draft: Draft, method: str, path: str) -> None:
         draft.conflict(raw, "a tool with `http` cannot have a raw schema", hint)
     if not PATH.fullmatch(path):
         hint = "A query goes in `fixed` or the inputs. Percent-encode any other character."
-        _report(draft, "request", "this is not a plain path", hint)
+        _http_conflict(draft, "request", "this is not a plain path", hint)
     if draft.read_only and method not in (*READS, "POST"):
         hint = "Hosts run a read without asking. Set `effect: write` or `effect: destructive`."
-        draft.conflict(
-            "effect" if "effect" in declared else "http", f"a {method} is not a read", hint
-        )
-    if keyed and keyed.transactional:
+        key = "effect" if "effect" in declared else "http"
+        draft.conflict(key, f"a {method} is not a read", hint)
+    if idempotency and idempotency.transactional:
         message = "no transaction covers a request to the upstream"
         draft.conflict("idempotency", message, "Remove `transactional`.")
-    if "idempotency_header" in declared["http"] and not keyed:
+    if "idempotency_header" in declared["http"] and not idempotency:
         hint = "Add `idempotency: {key: required}`."
-        _report(draft, "idempotency_header", "the tool has no key to pass on", hint)
+        _http_conflict(draft, "idempotency_header", "the tool has no key to pass on", hint)
 
 
 def _check_body(draft: Draft, method: str, targets: dict[str, Target]) -> None:
-    assert draft.arguments
-    kind = draft.declared["http"].get("body")
-    whole = [name for name, target in targets.items() if list(target) == ["body"]]
-    types = draft.arguments.schema["properties"][whole[0]].get("type") if whole else None
-    if kind and method in READS:
-        _report(draft, "body", f"a {method} has no body", "Delete it.")
-    elif kind == "text" and not whole:
-        _report(draft, "body", "a text body is one input", "Give that input `to: body`.")
-    elif kind in ("form", "multipart") and whole and types != "object":
-        _report(draft, "body", f"{whole[0]} is the whole form, so it is an object", "Use `text`.")
+    body_kind = draft.declared["http"].get("body")
+    whole_body = next((name for name, target in targets.items() if list(target) == ["body"]), None)
+    if body_kind and method in READS:
+        _http_conflict(draft, "body", f"a {method} has no body", "Delete it.")
+    elif whole_body is None:
+        if body_kind == "text":
+            _http_conflict(draft, "body", "a text body is one input", "Give that input `to: body`.")
+    elif body_kind in ("form", "multipart"):
+        schema = draft.input_schema["properties"][whole_body]
+        if schema.get("type") != "object":
+            message = f"{whole_body} is the whole form, so it is an object"
+            _http_conflict(draft, "body", message, "Use `text`.")
 
 
 def _fixed(draft: Draft) -> JsonObject:
-    """In a query or a header, a version such as 2.10 stays as it is written."""
-    fixed = copy.deepcopy(draft.declared["http"].get("fixed", {}))
-    for part in fixed.keys() - {"body"}:
-        for name in (name for name, value in fixed[part].items() if isinstance(value, float)):
-            node = draft.references.document.node((*draft.at, "http", "fixed", part, name))
-            fixed[part][name] = node.text
-    return dict(fixed)
+    """`http.fixed`. In a query or a header, a version such as 2.10 does not become 2.1."""
+    fixed: JsonObject = copy.deepcopy(draft.declared["http"].get("fixed", {}))
+    for part in ("query", "headers"):
+        for name, value in fixed.get(part, {}).items():
+            if isinstance(value, float):
+                node = draft.references.document.node((*draft.at, "http", "fixed", part, name))
+                fixed[part][name] = node.text
+    return fixed
 
 
 def _paging(draft: Draft, placement: Placement) -> Paging:
     declared, at = draft.declared["http"]["paging"], (*draft.at, "http", "paging")
-    given = declared.keys() - {"size", "first"}
     if "paginate" not in draft.declared:
-        _report(draft, "paging", "the tool is not paged", "Add `paginate: {items: FIELD}`.")
-    if not any(
-        given == keys - {"size", "first"} and declared.keys() <= keys for keys in _PAGING_STYLES
-    ):
-        _report(draft, "paging", "these keys are not one way of paging", _PAGING_HINT)
+        _http_conflict(draft, "paging", "the tool is not paged", "Add `paginate: {items: FIELD}`.")
+    if declared.keys() - {"size"} not in _PAGING_STYLES:
+        _http_conflict(draft, "paging", "these keys are not one way of paging", _PAGING_HINT)
     if declared.get("link", "").lower() == "link":
-        _report(draft, "paging", "`link` takes a relation, not a header", "Write `link: next`.")
+        _http_conflict(
+            draft, "paging", "`link` takes a relation, not a header", "Write `link: next`."
+        )
     if "next" in declared:
         check_expression(draft.references.document, declared["next"], (*at, "next"))
     members = dict(declared)
     for key in declared.keys() & {"page", "offset", "cursor", "size"}:
-        members[key] = placement.parameter(declared[key], f"paging.{key}", (*at, key))
+        members[key] = placement.claim_parameter(declared[key], f"paging.{key}", (*at, key))
     if "first" in members:
         members["first"] = int(members["first"])
     return Paging(**members)
@@ -209,40 +207,47 @@ def _errors(draft: Draft) -> dict[int, str]:
     declared = draft.declared["http"].get("errors", {})
     for status, code in declared.items():
         draft.references.code(code, (*draft.at, "http", "errors", status))
-    draft.members["errors"] = tuple(dict.fromkeys([*draft.members["errors"], *declared.values()]))
+    draft.add_errors(declared.values())
     return {int(status): code for status, code in declared.items()}
 
 
-def _files(arguments: Built, targets: dict[str, Target], kind: str) -> dict[str, Any]:
-    """JSON Schema's own words for content say which inputs are files."""
-    fields = arguments.schema["properties"] if kind in ("multipart", "text") else {}
-    in_body = {n: field for n, field in fields.items() if targets.get(n, [""])[0] == "body"}
-    decoded = tuple(n for n, field in in_body.items() if field.get("contentEncoding") == "base64")
-    media_types = {
-        name: field.get("contentMediaType", "application/octet-stream")
-        for name, field in in_body.items()
-        if name in decoded or "contentMediaType" in field
-    }
-    return {"media_types": media_types, "decoded": decoded}
+def _files(arguments: Built, targets: dict[str, Target], body_kind: str) -> dict[str, Any]:
+    """The members of `Http` for the inputs that are sent as files.
+
+    Such an input has `contentMediaType` or `contentEncoding: base64`.
+    """
+    media_types, decoded = {}, []
+    for name, target in targets.items():
+        if target[0] != "body" or body_kind not in ("multipart", "text"):
+            continue
+        schema = arguments.schema["properties"][name]
+        if schema.get("contentEncoding") == "base64":
+            decoded.append(name)
+        if name in decoded or "contentMediaType" in schema:
+            media_types[name] = schema.get("contentMediaType", "application/octet-stream")
+    return {"media_types": media_types, "decoded": tuple(decoded)}
 
 
 def _sources(draft: Draft, result: Built) -> dict[str, Any]:
-    document, paged = draft.references.document, draft.members.get("paginate")
-    expressions, headers = result.take("from"), result.take("from_header", top_only=True)
-    for place, (expression, at) in expressions.items():
+    """The members of `Http` that say where in the answer the output's fields are found."""
+    document, paginate = draft.references.document, draft.members.get("paginate")
+    expressions, headers = result.take("from"), result.take_top_level("from_header")
+    for path, (expression, at) in expressions.items():
         check_expression(document, expression, at)
-        if not _is_field_or_item(place):
+        if not _is_field_or_item(path):
             hint = "Put it on a field, or on `items`."
             document.report(at, "misplaced", "`from` would do nothing here", hint, key=True)
-    for place, (_, at) in headers.items():
-        if place in expressions or (paged and place[1] == paged.items):
+    for name, (_, at) in headers.items():
+        if ("properties", name) in expressions or (paginate and name == paginate.items):
             message = "this field comes from the answer's body"
             document.report(at, "conflict", message, "Delete `from_header`.", key=True)
     return {
-        "sources": {pointer(place): text for place, (text, _) in expressions.items()},
-        "header_sources": {pointer(place): text for place, (text, _) in headers.items()},
+        "sources": {pointer(path): each.value for path, each in expressions.items()},
+        "header_sources": {
+            pointer(("properties", name)): each.value for name, each in headers.items()
+        },
     }
 
 
-def _is_field_or_item(place: KeyPath) -> bool:
-    return place[-1] == "items" or place[-2:-1] in (("properties",), ("prefixItems",))
+def _is_field_or_item(path: KeyPath) -> bool:
+    return path[-1] == "items" or (len(path) > 1 and path[-2] in ("properties", "prefixItems"))

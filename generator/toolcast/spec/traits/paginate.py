@@ -63,10 +63,9 @@ class Paginated(Trait):
             draft.conflict("paginate", f"default ({default}) is over max ({most})")
         _cap_the_list(draft, items, most)
         _add_fields(draft, items, most, default)
-        members = draft.members
-        members["errors"] = tuple(dict.fromkeys([*members["errors"], "INVALID_CURSOR"]))
-        members["field_errors"]["cursor"] = {"*": "INVALID_CURSOR"}
-        members["paginate"] = Pagination(items=items, ttl=seconds(declared.get("ttl", "1h")))
+        draft.add_errors(["INVALID_CURSOR"])
+        draft.members["field_errors"]["cursor"] = {"*": "INVALID_CURSOR"}
+        draft.members["paginate"] = Pagination(items=items, ttl=seconds(declared.get("ttl", "1h")))
 
     def sentences(self, tool: ToolSpec) -> Iterator[str]:
         if tool.paginate:
@@ -84,6 +83,7 @@ class Paginated(Trait):
 
 
 def _cap_the_list(draft: Draft, items: str, most: int) -> None:
+    """Give the output's list a `maxItems` of one full page."""
     if draft.result is None:
         return
     fields = draft.result.schema["properties"]

@@ -29,7 +29,7 @@ class RateLimited(Trait):
 
     def sentences(self, tool: ToolSpec) -> Iterator[str]:
         if limit := tool.rate_limit:
-            calls = f"{limit.calls} call{'s' * (limit.calls > 1)}"
+            calls = "1 call" if limit.calls == 1 else f"{limit.calls} calls"
             yield f"Limited to {calls} per {in_words(limit.seconds).removeprefix('1 ')}."
 
     def error_codes(self, tool: ToolSpec) -> Iterator[str]:

@@ -24,8 +24,7 @@ class Timeout(Trait):
         if "timeout" in draft.declared:
             draft.members["timeout"] = seconds(draft.declared["timeout"])
             if not draft.members["timeout"]:
-                at, message = (*draft.at, "timeout"), "timeout must be more than zero"
-                draft.references.document.report(at, "bad-value", message)
+                draft.report(("timeout",), "bad-value", "timeout must be more than zero")
 
     def changes(self, old: ToolSpec, new: ToolSpec) -> Iterator[Verdict]:
         if old.timeout != new.timeout:

@@ -1,4 +1,4 @@
-"""`toolset`: the group with which an operator switches it on or off."""
+"""`toolset`: the group that a tool belongs to. An operator switches whole groups on or off."""
 
 from typing import ClassVar
 
@@ -19,11 +19,6 @@ class InToolset(Trait):
     def read(self, draft: Draft) -> None:
         name, known = draft.declared.get("toolset"), draft.references.toolsets
         if name is not None and name not in known:
-            at, hint = (
-                (*draft.at, "toolset"),
-                did_you_mean(name, known, "Declare it in `toolsets`."),
-            )
-            draft.references.document.report(
-                at, "unknown-toolset", f"no toolset is named {name}", hint
-            )
+            hint = did_you_mean(name, known, "Declare it in `toolsets`.")
+            draft.report(("toolset",), "unknown-toolset", f"no toolset is named {name}", hint)
         draft.members["toolset"] = name

@@ -1,4 +1,4 @@
-"""What every trait implements, and what it works with."""
+"""The base class of every trait, and the values that its methods take and return."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -15,6 +15,8 @@ EVERY_KIND = tuple(SECTIONS)
 
 
 class Verdict(NamedTuple):
+    """One change to a trait, as `diff` reports it."""
+
     severity: Literal["breaking", "notice"]
     kind: str
     """The first part of the change's ID. Specs name it in `accept`, so it never changes."""
@@ -27,7 +29,9 @@ class Draft:
 
     kind: Kind
     declared: JsonObject
+    """Its mapping in the spec, without any part that is malformed."""
     at: KeyPath
+    """Its path in the spec."""
     references: References
     fields: Fields
     arguments: Built | None
@@ -53,8 +57,19 @@ class Draft:
             return self.result.schema
         return _outline(self.declared.get("output_schema", {}))
 
+    def report(
+        self, path: KeyPath, id: str, message: str, hint: str = "", *, key: bool = False
+    ) -> None:
+        """Like `Document.report`, for a path that starts inside this tool."""
+        self.references.document.report((*self.at, *path), id, message, hint, key=key)
+
     def conflict(self, key: str, message: str, hint: str = "") -> None:
-        self.references.document.report((*self.at, key), "conflict", message, hint, key=True)
+        """Report that one of this tool's keys does not go with the rest."""
+        self.report((key,), "conflict", message, hint, key=True)
+
+    def add_errors(self, codes: Iterable[str]) -> None:
+        """Add to the tool's declared errors. Only a trait that is read after `Errors` may."""
+        self.members["errors"] = tuple(dict.fromkeys([*self.members["errors"], *codes]))
 
     def add_field(
         self,
@@ -72,8 +87,7 @@ class Draft:
             self.conflict(key, f"{key} needs `{side}` to add its fields to", hint)
         elif name in built.schema["properties"]:
             message = f"toolcast adds the field {name} to this tool itself"
-            at = (*self.at, side, name)
-            self.references.document.report(at, "conflict", message, "Remove yours.", key=True)
+            self.report((side, name), "conflict", message, "Remove yours.", key=True)
         else:
             built.schema["properties"][name] = schema
             built.added.add(name)
@@ -101,7 +115,7 @@ class Trait:
     """All that the generator knows of one trait. A subclass overrides the parts that it has."""
 
     kinds: ClassVar[tuple[Kind, ...]] = ("tool",)
-    """What may have it."""
+    """Whether tools, resources or prompts may have it."""
     keys: ClassVar[JsonObject] = {}
     """Its keys in a tool of tools.yaml, each with a JSON Schema. The docs are made from these."""
     definitions: ClassVar[JsonObject] = {}
@@ -121,4 +135,5 @@ class Trait:
         return ()
 
     def changes(self, old: ToolSpec, new: ToolSpec) -> Iterable[Verdict]:
+        """What `diff` reports about this trait, for two versions of one tool."""
         return ()
