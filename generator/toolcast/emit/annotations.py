@@ -1,14 +1,15 @@
-"""Python types for schemas: TypedDicts for objects, Literals for enums."""
+"""Python type annotations for JSON Schemas: TypedDicts for objects, and Literals for enums."""
 
 import keyword
 import math
 import re
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..schema.faults import SCHEMA_DEPTH
 from ..schema.shape import Shape
+from ..schema.values import JsonObject
 from ..spec import SchemaSpec
 from ..spec.words import claim
 from .names import pascal
@@ -32,6 +33,8 @@ _INLINE_LITERAL_CHARS = 40
 
 @dataclass(frozen=True)
 class Member:
+    """One field of a TypedDict."""
+
     name: str
     annotation: str
     written: str = field(compare=False)
@@ -41,7 +44,7 @@ class Member:
 
 @dataclass(frozen=True)
 class Definition:
-    """A TypedDict class if it has members, else `name = value`."""
+    """A top-level type in models.py: a TypedDict class if it has members, else `name = value`."""
 
     name: str
     doc: str = ""
@@ -52,28 +55,49 @@ class Definition:
 
 @dataclass(frozen=True)
 class Site:
-    """Where an annotation is wanted."""
+    """The place for which an annotation is wanted."""
 
     side: SchemaSpec
     name: str
+    """What to call a class or alias that is defined here, unless the schema names it."""
     has_defaults: bool
     """Whether the runtime fills in defaults here, so that such fields are always present."""
     above: frozenset[Shape] = frozenset()
+    """The shapes passed since the enclosing object. Meeting one of them again would never end."""
     depth: int = 0
 
 
+class _ObjectKey(NamedTuple):
+    """What one TypedDict stands for. Defaults decide which of its fields are required."""
+
+    shape: Shape
+    has_defaults: bool
+
+
+class _RecursiveClass(NamedTuple):
+    name: str
+    subschemas: list[JsonObject]
+
+
 class Annotations:
+    """Gives the annotations of one package, and collects the definitions that they need."""
+
     def __init__(self) -> None:
         self.definitions: list[Definition] = []
         self.imports: set[str] = set()
+        """The names that are needed from `typing`."""
         self._taken = {*_IMPORTED, "JsonObject", "None", "True", "False"}
         self._defined: dict[tuple[str, Any], str] = {}
-        self._objects: dict[tuple[Shape | None, bool], str] = {}
-        self._unfinished: dict[tuple[Shape | None, bool], str] = {}
-        """The objects being defined. One that turns out to hold itself gets its name early."""
-        self._recursive: dict[tuple[str, bool], tuple[list[Any], str]] = {}
+        """The name of each definition, by the name that it wanted and its content."""
+        self._objects: dict[_ObjectKey, str] = {}
+        """The name of each finished TypedDict."""
+        self._unfinished: dict[_ObjectKey, str] = {}
+        """The TypedDicts being defined. Each has no name until it turns out to hold itself."""
+        self._recursive: dict[tuple[str, bool], _RecursiveClass] = {}
+        """The TypedDicts that hold themselves, by the name that they wanted and `has_defaults`."""
 
     def claim(self, name: str) -> str:
+        """Reserve a name in models.py. A number is added if it is taken."""
         return claim(name, self._taken)
 
     def of(self, shape: Shape | None, site: Site, *more: str) -> str:
@@ -81,6 +105,7 @@ class Annotations:
         names, literals = self._union(shape, site) if shape else (["Any"], [])
         if "Any" in names or not (names or literals):
             return self._use("Any")
+        # Leave out what another member of the union covers.
         names = [name for name in names if not (name == "int" and "float" in names)]
         literals = [value for value in literals if type(value).__name__ not in names]
         if shape and literals:
@@ -88,30 +113,34 @@ class Annotations:
         return " | ".join(sorted(dict.fromkeys([*names, *more]), key=lambda name: name == "None"))
 
     def typed_object(self, shape: Shape, site: Site, without: Collection[str] = ()) -> str:
+        """The name of an object's TypedDict, or `dict[str, ...]` if it declares no field."""
         fields: dict[str, Shape | None] = dict(shape.properties)
         fields |= {name: None for name in sorted(shape.required) if name not in fields}
         fields = {name: child for name, child in fields.items() if name not in without}
         if not fields:
             return f"dict[str, {self.of(shape.extra, replace(site, name=site.name + 'Value'))}]"
-        is_reference = shape.target and not {"properties", "required"} & shape.node.keys()
         if site.has_defaults and shape.target and shape.target.is_recursive:
             # Without defaults, one class serves both inside a union and outside it.
             site = replace(site, has_defaults=any(each.defaults for _, each in shape.walk()))
-        key = (shape.target if is_reference else shape, site.has_defaults)
-        name = self._named(shape, site) or site.name
+        # References that add no fields share their target's class.
+        adds_fields = "properties" in shape.node or "required" in shape.node
+        key = _ObjectKey(shape if adds_fields else shape.target or shape, site.has_defaults)
+        name = self._name_in_schema(shape, site) or site.name
         if key in self._unfinished:
             self._unfinished[key] = self._unfinished[key] or self.claim(name)
             return self._unfinished[key]
-        # Another tool may have the same recursive type, which only its whole schema can show.
-        nodes, known = self._recursive.get((name, site.has_defaults), ([], ""))
-        if known and nodes == _nodes(key[0]):
-            return known
-        if key not in self._objects:  # once each, however many references lead here
+        # Another tool may have the same recursive type. Its members name the class itself, so
+        # they cannot be compared before it is defined. Its subschemas can.
+        known = self._recursive.get((name, site.has_defaults))
+        if known and known.subschemas == _subschemas(key.shape):
+            return known.name
+        if key not in self._objects:
             self._unfinished[key] = ""
             inside = replace(site, name=name, above=frozenset())
             members = tuple(self._member(shape, n, child, inside) for n, child in fields.items())
             if claimed := self._unfinished.pop(key):
-                self._recursive[name, site.has_defaults] = _nodes(key[0]), claimed
+                recursive = _RecursiveClass(claimed, _subschemas(key.shape))
+                self._recursive[name, site.has_defaults] = recursive
             self._use("TypedDict")
             definition = Definition(name, describe(shape), members)
             self._objects[key] = self._define(definition, members, claimed)
@@ -122,9 +151,8 @@ class Annotations:
         if set(self._unfinished.values()).intersection(re.findall(r"\w+", annotation)):
             written = literal(annotation)
         if name not in parent.required and not (site.has_defaults and name in parent.defaults):
-            annotation, written = (
-                f"{self._use('NotRequired')}[{a}]" for a in (annotation, written)
-            )
+            self._use("NotRequired")
+            annotation, written = f"NotRequired[{annotation}]", f"NotRequired[{written}]"
         return Member(name, annotation, written, describe(shape))
 
     def alias(self, name: str, value: CallCode | Code) -> str:
@@ -132,27 +160,30 @@ class Annotations:
         return self._define(Definition(name, value=value, is_alias=True), expression(value))
 
     def _use(self, name: str) -> str:
+        """Note that a name must be imported, and return it."""
         self.imports.add(name)
         return name
 
-    def _named(self, shape: Shape, site: Site) -> str | None:
+    def _name_in_schema(self, shape: Shape, site: Site) -> str | None:
+        """The name of the spec's type here, or of the definition that a `$ref` points at."""
         name = site.side.type_names.get(shape.at)
         if shape.target and "/properties/" not in shape.target.at:
             name = name or shape.target.at.rpartition("/")[2]
         return pascal(name) if name else None
 
     def _union(self, shape: Shape, site: Site) -> tuple[list[str], list[Any]]:
+        """The members of a shape's union: the names of types, and the values for one `Literal`."""
         # Through references, a schema can nest without limit.
         if site.above.intersection(shape.parts) or site.depth > SCHEMA_DEPTH:
             return ["Any"], []
         site = replace(site, above=site.above.union(shape.parts), depth=site.depth + 1)
         choices = shape.choices
         if choices and all(isinstance(choice, str | int | None) for choice in choices):
-            return ["None"] * (None in choices), [c for c in choices if c is not None]
+            values = [choice for choice in choices if choice is not None]
+            return (["None"] if None in choices else []), values
         are_choices = all(variant.choices for variant in shape.variants)
         if shape.variants and (are_choices or not shape.has("type")):
-            each = [self._union(v, replace(site, has_defaults=False)) for v in shape.variants]
-            return [n for names, _ in each for n in names], [v for _, found in each for v in found]
+            return self._union_of_variants(shape, replace(site, has_defaults=False))
         if shape.types is None:
             return ["Any"], []
         names = [name for json_name, name in _SCALARS.items() if json_name in shape.types]
@@ -160,7 +191,17 @@ class Annotations:
             names.append(f"list[{self._items(shape, replace(site, name=site.name + 'Item'))}]")
         if "object" in shape.types:
             names.append(self.typed_object(shape, site))
-        return names + ["None"] * ("null" in shape.types), []
+        if "null" in shape.types:
+            names.append("None")
+        return names, []
+
+    def _union_of_variants(self, shape: Shape, site: Site) -> tuple[list[str], list[Any]]:
+        all_names, all_literals = [], []
+        for variant in shape.variants:
+            names, literals = self._union(variant, site)
+            all_names += names
+            all_literals += literals
+        return all_names, all_literals
 
     def _items(self, shape: Shape, site: Site) -> str:
         """A tuple arrives as a list, whose items have the types of all its places."""
@@ -168,27 +209,30 @@ class Annotations:
             return self.of(shape.items, site)
         is_fixed = shape.get("maxItems", math.inf) <= len(shape.prefix)
         is_fixed |= shape.get("items") is False or shape.get("additionalItems") is False
-        each = [
-            self.of(item, site) for item in (*shape.prefix, *([] if is_fixed else [shape.items]))
-        ]
-        return "Any" if "Any" in each else " | ".join(dict.fromkeys(each))
+        annotations = [self.of(item, site) for item in shape.prefix]
+        if not is_fixed:
+            annotations.append(self.of(shape.items, site))
+        return "Any" if "Any" in annotations else " | ".join(dict.fromkeys(annotations))
 
     def _literal(self, shape: Shape, site: Site, values: list[Any]) -> str:
-        unique = list({repr(value): value for value in values}.values())
+        unique = list({repr(value): value for value in values}.values())  # True is not 1 here
         code = CallCode(self._use("Literal"), unique, brackets="[]")
-        named, inline = self._named(shape, site), expression(code)
+        named, inline = self._name_in_schema(shape, site), expression(code)
         if not named and len(inline) <= _INLINE_LITERAL_CHARS:
             return inline
         return self.alias(named or site.name, code)
 
     def _define(self, definition: Definition, content: Any, claimed: str = "") -> str:
-        """One definition serves every place that wants the same name for the same content."""
+        """Add a definition and return its name, which is `claimed` if one was needed early.
+
+        Definitions that want the same name and have the same content become one.
+        """
         key = (definition.name, content)
         if claimed or key not in self._defined:
             name = self._defined[key] = claimed or self.claim(definition.name)
             if all(_fits_class_body(member.name) for member in definition.members):
                 self.definitions.append(replace(definition, name=name))
-            else:
+            else:  # TypedDict's functional form takes any string as a key
                 fields = {member.name: Code(member.written) for member in definition.members}
                 self.definitions.append(
                     Definition(name, value=CallCode("TypedDict", [name, fields]))
@@ -196,8 +240,8 @@ class Annotations:
         return self._defined[key]
 
 
-def _nodes(shape: Shape | None) -> list[Any]:
-    return [part.node for _, each in (shape.walk() if shape else ()) for part in each.parts]
+def _subschemas(shape: Shape) -> list[JsonObject]:
+    return [part.node for _, each in shape.walk() for part in each.parts]
 
 
 def describe(shape: Shape | None) -> str:

@@ -1,4 +1,4 @@
-"""Python names for a spec's names, converted once and never colliding."""
+"""Turning a spec's names into Python identifiers that do not collide."""
 
 import keyword
 from collections.abc import Collection, Iterable
@@ -17,7 +17,11 @@ def pascal(name: str) -> str:
 
 
 def identifiers(names: Iterable[str], reserved: Collection[str], stem: str) -> dict[str, str]:
-    """snake_case for each name. One that is usable as it stands keeps it, whatever its order."""
+    """A distinct snake_case identifier for each name.
+
+    A name that is one already keeps it, even if an earlier name converts to the same. `stem` is put
+    in front of one that would not start with a letter.
+    """
     wanted = {}
     for name in names:
         snake = snake_case(name, stem)
@@ -29,7 +33,10 @@ def identifiers(names: Iterable[str], reserved: Collection[str], stem: str) -> d
 
 
 def method_names(spec: Spec) -> dict[KeyPath, str]:
-    """By place in the spec. Tools come first, so a new resource never renames their methods."""
+    """The method of each tool, resource and prompt, by its path in the spec.
+
+    Tools are named first, so that a new resource never renames a tool's method.
+    """
     names = identifiers((tool.key for tool in spec.tools), _RESERVED_METHODS, "tool")
     methods = {tool.at: names[tool.key] for tool in spec.tools}
     others = {each.at: f"{each.kind}_{each.key}" for each in (*spec.resources, *spec.prompts)}

@@ -1,4 +1,4 @@
-"""OpenAPI 3.1 for the tools that have a REST route."""
+"""`openapi.json`: an OpenAPI 3.1 document for the tools that have a REST route."""
 
 import re
 from collections import defaultdict
@@ -10,7 +10,9 @@ from ..schema.values import JsonObject
 from ..spec import Spec, ToolSpec
 from ..spec.describe import possible_errors
 
+_WITHOUT_BODY = ("GET", "DELETE")
 _TEXT = {"type": "string"}
+_BLOCKS = {"type": "array", "items": {"type": "object"}, "description": "MCP content blocks."}
 _ERROR = {
     "type": "object",
     "required": ["success", "error", "tool", "message", "hint", "retryable"],
@@ -45,43 +47,53 @@ def openapi(spec: Spec) -> JsonObject:
 
 
 def _operation(spec: Spec, tool: ToolSpec, route: Route, schemas: JsonObject) -> JsonObject:
-    def component(suffix: str, schema: JsonObject) -> str:
+    """One tool's operation. Its input and output are added to the components in `schemas`."""
+
+    def add_component(suffix: str, schema: JsonObject) -> str:
         name = f"{re.sub(r'[^A-Za-z0-9._-]', '_', tool.name)}_{suffix}"
         schemas[name] = rebased(schema, f"/components/schemas/{name}")
         return name
 
-    shape, in_path = tool.input.shape, re.findall(r"\{(\w+)\}", route.path)
-    name = component("input", tool.input.schema)
-    places = dict.fromkeys(shape.properties if route.method in ("GET", "DELETE") else (), "query")
-    places |= dict.fromkeys(in_path, "path") | ({KEY_FIELD: "header"} if tool.idempotency else {})
-    operation: JsonObject = {"operationId": tool.name, "summary": tool.title or tool.name}
-    operation |= {"description": tool.description or "", "deprecated": bool(tool.deprecated)}
-    operation["parameters"] = [
-        {
-            "name": "Idempotency-Key" if place == "header" else field,
-            "in": place,
-            "required": place == "path" or field in shape.required,
-            "schema": _reference(name + shape.properties[field].at),
-        }
-        for field, place in places.items()
-    ]
-    if route.method not in ("GET", "DELETE"):
+    shape, places = tool.input.shape, _parameter_places(tool, route)
+    name = add_component("input", tool.input.schema)
+    operation: JsonObject = {
+        "operationId": tool.name,
+        "summary": tool.title or tool.name,
+        "description": tool.description or "",
+        "deprecated": bool(tool.deprecated),
+        "parameters": [
+            {
+                "name": "Idempotency-Key" if place == "header" else field,
+                "in": place,
+                "required": place == "path" or field in shape.required,
+                "schema": _reference(name + shape.properties[field].at),
+            }
+            for field, place in places.items()
+        ],
+    }
+    if route.method not in _WITHOUT_BODY:
         body = schemas[name]
-        required = [field for field in body.get("required", []) if field not in places]
-        body["required"] = required
+        body["required"] = [field for field in body.get("required", []) if field not in places]
         content = _content(_reference(name))
-        operation["requestBody"] = {"required": bool(required), "content": content}
-    result = _reference(component("output", tool.output.schema)) if tool.output else {}
+        operation["requestBody"] = {"required": bool(body["required"]), "content": content}
+    result = _reference(add_component("output", tool.output.schema)) if tool.output else {}
     if tool.content:
-        blocks = {
-            "type": "array",
-            "items": {"type": "object"},
-            "description": "MCP content blocks.",
-        }
-        result = {**result, "type": "object", "properties": {"content": blocks}}
+        result = {**result, "type": "object", "properties": {"content": _BLOCKS}}
     success = {"description": "The result.", "content": _content(result)}
     operation["responses"] = {"200": success, **_failures(spec, tool)}
     return operation
+
+
+def _parameter_places(tool: ToolSpec, route: Route) -> dict[str, str]:
+    """Where each input goes that is not in the body: the query, the path or a header."""
+    places = {}
+    if route.method in _WITHOUT_BODY:
+        places = dict.fromkeys(tool.input.shape.properties, "query")
+    for name in re.findall(r"\{(\w+)\}", route.path):
+        places[name] = "path"
+    if tool.idempotency:
+        places[KEY_FIELD] = "header"
+    return places
 
 
 def _failures(spec: Spec, tool: ToolSpec) -> JsonObject:

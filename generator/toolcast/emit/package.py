@@ -1,4 +1,4 @@
-"""The files of a generated package."""
+"""Rendering the files of a generated package, in memory."""
 
 import json
 from collections.abc import Callable
@@ -12,7 +12,7 @@ from .server_json import server_json
 from .tree import MARKER
 from .views import PackageView
 
-MODULES = ("__init__", "schemas", "models", "validators", "registry", "interface", "__main__")
+_MODULES = ("__init__", "schemas", "models", "validators", "registry", "interface", "__main__")
 
 
 def notice(spec: Spec) -> str:
@@ -20,7 +20,7 @@ def notice(spec: Spec) -> str:
 
 
 def render_package(spec: Spec, step: Callable[[], None] = lambda: None) -> dict[str, str]:
-    """Every file but the audit, by name. `step` is called as each tool is taken in."""
+    """Every file but the audit, by name. `step` is called after each tool, to show progress."""
     view = PackageView(spec)
     for tool in spec.offers:
         view.add(tool)
@@ -28,9 +28,10 @@ def render_package(spec: Spec, step: Callable[[], None] = lambda: None) -> dict[
     shared = {"view": view, "notice": notice(spec), "runtime_needed": RUNTIME_NEEDED}
     imports = view.imports
     shared["upstream_imports"] = imports["upstream"]
+    modules = (*_MODULES, "files") if view.files else _MODULES
     files = {
         f"{module}.py": render(f"package/{module}.py", imports=imports.get(module), **shared)
-        for module in (*MODULES, *(["files"] if view.files else []))
+        for module in modules
     }
     files["py.typed"] = render("package/py.typed", **shared)
     files["tools.json"] = _json(spec.listing)

@@ -1,4 +1,7 @@
-"""Python source for any value. All of a spec's text enters generated code through here."""
+"""Writing values as Python source, laid out as a formatter would.
+
+All of a spec's text enters generated code through here, and is escaped on the way.
+"""
 
 import dataclasses
 import re
@@ -6,14 +9,14 @@ import textwrap
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..schema.values import HIDDEN
 
-WIDTH = 88
+_WIDTH = 88
 _DEEPEST = 8
 _SUMMARY_CHARS = 300
-_PLAIN = re.compile(r"[ !#-\[\]-~]*")
+_NEEDS_NO_ESCAPE = re.compile(r"[ !#-\[\]-~]*")  # printable ASCII, less `"` and the backslash
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,15 @@ class CallCode:
     arguments: Sequence[Any] = ()
     keywords: Mapping[str, Any] = field(default_factory=dict)
     brackets: str = "()"
+
+
+class _Bracketed(NamedTuple):
+    """A dict, a list or a call, taken apart so that it can be laid out."""
+
+    opening: str
+    closing: str
+    members: list[tuple[str, Any]]
+    """Each value, after the text that leads it, such as `"key": ` or `name=`."""
 
 
 def changed_fields(instance: Any, of: type) -> dict[str, Any]:
@@ -57,16 +69,19 @@ def class_names(value: Any) -> Iterator[str]:
 
 
 def expression(value: Any, indent: int = 0, used: int = 0) -> str:
-    """On one line if it fits after `used` columns; otherwise one member a line."""
-    if (line := _flat(value, WIDTH - indent - used - 1)) is not None:
+    """Source for a value: on one line if it fits, and otherwise with each member on its own.
+
+    `used` is how many columns of the first line are taken already, after the indent.
+    """
+    if (line := _one_line(value, _WIDTH - indent - used - 1)) is not None:
         return line
     inner, pad = indent + 4, " " * (indent + 4)
     if isinstance(value, str):
-        opening, closing, lines = "(", ")", list(_pieces(value, WIDTH - inner - 2))
+        opening, closing, lines = "(", ")", list(_wrapped_literals(value, _WIDTH - inner - 2))
     elif isinstance(value, Code) and value.text.startswith("_") and used:
-        opening, closing, lines = "(", ")", [value.text]
-    elif parts := _parts(value):
-        opening, closing, members = parts
+        opening, closing, lines = "(", ")", [value.text]  # a long name that `constant` made
+    elif bracketed := _bracketed(value):
+        opening, closing, members = bracketed
         lines = [f"{lead}{expression(item, inner, _width(lead))}," for lead, item in members]
         if not lines:
             return opening + closing
@@ -76,11 +91,16 @@ def expression(value: Any, indent: int = 0, used: int = 0) -> str:
 
 
 def statement(lead: str, value: Any, indent: int = 0) -> str:
+    """A value after `lead`, which is the start of its line, such as `NAME = `."""
     return lead + expression(value, indent, len(lead))
 
 
 def constant(name: str, annotation: str, value: Mapping[str, Any]) -> str:
-    """A deep part gets a constant of its own first, or its indent would leave no room on a line."""
+    """The statements that define a constant.
+
+    Each deeply nested part first gets a constant of its own, because its indent would leave no room
+    on a line.
+    """
     statements: list[str] = []
 
     def shallow(part: Any, depth: int) -> Any:
@@ -90,9 +110,10 @@ def constant(name: str, annotation: str, value: Mapping[str, Any]) -> str:
             return part
         if depth < _DEEPEST:
             return {key: shallow(item, depth + 1) for key, item in part.items()}
-        members, own = shallow(part, 0), f"_{name}_{len(statements) + 1}"
-        statements.append(statement(f"{own}: {annotation} = ", members))
-        return Code(own)
+        members = shallow(part, 0)  # this may add statements, so it comes before the numbering
+        part_name = f"_{name}_{len(statements) + 1}"
+        statements.append(statement(f"{part_name}: {annotation} = ", members))
+        return Code(part_name)
 
     whole = statement(f"{name}: {annotation} = ", shallow(value, 0))
     return "\n\n".join([*statements, whole])
@@ -103,58 +124,71 @@ def signature(name: str, parameters: Sequence[str], returns: Sequence[str], inde
     outer = "\n" + " " * indent
     inner = outer + " " * 4
     listed, union = ", ".join(parameters), " | ".join(returns)
-    if indent + len(line := f"def {name}({listed}) -> {union}:") <= WIDTH:
+    if indent + len(line := f"def {name}({listed}) -> {union}:") <= _WIDTH:
         return line
-    if len(inner + listed) > WIDTH or len(parameters) == 1:
+    if len(inner + listed) > _WIDTH or len(parameters) == 1:
         listed = f",{inner}".join(parameters) + ","
-    if len(outer + union) + 5 > WIDTH:
-        union = f"({inner}{f'{inner}| '.join(returns)}{outer})"
+    if indent + len(f") -> {union}:") > _WIDTH:
+        one_a_line = f"{inner}| ".join(returns)
+        union = f"({inner}{one_a_line}{outer})"
     return f"def {name}({inner}{listed}{outer}) -> {union}:"
 
 
 def docstring(text: str, indent: int) -> str:
-    """The first paragraph of a text, cut if it is long."""
+    """A docstring that holds the first paragraph of a text, cut if it is long."""
     paragraph = " ".join(text.strip().split("\n\n")[0].split())
     if len(paragraph) > _SUMMARY_CHARS:
         paragraph = paragraph[:_SUMMARY_CHARS].rpartition(" ")[0] + " ..."
-    escaped = re.sub(r'"(?="|$)|^"', r'\\"', "".join(_escape(char, "") for char in paragraph))
-    room = (WIDTH - indent - 6) * len(escaped) // max(1, _width(escaped))
+    escaped = "".join(_escape(char, "") for char in paragraph)
+    # A quote needs escaping only where it touches another, or the docstring's own.
+    escaped = re.sub(r'"(?="|$)|^"', r'\\"', escaped)
+    # textwrap counts characters, so it gets less room if some of them are two columns wide.
+    room = (_WIDTH - indent - 6) * len(escaped) // max(1, _width(escaped))
     lines = textwrap.wrap(escaped, max(room, 20), break_long_words=False, break_on_hyphens=False)
     pad = "\n" + " " * indent
     return f'"""{pad.join(lines)}{pad if len(lines) > 1 else ""}"""'
 
 
-def _parts(value: Any) -> tuple[str, str, list[tuple[str, Any]]] | None:
+def _bracketed(value: Any) -> _Bracketed | None:
+    """None for a scalar. A dataclass is written as a call of its class."""
     if isinstance(value, Mapping):
-        return "{", "}", [(f"{literal(key)}: ", item) for key, item in value.items()]
+        return _Bracketed("{", "}", [(f"{literal(key)}: ", item) for key, item in value.items()])
     if isinstance(value, list | tuple):
-        return "[", "]", [("", item) for item in value]
+        return _Bracketed("[", "]", [("", item) for item in value])
     if isinstance(value, CallCode):
         members = [("", item) for item in value.arguments]
         members += [(f"{name}=", item) for name, item in value.keywords.items()]
-        return value.function + value.brackets[0], value.brackets[1], members
+        return _Bracketed(value.function + value.brackets[0], value.brackets[1], members)
     if dataclasses.is_dataclass(value) and not isinstance(value, Code):
-        # A description may promise any of these values, so none is left to the runtime's default.
-        stated = {
-            each.name: item
-            for each in dataclasses.fields(value)
-            if (item := getattr(value, each.name)) is not None
-            and (item or not callable(each.default_factory))
-        }
-        return _parts(CallCode(type(value).__name__, (), stated))
+        return _bracketed(CallCode(type(value).__name__, (), _stated_fields(value)))
     return None
 
 
-def _flat(value: Any, room: int) -> str | None:
+def _stated_fields(instance: Any) -> dict[str, Any]:
+    """Every field that holds something, even if that equals its default.
+
+    A tool's description may promise the value, and a later runtime may have another default.
+    """
+    stated = {}
+    for each in dataclasses.fields(instance):
+        value = getattr(instance, each.name)
+        is_empty_collection = callable(each.default_factory) and not value
+        if value is not None and not is_empty_collection:
+            stated[each.name] = value
+    return stated
+
+
+def _one_line(value: Any, room: int) -> str | None:
+    """Source for a value on one line, or None if that takes more than `room` columns."""
     if room < 0 or (isinstance(value, str) and len(value) > room):
         return None
-    if isinstance(value, str) or not (parts := _parts(value)):
+    if isinstance(value, str) or not (bracketed := _bracketed(value)):
         text = literal(value)
     else:
-        text, closing, members = parts
+        text, closing, members = bracketed
         for index, (lead, item) in enumerate(members):
             text += (", " if index else "") + lead
-            if (member := _flat(item, room - len(text))) is None:
+            if (member := _one_line(item, room - len(text))) is None:
                 return None
             text += member
         text += closing
@@ -167,7 +201,7 @@ def literal(value: Any) -> str:
         return value.text
     if not isinstance(value, str):
         return repr(value)
-    if _PLAIN.fullmatch(value):
+    if _NEEDS_NO_ESCAPE.fullmatch(value):
         return f'"{value}"'
     quote = "'" if '"' in value and "'" not in value else '"'
     return quote + "".join(_escape(char, quote) for char in value) + quote
@@ -182,14 +216,18 @@ def _escape(char: str, quote: str) -> str:
 
 
 def _width(text: str) -> int:
+    """Roughly how many columns a text takes. East Asian characters and emoji take two."""
     return len(text) if text.isascii() else len(text) + sum(char >= "\u1100" for char in text)
 
 
-def _pieces(text: str, room: int) -> Iterator[str]:
+def _wrapped_literals(text: str, room: int) -> Iterator[str]:
     """String literals that join up to `text`, broken after spaces and newlines."""
     line, used = "", 0
-    for word in re.findall(rf"[^ \n]{{1,{max(8, room // 2)}}} ?\n*|[ \n]", text) or [""]:
-        for piece in [word] if _width(literal(word)) <= room else word:
+    longest_word = max(8, room // 2)
+    for word in re.findall(rf"[^ \n]{{1,{longest_word}}} ?\n*|[ \n]", text):
+        # Escapes can make even a short word too wide. It is then broken between any characters.
+        pieces = [word] if _width(literal(word)) <= room else list(word)
+        for piece in pieces:
             size = _width(literal(piece)) - 2 + piece.count('"')
             if line and (used + size > room or line.endswith("\n")):
                 yield literal(line)

@@ -1,4 +1,4 @@
-"""The Jinja environment, and the filters that keep a spec's text as text."""
+"""The Jinja environment, and the filters that escape a spec's text for Python and Markdown."""
 
 import re
 from functools import cache
@@ -9,6 +9,12 @@ import jinja2
 from ..spec.diagnostics import visible
 from .python import constant, docstring, literal, signature, statement
 
+_MARKUP = re.compile(
+    r"[\\`*\[\]<>|&~$#]"
+    r"|(?<![^\W_])_|_(?![^\W_])"  # an underscore, unless it is inside a word
+    r"|:(?=//)|(?<=www)\."  # what would turn a bare URL into a link
+)
+
 
 def render(template: str, **values: Any) -> str:
     return _environment().get_template(f"{template}.j2").render(values)
@@ -17,12 +23,11 @@ def render(template: str, **values: Any) -> str:
 def markdown(text: object) -> str:
     """Text for one line or table cell, with nothing in it read as markup or a link."""
     line = visible(" ".join(str(text).split()))
-    return re.sub(
-        r"[\\`*\[\]<>|&~$#]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.", r"\\\g<0>", line
-    )
+    return _MARKUP.sub(r"\\\g<0>", line)
 
 
 def markdown_code(text: object) -> str:
+    """Text as a code span that is safe in a table cell, whatever backticks it holds."""
     line = visible(str(text)).replace("|", "\\|")
     fence = "`" * (1 + max(map(len, re.findall("`+", line)), default=0))
     pad = " " if "`" in line or not line else ""
@@ -39,7 +44,12 @@ def _environment() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"py": literal, "doc": docstring, "md": markdown, "code": markdown_code}
-    environment.filters["visible"] = visible
+    environment.filters |= {
+        "py": literal,
+        "doc": docstring,
+        "md": markdown,
+        "code": markdown_code,
+        "visible": visible,
+    }
     environment.globals |= {"constant": constant, "statement": statement, "signature": signature}
     return environment

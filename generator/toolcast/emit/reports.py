@@ -1,6 +1,7 @@
-"""An audit as Markdown, HTML or JSON."""
+"""Rendering an audit as Markdown, HTML or JSON."""
 
 import json
+import math
 import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -24,6 +25,7 @@ _BOUNDS = (
     *("minLength", "maxLength", "minItems", "maxItems", "minProperties", "maxProperties"),
 )
 _CHARS_PER_TOKEN = 4
+_SMOKE_TOOLS = 20  # how many tools are tried in search of a valid and a refused call
 
 
 @dataclass(frozen=True)
@@ -55,35 +57,47 @@ class OtherRow:
 
 
 def toolset_rows(spec: Spec) -> list[ToolsetRow]:
-    sized = list(zip(spec.tools, tool_rows(spec), strict=False)) if spec.toolsets else []
-    rows = []
-    for name in [*spec.toolsets, *{None}.intersection(tool.toolset for tool, _ in sized)]:
-        members = [(tool, row.tokens) for tool, row in sized if tool.toolset == name]
-        reading = sum(tokens for tool, tokens in members if tool.read_only)
-        default = name is None or spec.toolsets[name].default
-        total = sum(tokens for _, tokens in members)
-        rows.append(ToolsetRow(name or "(always served)", default, len(members), total, reading))
+    """A row for each toolset, and one for any tools that are in none. Empty without toolsets."""
+    rows = [_toolset_row(spec, name) for name in spec.toolsets]
+    if rows and any(tool.toolset is None for tool in spec.tools):
+        rows.append(_toolset_row(spec, None))
     return rows
 
 
-def other_rows(spec: Spec) -> list[OtherRow]:
-    addressed = [*((r, r.uri) for r in spec.resources), *((p, p.name) for p in spec.prompts)]
-    return [
-        OtherRow(each.label, address, fingerprint(each.published)) for each, address in addressed
-    ]
+def _toolset_row(spec: Spec, name: str | None) -> ToolsetRow:
+    tools = [tool for tool in spec.tools if tool.toolset == name]
+    return ToolsetRow(
+        name=name or "(always served)",
+        default=name is None or spec.toolsets[name].default,
+        tools=len(tools),
+        tokens=sum(_tokens(tool.published) for tool in tools),
+        read_only_tokens=sum(_tokens(tool.published) for tool in tools if tool.read_only),
+    )
+
+
+def _other_rows(spec: Spec) -> list[OtherRow]:
+    rows = [OtherRow(each.label, each.uri, fingerprint(each.published)) for each in spec.resources]
+    rows += [OtherRow(each.label, each.name, fingerprint(each.published)) for each in spec.prompts]
+    return rows
 
 
 def tool_rows(spec: Spec) -> list[ToolRow]:
-    described = [(t.name, _effect(t), _retry(t), t.published) for t in spec.tools]
-    rows = []
-    for name, effect, retry, published in [
-        *described,
-        *((tool.name, "invalid", "unknown", tool.published) for tool in spec.invalid),
-    ]:
-        chars = len(dumps(published).decode())
-        tokens = -(-chars // _CHARS_PER_TOKEN)
-        rows.append(ToolRow(name, effect, retry, chars, tokens, fingerprint(published)))
+    rows = [_tool_row(t.name, _effect(t), _retry(t), t.published) for t in spec.tools]
+    rows += [_tool_row(t.name, "invalid", "unknown", t.published) for t in spec.invalid]
     return rows
+
+
+def _tool_row(name: str, effect: str, retry: str, published: object) -> ToolRow:
+    size = _chars(published), _tokens(published)
+    return ToolRow(name, effect, retry, *size, fingerprint(published))
+
+
+def _chars(published: object) -> int:
+    return len(dumps(published).decode())
+
+
+def _tokens(published: object) -> int:
+    return math.ceil(_chars(published) / _CHARS_PER_TOKEN)
 
 
 def markdown_report(audit: Audit, notice: str = "") -> str:
@@ -96,7 +110,7 @@ def markdown_report(audit: Audit, notice: str = "") -> str:
         notice=notice,
         tools=tool_rows(spec),
         toolsets=toolset_rows(spec),
-        others=other_rows(spec),
+        others=_other_rows(spec),
         tables=_constraint_tables(spec),
         errors={code: spec.error(code) for code in _error_codes(spec)},
         smoke=list(_smoke_commands(spec)) if notice else [],
@@ -104,14 +118,21 @@ def markdown_report(audit: Audit, notice: str = "") -> str:
 
 
 def html_report(audit: Audit) -> str:
-    tools = tool_rows(audit.spec)
-    largest = max((tool.chars for tool in tools), default=1)
-    more: dict[str, Any] = {"toolsets": toolset_rows(audit.spec), "others": other_rows(audit.spec)}
-    names = [*(row.name for row in tools), *(each.label for each in audit.spec.offers)]
-    # The page filters by class, and a tool's name cannot be one.
-    classes = {name: f"t{index}" for index, name in enumerate(dict.fromkeys([None, *names]))}
-    more |= {"summary": Summary(audit), "impacts": IMPACTS, "classes": classes}
-    return render("reports/audit.html", audit=audit, tools=tools, largest=largest, **more)
+    spec = audit.spec
+    tools = tool_rows(spec)
+    # The page filters by CSS class, and a tool's name may not be a valid one. None is the server.
+    names = [None, *(row.name for row in tools), *(each.label for each in spec.offers)]
+    return render(
+        "reports/audit.html",
+        audit=audit,
+        summary=Summary(audit),
+        impacts=IMPACTS,
+        tools=tools,
+        toolsets=toolset_rows(spec),
+        others=_other_rows(spec),
+        largest=max((tool.chars for tool in tools), default=1),
+        classes={name: f"t{index}" for index, name in enumerate(dict.fromkeys(names))},
+    )
 
 
 def json_report(audit: Audit) -> JsonObject:
@@ -119,8 +140,14 @@ def json_report(audit: Audit) -> JsonObject:
     return {
         "score": summary.score,
         "fix_first": [
-            {"rule": each.rule.id, "impact": each.impact, "title": each.title, "hint": each.hint}
-            | {"findings": len(each.findings), "tools": each.tools}
+            {
+                "rule": each.rule.id,
+                "impact": each.impact,
+                "title": each.title,
+                "hint": each.hint,
+                "findings": len(each.findings),
+                "tools": each.tools,
+            }
             for each in summary.fix_first
         ],
         "impacts": summary.counts,
@@ -143,14 +170,16 @@ def json_report(audit: Audit) -> JsonObject:
         "findings": [finding.to_json() for finding in audit.findings],
         "tools": [vars(row) for row in tool_rows(audit.spec)],
         "toolsets": [vars(row) for row in toolset_rows(audit.spec)],
-        "resources_and_prompts": [vars(row) for row in other_rows(audit.spec)],
+        "resources_and_prompts": [vars(row) for row in _other_rows(audit.spec)],
     }
 
 
 def _effect(tool: ToolSpec) -> str:
     if "readOnlyHint" not in (tool.annotations or {}):
         return "unknown"
-    return "read" if tool.read_only else "destructive" if tool.hint("destructiveHint") else "write"
+    if tool.read_only:
+        return "read"
+    return "destructive" if tool.hint("destructiveHint") else "write"
 
 
 def _retry(tool: ToolSpec) -> str:
@@ -167,6 +196,7 @@ def _error_codes(spec: Spec) -> list[str]:
 
 
 def _constraint_tables(spec: Spec) -> dict[str, list[tuple[str, str, str]]]:
+    """The tables of the inputs' constraints, by title. A row is a tool, a field and its rule."""
     tables: dict[str, list[tuple[str, str, str]]] = {"Enums": [], "Patterns": [], "Bounds": []}
     for tool in spec.offers:
         for path, shape in tool.input.shape.walk():
@@ -186,12 +216,13 @@ def _choice(value: Any) -> str:
 
 
 def _smoke_commands(spec: Spec) -> Iterator[tuple[str, str]]:
+    """Shell commands that try the mock server, each after its title."""
     flags = "" if all(each.default for each in spec.toolsets.values()) else " --toolsets all"
 
     def piped(method: str, **params: Any) -> str:
-        request = {"jsonrpc": "2.0", "id": 1, "method": method} | (
-            {"params": params} if params else {}
-        )
+        request: JsonObject = {"jsonrpc": "2.0", "id": 1, "method": method}
+        if params:
+            request["params"] = params
         line = json.dumps(request, separators=(",", ":"))
         # Some shells' echo reads backslashes.
         show = "printf '%s\\n'" if "\\" in line else "echo"
@@ -199,7 +230,9 @@ def _smoke_commands(spec: Spec) -> Iterator[tuple[str, str]]:
 
     member = next((name for name, listed in spec.listing.items() if listed), "tools")
     yield f"List the {member}", piped(LISTS.get(member, "tools/list"))
-    for tool in sorted(spec.tools, key=lambda t: not any(e.result for e in t.examples))[:20]:
+    # The mock answers with an example's result, so the tools that have one come first.
+    tools = sorted(spec.tools, key=lambda tool: not any(each.result for each in tool.examples))
+    for tool in tools[:_SMOKE_TOOLS]:
         good = valid_call(tool.input.shape, tool.examples)
         bad = shortest_refused_call(tool, tool.input.shape)
         if good is not None and bad is not None:

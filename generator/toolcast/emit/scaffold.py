@@ -1,4 +1,4 @@
-"""Files that a user goes on to edit: a new project, or the start of a handlers class."""
+"""Rendering the files that a user goes on to edit: a new project, or a class of handlers."""
 
 import json
 from importlib import metadata
@@ -38,7 +38,10 @@ def render_handlers(spec: Spec) -> str:
 
 
 def _requirement() -> str:
-    """toolcast, from wherever this copy came: a bare name could fetch someone else's package."""
+    """A requirement that installs toolcast from wherever this copy came.
+
+    A bare name could fetch someone else's package.
+    """
     installed = metadata.distribution("toolcast")
     origin = json.loads(installed.read_text("direct_url.json") or "{}")
     if vcs := origin.get("vcs_info"):

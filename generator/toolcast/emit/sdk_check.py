@@ -1,6 +1,6 @@
-"""A second opinion on a tool list, from the models that the MCP SDK's clients read it with.
+"""Checking a server's lists against the models with which the MCP SDK's clients read them.
 
-A server answers without importing the SDK, so its list is checked here, once, before it is written.
+A server answers without importing the SDK, so its lists are checked here, before they are written.
 """
 
 from itertools import product
@@ -11,7 +11,8 @@ from ..schema.values import JsonObject
 from ..spec import InputError, Spec
 from ..spec.other_lists import LISTS
 
-_ERAS: dict[str, JsonObject] = {
+# The protocol versions to check, each with the other members that its list results need.
+_VERSIONS: dict[str, JsonObject] = {
     HANDSHAKE_VERSIONS[-1]: {},
     MODERN_VERSIONS[-1]: {"resultType": "complete", "ttlMs": 0, "cacheScope": "private"},
 }
@@ -22,11 +23,11 @@ def check_with_sdk(spec: Spec) -> None:
     from mcp_types.methods import validate_server_result
     from pydantic import ValidationError
 
-    for (member, entries), (version, members) in product(spec.listing.items(), _ERAS.items()):
+    for (member, entries), version in product(spec.listing.items(), _VERSIONS):
+        method = LISTS.get(member, "tools/list")
+        sent = entries if version in MODERN_VERSIONS else list(map(before_2026, entries))
         try:
-            method = LISTS.get(member, "tools/list")
-            sent = entries if version in MODERN_VERSIONS else list(map(before_2026, entries))
-            validate_server_result(method, version, {member: sent, **members})
+            validate_server_result(method, version, {member: sent, **_VERSIONS[version]})
         except ValidationError as error:
             first = error.errors()[0]
             _, index, *place = first["loc"]

@@ -6,15 +6,15 @@ from ..schema.shape import Shape
 from ..schema.values import JsonObject, as_text
 from ..spec import Spec
 
-SCHEMA = "https://static.modelcontextprotocol.io/schemas/2025-12-11/server.schema.json"
+_SCHEMA = "https://static.modelcontextprotocol.io/schemas/2025-12-11/server.schema.json"
 _OWN_METADATA = "io.modelcontextprotocol.registry/publisher-provided"
 
 
-def server_json(spec: Spec, listing: JsonObject, notice: str) -> JsonObject:
-    """`listing` is the spec's `server.registry`."""
+def server_json(spec: Spec, registry: JsonObject, notice: str) -> JsonObject:
+    """`registry` is the spec's `server.registry`."""
     package = {
         "registryType": "pypi",
-        "identifier": listing["package"],
+        "identifier": registry["package"],
         "version": spec.version,
         "runtimeHint": "uvx",
         "transport": {"type": "stdio"},
@@ -22,11 +22,11 @@ def server_json(spec: Spec, listing: JsonObject, notice: str) -> JsonObject:
     }
     entry: JsonObject = {
         "_meta": {_OWN_METADATA: {"notice": notice}},
-        "$schema": SCHEMA,
-        **{key: listing[key] for key in ("name", "title", "description") if key in listing},
+        "$schema": _SCHEMA,
+        **{key: registry[key] for key in ("name", "title", "description") if key in registry},
         "version": spec.version,
     }
-    if url := listing.get("repository"):
+    if url := registry.get("repository"):
         source = (urlsplit(url).hostname or "").removeprefix("www.").removesuffix(".com")
         entry["repository"] = {"url": url, "source": source}
     return entry | {"packages": [package]}
@@ -46,11 +46,18 @@ def _variables(spec: Spec) -> list[JsonObject]:
 
 
 def _described(shape: Shape) -> JsonObject:
-    is_number = shape.is_only("integer") or shape.is_only("number")
-    described = {
-        "description": shape.get("description"),
-        "format": "number" if is_number else "boolean" if shape.is_only("boolean") else "string",
-        "default": None if shape.get("default") is None else as_text(shape.get("default")),
-        "choices": shape.choices and [as_text(choice) for choice in shape.choices],
-    }
-    return {key: value for key, value in described.items() if value is not None}
+    described = {}
+    if shape.has("description"):
+        described["description"] = shape.get("description")
+    described["format"] = _format(shape)
+    if shape.get("default") is not None:
+        described["default"] = as_text(shape.get("default"))
+    if shape.choices is not None:
+        described["choices"] = [as_text(choice) for choice in shape.choices]
+    return described
+
+
+def _format(shape: Shape) -> str:
+    if shape.is_only("integer") or shape.is_only("number"):
+        return "number"
+    return "boolean" if shape.is_only("boolean") else "string"

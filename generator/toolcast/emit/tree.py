@@ -1,4 +1,8 @@
-"""Generated files on disk: what is stale, and writing them without harming anything else."""
+"""Comparing generated files with those on disk, and writing them.
+
+Only a file that toolcast wrote is ever replaced or removed. It is known by `MARKER` in its first
+lines.
+"""
 
 import contextlib
 import difflib
@@ -28,7 +32,7 @@ class Difference:
 
 
 class Tree:
-    """A package's folder, beside the files that it should hold."""
+    """What a package's folder holds, and what it should hold."""
 
     def __init__(self, folder: Path, files: Mapping[str, str]) -> None:
         self.folder = folder
@@ -39,17 +43,14 @@ class Tree:
             with contextlib.suppress(FileNotFoundError):  # another run has just removed it
                 self._found[path.name] = _read(path)
         self._ours = {name for name, text in self._found.items() if _is_ours(name, text)}
-        if self._ours:  # it can carry no notice, so it is known by its company
+        if self._ours:  # tools.json cannot carry the marker, so it is ours if any other file is
             self._ours.add("tools.json")
 
     def differences(self) -> list[Difference]:
-        names = [
-            *self._files,
-            *(n for n in self._found if n in self._ours and n not in self._files),
-        ]
+        leftovers = [name for name in self._found if name in self._ours and name not in self._files]
         return [
             Difference(self.folder / name, self._found.get(name), self._files.get(name))
-            for name in names
+            for name in (*self._files, *leftovers)
             if self._found.get(name) != self._files.get(name)
         ]
 
@@ -59,8 +60,9 @@ class Tree:
         return [self.folder / name for name in sorted(names)]
 
     def obstacles(self) -> list[Diagnostic]:
+        """The paths that need writing, but hold something that toolcast did not write."""
         hint = "Move it away, or generate into another folder."
-        # A file that has appeared since the folder was read is the work of another run.
+        # A file that appeared after the folder was read comes from another run, and is no obstacle.
         foreign = self._found.keys() - self._ours
         return [
             Diagnostic(Place(str(path)), "not-generated", "toolcast did not write this file", hint)
@@ -75,8 +77,9 @@ def write_trees(trees: list[Tree]) -> list[Difference]:
         raise InputError(obstacles)
     differences = [difference for tree in trees for difference in tree.differences()]
     save({each.path: each.new.encode() for each in differences if each.new is not None})
-    for leftover in (each for each in differences if each.new is None):
-        leftover.path.unlink(missing_ok=True)
+    for difference in differences:
+        if difference.new is None:
+            difference.path.unlink(missing_ok=True)
     for tree in trees:
         remove_abandoned(tree.folder)
     return differences
@@ -87,6 +90,6 @@ def _read(path: Path) -> str:
 
 
 def _is_ours(name: str, text: str) -> bool:
-    if name.endswith(STAGING_SUFFIX):  # release 0.1 staged single files
+    if name.endswith(STAGING_SUFFIX):  # a temporary file that release 0.1 left behind
         return True
     return any(MARKER in line for line in text[:500].split("\n")[:4])

@@ -38,14 +38,14 @@ class Project:
             return file.read(FILE_BYTES + 1)
 
     def entries(self, folder: Path) -> dict[str, bool]:
-        """The names in a folder, each with True if it is a folder. A link never counts as one."""
+        """The names in a folder, each with True if it is a folder and not a link to one."""
         if not folder.is_dir():
             return {}
         with os.scandir(folder) as found:
             return {entry.name: entry.is_dir(follow_symlinks=False) for entry in found}
 
     def locate(self, beside: Path, written: str) -> Path:
-        """The absolute form of a path that is written in the file `beside`. It may hold wildcards."""
+        """The absolute form of a path, or a pattern, that is written in the file `beside`."""
         if "\0" in written or "\\" in written or Path(written).is_absolute():
             raise OSError(0, "write it relative to this file, with forward slashes")
         path = Path(os.path.normpath(beside.parent / written))
