@@ -76,3 +76,23 @@ def test_recursion_tuples_and_titled_choices_get_precise_types(tmp_path, monkeyp
     }
     assert typing.get_type_hints(models.UArgs) == {"tree": models.Node}
     assert typing.get_type_hints(models.Node)["kids"] == list[models.Node]
+
+
+def chain_with(keywords):
+    chain = from_yaml("fields: {next: {type: chain, optional: true}}")
+    return {"chain": chain | from_yaml(keywords)}
+
+
+def test_a_recursive_type_gives_its_own_keywords_to_the_field_that_uses_it():
+    fields = {"a": {"type": "chain"}}
+    tool = {"http": {"request": "POST /a"}, "input": fields, "output": fields}
+    types = chain_with("{to: query.q, style: deep, attribute: b, from_header: X-Chain}")
+    (tool,) = spec_of({"t": tool}, types=types, upstream={"url": "http://localhost"}).tools
+    assert (tool.http.inputs, tool.http.styles) == ({"a": ["query", "q"]}, {"a": "deep"})
+    assert tool.http.header_sources == {"/properties/a": "X-Chain"}
+    assert tool.input.attributes == {"a": "b"}
+
+
+def test_a_recursive_type_cannot_be_a_secret():
+    with pytest.raises(InputError, match="a secret is a string"):
+        spec_of({}, types=chain_with("secret: true"), config={"a": {"type": "chain"}})

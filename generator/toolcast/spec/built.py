@@ -22,6 +22,14 @@ class ClosedObject(NamedTuple):
     schema: JsonObject
 
 
+class RecursiveUse(NamedTuple):
+    """A `$ref` to a recursive type."""
+
+    type_name: str
+    schema_path: KeyPath
+    value_path: KeyPath
+
+
 @dataclass
 class Built:
     """One input or output: its JSON Schema, and what toolcast's own keywords said about it.
@@ -51,8 +59,7 @@ class Built:
     attributes: dict[str, str] = field(default_factory=dict)
     definitions: dict[str, JsonObject] = field(default_factory=dict)
     """The schemas of recursive types, which go under `$defs` because they cannot be inlined."""
-    recursive_uses: list[tuple[str, str]] = field(default_factory=list)
-    """The type's name and the dotted value path of each reference to one of `definitions`."""
+    recursive_uses: list[RecursiveUse] = field(default_factory=list)
     untrusted_types: set[str] = field(default_factory=set)
     """The named types that have an untrusted field inside them."""
 

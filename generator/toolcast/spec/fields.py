@@ -13,7 +13,7 @@ from urllib.parse import quote
 
 from ..schema.documents import SCHEMA_HOLDERS, SCHEMA_MAPS, close, dotted, pointer
 from ..schema.values import JsonObject, KeyPath
-from .built import Built, ClosedObject, Located
+from .built import Built, ClosedObject, Located, RecursiveUse
 from .diagnostics import InputError, did_you_mean
 from .keywords import Keywords, check_keywords
 from .model import CodedField
@@ -102,10 +102,11 @@ class Fields:
         self._add_fields(built.schema, located, _Position(at), built)
         if built.definitions:
             built.schema["$defs"] = built.definitions
+            _move_wiring_to_uses(built)
         # A recursive type has untrusted fields at endless paths, so its whole value is marked.
-        for name, path in built.recursive_uses:
-            if self._recursive[name] & built.untrusted_types:
-                built.mark_untrusted(path)
+        for use in built.recursive_uses:
+            if self._recursive[use.type_name] & built.untrusted_types:
+                built.mark_untrusted(dotted(use.value_path))
         if is_input:
             self._read_attributes(built)
         return built
@@ -266,7 +267,7 @@ class Fields:
     def _refer(self, name: str, at: _Position, built: Built) -> str:
         """The `$ref` to a recursive type, whose definition is built on first use."""
         path = ("$defs", name)
-        built.recursive_uses.append((name, dotted(at.value)))
+        built.recursive_uses.append(RecursiveUse(name, at.schema, at.value))
         if name not in built.definitions:
             built.definitions[name] = {}  # so that uses inside it do not build it again
             position = _Position(("types", name), path, at.value, depth=at.depth)
@@ -342,6 +343,15 @@ def _allow_null(keywords: Keywords) -> None:
             value, at = keywords[keyword]
             listed = value if isinstance(value, list) else [value]
             keywords[keyword] = Located(listed if null in listed else [*listed, null], at)
+
+
+def _move_wiring_to_uses(built: Built) -> None:
+    """Give a recursive type's wiring keywords to the fields of that type, as inlining would."""
+    for by_path in built.wiring.values():
+        of_types = {name: by_path.pop(("$defs", name), None) for name in built.definitions}
+        for use in built.recursive_uses:
+            if located := of_types[use.type_name]:
+                by_path.setdefault(use.schema_path, located)
 
 
 def _close(schema: JsonObject, at: _Position, built: Built) -> None:
