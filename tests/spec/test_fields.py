@@ -90,3 +90,19 @@ def test_a_question_may_not_quote_an_optional_input_whose_schema_is_true():
     )
     with pytest.raises(InputError, match="needs a, which may be absent"):
         spec_of({"t": tool})
+
+
+@pytest.mark.parametrize(
+    "http",
+    [
+        "request: 'GET /:f/:e/:d/:c/:b/:a'",
+        "{request: GET /, fixed: {query: {q: '{f}{e}{d}{c}{b}{a}'}}}",
+    ],
+)
+def test_problems_at_one_place_come_in_the_order_in_which_they_are_written(http):
+    tool = {"http": from_yaml(http), "input": {name: {"type": "string"} for name in "abcdef"}}
+    with pytest.raises(InputError) as raised:
+        spec_of({"t": tool}, upstream={"url": "http://localhost"})
+    messages = [each.message for each in raised.value.diagnostics]
+    assert len(messages) == 6
+    assert messages == sorted(messages, reverse=True)

@@ -122,7 +122,9 @@ class Placement:
             text = as_text(value)
             if "{" in SETTING.sub("", text):  # other braces mean code, such as a GraphQL query
                 continue
-            for name in hints.keys() & SETTING.findall(text):
+            for name in SETTING.findall(text):
+                if name not in hints:
+                    continue
                 message = f"`fixed` is sent as it is written, so {{{name}}} would not be filled in"
                 self._report((*at, *keys), "conflict", message, hints[name])
 
@@ -130,9 +132,10 @@ class Placement:
         """The names of a path's placeholders. Each must be an input that is always present."""
         names = [name for _, name in PLACEHOLDER.findall(path)]
         # Other tools write a placeholder as :name, $name or ${name}.
-        for name in set(re.findall(r"/(?::|\$\{?)(\w+)", path)) & set(fields):
-            message = f"{name} is not written as an input"
-            self._report(at, "bad-value", message, f"Write {{{name}}}.")
+        for name in re.findall(r"/(?::|\$\{?)(\w+)", path):
+            if name in fields:
+                message = f"{name} is not written as an input"
+                self._report(at, "bad-value", message, f"Write {{{name}}}.")
         for name in dict.fromkeys(names):
             if name in self._references.secrets and name not in fields:
                 message = f"{name} is a secret, and servers and proxies log the paths of URLs"

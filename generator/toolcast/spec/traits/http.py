@@ -196,8 +196,9 @@ def _paging(draft: Draft, placement: Placement) -> Paging:
     if "next" in declared:
         check_expression(draft.references.document, declared["next"], (*at, "next"))
     members = dict(declared)
-    for key in declared.keys() & {"page", "offset", "cursor", "size"}:
-        members[key] = placement.claim_parameter(declared[key], f"paging.{key}", (*at, key))
+    for key in declared:
+        if key in ("page", "offset", "cursor", "size"):
+            members[key] = placement.claim_parameter(declared[key], f"paging.{key}", (*at, key))
     if "first" in members:
         members["first"] = int(members["first"])
     return Paging(**members)
