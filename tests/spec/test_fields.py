@@ -106,3 +106,8 @@ def test_problems_at_one_place_come_in_the_order_in_which_they_are_written(http)
     messages = [each.message for each in raised.value.diagnostics]
     assert len(messages) == 6
     assert messages == sorted(messages, reverse=True)
+
+
+def test_a_named_type_cannot_be_listed_with_another_type():
+    with pytest.raises(InputError, match="only null can be listed beside base"):
+        tool_with("{type: [base, string]}")
