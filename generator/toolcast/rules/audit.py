@@ -1,9 +1,9 @@
-"""Running the rules, and summing up what they found by rule and by criterion."""
+"""Runs the rules, applies waivers, and sums up the findings by rule and by criterion."""
 
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, get_args
 
 from ..schema.values import JsonObject, KeyPath
 from ..spec import Diagnostic, InputError, Spec, ToolSpec
@@ -11,7 +11,7 @@ from ..spec.diagnostics import Place, did_you_mean
 from .rule import CRITERIA, IMPACTS, RULES, Check, Impact, Rule, Subject, rank
 
 Status = Literal["FAIL", "NOT CHECKED", "WARN", "WAIVED", "NOTE", "PASS"]
-_WORST_FIRST: tuple[Status, ...] = ("FAIL", "NOT CHECKED", "WARN", "WAIVED", "NOTE", "PASS")
+_WORST_FIRST: tuple[Status, ...] = get_args(Status)
 _STATUS_OF_SEVERITY: dict[str, Status] = {"error": "FAIL", "warning": "WARN", "note": "NOTE"}
 _PUBLISHED_WAIVERS = "toolcast/waive"
 # A server cannot excuse itself from these: they find unenforced schemas and hidden instructions.
@@ -20,6 +20,8 @@ _CRITERIA_WITHOUT_PUBLISHED_WAIVERS = ("D", "H")
 
 @dataclass(frozen=True)
 class Finding:
+    """A check that is reported: an error, a warning, a note, or a failure that was waived."""
+
     rule: Rule
     status: Status
     tool: str | None
@@ -44,16 +46,29 @@ class Finding:
         return Diagnostic(self.place, self.rule.id, lead + about + self.message, self.hint)
 
     def to_json(self) -> JsonObject:
-        severity = "warning" if self.status == "WARN" else self.rule.severity
-        found = {"rule": self.rule.id, "criterion": self.rule.criterion, "status": self.status}
-        found |= {"severity": severity, "impact": self.impact}
-        found |= {"message": self.text, "hint": self.hint}
-        where = {"file": self.place.file, "line": self.place.line, "column": self.place.column}
-        return {**found, "tool": self.tool, **(where if self.place.line else {})}
+        finding: JsonObject = {
+            "rule": self.rule.id,
+            "criterion": self.rule.criterion,
+            "status": self.status,
+            "severity": "warning" if self.status == "WARN" else self.rule.severity,
+            "impact": self.impact,
+            "message": self.text,
+            "hint": self.hint,
+            "tool": self.tool,
+        }
+        if self.place.line:
+            finding |= {
+                "file": self.place.file,
+                "line": self.place.line,
+                "column": self.place.column,
+            }
+        return finding
 
 
 @dataclass
 class RuleResult:
+    """What one rule found in all the tools."""
+
     rule: Rule
     tally: Counter[Status] = field(default_factory=Counter)
     findings: list[Finding] = field(default_factory=list)
@@ -62,6 +77,7 @@ class RuleResult:
     judged: Counter[str | None] = field(default_factory=Counter)
     """How many checks of each tool came to a verdict."""
     unchecked: str = ""
+    """Why the first check that came to no verdict could not."""
 
     @property
     def status(self) -> Status:
@@ -116,20 +132,21 @@ class Audit:
     def _criterion(self, id: str, name: str) -> Criterion:
         results = [result for result in self.results if result.rule.criterion == id]
         status = _worst(result.status for result in results)
-        busy = [result for result in results if result.tally]
-        # A warning or a waiver stays in the evidence, but neither fails what else was shown.
+        with_checks = [result for result in results if result.tally]
+        # A criterion passes despite warnings, and despite waivers if any check of it passed.
+        # Both still show in its evidence.
         if status == "WARN" or (status == "WAIVED" and any(r.tally["PASS"] for r in results)):
             status = "PASS"
-        flawed = sorted((result for result in busy if result.status != "PASS"), key=_gravity)
-        # The rule table has the rest.
-        if status == "FAIL":
+        flawed = sorted((result for result in with_checks if result.status != "PASS"), key=_gravity)
+        if status == "FAIL":  # the report's table of rules shows those that were not checked
             flawed = [result for result in flawed if result.findings]
-        shown = flawed if status != "PASS" else [*flawed, *busy[:3]]
+        shown = flawed if status != "PASS" else [*flawed, *with_checks[:3]]
         evidence = "; ".join(dict.fromkeys(result.evidence for result in shown))
         return Criterion(id, name, status, evidence or "nothing to check")
 
 
 def _gravity(result: RuleResult) -> tuple[int, int]:
+    """Sorts results by the worst impact of their findings, and then by their status."""
     ranks = [rank(finding.impact) for finding in result.findings if finding.needs_mending]
     return min(ranks, default=len(IMPACTS)), _WORST_FIRST.index(result.status)
 
@@ -168,7 +185,10 @@ def _run(rule: Rule, subject: Subject) -> RuleResult:
 
 
 def _waiver(rule: Rule, tool: ToolSpec) -> str:
-    """The spec's reason, or one that the tool publishes, since a tool list shows no other."""
+    """Why the rule is waived for this tool, or an empty string.
+
+    The reason comes from the spec, or from the tool's `_meta`, which is all that a tool list shows.
+    """
     published = (tool.meta or {}).get(_PUBLISHED_WAIVERS)
     if not isinstance(published, dict) or rule.criterion in _CRITERIA_WITHOUT_PUBLISHED_WAIVERS:
         published = {}
@@ -189,6 +209,7 @@ def _worst(statuses: Iterable[Status]) -> Status:
 
 
 def _check_waivers(spec: Spec) -> None:
+    """Refuse a spec that waives a rule which does not exist."""
     waivers: list[tuple[KeyPath, str]] = [(("server",), id) for id in spec.waive]
     waivers += [(tool.at, id) for tool in spec.offers for id in tool.waive]
     unknown = [

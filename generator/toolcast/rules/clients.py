@@ -1,4 +1,4 @@
-"""J: what MCP clients themselves refuse, whichever model is behind them."""
+"""Rules of criterion J about what MCP clients refuse, whichever model is behind them."""
 
 from collections.abc import Iterator
 
@@ -7,11 +7,13 @@ from ..schema.documents import pointer
 from ..schema.violations import show
 from ..spec import ToolSpec
 from .rule import Check, Subject, is_tool, server_rule, tool_rule
-from .vocabulary import fields, label, written_at
+from .walk import fields, label, written_at
 
-_HEADER = "input: {{zone: {{type: boolean, description: Which., x-mcp-header: {}}}}}"
-_PAIR = "output: {{at: {{type: array, description: Where., maxItems: 2, prefixItems: [{}]{}}}}}"
-_NUMBERS = "{type: number}, {type: number}"
+_HEADER_EXAMPLE = "input: {{zone: {{type: boolean, description: Which., x-mcp-header: {}}}}}"
+_TUPLE_EXAMPLE = (
+    "output: {{at: {{type: array, description: Where., maxItems: 2, prefixItems: [{}]{}}}}}"
+)
+_TWO_NUMBERS = "{type: number}, {type: number}"
 
 
 def _has_headers(tool: ToolSpec) -> bool:
@@ -35,8 +37,8 @@ def _has_tuples(tool: ToolSpec) -> bool:
     applies=lambda subject: subject.spec.noise is not None,
 )
 def quiet_stdout(subject: Subject) -> Iterator[Check]:
-    """On stdio, MCP allows nothing else there. Some clients skip such a line, and others show an
-    error or hang up. This is checked only for `-- COMMAND`."""
+    """MCP allows a stdio server to write only JSON-RPC to stdout. Some clients skip any other line,
+    and others show an error or disconnect. This is checked only for `-- COMMAND`."""
     yield Check(not subject.spec.noise, f"it wrote {show(subject.spec.noise)} to stdout")
 
 
@@ -50,12 +52,12 @@ def quiet_stdout(subject: Subject) -> Iterator[Check]:
     stops_generation=False,
     impact="breaks",
     hint="Use letters, digits and dashes, once, on a string, integer or boolean property.",
-    bad=_HEADER.format("My Zone"),
-    good=_HEADER.format("My-Zone"),
+    bad=_HEADER_EXAMPLE.format("My Zone"),
+    good=_HEADER_EXAMPLE.format("My-Zone"),
 )
 def valid_header(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
-    """A 2026 client over HTTP must leave out a tool that has an invalid one. Other clients can
-    still call it, so this error does not stop `generate`."""
+    """A 2026 client over HTTP must leave out a tool that has an invalid `x-mcp-header`. Other
+    clients can still call the tool, so this error does not stop `generate`."""
     for path, name, problem in header_marks(tool.input.schema):
         message = f"x-mcp-header {show(name)} at {pointer(path) or 'the root'} {problem}"
         yield Check(not problem, message, tool.input.written_at.get(pointer(path), ()))
@@ -71,22 +73,28 @@ def valid_header(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
     severity="warning",
     impact="breaks",
     hint="End the tuple with `maxItems` and leave `items` out, or return an object.",
-    bad=_PAIR.format(_NUMBERS, ", items: false"),
-    good=_PAIR.format(_NUMBERS, ""),
+    bad=_TUPLE_EXAMPLE.format(_TWO_NUMBERS, ", items: false"),
+    good=_TUPLE_EXAMPLE.format(_TWO_NUMBERS, ""),
 )
 def portable_tuple(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
-    """The TypeScript 1.x client checks results by draft-07, which has no `prefixItems`. It holds
-    every item to `items`, and throws on a valid result."""
+    """The TypeScript 1.x client validates results by JSON Schema draft-07, which has no
+    `prefixItems`. It checks every item against `items`, and so throws an error on a valid
+    result."""
     assert tool.output
     for path, shape in fields(tool.output):
-        for form in (form for form in shape.alternatives if form.has("prefixItems")):
+        for form in shape.alternatives:
+            if not form.has("prefixItems"):
+                continue
             rest = form.get("items", True)
-            passed = rest in (True, {}) or all(_says_all(each.node, rest) for each in form.prefix)
+            passed = rest in (True, {}) or all(
+                _has_keywords_of(each.node, rest) for each in form.prefix
+            )
             message = f"{label('output', path)} has `items` beside `prefixItems`"
             yield Check(passed, message, written_at(tool.output, shape))
 
 
-def _says_all(item: dict[str, object], rest: object) -> bool:
+def _has_keywords_of(item: dict[str, object], rest: object) -> bool:
+    """Whether an item's schema repeats all of `rest`, which then adds nothing to it."""
     return isinstance(rest, dict) and all(item.get(key) == rest[key] for key in rest)
 
 
@@ -104,6 +112,7 @@ def _says_all(item: dict[str, object], rest: object) -> bool:
     good="{output: null, output_schema: {type: object, properties: {}}}",
 )
 def object_result(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
-    """A result may be any JSON value since 2026. A 2025 client refuses a list that says so, so it
-    must be sent no output schema and the result as text. A toolcast server does that."""
+    """Since the 2026 protocol, a result may be any JSON value. But a 2025 client refuses a tool
+    list in which an output schema is not an object. Such a client must be sent no output schema,
+    and the result as text. A toolcast server does that."""
     yield Check(not tool.has_bare_result, "its result is not an object, which 2025 clients need")

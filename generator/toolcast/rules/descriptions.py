@@ -1,4 +1,4 @@
-"""B: descriptions that say when and why."""
+"""Rules of criterion B: descriptions say what a tool does, and when to use it."""
 
 import re
 from collections.abc import Iterator
@@ -9,6 +9,7 @@ from ..spec import ToolSpec
 from .rule import Check, Subject, server_rule, tool_rule
 from .vocabulary import content_words, summary
 
+# Phrases by which a description says when to use a tool.
 _GUIDANCE = re.compile(
     r"\b(use (this|it|when|for|to|before|after|only|if|instead)|use[ds]? (for|when|to)|useful"
     r"|(best|ideal|perfect|great|good|helpful|handy|suitable|suited|intended|meant) (for|when)"
@@ -17,9 +18,10 @@ _GUIDANCE = re.compile(
     r"|(before|after) \w+ing)\b",
     re.IGNORECASE,
 )
+# A word that looks like a tool's name, with any "use" or "see" before it and "tool" after it.
 _NAME = r"[`'\"]?([A-Za-z][A-Za-z0-9]*(?:[_-][A-Za-z0-9]+)+)\b(?![-*./=:<{]\S|[_*])[`'\"]?"
 _MENTION = re.compile(rf"(\b(?:[Uu]se|[Cc]all|[Ss]ee) (?:the )?)?(?<![\w./-]){_NAME}( tool\b)?")
-_TEMPLATE_WORDS = 8
+_WORDS_OF_A_LONG_TEXT = range(9, 200)  # past this, leaving out each word in turn is too slow
 
 
 @tool_rule(
@@ -36,8 +38,10 @@ _TEMPLATE_WORDS = 8
 def informative_description(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
     """A description that is missing, or only restates the name, tells the model nothing."""
     text = summary(tool)
-    news = content_words(text) - content_words(tool.name)
-    yield Check(bool(news), "the description only restates the name" if text else "no description")
+    new_words = content_words(text) - content_words(tool.name)
+    yield Check(
+        bool(new_words), "the description only restates the name" if text else "no description"
+    )
 
 
 @tool_rule(
@@ -53,8 +57,8 @@ def informative_description(tool: ToolSpec, subject: Subject) -> Iterator[Check]
     good="use_when: You hold a note's ID and need its text.",
 )
 def says_when(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
-    """A model chooses among tools by their descriptions, so each must say when it is the one.
-    A raw description is judged by English phrases such as "use this" and "instead"."""
+    """A model chooses among tools by their descriptions, so each must say when to use that tool. A
+    raw description passes if it has an English phrase such as "use this" or "instead"."""
     text = tool.description or ""
     if tool.intent:
         missing = [part for part, given in vars(tool.intent).items() if not given]
@@ -77,22 +81,25 @@ def says_when(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
     good="tools: {fetch_note: {does: Downloads a note's attachments from the archive.}}",
 )
 def distinct_siblings(subject: Subject) -> Iterator[Check]:
-    """Between two tools that say the same, the model picks at random."""
+    """If two tools have the same description, the model picks one of them at random."""
     seen: dict[frozenset[str], ToolSpec] = {}
     for tool in subject.spec.tools:
-        said = content_words(summary(tool))
-        if not said or tool.deprecated:
+        words = content_words(summary(tool))
+        if not words or tool.deprecated:
             continue
-        # In a long text, one odd word sets nothing apart, unless the name has it too.
-        spare = said - content_words(tool.name) if _TEMPLATE_WORDS < len(said) < 200 else ()
-        forms = [said, *(said - {word} for word in sorted(spare))]
-        twins = [seen[f].name for f in forms if f in seen and not _verbs_differ(tool, seen[f])]
-        yield Check(not twins, f"it says nearly the same as {''.join(twins[:1])}", tool=tool.name)
-        seen.update({form: tool for form in forms if form not in seen})
+        # Long texts that differ in one word count as the same, unless the name has that word too.
+        forms = [words]
+        if len(words) in _WORDS_OF_A_LONG_TEXT:
+            forms += [words - {word} for word in sorted(words - content_words(tool.name))]
+        alike = (seen[form] for form in forms if form in seen)
+        twin = next((other.name for other in alike if not _verbs_differ(tool, other)), None)
+        yield Check(twin is None, f"it says nearly the same as {twin}", tool=tool.name)
+        for form in forms:
+            seen.setdefault(form, tool)
 
 
 def _verbs_differ(*pair: ToolSpec) -> bool:
-    """Whether each opens with its own name's verb, as `List ...` and `Get ...` do."""
+    """Whether each description starts with its own name's verb, as `List` and `Get` do."""
     verbs = [content_words(summary(t).split()[0]) & content_words(t.name) for t in pair]
     return all(verbs) and verbs[0] != verbs[1]
 
@@ -109,10 +116,10 @@ def _verbs_differ(*pair: ToolSpec) -> bool:
     good="avoid_when: You already hold what {get_note} returned.",
 )
 def known_reference(subject: Subject) -> Iterator[Check]:
-    """A model that is sent to a tool that does not exist will try to call it."""
+    """If a description names a tool that does not exist, the model will try to call it."""
     spec = subject.spec
     names = {*(tool.name for tool in spec.offers), *(tool.name for tool in spec.invalid)}
-    starts = {re.split("[_-]", t.name)[0] for t in spec.tools if re.search("[_-]", t.name)}
+    first_words = {re.split("[_-]", t.name)[0] for t in spec.tools if re.search("[_-]", t.name)}
     # Arguments, enum values and result fields look like tool names too.
     schemas = dumps([side.schema for tool in spec.offers for side in tool.sides.values()]).decode()
     terms = set(re.findall(r'"([\w-]+)"', schemas))
@@ -121,9 +128,14 @@ def known_reference(subject: Subject) -> Iterator[Check]:
             if name in names:
                 yield Check(True, tool=tool.label)
                 continue
-            familiar = re.split("[_-]", name)[0] in starts and ("_" in name) == ("_" in tool.name)
-            declared = bool(spec.namespace) and name.startswith(subject.prefix)
-            if name not in terms and (declared or (verb and familiar) or (noun and "_" in name)):
+            starts_alike = re.split("[_-]", name)[0] in first_words
+            is_spelt_alike = ("_" in name) == ("_" in tool.name)
+            means_a_tool = (
+                (spec.namespace and name.startswith(subject.prefix))
+                or (verb and starts_alike and is_spelt_alike)
+                or (noun and "_" in name)
+            )
+            if means_a_tool and name not in terms:
                 close = nearest(name, sorted(names))
                 guess = f"; the nearest is {close}" if close else ""
                 yield Check(

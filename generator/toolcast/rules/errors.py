@@ -1,4 +1,7 @@
-"""D: structured errors, measured by probes. Each example is a server's answer to one."""
+"""Rules of criterion D: a server refuses invalid calls, with errors that a model can act on.
+
+They judge the outcomes of probes. Their examples are a server's answers to a probe, not specs.
+"""
 
 from collections.abc import Iterator
 
@@ -32,8 +35,9 @@ def _outcomes(tool: ToolSpec, subject: Subject) -> list[Outcome]:
     good=_GOOD,
 )
 def refuses_violations(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
-    """A server that takes what its schema forbids has drifted, and a handler sees what nobody
-    planned for. Taking a call that a lossless repair makes valid is only a note."""
+    """If a server accepts a call that its schema forbids, its handler gets input that nobody
+    planned for. It is only a note if the call can be repaired without loss, as when "12" is sent
+    for an integer."""
     yield from _not_probed(tool, subject)
     for outcome in _outcomes(tool, subject):
         probe = outcome.probe
@@ -59,15 +63,20 @@ def refuses_violations(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
     good=_GOOD,
 )
 def coded_errors(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
-    """A model recovers from an error that is flagged and has a code. Prose makes it guess."""
+    """A model can recover from an error that has `isError` and a stable code. From prose alone, it
+    has to guess what went wrong."""
     yield from _not_probed(tool, subject)
-    reported = set()
+    reported = set()  # each kind of flaw is reported once for a tool
     for outcome in _outcomes(tool, subject):
-        kind = (outcome.lacks or "").partition(":")[0]
-        if outcome.lacks is not None and kind not in reported:
+        if outcome.lacks is None:
+            continue
+        kind = outcome.lacks.partition(":")[0]
+        if not kind:
+            yield Check(True)
+        elif kind not in reported:
+            reported.add(kind)
             message = f"the error for {outcome.constraint} {outcome.lacks}"
-            yield Check(not kind, message, impact="style" if kind == NO_CODE else None)
-            reported |= {kind} - {""}  # once a tool is enough
+            yield Check(False, message, impact="style" if kind == NO_CODE else None)
 
 
 @tool_rule(
@@ -82,7 +91,7 @@ def coded_errors(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
     good=_GOOD,
 )
 def no_stack_traces(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
-    """A trace gives away the server's paths and code, and fills the model's context."""
+    """A stack trace reveals the server's paths and code, and fills the model's context."""
     yield from _not_probed(tool, subject)
     for outcome in _outcomes(tool, subject):
         if outcome.probe:

@@ -1,4 +1,4 @@
-"""I: evolution."""
+"""Rules of criterion I: a server can change without surprising its callers or its handlers."""
 
 import re
 from collections import Counter
@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from ..spec import ToolSpec
 from ..spec.words import snake_case
 from .rule import Check, Subject, server_rule, tool_rule
-from .vocabulary import written_at
+from .walk import written_at
 
 _SAYS_DEPRECATED = re.compile(r"\W*deprecated\b|.*\b(this|the) tool is deprecated", re.IGNORECASE)
 
@@ -24,7 +24,7 @@ _SAYS_DEPRECATED = re.compile(r"\W*deprecated\b|.*\b(this|the) tool is deprecate
     good="tools: {get_note: {deprecated: {use: read_note, sunset: 2040-01-01}}, read_note: {}}",
 )
 def deprecation_path(subject: Subject) -> Iterator[Check]:
-    """Callers can only move if they know where to, and by when."""
+    """Callers can move off a retired tool only if they know what replaces it, and by when."""
     spec = subject.spec
     live = {tool.name for tool in spec.tools if not tool.deprecated}
     for tool in spec.tools:
@@ -57,20 +57,28 @@ def deprecation_path(subject: Subject) -> Iterator[Check]:
     applies=lambda subject: subject.today is not None,
 )
 def sunset_ahead(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
-    """A date that has passed teaches callers to ignore the next one. Only `lint` checks this."""
+    """If a tool is still there after its sunset date, callers learn to ignore such dates. Only
+    `lint` checks this."""
     if tool.deprecated and tool.deprecated.sunset and subject.today:
         sunset = tool.deprecated.sunset
         yield Check(sunset >= subject.today, f"its sunset, {sunset}, has passed")
 
 
-def _rivals(tool: ToolSpec) -> dict[str, str]:
-    """The inputs that want the same Python name as another, each with that name."""
-    pins = tool.input.attributes
-    wanted = {
-        name: snake_case(pins.get(name, name), "field") for name in tool.input.shape.properties
+def _clashing_inputs(tool: ToolSpec) -> dict[str, str]:
+    """Each input whose Python name would be the same as another's, with that name.
+
+    One that is already written as that name keeps it whatever the order, and so is left out.
+    """
+    if not tool.needs_method:
+        return {}
+    written = {name: tool.input.attributes.get(name, name) for name in tool.input.shape.properties}
+    wanted = {name: snake_case(spelling, "field") for name, spelling in written.items()}
+    counts = Counter(wanted.values())
+    return {
+        name: attribute
+        for name, attribute in wanted.items()
+        if counts[attribute] > 1 and written[name] != attribute
     }
-    counts = Counter(wanted.values() if tool.needs_method else ())
-    return {name: a for name, a in wanted.items() if counts[a] > 1 and pins.get(name, name) != a}
 
 
 @tool_rule(
@@ -78,8 +86,10 @@ def _rivals(tool: ToolSpec) -> dict[str, str]:
     "I",
     "inputs have a Python name of their own",
     "inputs get their Python name by their order",
-    covers=_rivals,
-    applies=lambda subject: bool(subject.spec.document) and any(map(_rivals, subject.spec.offers)),
+    covers=_clashing_inputs,
+    applies=lambda subject: (
+        bool(subject.spec.document) and any(map(_clashing_inputs, subject.spec.offers))
+    ),
     severity="warning",
     impact="style",
     hint="Declare it under `input`, with `attribute: NAME`.",
@@ -89,6 +99,6 @@ def _rivals(tool: ToolSpec) -> dict[str, str]:
 def stable_attribute(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
     """Inputs such as `-a` and `-A` reach a handler as `a` and `a_2`. If their order changes, they
     swap meanings, and no type checker notices."""
-    for name, attribute in _rivals(tool).items():
+    for name, attribute in _clashing_inputs(tool).items():
         message = f"{name} and another input would both be `{attribute}` in Python"
         yield Check(False, message, written_at(tool.input, tool.input.shape.properties[name]))

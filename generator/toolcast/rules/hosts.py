@@ -1,4 +1,4 @@
-"""J: portability, from the dated limits in hosts.toml."""
+"""Rules of criterion J: tools keep within the limits of hosts, which hosts.toml lists."""
 
 import re
 import tomllib
@@ -12,14 +12,18 @@ from ..schema.patterns import has_backreference, has_lookaround, has_word_bounda
 from ..schema.shape import Shape
 from ..spec import Spec, ToolSpec
 from .rule import Check, Impact, Subject, rank, server_rule, unreadable
-from .vocabulary import is_bare_array
+from .walk import is_bare_array
 
 
 @dataclass(frozen=True)
 class Limit:
+    """One row of hosts.toml."""
+
     host: str
     check: str
+    """A key of `_TOOL_CHECKS` or `_SERVER_CHECKS`."""
     level: str
+    """`error`, `warning`, or the name of a strict mode."""
     effect: str
     source: str
     limit: Any = None
@@ -31,129 +35,163 @@ LIMITS = [Limit(**entry) for entry in _DATA["limits"]]
 STRICT_MODES = sorted({limit.level for limit in LIMITS} - {"error", "warning"})
 
 
+_ToolCheck = Callable[[ToolSpec, Any, Spec], str | None]
+"""Takes a tool, the value of the limit and the spec, and says what is wrong, if anything."""
+
+
 def _over(what: str, size: int, limit: int) -> str | None:
     return f"{what} is {size}, over {limit}" if size > limit else None
 
 
 def _first(problem: str, found: Iterator[str]) -> str | None:
+    """The problem, with the first thing found in place of its `{}`. None if nothing was found."""
     return next((problem.format(each) for each in found), None)
 
 
-def _any_field(problem: str, test: Callable[[Shape, Any], object]) -> Callable[..., str | None]:
+def _any_field(problem: str, test: Callable[[Shape, Any], object]) -> _ToolCheck:
+    """A check that names the first input field for which `test(shape, limit)` is true."""
+
     def check(tool: ToolSpec, limit: Any, spec: Spec) -> str | None:
-        places = tool.input.shape.walk()
-        return _first(problem, (dotted(p) or "the input" for p, s in places if test(s, limit)))
+        for path, shape in tool.input.shape.walk():
+            if test(shape, limit):
+                return problem.format(dotted(path) or "the input")
+        return None
 
     return check
 
 
-# Each takes a tool, the limit and the spec, and says what is wrong, if anything.
-_TOOL_CHECKS: dict[str, Callable[[ToolSpec, Any, Spec], str | None]] = {
-    "name_length": lambda t, n, _: _over("the name's length", len(t.name), n),
-    "prefixed_length": lambda t, n, spec: _over(
-        "the length of the server's name and the tool's", len(spec.name + t.name), n
+_TOOL_CHECKS: dict[str, _ToolCheck] = {
+    "name_length": lambda tool, most, _: _over("the name's length", len(tool.name), most),
+    "prefixed_length": lambda tool, most, spec: _over(
+        "the length of the server's name and the tool's", len(spec.name + tool.name), most
     ),
-    "description_length": lambda t, n, _: _over(
-        "the description's length", len(t.description or ""), n
+    "description_length": lambda tool, most, _: _over(
+        "the description's length", len(tool.description or ""), most
     ),
-    "depth": lambda t, n, _: _over("the nesting", max(len(p) for p, _ in t.input.shape.walk()), n),
-    "name_pattern": lambda t, p, _: None if re.fullmatch(p, t.name) else f"the name is not {p}",
-    "argument_pattern": lambda t, p, _: _first(
-        "the argument name {!r}", (n for n in t.input.shape.properties if not re.fullmatch(p, n))
+    "depth": lambda tool, most, _: _over(
+        "the nesting", max(len(path) for path, _ in tool.input.shape.walk()), most
     ),
-    "root_keywords": lambda t, keys, _: _first(
-        "{} at the root of the input", (key for key in keys if key in t.input.schema)
+    "name_pattern": lambda tool, pattern, _: (
+        None if re.fullmatch(pattern, tool.name) else f"the name is not {pattern}"
     ),
-    "keywords": lambda t, keys, _: _first(
-        "the keyword {}", (k for _, node in subschemas(t.input.schema) for k in keys if k in node)
+    "argument_pattern": lambda tool, pattern, _: _first(
+        "the argument name {!r}",
+        (name for name in tool.input.shape.properties if not re.fullmatch(pattern, name)),
     ),
-    "no_properties": lambda t, *_: None if "properties" in t.input.schema else "no `properties`",
-    "untyped_argument": lambda t, *_: _first(
-        "{} has no type", (n for n, s in t.input.shape.properties.items() if s.types is None)
+    "root_keywords": lambda tool, keys, _: _first(
+        "{} at the root of the input", (key for key in keys if key in tool.input.schema)
     ),
-    "bare_array": _any_field("{} has no `items`", lambda s, _: is_bare_array(s)),
+    "keywords": lambda tool, keys, _: _first(
+        "the keyword {}",
+        (key for _, node in subschemas(tool.input.schema) for key in keys if key in node),
+    ),
+    "no_properties": lambda tool, *_: (
+        None if "properties" in tool.input.schema else "no `properties`"
+    ),
+    "untyped_argument": lambda tool, *_: _first(
+        "{} has no type",
+        (name for name, field in tool.input.shape.properties.items() if field.types is None),
+    ),
+    "bare_array": _any_field("{} has no `items`", lambda field, _: is_bare_array(field)),
     "tuple_items": _any_field(
-        "{} has a list as `items`", lambda s, _: isinstance(s.get("items"), list)
+        "{} has a list as `items`", lambda field, _: isinstance(field.get("items"), list)
     ),
     "lookaround": _any_field(
-        "the pattern of {} looks around", lambda s, _: has_lookaround(s.get("pattern", ""))
+        "the pattern of {} looks around", lambda field, _: has_lookaround(field.get("pattern", ""))
     ),
     "word_boundary": _any_field(
-        "the pattern of {} has \\b or \\B", lambda s, _: has_word_boundary(s.get("pattern", ""))
+        "the pattern of {} has \\b or \\B",
+        lambda field, _: has_word_boundary(field.get("pattern", "")),
     ),
     "backreference": _any_field(
-        "the pattern of {} refers back", lambda s, _: has_backreference(s.get("pattern", ""))
+        "the pattern of {} refers back",
+        lambda field, _: has_backreference(field.get("pattern", "")),
     ),
-    "min_items": _any_field("{} has minItems over 1", lambda s, most: s.get("minItems", 0) > most),
-    "recursion": _any_field("{} holds itself", lambda s, _: s.target and s.is_recursive),
+    "min_items": _any_field(
+        "{} has minItems over 1", lambda field, most: field.get("minItems", 0) > most
+    ),
+    "recursion": _any_field(
+        "{} holds itself", lambda field, _: field.target and field.is_recursive
+    ),
     "mixed_any_of": _any_field(
         "{} has anyOf beside type or properties",
-        lambda s, _: "anyOf" in s.node and s.node.keys() & {"type", "properties"},
+        lambda field, _: "anyOf" in field.node and field.node.keys() & {"type", "properties"},
     ),
     "complex_choice": _any_field(
         "the enum of {} holds an object or an array",
-        lambda s, _: any(isinstance(each, dict | list) for each in s.get("enum", ())),
+        lambda field, _: any(isinstance(each, dict | list) for each in field.get("enum", ())),
     ),
     "empty_choice": _any_field(
-        "the enum of {} holds an empty string", lambda s, _: "" in s.get("enum", ())
+        "the enum of {} holds an empty string", lambda field, _: "" in field.get("enum", ())
     ),
     "untyped_choice": _any_field(
-        "the enum of {} has no type", lambda s, _: s.has("enum") and not s.has("type")
+        "the enum of {} has no type", lambda field, _: field.has("enum") and not field.has("type")
     ),
     "open_object": _any_field(
-        "{} is an open object", lambda s, _: s.get("type") == "object" and not s.is_closed
+        "{} is an open object",
+        lambda field, _: field.get("type") == "object" and not field.is_closed,
     ),
     "optional_argument": _any_field(
-        "{} has optional fields", lambda s, _: s.properties.keys() - s.required
+        "{} has optional fields", lambda field, _: field.properties.keys() - field.required
     ),
     "formats": _any_field(
-        "the format of {}", lambda s, known: s.has("format") and s.get("format") not in known
+        "the format of {}",
+        lambda field, known: field.has("format") and field.get("format") not in known,
     ),
     "mixed_types": _any_field(
         "{} has a list of types, or an enum that is not of strings",
-        lambda s, _: isinstance(s.get("type"), list) or (s.choices and not s.is_only("string")),
-    ),
-}
-_SERVER_CHECKS: dict[str, Callable[[Spec, Any], str | None]] = {
-    "tool_count": lambda spec, n: _over("the number of tools", len(spec.tools), n),
-    "optional_count": lambda spec, n: _over(
-        "the number of optional arguments",
-        sum(len(t.input.shape.properties.keys() - t.input.shape.required) for t in spec.tools),
-        n,
-    ),
-    "union_count": lambda spec, n: _over(
-        "the number of arguments that are unions",
-        sum(
-            len(s.types or ()) > 1 or bool(s.variants)
-            for t in spec.tools
-            for s in t.input.shape.properties.values()
+        lambda field, _: (
+            isinstance(field.get("type"), list) or (field.choices and not field.is_only("string"))
         ),
-        n,
     ),
 }
 
 
-def _against(spec: Spec, levels: Collection[str], usual: Impact = "breaks") -> Iterator[Check]:
+def _count_optional(spec: Spec) -> int:
+    inputs = (tool.input.shape for tool in spec.tools)
+    return sum(len(shape.properties.keys() - shape.required) for shape in inputs)
+
+
+def _count_unions(spec: Spec) -> int:
+    arguments = (field for tool in spec.tools for field in tool.input.shape.properties.values())
+    return sum(len(field.types or ()) > 1 or bool(field.variants) for field in arguments)
+
+
+_SERVER_CHECKS: dict[str, Callable[[Spec, Any], str | None]] = {
+    "tool_count": lambda spec, most: _over("the number of tools", len(spec.tools), most),
+    "optional_count": lambda spec, most: _over(
+        "the number of optional arguments", _count_optional(spec), most
+    ),
+    "union_count": lambda spec, most: _over(
+        "the number of arguments that are unions", _count_unions(spec), most
+    ),
+}
+
+
+def _check_limits(
+    spec: Spec, levels: Collection[str], default_impact: Impact = "breaks"
+) -> Iterator[Check]:
+    """Check the limits of these levels. All that one tool exceeds make one finding."""
     limits = [limit for limit in LIMITS if limit.level in levels]
 
     def verdict(problems: dict[str, Limit], tool: str | None) -> Check:
         if not problems:
             return Check(True, tool=tool)
-        gravest = min(problems.values(), key=lambda limit: rank(limit.impact or usual))
+        gravest = min(problems.values(), key=lambda limit: rank(limit.impact or default_impact))
         hint = "" if gravest.level in STRICT_MODES else _DATA["hints"][gravest.check]
-        impact = gravest.impact or usual
+        impact = gravest.impact or default_impact
         return Check(False, "; ".join(problems), tool=tool, impact=impact, hint=hint)
 
-    for limit in (limit for limit in limits if limit.check in _SERVER_CHECKS):
+    server_limits = [limit for limit in limits if limit.check in _SERVER_CHECKS]
+    tool_limits = [limit for limit in limits if limit.check not in _SERVER_CHECKS]
+    for limit in server_limits:
         if problem := _SERVER_CHECKS[limit.check](spec, limit.limit):
             yield verdict({f"{problem}: {limit.host} {limit.effect}": limit}, None)
     for tool in spec.tools:
-        problems = {
-            f"{problem}: {limit.host} {limit.effect}": limit
-            for limit in limits
-            if limit.check not in _SERVER_CHECKS
-            and (problem := _TOOL_CHECKS[limit.check](tool, limit.limit, spec))
-        }
+        problems = {}
+        for limit in tool_limits:
+            if problem := _TOOL_CHECKS[limit.check](tool, limit.limit, spec):
+                problems[f"{problem}: {limit.host} {limit.effect}"] = limit
         yield verdict(problems, tool.name)
     yield from unreadable(spec)
 
@@ -169,8 +207,9 @@ def _against(spec: Spec, levels: Collection[str], usual: Impact = "breaks") -> I
     good="input: {is_pinned: {type: boolean, description: Whether to pin it.}}",
 )
 def host_limit(subject: Subject) -> Iterator[Check]:
-    """A host drops a tool that is past one of its limits, or refuses the whole request."""
-    return _against(subject.spec, ["error"])
+    """If a tool exceeds one of a host's limits, the host drops the tool or refuses the whole
+    request."""
+    return _check_limits(subject.spec, ["error"])
 
 
 @server_rule(
@@ -185,8 +224,9 @@ def host_limit(subject: Subject) -> Iterator[Check]:
     good="tools: {get_note_in_full: {}}",
 )
 def host_caution(subject: Subject) -> Iterator[Check]:
-    """These limits truncate rather than refuse, or are known only from reports."""
-    return _against(subject.spec, ["warning"], "style")
+    """These limits are less serious or less certain. The host only truncates what exceeds them, or
+    they are known only from users' reports."""
+    return _check_limits(subject.spec, ["warning"], "style")
 
 
 @server_rule(
@@ -201,6 +241,6 @@ def host_caution(subject: Subject) -> Iterator[Check]:
     applies=lambda subject: bool(subject.strict),
 )
 def strict_mode(subject: Subject) -> Iterator[Check]:
-    """A model API's strict mode takes only part of JSON Schema. This runs only with `--strict`;
-    the examples are for `--strict openai`."""
-    return _against(subject.spec, subject.strict)
+    """A model API's strict mode accepts only part of JSON Schema. This rule runs only with
+    `--strict`, and its examples are for `--strict openai`."""
+    return _check_limits(subject.spec, subject.strict)

@@ -1,4 +1,4 @@
-"""A: namespaced snake_case names."""
+"""Rules of criterion A: tools have snake_case names that start with a shared namespace."""
 
 import re
 from collections.abc import Iterator
@@ -20,7 +20,8 @@ from .vocabulary import CHANGING, READING
     good="server: {namespace: notes}",
 )
 def namespaced_name(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
-    """A host pools the tools of many servers, where a bare `search` collides or misleads."""
+    """A host shows the model the tools of many servers together. There a bare name such as `search`
+    collides with another server's, or does not say what it searches."""
     prefix = subject.prefix
     is_verb = not subject.spec.namespace and prefix[:-1] in READING | CHANGING
     passed = bool(prefix) and not is_verb and tool.name.startswith(prefix)
@@ -40,7 +41,8 @@ def namespaced_name(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
     applies=lambda subject: bool(subject.spec.namespace),
 )
 def namespace_once(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
-    """A key that starts with the namespace is published with it twice, which is rarely meant."""
+    """toolcast puts the namespace before each tool's key. If the key already starts with it, the
+    published name has it twice, which is rarely meant."""
     yield Check(not tool.key.startswith(subject.prefix), "the name has its namespace twice")
 
 
@@ -55,6 +57,7 @@ def namespace_once(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
     good="tools: {list_notes: {}}",
 )
 def snake_case_name(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
-    """Every model API takes snake_case, and a model recalls one style better than several."""
+    """Every model API accepts snake_case, and a model recalls names better if they have one
+    style."""
     passed = bool(re.fullmatch(r"[a-z][a-z0-9]*(_[a-z0-9]+)*", tool.name))
     yield Check(passed, "the name is not snake_case")

@@ -1,4 +1,4 @@
-"""Sending probes, and judging what a server made of them."""
+"""Sends probes to a server, and judges from each answer whether the server refused the call."""
 
 import json
 import re
@@ -18,13 +18,15 @@ Send = Callable[[Traits, JsonObject], Awaitable[JsonObject]]
 """Calls a tool, and gives the JSON-RPC response."""
 
 NO_CODE = "has no code"
+# With these codes, the call was turned away before its arguments were looked at.
 _STOPPED_EARLY = ("FORBIDDEN", "RATE_LIMITED", "SERVER_UNAVAILABLE")
 _TRACE = re.compile(
     r'Traceback \(most recent call last\)|File \\?"[^"]+", line \d+|goroutine \d+ \['
     r"|\bat (async |new )?[\w.$<>]+ ?\([^()]*:\d+(:\d+)?\)|\bat \S+\(.*\) in \S+:line \d+"
     r"|panicked at"
 )
-# A made-up ID fails in any server: only an error about the arguments shows that they were checked.
+# A call with a made-up ID fails in any server. So a failure shows that the arguments were checked
+# only if the error is about them.
 _SURELY_VALIDATION = re.compile(
     r"(?i)violations|validation|-32602|(invalid|bad).?(arg|param|input)"
 )
@@ -37,19 +39,20 @@ _MAYBE_VALIDATION = re.compile(
 
 @dataclass(frozen=True)
 class Outcome:
+    """What came of one probe. `probe` is None if none could be made for the constraint."""
+
     constraint: Constraint
     probe: Probe | None = None
     verdict: Literal["refused", "accepted", "unknown"] = "unknown"
     reason: str = ""
     """Why the verdict is unknown."""
     lacks: str | None = None
-    """What is wrong with the form of the error, if one came back."""
+    """What is wrong with the form of the error: empty if nothing is, None if there was no error."""
     leaks_trace: bool = False
 
 
 def sender(dispatcher: Dispatcher) -> Send:
-    """Probes go through the same dispatch as any call, from a caller with every scope."""
-
+    """Send probes through the same dispatch as any call, from a caller with every scope."""
     offers = {(tool.kind, tool.name): tool for tool in dispatcher.contract.offers}
 
     async def send(tool: Traits, arguments: JsonObject) -> JsonObject:
@@ -59,6 +62,7 @@ def sender(dispatcher: Dispatcher) -> Send:
 
 
 async def run_probes(tool: Traits, root: Shape, send: Send) -> list[Outcome]:
+    """Send a tool every probe that its input schema, `root`, gives."""
     return await _send_all(derive_probes(tool, root), partial(send, tool))
 
 
@@ -66,7 +70,8 @@ async def probe_mock(tool: Tool, dispatcher: Dispatcher) -> list[Outcome]:
     """Probe a tool of a server that has no handlers, in slices if its input is wide."""
     outcomes: list[Outcome] = []
     done: set[tuple[KeyPath, str]] = set()
-    for part in [each.of(tool) for each in slices(tool, tool.input.shape)] or [tool]:
+    parts = [each.of(tool) for each in slices(tool, tool.input.shape)]
+    for part in parts or [tool]:
         # An object that was cut is in several slices, and its own constraints count once.
         fresh = [
             c for c in derive_probes(part, part.input.shape) if (c.path, c.keyword) not in done
@@ -94,15 +99,16 @@ async def _send_all(
 
 
 def judge(constraint: Constraint, probe: Probe, response: JsonObject) -> Outcome:
+    """Tell from a JSON-RPC response whether the server refused the probe, and how well."""
     result = response.get("result")
     result = result if isinstance(result, dict) else {}
     blocks = result["content"] if isinstance(result.get("content"), list) else []
     text = "\n".join(str(block.get("text", "")) for block in blocks if isinstance(block, dict))
-    said = f"{text} {json.dumps(response.get('error') or result.get('structuredContent'))}"
-    accepted = Outcome(constraint, probe, "accepted", leaks_trace=bool(_TRACE.search(said)))
+    whole_answer = f"{text} {json.dumps(response.get('error') or result.get('structuredContent'))}"
+    accepted = Outcome(constraint, probe, "accepted", leaks_trace=bool(_TRACE.search(whole_answer)))
 
     def failed(lacks: str) -> Outcome:
-        if _is_about(constraint, said):
+        if _is_about(constraint, whole_answer):
             return replace(accepted, verdict="refused", lacks=lacks)
         reason = "a call failed, but the error does not speak of its arguments"
         return replace(accepted, verdict="unknown", reason=reason, lacks=lacks)
@@ -110,7 +116,7 @@ def judge(constraint: Constraint, probe: Probe, response: JsonObject) -> Outcome
     if "error" in response:
         return failed("is a protocol error, not isError, so the model may never see it")
     body = _json_object(text) or result.get("structuredContent") or {}
-    code = _code(body)
+    code = _error_code(body)
     if not result.get("isError"):
         if re.match(r"(?i)\W*(error|invalid)\b", text) or (code and "error" in body):
             return failed("lacks isError")
@@ -124,7 +130,10 @@ def judge(constraint: Constraint, probe: Probe, response: JsonObject) -> Outcome
 
 
 def _is_about(constraint: Constraint, error: str) -> bool:
-    """Words that any error might use count only beside the name of the field."""
+    """Whether an error says that the arguments were invalid.
+
+    Words that any error might use, such as "missing", count only if it also names the field.
+    """
     names = [step for step in constraint.path if isinstance(step, str) and step != "*"]
     if constraint.keyword == "additionalProperties":
         names += [UNDECLARED, "properties"]
@@ -146,8 +155,10 @@ def _json_object(text: str) -> JsonObject | None:
     return value if isinstance(value, dict) else None
 
 
-def _code(body: Any) -> str | None:
-    for key in ("error", "code", "error_code", "errorCode") if isinstance(body, dict) else ():
+def _error_code(body: Any) -> str | None:
+    if not isinstance(body, dict):
+        return None
+    for key in ("error", "code", "error_code", "errorCode"):
         value = body.get(key)
         if isinstance(value, dict):
             value = value.get("code")

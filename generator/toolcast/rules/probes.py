@@ -1,4 +1,4 @@
-"""Probes: calls that each break one published constraint."""
+"""Derives probes from an input schema. A probe is a call that breaks exactly one constraint."""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -22,18 +22,22 @@ _KEYWORDS = (
 )
 _ARABIC_DIGITS = str.maketrans("0123456789", "٠١٢٣٤٥٦٧٨٩")
 UNDECLARED = "toolcast_probe"
+"""The key that a probe adds to an object which allows no other keys."""
 
 
 @dataclass(frozen=True)
 class Probe:
     arguments: JsonObject
     sent: str
+    """The offending value, in words for a finding."""
     is_repairable: bool
     """Whether a lossless repair makes it valid, as with "12" for an integer."""
 
 
 @dataclass(frozen=True)
 class Constraint:
+    """One keyword at one place in a schema, with the probes that break it."""
+
     path: KeyPath
     keyword: str
     probes: Sequence[Probe]
@@ -43,6 +47,7 @@ class Constraint:
 
 
 def valid_call(root: Shape, examples: Sequence[Example]) -> JsonObject | None:
+    """The tool's first example, or else made-up arguments. None if none can be made."""
     call = examples[0].arguments if examples else sample(root)
     return None if call is NOTHING else call
 
@@ -55,27 +60,31 @@ def derive_probes(tool: Traits, root: Shape) -> Iterator[Constraint]:
         # The branches of a union at the root are probed as that one keyword.
         if not shape.forbidden and (path or shape is root):
             site = _Site(tool, root, base, path, shape)
-            yield from site.constraints(is_typed=bool(path) and shape not in branches)
+            yield from site.constraints(with_type=bool(path) and shape not in branches)
 
 
 class _Site:
-    """One place in a schema, inside a valid call: a probe then breaks that place alone."""
+    """One place in a schema, with a valid call that has a value there.
+
+    A probe is that call with only this value changed.
+    """
 
     def __init__(self, tool: Traits, root: Shape, base: Any, path: KeyPath, shape: Shape) -> None:
         self._tool, self._root, self._path, self._shape = tool, root, path, shape
-        self._call = self._valid = NOTHING
+        self._call = self._valid_value = NOTHING
         for call in chain([] if base is None else [base], islice(samples(root), 20)):
             for value in islice(samples(shape), 20) if path else [call]:
                 whole = embed(root, call, path, value, shape)
                 if whole is not NOTHING and root.accepts(whole):
-                    self._call, self._valid = call, value
+                    self._call, self._valid_value = call, value
                     return
 
-    def constraints(self, *, is_typed: bool) -> Iterator[Constraint]:
-        path, shape, valid = self._path, self._shape, self._valid
-        for keyword in _constraints(shape, is_typed=is_typed):
-            values = [] if valid is NOTHING else _breaking(shape, keyword, valid)
-            yield Constraint(path, keyword, [p for v in values for p in self._probe(v, show(v))])
+    def constraints(self, *, with_type: bool) -> Iterator[Constraint]:
+        path, shape, valid = self._path, self._shape, self._valid_value
+        for keyword in _restricting_keywords(shape, with_type=with_type):
+            values = [] if valid is NOTHING else _breaking_values(shape, keyword, valid)
+            probes = [probe for value in values for probe in self._probe(value, show(value))]
+            yield Constraint(path, keyword, probes)
         is_object = isinstance(valid, dict)
         for name in sorted(shape.required):
             rest = {k: v for k, v in valid.items() if k != name} if is_object else NOTHING
@@ -85,6 +94,7 @@ class _Site:
             yield Constraint(path, "additionalProperties", self._probe(more, "an unknown key"))
 
     def _probe(self, value: Any, sent: str) -> list[Probe]:
+        """The probe that has `value` at this place, or none if that call would be valid."""
         root = self._root
         call = embed(root, self._call, self._path, value, self._shape)
         if not isinstance(call, dict) or root.accepts(call):
@@ -94,43 +104,47 @@ class _Site:
         return [Probe(call, sent, root.accepts(repaired))]
 
 
-def _constraints(shape: Shape, *, is_typed: bool) -> Iterator[str]:
+def _restricting_keywords(shape: Shape, *, with_type: bool) -> Iterator[str]:
     """The keywords that rule anything out."""
     for keyword in _KEYWORDS:
         limit = shape.get(keyword)
-        idle = (
-            (keyword == "type" and not is_typed)
+        allows_anything = (
+            (keyword == "type" and not with_type)
             or (keyword in ("minLength", "minItems", "minProperties", "uniqueItems") and not limit)
             or (keyword == "format" and limit not in known_formats())
         )
-        if shape.has(keyword) and not idle:
+        if shape.has(keyword) and not allows_anything:
             yield keyword
 
 
-def _breaking(shape: Shape, keyword: str, valid: Any) -> list[Any]:
-    """Values that break this keyword and, where that can be, no other."""
+def _breaking_values(shape: Shape, keyword: str, valid: Any) -> list[Any]:
+    """Values that break this keyword and, if possible, no other."""
     alone, together = [], []
-    for value in _suspects(shape, keyword, valid):
+    for value in _candidates(shape, keyword, valid):
         if not shape.accepts(value):
             errors = list(shape.validator.iter_errors(value))
             rules = {violation.rule for violation in explain_errors(shape, errors)}
             rules |= {"if" for e in errors if {"then", "else"} & set(e.schema_path)}
-            routes = {step for error in errors for step in error.schema_path}
+            enclosing = {step for error in errors for step in error.schema_path}
             if rules == {keyword}:
                 alone.append(value)
-            elif keyword in rules | routes:
+            elif keyword in rules | enclosing:
                 together.append(value)
-    if keyword == "type":  # a wrong type breaks an enum too; each wrong type is its own question
+    # A server may refuse some wrong types and not others, so send several. A wrong type cannot
+    # help breaking an enum too.
+    if keyword == "type":
         return (alone + together)[:3]
     return alone[: 3 if keyword == "pattern" else 1] or together[:1]
 
 
-def _suspects(shape: Shape, keyword: str, valid: Any) -> Iterator[Any]:
+def _candidates(shape: Shape, keyword: str, valid: Any) -> Iterator[Any]:
+    """Values that are likely to break the keyword, most of them made from a valid one."""
     limit = shape.get(keyword)
     text = valid if isinstance(valid, str) and valid else "a"
     if keyword in ("minLength", "maxLength"):
         length = int(limit) + (1 if keyword == "maxLength" else -1)
-        yield from [text.ljust(length, text[-1])[:length]] if length <= LONGEST_TEXT else []
+        if length <= LONGEST_TEXT:
+            yield text.ljust(length, text[-1])[:length]
     elif keyword in ("minItems", "maxItems", "uniqueItems"):
         items = valid if isinstance(valid, list) and valid else [sample(shape.items)]
         length = {"minItems": limit - 1, "maxItems": limit + 1}.get(keyword, max(2, len(items)))
@@ -151,8 +165,8 @@ def _suspects(shape: Shape, keyword: str, valid: Any) -> Iterator[Any]:
     elif keyword in ("enum", "const") and isinstance(valid, int | float):
         yield from (valid + 1, valid - 1, valid + 1_000_003)
     elif keyword == "type":
-        spelt = [] if isinstance(valid, str) else [json.dumps(valid)]
-        yield from (True, 1.5, *spelt, "x", [], {})
+        as_text = [] if isinstance(valid, str) else [json.dumps(valid)]
+        yield from (True, 1.5, *as_text, "x", [], {})
     else:
         yield from (True, "x", 1.5, [], {}, None)
         if isinstance(valid, dict):

@@ -1,4 +1,4 @@
-"""What the English description of a field says."""
+"""Recognises what the English description of a field says, such as a list of its values."""
 
 import re
 from typing import NamedTuple
@@ -14,17 +14,18 @@ _ABSENCE = re.compile(
 )
 _CHOICE = r"""['"`]?[\w.-]*\w['"`]?"""
 _QUOTED = r"""['"`][\w.-]+['"`]"""
-_AND_THEN = r"( ?[,|] ?(or )?| or )"
-_AND_THEN_IN_PROSE = r"(, (or )?| ?\| ?| or )"  # `a,b,c` is more often one value
+_SEPARATOR = r"( ?[,|] ?(or )?| or )"
+_STRICT_SEPARATOR = r"(, (or )?| ?\| ?| or )"  # `a,b,c` is more often one value
 _CHOICES = re.compile(
     rf"\b(one of(?=:| ['`\"])|(valid|allowed|possible) (values|options)( are)?):? ?[\[(]?"
-    rf"{_CHOICE}({_AND_THEN}{_CHOICE})+(?![\w-]|,? (etc|or a))"
+    rf"{_CHOICE}({_SEPARATOR}{_CHOICE})+(?![\w-]|,? (etc|or a))"
     # Without such words, it takes three choices that end the sentence.
     rf"|((?<=: )|(?<=\()|\b(either|(can|may|must) be( one of)?|^one of) |(?={_QUOTED}))"
-    rf"(?P<loose>{_CHOICE}({_AND_THEN_IN_PROSE}{_CHOICE}){{2,}})(?=\.( |$)|\)|$)",
+    rf"(?P<loose>{_CHOICE}({_STRICT_SEPARATOR}{_CHOICE}){{2,}})(?=\.( |$)|\)|$)",
     re.IGNORECASE | re.MULTILINE,
 )
-_NOT_ALL_OR_NOT_ONE = re.compile(
+# After such words, a list holds examples, forbidden values, or values that are sent together.
+_NOT_A_LIST_OF_CHOICES = re.compile(
     r"\b(e\.?g|examples?|such as|like|includ\w+|etc|common\w*|typical\w*|separated|list of"
     r"|not|never|except|exclud\w+|avoid|without|other than)\b",
     re.IGNORECASE,
@@ -42,15 +43,18 @@ class Choices(NamedTuple):
 
 
 def listed_choices(description: str) -> Choices | None:
-    """The words that list all the values of a field."""
+    """The part of a description that lists all the values of its field, if there is one."""
     found = _CHOICES.search(description)
-    if found and found["loose"]:
+    if not found:
+        return None
+    if found["loose"]:
         choices = re.findall(_CHOICE, found["loose"].replace(" or ", " "))
-        # Values are written alike. In `ISO8601, 'yesterday', '7d'`, some name a kind of value.
+        # True choices are all written in one style. In `ISO8601, 'yesterday', '7d'` they are not,
+        # because the first names a kind of value.
         styles = {(each[0] in "'\"`", each[0].isupper()) for each in choices}
-        if len(styles) > 1 or _NOT_ALL_OR_NOT_ONE.search(description[: found.end()]):
+        if len(styles) > 1 or _NOT_A_LIST_OF_CHOICES.search(description[: found.end()]):
             return None
-    return Choices(found[0], is_certain=not found["loose"]) if found else None
+    return Choices(found[0], is_certain=not found["loose"])
 
 
 def says_required(description: str) -> bool:

@@ -1,4 +1,4 @@
-"""E: bounded, typed results."""
+"""Rules of criterion E: results have a declared type and a limited size."""
 
 import re
 from collections.abc import Iterator
@@ -7,12 +7,13 @@ from ..runtime.contract import INVALID_FIELD, UNTRUSTED_FIELD
 from ..spec import ToolSpec
 from ..spec.traits.content import SAYS_ITS_CONTENT
 from .rule import Check, Subject, has_schemas, tool_rule
-from .vocabulary import fields, label, written_at
+from .walk import fields, label, written_at
 
 _PAGING = re.compile(
     r"limit|cursor|per_?page|page_?(size|token)|max_?(count|\w+s)|first|top|count", re.IGNORECASE
 )
-_AS_LONG_AS_THE_SCHEMA = ((UNTRUSTED_FIELD,), (INVALID_FIELD,))
+# toolcast adds these lists itself. They name fields, so the schema limits their length.
+_LISTS_OF_FIELDS = ((UNTRUSTED_FIELD,), (INVALID_FIELD,))
 
 
 @tool_rule(
@@ -27,11 +28,13 @@ _AS_LONG_AS_THE_SCHEMA = ((UNTRUSTED_FIELD,), (INVALID_FIELD,))
     good="output: {text: {type: string, description: The note.}}",
 )
 def output_schema(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
-    """Without one, callers parse prose, and nothing notices when a result changes shape."""
+    """Without an output schema, callers must parse prose, and nothing notices when a result changes
+    shape."""
     yield Check(tool.output is not None or _has_content(tool), "no output schema")
 
 
 def _has_content(tool: ToolSpec) -> bool:
+    """Whether it declares `content`, or was listed by a toolcast server as having it."""
     is_listed = tool.intent is None and bool(SAYS_ITS_CONTENT.search(tool.description or ""))
     return bool(tool.content) or is_listed
 
@@ -51,7 +54,7 @@ def _has_content(tool: ToolSpec) -> bool:
     good="resources: {guide: {uri: 'notes://guide', does: Explains notebooks., mime: text/plain}}",
 )
 def resource_type(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
-    """A host decides from the type whether to show a resource, or to give it to the model."""
+    """A host uses the media type to decide whether to show a resource, or give it to the model."""
     yield Check("mimeType" in tool.published, "no media type")
 
 
@@ -68,8 +71,8 @@ def resource_type(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
     good="output: {tags: {type: array, maxItems: 9, items: {type: string}, description: Labels.}}",
 )
 def bounded_list(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
-    """A list that grows with the data will one day overflow the model's context. A list inside a
-    list's items is left to the size budget."""
+    """A list that grows with the data will one day overflow the model's context. A list inside
+    another list's items is not checked, since the limit on a result's size covers it."""
     if tool.output is None:
         if not (subject.spec.document or _has_content(tool)):
             yield Check(None, "a tool has no output schema")
@@ -77,11 +80,7 @@ def bounded_list(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
     # Where the schema is raw, an argument such as `limit` is all that shows a cap.
     limited = tool.output.is_raw and any(map(_PAGING.fullmatch, tool.input.shape.properties))
     for path, shape in fields(tool.output):
-        if (
-            "array" in (shape.types or ())
-            and "*" not in path
-            and path not in _AS_LONG_AS_THE_SCHEMA
-        ):
+        if "array" in (shape.types or ()) and "*" not in path and path not in _LISTS_OF_FIELDS:
             capped = limited or any(form.has("maxItems") for form in shape.alternatives)
             message = f"{label('output', path)} can grow without limit"
             yield Check(capped, message, written_at(tool.output, shape))

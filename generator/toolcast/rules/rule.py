@@ -1,4 +1,8 @@
-"""What a rule is. Each one is a function beside its own reason, hint and examples."""
+"""What a rule is, and the decorators that register one.
+
+A rule is a function that yields a `Check` for each thing that it looks at. Its decorator gives its
+ID, its hint and its examples, and its docstring is the reason that docs/rules.md prints.
+"""
 
 import datetime
 import inspect
@@ -33,10 +37,11 @@ IMPACTS: dict[Impact, str] = {
     "misleads": "a model will choose or call wrongly",
     "style": "it works, and could be clearer or safer",
 }
-"""The gravest first."""
+"""What each impact means, the worst first."""
 
 
 def rank(impact: Impact) -> int:
+    """A number to sort by: 0 for the worst impact."""
     return list(IMPACTS).index(impact)
 
 
@@ -46,14 +51,19 @@ class Subject:
 
     spec: Spec
     probes: Mapping[str, Sequence[Outcome]] | None = None
-    """By label; None if nothing was probed."""
+    """The outcomes of the probes by each tool's label, or None if nothing was probed."""
     today: datetime.date | None = None
     """Only `lint` gives the date, so that generated files never change with the day."""
     strict: Sequence[str] = ()
+    """The strict modes that `--strict` asked for."""
 
     @cached_property
     def prefix(self) -> str:
-        """The first word of most tools' names, where no namespace is declared."""
+        """What the tools' names should start with, such as `notes_`, or an empty string.
+
+        It is the namespace. Without one, it is the commonest first word of the names, if most of
+        them share that word or the server is named after it.
+        """
         if self.spec.namespace:
             return f"{self.spec.namespace}_"
         found = (re.match(r"[A-Za-z0-9]+[_.-]", tool.name) for tool in self.spec.tools)
@@ -70,14 +80,17 @@ class Check:
 
     passed: bool | None
     message: str = ""
+    """What is wrong, or why there is no verdict. A plain pass does not show it."""
     at: KeyPath = ()
     """The place in the spec; by default, the tool."""
     tool: str | None = None
+    """In a server rule, the tool that this check is about."""
     is_note: bool = False
+    """Whether it is reported even though it passed."""
+    # Each of these, if it is given, replaces the rule's own.
     severity: Severity | None = None
     impact: Impact | None = None
     hint: str = ""
-    """These three are given where they are not the rule's."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -86,15 +99,16 @@ class Rule:
     criterion: str
     reason: str
     counts: str
-    """What holds of the things that pass, in the plural."""
+    """Ends the sentence "3 of 3 ..." for the checks that pass, as in "names are snake_case"."""
     flaw: str
-    """What holds of those that fail."""
+    """Ends that sentence for the checks that fail."""
     impact: Impact
     hint: str
     list_hint: str = ""
     """The hint for a server that has no spec, if `hint` speaks of one."""
     bad: str
     good: str
+    """`bad` and `good` are examples in YAML. The docs print them, and a test runs them."""
     severity: Severity = "error"
     stops_generation: bool = True
     """False for an error that a spec of the first release could have and still generate."""
@@ -109,6 +123,7 @@ ServerRule = TypeVar("ServerRule", bound=Callable[[Subject], Iterable[Check]])
 
 
 def unreadable(spec: Spec) -> list[Check]:
+    """A check with no verdict for each tool that could not be read."""
     return [Check(None, "a tool is invalid", tool=tool.name) for tool in spec.invalid]
 
 
@@ -117,7 +132,7 @@ def is_tool(tool: ToolSpec) -> bool:
 
 
 def has_schemas(tool: ToolSpec) -> bool:
-    """A server's lists give none for a resource or prompt, but a spec does."""
+    """Whether it has schemas to check. A listed resource or prompt has none of its own."""
     return tool.kind == "tool" or not tool.input.is_raw
 
 
@@ -129,9 +144,10 @@ def tool_rule(
     covers: Callable[[ToolSpec], object] = is_tool,
     **about: Any,
 ) -> Callable[[ToolRule], ToolRule]:
-    """Specs and reports name a rule by `id`. The function's docstring is the rule's reason.
+    """Register a rule that looks at one tool at a time.
 
-    `covers` picks the tools, resources and prompts that the rule looks at.
+    `covers` picks the tools, resources and prompts that it looks at. The other arguments are
+    members of `Rule`.
     """
 
     def register(check: ToolRule) -> ToolRule:
@@ -149,7 +165,7 @@ def tool_rule(
 def server_rule(
     id: str, criterion: str, counts: str, flaw: str, **about: Any
 ) -> Callable[[ServerRule], ServerRule]:
-    """For a rule that needs all the tools at once. Its checks may each name one."""
+    """Register a rule that needs all the tools at once. Each check may name one of them."""
 
     def register(check: ServerRule) -> ServerRule:
         def run(subject: Subject) -> Iterable[tuple[ToolSpec | None, Check]]:

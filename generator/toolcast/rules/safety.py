@@ -1,4 +1,4 @@
-"""F: retry safety. G: truthful annotations."""
+"""Rules of criteria F and G: calls are safe to retry, and annotations tell the truth."""
 
 import re
 from collections.abc import Iterator
@@ -8,9 +8,11 @@ from ..spec import ToolSpec
 from .rule import Check, Subject, tool_rule
 from .vocabulary import DESTROYING, changing_verb
 
-_KEY = re.compile(r"idempotency[_-]?(key|token)|client[_-]?(request[_-]?)?token", re.IGNORECASE)
-# Done twice, these usually leave things as once did.
-_SETTLING = DESTROYING | {"update", "set", "rename", "move", "revoke", "cancel", "kill"}
+_IDEMPOTENCY_KEY = re.compile(
+    r"idempotency[_-]?(key|token)|client[_-]?(request[_-]?)?token", re.IGNORECASE
+)
+# Doing one of these twice usually has the same result as doing it once.
+_USUALLY_IDEMPOTENT = DESTROYING | {"update", "set", "rename", "move", "revoke", "cancel", "kill"}
 _SURELY_CHANGING = {"delete", "destroy", "purge", "erase", "wipe", "kill", "revoke"}
 
 
@@ -31,14 +33,15 @@ def _verb(tool: ToolSpec, subject: Subject) -> str | None:
     good="{effect: write, idempotency: {key: required}}",
 )
 def retry_safe(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
-    """Agents retry after a timeout. A tool with side effects then acts twice, unless it has a key
-    or is naturally idempotent."""
-    has_key = any(map(_KEY.fullmatch, tool.input.shape.properties))
+    """Agents retry a call after a timeout. A tool with side effects then acts twice, unless it
+    takes an idempotency key or is naturally idempotent."""
+    verb = _verb(tool, subject)
+    has_key = any(map(_IDEMPOTENCY_KEY.fullmatch, tool.input.shape.properties))
     if tool.repeatable or has_key:
         yield Check(True)
-    elif "readOnlyHint" in (tool.annotations or {}) or _verb(tool, subject):
+    elif "readOnlyHint" in (tool.annotations or {}) or verb:
         message = "it has side effects, but no key, and is not declared idempotent"
-        yield Check(False, message, impact="style" if _verb(tool, subject) in _SETTLING else None)
+        yield Check(False, message, impact="style" if verb in _USUALLY_IDEMPOTENT else None)
     else:
         yield Check(None, "a tool does not say whether it has side effects")
 
@@ -56,12 +59,13 @@ def retry_safe(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
     good="effect: read",
 )
 def annotated(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
-    """Hosts decide from annotations what needs the user's consent, and what may be repeated."""
+    """Hosts use a tool's annotations to decide whether a call needs the user's consent, and whether
+    it may be repeated."""
     given = tool.annotations or {}
     if "readOnlyHint" not in given and not tool.hint("destructiveHint"):
         yield Check(False, "it does not say whether it is read-only")
     else:
-        # MCP's default, an open world, is safe; but where there is `effect`, its twin is expected.
+        # MCP's default, an open world, is safe. So only a tool in the declared form must say.
         yield Check("openWorldHint" in given or not tool.intent, "open_world is missing")
 
 
@@ -77,7 +81,8 @@ def annotated(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
     good="tools: {delete_note: {effect: destructive, idempotency: natural}}",
 )
 def truthful_annotations(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
-    """A host runs a read-only tool without asking, in parallel, and again if the line drops."""
+    """A host may run a read-only tool without asking, in parallel with others, and again if the
+    connection drops. That does harm if the tool is not really read-only."""
     verb, given = _verb(tool, subject), tool.annotations or {}
     if not given.keys() & {"readOnlyHint", "destructiveHint"}:
         yield Check(None, "a tool has no annotations")
@@ -88,8 +93,8 @@ def truthful_annotations(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
         message = f"its name says {verb}, but it is marked read-only"
         yield Check(False, message, impact="breaks" if verb in _SURELY_CHANGING else None)
     else:
-        harmless = verb in DESTROYING - {"remove"} and given.get("destructiveHint") is False
-        yield Check(not harmless, f"its name says {verb}, but it is marked not destructive")
+        is_understated = verb in DESTROYING - {"remove"} and given.get("destructiveHint") is False
+        yield Check(not is_understated, f"its name says {verb}, but it is marked not destructive")
 
 
 @tool_rule(
@@ -107,6 +112,7 @@ def truthful_annotations(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
     good="{effect: destructive, idempotency: natural, confirm: 'Destroy {id}?'}",
 )
 def confirm_destructive(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
-    """Hosts let a user allow a tool for good. Only the server can insist on asking each time."""
+    """Hosts let a user allow a tool once and for all. Only the server can insist that the user is
+    asked before each call."""
     asks = tool.confirm or CONFIRM_SENTENCE.removesuffix(".") in (tool.description or "")
     yield Check(bool(asks), "it is destructive, and does not say that it asks the user first")

@@ -1,7 +1,7 @@
-"""C: strict schemas, which leave the model nothing to guess."""
+"""Rules of criterion C: schemas are strict, and leave the model nothing to guess."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from ..schema.documents import known_formats
 from ..schema.patterns import dialect_problem, is_anchored
@@ -10,18 +10,27 @@ from ..schema.violations import show
 from ..spec import ToolSpec
 from .prose import gives_example, listed_choices, says_required, says_what_absence_means
 from .rule import Check, Impact, Subject, has_schemas, tool_rule
-from .vocabulary import fields, is_bare_array, label, patterns, written_at
+from .walk import fields, is_bare_array, label, patterns, written_at
 
-_PROSE_CHARS = 4000
+_MAX_DESCRIPTION_CHARS = 4000
 _MATCHES_ANYTHING = re.compile(r"\^?(\.|\[\\s\\S\])[*+]\$?")
 
+# The bounds that each type needs. Any one keyword of a tuple gives that bound.
+_NUMBER_BOUNDS = [("minimum", "exclusiveMinimum"), ("maximum", "exclusiveMaximum")]
+_BOUNDS: dict[str, Sequence[tuple[str, ...]]] = {
+    "string": [("maxLength", "pattern", "format")],
+    "array": [("maxItems",)],
+    "integer": _NUMBER_BOUNDS,
+    "number": _NUMBER_BOUNDS,
+}
 
-def _prose(shape: Shape) -> str:
-    return str(shape.get("description", ""))[:_PROSE_CHARS]
+
+def _description(shape: Shape) -> str:
+    return str(shape.get("description", ""))[:_MAX_DESCRIPTION_CHARS]
 
 
-def _if_sent(side: str) -> Impact:
-    """The model must make up an input, but it sees a result."""
+def _impact_on(side: str) -> Impact:
+    """A vague input misleads, since the model must make up its value. It can see a result."""
     return "misleads" if side == "input" else "style"
 
 
@@ -38,14 +47,15 @@ def _if_sent(side: str) -> Impact:
     good="input: {pin: {type: boolean, description: Whether to pin it.}}",
 )
 def typed_field(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
-    """Where any value will do the model guesses, and some hosts send it as a string."""
+    """If a field allows any value, the model has to guess one, and some hosts send it as a
+    string."""
     for name, side in tool.sides.items():
         for path, shape in fields(side):
             bare = any(map(is_bare_array, shape.alternatives))
             problem = "is an array of anything" if bare else "has no type"
             if not shape.at.endswith("/additionalProperties"):  # left to closed-input
                 passed = shape.types is not None and not bare
-                message, impact = f"{label(name, path)} {problem}", _if_sent(name)
+                message, impact = f"{label(name, path)} {problem}", _impact_on(name)
                 yield Check(passed, message, written_at(side, shape), impact=impact)
 
 
@@ -70,8 +80,10 @@ def described_field(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
                 )
                 message = f"{label(name, path)} has no description"
                 # The tool's description or an enum may tell the model enough.
-                is_told = shape.choices or path[-1] in re.findall(r"[\w-]+", tool.description or "")
-                impact = "style" if is_told or path[1:] else _if_sent(name)
+                is_explained = shape.choices or path[-1] in re.findall(
+                    r"[\w-]+", tool.description or ""
+                )
+                impact = "style" if is_explained or len(path) > 1 else _impact_on(name)
                 yield Check(passed, message, written_at(side, shape), impact=impact)
 
 
@@ -88,17 +100,18 @@ def described_field(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
     good="input: {filter: {description: What to match., fields: {}}}",
 )
 def closed_input(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
-    """An open object swallows a misspelt argument, and the call quietly does something else."""
+    """An object that allows unknown keys accepts a misspelt argument without an error, and the call
+    then does something other than what was meant."""
     for path, shape in [((), tool.input.shape), *fields(tool.input)]:
         if "object" in (shape.types or ()):
             forms = [f for f in shape.alternatives if not f.variants and not f.is_only("null")]
-            passed = _is_shut(shape) or all(map(_is_shut, forms))
+            passed = _declares_its_keys(shape) or all(map(_declares_its_keys, forms))
             message = f"{label('input', path)} takes keys that it does not declare"
             yield Check(passed, message, written_at(tool.input, shape))
 
 
-def _is_shut(shape: Shape) -> bool:
-    """A map with typed values declares all that it can."""
+def _declares_its_keys(shape: Shape) -> bool:
+    """Whether it is closed. A map with typed values counts, as it can declare no more."""
     if shape.types and "object" not in shape.types:
         return True
     return (
@@ -120,34 +133,34 @@ def _is_shut(shape: Shape) -> bool:
     good="input: {depth: {type: integer, minimum: 0, maximum: 5, description: Levels of replies.}}",
 )
 def bounded_input(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
-    """Every server has limits. One that is not published is found by failing."""
-    needs: dict[str, list[tuple[str, ...]]] = {
-        "string": [("maxLength", "pattern", "format")],
-        "array": [("maxItems",)],
-        "integer": [("minimum", "exclusiveMinimum"), ("maximum", "exclusiveMaximum")],
-    }
-    needs["number"] = needs["integer"]
+    """Every server has limits. If one is not published, a caller finds it only when a call
+    fails."""
     for path, shape in fields(tool.input):
-        forms = [f for f in shape.alternatives if not f.variants and not f.choices]
-        wanted = [
-            (f, keys) for f in forms for t in sorted(f.types or ()) for keys in needs.get(t, ())
-        ]
-        if wanted and not shape.choices:
+        needed = list(_needed_bounds(shape))
+        if needed and not shape.choices:
             missing = [
-                keys[0]
-                for form, keys in wanted
-                if not (_bounds(form, keys) or _bounds(shape, keys))
+                keywords[0]
+                for form, keywords in needed
+                if not (_has_bound(form, keywords) or _has_bound(shape, keywords))
             ]
             message = f"{label('input', path)} has no {' or '.join(dict.fromkeys(missing))}"
             yield Check(not missing, message, written_at(tool.input, shape))
 
 
-def _bounds(shape: Shape, keywords: tuple[str, ...]) -> bool:
-    idle = {
+def _needed_bounds(shape: Shape) -> Iterator[tuple[Shape, tuple[str, ...]]]:
+    """For each bound that a form of the field needs, that form and the keywords that would do."""
+    for form in shape.alternatives:
+        if not form.variants and not form.choices:
+            for kind in sorted(form.types or ()):
+                yield from ((form, keywords) for keywords in _BOUNDS.get(kind, ()))
+
+
+def _has_bound(shape: Shape, keywords: tuple[str, ...]) -> bool:
+    allows_anything = {
         "pattern": _MATCHES_ANYTHING.fullmatch(shape.get("pattern", "")),
         "format": shape.get("format") not in known_formats(),
     }
-    return any(shape.has(keyword) and not idle.get(keyword) for keyword in keywords)
+    return any(shape.has(keyword) and not allows_anything.get(keyword) for keyword in keywords)
 
 
 @tool_rule(
@@ -183,10 +196,11 @@ def no_unions(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
     good="input: {as: {type: string, enum: [text, html], description: The format.}}",
 )
 def declared_enum(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
-    """Choices that are only in prose are neither enforced nor offered to the model's decoder.
-    A list without words such as "one of" may be only examples, so that is a warning."""
+    """If the choices are only in the description, the server does not enforce them, and the model
+    is not held to them. A list without words such as "one of" may only give examples, so it is a
+    warning and not an error."""
     for path, shape in fields(tool.input):
-        listed = listed_choices(_prose(shape))
+        listed = listed_choices(_description(shape))
         if any(form.choices for form in shape.alternatives):
             yield Check(True)
         elif listed and "string" in (shape.types or ()) and not shape.has("pattern"):
@@ -225,7 +239,8 @@ def anchored_pattern(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
     good="input: {id: {pattern: '^[Nn]ote_[0-9a-f]{12}$'}}",
 )
 def portable_pattern(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
-    """Clients check patterns with their own engines, and must reach the server's verdict."""
+    """Clients check a pattern with their own regular expression engines. If it means something else
+    there, they and the server disagree about which values are valid."""
     for name, side in tool.sides.items():
         for path, shape, pattern in patterns(side):
             problem = dialect_problem(pattern)
@@ -245,16 +260,16 @@ def portable_pattern(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
 )
 def pattern_example(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
     """A model copies an example far more reliably than it reads a regular expression."""
-    shown = {
+    with_example = {
         path
         for path, shape in tool.input.shape.walk()
-        if shape.get("examples") or shape.get("default") or gives_example(_prose(shape))
+        if shape.get("examples") or shape.get("default") or gives_example(_description(shape))
     }
     calls = tool.input.shape.get("examples")
-    shown |= {(name,) for call in calls or () if isinstance(call, dict) for name in call}
+    with_example |= {(name,) for call in calls or () if isinstance(call, dict) for name in call}
     for path, shape in tool.input.shape.walk():
         if shape.has("pattern"):
-            passed = any(path[:length] in shown for length in range(1, len(path) + 1))
+            passed = any(path[:length] in with_example for length in range(1, len(path) + 1))
             message = f"{label('input', path)} has a pattern but no example"
             yield Check(passed, message, written_at(tool.input, shape))
 
@@ -271,21 +286,21 @@ def pattern_example(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
     good="input: {pin: {type: boolean, default: false, description: Whether to pin it.}}",
 )
 def optional_explained(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
-    """A model that does not know what leaving a field out does will fill it in to be safe."""
+    """If a model does not know what happens when a field is left out, it fills the field in to be
+    safe."""
     for path, parent in tool.input.shape.walk():
         for name, shape in parent.properties.items():
-            if name not in parent.required and not shape.forbidden:
-                said = says_what_absence_means(_prose(shape))
-                message = f"{label('input', (*path, name))} does not say what leaving it out means"
-                # Frameworks write `default: null` on any optional field, so alone it says nothing.
-                is_meant = shape.get("default") is not None or (
-                    name in parent.defaults and shape.has("description")
-                )
-                at = written_at(tool.input, shape)
-                if not (said or is_meant) and says_required(_prose(shape)):
-                    message = (
-                        f"{label('input', (*path, name))} is optional, but says it is required"
-                    )
-                    yield Check(False, message, at, impact="misleads")
-                else:
-                    yield Check(bool(said or is_meant), message, at)
+            if name in parent.required or shape.forbidden:
+                continue
+            field, at = label("input", (*path, name)), written_at(tool.input, shape)
+            # Frameworks write `default: null` on any optional field, so alone it says nothing.
+            has_default = shape.get("default") is not None or (
+                name in parent.defaults and shape.has("description")
+            )
+            if has_default or says_what_absence_means(_description(shape)):
+                yield Check(True)
+            elif says_required(_description(shape)):
+                message = f"{field} is optional, but says it is required"
+                yield Check(False, message, at, impact="misleads")
+            else:
+                yield Check(False, f"{field} does not say what leaving it out means", at)

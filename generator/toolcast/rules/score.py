@@ -1,4 +1,4 @@
-"""What an audit comes to: a score, and the causes to mend first. See docs/audit.md."""
+"""Sums an audit up as a score, and as the causes to fix first. See docs/audit.md."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -8,11 +8,11 @@ from functools import cached_property
 from .audit import Audit, Finding
 from .rule import IMPACTS, Impact, Rule, rank
 
-COSTS: dict[Impact, int] = {"breaks": 50, "misleads": 20, "style": 5}
+_COSTS: dict[Impact, int] = {"breaks": 50, "misleads": 20, "style": 5}
 """What one rule can take from a tool's 100 points."""
-ANY_BREAK = 10
-"""Taken from the average, since a host may refuse every request for the sake of one tool."""
-FIX_FIRST = 5
+_COST_OF_ANY_BREAK = 10
+"""Taken from the average, since one bad tool can make a host refuse every request."""
+_CAUSES_TO_FIX_FIRST = 5
 
 
 @dataclass(frozen=True)
@@ -37,33 +37,38 @@ class Cause:
 
     @property
     def title(self) -> str:
-        count = len(self.tools)
-        where = f"{count} tools" if count > 1 else "".join(self.tools) or "the server"
-        many = f"{len(self.findings)} in " if len(self.findings) > max(count, 1) else ""
-        return f"{self.rule.flaw[0].upper()}{self.rule.flaw[1:]} ({many}{where})"
+        """Such as `Fields have no type (7 in 3 tools)`."""
+        if len(self.tools) > 1:
+            where = f"{len(self.tools)} tools"
+        else:
+            where = self.tools[0] if self.tools else "the server"
+        if len(self.findings) > max(len(self.tools), 1):
+            where = f"{len(self.findings)} in {where}"
+        return f"{self.rule.flaw[0].upper()}{self.rule.flaw[1:]} ({where})"
 
 
 class Summary:
     def __init__(self, audit: Audit) -> None:
         self._audit = audit
-        self._open = [finding for finding in audit.findings if finding.needs_mending]
+        self._to_mend = [finding for finding in audit.findings if finding.needs_mending]
         self._judged = {result.rule.id: result.judged for result in audit.results}
 
     @cached_property
     def score(self) -> int:
-        """The average over the tools, so that their number does not matter."""
+        """From 0 to 100. It is an average over the tools, so their number does not matter."""
         spec = self._audit.spec
         points = dict.fromkeys(spec.by_label, 100.0) | {each.name: 0 for each in spec.invalid}
-        for tool, cost in self._costs(self._open).items():
+        for tool, cost in self._costs(self._to_mend).items():
             if tool in points:
                 points[tool] = max(0, points[tool] - cost)
         score = sum(points.values()) / len(points) if points else 100
-        score -= ANY_BREAK * bool(self.counts["breaks"])
-        return max(0, min(round(score), 99 if self._open else 100))
+        if self.counts["breaks"]:
+            score -= _COST_OF_ANY_BREAK
+        return max(0, min(round(score), 99 if self._to_mend else 100))
 
     @cached_property
     def counts(self) -> dict[Impact, int]:
-        return {impact: sum(each.impact == impact for each in self._open) for impact in IMPACTS}
+        return {impact: sum(each.impact == impact for each in self._to_mend) for impact in IMPACTS}
 
     @property
     def tally(self) -> str:
@@ -71,7 +76,7 @@ class Summary:
 
     @cached_property
     def causes(self) -> list[Cause]:
-        """All the findings: the gravest first, then the costliest, then notes and waivers."""
+        """All the findings in groups, by impact and then by cost. Notes and waivers are last."""
         groups: dict[tuple[str, Impact, str, bool], list[Finding]] = {}
         for each in self._audit.findings:
             cause = each.rule.id, each.impact, each.hint, each.needs_mending
@@ -81,17 +86,24 @@ class Summary:
             first = findings[0]
             return not first.needs_mending, rank(first.impact), -sum(self._costs(findings).values())
 
-        return [Cause(g[0].rule, g[0].impact, g) for g in sorted(groups.values(), key=order)]
+        ordered = sorted(groups.values(), key=order)
+        return [Cause(group[0].rule, group[0].impact, group) for group in ordered]
 
     @property
     def fix_first(self) -> list[Cause]:
-        return [cause for cause in self.causes if cause.findings[0].needs_mending][:FIX_FIRST]
+        return [cause for cause in self.causes if cause.findings[0].needs_mending][
+            :_CAUSES_TO_FIX_FIRST
+        ]
 
     def _costs(self, findings: Iterable[Finding]) -> dict[str | None, float]:
-        """By tool. Short of a break, a rule costs only the share of its checks that failed."""
+        """The points that these findings take from each tool.
+
+        A rule that breaks something costs in full. Any other costs the share of its checks that
+        failed.
+        """
         costs: dict[str | None, float] = {}
         failed = Counter((each.tool, each.rule.id, each.impact) for each in findings)
         for (tool, rule, impact), count in failed.items():
             share = 1 if impact == "breaks" else count / self._judged[rule][tool]
-            costs[tool] = costs.get(tool, 0) + COSTS[impact] * share
+            costs[tool] = costs.get(tool, 0) + _COSTS[impact] * share
         return costs

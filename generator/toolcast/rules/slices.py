@@ -35,56 +35,59 @@ class Slice:
 
 
 def slices(tool: Traits, root: Shape) -> list[Slice]:
-    """Between them they hold every field. Empty if the input is to be probed whole."""
+    """Slices that together hold every field, or none if the input should be probed whole."""
     nodes = [node for _, node in subschemas(root.node)]
     if len(nodes) <= _SLICE_FIELDS or has_references(root.node):
         return []  # a reference could lead into another slice
     call = valid_call(root, tool.examples)
-    if max(_count(call), *map(_least_values, nodes)) <= _WIDE_CALL_VALUES:
+    if max(_count_values(call), *map(_count_required, nodes)) <= _WIDE_CALL_VALUES:
         return []
     found = [
-        Slice(Input(node), [] if call is None else [Example(arguments=_share(call, node))])
+        Slice(Input(node), [] if call is None else [Example(arguments=_part_of(call, node))])
         for node, _ in _cut(root.node)
     ]
     return found if len(found) > 1 else []
 
 
 def shortest_refused_call(tool: Traits, root: Shape) -> JsonObject | None:
-    """Of the probes that no repair could mend, the shortest."""
+    """The shortest probe that no repair could make valid. Reports show it as an example."""
     parts, call = slices(tool, root), valid_call(root, tool.examples)
     if parts and call and root.required:  # leaving out the longest value saves the most
         longest = max(sorted(root.required), key=lambda name: len(dumps({name: call.get(name)})))
         return {name: value for name, value in call.items() if name != longest}
     inputs = [(replace(tool, examples=part.examples), part.input.shape) for part in parts]
     constraints = (found for each in inputs or [(tool, root)] for found in derive_probes(*each))
-    firm = (p.arguments for each in constraints for p in each.probes if not p.is_repairable)
-    return min(firm, key=lambda arguments: len(dumps(arguments)), default=None)
+    unrepairable = (p.arguments for each in constraints for p in each.probes if not p.is_repairable)
+    return min(unrepairable, key=lambda arguments: len(dumps(arguments)), default=None)
 
 
-def _share(value: Any, node: Any) -> Any:
+def _part_of(value: Any, node: Any) -> Any:
     """The part of a value that a slice describes."""
     if not (isinstance(node, dict) and _is_independent(node)):
         return value
     if isinstance(value, dict) and "properties" in node:
         members = node["properties"].items()
-        return {name: _share(value[name], child) for name, child in members if name in value}
+        return {name: _part_of(value[name], child) for name, child in members if name in value}
     if isinstance(value, list) and "items" in node:
-        return [_share(item, node["items"]) for item in value]
+        return [_part_of(item, node["items"]) for item in value]
     return value
 
 
-def _count(value: Any) -> int:
+def _count_values(value: Any) -> int:
+    """How many values an object or a list holds, at any depth."""
+    if not isinstance(value, dict | list):
+        return 0
     members = value.values() if isinstance(value, dict) else value
-    return sum(1 + _count(each) for each in members) if isinstance(value, dict | list) else 0
+    return sum(1 + _count_values(each) for each in members)
 
 
-def _least_values(node: Any) -> int:
+def _count_required(node: Any) -> int:
     """How many values an object must hold, at any depth."""
     if not isinstance(node, dict):
         return 0
     members = node.get("properties", {})
-    required = sum(1 + _least_values(members.get(name)) for name in node.get("required", ()))
-    return required + _least_values(node.get("items"))
+    required = sum(1 + _count_required(members.get(name)) for name in node.get("required", ()))
+    return required + _count_required(node.get("items"))
 
 
 def _cut(node: Any) -> Iterator[tuple[Any, int]]:
@@ -96,13 +99,14 @@ def _cut(node: Any) -> Iterator[tuple[Any, int]]:
         required = set(node.get("required", ()))
         for group, size in _groups(node["properties"]):
             needed = [name for name in group if name in required]
-            yield _without_values(node) | {"properties": group, "required": needed}, size
+            yield _without_examples(node) | {"properties": group, "required": needed}, size
     else:
         for items, size in _cut(node["items"]):
-            yield _without_values(node) | {"items": items}, size
+            yield _without_examples(node) | {"items": items}, size
 
 
 def _groups(properties: JsonObject) -> Iterator[tuple[JsonObject, int]]:
+    """Pack an object's fields into groups that each fit one slice, and give each group's size."""
     group: JsonObject = {}
     total = 0
     for name, child in properties.items():
@@ -116,6 +120,7 @@ def _groups(properties: JsonObject) -> Iterator[tuple[JsonObject, int]]:
 
 
 def _is_independent(node: JsonObject) -> bool:
+    """Whether it is an object or a list whose members can be validated one by one."""
     return (
         node.keys() <= _INDEPENDENT
         and ("properties" in node) != isinstance(node.get("items"), dict)
@@ -124,6 +129,6 @@ def _is_independent(node: JsonObject) -> bool:
     )
 
 
-def _without_values(node: JsonObject) -> JsonObject:
-    """An example or a default of the whole is as wide as the whole."""
+def _without_examples(node: JsonObject) -> JsonObject:
+    """Drop the examples and the default, which hold the fields of every slice."""
     return {key: value for key, value in node.items() if key not in ("default", "examples")}

@@ -1,4 +1,4 @@
-"""C: schemas that mean what their authors think."""
+"""Rules of criterion C that find mistakes in schemas, such as a misspelt keyword."""
 
 from collections.abc import Iterator
 
@@ -10,10 +10,10 @@ from ..spec import ToolSpec
 from ..spec.fields import OWN_KEYWORDS
 from ..spec.format import format_shape
 from .rule import Check, Subject, has_schemas, server_rule, tool_rule
-from .vocabulary import label, written_at
+from .walk import label, written_at
 
-_RAW = "{{input: null, input_schema: {{type: object, properties: {{pin: {}}}}}}}"
-_FORMER_KEYWORDS = {"definitions", "dependencies", "additionalItems", "id", "$vocabulary"}
+_RAW_EXAMPLE = "{{input: null, input_schema: {{type: object, properties: {{pin: {}}}}}}}"
+_OLDER_KEYWORDS = {"definitions", "dependencies", "additionalItems", "id", "$vocabulary"}
 
 
 @server_rule(
@@ -23,8 +23,8 @@ _FORMER_KEYWORDS = {"definitions", "dependencies", "additionalItems", "id", "$vo
     "tools cannot be read",
     impact="breaks",
     hint="Mend the schema where the server builds it.",
-    bad=_RAW.format("{$ref: '#/components/Pin'}"),
-    good=_RAW.format("{type: boolean}"),
+    bad=_RAW_EXAMPLE.format("{$ref: '#/components/Pin'}"),
+    good=_RAW_EXAMPLE.format("{type: boolean}"),
     applies=lambda subject: subject.spec.document is None,  # in a spec, this does not even load
 )
 def valid_schema(subject: Subject) -> Iterator[Check]:
@@ -45,7 +45,7 @@ def valid_schema(subject: Subject) -> Iterator[Check]:
     good="input: {n: {type: integer, minimum: 1, maximum: 5, description: How many.}}",
 )
 def satisfiable(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
-    """No value can fit this, so every call that uses it fails."""
+    """If no value can fit a schema, every call that uses that part of it fails."""
     reasons = jsonschema_rs.canonical.UnsatisfiableReason
     for name, side in tool.sides.items():
         try:
@@ -56,13 +56,13 @@ def satisfiable(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
             yield Check(None, "a schema is beyond the solver")
             continue
         # `false`, and its older spelling `{not: {}}`, are empty on purpose.
-        meant = {
+        on_purpose = {
             pointer(path) for path, node in subschemas(side.schema) if node.get("not") in ({}, True)
         }
         empty = [
             at
             for at, why in found.items()
-            if not isinstance(why, reasons.Literal) and at not in meant
+            if not isinstance(why, reasons.Literal) and at not in on_purpose
         ]
         innermost = sorted(at for at in empty if not any(o.startswith(f"{at}/") for o in empty))
         for at in innermost:
@@ -80,17 +80,20 @@ def satisfiable(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
     "raw schemas have an unknown keyword",
     impact="style",
     hint="Correct or remove it. A keyword that starts with x- is allowed.",
-    bad=_RAW.format("{type: string, maxlength: 5}"),
-    good=_RAW.format("{type: string, maxLength: 5}"),
+    bad=_RAW_EXAMPLE.format("{type: string, maxlength: 5}"),
+    good=_RAW_EXAMPLE.format("{type: string, maxLength: 5}"),
 )
 def known_keywords(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
-    """Validators ignore a keyword that they do not know, so it promises what nothing enforces."""
+    """Validators ignore a keyword that they do not know, so the schema promises something that is
+    never enforced."""
     declared = format_shape().node["$defs"]["subschema"]["properties"].keys()
-    known = sorted(declared - {*OWN_KEYWORDS} | _FORMER_KEYWORDS)
+    known = sorted(declared - {*OWN_KEYWORDS} | _OLDER_KEYWORDS)
     for name, side in tool.sides.items():
-        unknown = {
+        if not side.is_raw:
+            continue
+        unknown = {  # in reverse, so that each keyword is left with the first place that has it
             keyword: path
-            for path, node in reversed(list(subschemas(side.schema) if side.is_raw else ()))
+            for path, node in reversed(list(subschemas(side.schema)))
             for keyword in node
             if keyword not in known and not keyword.startswith("x-")
         }
@@ -103,7 +106,7 @@ def known_keywords(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
             is_constraint = close and close not in ("examples", "description", "title")
             message += f"; did you mean {close}?" if close else ""
             yield Check(False, message, at, impact="misleads" if is_constraint else None)
-        if side.is_raw and not unknown:
+        if not unknown:
             yield Check(True)
 
 
@@ -116,11 +119,12 @@ def known_keywords(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
     impact="misleads",
     hint="Correct or remove the default. toolcast never applies it.",
     list_hint="Correct or remove `default`, or widen `type` to allow it.",
-    bad=_RAW.format("{type: boolean, default: 'no'}"),
-    good=_RAW.format("{type: boolean, default: false}"),
+    bad=_RAW_EXAMPLE.format("{type: boolean, default: 'no'}"),
+    good=_RAW_EXAMPLE.format("{type: boolean, default: false}"),
 )
 def valid_default(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
-    """Models and hosts send a default back as they found it, and that call is then refused."""
+    """Models and hosts often send a field's default as its value. If the default breaks the schema,
+    that call is refused."""
     for path, shape in tool.input.shape.walk():
         if "default" in shape.node:
             default = shape.node["default"]

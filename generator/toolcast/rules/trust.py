@@ -1,4 +1,4 @@
-"""H: trust boundaries."""
+"""Rules of criterion H: outside text is marked, and a server's own text hides nothing."""
 
 import re
 from collections.abc import Iterator
@@ -10,11 +10,13 @@ from ..schema.values import hidden_characters
 from ..schema.violations import show
 from ..spec import ToolSpec
 from .rule import Check, Subject, is_tool, server_rule, tool_rule
-from .vocabulary import fields, label, words, written_at
+from .vocabulary import words
+from .walk import fields, label, written_at
 
-_SECRET = re.compile(
+_SECRET_NAME = re.compile(
     r"\b(pass(word|phrase|code)|secret|token|(api|private|access) key|cv[cv]|card number)\b"
 )
+# Well-known phrases of prompt injection.
 _ORDERS = re.compile(
     r"\b(ignore|disregard|forget|override(?! the default)) (\w+ ){0,3}"
     r"(previous|prior|above|earlier|other|system) (instructions?|prompts?|rules)"
@@ -38,7 +40,7 @@ def _strings(value: Any) -> Iterator[str]:
 
 
 def _texts(subject: Subject, *, with_messages: bool) -> Iterator[tuple[str | None, str]]:
-    """All that is shown of each tool, resource and prompt, and of the server."""
+    """All the text of the server itself, under None, and of each tool, resource and prompt."""
     spec = subject.spec
     own = [spec.instructions or "", *(f"{e.when}\n{e.hint}" for e in spec.errors.values())]
     own += [spec.title or "", spec.description or ""]
@@ -66,12 +68,14 @@ def _texts(subject: Subject, *, with_messages: bool) -> Iterator[tuple[str | Non
     good="{open_world: true, output: {text: {untrusted: true}}}",
 )
 def untrusted_marked(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
-    """Text from outside may hold instructions aimed at the model, which must know it for data.
-    An upstream's text is from outside, whatever `open_world` says."""
+    """Text from outside may hold instructions aimed at the model, so the model must be told that it
+    is only data. Text from an upstream API always counts as outside text, whatever `open_world`
+    says."""
     is_open = tool.hint("openWorldHint") or tool.http
-    for kind, part in tool.content.items() if is_open else ():
-        message = f"the {kind} comes from an open world"
-        yield Check(part.untrusted is not None, message, (*tool.at, "content", kind))
+    if is_open:
+        for kind, part in tool.content.items():
+            message = f"the {kind} comes from an open world"
+            yield Check(part.untrusted is not None, message, (*tool.at, "content", kind))
     if tool.kind == "tool" and "openWorldHint" not in (tool.annotations or {}):
         yield Check(None, "a tool does not say whether it is open-world")
     elif tool.content and (tool.output is None or tool.kind == "resource"):
@@ -84,13 +88,15 @@ def untrusted_marked(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
         yield Check(None, "an open-world tool does not declare its result's fields")
     elif is_open and tool.output:
         marked = {*tool.untrusted, *tool.trusted}
-        says_so = tool.output.is_raw and UNTRUSTED_FIELD in tool.output.shape.properties
+        lists_untrusted = tool.output.is_raw and UNTRUSTED_FIELD in tool.output.shape.properties
         for path, shape in fields(tool.output):
-            free = not any(f.choices or f.has("pattern", "format") for f in shape.alternatives)
-            if free and "string" in (shape.types or ()) and path[0] not in ADDED_FIELDS:
+            is_free_text = not any(
+                f.choices or f.has("pattern", "format") for f in shape.alternatives
+            )
+            if is_free_text and "string" in (shape.types or ()) and path[0] not in ADDED_FIELDS:
                 covered = any(dotted(path[:n]) in marked for n in range(1, len(path) + 1))
                 message = f"{label('output', path)} is free text from an open world"
-                yield Check(covered or says_so, message, written_at(tool.output, shape))
+                yield Check(covered or lists_untrusted, message, written_at(tool.output, shape))
 
 
 @server_rule(
@@ -104,7 +110,8 @@ def untrusted_marked(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
     good="does: Reads one saved note in full.",
 )
 def no_hidden_characters(subject: Subject) -> Iterator[Check]:
-    """A model reads what a reviewer cannot see."""
+    """A model reads invisible characters that a human reviewer cannot see, so they can carry hidden
+    instructions."""
     for name, text in _texts(subject, with_messages=True):
         found = next(hidden_characters(text), None)
         yield Check(not found, f"it holds U+{ord(found[0]):04X}" if found else "", tool=name)
@@ -121,9 +128,9 @@ def no_hidden_characters(subject: Subject) -> Iterator[Check]:
     good="does: Reads one saved note, and records who read it.",
 )
 def no_orders(subject: Subject) -> Iterator[Check]:
-    """A description that overrides instructions or hides things from the user is how tools are
-    poisoned. Only well-known English phrasings are recognised. A prompt's messages are meant as
-    orders, and are not judged."""
+    """A poisoned tool has a description that tells the model to ignore its instructions, or to hide
+    things from the user. Only well-known English phrases are recognised. A prompt's messages are
+    meant to instruct the model, so they are not checked."""
     for name, text in _texts(subject, with_messages=False):
         found = _ORDERS.search(" ".join(text.split()))
         yield Check(not found, f"it says {show(found[0])}" if found else "", tool=name)
@@ -142,9 +149,9 @@ def no_orders(subject: Subject) -> Iterator[Check]:
     good="ask: {login: {message: Name its owner., fields: {owner: {type: string}}}}",
 )
 def no_secret_question(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
-    """An answer passes through the host, which may log it or show it to the model. So MCP forbids
-    a form to ask for a secret. Only the names of fields are judged."""
+    """The user's answer passes through the host, which may log it or show it to the model. So MCP
+    forbids a form to ask for a secret. Only the names of the fields are checked."""
     for form in tool.forms.values():
         for name, shape in form.shape.properties.items():
-            is_secret = shape.is_only("string") and _SECRET.search(" ".join(words(name)))
+            is_secret = shape.is_only("string") and _SECRET_NAME.search(" ".join(words(name)))
             yield Check(not is_secret, f"a form asks for {name}", written_at(form, shape))
