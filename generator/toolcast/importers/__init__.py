@@ -1,1 +1,1 @@
-"""Writing a first spec from something that already describes a server's tools."""
+"""Writes a spec from an MCP server's lists or an OpenAPI document, and updates it later."""

@@ -1,4 +1,8 @@
-"""Rewriting an imported tool's raw forms as declared ones, where `diff` finds that safe."""
+"""`import --declared`: rewrites raw schemas and annotations as `input`, `output` and `effect`.
+
+A schema is rewritten only if `diff` finds that both forms allow the same values. Otherwise it stays
+raw, with a comment that says why.
+"""
 
 from itertools import chain
 
@@ -8,44 +12,52 @@ from ..spec import InputError, Spec, ToolSpec, parse_spec
 from ..spec.diagnostics import visible
 from ..spec.recursion import recursive_types
 from ..spec.words import snake_case
-from .declared_fields import CannotDeclareError, Converter, Types
+from .declared_fields import CannotDeclareError, Converter, SpecTypes
 from .yaml_text import Commented, dump
 
-_RAW = {"input": "input_schema", "output": "output_schema"}
-_RECURSIVE_TYPES = 2  # with more, comparing the two forms is slow
-_SPARE_CHARS = 1000
+_RAW_KEYS = {"input": "input_schema", "output": "output_schema"}
+_MAX_RECURSIVE_TYPES = 2  # with more, comparing the two forms is slow
+_SPARE_CHARS = 1000  # a declared schema may be twice as long as the raw one, and this much more
 
 
 def with_declared_forms(document: JsonObject, listed: Spec) -> JsonObject:
-    """`document` is the raw import of `listed`."""
-    types = Types()
+    """Rewrite the tools of `document`, which is the raw import of `listed`."""
+    types = SpecTypes()
     tools = {t.name: _tool(t, document["tools"][t.name], listed, types) for t in listed.tools}
-    _share([tool[side] for tool in tools.values() for side in _RAW if side in tool], types)
-    head = {key: document[key] for key in ("format", "server")}
-    return (
-        head | ({"types": types.declared} if types.declared else {}) | document | {"tools": tools}
+    _share_common_fields(
+        [tool[side] for tool in tools.values() for side in _RAW_KEYS if side in tool], types
     )
+    head = {key: document[key] for key in ("format", "server")}
+    if types.declared:
+        head["types"] = types.declared
+    return head | document | {"tools": tools}
 
 
-def _tool(tool: ToolSpec, raw: JsonObject, listed: Spec, types: Types) -> JsonObject:
+def _tool(tool: ToolSpec, raw: JsonObject, listed: Spec, types: SpecTypes) -> JsonObject:
     forms, reasons = dict(raw), {}
     if effect := _effect(tool):
         del forms["annotations"]
         forms |= effect
     for side in tool.sides:
-        schema = forms.pop(_RAW[side])
+        schema = forms.pop(_RAW_KEYS[side])
         try:
             fields = _checked_fields(tool, side, listed, types)
         except CannotDeclareError as error:
-            forms[_RAW[side]] = schema
-            reasons[_RAW[side]] = [f"Left raw: {visible(cut(str(error), 200))}."]
+            forms[_RAW_KEYS[side]] = schema
+            reasons[_RAW_KEYS[side]] = [f"Left raw: {visible(cut(str(error), 200))}."]
         else:
-            forms |= {side: fields} if fields or side == "output" else {}
-    return Commented(({"title": None} if "title" in forms else {}) | forms, reasons)
+            if fields or side == "output":
+                forms[side] = fields
+    if "title" in forms:  # it is written first
+        forms = {"title": forms["title"]} | forms
+    return Commented(forms, reasons)
 
 
 def _effect(tool: ToolSpec) -> JsonObject | None:
-    """The keys that give the same annotations, with MCP's defaults for those left out."""
+    """`effect` and the other keys that give the same annotations, or None if no keys do.
+
+    An annotation that is left out counts as MCP's default for it.
+    """
     hints = tool.annotations or {}
     title = hints.get("title", tool.title)
     is_contradictory = tool.read_only and hints.get("destructiveHint")
@@ -61,14 +73,17 @@ def _effect(tool: ToolSpec) -> JsonObject | None:
     return {key: value for key, value in keys.items() if value is not None}
 
 
-def _checked_fields(tool: ToolSpec, side: str, listed: Spec, types: Types) -> JsonObject:
-    """The fields are loaded and compared alone, so that a strange schema costs only itself."""
+def _checked_fields(tool: ToolSpec, side: str, listed: Spec, types: SpecTypes) -> JsonObject:
+    """Convert one schema to fields, or raise CannotDeclareError.
+
+    They are loaded and compared in a spec of their own, so that a failure affects no other schema.
+    """
     converter = Converter(tool, side, listed.by_name, types)
     try:
         fields = converter.fields()
     except RecursionError:
         raise CannotDeclareError("its references nest too deeply") from None
-    if len(recursive_types(converter.types)) > _RECURSIVE_TYPES:
+    if len(recursive_types(converter.types)) > _MAX_RECURSIVE_TYPES:
         raise CannotDeclareError("too many of its definitions hold one another")
     trial = {"format": 1, "server": {"name": "trial", "version": "1"}, "types": converter.types}
     try:
@@ -80,28 +95,29 @@ def _checked_fields(tool: ToolSpec, side: str, listed: Spec, types: Types) -> Js
     size_before, size = (len(canonical(each.sides[side].schema)) for each in (tool, now))
     if size > 2 * size_before + _SPARE_CHARS:
         raise CannotDeclareError("with its definitions inlined, it would be far longer")
-    both_ways = chain(changes(tool, now), changes(now, tool))
-    for change in (change for change in both_ways if change.blocks):
-        raise CannotDeclareError(f"declared, it would differ: {change.message}")
+    for change in chain(changes(tool, now), changes(now, tool)):
+        if change.blocks:
+            raise CannotDeclareError(f"declared, it would differ: {change.message}")
     types.keep(converter)
     return fields
 
 
-def _share(sides: list[JsonObject], types: Types) -> None:
-    """Make a type of each field that several tools have, with the same name and all else."""
+def _share_common_fields(sides: list[JsonObject], types: SpecTypes) -> None:
+    """Make a named type of each field that several tools have under the same name."""
 
     def content(field: JsonObject) -> JsonObject:
         return {key: value for key, value in field.items() if key != "optional"}
 
     uses: dict[tuple[str, str], list[JsonObject]] = {}
     for side in sides:
-        for name in (name for name in side if len(content(side[name])) > 1):
-            uses.setdefault((name, canonical(content(side[name]))), []).append(side)
-    for key in sorted(uses, key=lambda key: -len(uses[key])):  # the commonest gets the plain name
-        name, (first, *others) = key[0], uses[key]
-        if others:
+        for name, field in side.items():
+            if len(content(field)) > 1:  # a type would not make a single keyword shorter
+                uses.setdefault((name, canonical(content(field))), []).append(side)
+    # The commonest come first, and so get the names without a number.
+    for (name, _), users in sorted(uses.items(), key=lambda use: -len(use[1])):
+        if len(users) > 1:
             shared = types.free_name(snake_case(name, "field"))
-            types.declared[shared] = content(first[name])
-            for side in uses[key]:
+            types.declared[shared] = content(users[0][name])
+            for side in users:
                 mark = {"optional": True} if "optional" in side[name] else {}
                 side[name] = {"type": shared, **mark}

@@ -1,4 +1,4 @@
-"""From a tool's JSON Schema to a spec's fields, with a named type for each target of a `$ref`."""
+"""Converts a tool's JSON Schema to a spec's fields. Each target of a `$ref` becomes a type."""
 
 import re
 from collections.abc import Collection
@@ -13,16 +13,16 @@ from ..spec.recursion import type_names
 from ..spec.references import literally
 from ..spec.words import claim, snake_case
 
-_OF_THE_DOCUMENT = {"$schema", "$defs", "definitions"}
-_AT_THE_ROOT = {"type", "properties", "required", *_OF_THE_DOCUMENT}
-_NOTES = {"description", "title", "default", "examples", "deprecated", "optional"}
+_DOCUMENT_KEYWORDS = {"$schema", "$defs", "definitions"}
+_ROOT_KEYWORDS = {"type", "properties", "required", *_DOCUMENT_KEYWORDS}
+_ANNOTATIONS = {"description", "title", "default", "examples", "deprecated", "optional"}
 
 
 class CannotDeclareError(Exception):
-    """Its message says why a schema stays raw."""
+    """A schema has to stay raw. The message tells the user why."""
 
 
-class Types:
+class SpecTypes:
     """The named types of the whole spec."""
 
     def __init__(self) -> None:
@@ -40,21 +40,23 @@ class Types:
 
 
 class Converter:
-    """For one schema. Its types join the spec's only once the result has been checked."""
+    """Converts one schema. Its types are kept apart until the result has been checked."""
 
-    def __init__(self, tool: ToolSpec, side: str, keys: Collection[str], known: Types) -> None:
+    def __init__(self, tool: ToolSpec, side: str, keys: Collection[str], known: SpecTypes) -> None:
         self._tool, self._root = tool, tool.sides[side].shape
         self._side = side
-        self._keys, self._known = keys, known
+        self._tool_keys, self._known = keys, known
         self.types: JsonObject = {}
         self.by_content: dict[str, str] = {}
 
     def fields(self) -> JsonObject:
         root = self._root.node
-        is_said = str(root.get("description", "")).strip() in (self._tool.description or "")
-        harmless = {
-            "description": is_said,
-            "title": re.fullmatch(r"[!-~]*", root.get("title", "")),  # a class's name
+        repeats_the_tool = str(root.get("description", "")).strip() in (
+            self._tool.description or ""
+        )
+        can_be_dropped = {
+            "description": repeats_the_tool,
+            "title": re.fullmatch(r"[!-~]*", root.get("title", "")),  # such as a class's name
             "additionalProperties": self._root.is_closed,
         }
         if root.get("type") != "object":
@@ -62,9 +64,11 @@ class Converter:
         takes_nothing = self._side == "input" and "properties" in root
         if not (self._root.properties or self._root.is_closed or takes_nothing):
             raise CannotDeclareError("it names no fields, so it may hold any")
-        for keyword in (k for k in root if k not in _AT_THE_ROOT and not harmless.get(k)):
-            raise CannotDeclareError(f"it has {keyword} at its root")
-        for name in sorted(self._root.required - _plainly_required(self._root)):
+        for keyword in root:
+            if keyword not in _ROOT_KEYWORDS and not can_be_dropped.get(keyword):
+                raise CannotDeclareError(f"it has {keyword} at its root")
+        if others := self._root.required - _plainly_required(self._root):
+            name = min(others)
             flaw = "has a default" if name in self._root.properties else "is no property"
             raise CannotDeclareError(f"{name} is required, yet {flaw}")
         return self._fields(self._root)
@@ -75,13 +79,14 @@ class Converter:
             field = self._field(parent.under("properties", name), name)
             if not isinstance(field, dict):
                 raise CannotDeclareError(f"the schema of {name} is a boolean")
-            needs_mark = name not in parent.required and "default" not in field
-            fields[name] = field | ({"optional": True} if needs_mark else {})
+            if name not in parent.required and "default" not in field:
+                field["optional"] = True
+            fields[name] = field
         return fields
 
     def _field(self, shape: Shape, name: str = "") -> Any:
         if not shape.node:
-            return {} if not shape.forbidden else False
+            return False if shape.forbidden else {}
         field: JsonObject = {}
         for keyword, value in shape.node.items():
             field |= self._keyword(shape, keyword, value, name)
@@ -95,23 +100,25 @@ class Converter:
             if field.get("additionalProperties") is False:
                 del field["additionalProperties"]
         field = _with_null_in_its_type(field)
-        for named in type_names({"type": field.get("type")}):  # its description would be replaced
+        # A field's description replaces its type's, so it must say both.
+        for named in type_names({"type": field.get("type")}):
             of_type = self.types.get(named, {}).get("description", "")
             if of_type not in field.get("description", of_type):
                 field["description"] += f" {of_type}"
-        return ({"type": field["type"]} if "type" in field else {}) | field
+        return {"type": field["type"]} | field if "type" in field else field  # `type` goes first
 
     def _keyword(self, shape: Shape, keyword: str, value: Any, name: str) -> JsonObject:
+        """What one keyword of a schema becomes in a field."""
         # Frameworks make a title from the name, and `optional` only repeats `required`.
-        is_echo = keyword == "title" and _letters(value) == _letters(name)
-        if is_echo or keyword in ("optional", *_OF_THE_DOCUMENT):
+        repeats_the_name = keyword == "title" and _letters(value) == _letters(name)
+        if repeats_the_name or keyword in ("optional", *_DOCUMENT_KEYWORDS):
             return {}
         if keyword in (*OWN_KEYWORDS, "$id", "$anchor", "$dynamicRef", "$dynamicAnchor"):
             raise CannotDeclareError(f"{keyword} would mean something else in a field")
         if keyword == "$ref":
-            return {"type": self._named(shape)}
+            return {"type": self._type_name(shape)}
         if keyword == "description":
-            return {keyword: literally(value, self._keys)}
+            return {keyword: literally(value, self._tool_keys)}
         if keyword == "properties" and shape.node.get("type") in ("object", ["object", "null"]):
             return {"fields": self._fields(shape)}
         if keyword in SCHEMA_MAPS:
@@ -122,17 +129,19 @@ class Converter:
             return {keyword: self._field(shape.under(keyword))}
         return {keyword: value}
 
-    def _named(self, reference: Shape) -> str:
+    def _type_name(self, reference: Shape) -> str:
+        """Declare the target of a `$ref` as a type, once, and return the type's name."""
         target = reference.target
         if target is None or not target.node:
             raise CannotDeclareError(f"{reference.node['$ref']} is not a part of this schema")
-        if beside := sorted(reference.node.keys() - _NOTES - {"$ref"}):
+        if beside := sorted(reference.node.keys() - _ANNOTATIONS - {"$ref"}):
             raise CannotDeclareError(f"it has {beside[0]} beside $ref")
         steps = [step for step in target.at.split("/") if step not in SCHEMA_HOLDERS]
         wanted = snake_case(steps[-1], "type")
         content = canonical([wanted, *(each.node for each in _with_all_targets(target))])
         if content not in self.by_content:
             name = self._known.by_content.get(content) or self._known.free_name(wanted, *self.types)
+            # Register it before converting it, since it may refer to itself.
             self.by_content[content], self.types[name] = name, {}
             self.types[name] = self._field(target, wanted)
         return self.by_content[content]
@@ -143,7 +152,7 @@ def _letters(text: str) -> str:
 
 
 def _with_all_targets(start: Shape) -> list[Shape]:
-    """Two tools share a type only if all that it refers to is the same as well."""
+    """A schema and all that it refers to. Tools share a type only if all these match."""
     targets, pending = [start], [start]
     for shape in pending:
         pending += (shape.under(*steps) for steps, _ in children(shape.node))
@@ -154,16 +163,16 @@ def _with_all_targets(start: Shape) -> list[Shape]:
 
 
 def _plainly_required(shape: Shape) -> set[str]:
-    """The names that `fields` makes required by itself."""
+    """The required names that `fields` needs no `required` for: those with no default."""
     return {n for n, s in shape.properties.items() if n in shape.required and not s.has("default")}
 
 
 def _with_null_in_its_type(field: JsonObject) -> JsonObject:
-    """`anyOf: [{type: string}, {type: "null"}]` is `type: [string, "null"]`."""
+    """Write `anyOf: [{type: string}, {type: "null"}]` as `type: [string, "null"]`."""
     match field.get("anyOf"):
         case [{"type": str(name)} as one, {"type": "null"} as null] if len(null) == 1:
             rest = {key: value for key, value in field.items() if key != "anyOf"}
             is_plain = not one.keys() & {"enum", "const", "anyOf", "oneOf", "allOf", "not", "if"}
-            if is_plain and name != "null" and rest.keys() <= _NOTES - one.keys():
+            if is_plain and name != "null" and rest.keys() <= _ANNOTATIONS - one.keys():
                 return {**one, "type": [name, "null"], **rest}
     return field

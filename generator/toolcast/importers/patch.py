@@ -1,9 +1,9 @@
-"""Changing some values of a YAML file while every other line, and every comment, stays."""
+"""Changes some values of a YAML file, and keeps every other line and every comment as it is."""
 
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import yaml
 
@@ -17,12 +17,17 @@ _FLOW_STARTS = (yaml.FlowMappingStartToken, yaml.FlowSequenceStartToken)
 _FLOW_ENDS = (yaml.FlowMappingEndToken, yaml.FlowSequenceEndToken)
 _DOCUMENT_MARKS = (yaml.DirectiveToken, yaml.DocumentStartToken, yaml.DocumentEndToken)
 
-_Splice = tuple[int, int, list[str]]
-"""The lines from the first number up to the second give way to the new ones."""
+
+class _Splice(NamedTuple):
+    """The file's lines from `start` up to `stop` are replaced with `lines`."""
+
+    start: int
+    stop: int
+    lines: list[str]
 
 
 class UnpatchableError(Exception):
-    """The text says why, for the user."""
+    """A change cannot be made in this file. The message tells the user why."""
 
 
 class _AsWritten(float):
@@ -35,6 +40,7 @@ class _AsWritten(float):
 
 
 def value_of(node: Node) -> Any:
+    """A node's plain value, in which each float remembers how it was written."""
     if isinstance(node.value, dict):
         return {key: value_of(member) for key, member in node.members.items()}
     if isinstance(node.value, list):
@@ -46,41 +52,43 @@ def value_of(node: Node) -> Any:
     return node.value
 
 
-def _trimmed(value: Any) -> Any:
+def _without_final_newlines(value: Any) -> Any:
     if isinstance(value, dict):
-        return {key: _trimmed(member) for key, member in value.items()}
+        return {key: _without_final_newlines(member) for key, member in value.items()}
     if isinstance(value, list):
-        return list(map(_trimmed, value))
+        return list(map(_without_final_newlines, value))
     return value.rstrip("\n") if isinstance(value, str) else value
 
 
 class YamlFile:
-    def __init__(self, text: str, disposable: Collection[str] = ()) -> None:
-        """A comment that is among `disposable` goes when its entry does."""
+    def __init__(self, text: str, disposable: Collection[str]) -> None:
+        """Comments in `disposable` are removed with their entries. All others are kept."""
         self.text = text
         self._root = Document(text, "").root
         self.value: JsonObject = value_of(self._root) or {}
         self._disposable = disposable
         self._lines = [line for line in _LINE.findall(text) if line]
         self._newline = "\r\n" if "\r\n" in text else "\n"
-        self._code: dict[int, int] = {}
-        """For each line that has more than a comment, where that ends."""
-        self._keys: dict[int, int] = {}
+        self._code_ends: dict[int, int] = {}
+        """For each line that has YAML and not only a comment, the column where the YAML ends."""
+        self._key_columns: dict[int, int] = {}
         """For each line that starts an entry outside braces, the key's column."""
-        self._linked: set[int] = set()
+        self._alias_lines: set[int] = set()
+        """The lines that have an anchor or an alias."""
         self._scan()
-        self._code_lines = sorted(self._code)
+        self._code_lines = sorted(self._code_ends)
 
     def patched(self, value: JsonObject) -> str:
+        """The file's text, changed as little as it takes to have this value."""
         if is_same(self.value, value):
             return self.text
         if self._is_block(self._root, -1):
-            splices = list(self._mapping(self._root, value, ()))
+            splices = list(self._patch_mapping(self._root, value, ()))
         else:
             start, stop = self._code_lines[0], self._code_lines[-1] + 1
-            splices = [self._replaced(start, stop, dump(value).splitlines())]
+            splices = [self._replace(start, stop, dump(value).splitlines())]
         pieces, done = [], 0
-        for start, stop, lines in sorted(splices, key=lambda splice: splice[:2]):
+        for start, stop, lines in sorted(splices, key=lambda each: (each.start, each.stop)):
             pieces += self._lines[done:start]
             if lines and pieces and not pieces[-1].endswith(("\n", "\r")):
                 pieces.append(self._newline)
@@ -89,123 +97,157 @@ class YamlFile:
         text = "".join([*pieces, *self._lines[done:]])
         # A block of text that ended the file gains a line break when something follows it.
         made = Document(text, "").root.value
-        if not is_same(_trimmed(made), _trimmed(value)):
-            cause = "an alias shares that place" if self._linked else "the file's layout hinders it"
-            raise UnpatchableError(cause)
+        if not is_same(_without_final_newlines(made), _without_final_newlines(value)):
+            if self._alias_lines:
+                raise UnpatchableError("an alias shares that place")
+            raise UnpatchableError("the file's layout hinders it")
         return text
 
     def _scan(self) -> None:
+        """Fill in the tables of lines from YAML's tokens, which leave out the comments."""
         depth = 0
         for token in yaml.scan(self.text, yaml.CSafeLoader):
             start, end = token.start_mark, token.end_mark
             depth += isinstance(token, _FLOW_STARTS) - isinstance(token, _FLOW_ENDS)
             if isinstance(token, yaml.KeyToken) and not depth:
-                self._keys.setdefault(start.line, start.column)
+                self._key_columns.setdefault(start.line, start.column)
             elif isinstance(token, yaml.AnchorToken | yaml.AliasToken):
-                self._linked.add(start.line)
+                self._alias_lines.add(start.line)
             if isinstance(token, _DOCUMENT_MARKS) or start.index == end.index:
                 continue
             for number in range(start.line, end.line):
                 if self._lines[number].strip():
-                    self._code[number] = len(self._lines[number])
+                    self._code_ends[number] = len(self._lines[number])
             if getattr(token, "style", None) in ("|", ">"):  # a comment may follow the sign
                 header = re.compile(r"\S+").match(self._lines[start.line], start.column)
-                self._code[start.line] = header.end() if header else start.column
+                self._code_ends[start.line] = header.end() if header else start.column
             if end.column and self._lines[end.line][: end.column].strip():
-                self._code[end.line] = end.column
+                self._code_ends[end.line] = end.column
 
-    def _is_block(self, node: Node, below: int) -> bool:
-        return any(self._is_own(key, below) for key in node.keys.values())
+    def _is_block(self, node: Node, parent_line: int) -> bool:
+        """Whether it is a mapping with a line for each key, and not one in braces."""
+        return any(self._is_written_here(key, parent_line) for key in node.keys.values())
 
-    def _is_own(self, key: Node, below: int) -> bool:
-        """One that an alias brings was written further up."""
-        return key.line > below and self._keys.get(key.line) == key.column
+    def _is_written_here(self, key: Node, parent_line: int) -> bool:
+        """Whether the key starts a line under its parent, and is not from an alias."""
+        return key.line > parent_line and self._key_columns.get(key.line) == key.column
 
-    def _mapping(
-        self, node: Node, value: JsonObject, path: tuple[str, ...], below: int = -1
+    def _patch_mapping(
+        self, node: Node, value: JsonObject, path: tuple[str, ...], parent_line: int = -1
     ) -> Iterator[_Splice]:
-        own = {str(name): key for name, key in node.keys.items() if self._is_own(key, below)}
+        """The splices that give a block mapping this value.
+
+        `parent_line` is the line of the mapping's own key, or -1 for the top of the file.
+        """
+        own = {
+            str(name): key
+            for name, key in node.keys.items()
+            if self._is_written_here(key, parent_line)
+        }
         first = min(own.values(), key=lambda key: key.line)
-        place, is_first = self._above(first, below), True
+        # `place` is the line at which a new entry would be inserted.
+        place, is_first = self._entry_start(first, parent_line), True
         for name, wanted in value.items():
             at, member = (*path, name), node.members.get(name)
-            gap = [""] * is_set_apart(at)
+            gap = [""] if is_set_apart(at) else []
             if name in own:
-                place, is_first = self._end(own[name]), False
+                place, is_first = self._entry_end(own[name]), False
             if member and is_same(member.value, wanted):
                 continue
             if not member or name not in own:
                 lines = list(entry(value, name, at, first.column))
-                yield place, place, [*lines, *gap] if is_first else [*gap, *lines]
+                yield _Splice(place, place, [*lines, *gap] if is_first else [*gap, *lines])
             elif wanted and isinstance(wanted, dict) and self._is_block(member, own[name].line):
-                yield from self._mapping(member, wanted, at, own[name].line)
+                yield from self._patch_mapping(member, wanted, at, own[name].line)
             else:
                 start = own[name].line
-                has_notes = any(map(self._comment, range(start + 1, place)))
-                lines = list(entry({name: wanted}, name, at, first.column, as_block=has_notes))
-                yield self._replaced(start, place, lines)
-        for key in (key for name, key in own.items() if name not in value):
-            start, stop = self._above(key, below), self._end(key)
-            _, _, comments = self._replaced(start, stop, [])
-            if not comments and key is first and stop < len(self._lines):
-                stop += not self._lines[stop].strip()
-            elif not comments:
-                start -= not self._lines[start - 1].strip()
-            yield start, stop, comments
+                has_comments = any(map(self._comment, range(start + 1, place)))
+                lines = list(entry({name: wanted}, name, at, first.column, as_block=has_comments))
+                yield self._replace(start, place, lines)
+        for name, key in own.items():
+            if name not in value:
+                yield self._remove(key, parent_line, is_first=key is first)
 
-    def _above(self, key: Node, below: int) -> int:
-        """The first of the comments that stand directly above a key."""
+    def _remove(self, key: Node, parent_line: int, *, is_first: bool) -> _Splice:
+        """Remove an entry. Unless one of its comments stays, a blank line beside it goes too."""
+        start, stop = self._entry_start(key, parent_line), self._entry_end(key)
+        splice = self._replace(start, stop, [])
+        if splice.lines:
+            return splice
+        if is_first and stop < len(self._lines):
+            if not self._lines[stop].strip():
+                stop += 1
+        elif not self._lines[start - 1].strip():
+            start -= 1
+        return _Splice(start, stop, [])
+
+    def _entry_start(self, key: Node, parent_line: int) -> int:
+        """An entry's first line, counting the comments directly above its key."""
         line = key.line
         while (
-            below >= 0 and line - 1 not in self._code and 0 <= self._margin(line - 1) <= key.column
+            parent_line >= 0
+            and line - 1 not in self._code_ends
+            and 0 <= self._comment_column(line - 1) <= key.column
         ):
             line -= 1
         return line
 
-    def _end(self, key: Node) -> int:
+    def _entry_end(self, key: Node) -> int:
         """The line after an entry's last, and after the comments that are indented under it."""
         lines = self._code_lines
         index = bisect_right(lines, key.line)
-        while index < len(lines) and self._keys.get(lines[index], key.column + 1) > key.column:
+        while index < len(lines) and self._is_under(lines[index], key):
             index += 1
         end = lines[index - 1] + 1
         for line in range(end, lines[index] if index < len(lines) else len(self._lines)):
-            if self._margin(line) > key.column:
+            if self._comment_column(line) > key.column:
                 end = line + 1
             elif self._lines[line].strip():
                 break
         return end
 
-    def _margin(self, line: int) -> int:
+    def _is_under(self, line: int, key: Node) -> bool:
+        """Whether a line goes on with this key's value, and does not start the next entry."""
+        return line not in self._key_columns or self._key_columns[line] > key.column
+
+    def _comment_column(self, line: int) -> int:
         """The column of the comment on a line that has nothing else, or -1."""
         return self._comment(line).find("#")
 
     def _comment(self, line: int) -> str:
-        rest = self._lines[line][self._code.get(line, 0) :].rstrip()
+        rest = self._lines[line][self._code_ends.get(line, 0) :].rstrip()
         return rest if rest.lstrip().startswith("#") else ""
 
-    def _replaced(self, start: int, stop: int, lines: list[str]) -> _Splice:
-        """A comment stays with its line if that is still there, and otherwise goes above."""
-        if not self._linked.isdisjoint(range(start, stop)):
+    def _replace(self, start: int, stop: int, lines: list[str]) -> _Splice:
+        """Replace some lines, and keep their comments.
+
+        A comment stays with its line if the new lines have that line too. Otherwise it goes above
+        them.
+        """
+        if not self._alias_lines.isdisjoint(range(start, stop)):
             raise UnpatchableError("that place has an anchor or an alias")
-        twins = {line.strip(): number for number, line in reversed(list(enumerate(lines)))}
+        new_line_numbers: dict[str, int] = {}
+        for number, line in enumerate(lines):
+            new_line_numbers.setdefault(line.strip(), number)
+        # The comments to put above and beside each of the new lines.
         above: dict[int, list[str]] = {}
         beside: dict[int, str] = {}
         for number in range(start, stop):
             comment = self._comment(number)
             if not comment or comment.strip() in self._disposable:
                 continue
+            # A comment belongs to the YAML on its own line, or else to the next that follows.
             later = bisect_left(self._code_lines, number)
             owner = self._code_lines[min(later, len(self._code_lines) - 1)]
-            twin = twins.get(self._lines[owner][: self._code[owner]].strip(), 0)
-            if lines and owner == number and (twin or number == start) and twin not in beside:
-                beside[twin] = "  " + comment.strip()
+            target = new_line_numbers.get(self._lines[owner][: self._code_ends[owner]].strip(), 0)
+            if lines and owner == number and (target or number == start) and target not in beside:
+                beside[target] = "  " + comment.strip()
             else:
-                margin = re.match(" *", lines[twin] if lines else self._lines[start])
-                above.setdefault(twin, []).append((margin[0] if margin else "") + comment.strip())
-        joined = [
-            each
-            for number, line in enumerate(lines)
-            for each in (*above.pop(number, ()), line + beside.get(number, ""))
-        ]
-        return start, stop, joined or above.get(0, [])
+                margin = re.match(" *", lines[target] if lines else self._lines[start])
+                above.setdefault(target, []).append((margin[0] if margin else "") + comment.strip())
+        if not lines:
+            return _Splice(start, stop, above.get(0, []))
+        commented = []
+        for number, line in enumerate(lines):
+            commented += [*above.get(number, ()), line + beside.get(number, "")]
+        return _Splice(start, stop, commented)

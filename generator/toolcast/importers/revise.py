@@ -1,4 +1,7 @@
-"""Writing changes into a spec's files. One that cannot be made there costs only itself."""
+"""Applies changes to a spec's files in memory, and checks that the spec still loads.
+
+A change that cannot be made is refused by itself, and the others are still made.
+"""
 
 import json
 from collections.abc import Callable, Collection
@@ -8,11 +11,13 @@ from ..schema.values import JsonObject, KeyPath
 from ..spec import InputError, Spec, parse_spec
 from ..spec.files import decode
 from ..spec.project import Project
-from .merge import differences, taken
+from .merge import differences, with_changes
 from .patch import UnpatchableError, YamlFile, value_of
 
 
 class _Unsaved(Project):
+    """A project in which some files have contents that are not on disk yet."""
+
     def __init__(self, spec: Path, files: dict[Path, bytes]) -> None:
         super().__init__(spec)
         self._files = files
@@ -21,28 +26,35 @@ class _Unsaved(Project):
         return self._files.get(path) or super().read(path)
 
 
-class Revision:
+class SpecEditor:
     def __init__(self, spec: Spec, disposable: Collection[str]) -> None:
-        """`disposable` holds the comments that an import wrote."""
+        """`disposable` holds the comments that an import wrote, which need not be kept."""
         assert spec.document
         assert spec.document.path
         self.spec = spec
-        """As it is after the changes that have been made."""
+        """The spec with the changes that have been made."""
         self.files: dict[Path, bytes] = {}
+        """The new contents of each file that has changed."""
         self.made: list[KeyPath] = []
         self.refused: dict[KeyPath, str] = {}
+        """Why each change that was not made could not be."""
         self.value: JsonObject = value_of(spec.document.root)
+        """The spec's value before any change."""
         self._document, self._main = spec.document, spec.document.path
         self._disposable = disposable
-        self._read: dict[Path, tuple[YamlFile, str]] = {}
+        self._parsed_files: dict[Path, tuple[YamlFile, str]] = {}
 
-    def make(self, wanted: JsonObject, complete: Callable[[JsonObject], JsonObject]) -> None:
-        """`complete` adds what a part of the changes needs in order to stand alone."""
+    def apply(self, wanted: JsonObject, complete: Callable[[JsonObject], JsonObject]) -> None:
+        """Make as many of the changes from `value` to `wanted` as can be made.
+
+        They are tried all at once, and a set that fails is tried again in halves. `complete` adds
+        what a partly changed spec needs in order to load, such as the types that it uses.
+        """
         chosen: list[KeyPath] = []
 
         def attempt(paths: list[KeyPath], depth: int = 1) -> None:
             try:
-                self._write(complete(taken(self.value, wanted, [*chosen, *paths])))
+                self._try_value(complete(with_changes(self.value, wanted, [*chosen, *paths])))
                 chosen.extend(paths)
                 return
             except InputError as error:
@@ -52,7 +64,7 @@ class Revision:
             if len(paths) < 2:
                 self.refused |= dict.fromkeys(paths, reason)
                 return
-            # The changes to one field may only work together, so those are parted last.
+            # The changes to one field may only work together, so those are split up last.
             while len(groups := list(dict.fromkeys(path[:depth] for path in paths))) == 1:
                 depth += 1
             half = set(groups[: len(groups) // 2])
@@ -60,34 +72,40 @@ class Revision:
             attempt([path for path in paths if path[:depth] not in half], depth)
 
         attempt(list(differences(self.value, wanted)))
-        if chosen and (again := list(self.refused)):  # one may have needed a later one
+        if chosen and (again := list(self.refused)):  # a refused change may have needed a later one
             self.refused = {}
             attempt(again)
 
-    def _write(self, value: JsonObject) -> None:
+    def _try_value(self, value: JsonObject) -> None:
+        """Patch the files to have this value and load them. If that fails, nothing changes."""
         changes = list(differences(self.value, value))
         by_file: dict[Path, list[KeyPath]] = {}
         for path in changes:
-            by_file.setdefault(self._owner(path), []).append(path)
+            by_file.setdefault(self._file_of(path), []).append(path)
         files = {}
         for file, paths in by_file.items():
-            written, encoding = self._file(file)
-            files[file] = written.patched(taken(written.value, value, paths)).encode(encoding)
+            written, encoding = self._parsed(file)
+            files[file] = written.patched(with_changes(written.value, value, paths)).encode(
+                encoding
+            )
         if files:
             source = self.spec.source
             project = _Unsaved(Path(source), files)
             self.spec = parse_spec(decode(project.read(self._main), source), source, project)
         self.files, self.made = files, changes
 
-    def _owner(self, path: KeyPath) -> Path:
-        """A new entry goes into the main file."""
+    def _file_of(self, path: KeyPath) -> Path:
+        """The file that a path's entry is written in. A new entry goes into the main file."""
         section = self._document.root.members.get(path[0])
         key = section.keys.get(path[1]) if section and path[1:] else None
-        return (key and key.document and key.document.path) or self._main
+        if key and key.document and key.document.path:
+            return key.document.path
+        return self._main
 
-    def _file(self, path: Path) -> tuple[YamlFile, str]:
-        if path not in self._read:
+    def _parsed(self, path: Path) -> tuple[YamlFile, str]:
+        """A file as it is on disk, and its encoding."""
+        if path not in self._parsed_files:
             data = path.read_bytes()
             text = decode(data, str(path))
-            self._read[path] = YamlFile(text, self._disposable), json.detect_encoding(data)
-        return self._read[path]
+            self._parsed_files[path] = YamlFile(text, self._disposable), json.detect_encoding(data)
+        return self._parsed_files[path]

@@ -1,4 +1,4 @@
-"""Writing a server's tools, resources and prompts as a spec that publishes exactly the same."""
+"""Writes a server's tools, resources and prompts as a spec that publishes exactly the same."""
 
 from dataclasses import replace
 
@@ -23,7 +23,7 @@ _DECLARED_HEADER = """\
 
 
 def importable(listed: Spec) -> Spec:
-    """This sets aside, as invalid, each resource whose URI a server could not match."""
+    """Mark as invalid each resource whose URI a generated server could not match."""
     resources: dict[str, ResourceSpec] = {}
     invalid = list(listed.invalid)
     for resource in listed.resources:
@@ -39,6 +39,7 @@ def importable(listed: Spec) -> Spec:
 def import_spec(
     listed: Spec, *, skip_invalid: bool, declared: bool = False, handlers: str | None = None
 ) -> str:
+    """The text of the spec. `handlers` is the value for `server.handlers`."""
     if listed.invalid and not skip_invalid:
         hint = "Mend the server's schema, or pass --skip-invalid to import the other tools."
         raise InputError(
@@ -46,8 +47,13 @@ def import_spec(
             for tool in listed.invalid
         )
     about = {key: getattr(listed, key) for key in ("title", "description", "website", "icons")}
-    server = {"name": listed.name, "version": listed.version, **_given(about), "contract": "report"}
-    server |= _given({"handlers": handlers})
+    server = {
+        "name": listed.name,
+        "version": listed.version,
+        **_without_none(about),
+        "contract": "report",
+    }
+    server |= _without_none({"handlers": handlers})
     if listed.instructions:
         server["instructions"] = literally(listed.instructions)
     tools = {
@@ -55,8 +61,10 @@ def import_spec(
         for tool in listed.tools
     }
     document: JsonObject = {"format": 1, "server": server, "tools": tools}
-    for other in (*listed.resources, *listed.prompts):
-        document.setdefault(SECTIONS[other.kind], {})[other.key] = _declared(other, listed)
+    for offer in (*listed.resources, *listed.prompts):
+        document.setdefault(SECTIONS[offer.kind], {})[offer.key] = _resource_or_prompt(
+            offer, listed
+        )
     text = dump(document)
     # Read it back: an import is lossless or it is refused.
     written = parse_spec(text, f"the import of {listed.source}")
@@ -70,23 +78,24 @@ def import_spec(
     return _HEADER + text
 
 
-def _declared(other: ToolSpec, listed: Spec) -> JsonObject:
-    """A resource or prompt. Each argument is a string, as that is all that a list tells."""
-    root = other.input.shape
-    fields = {
-        name: shape.node
-        | _given({"description": literally(shape.get("description", ""), listed.by_name) or None})
-        | ({} if name in root.required else {"optional": True})
-        for name, shape in root.properties.items()
-    }
+def _resource_or_prompt(offer: ToolSpec, listed: Spec) -> JsonObject:
+    """Its entry in the spec. Each argument is a string, as a list gives no types."""
+    root = offer.input.shape
+    fields = {}
+    for name, shape in root.properties.items():
+        field = fields[name] = dict(shape.node)
+        if description := shape.get("description"):
+            field["description"] = literally(description, listed.by_name)
+        if name not in root.required:
+            field["optional"] = True
     address = {}
-    if isinstance(other, ResourceSpec):
-        address = {"uri": other.uri, "name": other.listed_name, "mime": other.mime}
+    if isinstance(offer, ResourceSpec):
+        address = {"uri": offer.uri, "name": offer.listed_name, "mime": offer.mime}
     members = ("title", "description", "annotations", "icons", "meta")
-    return _given(
-        address | {key: getattr(other, key) for key in members} | {"input": fields or None}
+    return _without_none(
+        address | {key: getattr(offer, key) for key in members} | {"input": fields or None}
     )
 
 
-def _given(members: JsonObject) -> JsonObject:
+def _without_none(members: JsonObject) -> JsonObject:
     return {key: value for key, value in members.items() if value is not None}

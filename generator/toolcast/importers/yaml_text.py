@@ -1,4 +1,4 @@
-"""Writing values as the YAML that a person would write: short things on one line, prose folded."""
+"""Writes values as the YAML that a person would write: short things on one line, prose folded."""
 
 import re
 import textwrap
@@ -7,10 +7,10 @@ from typing import Any
 
 from ..schema.values import HIDDEN, JsonObject, dumps
 
-WIDTH = 100
+_WIDTH = 100
 
 # Older YAML readers take some of these for booleans, and anything with a digit first for a number.
-_WORDS = {"null", "true", "false", "yes", "no", "on", "off", "y", "n"}
+_RESERVED_WORDS = {"null", "true", "false", "yes", "no", "on", "off", "y", "n"}
 _PLAIN = re.compile(r"(?:[^\W\d]|/)(?!.*(: | #|[: ]$))")
 _SPECIAL_IN_FLOW = re.compile(r"[,\[\]{}:?]")
 
@@ -33,8 +33,9 @@ def entry(
 ) -> Iterator[str]:
     """The lines of one key and its value. `path` leads from the top of the file to the value."""
     margin = " " * indent
-    for comment in mapping.comments.get(key, ()) if isinstance(mapping, Commented) else ():
-        yield from (f"{margin}# {line}" for line in _wrapped(comment, indent + 2))
+    if isinstance(mapping, Commented):
+        for comment in mapping.comments.get(key, ()):
+            yield from (f"{margin}# {line}" for line in _wrapped(comment, indent + 2))
     yield from _lines(f"{margin}{_scalar(key)}:", mapping[key], path, indent + 2, as_block)
 
 
@@ -46,23 +47,26 @@ def is_set_apart(path: tuple[str, ...]) -> bool:
 def _lines(
     lead: str, value: Any, path: tuple[str, ...], indent: int, as_block: bool = False
 ) -> Iterator[str]:
+    """The lines of a value. The first starts with `lead`, which is its key or a list's dash."""
     margin = " " * indent
     if not (value and isinstance(value, dict | list)):
         yield from _scalar_lines(lead, value, indent)
     elif (
         not (as_block or is_set_apart(path))
         and _is_flat(value)
-        and len(line := f"{lead} {_flow(value)}") <= WIDTH
+        and len(line := f"{lead} {_flow(value)}") <= _WIDTH
     ):
         yield line
     elif isinstance(value, dict):
         yield lead
         for number, key in enumerate(value):
-            yield from [""] * bool(number and is_set_apart((*path, key)))
+            if number and is_set_apart((*path, key)):
+                yield ""
             yield from entry(value, key, (*path, key), indent)
     else:
         yield lead
         for item in value:
+            # Two steps are added to the path, so that nothing in a list is ever set apart.
             first, *rest = _lines(f"{margin}-", item, (*path, "-", "-"), indent + 2)
             if first == f"{margin}-":  # a block starts on the line of its dash
                 first += rest.pop(0)[indent + 1 :]
@@ -70,7 +74,10 @@ def _lines(
 
 
 def _is_flat(value: Any, depth: int = 0) -> bool:
-    """Braces are easy to read one level deep, or two if the inner ones are few."""
+    """Whether a value is easy to read in braces on one line.
+
+    It is not if it nests deeply, has comments, or is a mapping of mappings.
+    """
     if not isinstance(value, dict | list):
         return True
     members = value.values() if isinstance(value, dict) else value
@@ -89,6 +96,7 @@ def _flow(value: Any) -> str:
 
 
 def _scalar_lines(lead: str, value: Any, indent: int) -> Iterator[str]:
+    """A scalar or an empty collection. Long or multi-line text becomes a block if it can."""
     line = f"{lead} {_flow(value) if isinstance(value, dict | list) else _scalar(value)}"
     rows = value.removesuffix("\n").split("\n") if isinstance(value, str) else [""]
     fits_a_block = all(_is_visible(row) and row == row.rstrip() for row in rows)
@@ -97,7 +105,7 @@ def _scalar_lines(lead: str, value: Any, indent: int) -> Iterator[str]:
     elif "\n" in value:
         yield f"{lead} |" if value.endswith("\n") else f"{lead} |-"
         yield from (" " * indent + row if row else "" for row in rows)
-    elif len(line) > WIDTH and " " in value and "  " not in value:
+    elif len(line) > _WIDTH and " " in value and "  " not in value:
         yield f"{lead} >-"
         yield from (" " * indent + row for row in _wrapped(value, indent))
     else:
@@ -105,7 +113,7 @@ def _scalar_lines(lead: str, value: Any, indent: int) -> Iterator[str]:
 
 
 def _wrapped(text: str, indent: int) -> list[str]:
-    width = max(WIDTH - indent, 40)
+    width = max(_WIDTH - indent, 40)
     return textwrap.wrap(text, width, break_long_words=False, break_on_hyphens=False)
 
 
@@ -116,7 +124,7 @@ def _scalar(value: Any, *, in_flow: bool = False) -> str:
         return dumps(value).decode()
     if not _is_visible(value):
         return '"' + "".join(map(_escaped, value)) + '"'
-    is_plain = _PLAIN.match(value) and value.lower() not in _WORDS
+    is_plain = _PLAIN.match(value) and value.lower() not in _RESERVED_WORDS
     if is_plain and not (in_flow and _SPECIAL_IN_FLOW.search(value)):
         return value
     return "'" + value.replace("'", "''") + "'"

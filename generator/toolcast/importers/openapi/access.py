@@ -1,4 +1,4 @@
-"""Where a spec's `upstream` does not fit the address and the ways of signing in that an API has."""
+"""Checks a spec's `upstream` against the API's address and its ways of signing in."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -9,25 +9,30 @@ from ...spec import Spec
 from .excerpt import Excerpt
 from .fit import Misfit
 from .loose import UnsupportedError, listed, mapping, text
-from .operation import Place
+from .operation import ParameterKey
 from .server import Credentials, base_urls
 
 _ORIGIN = re.compile(r"^(\{[^/]*|[^/]*//[^/]*)")
 
 
 def access_misfits(spec: Spec, excerpt: Excerpt, requests: Iterable[str]) -> Iterator[Misfit]:
+    """Where `upstream` does not fit the operations with these requests."""
     operations = [excerpt.operations[request] for request in requests]
-    own, sent = _own_urls(spec), credentials_of(spec)
+    own, sent = _spec_urls(spec), credentials_of(spec)
     for urls in dict.fromkeys(tuple(base_urls(excerpt, each)) for each in operations):
         message = f"the API is at {cut(urls[0], 200)}"
+        has_fixed_host = "{" not in own[0] and "://" in own[0]
         if not set(map(_path, own)) & set(map(_path, urls)):
             yield Misfit(("upstream", "url"), _path(urls[0]), message)
-        elif "{" not in own[0] and "://" in own[0] and own[0] not in urls:
+        elif has_fixed_host and own[0] not in urls:
             yield Misfit(("upstream", "url"), "host", message)
-    yield from dict.fromkeys(m for each in operations for m in _of_sign_in(excerpt, each, sent))
+    yield from dict.fromkeys(
+        m for each in operations for m in _sign_in_misfits(excerpt, each, sent)
+    )
 
 
-def credentials_of(spec: Spec) -> dict[Place, list[str]]:
+def credentials_of(spec: Spec) -> dict[ParameterKey, list[str]]:
+    """The headers and query parameters that `upstream` sends, with their templates."""
     return _templates(_upstream(spec))
 
 
@@ -36,7 +41,7 @@ def _upstream(spec: Spec) -> JsonObject:
     return mapping(spec.document.root.value.get("upstream"))
 
 
-def _templates(upstream: JsonObject) -> dict[Place, list[str]]:
+def _templates(upstream: JsonObject) -> dict[ParameterKey, list[str]]:
     headers, query = (mapping(upstream.get(part)).items() for part in ("headers", "query"))
     found = {("header", name.lower()): [*map(text, listed(each))] for name, each in headers}
     if upstream.get("basic"):
@@ -44,8 +49,11 @@ def _templates(upstream: JsonObject) -> dict[Place, list[str]]:
     return found | {("query", name): [text(each)] for name, each in query}
 
 
-def _own_urls(spec: Spec) -> list[str]:
-    """The base URL with its defaults. For a setting that has none, what its description says."""
+def _spec_urls(spec: Spec) -> list[str]:
+    """The spec's base URL, with each setting at its default.
+
+    If the whole URL is a setting with no default, these are the URLs that its description mentions.
+    """
     settings = spec.config.fields.shape.properties if spec.config else {}
     url = PLACEHOLDER.sub(
         lambda found: text(settings[found[2]].get("default")) or found[0],
@@ -60,20 +68,20 @@ def _path(url: str) -> str:
     return _ORIGIN.sub("", url)
 
 
-def _of_sign_in(
-    excerpt: Excerpt, operation: JsonObject, sent: dict[Place, list[str]]
+def _sign_in_misfits(
+    excerpt: Excerpt, operation: JsonObject, sent: dict[ParameterKey, list[str]]
 ) -> Iterator[Misfit]:
-    """An operation lists its ways of signing in, and each way needs all of its schemes."""
+    """An operation lists its ways of signing in. `upstream` must send all of one way."""
     ways = [mapping(w) for w in listed(operation.get("security", excerpt.root.get("security")))]
     if ways and not any(all(_is_sent(excerpt, name, sent) for name in way) for way in ways):
         names = cut(" or ".join(" with ".join(way) for way in ways), 200)
         yield Misfit(("upstream",), names, f"the API signs in by {names}, which is not sent")
 
 
-def _is_sent(excerpt: Excerpt, name: str, sent: dict[Place, list[str]]) -> bool:
+def _is_sent(excerpt: Excerpt, name: str, sent: dict[ParameterKey, list[str]]) -> bool:
     schemes, wanted = mapping(excerpt.root.get("securitySchemes")), Credentials()
     if name not in schemes:
-        return True  # the document's own fault, which says nothing of the spec
+        return True  # this is a mistake in the document, not in the spec
     try:
         wanted.add(name, excerpt.follow(schemes[name]))
     except UnsupportedError:

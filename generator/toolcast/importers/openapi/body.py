@@ -1,28 +1,29 @@
-"""How an operation's body is sent, and the parameters that it is made of."""
+"""Chooses how an operation's body is sent, and splits the body into parameters."""
 
 import re
 from dataclasses import dataclass, field
 
 from ...runtime.parts import essence, is_text
 from ...runtime.upstream.request import FORM, JSON, READS
-from .input_fields import writable
+from .input_fields import writable_fields
 from .names import input_name
 from .operation import MULTIPART, Operation, Parameter, Payload
 from .schemas import Schema, Schemas, merged
 
-WHOLE = ""
+WHOLE_BODY = ""
 """The name of the parameter that is the whole body."""
 
 
 @dataclass(frozen=True)
 class Body:
     kind: str = ""
-    """As in a spec's `http.body`. Empty where there is none."""
+    """A value of a spec's `http.body`, such as `json`. Empty if there is no body."""
     media_type: str = ""
     parameters: list[Parameter] = field(default_factory=list)
 
 
 def body_of(operation: Operation, schemas: Schemas) -> Body:
+    """Prefer JSON, then a form, then multipart. Any other body is sent as one text or file."""
     payload = operation.body()
     if not payload.schemas or operation.method in READS:
         return Body()
@@ -37,13 +38,15 @@ def body_of(operation: Operation, schemas: Schemas) -> Body:
             continue
         written = payload.schemas[media_type]
         schema = schemas.read(written)
-        # A form has no way to be one thing or another, and its fields need no union to be sent.
-        schema = merged(schema) if kind != "json" or _differ_in_required_only(schema) else schema
+        # A form is a flat list of fields, so a union of forms becomes one that has them all.
+        if kind != "json" or _differ_in_required_only(schema):
+            schema = merged(schema)
         if schema.is_binary or (kind != "json" and schema.types not in ((), ("object",))):
             continue
         if _has_fields(schema, kind):
             return Body(kind, media_type, _fields(schemas, schema, payload))
-        written = written if kind == "json" else {"allOf": [written], "type": "object"}
+        if kind != "json":
+            written = {"allOf": [written], "type": "object"}
         return Body(kind, media_type, [_whole(written, payload)])
     return _raw(payload, schemas)
 
@@ -57,7 +60,7 @@ def _has_fields(schema: Schema, kind: str) -> bool:
     extra = schema.keywords.get("additionalProperties")
     if schema.variants or schema.types != ("object",) or not (schema.properties or extra is False):
         return False
-    # `to` would take the dot or the brackets for a way into the body.
+    # A renamed input needs `to`, which would read a dot or brackets as a path into the body.
     is_path = re.compile(r"\.|\[\d*\]|^$" if kind == "json" else r"\.|^$")
     return not any(input_name(n) != n and is_path.search(n) for n in schema.properties)
 
@@ -65,25 +68,22 @@ def _has_fields(schema: Schema, kind: str) -> bool:
 def _fields(schemas: Schemas, schema: Schema, payload: Payload) -> list[Parameter]:
     return [
         Parameter(name, "body", written, name in schema.required, style=payload.styles.get(name))
-        for name, written in writable(schemas, schema).items()
+        for name, written in writable_fields(schemas, schema).items()
     ]
 
 
 def _whole(written: object, payload: Payload) -> Parameter:
-    return Parameter(WHOLE, "body", written, payload.is_required, payload.description)
+    return Parameter(WHOLE_BODY, "body", written, payload.is_required, payload.description)
 
 
 def _raw(payload: Payload, schemas: Schemas) -> Body:
-    """Any other body is one text, or one file."""
+    """A body that is neither JSON nor a form: one text, or one file."""
     others = [each for each in payload.schemas if essence(each) not in (JSON, FORM, MULTIPART)]
     first = others[0] if others else next(iter(payload.schemas))
     media_type = first if others and "*" not in first else "application/octet-stream"
     schema = schemas.read(payload.schemas[first])
-    if essence(media_type) == "text/plain" and schema.types in (
-        ("integer",),
-        ("number",),
-        ("boolean",),
-    ):
+    is_scalar = schema.types in (("integer",), ("number",), ("boolean",))
+    if essence(media_type) == "text/plain" and is_scalar:
         return Body("text", media_type, [_whole(payload.schemas[first], payload)])
     written = {"type": "string", "description": schema.keywords.get("description")}
     if not is_text(media_type) and (schema.is_binary or schema.types != ("object",)):

@@ -1,9 +1,9 @@
-"""The operations that a document lists, and the user's choice among them."""
+"""Lists a document's operations, and selects those that the user asked for."""
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from ...runtime.upstream.request import PLACEHOLDER, READS
@@ -13,25 +13,31 @@ from .document import ApiDocument
 from .loose import UnsupportedError, mapping, text, texts
 from .names import snake
 
-UNASKED_OPERATIONS = 40  # some hosts drop the tools past this many
+MAX_WITHOUT_SELECTION = 40  # some hosts drop the tools past this many
 
 _METHODS = ("get", "head", "post", "put", "patch", "delete", "options", "trace")
 
 
 def route(request: str) -> str:
-    """What tells one request from another: `GET /users/{}`, whatever its inputs are called."""
+    """A request without the names of its placeholders, such as `GET /users/{}`.
+
+    It identifies an operation even after the user or the API has renamed an input.
+    """
     return PLACEHOLDER.sub("{}", re.split("[?#]", request)[0])
 
 
 @dataclass(frozen=True)
 class Entry:
+    """One operation, as the document wrote it."""
+
     request: str
     """Such as `GET /users/{name}`."""
     operation: JsonObject
     file: str
-    """The one that it is written in; empty for the main one."""
+    """The file that the operation is written in. Empty for the main file."""
     path_item: JsonObject
     path_file: str
+    """The file that its path item is written in."""
 
     @property
     def tags(self) -> list[str]:
@@ -47,10 +53,10 @@ class Entry:
 
 @dataclass(frozen=True)
 class Selection:
-    """With neither `tags` nor `only`, it is every operation."""
+    """What `--tag`, `--only` and `--read-only` select. By default, every operation."""
 
-    tags: Sequence[str] = field(default_factory=tuple)
-    only: Sequence[str] = field(default_factory=tuple)
+    tags: Sequence[str] = ()
+    only: Sequence[str] = ()
     read_only: bool = False
 
     def takes(self, entry: Entry) -> bool:
@@ -59,12 +65,17 @@ class Selection:
         return is_allowed and bool(is_named or not (self.tags or self.only))
 
     def check(self, entries: list[Entry], source: str) -> None:
+        """Raise an InputError if a tag or a name matches nothing, or nothing is selected."""
         tags = {tag for entry in entries for tag in entry.tags}
-        for tag in (tag for tag in self.tags if tag not in tags):
+        for tag in self.tags:
+            if tag in tags:
+                continue
             hint = did_you_mean(tag, tags, f"Its tags are {cut(', '.join(sorted(tags)), 500)}.")
             message = f"no operation has the tag {tag}"
             raise InputError.of(source, "unknown-tag", message, hint if tags else "It has no tags.")
-        for name in (n for n in self.only if not any(entry.is_called(n) for entry in entries)):
+        for name in self.only:
+            if any(entry.is_called(name) for entry in entries):
+                continue
             other = "Give an operationId, or a method and path as in 'GET /users/{name}'."
             hint = did_you_mean(name, (entry.id for entry in entries), other)
             raise InputError.of(source, "unknown-operation", f"no operation is called {name}", hint)
@@ -73,21 +84,23 @@ class Selection:
 
 
 def catalogue(document: ApiDocument) -> list[Entry]:
-    return [
-        Entry(f"{method.upper()} {path}", operation, file, item, item_file)
-        for path, written in mapping(document.root.get("paths")).items()
-        if not path.startswith("x-")
-        for item, item_file in _followed(document, written, "", path)
-        for method in item
-        if method in _METHODS
-        for operation, file in _followed(document, item[method], item_file, path)
-    ]
+    """Every operation. One behind a broken reference is skipped, with a warning."""
+    entries = []
+    for path, written in mapping(document.root.get("paths")).items():
+        if path.startswith("x-") or not (found := _follow(document, written, "", path)):
+            continue
+        item, item_file = found
+        for method in item:
+            if method in _METHODS and (found := _follow(document, item[method], item_file, path)):
+                operation, file = found
+                entries.append(Entry(f"{method.upper()} {path}", operation, file, item, item_file))
+    return entries
 
 
-def _followed(
+def _follow(
     document: ApiDocument, value: Any, file: str, path: str
-) -> Iterator[tuple[JsonObject, str]]:
-    """The mapping that references lead to and its file, or nothing but a warning."""
+) -> tuple[JsonObject, str] | None:
+    """The mapping that any `$ref` leads to, and its file. If it is broken, warn and give None."""
     seen: set[str] = set()
     try:
         while reference := text(mapping(value).get("$ref")):
@@ -97,8 +110,8 @@ def _followed(
             value, file = document.find(reference), reference.partition("#")[0]
     except UnsupportedError as error:
         document.warnings.append(f"skipped {cut(path)}: {error}")
-    else:
-        yield mapping(value), file
+        return None
+    return mapping(value), file
 
 
 def tag_table(entries: list[Entry]) -> str:

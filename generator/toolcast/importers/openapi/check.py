@@ -1,11 +1,12 @@
-"""`--check`: where a spec's tools no longer fit the document.
+"""`import --check`: finds where a spec's tools no longer fit the document.
 
-A user may know better than a document, so only a misfit that the earlier document did not have
-counts as a break.
+A *misfit* is any disagreement between the two. The user may know better than the document, so a
+misfit counts as a *break* only if the earlier document did not have it.
 """
 
 import re
 from collections.abc import Collection, Iterator
+from typing import NamedTuple
 
 from ...runtime.upstream import Http
 from ...schema.documents import dotted
@@ -15,41 +16,56 @@ from .access import access_misfits
 from .catalogue import route
 from .excerpt import Excerpt
 from .fit import Misfit
+from .lock import LockFile
 from .operation import Operation, encoded_path
-from .record import Record
 from .schemas import Schemas
 from .tool_fit import ToolFit
 
-_SEGMENT = "[^/]+"
+
+class _Located(NamedTuple):
+    """A misfit, with its place in the spec."""
+
+    key: str
+    """What the lock file knows it by. It has the tool's route, since the tool may be renamed."""
+    tool: str
+    """The tool's key, or empty for a misfit of `upstream`."""
+    problem: Diagnostic
 
 
 def used_requests(spec: Spec, requests: Collection[str]) -> dict[str, list[str]]:
-    """By the route of each tool, those of a document's requests that it may be calling."""
+    """For the route of each tool, the requests in a document that the tool may be calling."""
     by_route: dict[str, list[str]] = {}
     for request in requests:
         method, path = request.split(" ", 1)
         by_route.setdefault(route(f"{method} {encoded_path(path)}"), []).append(request)
     found = {}
     for own in {_route(tool.http) for tool in spec.offers if tool.http}:
-        # A tool may have a constant where the document has a parameter.
-        fitting = (
-            r for r in by_route if re.fullmatch(_SEGMENT.join(map(re.escape, r.split("{}"))), own)
-        )
+        fitting = (general for general in by_route if _fills_in(own, general))
         found[own] = by_route.get(own) or by_route.get(max(fitting, key=len, default=""), [])
     return found
 
 
-def breaks(spec: Spec, new: Excerpt, was: Record | None) -> dict[str, Diagnostic]:
-    """Each has a key that stays the same from run to run. With no record, every misfit counts."""
-    before, pinned = set[tuple[str, str]](), {}
-    if was:
-        pinned = used_requests(spec, [*was.imported, *was.others])
-        before = {each for each, _ in _misfits(spec, was.excerpt, pinned, unseen=was.others)}
-    found: dict[str, Diagnostic] = {}
-    for (key, owner), problem in _misfits(spec, new, pinned):
-        if (key, owner) not in before or (was and key in was.broken):
-            found[key if key not in found else f"{key} ({owner})"] = problem
-    return found
+def find_breaks(spec: Spec, new: Excerpt, lock: LockFile | None) -> dict[str, Diagnostic]:
+    """The breaks, by a key that stays the same from run to run.
+
+    With no lock file, every misfit counts as one.
+    """
+    before: set[tuple[str, str]] = set()
+    pinned: dict[str, list[str]] = {}
+    if lock:
+        pinned = used_requests(spec, [*lock.imported, *lock.others])
+        earlier = _misfits(spec, lock.excerpt, pinned, unseen=lock.others)
+        before = {(each.key, each.tool) for each in earlier}
+    breaks: dict[str, Diagnostic] = {}
+    for key, tool, problem in _misfits(spec, new, pinned):
+        if (key, tool) not in before or (lock and key in lock.broken):
+            breaks[key if key not in breaks else f"{key} ({tool})"] = problem
+    return breaks
+
+
+def _fills_in(own: str, general: str) -> bool:
+    """Whether a tool's route is the document's, with constants for some of its placeholders."""
+    return bool(re.fullmatch("[^/]+".join(map(re.escape, general.split("{}"))), own))
 
 
 def _route(http: Http) -> str:
@@ -58,28 +74,34 @@ def _route(http: Http) -> str:
 
 def _misfits(
     spec: Spec, excerpt: Excerpt, pinned: dict[str, list[str]], unseen: Collection[str] = ()
-) -> Iterator[tuple[tuple[str, str], Diagnostic]]:
-    """A tool whose route is in `pinned` is held to that operation, and to no other that fits it.
+) -> Iterator[_Located]:
+    """Every misfit between a spec and an excerpt.
 
-    The document had the operations in `unseen`, though the excerpt may not.
+    `pinned` has the operations that each route called at the last import. A tool is compared with
+    those, and not with another that its route also matches. `unseen` has operations that the
+    document had but the excerpt may lack, which are not reported as gone.
     """
     schemas, used = Schemas(excerpt), used_requests(spec, excerpt.operations)
     for own, requests in pinned.items():
         routes = set(map(route, requests))
         used[own] = [each for each in used[own] if not routes or route(each) in routes]
     for tool in spec.offers:
-        if tool.http:
-            own = _route(tool.http)
-            each = (
-                ToolFit(spec, tool, Operation(excerpt, r), schemas).misfits() for r in used[own]
-            )
-            gone = Misfit((), "gone", f"the document has no {tool.http.method} {tool.http.path}")
-            is_there = any(request in unseen for request in pinned.get(own, ()))
-            for misfit in min(each, key=len, default=[] if is_there else [gone]):
-                key = f"{own}: {dotted(misfit.path) or 'operation'}: {misfit.kind}"
-                message = f"{tool.key}: {misfit.message}"
-                yield (key, tool.key), Diagnostic(spec.place(tool.at), "api-changed", message)
+        if not tool.http:
+            continue
+        own = _route(tool.http)
+        if used[own]:  # of several operations, the tool calls the one that it fits best
+            fits = (ToolFit(spec, tool, Operation(excerpt, each), schemas) for each in used[own])
+            misfits = min((fit.misfits() for fit in fits), key=len)
+        elif any(request in unseen for request in pinned.get(own, ())):
+            misfits = []
+        else:
+            message = f"the document has no {tool.http.method} {tool.http.path}"
+            misfits = [Misfit((), "gone", message)]
+        for misfit in misfits:
+            key = f"{own}: {dotted(misfit.path) or 'operation'}: {misfit.kind}"
+            message = f"{tool.key}: {misfit.message}"
+            yield _Located(key, tool.key, Diagnostic(spec.place(tool.at), "api-changed", message))
     requests = [request for each in used.values() for request in each]
     for misfit in access_misfits(spec, excerpt, requests):
         problem = Diagnostic(spec.place(misfit.path), "api-changed", misfit.message)
-        yield (f"{dotted(misfit.path)}: {misfit.kind}", ""), problem
+        yield _Located(f"{dotted(misfit.path)}: {misfit.kind}", "", problem)

@@ -1,4 +1,4 @@
-"""An excerpt as a spec."""
+"""Converts an excerpt to a spec, with one tool for each operation that can be imported."""
 
 import re
 from collections.abc import Callable, Collection, Sequence
@@ -18,7 +18,7 @@ from .names import identifier, snake, tool_key
 from .operation import Operation
 from .prose import first_sentence, plain, sentences
 from .schemas import Schemas
-from .server import URL, Credentials, base_urls, server_section, url_setting, usual_url
+from .server import URL_SETTING, Credentials, base_urls, server_section, url_setting, usual_url
 from .tool import tool_of
 from .types import Types, used_types
 
@@ -32,8 +32,9 @@ _HEADER = """\
 class Conversion:
     spec: JsonObject
     skipped: dict[str, str] = field(default_factory=dict)
-    """By method and path, why an operation is not a tool."""
+    """Why each operation that has no tool was skipped, by its method and path."""
     notes: list[str] = field(default_factory=list)
+    """Warnings for the user."""
 
     @property
     def body(self) -> str:
@@ -51,46 +52,53 @@ def convert(
     tags: Collection[str],
     step: Callable[[], None],
 ) -> Conversion:
-    """Of an operation's tags, one that is among `tags` becomes its toolset, or else the first."""
+    """Convert the operations with these requests, and call `step` after each.
+
+    `name` is the server's. An operation's toolset comes from its first tag that is among `tags`, or
+    else from its first tag.
+    """
     credentials, url = Credentials.of(excerpt), usual_url(excerpt, requests)
     head = {
         "format": 1,
         "server": server_section(excerpt, name),
-        "config": {URL: url_setting(url), **credentials.config},
+        "config": {URL_SETTING: url_setting(url), **credentials.config},
         "upstream": credentials.upstream,
     }
-    made, toolsets = Conversion(head, notes=credentials.notes), _Toolsets(excerpt, tags)
+    conversion, toolsets = Conversion(head, notes=credentials.notes), _Toolsets(excerpt, tags)
     schemas, types, keys = Schemas(excerpt), Types(), set[str]()
     tools: JsonObject = {}
     for request in requests:
         operation = Operation(excerpt, request)
-        key = tool_key(name, _name(operation), request, keys)
+        key = tool_key(name, _operation_name(operation), request, keys)
         try:
             if url not in (own := base_urls(excerpt, operation.written)):
                 raise UnsupportedError(f"it has a server of its own, {cut(own[0])}")
-            tool = tool_of(key, toolsets.of(operation), operation, schemas, credentials.places)
+            tool = tool_of(key, toolsets.of(operation), operation, schemas, credentials.keys)
             declared = types.declare(tool)
             _check_loads(_spec(head, toolsets, types, {key: declared}))
             tools[key] = declared
-            made.notes += [f"{key}: {note}" for notes in tool.comments.values() for note in notes]
+            conversion.notes += [
+                f"{key}: {note}" for notes in tool.comments.values() for note in notes
+            ]
         except UnsupportedError as error:
-            made.skipped[request] = str(error)
+            conversion.skipped[request] = str(error)
         except RecursionError:
-            made.skipped[request] = "its schemas nest too deeply"
+            conversion.skipped[request] = "its schemas nest too deeply"
         step()
-    made.spec = _spec(head, toolsets, types, tools)
-    _escape_keys(made.spec, tools.keys())
-    return made
+    conversion.spec = _spec(head, toolsets, types, tools)
+    _escape_keys(conversion.spec, tools.keys())
+    return conversion
 
 
-def _name(operation: Operation) -> str:
-    """A GET called `uploads_list` is a read, and its name should start by saying so."""
+def _operation_name(operation: Operation) -> str:
+    """The operation's ID. A GET such as `uploads_list` gains `get`, to show that it reads."""
     name = text(operation.written.get("operationId"))
     is_read = operation.method == "GET" and READING.intersection(snake(name).split("_"))
     return f"get {name}" if is_read and changing_verb(snake(name)) else name
 
 
 def _spec(head: JsonObject, toolsets: "_Toolsets", types: Types, tools: JsonObject) -> JsonObject:
+    """A spec of these tools, with only the toolsets and types that they use."""
     groups = {tool.get("toolset") for tool in tools.values()}
     used = used_types({"tools": tools}, types.declared)
     sections = {
@@ -102,7 +110,7 @@ def _spec(head: JsonObject, toolsets: "_Toolsets", types: Types, tools: JsonObje
 
 
 def _check_loads(spec: JsonObject) -> None:
-    """So that one operation that is past a limit, or stranger than foreseen, costs only itself."""
+    """Load a spec of one tool, so that a tool which would not load is skipped by itself."""
     try:
         parse_spec(dumps(spec).decode())
     except InputError as error:
@@ -110,7 +118,7 @@ def _check_loads(spec: JsonObject) -> None:
 
 
 def _escape_keys(value: Any, keys: Collection[str]) -> None:
-    """In a field's description, a tool's key in braces would become that tool's name."""
+    """Escape each `{key}` in a description, which a spec would replace with a tool's name."""
 
     def escaped(found: re.Match[str]) -> str:
         return literally(found[0]) if found[1] in keys else found[0]
@@ -124,6 +132,8 @@ def _escape_keys(value: Any, keys: Collection[str]) -> None:
 
 
 class _Toolsets:
+    """Makes a toolset for each tag, when an operation first needs it."""
+
     def __init__(self, excerpt: Excerpt, preferred: Collection[str]) -> None:
         self.declared: JsonObject = {}
         self._preferred = preferred

@@ -1,4 +1,4 @@
-"""Reading an OpenAPI document, and the files beside it that it refers to."""
+"""Reads an OpenAPI document, and the files beside it that it refers to."""
 
 import os
 import posixpath
@@ -21,9 +21,9 @@ _NAMES_A_VERSION = re.compile(r"""(openapi|swagger|swaggerVersion)["']?\s*:\s*["
 _URL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:|//")
 
 
-class _ForeignYaml(Document):
+class _LenientYaml(Document):
     def bad_number(self, node: Node, problem: str) -> None:
-        """It stays text. It is usually a hash in an example, such as 12e45678."""
+        """Keep it as text. It is usually a hash in an example, such as 12e45678."""
 
 
 class ApiDocument:
@@ -50,7 +50,7 @@ class ApiDocument:
             raise InputError.of(self.source, "not-openapi", message, hint)
 
     def absolute(self, reference: str, within: str) -> str:
-        """A `$ref` that is written in the file `within`, as it would be in the main one."""
+        """Rewrite a `$ref` in the file `within` as the main file would write it."""
         if _URL.match(reference):
             return reference
         file, _, target = reference.partition("#")
@@ -77,9 +77,7 @@ class ApiDocument:
         if self._path is None:
             raise UnsupportedError(f"{cut(file)} is another file; save both, and import from disk")
         folder = self._path.parent
-        if "\0" in file or not Path(os.path.realpath(folder / file)).is_relative_to(
-            folder.resolve()
-        ):
+        if "\0" in file or not _is_inside(folder / file, folder):
             raise UnsupportedError(f"{cut(file)} lies outside the document's folder")
         if not os.path.isfile(folder / file):
             raise UnsupportedError(f"{cut(file)} is not a file beside the document")
@@ -89,7 +87,7 @@ class ApiDocument:
         try:
             return loads(written)
         except ValueError:
-            document = _ForeignYaml(written, source)
+            document = _LenientYaml(written, source)
         self.warnings += [
             f"{problem.place}: {problem.message}, and the first is used"
             for problem in document.problems
@@ -99,14 +97,14 @@ class ApiDocument:
 
 
 def from_file(path: Path) -> ApiDocument | None:
-    """None if the file is something else, such as a tool list."""
-    return _recognised(read_text(path, DOCUMENT_BYTES), str(path), path)
+    """Read a document. Return None if the file is something else, such as a tool list."""
+    return _parse_if_openapi(read_text(path, DOCUMENT_BYTES), str(path), path)
 
 
 def from_url(
     url: str, headers: Mapping[str, str], timeout: float, *, may_be_server: bool
 ) -> ApiDocument | None:
-    """None if the URL gives something else, or answers a GET as an MCP server does."""
+    """Fetch a document. Return None if the URL gives something else, or is an MCP server."""
     import httpx2
 
     data = bytearray()
@@ -127,10 +125,14 @@ def from_url(
                     break
     except (httpx2.HTTPError, httpx2.InvalidURL, UnicodeError) as error:
         raise InputError.of(url, "unreadable", f"cannot reach the server: {error}") from None
-    return _recognised(decode(bytes(data), url, DOCUMENT_BYTES), url, None)
+    return _parse_if_openapi(decode(bytes(data), url, DOCUMENT_BYTES), url, None)
 
 
-def _recognised(written: str, source: str, path: Path | None) -> ApiDocument | None:
+def _is_inside(path: Path, folder: Path) -> bool:
+    return Path(os.path.realpath(path)).is_relative_to(folder.resolve())
+
+
+def _parse_if_openapi(written: str, source: str, path: Path | None) -> ApiDocument | None:
     if not _NAMES_A_VERSION.search(written):
         return None
     document = ApiDocument(written, source, path)

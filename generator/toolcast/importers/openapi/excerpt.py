@@ -1,4 +1,8 @@
-"""Some of a document's operations with all that they refer to, as one value that stands alone."""
+"""Copies some of a document's operations, with all that they refer to, into one `Excerpt`.
+
+An excerpt needs no other file, and leaves out what the importer never reads, such as most examples.
+That keeps the lock file, which stores it, small.
+"""
 
 from collections import deque
 from collections.abc import Iterable
@@ -22,8 +26,9 @@ _ROOT_KEYS = (
     "servers",
     "tags",
 )
+# The keys under these are names that the API chose, and not keywords.
 _KEYED_BY_NAME = SCHEMA_MAPS | {"content", "encoding", "headers", "responses", "variables"}
-_DATA = {"enum", "const", "default", "security"}
+_COPIED_AS_IS = {"enum", "const", "default", "security"}
 _UNUSED = {"callbacks", "externalDocs", "flows", "links", "scopes", "xml"}
 _USED_EXTENSIONS = {"x-nullable", "x-multi-segment"}
 
@@ -35,9 +40,9 @@ class Excerpt:
     operations: dict[str, JsonObject]
     """By method and path. Each holds its path's parameters and servers too."""
     parts: JsonObject
-    """By absolute reference."""
+    """What each `$ref` leads to, by absolute reference."""
     faults: dict[str, str]
-    """By absolute reference, why it could not be followed."""
+    """Why each of the other references could not be followed."""
 
     def part(self, reference: str) -> Any:
         if reference not in self.parts:
@@ -45,7 +50,7 @@ class Excerpt:
         return self.parts[reference]
 
     def follow(self, value: Any) -> JsonObject:
-        """A parameter, body or response that may be a reference. Words beside one come first."""
+        """Resolve a parameter, body or response. Keys beside a `$ref` override its target's."""
         found, seen = mapping(value), set[str]()
         while reference := text(found.get("$ref")):
             if reference in seen:
@@ -62,14 +67,16 @@ def excerpt_of(document: ApiDocument, entries: Iterable[Entry]) -> Excerpt:
     schemes = mapping(whole.get("components")).get("securitySchemes")
     root = copier.copy({key: whole[key] for key in _ROOT_KEYS if key in whole}, "") | {
         "info": {key: text(info.get(key)) for key in ("title", "description", "version")},
-        "securitySchemes": copier.each(mapping(schemes or whole.get("securityDefinitions")), ""),
+        "securitySchemes": copier.copy_each(
+            mapping(schemes or whole.get("securityDefinitions")), ""
+        ),
     }
     operations = {entry.request: _operation(copier, entry) for entry in entries}
-    return Excerpt(root, operations, *copier.referred())
+    return Excerpt(root, operations, *copier.copy_targets())
 
 
 def _operation(copier: "_Copier", entry: Entry) -> JsonObject:
-    # Errors are told by their status alone, so what they hold need not be copied.
+    # Errors are recognised by their status alone, so what they hold need not be copied.
     responses: JsonObject = {
         status: response if status.startswith("2") or status == "default" else {}
         for status, response in mapping(entry.operation.get("responses")).items()
@@ -85,12 +92,14 @@ def _operation(copier: "_Copier", entry: Entry) -> JsonObject:
 
 
 class _Copier:
+    """Copies parts of a document, and makes each `$ref` in them absolute."""
+
     def __init__(self, document: ApiDocument) -> None:
         self._document = document
         self._pending: deque[str] = deque()
 
-    def referred(self) -> tuple[JsonObject, dict[str, str]]:
-        """All that the copies so far lead to, and the references that lead nowhere."""
+    def copy_targets(self) -> tuple[JsonObject, dict[str, str]]:
+        """Copy all that the copies so far refer to. Return an excerpt's `parts` and `faults`."""
         parts: JsonObject = {}
         faults: dict[str, str] = {}
         while self._pending:
@@ -102,7 +111,7 @@ class _Copier:
                     faults[reference] = str(error)
         return dict(sorted(parts.items())), faults
 
-    def each(self, named: JsonObject, file: str) -> JsonObject:
+    def copy_each(self, named: JsonObject, file: str) -> JsonObject:
         return {name: self.copy(value, file) for name, value in named.items()}
 
     def copy(self, value: Any, file: str) -> Any:
@@ -115,19 +124,18 @@ class _Copier:
             if key == "$ref" and isinstance(item, str):
                 copied[key] = self._document.absolute(item, file)
                 self._pending.append(copied[key])
-            elif key in _DATA:
+            elif key in _COPIED_AS_IS:
                 copied[key] = item
             elif key in ("example", "examples"):
-                if "pattern" in value and (
-                    found := [e for e in listed(item) if isinstance(e, str)]
-                ):
-                    copied["example"] = found[0]
+                examples = [each for each in listed(item) if isinstance(each, str)]
+                if examples and "pattern" in value:  # only a pattern needs an example
+                    copied["example"] = examples[0]
             elif key == "mapping":
                 copied[key] = {
                     tag: self._variant(text(to), file) for tag, to in mapping(item).items()
                 }
             elif key in _KEYED_BY_NAME and isinstance(item, dict):
-                copied[key] = self.each(item, file)
+                copied[key] = self.copy_each(item, file)
             elif key in _USED_EXTENSIONS:
                 copied[key] = flag(item)
             elif key not in _UNUSED and not key.startswith("x-"):
@@ -136,7 +144,6 @@ class _Copier:
 
     def _variant(self, written: str, file: str) -> str:
         """A discriminator names a schema by a reference, or by its bare name."""
-        is_name = not set(written) & set("#/")
-        return (
-            f"#/components/schemas/{written}" if is_name else self._document.absolute(written, file)
-        )
+        if "#" in written or "/" in written:
+            return self._document.absolute(written, file)
+        return f"#/components/schemas/{written}"

@@ -1,6 +1,10 @@
-"""Where a tool's fields do not fit the schemas of a document."""
+"""Compares a tool's fields with a document's schemas, for `import --check`.
 
-from collections.abc import Iterator, Mapping
+An input must allow nothing that the API refuses, and an output must need nothing that the API does
+not promise. A `Shape` is always the tool's side, and a `Schema` the document's.
+"""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,48 +15,54 @@ from jsonschema_rs.canonical import Containment
 from ...schema.documents import dotted
 from ...schema.shape import Shape
 from ...schema.values import JsonObject, KeyPath, shown, type_name
-from .input_fields import writable
+from .input_fields import writable_fields
 from .outputs import Outputs
 from .schemas import CONSTRAINTS, Schema, Schemas, forms_of, types_of
 
-_NUMBERS = {"integer", "number"}
 _NOT_FOLLOWED: JsonObject = {}
-"""What an expression finds if it does more than pick fields and items."""
+"""Stands for the result of a JMESPath expression that does more than pick fields and items."""
 
 
 @dataclass(frozen=True)
 class Misfit:
+    """One way in which a spec and a document disagree."""
+
     path: KeyPath
     kind: str
-    """With `path`, it tells this misfit from others, and stays the same for as long as it lasts."""
+    """With `path`, it identifies the misfit. Lock files store it, so never reword one."""
     message: str
 
 
-def refused(shape: Shape, schema: Schema, path: KeyPath, schemas: Schemas) -> Iterator[Misfit]:
+def input_misfits(
+    shape: Shape, schema: Schema, path: KeyPath, schemas: Schemas
+) -> Iterator[Misfit]:
     """What an input allows and the API does not."""
     forms = forms_of(schema)
-    for own in (each for each in shape.alternatives if not each.variants):
-        if own.is_only("null") and schema.is_nullable:
+    for own in shape.alternatives:
+        if own.variants or (own.is_only("null") and schema.is_nullable):
             continue
-        each_form = (list(_refused_by(own, form, path, schemas)) for form in forms)
+        each_form = (list(_form_misfits(own, form, path, schemas)) for form in forms)
         yield from min(each_form, key=_distance)
 
 
 def _distance(misfits: list[Misfit]) -> tuple[int, int]:
-    """The form that was meant is the one that agrees for longest."""
+    """How badly an input fits one form of a union. The nearest has its misfits deepest down."""
     return -min((len(each.path) for each in misfits), default=1000), len(misfits)
 
 
-def _refused_by(shape: Shape, schema: Schema, path: KeyPath, schemas: Schemas) -> Iterator[Misfit]:
+def _form_misfits(
+    shape: Shape, schema: Schema, path: KeyPath, schemas: Schemas
+) -> Iterator[Misfit]:
     name = dotted(path)
-    allowed = [*schema.types, *["null"] * schema.is_nullable]
-    if schema.types and (others := _beyond(shape.types or {"anything"}, allowed)):
+    allowed = [*schema.types, "null"] if schema.is_nullable else list(schema.types)
+    if schema.types and (others := _types_not_in(shape.types or {"anything"}, allowed)):
         yield Misfit(path, "type", f"{name} must be {' or '.join(allowed)}, not {others}")
         return
     constraints = schema.constraints()
     if (choices := constraints.get("enum")) and shape.choices is not None:
-        for value in (v for v in shape.choices if v is not None and v not in choices):
-            yield Misfit(path, shown(value), f"{name} cannot be {shown(value)}")
+        for value in shape.choices:
+            if value is not None and value not in choices:
+                yield Misfit(path, shown(value), f"{name} cannot be {shown(value)}")
         return
     for keyword, bound in constraints.items():
         if not _keeps_to(shape, keyword, bound):
@@ -61,12 +71,12 @@ def _refused_by(shape: Shape, schema: Schema, path: KeyPath, schemas: Schemas) -
             yield Misfit(path, kind, f"{name} must keep to {keyword} {shown(bound)}")
     if shape.items and "items" in schema.keywords:
         items = schemas.read(schema.keywords["items"])
-        yield from refused(shape.items, items, (*path, "*"), schemas)
+        yield from input_misfits(shape.items, items, (*path, "*"), schemas)
     if shape.properties and "object" in schema.types:
-        members = writable(schemas, schema)
+        members = writable_fields(schemas, schema)
         for key, field in shape.properties.items():
             if key in members:
-                yield from refused(field, schemas.read(members[key]), (*path, key), schemas)
+                yield from input_misfits(field, schemas.read(members[key]), (*path, key), schemas)
             else:
                 yield Misfit((*path, key), "gone", f"the API does not take {dotted((*path, key))}")
         for key in schema.required:
@@ -75,6 +85,7 @@ def _refused_by(shape: Shape, schema: Schema, path: KeyPath, schemas: Schemas) -
 
 
 def _keeps_to(shape: Shape, keyword: str, bound: Any) -> bool:
+    """Whether every value that the input allows is proved to satisfy this keyword."""
     if shape.get(keyword) == bound:
         return True
     own = {name: shape.get(name) for name in ("enum", *CONSTRAINTS) if shape.has(name)}
@@ -89,31 +100,33 @@ def _keeps_to(shape: Shape, keyword: str, bound: Any) -> bool:
     return bool(outer.covers(inner) == Containment.YES)
 
 
-def _beyond(types: Any, allowed: Any) -> str:
-    return " or ".join(
-        sorted(set(types) - set(allowed) - (_NUMBERS if "number" in allowed else set()))
-    )
+def _types_not_in(types: Iterable[str], allowed: Collection[str]) -> str:
+    """The types that are not allowed, in words. An integer is allowed wherever a number is."""
+    others = set(types) - set(allowed)
+    if "number" in allowed:
+        others.discard("integer")
+    return " or ".join(sorted(others))
 
 
 @dataclass(frozen=True)
-class Reader:
-    """It follows a tool's output through the schema of an answer."""
+class OutputFit:
+    """Compares a tool's output with the schema of the API's answer."""
 
     outputs: Outputs
     sources: Mapping[str, str]
-    """As in `Http`."""
+    """The JMESPath of each field that has `from`, by the field's pointer."""
     skipped: frozenset[str]
     """The fields that do not come from the body, by their pointers."""
 
-    def unmet(self, shape: Shape, written: Any, path: KeyPath = ()) -> Iterator[Misfit]:
+    def misfits(self, shape: Shape, written: Any, path: KeyPath = ()) -> Iterator[Misfit]:
         """What a result needs and the answer does not promise."""
         schema, name = self.outputs.read(written), f"the result's {dotted(path)}"
         types = set(map(type_name, schema.keywords.get("enum", ()))) or types_of(schema)
-        if path and shape.types and (others := _beyond(types, shape.types)):
+        if path and shape.types and (others := _types_not_in(types, shape.types)):
             yield Misfit(path, "answer type", f"{name} may be {others}")
             return
-        for value in schema.keywords.get("enum", ()) if shape.choices is not None else ():
-            if not shape.accepts(value):
+        for value in schema.keywords.get("enum", ()):
+            if shape.choices is not None and not shape.accepts(value):
                 yield Misfit(path, f"answer {shown(value)}", f"{name} may be {shown(value)}")
         members = [("*", shape.items)] if shape.items else []
         for key, field in (*members, *shape.properties.items()):
@@ -128,10 +141,9 @@ class Reader:
             if found is None:
                 yield Misfit(at, "answer gone", f"the answer has nothing for {dotted(at)}")
             elif found is not _NOT_FOLLOWED:
-                yield from self.unmet(field, found, at)
-                if key in shape.required and self._may_lack(
-                    schema, self.sources.get(field.at, key)
-                ):
+                yield from self.misfits(field, found, at)
+                source = self.sources.get(field.at, key)
+                if key in shape.required and self._may_lack(schema, source):
                     yield Misfit(at, "answer optional", f"the answer may lack {dotted(at)}")
 
     def follow(self, expression: str, written: Any) -> Any:
@@ -144,6 +156,7 @@ class Reader:
         return key not in schema.required or self.outputs.read(schema.properties[key]).is_nullable
 
     def _visit(self, node: Any, written: Any) -> Any:
+        """Evaluate one node of a parsed JMESPath expression on a schema, not on a value."""
         if written is None or written is _NOT_FOLLOWED:
             return written
         kind, children, schema = node["type"], node["children"], self.outputs.read(written)

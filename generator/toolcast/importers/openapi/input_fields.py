@@ -1,4 +1,8 @@
-"""A schema of the document as an input field: exact, as deep as a model can be asked to read."""
+"""Converts a document's schema to an input field.
+
+The field keeps every constraint that toolcast can enforce. A large schema is cut off at some depth,
+because a model has to read all of it.
+"""
 
 from dataclasses import dataclass, replace
 from typing import Any
@@ -7,15 +11,15 @@ from ...schema.shape import Shape
 from ...schema.values import JsonObject, as_text, cut, spell_out_hidden
 from .prose import plain, sentences
 from .schemas import Schema, Schemas, is_typed, spread, types_of
-from .types import Named
+from .types import NamedType
 
-FIELDS = 120
-"""An input is described one level deeper for as long as it then has at most this many fields."""
-DEPTH = 5
+_MAX_FIELDS = 120
+"""An input is described as deeply as it can be with at most this many fields."""
+_MAX_DEPTH = 5
 
-_ANY = ["string", "number", "boolean", "object", "array"]
-_FIRST_LEVEL_FIELDS = 600
-_STEPS = 3 * DEPTH  # a level may take an object, an array and a union
+_ANY_TYPE = ["string", "number", "boolean", "object", "array"]
+_MAX_FIRST_LEVEL_FIELDS = 600
+_MAX_NESTING = 3 * _MAX_DEPTH  # a level may take an object, an array and a union
 _DESCRIPTION_CHARS = 300
 
 
@@ -24,27 +28,34 @@ class _TooLargeError(Exception):
 
 
 @dataclass(frozen=True)
-class _Made:
+class _Converted:
     field: JsonObject
     has_fields: bool = False
-    is_whole: bool = True
+    """Whether it lists an object's fields, at any depth."""
+    is_complete: bool = True
+    """Whether nothing in it was cut off."""
 
 
 def input_field(schemas: Schemas, schema: Schema) -> JsonObject:
-    """Below the last level that fits, an object lists only its required fields, and takes any."""
-    made = _Made(_outline(schema), is_whole=False)
-    for depth in range(DEPTH + 1):
+    """Convert a schema as deeply as fits.
+
+    Below that depth, an object lists only its required fields, and allows any others.
+    """
+    converted = _Converted(_outline(schema), is_complete=False)
+    for depth in range(_MAX_DEPTH + 1):
+        budget = _MAX_FIRST_LEVEL_FIELDS if depth < 2 else _MAX_FIELDS
         try:
-            budget = _FIRST_LEVEL_FIELDS if depth < 2 else FIELDS
-            made = made if made.is_whole else _Expansion(schemas, budget).field(schema, depth, ())
+            converted = _Expansion(schemas, budget).field(schema, depth, ())
         except _TooLargeError:
             break
-    if not made.field.keys() & {"type", "anyOf"}:  # some hosts send an untyped value as a string
-        return {"type": _ANY, "items": {}} | made.field
-    return made.field
+        if converted.is_complete:
+            break
+    if not _has_type(converted.field):  # some hosts send an untyped value as a string
+        return {"type": _ANY_TYPE, "items": {}} | converted.field
+    return converted.field
 
 
-def writable(schemas: Schemas, schema: Schema) -> dict[str, Any]:
+def writable_fields(schemas: Schemas, schema: Schema) -> dict[str, Any]:
     """The fields that a request may hold, as the document wrote them."""
     undescribed: JsonObject = {n: {} for n in schema.required if n not in schema.properties}
     written = schema.properties | undescribed
@@ -52,20 +63,21 @@ def writable(schemas: Schemas, schema: Schema) -> dict[str, Any]:
 
 
 def description(schema: Schema) -> str:
-    words = schema.keywords
-    choices = list(map(as_text, words.get("enum", ())))
+    """The schema's description, with sentences for its default, its deprecation and the like."""
+    keywords = schema.keywords
+    choices = list(map(as_text, keywords.get("enum", ())))
     meanings = [
-        f"{value} is {says}"
-        for value, says in words.get("meanings", {}).items()
+        f"{value} is {meaning}"
+        for value, meaning in keywords.get("meanings", {}).items()
         if value in choices
     ]
-    default = cut(spell_out_hidden(" ".join(as_text(words.get("default", "")).split())))
+    default = cut(spell_out_hidden(" ".join(as_text(keywords.get("default", "")).split())))
     return sentences(
-        plain(words.get("description"), _DESCRIPTION_CHARS),
+        plain(keywords.get("description"), _DESCRIPTION_CHARS),
         cut(", ".join(meanings), _DESCRIPTION_CHARS),
-        "In base64" if words.get("format") == "byte" else "",
+        "In base64" if keywords.get("format") == "byte" else "",
         f"The API's default is {default}" if default else "",
-        "Deprecated" if words.get("deprecated") else "",
+        "Deprecated" if keywords.get("deprecated") else "",
     )
 
 
@@ -74,54 +86,63 @@ def described(field: JsonObject, words: str) -> JsonObject:
 
 
 class _Expansion:
+    """One attempt to convert a schema. It raises _TooLargeError after `budget` fields."""
+
     def __init__(self, schemas: Schemas, budget: int) -> None:
         self._schemas = schemas
         self._budget = budget
 
-    def field(self, schema: Schema, depth: int, above: tuple[str, ...]) -> _Made:
+    def field(self, schema: Schema, depth: int, ancestors: tuple[str, ...]) -> _Converted:
+        """Convert a schema, and list optional fields for `depth` levels of objects.
+
+        `ancestors` has the reference of each schema on the way here, which shows a cycle.
+        """
         self._budget -= 1
         if self._budget < 0:
             raise _TooLargeError
-        is_circle = bool(schema.reference) and schema.reference in above
-        if is_circle or len(above) > _STEPS:
-            made = _Made(_outline(schema), is_whole=False)
+        is_cycle = bool(schema.reference) and schema.reference in ancestors
+        if is_cycle or len(ancestors) > _MAX_NESTING:
+            converted = _Converted(_outline(schema), is_complete=False)
         else:
-            made = self._structure(schema, depth, (*above, schema.reference))
-        field, words = made.field, description(schema)
-        is_shared = made.has_fields or (made.is_whole and field.keys() - {"type", "items"})
-        if schema.name and is_shared:
+            converted = self._structure(schema, depth, (*ancestors, schema.reference))
+        field, words = converted.field, description(schema)
+        says_more_than_its_type = converted.is_complete and field.keys() - {"type", "items"}
+        if schema.name and (converted.has_fields or says_more_than_its_type):
             own = description(self._schemas.part(schema.reference))
-            partly = f"_to_depth_{depth}" if depth else "_required"
-            suffix = "" if not made.has_fields else "_input" if made.is_whole else partly
-            field = {"type": Named(schema.name, suffix, described(field, own))}
-            words = "" if words == own else words
-        field = _with_null(field) if schema.is_nullable else field
-        return replace(made, field=described(field, words))
+            suffix = _type_suffix(converted, depth)
+            field = {"type": NamedType(schema.name, suffix, described(field, own))}
+            if words == own:
+                words = ""
+        if schema.is_nullable:
+            field = _with_null(field)
+        return replace(converted, field=described(field, words))
 
-    def _structure(self, schema: Schema, depth: int, above: tuple[str, ...]) -> _Made:
-        inner: list[_Made] = []
+    def _structure(self, schema: Schema, depth: int, ancestors: tuple[str, ...]) -> _Converted:
+        """The field's type, constraints and members, without its description or null."""
+        inner: list[_Converted] = []
 
-        def below(each: Schema, depth: int) -> JsonObject:
-            inner.append(self.field(each, depth, above))
+        def convert_inner(each: Schema, depth: int) -> JsonObject:
+            inner.append(self.field(each, depth, ancestors))
             return inner[-1].field
 
-        field, is_cut = _typed(schema.types) | schema.constraints(), False
+        field, is_cut = _type_keyword(schema.types) | schema.constraints(), False
         if forms := [replace(form, is_nullable=False) for form in spread(schema)]:
-            field = _any_of([below(form, depth) for form in forms])
+            field = _any_of([convert_inner(form, depth) for form in forms])
         elif "array" in schema.types:
-            field["items"] = below(self._schemas.read(schema.keywords.get("items")), depth)
+            field["items"] = convert_inner(self._schemas.read(schema.keywords.get("items")), depth)
         if "object" in schema.types and not forms:
-            written = writable(self._schemas, schema)
-            fields = {
-                name: below(self._schemas.read(each), max(depth - 1, 0))
-                | ({} if name in schema.required else {"optional": True})
-                for name, each in written.items()
-                if depth or name in schema.required
-            }
-            field |= {"fields": fields} if fields else {}
+            written = writable_fields(self._schemas, schema)
+            fields = {}
+            for name, each in written.items():
+                if depth or name in schema.required:
+                    member = convert_inner(self._schemas.read(each), max(depth - 1, 0))
+                    mark = {} if name in schema.required else {"optional": True}
+                    fields[name] = member | mark
+            if fields:
+                field["fields"] = fields
             extra, is_cut = schema.keywords.get("additionalProperties"), len(fields) < len(written)
             if extra and isinstance(extra, dict) and not is_cut:
-                others = below(self._schemas.read(extra), max(depth - bool(fields), 0))
+                others = convert_inner(self._schemas.read(extra), max(depth - bool(fields), 0))
                 field["additionalProperties"] = others or True
             elif fields and (is_cut or extra in (True, {}) or not schema.properties):
                 field["additionalProperties"] = True
@@ -130,34 +151,51 @@ class _Expansion:
         if has_example and Shape(schema.constraints()).accepts(example):
             field["examples"] = [example]
         has_fields = "fields" in field or any(each.has_fields for each in inner)
-        return _Made(field, has_fields, not is_cut and all(each.is_whole for each in inner))
+        return _Converted(field, has_fields, not is_cut and all(each.is_complete for each in inner))
 
 
-def _typed(types: tuple[str, ...]) -> JsonObject:
-    return {"type": list(types) if len(types) > 1 else types[0]} if types else {}
+def _type_suffix(converted: _Converted, depth: int) -> str:
+    """One schema may give several types: a result's, and inputs that are cut off at any depth."""
+    if not converted.has_fields:
+        return ""
+    if converted.is_complete:
+        return "_input"
+    return f"_to_depth_{depth}" if depth else "_required"
+
+
+def _has_type(field: JsonObject) -> bool:
+    return "type" in field or "anyOf" in field
+
+
+def _type_keyword(types: tuple[str, ...]) -> JsonObject:
+    if not types:
+        return {}
+    return {"type": list(types) if len(types) > 1 else types[0]}
 
 
 def _outline(schema: Schema) -> JsonObject:
+    """A field that has only the schema's type."""
     types = types_of(schema) if is_typed(schema) else ()
-    return _typed(types) | ({"items": {}} if "array" in types else {})
+    return _type_keyword(types) | ({"items": {}} if "array" in types else {})
 
 
 def _any_of(forms: list[JsonObject]) -> JsonObject:
-    """`anyOf`, even for a `oneOf`: forms that are cut short can no longer be told apart."""
-    if not all(form.keys() & {"type", "anyOf"} for form in forms):
+    """A union. It is `anyOf` even for a `oneOf`, since forms that are cut off may overlap."""
+    if not all(map(_has_type, forms)):
         return {}
     distinct: list[JsonObject] = []
     for form in forms:
-        if not any(_unexplained(form) == _unexplained(other) for other in distinct):
+        if not any(_without_description(form) == _without_description(other) for other in distinct):
             distinct.append(form)
-    return {"anyOf": distinct} if distinct[1:] else _unexplained(distinct[0])
+    return {"anyOf": distinct} if len(distinct) > 1 else _without_description(distinct[0])
 
 
-def _unexplained(field: JsonObject) -> JsonObject:
+def _without_description(field: JsonObject) -> JsonObject:
     return {keyword: value for keyword, value in field.items() if keyword != "description"}
 
 
 def _with_null(field: JsonObject) -> JsonObject:
+    """The same field, with null allowed too."""
     nulls = {"type": "null", "enum": None, "anyOf": {"type": "null"}}
     return field | {
         keyword: [*(value if isinstance(value, list) else [value]), nulls[keyword]]

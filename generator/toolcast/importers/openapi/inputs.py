@@ -1,4 +1,4 @@
-"""An operation's parameters as a tool's inputs, and the request that they fill in."""
+"""Converts an operation's parameters to a tool's inputs, and says where each is sent."""
 
 import re
 from collections.abc import Collection, Iterator
@@ -11,14 +11,14 @@ from ...schema.values import JsonObject, cut
 from ...spec.placement import usual_part
 from ...spec.upstream import FRAMING_HEADERS, HEADER_NAME
 from ...spec.words import claim
-from .body import WHOLE, Body
-from .input_fields import described, description, input_field, writable
+from .body import WHOLE_BODY, Body
+from .input_fields import described, description, input_field, writable_fields
 from .loose import UnsupportedError
 from .names import input_name
-from .operation import Operation, Parameter, Place, place_of
+from .operation import Operation, Parameter, ParameterKey
 from .prose import sentences
 from .schemas import Schema, Schemas, merged, types_of
-from .types import Named
+from .types import NamedType
 
 # OpenAPI itself says to ignore the first three as parameters.
 _NOT_INPUTS = {"accept", "content-type", "authorization", *FRAMING_HEADERS}
@@ -26,13 +26,22 @@ _KEY_HEADER = re.compile(r"(x-)?idempotency-?key", re.IGNORECASE)
 
 
 def as_sent(schema: Schema, *, is_json: bool) -> Schema:
-    """Outside JSON, null has no spelling, and a value of no stated type is text."""
+    """The schema of a value as it can be sent.
+
+    Outside JSON, there is no way to write null, and a value of no stated type is text.
+    """
+    if is_json:
+        return schema
     types = schema.types or (() if schema.variants else ("string",))
-    return schema if is_json else replace(schema, is_nullable=False, types=types)
+    return replace(schema, is_nullable=False, types=types)
 
 
 def _never_empty(schema: Schema, parameter: Parameter) -> Schema:
-    """An empty list is not sent at all, and a query takes no empty value unless it says so."""
+    """Forbid empty values where they cannot be sent.
+
+    An empty list is left out of a request, so a required one needs an item. OpenAPI allows no empty
+    string in a query by default.
+    """
     keywords = dict(schema.keywords)
     if parameter.is_required:
         keywords.setdefault("minItems", 1)
@@ -42,13 +51,13 @@ def _never_empty(schema: Schema, parameter: Parameter) -> Schema:
 
 
 def parameters_of(
-    operation: Operation, schemas: Schemas, owned: Collection[Place]
+    operation: Operation, schemas: Schemas, credentials: Collection[ParameterKey]
 ) -> list[Parameter]:
-    """Those that a caller decides. `owned` holds the places that `upstream` fills."""
-    skipped = {*owned, *(("header", name) for name in _NOT_INPUTS)}
+    """The parameters that a caller decides. `upstream` sends those in `credentials`."""
+    skipped = {*credentials, *(("header", name) for name in _NOT_INPUTS)}
     skipped |= {("query", name) for name in operation.fixed_query}
     found = (each for parameter in operation.parameters() for each in _exploded(parameter, schemas))
-    return list({place_of(each): each for each in found if place_of(each) not in skipped}.values())
+    return list({each.key: each for each in found if each.key not in skipped}.values())
 
 
 def _exploded(parameter: Parameter, schemas: Schemas) -> Iterator[Parameter]:
@@ -56,91 +65,111 @@ def _exploded(parameter: Parameter, schemas: Schemas) -> Iterator[Parameter]:
     try:
         schema = merged(schemas.read(parameter.schema))
     except UnsupportedError:
-        schema = Schema()  # which is reported when it is made an input
+        schema = Schema()  # the error is reported later, when the parameter becomes an input
     if (parameter.place, parameter.style) != ("query", None) or not schema.properties:
         yield parameter
         return
-    for name, written in writable(schemas, schema).items():
+    for name, written in writable_fields(schemas, schema).items():
         yield Parameter(name, "query", written, parameter.is_required and name in schema.required)
+
+
+def _label(parameter: Parameter) -> str:
+    if parameter.name == WHOLE_BODY:
+        return "the body"
+    if parameter.place == "body":
+        return f"the field {cut(parameter.name)}"
+    return f"the {parameter.place} parameter {cut(parameter.name)}"
 
 
 @dataclass
 class Inputs:
+    """Collects one tool's `input`, and the parts of its `http` that go with it."""
+
     operation: Operation
     schemas: Schemas
     body: Body
     fields: JsonObject = field(default_factory=dict)
     fixed: dict[str, JsonObject] = field(default_factory=dict)
+    """`http.fixed`: the values that every request has."""
     key_header: str = ""
+    """The header in which the API takes an idempotency key, if it has one."""
     notes: list[str] = field(default_factory=list)
     """What was left out, and why."""
-    _in_path: dict[str, str] = field(default_factory=dict)
+    _placeholders: dict[str, str] = field(default_factory=dict)
+    """The spec's placeholder for each of the document's path parameters."""
 
     @property
     def request(self) -> str:
-        path = PLACEHOLDER.sub(lambda found: self._in_path[found[2]], self.operation.path)
+        path = PLACEHOLDER.sub(lambda found: self._placeholders[found[2]], self.operation.path)
         return f"{self.operation.method} {path}"
 
     def add_all(
-        self, parameters: list[Parameter], reserved: Collection[str], *, is_keyed: bool
+        self, parameters: list[Parameter], reserved: Collection[str], *, has_key: bool
     ) -> None:
-        taken = {KEY_FIELD, *reserved} if is_keyed else set(reserved)
-        added = set(taken)
+        """Add an input for each parameter, but none with a name in `reserved`.
+
+        An optional parameter that cannot be sent is left out, with a note. A required one is an
+        error.
+        """
+        if has_key:
+            reserved = {KEY_FIELD, *reserved}
+        taken = set(reserved)
         for name, value in self.operation.fixed_query.items():
-            self.fix("query", name, value)
+            self.add_fixed("query", name, value)
         for parameter in parameters:
-            if is_keyed and parameter.place == "header" and _KEY_HEADER.fullmatch(parameter.name):
+            if has_key and parameter.place == "header" and _KEY_HEADER.fullmatch(parameter.name):
                 self.key_header = parameter.name
                 continue
-            name = input_name(parameter.name) if parameter.name != WHOLE else "body"
+            name = input_name(parameter.name) if parameter.name != WHOLE_BODY else "body"
             if name in taken:
-                name = f"{'api' if name in added else parameter.place}_{name}"[:60]
+                name = f"{'api' if name in reserved else parameter.place}_{name}"[:60]
             try:
                 self._add(claim(name, taken, "_"), parameter)
             except UnsupportedError as error:
-                what = f"the {parameter.place} parameter {cut(parameter.name)}"
-                what = (
-                    "the body"
-                    if parameter.name == WHOLE
-                    else what.replace("body parameter", "field")
-                )
-                if parameter.is_required or parameter.name == WHOLE:
+                what = _label(parameter)
+                if parameter.is_required or parameter.name == WHOLE_BODY:
                     raise UnsupportedError(f"it needs {what}, but {error}") from None
                 self.notes.append(f"left out {what}: {error}")
         media_type = self.body.media_type
         if self.body.kind == "json" and essence(media_type) != JSON and "*" not in media_type:
-            self.fix("headers", "Content-Type", media_type)
+            self.add_fixed("headers", "Content-Type", media_type)
 
-    def fix(self, part: str, name: str, value: object) -> None:
+    def add_fixed(self, part: str, name: str, value: object) -> None:
         self.fixed.setdefault(part, {})[name] = value
 
     def _add(self, name: str, parameter: Parameter) -> None:
         place, schema = parameter.place, self.schemas.read(parameter.schema)
         if place == "cookie" or (place == "header" and not HEADER_NAME.fullmatch(parameter.name)):
             raise UnsupportedError("an input cannot be sent there")
+        # A required parameter with one possible value leaves the caller nothing to decide.
         choices = schema.keywords.get("enum", ())
         if place in ("query", "header") and parameter.is_required and len(choices) == 1:
-            return self.fix("query" if place == "query" else "headers", parameter.name, choices[0])
+            self.add_fixed("query" if place == "query" else "headers", parameter.name, choices[0])
+            return
         is_json = place == "body" and self.body.kind == "json"
         schema = as_sent(schema, is_json=is_json)
-        words = {"description": parameter.description} if parameter.description else {}
-        schema = replace(schema, keywords=schema.keywords | words)
-        schema = schema if is_json else _never_empty(schema, parameter)
-        made = self._file(schema) if place == "body" and not is_json else None
-        style = None if made or is_json else self._style(parameter, schema)
-        made = made or input_field(self.schemas, schema)
-        if parameter.shared_as and not isinstance(made.get("type"), Named):
-            made = {"type": Named(parameter.shared_as, "", made)}
+        if parameter.description:
+            keywords = schema.keywords | {"description": parameter.description}
+            schema = replace(schema, keywords=keywords)
+        if not is_json:
+            schema = _never_empty(schema, parameter)
+        file = self._file(schema) if place == "body" and not is_json else None
+        style = None if file or is_json else _style(parameter, schema)
+        converted = file or input_field(self.schemas, schema)
+        if parameter.shared_as and not isinstance(converted.get("type"), NamedType):
+            converted = {"type": NamedType(parameter.shared_as, "", converted)}
         wiring = {
             "optional": not parameter.is_required,
             "to": self._to(name, parameter),
             "style": style,
         }
-        self.fields[name] = made | {keyword: value for keyword, value in wiring.items() if value}
+        self.fields[name] = converted | {key: value for key, value in wiring.items() if value}
         if place == "path":
-            self._in_path[parameter.name] = f"{{{'+' * parameter.has_slashes}{name}}}"
+            operator = "+" if parameter.has_slashes else ""
+            self._placeholders[parameter.name] = f"{{{operator}{name}}}"
 
     def _to(self, name: str, parameter: Parameter) -> str | None:
+        """The input's `to`, or None if it goes to the right place without one."""
         usual = usual_part(self.operation.method)
         if parameter.place == "path" or (name, usual) == (parameter.name, parameter.place):
             return None
@@ -149,7 +178,10 @@ class Inputs:
         return f"{parameter.place}.{parameter.name}".removesuffix(".")
 
     def _file(self, schema: Schema) -> JsonObject | None:
-        """Of a list of files, one can be sent."""
+        """The field for a file or a whole text body, or None for anything else.
+
+        Where the API takes a list of files, the tool sends one.
+        """
         is_list = schema.types == ("array",)
         one = self.schemas.read(schema.keywords.get("items")) if is_list else schema
         is_whole = self.body.kind == "text"
@@ -157,28 +189,28 @@ class Inputs:
             return None
         if not (is_whole or (one.is_binary and self.body.kind == "multipart")):
             return None
-        made: JsonObject = {"type": "string"}
+        converted: JsonObject = {"type": "string"}
         if is_whole and essence(self.body.media_type) != "text/plain":
-            made["contentMediaType"] = self.body.media_type
+            converted["contentMediaType"] = self.body.media_type
+        words = description(schema)
         if one.is_binary:
-            made["contentEncoding"] = "base64"
-        return described(
-            made, sentences(description(schema), "The bytes, in base64" * one.is_binary)
-        )
+            converted["contentEncoding"] = "base64"
+            words = sentences(words, "The bytes, in base64")
+        return described(converted, words)
 
-    def _style(self, parameter: Parameter, schema: Schema) -> str | None:
-        style, place = parameter.style, parameter.place
-        types = set(types_of(schema))
-        if style in ("label", "matrix"):
-            raise UnsupportedError(f"toolcast does not write the style {style}")
-        if style == "deep" and types & {"object", "array"}:
-            return style
-        if (
-            "array" in types
-            and style
-            and style not in (SEPARATORS if place in ("query", "body") else ["comma"])
-        ):
-            raise UnsupportedError(f"toolcast does not write a list in the style {cut(style)}")
-        if types == {"object"} and style != "json" and place != "body":
-            raise UnsupportedError("toolcast writes an object there only as JSON or as deepObject")
-        return style if "array" in types and place in ("query", "body") else None
+
+def _style(parameter: Parameter, schema: Schema) -> str | None:
+    """The input's `style`, or None for the default. Raise if toolcast cannot write the API's."""
+    style, place = parameter.style, parameter.place
+    types = set(types_of(schema))
+    has_choice_of_style = place in ("query", "body")
+    if style in ("label", "matrix"):
+        raise UnsupportedError(f"toolcast does not write the style {style}")
+    if style == "deep" and types & {"object", "array"}:
+        return style
+    list_styles = SEPARATORS if has_choice_of_style else ["comma"]
+    if "array" in types and style and style not in list_styles:
+        raise UnsupportedError(f"toolcast does not write a list in the style {cut(style)}")
+    if types == {"object"} and style != "json" and place != "body":
+        raise UnsupportedError("toolcast writes an object there only as JSON or as deepObject")
+    return style if "array" in types and has_choice_of_style else None

@@ -1,4 +1,7 @@
-"""Reading a document that may not keep to its own format. A misshapen part counts as absent."""
+"""Reads values from a document that may not follow its own format.
+
+Each function returns the type that it is named after. A value of the wrong type counts as absent.
+"""
 
 import re
 from typing import Any
@@ -7,7 +10,7 @@ from ...schema.values import JsonObject, as_text
 
 
 class UnsupportedError(Exception):
-    """Something cannot be carried into a spec. The text says why, for the user."""
+    """Something cannot be written in a spec. The message tells the user why."""
 
 
 def mapping(value: Any) -> JsonObject:
@@ -15,7 +18,10 @@ def mapping(value: Any) -> JsonObject:
 
 
 def listed(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [] if value is None else [value]
+    """A single value counts as a list of one."""
+    if value is None:
+        return []
+    return value if isinstance(value, list) else [value]
 
 
 def text(value: Any) -> str:
@@ -31,7 +37,11 @@ def flag(value: Any) -> bool:
 
 
 def number(value: Any) -> float | None:
-    """Bounds past 2^53 only restate the width of an integer, and JavaScript cannot hold them."""
+    """A number, which may be written as a string.
+
+    One past 2^53 is dropped. As a bound it only restates the width of an integer, and JavaScript
+    cannot hold it.
+    """
     if isinstance(value, str) and re.fullmatch(r"-?[0-9]{1,16}(\.[0-9]+)?", value):
         value = float(value)
     if type(value) not in (int, float) or abs(value) >= 2**53:

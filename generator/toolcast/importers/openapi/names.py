@@ -1,4 +1,4 @@
-"""Names for a spec, made from a document's."""
+"""Makes the names of a spec's server, tools, inputs and types from the names in a document."""
 
 import re
 import unicodedata
@@ -8,7 +8,8 @@ from ...spec.words import claim, words
 
 _NAME_CHARS = 59  # for a server's name and a tool's together; Cursor hides a tool with more
 _NAMESPACE_CHARS = 14
-_LEAST_KEY_CHARS = 16
+_IDENTIFIER_CHARS = 56  # of the 64 that a name may have, this leaves some for a suffix
+_MIN_KEY_CHARS = 16
 _FILLER = {"a", "an", "the", "for", "of", "to", "in", "on", "from", "with", "using", "api"}
 _GENERIC = {"swagger", "openapi", "rest", "http", "amazon", "aws"}
 _SIGNS = {"<": "_lt", ">": "_gt", "=": "_eq", "!": "_not"}
@@ -16,21 +17,24 @@ _SIGNS = {"<": "_lt", ">": "_gt", "=": "_eq", "!": "_not"}
 
 def snake(name: str) -> str:
     plain = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode()
-    return "_".join(words(re.sub(r"(?<=[A-Z]{2})s(?![a-z])", "S", plain))).lower()  # as in IDs
+    plain = re.sub(r"(?<=[A-Z]{2})s(?![a-z])", "S", plain)  # so that `IDs` is one word
+    return "_".join(words(plain)).lower()
 
 
-def identifier(name: str, otherwise: str, most: int = 56) -> str:
-    """snake_case that starts with a letter."""
-    made = snake(name)
-    return (made if made[:1].isalpha() else f"{otherwise}_{made}")[:most].strip("_")
+def identifier(name: str, prefix: str) -> str:
+    """The name in snake_case. If that does not start with a letter, `prefix` goes before it."""
+    result = snake(name)
+    if not result[:1].isalpha():
+        result = f"{prefix}_{result}"
+    return result[:_IDENTIFIER_CHARS].strip("_")
 
 
 def input_name(name: str) -> str:
-    """The API's own name, as far as every model's API takes it."""
+    """The API's own name, changed only if some model's API would refuse it."""
     spelt = "".join(_SIGNS.get(char, char) for char in name)
     if re.fullmatch(r"[A-Za-z0-9_.-]{1,64}", spelt):
         return spelt
-    return "_".join(re.findall(r"[A-Za-z0-9_.-]+", spelt))[:56] or "value"
+    return "_".join(re.findall(r"[A-Za-z0-9_.-]+", spelt))[:_IDENTIFIER_CHARS] or "value"
 
 
 def namespace_of(server: str) -> str:
@@ -38,21 +42,25 @@ def namespace_of(server: str) -> str:
 
 
 def default_server_name(title: str) -> str:
-    """One word, since each of its letters is taken twice from the room for a tool's key."""
-    parts = snake(re.sub(r"(?<=\w)[A-Z]", lambda found: found[0].lower(), title)).split("_")
-    return next((part for part in parts if part not in _FILLER | _GENERIC and part), "api")[
-        :_NAMESPACE_CHARS
-    ]
+    """The first word of the API's title that is not generic.
+
+    It is kept short because hosts count it twice in a tool's name: as server and as namespace.
+    """
+    title = re.sub(r"(?<=\w)[A-Z]", lambda found: found[0].lower(), title)  # `GitHub` is one word
+    for word in snake(title).split("_"):
+        if word and word not in _FILLER | _GENERIC:
+            return word[:_NAMESPACE_CHARS]
+    return "api"
 
 
 def tool_key(server: str, id: str, request: str, taken: set[str]) -> str:
-    """From the operation's ID or, if that is missing or taken, from its method and path."""
+    """A free key, from the operation's ID or, if that is missing or taken, from its request."""
     namespace = namespace_of(server)
-    room = max(_NAME_CHARS - len(f"{server}{namespace}_"), _LEAST_KEY_CHARS)
+    room = max(_NAME_CHARS - len(f"{server}{namespace}_"), _MIN_KEY_CHARS)
     by_request = PLACEHOLDER.sub(r" by \2 ", request)
     names = [re.sub(f"^({namespace}_)+", "", snake(name)) for name in (id, by_request)]
     keys = [_shortened(name.split("_"), room) for name in names if name]
-    # An ID that is only too long says more than the path does, so it is numbered.
+    # If an ID clashes only because it was shortened, it still says more than the path. Number it.
     if keys[0] in taken and keys[-1] not in taken and len(names[0]) <= room:
         return claim(keys[-1], taken)
     if keys[0] in taken:
@@ -61,11 +69,16 @@ def tool_key(server: str, id: str, request: str, taken: set[str]) -> str:
 
 
 def _shortened(parts: list[str], room: int, *, keep_last: bool = True) -> str:
-    """The verb and the thing that it acts on are usually at the two ends, so those go last."""
+    """Join words with underscores, and drop words until they fit in `room` characters.
+
+    Filler and repeats go first. With `keep_last`, the middle words go next, since the verb and its
+    object are usually at the two ends.
+    """
     if len("_".join(parts)) > room:
         parts = (
             list(dict.fromkeys(part for part in parts[:100] if part not in _FILLER)) or parts[:1]
         )
-    while len("_".join(parts)) > room and len(parts) > 1 + keep_last:
+    fewest = 2 if keep_last else 1
+    while len("_".join(parts)) > room and len(parts) > fewest:
         del parts[len(parts) // 2 if keep_last else -1]
     return "_".join(parts)[:room].rstrip("_")

@@ -1,4 +1,4 @@
-"""One operation, in the same form whether Swagger 2.0 or OpenAPI 3 described it."""
+"""Reads one operation into the same form, whether Swagger 2.0 or OpenAPI 3 described it."""
 
 import re
 from collections.abc import Iterator
@@ -12,7 +12,8 @@ from ...schema.values import JsonObject
 from .excerpt import Excerpt
 from .loose import flag, listed, mapping, text, texts
 
-Place = tuple[str, str]
+ParameterKey = tuple[str, str]
+"""Where a parameter is sent and its name, such as `("query", "page")`."""
 
 MULTIPART = "multipart/form-data"
 
@@ -33,6 +34,12 @@ class Parameter:
     shared_as: str = ""
     """Its name among the document's shared parameters."""
     has_slashes: bool = False
+    """Whether a path parameter may span several segments."""
+
+    @property
+    def key(self) -> ParameterKey:
+        """A header's name is in lower case here, since it matches in any case."""
+        return self.place, self.name.lower() if self.place == "header" else self.name
 
 
 @dataclass(frozen=True)
@@ -44,8 +51,9 @@ class Payload:
     description: str = ""
     is_required: bool = False
     styles: dict[str, str | None] = field(default_factory=dict)
-    """For the fields of a form."""
+    """The style of each field of a form."""
     headers: tuple[str, ...] = ()
+    """The names of an answer's headers, in lower case."""
 
     @property
     def json_type(self) -> str | None:
@@ -53,12 +61,6 @@ class Payload:
         kinds = {essence(written): written for written in reversed(self.schemas)}
         others = (written for written in self.schemas if re.search(r"[/+]json$", essence(written)))
         return kinds.get(JSON) or next(others, None) or kinds.get("*/*")
-
-
-def place_of(parameter: Parameter) -> Place:
-    """What tells it from the others. A header's name matches in any case."""
-    place, name = parameter.place, parameter.name
-    return place, name.lower() if place == "header" else name
 
 
 def encoded_path(path: str) -> str:
@@ -75,7 +77,9 @@ class Operation:
         self.method, path = request.split(" ", 1)
         self.path = encoded_path(path)
         query = path.partition("#")[0].partition("?")[2]
-        self.fixed_query = {k: v for k, v in parse_qsl(query, True) if "{" not in k + v}
+        pairs = parse_qsl(query, keep_blank_values=True)
+        self.fixed_query = {name: value for name, value in pairs if "{" not in name + value}
+        """The constants of a query that the document wrote into the path."""
         self._excerpt = excerpt
         self._is_swagger = "swagger" in excerpt.root
 
@@ -84,27 +88,42 @@ class Operation:
         return list(mapping(self.written.get("responses")))
 
     def parameters(self) -> list[Parameter]:
-        """Those of the path come first and in its order, whether or not they are declared."""
+        """All but the body. The path's come first, in its order, even if not declared."""
         in_path = [name for _, name in PLACEHOLDER.findall(self.path)]
         found = {("path", name): Parameter(name, "path", {}, True) for name in in_path}
         for node, shared_as in self._declared():
             name, place = text(node.get("name")), text(node.get("in"))
             if name and (place in ("query", "header", "cookie") or (place, name) in found):
                 parameter = self._parameter(node, name, place, shared_as)
-                found[place_of(parameter)] = parameter
+                found[parameter.key] = parameter
         return list(found.values())
 
     def body(self) -> Payload:
-        if not self._is_swagger:
-            node = self._excerpt.follow(self.written.get("requestBody"))
-            content = mapping(node.get("content"))
-            styles = {
-                name: _style(mapping(how))
-                for each in content.values()
-                for name, how in mapping(mapping(each).get("encoding")).items()
-            }
-            words, is_required = text(node.get("description")), flag(node.get("required"))
-            return Payload(_schemas(content), words, is_required, styles)
+        if self._is_swagger:
+            return self._swagger_body()
+        node = self._excerpt.follow(self.written.get("requestBody"))
+        content = mapping(node.get("content"))
+        styles = {
+            name: _style(mapping(encoding))
+            for each in content.values()
+            for name, encoding in mapping(mapping(each).get("encoding")).items()
+        }
+        description, is_required = text(node.get("description")), flag(node.get("required"))
+        return Payload(_schemas(content), description, is_required, styles)
+
+    def answer(self) -> Payload:
+        """The first successful response that has a body, or else the first successful one."""
+        responses = mapping(self.written.get("responses"))
+        statuses = sorted(status for status in responses if status.startswith("2"))
+        if not statuses and "default" in responses:
+            statuses = ["default"]
+        answers = [self._answer(status, responses[status]) for status in statuses]
+        if not answers:
+            return Payload()
+        return next((each for each in answers if each.schemas), answers[0])
+
+    def _swagger_body(self) -> Payload:
+        """Swagger 2.0 lists a body, or the fields of a form, among the parameters."""
         nodes, types = [node for node, _ in self._declared()], self._media_types("consumes")
         if fields := {text(n.get("name")): n for n in nodes if n.get("in") == "formData"}:
             required = [name for name, node in fields.items() if flag(node.get("required"))]
@@ -113,20 +132,11 @@ class Operation:
             schema = {"properties": fields, "required": required}
             styles = {name: _swagger_style(node) for name, node in fields.items()}
             return Payload({kind: schema}, is_required=bool(required), styles=styles)
-        for node in (node for node in reversed(nodes) if node.get("in") == "body"):
-            schemas = dict.fromkeys(types, node.get("schema"))
-            return Payload(schemas, text(node.get("description")), flag(node.get("required")))
+        for node in reversed(nodes):  # the operation's own come after its path's, and override them
+            if node.get("in") == "body":
+                schemas = dict.fromkeys(types, node.get("schema"))
+                return Payload(schemas, text(node.get("description")), flag(node.get("required")))
         return Payload()
-
-    def answer(self) -> Payload:
-        """The first success that has a body, or else the first."""
-        responses = mapping(self.written.get("responses"))
-        statuses = sorted(status for status in responses if status.startswith("2"))
-        statuses = statuses or [status for status in responses if status == "default"]
-        answers = [self._answer(status, responses[status]) for status in statuses]
-        return next(
-            (each for each in answers if each.schemas), answers[0] if answers else Payload()
-        )
 
     def _answer(self, status: str, written: Any) -> Payload:
         node = self._excerpt.follow(written)
@@ -140,6 +150,7 @@ class Operation:
         return Payload({} if is_empty else schemas, text(node.get("description")), headers=headers)
 
     def _declared(self) -> Iterator[tuple[JsonObject, str]]:
+        """Each declared parameter, with its name among the shared ones if it is one."""
         for written in listed(self.written.get("parameters")):
             reference = text(mapping(written).get("$ref"))
             shared_as = "" if "/paths/" in reference else reference.rpartition("/")[2]

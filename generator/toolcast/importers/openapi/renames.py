@@ -1,7 +1,7 @@
-"""Giving two specs the same names for the same things, so that a rename is no deletion.
+"""Gives two specs the same names for the same things, so that a merge sees a rename as no change.
 
-A tool is known by its request, an input or a setting by its place in the request, and a type or
-a toolset by where it is used. `source` is changed in place, to the names that `target` has.
+A tool is recognised by its request, an input or a setting by its place in the request, and a type
+or a toolset by where it is used. `source` is changed in place, to the names that `target` has.
 """
 
 import copy
@@ -14,7 +14,7 @@ from ...spec.placement import usual_part
 from ...spec.words import claim
 from .catalogue import route
 from .loose import listed, mapping, text
-from .uses import NAMED_BY, rename, used_alike, with_room
+from .uses import NAMED_BY, make_room, rename, replaced_names
 
 
 def request_of(tool: Any) -> str:
@@ -22,12 +22,16 @@ def request_of(tool: Any) -> str:
 
 
 def counterparts(tools: JsonObject, others: JsonObject, *, may_share: bool) -> dict[str, str]:
-    """For each of `tools` that has one, its key among `others`."""
+    """For each key of `tools`, the key of the same tool among `others`, if it is there.
+
+    The best match has the same key and route. Next comes the same route, and then the same key.
+    With `may_share`, several tools may match one.
+    """
     routes = {key: route(request_of(tool)) for key, tool in tools.items() if request_of(tool)}
     by_route: dict[str, list[str]] = {}
     for key, other in others.items():
         by_route.setdefault(route(request_of(other)), []).append(key)
-    found = {key: key for key, its in routes.items() if key in by_route.get(its, ())}
+    found = {key: key for key in routes if key in by_route.get(routes[key], ())}
     claimed = set(found.values())
     for candidates in (
         lambda key: by_route.get(routes[key], []),
@@ -36,15 +40,16 @@ def counterparts(tools: JsonObject, others: JsonObject, *, may_share: bool) -> d
         for key in [key for key in routes if key not in found]:
             free = [each for each in candidates(key) if may_share or each not in claimed]
             if free:
-                found[key] = min(free, key=claimed.__contains__)
+                found[key] = next((each for each in free if each not in claimed), free[0])
                 claimed.add(found[key])
     return found
 
 
 def adopt_names(target: JsonObject, source: JsonObject, *also: JsonObject) -> None:
-    """The specs in `also` have the names of `source`, and are changed with it.
+    """Rename the tools, inputs, types, toolsets and settings of `source` as in `target`.
 
-    With them, `target` is the user's, in which several tools may be copies of one.
+    The specs in `also` use the names of `source`, and are renamed with it. They are given only when
+    `target` is the user's spec, in which several tools may be copies of one imported tool.
     """
     ours, old = mapping(target.get("tools")), source.get("tools", {})
     keys = counterparts(ours, old, may_share=bool(also))
@@ -59,10 +64,10 @@ def adopt_names(target: JsonObject, source: JsonObject, *also: JsonObject) -> No
             if was not in new_keys:
                 new_keys[was] = [claim(was, taken, "_") if was in ours else was]
             for key in new_keys[was]:
-                tools[key] = _with_inputs(tool, inputs.get(key, {}))
+                tools[key] = _with_inputs_renamed(tool, inputs.get(key, {}))
         spec["tools"] = tools
     for section in NAMED_BY:
-        names = used_alike(source, target, section)
+        names = replaced_names(source, target, section)
         for spec in (source, *also):
             rename(spec, section, names)
     names = _setting_names(source, target)
@@ -70,16 +75,21 @@ def adopt_names(target: JsonObject, source: JsonObject, *also: JsonObject) -> No
         _rename_settings(spec, names)
 
 
-def _places(tool: JsonObject, has_same_path: bool) -> dict[str, str]:
-    """By place in the request, the input that goes there."""
+def _places(tool: JsonObject, *, by_position: bool) -> dict[str, str]:
+    """The name of the input that goes to each place in the request, such as `query.page`.
+
+    A place in the path is known `by_position`, or else by its input's name.
+    """
     method, _, path = request_of(tool).partition(" ")
     in_path = [name for _, name in PLACEHOLDER.findall(path)]
-    return {
-        f"path.{in_path.index(name) if has_same_path else name}"
-        if name in in_path
-        else text(mapping(field).get("to")) or _usual_place(method, name): name
-        for name, field in mapping(tool.get("input")).items()
-    }
+    places = {}
+    for name, field in mapping(tool.get("input")).items():
+        if name in in_path:
+            place = f"path.{in_path.index(name) if by_position else name}"
+        else:
+            place = text(mapping(field).get("to")) or _usual_place(method, name)
+        places[place] = name
+    return places
 
 
 def _usual_place(method: str, name: str) -> str:
@@ -87,18 +97,21 @@ def _usual_place(method: str, name: str) -> str:
 
 
 def _input_names(source: JsonObject, target: JsonObject) -> dict[str, str]:
+    """For each input of the tool `source` that `target` calls otherwise, that other name."""
     has_same_path = route(request_of(source)) == route(request_of(target))
-    was, now = _places(source, has_same_path), _places(target, has_same_path)
+    was = _places(source, by_position=has_same_path)
+    now = _places(target, by_position=has_same_path)
     return {name: now[place] for place, name in was.items() if now.get(place, name) != name}
 
 
-def _with_inputs(tool: JsonObject, names: dict[str, str]) -> JsonObject:
+def _with_inputs_renamed(tool: JsonObject, names: dict[str, str]) -> JsonObject:
+    """A copy of a tool whose inputs have new names, and are sent where they were."""
     if not names or "input" not in tool:
         return tool
     method, tool = request_of(tool).partition(" ")[0], copy.deepcopy(tool)
-    places = _places(tool, True)
+    places = _places(tool, by_position=True)
     parts = {name: place.partition(".")[0] for place, name in places.items()}
-    names = with_room(names, parts, lambda name: f"{parts[name]}_{name}")
+    names = make_room(names, parts, lambda name: f"{parts[name]}_{name}")
     for place, name in places.items():
         if name in names and not place.startswith("path."):
             tool["input"][name]["to"] = place
@@ -110,7 +123,7 @@ def _with_inputs(tool: JsonObject, names: dict[str, str]) -> JsonObject:
 
 
 def _slots(value: Any, place: str = "") -> Iterator[tuple[str, str]]:
-    """Each setting that `upstream` names, after the place and the text that it is sent in."""
+    """Each use of a setting in `upstream`: where and in what text it is sent, and its name."""
     for key, member in mapping(value).items():
         yield from _slots(member, f"{place}.{key.lower()}")
     for template in (each for each in listed(value) if isinstance(each, str)):
@@ -119,18 +132,20 @@ def _slots(value: Any, place: str = "") -> Iterator[tuple[str, str]]:
 
 
 def _setting_names(source: JsonObject, target: JsonObject) -> dict[str, str]:
+    """For each setting of `source` that `target` calls otherwise, that other name."""
     was, now = source["config"], mapping(target.get("config"))
     free = [(slot, name) for slot, name in _slots(target.get("upstream")) if name not in was]
     names: dict[str, str] = {}
     for slot, old in _slots(source["upstream"]):
-        new = next((n for s, n in free if s == slot and n not in names.values()), None)
+        same_slot = (name for other, name in free if other == slot)
+        new = next((name for name in same_slot if name not in names.values()), None)
         if new and old not in now:
             names[old] = new
     return names
 
 
 def _rename_settings(spec: JsonObject, names: dict[str, str]) -> None:
-    names = with_room(names, spec["config"])
+    names = make_room(names, spec["config"])
     spec["config"] = {names.get(name, name): each for name, each in spec["config"].items()}
     spec["upstream"] = _with_placeholders(spec["upstream"], names)
 

@@ -1,4 +1,7 @@
-"""A document's schemas in one dialect, with references and `allOf` worked in."""
+"""Reads a document's schemas, of any OpenAPI version, into one form: `Schema`.
+
+References and `allOf` are resolved on the way, and common mistakes are corrected.
+"""
 
 import re
 from dataclasses import dataclass, field, replace
@@ -15,19 +18,19 @@ from .loose import UnsupportedError, flag, listed, mapping, number, text
 from .prose import plain
 
 _TYPES = ("string", "integer", "number", "boolean", "array", "object")
-_ALIASES = {"file": "string", "int": "integer", "long": "integer", "float": "number"}
-_ALIASES |= {"double": "number", "bool": "boolean"}
-_LOWER = ("minimum", "exclusiveMinimum", "minLength", "minItems")
-_UPPER = ("maximum", "exclusiveMaximum", "maxLength", "maxItems")
+_TYPE_ALIASES = {"file": "string", "int": "integer", "long": "integer", "float": "number"}
+_TYPE_ALIASES |= {"double": "number", "bool": "boolean"}
+_LOWER_BOUNDS = ("minimum", "exclusiveMinimum", "minLength", "minItems")
+_UPPER_BOUNDS = ("maximum", "exclusiveMaximum", "maxLength", "maxItems")
 _NUMERIC = ("minimum", "exclusiveMinimum", "maximum", "exclusiveMaximum", "multipleOf")
-_BY_TYPE = {
+_CONSTRAINTS_BY_TYPE = {
     "string": ("format", "pattern", "minLength", "maxLength"),
     "integer": _NUMERIC,
     "number": _NUMERIC,
     "array": ("minItems", "maxItems", "uniqueItems"),
 }
-CONSTRAINTS = {name for names in _BY_TYPE.values() for name in names}
-_WORDS = ("description", "title", "default", "example", "format", "contentMediaType")
+CONSTRAINTS = {name for names in _CONSTRAINTS_BY_TYPE.values() for name in names}
+_COPIED = ("description", "title", "default", "example", "format", "contentMediaType")
 _FLAGS = ("readOnly", "writeOnly", "deprecated", "uniqueItems")
 # A reference with only these beside it is still the type that it names.
 _ONLY_DESCRIBE = {
@@ -43,7 +46,11 @@ _ONLY_DESCRIBE = {
 
 @dataclass(frozen=True)
 class Schema:
-    """Its members are as the document wrote them, and are read only when they are wanted."""
+    """One level of a schema.
+
+    The schemas of its properties and items stay as the document wrote them. Read one with
+    `Schemas.read` when it is needed.
+    """
 
     types: tuple[str, ...] = ()
     """Without null. Empty where any value is allowed."""
@@ -53,10 +60,11 @@ class Schema:
     required: tuple[str, ...] = ()
     variants: tuple["Schema", ...] = ()
     reference: str = ""
-    """The part of the document that this is."""
+    """The `$ref` that leads to this schema, if there is one."""
 
     @property
     def name(self) -> str:
+        """Its name in the document, such as `Pet`, or an empty string."""
         file, _, target = self.reference.partition("#")
         name = target.rpartition("/")[2] or file.rpartition("/")[2].rpartition(".")[0]
         return "" if "/paths/" in target or name.isdecimal() else name
@@ -74,7 +82,9 @@ class Schema:
         """Its own keywords that toolcast can enforce, for the types that it has."""
         if choices := self.keywords.get("enum"):
             return {"enum": choices}
-        names = dict.fromkeys(name for kind in self.types for name in _BY_TYPE.get(kind, ()))
+        names = dict.fromkeys(
+            name for kind in self.types for name in _CONSTRAINTS_BY_TYPE.get(kind, ())
+        )
         found = {name: self.keywords[name] for name in names if name in self.keywords}
         if found.get("format") not in known_formats():
             found.pop("format", None)
@@ -82,14 +92,17 @@ class Schema:
 
 
 class Schemas:
+    """Reads the schemas of one excerpt."""
+
     def __init__(self, excerpt: Excerpt) -> None:
         self._excerpt = excerpt
         self._parts: dict[str, Schema] = {}
 
     def part(self, reference: str) -> Schema:
+        """The schema that a reference leads to."""
         if reference not in self._parts:
             written = self._excerpt.part(reference)
-            self._parts[reference] = Schema()  # what a schema that includes itself finds there
+            self._parts[reference] = Schema()  # this ends the recursion if it includes itself
             try:
                 self._parts[reference] = replace(self.read(written), reference=reference)
             except BaseException:
@@ -98,8 +111,9 @@ class Schemas:
         return self._parts[reference]
 
     def read(self, written: Any) -> Schema:
+        """Combine a schema's own keywords, its `$ref`, its `allOf` and its variants."""
         node = mapping(written)
-        own = _own(node)
+        own = _own_keywords(node)
         parts = [self.part(node["$ref"])] if isinstance(node.get("$ref"), str) else []
         parts += [self.read(each) for each in listed(node.get("allOf"))]
         variants = self._variants(node)
@@ -109,12 +123,15 @@ class Schemas:
             parts += variants
         elif variants:
             parts.append(_union(variants))
-        whole = reduce(both, [*parts, own])
+        whole = reduce(intersect, [*parts, own])
         typed = [part for part in parts if part.types or part.variants]
-        is_nullable |= bool(typed) and not own.types and all(part.is_nullable for part in typed)
-        telling = [part for part in (*parts, own) if not _only_describes(part)]
-        reference = telling[0].reference if telling and _restate(telling) else ""
-        return _tidied(replace(whole, is_nullable=is_nullable, reference=reference))
+        if typed and not own.types and all(part.is_nullable for part in typed):
+            is_nullable = True
+        # If the other parts add nothing to the first, the schema keeps that part's name.
+        significant = [part for part in (*parts, own) if not _only_describes(part)]
+        is_one_type = bool(significant) and _only_repeat_the_type(significant)
+        reference = significant[0].reference if is_one_type else ""
+        return _with_consistent_enum(replace(whole, is_nullable=is_nullable, reference=reference))
 
     def is_read_only(self, written: Any) -> bool:
         try:
@@ -131,18 +148,18 @@ class Schemas:
             # The API tells its variants apart by this field, which they often leave as any text.
             if own := [tag for tag, to in tags.items() if to == mapping(written).get("$ref")]:
                 told = Schema(properties={name: {"enum": own}}, required=(name,))
-                variant = replace(both(variant, told), reference=variant.reference)
+                variant = replace(intersect(variant, told), reference=variant.reference)
             variants += forms_of(variant)
         return variants
 
 
 def spread(schema: Schema) -> list[Schema]:
-    """Its variants, each with what the schema says of them all."""
+    """The variants of a union, each combined with what the union says of them all."""
     shared = replace(schema, variants=(), keywords={})
     is_bare = not (shared.properties or shared.required)
     return [
         replace(
-            both(shared, each),
+            intersect(shared, each),
             reference=each.reference if is_bare else "",
             is_nullable=each.is_nullable or schema.is_nullable,
         )
@@ -156,7 +173,7 @@ def forms_of(schema: Schema) -> list[Schema]:
 
 
 def types_of(schema: Schema) -> tuple[str, ...]:
-    """Those that any of its forms names."""
+    """The types that any of its forms has."""
     return tuple(dict.fromkeys(kind for form in forms_of(schema) for kind in form.types))
 
 
@@ -185,13 +202,13 @@ def merged(schema: Schema) -> Schema:
     )
 
 
-def both(first: Schema, second: Schema) -> Schema:
-    """What the two allow together. Where that cannot be written, it is the looser reading."""
+def intersect(first: Schema, second: Schema) -> Schema:
+    """What both schemas allow. Where that cannot be written exactly, the result allows more."""
     keywords = first.keywords | second.keywords
     for name in first.keywords.keys() & second.keywords.keys():
         one, other = first.keywords[name], second.keywords[name]
-        if name in _LOWER or name in _UPPER:
-            keywords[name] = max(one, other) if name in _LOWER else min(one, other)
+        if name in _LOWER_BOUNDS or name in _UPPER_BOUNDS:
+            keywords[name] = max(one, other) if name in _LOWER_BOUNDS else min(one, other)
         elif name == "enum":
             keywords[name] = [value for value in other if value in one] or other
         elif name == "items":
@@ -200,9 +217,9 @@ def both(first: Schema, second: Schema) -> Schema:
     for name in first.properties.keys() & second.properties.keys():
         properties[name] = {"allOf": [first.properties[name], second.properties[name]]}
     common = [kind for kind in second.types if kind in first.types]
-    is_whole = {"integer", "number"} == {*first.types, *second.types}
+    is_integer = {"integer", "number"} == {*first.types, *second.types}
     return Schema(
-        types=tuple(common or (["integer"] if is_whole else second.types or first.types)),
+        types=tuple(common or (["integer"] if is_integer else second.types or first.types)),
         keywords=keywords,
         properties=properties,
         required=tuple(dict.fromkeys([*first.required, *second.required])),
@@ -210,14 +227,15 @@ def both(first: Schema, second: Schema) -> Schema:
     )
 
 
-def _own(node: JsonObject) -> Schema:
+def _own_keywords(node: JsonObject) -> Schema:
+    """What a schema says by itself, without its `$ref`, `allOf` or variants."""
     names = [text(name).lower() or "null" for name in listed(node.get("type"))]
-    keywords = {name: node[name] for name in _WORDS if node.get(name) is not None}
+    keywords = {name: node[name] for name in _COPIED if node.get(name) is not None}
     keywords |= {name: True for name in _FLAGS if flag(node.get(name))}
     keywords |= _bounds(node)
     if "format" in keywords or "file" in names:
         keywords["format"] = "binary" if "file" in names else text(keywords["format"])
-    if pattern := _portable(text(node.get("pattern"))):
+    if pattern := _portable_pattern(text(node.get("pattern"))):
         keywords["pattern"] = pattern
     if isinstance(items := node.get("items"), dict | list) and "prefixItems" not in node:
         keywords["items"] = {"anyOf": items} if isinstance(items, list) else items
@@ -229,7 +247,7 @@ def _own(node: JsonObject) -> Schema:
     choices = [node["const"]] if "const" in node else listed(node.get("enum"))
     if choices or names == ["null"]:
         keywords["enum"] = [value for value in choices if value is not None]
-    types = [kind for name in names if (kind := _ALIASES.get(name, name)) in _TYPES]
+    types = [kind for name in names if (kind := _TYPE_ALIASES.get(name, name)) in _TYPES]
     implied = {"properties": "object", "additionalProperties": "object", "items": "array"}
     types = types or [kind for name, kind in implied.items() if name in node][:1]
     says_null = flag(node.get("nullable")) or flag(node.get("x-nullable")) or "null" in names
@@ -243,19 +261,26 @@ def _own(node: JsonObject) -> Schema:
 
 
 def _bounds(node: JsonObject) -> JsonObject:
-    names = (*_LOWER, *_UPPER, "multipleOf")
+    """The numeric keywords, in the form of JSON Schema 2020-12."""
+    names = (*_LOWER_BOUNDS, *_UPPER_BOUNDS, "multipleOf")
     bounds = {name: value for name in names if (value := number(node.get(name))) is not None}
     for name, exclusive in (("minimum", "exclusiveMinimum"), ("maximum", "exclusiveMaximum")):
         if flag(node.get(exclusive)) and name in bounds:  # as before OpenAPI 3.1
             bounds[exclusive] = bounds.pop(name)
-    counts = [name for name in bounds if name not in _NUMERIC]
-    idle = [n for n in counts if bounds[n] < (n in _LOWER) or not isinstance(bounds[n], int)]
-    idle += ["multipleOf"] if bounds.get("multipleOf", 1) <= 0 else []
-    return {name: value for name, value in bounds.items() if name not in idle}
+    return {name: value for name, value in bounds.items() if _is_useful_bound(name, value)}
 
 
-def _portable(pattern: str) -> str | None:
-    """A pattern that another dialect would read differently is left for the API to enforce."""
+def _is_useful_bound(name: str, value: float) -> bool:
+    """Whether it is valid, and rules something out."""
+    if name in ("minLength", "minItems"):
+        return isinstance(value, int) and value > 0
+    if name in ("maxLength", "maxItems"):
+        return isinstance(value, int) and value >= 0
+    return name != "multipleOf" or value > 0
+
+
+def _portable_pattern(pattern: str) -> str | None:
+    """The pattern, or None if engines would differ on it. The API then enforces it."""
     pattern = plain_dashes(pattern)
     pattern = re.sub(r"(?<!\\)\\[zZ]$", "$", re.sub(r"^\\A", "^", pattern))
     if re.fullmatch(r"/.+/[a-z]*", pattern) or dialect_problem(pattern) or has_lookaround(pattern):
@@ -271,13 +296,14 @@ def _only_describes(schema: Schema) -> bool:
     return not has_structure and schema.keywords.keys() <= _ONLY_DESCRIBE
 
 
-def _restate(parts: list[Schema]) -> bool:
+def _only_repeat_the_type(parts: list[Schema]) -> bool:
     """Whether all the parts after the first only repeat its type."""
     first, *others = parts
     return all(o.types == first.types and _only_describes(replace(o, types=())) for o in others)
 
 
 def _union(variants: list[Schema]) -> Schema:
+    """A union of the variants. If they are all enums, it is one enum."""
     if not all("enum" in each.keywords and "object" not in each.types for each in variants):
         return Schema(variants=tuple(variants))
     keywords: JsonObject = {"enum": [value for each in variants for value in each.keywords["enum"]]}
@@ -294,13 +320,13 @@ def _union(variants: list[Schema]) -> Schema:
     )
 
 
-def _tidied(schema: Schema) -> Schema:
-    """With an enum and a type that agree, as they often do not."""
+def _with_consistent_enum(schema: Schema) -> Schema:
+    """Make the enum agree with the type, as in many documents it does not."""
     keywords, types = dict(schema.keywords), schema.types
     if not (choices := keywords.get("enum")):
         return schema
     del keywords["enum"]
-    if types == ("array",) and not isinstance(choices[0], list):
+    if types == ("array",) and not isinstance(choices[0], list):  # it was meant for the items
         keywords["items"] = {"allOf": [keywords.get("items"), {"enum": choices}]}
         return replace(schema, keywords=keywords)
     types = types or tuple(dict.fromkeys(map(type_name, choices)))

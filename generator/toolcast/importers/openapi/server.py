@@ -1,4 +1,4 @@
-"""What a document says of the whole API, as a spec's `server`, `config` and `upstream`."""
+"""Converts what a document says of the whole API to a spec's `server`, `config` and `upstream`."""
 
 import re
 from collections import Counter
@@ -15,10 +15,10 @@ from ...spec.words import claim
 from .excerpt import Excerpt
 from .loose import UnsupportedError, listed, mapping, text
 from .names import identifier, namespace_of
-from .operation import Operation, Place, place_of
+from .operation import Operation, ParameterKey
 from .prose import plain, sentences
 
-URL = "url"
+URL_SETTING = "url"
 
 
 def server_section(excerpt: Excerpt, name: str) -> JsonObject:
@@ -45,12 +45,11 @@ def base_urls(excerpt: Excerpt, operation: JsonObject) -> list[str]:
         scheme = "http" if "http" in schemes and "https" not in schemes else "https"
         host = f"{scheme}://{text(root['host'])}" if text(root.get("host")) else ""
         return [f"{host}/{text(root.get('basePath')).lstrip('/')}".rstrip("/")]
-    return [
-        _filled(mapping(each)) for each in listed(operation.get("servers") or root.get("servers"))
-    ] or [""]
+    servers = listed(operation.get("servers") or root.get("servers"))
+    return [_url_with_defaults(mapping(server)) for server in servers] or [""]
 
 
-def _filled(server: JsonObject) -> str:
+def _url_with_defaults(server: JsonObject) -> str:
     variables = mapping(server.get("variables"))
 
     def default(found: re.Match[str]) -> str:
@@ -60,17 +59,19 @@ def _filled(server: JsonObject) -> str:
 
 
 def usual_url(excerpt: Excerpt, requests: Iterable[str]) -> str:
+    """The base URL that most of these operations have."""
     counts = Counter(base_urls(excerpt, excerpt.operations[request])[0] for request in requests)
     return counts.most_common(1)[0][0] if counts else base_urls(excerpt, {})[0]
 
 
-def is_complete(url: str) -> bool:
+def _is_complete(url: str) -> bool:
     return url.isascii() and "{" not in url and not url_fault(url)
 
 
 def url_setting(url: str) -> JsonObject:
+    """The setting for the base URL. It has a default only if the document's URL is complete."""
     setting, about = {"type": "string", "format": "uri"}, "The API's whole base URL"
-    if is_complete(url):
+    if _is_complete(url):
         return setting | {"default": url, "description": f"{about}."}
     if url:
         about += f", which {'ends in' if url.startswith('/') else 'has the form'} {plain(url, 200)}"
@@ -79,7 +80,10 @@ def url_setting(url: str) -> JsonObject:
 
 @dataclass
 class Credentials:
-    """Every security scheme gives an optional secret, which is sent if it is set."""
+    """The settings and the `upstream` for a document's security schemes.
+
+    Each scheme gives an optional secret, which is sent if it is set.
+    """
 
     config: JsonObject = field(default_factory=dict)
     headers: dict[str, list[str]] = field(default_factory=dict)
@@ -87,7 +91,7 @@ class Credentials:
     basic: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     _taken: set[str] = field(
-        default_factory=lambda: {URL, *(f[2:].replace("-", "_") for f in OWN_FLAGS)}
+        default_factory=lambda: {URL_SETTING, *(f[2:].replace("-", "_") for f in OWN_FLAGS)}
     )
 
     @classmethod
@@ -98,20 +102,23 @@ class Credentials:
                 found.add(name, excerpt.follow(written))
             except UnsupportedError as error:
                 found.notes.append(f"left out the security scheme {cut(name)}: {error}")
-        if ("header", "authorization") not in found.places and _takes_authorization(excerpt):
+        if ("header", "authorization") not in found.keys and _takes_authorization(excerpt):
             found.add("authorization", {"type": "apiKey", "in": "header", "name": "Authorization"})
         return found
 
     @property
-    def places(self) -> set[Place]:
+    def keys(self) -> set[ParameterKey]:
+        """The headers and query parameters that carry credentials."""
         headers = [*self.headers, *(["Authorization"] if self.basic else [])]
         return {("header", name.lower()) for name in headers} | {("query", n) for n in self.query}
 
     @property
     def upstream(self) -> JsonObject:
-        headers = {name: texts if texts[1:] else texts[0] for name, texts in self.headers.items()}
+        headers = {
+            name: texts if len(texts) > 1 else texts[0] for name, texts in self.headers.items()
+        }
         members = {
-            "url": f"{{{URL}}}",
+            "url": f"{{{URL_SETTING}}}",
             "headers": headers,
             "query": self.query,
             "basic": self.basic,
@@ -124,27 +131,38 @@ class Credentials:
         about = plain(scheme.get("description"), 200)
         is_header = HEADER_NAME.fullmatch(key) and key.lower() not in FRAMING_HEADERS
         if how == "basic" and not self.basic:
-            user = self._setting(
+            user = self._add_setting(
                 f"{name} user", "The user's name for Basic authentication", secret=False
             )
-            self.basic = [user, self._setting(f"{name} password", "That user's password", about)]
+            self.basic = [
+                user,
+                self._add_setting(f"{name} password", "That user's password", about),
+            ]
         elif how in ("bearer", "oauth2", "openIdConnect"):
-            self._header("Authorization", "Bearer " + self._setting(name, "A bearer token", about))
+            self._add_header(
+                "Authorization", "Bearer " + self._add_setting(name, "A bearer token", about)
+            )
         elif kind == "apiKey" and place == "header" and is_header:
-            self._header(key, self._setting(name, f"The whole value of the {key} header", about))
+            self._add_header(
+                key, self._add_setting(name, f"The whole value of the {key} header", about)
+            )
         elif kind == "apiKey" and place == "cookie" and is_header and "$" not in key:
-            self._header("Cookie", f"{key}=" + self._setting(name, f"The {key} cookie", about))
+            self._add_header(
+                "Cookie", f"{key}=" + self._add_setting(name, f"The {key} cookie", about)
+            )
         elif kind == "apiKey" and place == "query" and key and key not in self.query:
-            self.query[key] = self._setting(name, f"The query parameter {plain(key, 64)}", about)
+            self.query[key] = self._add_setting(
+                name, f"The query parameter {plain(key, 64)}", about
+            )
         elif how != "basic" and key not in self.query:
             raise UnsupportedError(f"toolcast cannot sign in with {cut(how) or 'it'}")
 
-    def _header(self, name: str, template: str) -> None:
+    def _add_header(self, name: str, template: str) -> None:
         name = next((known for known in self.headers if known.lower() == name.lower()), name)
         self.headers.setdefault(name, []).append(template)
 
-    def _setting(self, name: str, *about: str, secret: bool = True) -> str:
-        """The new setting, as `upstream` names it."""
+    def _add_setting(self, name: str, *about: str, secret: bool = True) -> str:
+        """Add a setting under a free name, and return its placeholder, as in `{token}`."""
         key = claim(identifier(name, "key").removesuffix(FILE_SUFFIX.lower()), self._taken, "_")
         marks = {"secret": True} if secret else {}
         self.config[key] = {
@@ -157,12 +175,12 @@ class Credentials:
 
 
 def _takes_authorization(excerpt: Excerpt) -> bool:
-    """Some documents have the header as a plain parameter. It is still no business of a model's."""
+    """Whether `Authorization` is a plain parameter. It must still not be an input."""
     for request in excerpt.operations:
         try:
             parameters = Operation(excerpt, request).parameters()
         except UnsupportedError:
             continue
-        if ("header", "authorization") in map(place_of, parameters):
+        if ("header", "authorization") in {each.key for each in parameters}:
             return True
     return False

@@ -1,4 +1,4 @@
-"""One operation as one tool."""
+"""Converts one operation to one tool of a spec."""
 
 from collections.abc import Collection
 
@@ -7,11 +7,11 @@ from ...runtime.upstream.request import READS
 from ...schema.values import JsonObject
 from ...spec.references import literally
 from ..yaml_text import Commented
-from .body import WHOLE, body_of
+from .body import WHOLE_BODY, body_of
 from .inputs import Inputs, parameters_of
 from .loose import UnsupportedError, flag
-from .operation import Operation, Place
-from .outputs import DONE, Outputs, accept_header
+from .operation import Operation, ParameterKey
+from .outputs import EMPTY_RESULT, Outputs, accept_header
 from .paging import pages_of
 from .prose import plain, sentences
 from .schemas import Schemas
@@ -20,51 +20,57 @@ _DOES_CHARS = 400  # with the sentences that toolcast adds, this stays within ev
 
 
 def tool_of(
-    key: str, toolset: str | None, operation: Operation, schemas: Schemas, owned: Collection[Place]
+    key: str,
+    toolset: str | None,
+    operation: Operation,
+    schemas: Schemas,
+    credentials: Collection[ParameterKey],
 ) -> Commented:
-    """The comments say what a person should look at."""
+    """The tool's entry in the spec, with comments on what a person should look at."""
     _check_callable(operation)
     effect, doubt = _effect(operation.method, key)
     body, answer, outputs = body_of(operation, schemas), operation.answer(), Outputs(schemas)
-    parameters = parameters_of(operation, schemas, owned)
+    parameters = parameters_of(operation, schemas, credentials)
     schema, pages = outputs.json_of(answer), None
     if schema and effect == "read":
         pages = pages_of(operation, parameters, answer, schema, outputs)
     inputs = Inputs(operation, schemas, body)
     given = [each for each in parameters if not (pages and each in pages.parameters)]
     reserved = ("cursor", "limit") if pages else ()
-    inputs.add_all([*given, *body.parameters], reserved, is_keyed=effect != "read")
+    inputs.add_all([*given, *body.parameters], reserved, has_key=effect != "read")
     if schema and (accept := accept_header(answer)):
-        inputs.fix("headers", "Accept", accept)
-    is_usual = body.kind == "json" and any(
-        each.name in (WHOLE, *inputs.fields) or each.is_required for each in body.parameters
+        inputs.add_fixed("headers", "Accept", accept)
+    # A spec implies a JSON body if an input goes there, and then needs no `http.body`.
+    is_implied = body.kind == "json" and any(
+        each.name in (WHOLE_BODY, *inputs.fields) or each.is_required for each in body.parameters
     )
     content = None if schema else outputs.content(operation, answer)
     http = {
         "request": inputs.request,
         "fixed": inputs.fixed,
-        "body": None if is_usual else body.kind,
-        "paging": pages and pages.paging,
+        "body": None if is_implied else body.kind,
+        "paging": pages.paging if pages else None,
         "idempotency_header": inputs.key_header,
     }
+    output = outputs.result(schema) if schema else None
+    if not (schema or content):
+        output = EMPTY_RESULT
     tool = {
         "does": literally(_does(operation)),
         "toolset": toolset,
         "effect": effect,
         "idempotency": None if effect == "read" else {"key": "required"},
-        "paginate": pages and pages.paginate,
+        "paginate": pages.paginate if pages else None,
         "content": content,
         "http": {name: value for name, value in http.items() if value},
         "input": inputs.fields,
-        "output": outputs.result(schema) if schema else None if content else DONE,
+        "output": output,
     }
     notes = {
         "effect": [doubt] if doubt else [],
         "http": list(dict.fromkeys(inputs.notes + outputs.notes)),
     }
-    comments = {
-        name: [sentences(n[0].upper() + n[1:]) for n in each] for name, each in notes.items()
-    }
+    comments = {name: list(map(_as_sentence, each)) for name, each in notes.items()}
     return Commented({name: value for name, value in tool.items() if value}, comments)
 
 
@@ -79,7 +85,10 @@ def _check_callable(operation: Operation) -> None:
 
 
 def _effect(method: str, key: str) -> tuple[str, str | None]:
-    """In doubt it is a write, since a host runs a read without asking."""
+    """The tool's `effect`, and a note for the user if it is in doubt.
+
+    In doubt it is a write, since a host runs a read without asking.
+    """
     verb = changing_verb(key)
     if method == "DELETE" or verb in DESTROYING:
         effect = "destructive"
@@ -102,4 +111,8 @@ def _does(operation: Operation) -> str:
         summary = ""  # the description starts by saying the same
     words = sentences(summary, more) or f"Sends {plain(operation.request, 200)}."
     retired = "The API has deprecated this" if flag(written.get("deprecated")) else ""
-    return sentences(words[0].upper() + words[1:], retired)
+    return sentences(_as_sentence(words), retired)
+
+
+def _as_sentence(words: str) -> str:
+    return sentences(words[0].upper() + words[1:])

@@ -1,4 +1,4 @@
-"""Where one tool's request and result do not fit one operation."""
+"""Compares one tool with one operation: the request that it sends, and the answer that it reads."""
 
 from collections.abc import Collection, Iterable, Iterator
 from typing import Any
@@ -10,12 +10,12 @@ from ...schema.shape import Shape
 from ...schema.values import KeyPath
 from ...spec import Spec, ToolSpec
 from .access import credentials_of
-from .body import WHOLE, Body, body_of
-from .fit import Misfit, Reader, refused
-from .input_fields import writable
+from .body import WHOLE_BODY, Body, body_of
+from .fit import Misfit, OutputFit, input_misfits
+from .input_fields import writable_fields
 from .inputs import as_sent, parameters_of
 from .loose import UnsupportedError
-from .operation import Operation, Parameter, Place, place_of
+from .operation import Operation, Parameter, ParameterKey
 from .outputs import Outputs
 from .schemas import Schemas, merged
 
@@ -26,60 +26,65 @@ class ToolFit:
         self._tool, self._http = tool, tool.http
         self._operation = operation
         self._schemas = schemas
-        self._owned = credentials_of(spec)
+        self._credentials = credentials_of(spec)
 
     def misfits(self) -> list[Misfit]:
         found: list[Misfit] = []
         try:
-            found.extend(self._of_request())
-            found.extend(self._of_answer())
+            found.extend(self._request_misfits())
+            found.extend(self._answer_misfits())
         except (UnsupportedError, RecursionError) as error:
             found.append(Misfit((), "unreadable", f"its operation cannot be read: {error}"))
         return list(dict.fromkeys(found))
 
-    def _of_request(self) -> Iterator[Misfit]:
+    def _request_misfits(self) -> Iterator[Misfit]:
         body = body_of(self._operation, self._schemas)
         if self._http.body and body.kind != self._http.body:
             yield Misfit(("body",), "kind", f"the API takes no {self._http.body} body")
             body = Body()
         parameters = parameters_of(self._operation, self._schemas, ())
-        known = {place_of(each): each for each in (*parameters, *body.parameters)}
+        accepted = {each.key: each for each in (*parameters, *body.parameters)}
         sent = dict(self._sent())
         for path, shape in sent.items():
             if path[0] != "body" or body.kind:
-                yield from self._of_value(path, shape, known, body)
-        yield from self._of_styles(known)
-        is_whole = ("body",) in sent
+                yield from self._value_misfits(path, shape, accepted, body)
+        yield from self._style_misfits(accepted)
+        sends_whole_body = ("body",) in sent
         always = [path for path, shape in sent.items() if self._is_always_sent(shape)]
-        yield from self._of_siblings(sent, always, known)
-        certain = {path[:2] for path in always}
-        certain |= {*self._owned, *((("body", WHOLE),) if self._http.body else ())}
-        for place, parameter in known.items():
-            is_covered = place in certain or place[0] == "path" or (is_whole and place[0] == "body")
+        yield from self._nested_misfits(sent, always, accepted)
+        certain = {path[:2] for path in always} | self._credentials.keys()
+        if self._http.body:
+            certain.add(("body", WHOLE_BODY))
+        for key, parameter in accepted.items():
+            is_covered = (
+                key in certain
+                or parameter.place == "path"
+                or (parameter.place == "body" and sends_whole_body)
+            )
             if parameter.is_required and not is_covered:
-                path = tuple(filter(None, place))
+                path = tuple(filter(None, key))
                 yield Misfit(path, "required", f"the API requires {dotted(path)}")
 
-    def _of_styles(self, known: dict[Place, Parameter]) -> Iterator[Misfit]:
+    def _style_misfits(self, accepted: dict[ParameterKey, Parameter]) -> Iterator[Misfit]:
         fields = self._tool.input.shape.properties
         for name, (part, *keys) in self._http.inputs.items():
-            parameter = known.get((part, keys[0])) if part == "query" else None
+            parameter = accepted.get((part, keys[0])) if part == "query" else None
             is_list = "array" in (fields[name].types or ())
-            if (
-                parameter
-                and is_list
-                and parameter.style not in ("json", self._http.styles.get(name))
-            ):
+            own_style = self._http.styles.get(name)
+            if parameter and is_list and parameter.style not in ("json", own_style):
                 path, style = (part, *keys), parameter.style or "one parameter for each item"
                 yield Misfit(path, style, f"the style of {dotted(path)} must be {style}")
 
-    def _of_siblings(
-        self, sent: Collection[KeyPath], always: list[KeyPath], known: dict[Place, Parameter]
+    def _nested_misfits(
+        self,
+        sent: Collection[KeyPath],
+        always: list[KeyPath],
+        accepted: dict[ParameterKey, Parameter],
     ) -> Iterator[Misfit]:
-        """What the API requires of an object that `to: body.a.b` puts together."""
+        """The required fields that are missing from an object built by `to: body.a.b`."""
         for holder in dict.fromkeys(p[:end] for p in sent for end in range(2, len(p))):
-            parameter = known.get((str(holder[0]), str(holder[1])))
-            written = self._inside(parameter and parameter.schema, holder[2:])
+            parameter = accepted.get((str(holder[0]), str(holder[1])))
+            written = self._schema_at(parameter.schema if parameter else None, holder[2:])
             for key in merged(self._schemas.read(written)).required:
                 path = (*holder, key)
                 # An object that has one optional input is only sent with it.
@@ -88,9 +93,12 @@ class ToolFit:
                 if holder not in sent and not any(each[: len(path)] == path for each in given):
                     yield Misfit(path, "required", f"the API requires {dotted(path)}")
 
-    def _inside(self, written: Any, keys: Iterable[str | int]) -> Any:
+    def _schema_at(self, written: Any, keys: Iterable[str | int]) -> Any:
+        """The schema of the field that `keys` lead to, or None if there is none."""
         for key in keys:
-            written = writable(self._schemas, merged(self._schemas.read(written))).get(str(key))
+            written = writable_fields(self._schemas, merged(self._schemas.read(written))).get(
+                str(key)
+            )
         return written
 
     def _sent(self) -> Iterator[tuple[KeyPath, Shape | None]]:
@@ -102,17 +110,16 @@ class ToolFit:
             yield from ((("path", place), fields[name]) for (_, name), (_, place) in pairs)
         for name, (part, *keys) in http.inputs.items():
             if part != "path":
-                yield (
-                    (part, *(key.lower() if part == "header" else key for key in keys)),
-                    fields[name],
-                )
+                steps = map(str.lower, keys) if part == "header" else keys
+                yield (part, *steps), fields[name]
         for part, values in http.fixed.items():
             for name, value in values.items():
-                path = ("header", name.lower()) if part == "headers" else (part, name)
-                if name not in self._operation.fixed_query and part != "headers":
-                    yield path, None if isinstance(value, dict | list) else Shape({"const": value})
-                elif path[1] not in ("accept", "content-type") and part == "headers":
-                    yield path, Shape({"const": value})
+                if part == "headers":
+                    if name.lower() not in ("accept", "content-type"):
+                        yield ("header", name.lower()), Shape({"const": value})
+                elif name not in self._operation.fixed_query:
+                    is_nested = isinstance(value, dict | list)
+                    yield (part, name), None if is_nested else Shape({"const": value})
         paging = vars(http.paging) if http.paging else {}
         yield from ((tuple(to), None) for to in paging.values() if isinstance(to, list | tuple))
         if http.idempotency_header:
@@ -123,39 +130,43 @@ class ToolFit:
         optional = (f for n, f in whole.properties.items() if n not in whole.required)
         return shape is None or shape.has("default") or shape not in optional
 
-    def _of_value(
-        self, path: KeyPath, shape: Shape | None, known: dict[Place, Parameter], body: Body
+    def _value_misfits(
+        self,
+        path: KeyPath,
+        shape: Shape | None,
+        accepted: dict[ParameterKey, Parameter],
+        body: Body,
     ) -> Iterator[Misfit]:
         part, *keys = map(str, path)
-        parameter = known.get((part, keys[0] if keys else WHOLE))
-        written, rest = parameter and parameter.schema, keys[1:]
+        parameter = accepted.get((part, keys[0] if keys else WHOLE_BODY))
+        written, rest = parameter.schema if parameter else None, keys[1:]
         if part == "body" and not parameter:
             written, rest = self._operation.body().schemas.get(body.media_type), keys
-            parameter = Parameter(WHOLE, part, written)
-        written = self._inside(written, rest)
+            parameter = Parameter(WHOLE_BODY, part, written)
+        written = self._schema_at(written, rest)
         if not parameter or (rest and written is None):
             yield Misfit(path, "gone", f"the API does not take {dotted(path)}")
         elif shape and not (part == "body" and self._is_file(shape)):
-            schema = as_sent(
-                self._schemas.read(written), is_json=(part, body.kind) == ("body", "json")
-            )
-            yield from refused(shape, schema, path, self._schemas)
+            is_json = part == "body" and body.kind == "json"
+            schema = as_sent(self._schemas.read(written), is_json=is_json)
+            yield from input_misfits(shape, schema, path, self._schemas)
 
     def _is_file(self, shape: Shape) -> bool:
         return self._http.body == "text" or shape.has("contentEncoding", "contentMediaType")
 
-    def _of_answer(self) -> Iterator[Misfit]:
+    def _answer_misfits(self) -> Iterator[Misfit]:
         tool, http, answer = self._tool, self._http, self._operation.answer()
         if not tool.output:
             return
         added = {pointer(("properties", n)) for n in ADDED_FIELDS}
-        reader = Reader(
+        output_fit = OutputFit(
             Outputs(self._schemas), http.sources, frozenset({*added, *http.header_sources})
         )
         written = answer.schemas.get(answer.json_type or "") or {}
-        yield from reader.unmet(tool.output.shape, written)
+        yield from output_fit.misfits(tool.output.shape, written)
         for header in http.header_sources.values():
             if header.lower() not in answer.headers:
                 yield Misfit((header,), "answer gone", f"the answer has no {header} header")
-        if http.paging and http.paging.next and reader.follow(http.paging.next, written) is None:
-            yield Misfit(("paging",), "next", f"the answer has no {http.paging.next}")
+        next_page = http.paging.next if http.paging else None
+        if next_page and output_fit.follow(next_page, written) is None:
+            yield Misfit(("paging",), "next", f"the answer has no {next_page}")

@@ -1,4 +1,4 @@
-"""A spec's `types`, gathered from the fields that use them."""
+"""Gathers a spec's `types` from the fields that use them, and gives each a free name."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -15,8 +15,12 @@ from .names import identifier
 
 
 @dataclass(frozen=True, eq=False)
-class Named:
-    """It stands where a type's name will, until it is known that the field is kept."""
+class NamedType:
+    """A type that has no final name yet.
+
+    It stands in a field until the tool is complete, so that a field which is dropped claims no
+    name.
+    """
 
     name: str
     suffix: str
@@ -26,18 +30,18 @@ class Named:
 class Types:
     def __init__(self) -> None:
         self.declared: JsonObject = {}
-        """Each comes after those that it uses."""
+        """The definitions by name. Each comes after the types that it uses."""
         self._names: dict[tuple[str, bytes], str] = {}
         self._taken = set(JSON_TYPES)
 
     def declare(self, value: Any) -> Any:
-        """A value in which each `Named` has become the name of a declared type."""
+        """Declare each `NamedType` in a value, and return a copy that has their names instead."""
         if isinstance(value, list):
             return [self.declare(item) for item in value]
         if isinstance(value, dict):
             members = {key: self.declare(item) for key, item in value.items()}
             return Commented(members, value.comments) if isinstance(value, Commented) else members
-        if not isinstance(value, Named):
+        if not isinstance(value, NamedType):
             return value
         definition = self.declare(value.definition)
         key = (identifier(value.name, "type") + value.suffix, dumps(definition))

@@ -1,4 +1,4 @@
-"""Matching the types and toolsets of two specs by the places where each is used."""
+"""Matches the types and toolsets of two specs by where each is used, and renames them."""
 
 import copy
 from collections import deque
@@ -10,10 +10,11 @@ from ...spec.words import claim
 from .loose import listed, mapping
 
 NAMED_BY = {"types": ("type", "output"), "toolsets": ("toolset",)}
+"""For each section, the keys whose values name one of its entries."""
 
 
 def pairs_in_use(first: JsonObject, second: JsonObject, section: str) -> list[tuple[str, str]]:
-    """Each name of `first` with every name that `second` uses in the same place."""
+    """Pair each name that `first` uses with every name that `second` uses in the same place."""
     was, now = mapping(first.get(section)), mapping(second.get(section))
     pending = deque([(first.get("tools"), second.get("tools"))])
     found: dict[tuple[str, str], None] = {}
@@ -25,8 +26,11 @@ def pairs_in_use(first: JsonObject, second: JsonObject, section: str) -> list[tu
     return list(found)
 
 
-def used_alike(source: JsonObject, target: JsonObject, section: str) -> dict[str, str]:
-    """The names of `source` that `target` has replaced. One that both use in a place is kept."""
+def replaced_names(source: JsonObject, target: JsonObject, section: str) -> dict[str, str]:
+    """For each name in `source` that `target` has replaced, the new name.
+
+    A name that both use in the same place, even once, has not been replaced.
+    """
     pairs = pairs_in_use(source, target, section)
     names = {old: new for old, new in pairs if old == new}
     taken = set(names)
@@ -37,20 +41,24 @@ def used_alike(source: JsonObject, target: JsonObject, section: str) -> dict[str
     return {old: new for old, new in names.items() if old != new}
 
 
-def with_room(
+def make_room(
     names: dict[str, str], declared: Collection[str], aside: Callable[[str], str] = str
 ) -> dict[str, str]:
-    """`names`, and a free name for each of `declared` that is in the way of one of them."""
+    """Add to the renames in `names` one for each of `declared` that is in their way.
+
+    `aside` suggests the name that such a one moves to. It is numbered if that is taken.
+    """
     taken = {*declared, *names.values()}
     in_the_way = [name for name in names.values() if name in declared and name not in names]
     return names | {name: claim(aside(name), taken, "_") for name in in_the_way}
 
 
 def rename(spec: JsonObject, section: str, names: dict[str, str]) -> None:
+    """Rename entries of `types` or `toolsets`, and every use of them, in place."""
     if not names:
         return
     declared, keywords = spec.get(section, {}), NAMED_BY[section]
-    names = with_room(names, declared)
+    names = make_room(names, declared)
 
     def visit(value: Any) -> None:
         members = dict(enumerate(value)) if isinstance(value, list) else mapping(value)
@@ -59,7 +67,7 @@ def rename(spec: JsonObject, section: str, names: dict[str, str]) -> None:
                 value[key] = names.get(member, member)
             elif key in keywords and isinstance(member, list):
                 value[key] = [names.get(each, each) for each in member]
-            elif "request" not in members or key != "fixed":  # which holds data
+            elif "request" not in members or key != "fixed":  # `http.fixed` holds data, not names
                 visit(member)
 
     spec[section] = {names.get(name, name): each for name, each in declared.items()}
@@ -67,7 +75,7 @@ def rename(spec: JsonObject, section: str, names: dict[str, str]) -> None:
     visit([spec["tools"], spec[section] if section == "types" else None])
 
 
-def written_out(value: Any, like: Any, types: JsonObject) -> Any:
+def inlined(value: Any, like: Any, types: JsonObject) -> Any:
     """`value`, with a type's definition in place of its name wherever `like` has it that way."""
     if not (isinstance(value, dict) and isinstance(like, dict)):
         return value
@@ -76,14 +84,17 @@ def written_out(value: Any, like: Any, types: JsonObject) -> Any:
         value = types[kind] | {key: each for key, each in value.items() if key != "type"}
     if isinstance(output, str) and isinstance(like.get("output"), dict):
         value = value | {"output": types[output].get("fields", {})}
-    members = {key: written_out(each, like.get(key), types) for key, each in value.items()}
+    members = {key: inlined(each, like.get(key), types) for key, each in value.items()}
     return value if members == value else members
 
 
 def _side_by_side(first: Any, second: Any, keywords: tuple[str, ...]) -> Iterator[tuple[str, str]]:
+    """The pairs of names that two values have under one of `keywords`, at the same path."""
     if isinstance(first, list) and isinstance(second, list):
         first, second = dict(enumerate(first)), dict(enumerate(second))
-    for key in (key for key in mapping(first) if key in mapping(second)):
+    for key in mapping(first):
+        if key not in mapping(second):
+            continue
         if key in keywords and not isinstance(first[key], dict):
             pairs = zip(listed(first[key]), listed(second[key]), strict=False)
             yield from ((a, b) for a, b in pairs if isinstance(a, str) and isinstance(b, str))

@@ -1,7 +1,11 @@
-"""The lock file beside an imported spec: what was selected, and what the document then said."""
+"""Reads and writes the lock file beside an imported spec.
+
+It records what was selected and what the document said then. With it, an update can tell the user's
+edits from the API's changes.
+"""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -28,7 +32,7 @@ def _object(**members: JsonObject) -> JsonObject:
     }
 
 
-_SHAPE = _object(
+_SCHEMA = _object(
     about={},
     format={"const": _FORMAT},
     name={"type": "string"},
@@ -54,12 +58,12 @@ _SHAPE = _object(
 
 
 @dataclass(frozen=True)
-class Record:
+class LockFile:
     name: str
-    """The server's, as it was imported."""
+    """The server's name at the first import."""
     selections: Sequence[Selection]
     imported: Sequence[str]
-    """By method and path. The excerpt also has those that the user's own tools call."""
+    """The imported operations, by method and path. The excerpt also has any others in use."""
     others: Sequence[str]
     """The document's other operations, for which the user may write tools later."""
     excerpt: Excerpt
@@ -85,25 +89,27 @@ class Record:
             "others": self.others,
             "excerpt": vars(self.excerpt),
         }
-        return "".join([*_lines(members, 3), "\n"]).encode()
+        return f"{_json_by_lines(members, depth=3)}\n".encode()
 
 
-def _lines(value: object, depth: int) -> Iterable[str]:
-    """JSON with a line for each operation and each part, so that a change shows in a diff."""
+def _json_by_lines(value: object, depth: int) -> str:
+    """JSON with a line for each member down to `depth`, so that a change shows in a diff."""
     if not (depth and value and isinstance(value, dict | list | tuple)):
-        return [json.dumps(value, separators=(",", ":"))]
+        return json.dumps(value, separators=(",", ":"))
     if isinstance(value, dict):
-        rows = (f"{json.dumps(k)}: {''.join(_lines(v, depth - 1))}" for k, v in value.items())
-        return ["{\n", ",\n".join(rows), "\n}"]
-    return ["[\n", ",\n".join(map(json.dumps, value)), "\n]"]
+        rows = (
+            f"{json.dumps(key)}: {_json_by_lines(each, depth - 1)}" for key, each in value.items()
+        )
+        return "{\n" + ",\n".join(rows) + "\n}"
+    return "[\n" + ",\n".join(map(json.dumps, value)) + "\n]"
 
 
-def record_path(spec: Path) -> Path:
+def lock_path(spec: Path) -> Path:
     return spec.with_name(f"{spec.stem}.openapi.lock")
 
 
-def read_record(spec: Path) -> Record:
-    path = record_path(spec)
+def read_lock(spec: Path) -> LockFile:
+    path = lock_path(spec)
     hint = (
         "Restore it from version control. Or import the earlier document, with the same name and "
         f"selection, into another folder, and move {path.name} here."
@@ -117,13 +123,12 @@ def read_record(spec: Path) -> Record:
         value = None
     if isinstance(value, dict) and type(value.get("format")) is int and value["format"] > _FORMAT:
         raise InputError.of(path, "bad-lock", "a newer toolcast wrote it", "Upgrade toolcast.")
-    if not Shape(_SHAPE).accepts(value) or set(value["imported"]) - set(
-        value["excerpt"]["operations"]
-    ):
+    is_valid = Shape(_SCHEMA).accepts(value)
+    if not (is_valid and set(value["imported"]) <= set(value["excerpt"]["operations"])):
         raise InputError.of(path, "bad-lock", "it is not as toolcast wrote it", hint)
     selections = [
         Selection(tuple(each["tags"]), tuple(each["only"]), each["read_only"])
         for each in value["selections"]
     ]
     plain = {key: value[key] for key in ("name", "imported", "others", "broken", "deleted")}
-    return Record(**plain, selections=selections, excerpt=Excerpt(**value["excerpt"]))
+    return LockFile(**plain, selections=selections, excerpt=Excerpt(**value["excerpt"]))
