@@ -1,4 +1,4 @@
-"""Markdown for the reference pages."""
+"""Writes Markdown tables for the reference pages."""
 
 from collections.abc import Iterable, Sequence
 

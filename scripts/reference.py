@@ -45,7 +45,9 @@ _SECTIONS = {
 }
 
 
-def _keys(node: dict[str, Any], only: Sequence[str] = ()) -> str:
+def _key_table(node: dict[str, Any], only: Sequence[str] = ()) -> str:
+    """A table of the keys of one object in the spec's format, or of those in `only`."""
+
     def row(key: str, member: dict[str, Any]) -> list[str]:
         target = _FORMAT["$defs"].get(member.get("$ref", "").rpartition("/")[2], {})
         text = member.get("description") or target["description"]
@@ -59,17 +61,17 @@ def _keys(node: dict[str, Any], only: Sequence[str] = ()) -> str:
 
 
 def spec_keys() -> str:
-    sections = {"The top level": _keys(_FORMAT)}
-    sections |= {title: _keys(_FORMAT["$defs"][name]) for name, title in _SECTIONS.items()}
-    of_tool = _FORMAT["$defs"]["tool"]["properties"]
+    sections = {"The top level": _key_table(_FORMAT)}
+    sections |= {title: _key_table(_FORMAT["$defs"][name]) for name, title in _SECTIONS.items()}
+    tool_keys = _FORMAT["$defs"]["tool"]["properties"]
     for kind in ("resource", "prompt"):
         node = _FORMAT["$defs"][kind]
-        shared = [key for key, member in node["properties"].items() if member == of_tool.get(key)]
-        rest = _keys(node, [key for key in node["properties"] if key not in shared])
+        shared = [key for key, member in node["properties"].items() if member == tool_keys.get(key)]
+        rest = _key_table(node, [key for key in node["properties"] if key not in shared])
         also = ", ".join(f"`{key}`" for key in shared)
         sections[f"A {kind}"] = f"{rest}\nThese are as for a tool: {also}.\n"
     own = ("type", *fields.OWN_KEYWORDS)
-    sections["What a field adds to JSON Schema"] = _keys(_FORMAT["$defs"]["subschema"], own)
+    sections["What a field adds to JSON Schema"] = _key_table(_FORMAT["$defs"]["subschema"], own)
     return "\n".join(f"### {title}\n\n{keys}" for title, keys in sections.items())
 
 

@@ -1,1 +1,1 @@
-"""toolcast: one tools.yaml, cast into an MCP server whose contract and runtime agree."""
+"""toolcast generates an MCP server from a tools.yaml, and the server enforces what it publishes."""

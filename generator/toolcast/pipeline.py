@@ -1,4 +1,8 @@
-"""The stages, in order: load -> resolve -> render code -> probe it -> rules -> audit -> write."""
+"""Builds a spec's package in memory, and audits it.
+
+The steps are: render the code, import it, send it probes, run the rules, and add AUDIT.md. Loading
+the spec and writing the files are left to the caller.
+"""
 
 import asyncio
 import dataclasses
@@ -19,17 +23,20 @@ from .runtime.dispatch import Dispatcher
 from .spec import Spec
 
 STEPS_PER_TOOL = 2
-_serial = count()
+_build_numbers = count()
 
 
 @dataclass(frozen=True)
 class Build:
+    """A spec, its audit, and the text of each file of its package by file name."""
+
     spec: Spec
     audit: Audit
     files: dict[str, str]
 
     @property
     def is_refused(self) -> bool:
+        """Whether `generate` must write nothing, because an enforced rule has failed."""
         return self.spec.enforce and any(f.rule.stops_generation for f in self.audit.failures)
 
 
@@ -40,7 +47,7 @@ def build(
     strict: Sequence[str] = (),
     step: Callable[[], None] = lambda: None,
 ) -> Build:
-    """Everything but the write. `step` is called `STEPS_PER_TOOL` times for each tool."""
+    """Write nothing to disk. To show progress, `step` is called `STEPS_PER_TOOL` times a tool."""
     files = render_package(spec, step)
     with loaded(files) as contract:
         probes = asyncio.run(_probe(contract, step))
@@ -51,7 +58,7 @@ def build(
 @contextmanager
 def loaded(files: Mapping[str, str]) -> Iterator[Contract]:
     """Import a rendered package from memory, so that what is probed is what will be written."""
-    name = f"_toolcast_build_{next(_serial)}"
+    name = f"_toolcast_build_{next(_build_numbers)}"
     package = sys.modules[name] = types.ModuleType(name)
     package.__path__ = []
     parts = ("files", "schemas", "models", "validators", "registry")

@@ -1,4 +1,4 @@
-"""A project's files as git has them at a revision."""
+"""Reads a project's files as they were at a git revision, for `diff --against`."""
 
 import os
 import subprocess
@@ -10,7 +10,7 @@ from .spec.project import Project
 
 
 class Revision(Project):
-    """Paths are where the files would be if that commit were checked out."""
+    """It is given the paths that the files would have if that commit were checked out."""
 
     def __init__(self, spec: Path, revision: str) -> None:
         super().__init__(spec)
@@ -27,7 +27,7 @@ class Revision(Project):
             raise InputError.of(spec, "bad-revision", reason, hint)
         self._commit = found.stdout.decode().strip()
         self.root = self._folder = Path(self._text("rev-parse", "--show-toplevel").rstrip("\n"))
-        self.spec = self._before_any_move(spec.resolve())
+        self.spec = self._former_path(spec.resolve())
 
     @property
     def has_spec(self) -> bool:
@@ -52,6 +52,7 @@ class Revision(Project):
 
     @cached_property
     def _folders(self) -> dict[Path, dict[str, bool]]:
+        """For each folder in the commit, its entries' names and whether each is a folder."""
         folders: dict[Path, dict[str, bool]] = {}
         for line in filter(None, self._text("ls-tree", "-rtz", self._commit).split("\0")):
             about, _, name = line.partition("\t")
@@ -59,7 +60,8 @@ class Revision(Project):
             folders.setdefault(path.parent, {})[path.name] = " tree " in about
         return folders
 
-    def _before_any_move(self, path: Path) -> Path:
+    def _former_path(self, path: Path) -> Path:
+        """Where the file was at the revision, if it has been moved since."""
         if path.name in self.entries(path.parent):
             return path
         # Each rename is three fields: its score, the old path and the new one.

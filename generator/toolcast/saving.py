@@ -22,13 +22,15 @@ _STANDARD_STREAMS = {"/dev/stdout": "/dev/fd/1", "/dev/stderr": "/dev/fd/2"}
 
 
 def save(files: Mapping[Path, bytes]) -> None:
-    """All are written out before any is replaced. Links and modes stay as they are."""
+    """Write every file out before replacing any. Symbolic links and file modes are kept."""
     streams = [path for path in files if is_stream(path)]
     staging: dict[Path, Path] = {}
     moves: list[tuple[Path, Path, Path]] = []
     with ExitStack() as stack:
-        for path in (path for path in files if path not in streams):
-            with _naming(path, "No file was changed."):
+        for path in files:
+            if path in streams:
+                continue
+            with _as_input_error(path, "No file was changed."):
                 real = Path(os.path.realpath(path))
                 if real.is_file() and real.read_bytes() == files[path]:
                     continue
@@ -39,15 +41,18 @@ def save(files: Mapping[Path, bytes]) -> None:
                 moves.append((path, staged, real))
         for path in streams:
             descriptor = _descriptor(path)
-            with _naming(path), open(descriptor or path, "wb", closefd=not descriptor) as stream:
+            with (
+                _as_input_error(path),
+                open(descriptor or path, "wb", closefd=not descriptor) as stream,
+            ):
                 stream.write(files[path])
         for path, staged, real in moves:
-            with _naming(path, "Every file is whole. Run the command again."):
+            with _as_input_error(path, "Every file is whole. Run the command again."):
                 staged.replace(real)
 
 
 def is_stream(path: Path) -> bool:
-    """Whether it is something such as a pipe, which can be written to but not replaced."""
+    """Whether the path is something like a pipe, which can be written to but not replaced."""
     return bool(_descriptor(path)) or (os.path.exists(path) and not os.path.isfile(path))
 
 
@@ -55,7 +60,8 @@ def remove_abandoned(folder: Path) -> None:
     """Remove the staging folders of runs that were killed."""
     for staging in folder.glob(f".*{STAGING_SUFFIX}"):
         with suppress(OSError), ExitStack() as stack:
-            # An empty one may be too new to have its lock, and some systems have no locks.
+            # An empty folder may be too new to have its lock, and some systems have no locks.
+            # In those cases only its age shows that it was abandoned.
             is_old = time.time() - staging.stat().st_mtime > _ABANDONED_AFTER_SECONDS
             if (any(staging.iterdir()) and _lock(staging, stack)) or is_old:
                 shutil.rmtree(staging)
@@ -74,7 +80,10 @@ def _staging_folder(parent: Path) -> Iterator[Path]:
 
 
 def _lock(folder: Path, stack: ExitStack) -> bool:
-    """Lock it until the stack closes. False if another run has the lock, or there are no locks."""
+    """Lock the folder until the stack closes.
+
+    Return False if another run has the lock, or if the system has no locks.
+    """
     if sys.platform == "win32":
         return False
     import fcntl
@@ -98,15 +107,18 @@ def _stage(staged: Path, data: bytes, real: Path) -> None:
 
 
 def _descriptor(path: Path) -> int | None:
-    """The open output that a path names. If that leads to a file, the shell still holds it."""
+    """The number of the open file descriptor that a path such as /dev/stdout names, if any.
+
+    Such a path may lead to a regular file, but the shell holds that open, so it cannot be replaced.
+    """
     name = _STANDARD_STREAMS.get(str(path), str(path))
     found = re.fullmatch(r"/(?:dev|proc/self)/fd/([1-9][0-9]{0,5})", name)
     return int(found[1]) if found else None
 
 
 @contextmanager
-def _naming(path: Path, hint: str = "") -> Iterator[None]:
-    """The system's own error names a staged file, or none."""
+def _as_input_error(path: Path, hint: str = "") -> Iterator[None]:
+    """Report an OSError under the user's path, since the error names a staged file or none."""
     try:
         yield
     except OSError as error:

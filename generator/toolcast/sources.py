@@ -1,4 +1,4 @@
-"""Where tools come from: a spec, a saved list, a stdio command, a URL, or a spec in git."""
+"""Reads tools from any source: a spec, a saved list, a stdio command, a URL, or a spec in git."""
 
 import contextlib
 from collections.abc import Iterator, Mapping, Sequence
@@ -32,7 +32,7 @@ class Source:
 
     @contextlib.contextmanager
     def open(self, ask: "Ask | None" = None) -> Iterator[tuple[Spec, "Session | None"]]:
-        """Its tools and, if it is a live server, the session with it."""
+        """Yield the source's tools as a spec, with the session if the source is a live server."""
         if isinstance(self.where, str) and not self.is_url:
             yield _parse(read_text(Path(self.where)), self.where, Path(self.where)), None
             return
@@ -43,8 +43,9 @@ class Source:
         else:
             connecting = connect_command(self.where, self.timeout, self.env, ask)
         with connecting as session:
-            about = session.name, session.version, session.instructions
-            spec = spec_of_listing(session.tools, session.label, *about)
+            spec = spec_of_listing(
+                session.tools, session.label, session.name, session.version, session.instructions
+            )
             spec = with_others(spec, session.list_others(), session.info)
             warnings = (*spec.warnings, *session.warnings)
             noise = None if self.is_url else session.noise
@@ -56,7 +57,10 @@ class Source:
 
 
 def at_revision(path: Path, revision: str) -> Spec | None:
-    """A file as git has it at a revision, even if it has moved since; None if it is new."""
+    """Read a spec or saved list as it was at a git revision, even if it has moved since.
+
+    Return None if the file did not exist then.
+    """
     files, label = Revision(path, revision), f"{revision}:{path}"
     if not files.has_spec:
         return None
@@ -64,21 +68,27 @@ def at_revision(path: Path, revision: str) -> Spec | None:
 
 
 def _parse(text: str, label: str, path: Path, project: Project | None = None) -> Spec:
+    """Parse a spec or a saved list, whichever the text is."""
     try:
         value = loads(text)
-        is_spec = isinstance(value, dict) and bool({"format", "server"} & value.keys())
-        is_spec = is_spec and not isinstance(value.get("tools"), list)
     except ValueError:
-        is_spec = path.suffix.lower() != ".json"
+        value, is_spec = None, path.suffix.lower() != ".json"
+    else:
+        is_spec = (
+            isinstance(value, dict)
+            and ("format" in value or "server" in value)
+            and not isinstance(value.get("tools"), list)
+        )
     if is_spec:
         return parse_spec(text, label, project)
-    name = (
-        path.resolve().parent.name.removesuffix("_contract") if path.stem == "tools" else path.stem
-    )
+    name = path.stem
+    if name == "tools":  # as in a generated package, whose folder has the server's name
+        name = path.resolve().parent.name.removesuffix("_contract")
     lists = read_lists(text, label)
     spec = with_others(spec_of_listing(lists["tools"], label, name), lists, {})
     page = value.get("result", value) if isinstance(value, dict) else None
-    if isinstance(page, dict) and page.get("nextCursor") == "":  # some last pages have it too
+    # An empty cursor is only a warning, because some servers put one on their last page.
+    if isinstance(page, dict) and page.get("nextCursor") == "":
         warning = "its nextCursor is empty, so this may be only one page; the live server can tell"
         return replace(spec, warnings=(*spec.warnings, warning))
     return spec

@@ -1,4 +1,7 @@
-"""The `toolcast` command. Exit status: 0 clean, 1 findings, 2 unusable input."""
+"""The `toolcast` command.
+
+It exits with 0 if all is well, with 1 if it has findings, and with 2 if its input cannot be used.
+"""
 
 import gc
 import signal
@@ -20,7 +23,7 @@ from .output import print_json
 from .start import init
 
 app = typer.Typer(
-    help="Cast one tools.yaml into an MCP server whose contract and runtime cannot drift.",
+    help="Generate an MCP server from a tools.yaml. The server enforces what it publishes.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -56,15 +59,16 @@ def _options(
 
 
 def main() -> None:
-    # Nearly all that a command imports and builds stays in use, so it looks for garbage rarely.
+    # Nearly everything that a command imports and builds stays in use, so collect garbage rarely.
     gc.freeze()
     gc.set_threshold(100_000)
-    # As an exception, a signal lets staged files and child processes be cleaned up.
+    # Turn these signals into SystemExit, so that staged files and child processes are cleaned up.
     for stop in (signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):
-        if signal.getsignal(stop) != signal.SIG_IGN:  # as under nohup
+        if signal.getsignal(stop) != signal.SIG_IGN:  # nohup, for one, ignores SIGHUP
             signal.signal(stop, lambda number, _: sys.exit(128 + number))
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
+    # What follows `--` is a server's command line. Commands find it in `ctx.obj`.
     arguments = sys.argv[1:]
     split = arguments.index("--") if "--" in arguments else len(arguments)
     try:

@@ -1,4 +1,4 @@
-"""`toolcast audit`."""
+"""`toolcast audit`: runs the rules on any server, and prints or saves the report."""
 
 import asyncio
 import json
@@ -50,21 +50,27 @@ def audit(
     ctx: typer.Context,
     source: SourceArgument = None,
     probe: Annotated[
-        bool, typer.Option("--probe", help="Send read-only tools calls that break their schemas.")
+        bool, typer.Option("--probe", help="Call each read-only tool with invalid arguments.")
     ] = False,
     allow: Annotated[
         list[str] | None,
-        typer.Option(metavar="TOOL", help="Probe this tool too. A call it accepts has its effect."),
+        typer.Option(
+            metavar="TOOL",
+            help="Probe this tool too, though it is not read-only. If it accepts a call, that call "
+            "takes effect.",
+        ),
     ] = None,
-    format: Annotated[Format | None, typer.Option(help="By default, terminal.")] = None,
-    out: Annotated[Path | None, typer.Option(help="Write the report here.")] = None,
+    format: Annotated[
+        Format | None, typer.Option(help="By default, terminal. With --out, its suffix decides.")
+    ] = None,
+    out: Annotated[Path | None, typer.Option(help="Write the report to this file.")] = None,
     fail_on: FailOn = None,
     baseline: Baseline = None,
     strict: Strict = None,
     header: Headers = None,
     timeout: Timeout = TIMEOUT,
 ) -> None:
-    """Audit any server against criteria A to J. It calls no tool unless told to probe."""
+    """Audit any server against criteria A to J. No tool is called without --probe."""
     if allow and not probe:
         raise typer.BadParameter("--allow goes with --probe")
     if out and source and out.resolve() == Path(source).resolve():
@@ -120,12 +126,13 @@ def _print(result: Audit) -> None:
 
     def show(causes: list[Cause], examples: int) -> None:
         for cause in causes:
-            is_open = cause.findings[0].needs_mending
-            lead = status(cause.impact if is_open else cause.findings[0].status)
+            needs_mending = cause.findings[0].needs_mending
+            label = status(cause.impact if needs_mending else cause.findings[0].status)
             title = f" {cause.rule.id}. {visible(cause.title)}"
-            console.print(lead, title, sep="", soft_wrap=True)
+            console.print(label, title, sep="", soft_wrap=True)
             lines = [f"{each.tool or 'server'}: {each.text}" for each in cause.findings[:examples]]
-            lines += [f"hint: {cause.hint}"] if is_open else []
+            if needs_mending:
+                lines.append(f"hint: {cause.hint}")
             console.print("\n".join(f"  {visible(line)}" for line in lines), soft_wrap=True)
 
     console = Console(highlight=False, markup=False, emoji=False)
@@ -151,5 +158,5 @@ def _print(result: Audit) -> None:
     if rest := summary.causes[len(summary.fix_first) :]:
         console.print("\nAlso found", style="bold")
         show(rest, 1)
-    if any(cause.findings[1:] for cause in summary.causes):
+    if any(len(cause.findings) > 1 for cause in summary.causes):
         console.print("\n--format html, markdown or json lists every finding.")

@@ -1,4 +1,4 @@
-"""`toolcast call`."""
+"""`toolcast call`: calls one tool of a spec's server, or of any other, from the command line."""
 
 import json
 import os
@@ -30,14 +30,14 @@ _TIMEOUT = 300.0
 
 def call(
     ctx: typer.Context,
-    tool: Annotated[str, typer.Argument(help="Its published name, or its key in the spec.")],
+    tool: Annotated[str, typer.Argument(help="The tool's name, or its key in the spec.")],
     words: Annotated[
         list[str] | None,
         typer.Argument(
             metavar="[NAME=VALUE]... [SOURCE]",
-            help="The schema gives each VALUE its type; NAME:=JSON gives one exactly. SOURCE is a "
-            "spec (by default, the project's), a URL, or `-- COMMAND`. Flags after `--` go to a "
-            "spec's server, as in `-- --mock`.",
+            help="Each VALUE is read as the type that the tool's schema gives it. Write NAME:=JSON "
+            "to send an exact JSON value. SOURCE is a spec (by default, the project's), a URL, or "
+            "`-- COMMAND`. With a spec, flags after `--` go to its server, as in `-- --mock`.",
         ),
     ] = None,
     header: Headers = None,
@@ -52,23 +52,27 @@ def call(
         if Source(where).is_url or (ctx.obj and not ctx.obj[0].startswith("-")):
             source = source_of(where, ctx.obj, header, timeout)
         else:
-            spec, found = _find(tool, load_specs([Path(where)] if where else find_project().specs))
+            specs = load_specs([Path(where)] if where else find_project().specs)
+            spec, found = _find_tool(tool, specs)
             tool, source = found.name, stack.enter_context(_own_server(spec, ctx.obj, timeout))
         listed, session = stack.enter_context(source.open(ask_at_terminal))
         assert session
-        arguments = _arguments(_find(tool, [listed])[1].input.shape, pairs)
+        _, published = _find_tool(tool, [listed])
+        arguments = _arguments(published.input.shape, pairs)
         response = session.call(tool, arguments)
         session.check_delivery()
         shown, has_failed = _outcome(response)
         if has_failed and isinstance(shown, dict) and "incident" in shown:
-            print(session.log(), end="", file=sys.stderr)  # the traceback is there
+            print(session.read_stderr(), end="", file=sys.stderr)  # the traceback is there
     print(escape_hidden(json.dumps(shown, indent=2, ensure_ascii=False)))
     raise typer.Exit(1 if has_failed else 0)
 
 
-def _find(name: str, specs: Sequence[Spec]) -> tuple[Spec, ToolSpec]:
+def _find_tool(name: str, specs: Sequence[Spec]) -> tuple[Spec, ToolSpec]:
+    """Find a tool by its published name or, failing that, by its key."""
     tools = [(spec, tool) for spec in specs for tool in spec.tools]
-    found = [p for p in tools if p[1].name == name] or [p for p in tools if p[1].key == name]
+    found = [(spec, tool) for spec, tool in tools if tool.name == name]
+    found = found or [(spec, tool) for spec, tool in tools if tool.key == name]
     sources = ", ".join(spec.source for spec in specs)
     if len(found) > 1:
         raise InputError.of(sources, "conflict", f"each has the tool {name}", "Name one spec.")
@@ -84,20 +88,24 @@ def _find(name: str, specs: Sequence[Spec]) -> tuple[Spec, ToolSpec]:
 
 @contextmanager
 def _own_server(spec: Spec, flags: Sequence[str], timeout: float) -> Iterator[Source]:
-    """The package is made afresh, so that the call meets the spec as it is now."""
+    """Yield the command that runs a spec's server.
+
+    The package is generated into a temporary folder, so that the call sees the spec as it is now.
+    """
     with tempfile.TemporaryDirectory() as folder:
         files = render_package(spec)
         save({Path(folder, spec.package, name): text.encode() for name, text in files.items()})
-        homes = [Path(spec.source).resolve().parent, Path.cwd()]
+        roots = [Path(spec.source).resolve().parent, Path.cwd()]
         with suppress(InputError):
-            homes.append(find_project().root.resolve())
-        places = [folder, *homes, *(home / "src" for home in homes)]
+            roots.append(find_project().root.resolve())
+        places = [folder, *roots, *(root / "src" for root in roots)]
         path = os.pathsep.join(filter(None, [*map(str, places), os.environ.get("PYTHONPATH")]))
         env = {"PYTHONPATH": path, "TOOLCAST_TOOLSETS": os.environ.get("TOOLCAST_TOOLSETS", "all")}
         yield Source([sys.executable, "-P", "-m", spec.package, *flags], timeout=timeout, env=env)
 
 
 def _arguments(root: Shape, pairs: Sequence[str]) -> JsonObject:
+    """Turn NAME=VALUE and NAME:=JSON pairs into arguments. Add an idempotency key if needed."""
     arguments: JsonObject = {}
     for pair in pairs:
         written, _, text = pair.partition("=")
@@ -105,7 +113,7 @@ def _arguments(root: Shape, pairs: Sequence[str]) -> JsonObject:
         if name in arguments:
             raise typer.BadParameter(f"{name} is given twice; write a list as {name}=a,b")
         try:
-            text.encode()  # a command line may hold bytes that are no text
+            text.encode()  # a command line may hold bytes that are not UTF-8
             shape = root.child(name) or Shape({})
             arguments[name] = from_text(shape, text) if name == written else loads(text)
         except ValueError as error:
@@ -128,7 +136,10 @@ def _outcome(response: JsonObject) -> tuple[Any, bool]:
         is_the_body = isinstance(first, dict | list) if body is None else first == body
         if is_the_body:
             body, blocks = first, blocks[1:]
-    if blocks or body is None:
-        beside = body if isinstance(body, dict) and "content" not in body else {"result": body}
-        body = ({} if body is None else beside) | {"content": blocks}
+    if body is None:
+        body = {"content": blocks}
+    elif blocks and isinstance(body, dict) and "content" not in body:
+        body = body | {"content": blocks}
+    elif blocks:
+        body = {"result": body, "content": blocks}
     return body, bool(result.get("isError"))

@@ -1,4 +1,4 @@
-"""`toolcast diff`."""
+"""`toolcast diff`: compares two versions of a server, and prints what would break its callers."""
 
 import datetime
 import re
@@ -19,7 +19,8 @@ from .options import TIMEOUT, Headers, Timeout, source_of
 from .output import print_json
 from .project import find_project
 
-_MANY = 3
+# From this many changes of one kind, a hint says how to accept them all.
+_WILDCARD_HINT_FROM = 3
 
 
 class Format(StrEnum):
@@ -30,14 +31,15 @@ class Format(StrEnum):
 def diff(
     ctx: typer.Context,
     old: Annotated[str | None, typer.Argument(help="A spec, a saved tools/list or a URL.")] = None,
-    new: Annotated[str | None, typer.Argument(help="The same, or `-- COMMAND`.")] = None,
+    new: Annotated[str | None, typer.Argument(help="Like OLD, or `-- COMMAND`.")] = None,
     against: Annotated[
         str | None,
         typer.Option(
-            metavar="GIT_REF", help="Compare a spec, or the project's, with this revision."
+            metavar="GIT_REF",
+            help="Compare one spec, or all the project's, with this git revision of it.",
         ),
     ] = None,
-    format: Annotated[Format, typer.Option()] = Format.TEXT,
+    format: Annotated[Format, typer.Option(help="How to print the changes.")] = Format.TEXT,
     header: Headers = None,
     timeout: Timeout = TIMEOUT,
 ) -> None:
@@ -47,8 +49,9 @@ def diff(
         paths = [Path(old)] if old else find_project().specs
         pairs = [(at_revision(path, against), Source(str(path)).read()) for path in paths]
     elif old and not against:
-        sources = source_of(old, (), header, timeout), source_of(new, ctx.obj, header, timeout)
-        pairs = [(sources[0].read(), sources[1].read())]
+        old_source = source_of(old, (), header, timeout)
+        new_source = source_of(new, ctx.obj, header, timeout)
+        pairs = [(old_source.read(), new_source.read())]
     else:
         raise typer.BadParameter("give OLD NEW, or [SPEC] --against GIT_REF")
     today = datetime.date.today()
@@ -72,7 +75,10 @@ def _as_json(spec: Spec, change: Change) -> dict[str, object]:
 
 
 def _brief(witness: object) -> str:
-    """Long text gives way to its length, which is usually the point. The JSON format has it all."""
+    """Show a failing example in short. The JSON format has it in full.
+
+    A long string is shown by its start and its length, since the length is usually why it fails.
+    """
 
     def shortened(found: re.Match[str]) -> str:
         text = loads(found[0])
@@ -99,11 +105,8 @@ def _print(spec: Spec, changes: list[Change]) -> None:
             lines.append(f"  hint: {change.hint}")
         print("\n".join(map(visible, lines)))
     for kind, count in Counter(change.kind for change in changes if change.blocks).items():
-        if count >= _MANY:
+        if count >= _WILDCARD_HINT_FROM:
             print(f"hint: `accept: {{'{kind}/*': REASON}}` would accept all {count} of that kind.")
-    counts = [
-        f"{count} {level}"
-        for level in ("breaking", "unproved")
-        if (count := sum(change.blocks and change.severity == level for change in changes))
-    ]
+    blocking = Counter(change.severity for change in changes if change.blocks)
+    counts = [f"{blocking[level]} {level}" for level in ("breaking", "unproved") if blocking[level]]
     print(f"{spec.source}: {', '.join(counts) or 'compatible'}")

@@ -1,4 +1,4 @@
-"""Which findings make `audit` and `lint` exit with 1."""
+"""Decides which findings make `audit` and `lint` exit with 1."""
 
 import re
 import sys
@@ -18,7 +18,7 @@ from ..spec.diagnostics import visible
 from ..spec.files import read_text
 from .output import plural
 
-_SHOWN = 20
+_MAX_FINDINGS_SHOWN = 20
 
 
 class Threshold(StrEnum):
@@ -29,24 +29,32 @@ class Threshold(StrEnum):
 
 FailOn = Annotated[
     Threshold | None,
-    typer.Option(help="Exit with 1 only for errors and warnings of this impact or a graver one."),
+    typer.Option(help="Exit with 1 only for errors and warnings of this impact or a worse one."),
 ]
 Baseline = Annotated[
     Path | None,
-    typer.Option(metavar="FILE", help="An earlier report in JSON, whose findings do not count."),
+    typer.Option(
+        metavar="FILE", help="An earlier JSON report. Findings in it do not fail the run."
+    ),
 ]
 
 
 class Gate:
+    """Applies `--fail-on` and `--baseline`. Without them, any error fails the run."""
+
     def __init__(self, fail_on: Threshold | None, baseline: Path | None) -> None:
         self._fail_on = fail_on
         self._baseline = baseline
         self._known = _read_baseline(baseline) if baseline else Counter()
 
     def exit(self, findings: Iterable[Finding]) -> typer.Exit:
-        """With either flag, stderr says what decided, since the report shows everything."""
+        """Return the exit for the command to raise.
+
+        The report shows every finding, so if either flag was given, those that decided go to
+        stderr.
+        """
         known, blocking = self._known.copy(), []
-        for finding in filter(self._counts, findings):
+        for finding in filter(self._reaches_threshold, findings):
             key = _key(finding.rule.id, finding.tool, finding.message)
             known[key] -= 1
             if known[key] < 0:
@@ -55,25 +63,33 @@ class Gate:
             self._explain(sorted(blocking, key=lambda each: rank(each.impact)))
         return typer.Exit(1 if blocking else 0)
 
-    def _counts(self, finding: Finding) -> bool:
+    def _reaches_threshold(self, finding: Finding) -> bool:
         if self._fail_on is None:
             return finding.status == "FAIL"
         return finding.needs_mending and rank(finding.impact) <= rank(self._fail_on.value)
 
     def _explain(self, blocking: list[Finding]) -> None:
-        lines = [
-            f"  {each.impact}: {each.rule.id}: {each.tool or 'server'}: {each.message}"
-            for each in blocking[:_SHOWN]
-        ]
-        grave = f" at or above {self._fail_on}" if self._fail_on else ""
-        new = f" beyond {self._baseline}" if self._baseline else ""
-        head = plural(len(blocking), "finding" if self._fail_on else "error") + grave + new
-        more = [f"  and {len(blocking) - _SHOWN} more"] if blocking[_SHOWN:] else []
-        print("\n".join(map(visible, [head, *lines, *more])), file=sys.stderr)
+        if self._fail_on:
+            heading = f"{plural(len(blocking), 'finding')} at or above {self._fail_on}"
+        else:
+            heading = plural(len(blocking), "error")
+        if self._baseline:
+            heading += f" beyond {self._baseline}"
+        lines = [heading]
+        for each in blocking[:_MAX_FINDINGS_SHOWN]:
+            lines.append(
+                f"  {each.impact}: {each.rule.id}: {each.tool or 'server'}: {each.message}"
+            )
+        if len(blocking) > _MAX_FINDINGS_SHOWN:
+            lines.append(f"  and {len(blocking) - _MAX_FINDINGS_SHOWN} more")
+        print("\n".join(map(visible, lines)), file=sys.stderr)
 
 
 def _key(rule: str, tool: str | None, message: str) -> tuple[str, str | None, str]:
-    """Without lines and numbers, so that a finding which has only moved or grown stays known."""
+    """What identifies a finding in a baseline.
+
+    Its line and any numbers in its message are left out, so it stays known if it moves or grows.
+    """
     return rule, tool, re.sub(r"\b\d+\b", "", message)
 
 

@@ -1,4 +1,4 @@
-"""`toolcast generate`."""
+"""`toolcast generate`: writes each spec's package, or checks that what is on disk is up to date."""
 
 import sys
 from functools import partial
@@ -18,12 +18,12 @@ from .output import counts, plural, progress
 from .project import find_project, load_specs
 from .watch import Load, keep_running
 
-_DIFF_LINES = 200
+_MAX_DIFF_LINES = 200
 
 
 def generate(
     spec: SpecArgument = None,
-    out: Annotated[Path | None, typer.Option(help="The folder that holds the package.")] = None,
+    out: Annotated[Path | None, typer.Option(help="The folder to write the package into.")] = None,
     check: Annotated[
         bool, typer.Option("--check", help="Write nothing; exit 1 if the output is stale.")
     ] = False,
@@ -48,7 +48,9 @@ def _generate(spec: Path | None, out: Path | None, check: bool, load: Load) -> N
         paths, out = project.specs, out or project.out
     else:
         paths, out = [spec], out or _default_out()
-    builds = [_build(each) for each in _distinct(load_specs(paths, load))]
+    specs = load_specs(paths, load)
+    _check_names_differ(specs)
+    builds = [_build(each) for each in specs]
     if refused := [each for each in builds if each.is_refused]:
         _explain_refusal(refused)
         raise typer.Exit(1)
@@ -81,14 +83,13 @@ def _default_out() -> Path:
         return Path("generated")
 
 
-def _distinct(specs: list[Spec]) -> list[Spec]:
+def _check_names_differ(specs: list[Spec]) -> None:
     first: dict[str, Spec] = {}
     for spec in specs:
         if (other := first.setdefault(spec.name, spec)) is not spec:
             raise InputError.of(
                 spec.source, "conflict", f"{other.source} is also named {spec.name}"
             )
-    return specs
 
 
 def _build(spec: Spec) -> Build:
@@ -107,14 +108,16 @@ def _explain_refusal(builds: list[Build]) -> None:
 
 
 def _show_stale(trees: list[Tree]) -> bool:
+    """Print how the files on disk differ from the trees, and return whether any does."""
     differences = [difference for tree in trees for difference in tree.differences()]
     for difference in differences:
         if difference.kind == "changed":
-            print("\n".join(map(visible, islice(difference.diff(), _DIFF_LINES))))
+            print("\n".join(map(visible, islice(difference.diff(), _MAX_DIFF_LINES))))
     for difference in differences:
         print(f"{difference.kind}: {difference.path}")
-    for path in (path for tree in trees for path in tree.strangers()):
-        print(f"not generated, and left alone: {path}")
+    for tree in trees:
+        for path in tree.strangers():
+            print(f"not generated, and left alone: {path}")
     stale = f"{plural(len(differences), 'stale file')}. Run `toolcast generate`."
     print(stale if differences else "The generated files are up to date.")
     return bool(differences)

@@ -1,4 +1,4 @@
-"""`toolcast import`: a spec from an OpenAPI document, or from an MCP server's lists."""
+"""`toolcast import`: writes a spec from an OpenAPI document, or from an MCP server's lists."""
 
 import sys
 from dataclasses import replace
@@ -18,11 +18,9 @@ from ..spec.listing import server_name
 from .options import TIMEOUT, Headers, Timeout, source_of
 from .output import counts, warn
 
-_OPENAPI = "For an OpenAPI document"
 
-
-def _flag(name: str, help: str) -> object:
-    return typer.Option(name, help=help, rich_help_panel=_OPENAPI)
+def _api_option(name: str, help: str) -> object:
+    return typer.Option(name, help=help, rich_help_panel="For an OpenAPI document")
 
 
 def import_(
@@ -42,22 +40,35 @@ def import_(
     force: Annotated[bool, typer.Option("--force", help="Replace SPEC if it exists.")] = False,
     declared: Annotated[
         bool,
-        typer.Option("--declared", help="Write `input`, `output` and `effect` where they fit."),
+        typer.Option(
+            "--declared",
+            help="Write `input`, `output` and `effect` in place of raw schemas and annotations, "
+            "wherever they mean the same.",
+        ),
     ] = False,
     handlers: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Start a handlers class in this new file.")
+        Path | None,
+        typer.Option(metavar="FILE", help="Write a stub for each handler to this file."),
     ] = None,
     header: Headers = None,
     timeout: Timeout = TIMEOUT,
-    tag: Annotated[list[str] | None, _flag("--tag", "Take the operations with this tag.")] = None,
-    only: Annotated[list[str] | None, _flag("--only", "Take the operation with this ID.")] = None,
-    read_only: Annotated[bool, _flag("--read-only", "Take only GET and HEAD.")] = False,
-    everything: Annotated[bool, _flag("--all", "Take every operation, however many.")] = False,
+    tag: Annotated[
+        list[str] | None, _api_option("--tag", "Import the operations with this tag.")
+    ] = None,
+    only: Annotated[
+        list[str] | None, _api_option("--only", "Import the operation with this ID.")
+    ] = None,
+    read_only: Annotated[
+        bool, _api_option("--read-only", "Import only GET and HEAD operations.")
+    ] = False,
+    everything: Annotated[
+        bool, _api_option("--all", "Import every operation, even if there are many.")
+    ] = False,
     update: Annotated[
-        bool, _flag("--update", "Bring a newer document into SPEC, and keep your edits.")
+        bool, _api_option("--update", "Merge a newer document into SPEC, and keep your edits.")
     ] = False,
     check: Annotated[
-        bool, _flag("--check", "Write nothing. Exit with 1 if the document breaks SPEC.")
+        bool, _api_option("--check", "Write nothing. Exit with 1 if the document breaks SPEC.")
     ] = False,
 ) -> None:
     """Turn an OpenAPI document, or an MCP server's lists, into a spec."""
@@ -68,8 +79,8 @@ def import_(
             "--force starts afresh, so it goes with neither --update nor --check"
         )
     given = source_of(source, ctx.obj, header, timeout)
-    is_chosen = tag or only or read_only or everything
-    selection = Selection(tuple(tag or ()), tuple(only or ()), read_only) if is_chosen else None
+    has_selection = tag or only or read_only or everything
+    selection = Selection(tuple(tag or ()), tuple(only or ()), read_only) if has_selection else None
     document = _document(given, is_expected=bool(selection or update or check))
     if document is None:
         module = _handlers_module(handlers, out, force) if handlers else None
@@ -79,23 +90,24 @@ def import_(
             warn([f"the server is named {listed.name}, since its name is also its package's"])
         text = import_spec(listed, skip_invalid=skip_invalid, declared=declared, handlers=module)
         warn([*listed.warnings, *(f"skipped {t.name}: {t.problem}" for t in listed.invalid)])
-        return _write(*_files(text, out, handlers, declared), out, force, "")
+        files, summary = _spec_and_handlers(text, out, handlers, declared)
+        return _write(files, summary, out, force=force, can_update=False)
     if handlers:
         raise typer.BadParameter("--handlers is for an MCP server; an API's tools need none")
     if out.exists() and Path(document.source).exists() and out.samefile(document.source):
         raise InputError.of(out, "exists", "it is the document itself", "Give --out another name.")
-    from . import openapi  # no other command needs it
+    from . import openapi  # imported here, so that other commands start sooner
 
     if check:
         return openapi.check_spec(document, out)
     if update:
         return openapi.update_spec(document, out, selection)
     files, summary = openapi.first_import(document, out, name, selection)
-    return _write(files, summary, out, force, "--update to keep your edits, or ")
+    return _write(files, summary, out, force=force, can_update=True)
 
 
 def _document(source: Source, *, is_expected: bool) -> ApiDocument | None:
-    """None for a source of MCP's lists."""
+    """Read the source as an OpenAPI document. Return None if it is an MCP server or its lists."""
     where, document = source.where, None
     if isinstance(where, str) and not source.is_url:
         document = from_file(Path(where))
@@ -104,27 +116,28 @@ def _document(source: Source, *, is_expected: bool) -> ApiDocument | None:
     ):
         document = from_url(where, source.headers, source.timeout, may_be_server=not is_expected)
     if is_expected and not document:
-        message, hint = (
-            "it is not an OpenAPI document",
-            "One has `openapi` or `swagger` at its top.",
-        )
-        raise InputError.of(
-            where if isinstance(where, str) else where[0], "not-openapi", message, hint
-        )
+        label = where if isinstance(where, str) else where[0]
+        hint = "One has `openapi` or `swagger` at its top."
+        raise InputError.of(label, "not-openapi", "it is not an OpenAPI document", hint)
     return document
 
 
 def _handlers_module(file: Path, out: Path, force: bool) -> str:
-    """The value of `server.handlers`. The module is named from the spec's folder, or from src/."""
+    """The value of `server.handlers` for a handlers file, such as `pkg.tools:Tools`.
+
+    The module's path starts at the spec's folder or the working directory, without a leading src/.
+    """
     if is_stream(out):
         raise typer.BadParameter("--handlers needs a file for --out")
     if file.exists() and not force:
         hint = "Name a new file. With --force, the spec is replaced and this file is kept."
         raise InputError.of(file, "exists", "it is in the way", hint)
     place = file.resolve()
-    homes = (out.resolve().parent, Path.cwd().resolve(), place.parent)
-    parts = place.relative_to(next(filter(place.is_relative_to, homes))).with_suffix("").parts
-    parts = parts[1:] if parts[0] == "src" and parts[1:] else parts
+    roots = (out.resolve().parent, Path.cwd().resolve(), place.parent)
+    root = next(filter(place.is_relative_to, roots))
+    parts = place.relative_to(root).with_suffix("").parts
+    if parts[0] == "src" and len(parts) > 1:
+        parts = parts[1:]
     is_module = all(part.isascii() and part.isidentifier() for part in parts)
     if file.suffix != ".py" or not is_module or place == out.resolve():
         raise typer.BadParameter("--handlers needs a path that Python can import, such as tools.py")
@@ -135,14 +148,16 @@ def _handlers_module(file: Path, out: Path, force: bool) -> str:
     return f"{'.'.join(parts).removesuffix('.__init__')}:Tools"
 
 
-def _files(
+def _spec_and_handlers(
     text: str, out: Path, handlers: Path | None, declared: bool
 ) -> tuple[dict[Path, bytes], str]:
+    """The files to write for an MCP server, and a summary to print."""
     spec = parse_spec(text, str(out))
     files, summary = {out: text.encode()}, f"{counts(spec)} of the {spec.name} server"
     if declared:
         raw = [tool for tool in spec.tools if any(side.is_raw for side in tool.sides.values())]
-        summary += f"; {len(raw)} with a raw schema, and the reason above it" if raw else ""
+        if raw:
+            summary += f"; {len(raw)} with a raw schema, and the reason above it"
     if handlers and handlers.exists():
         warn([f"{handlers} is kept as it is"])
     elif handlers:
@@ -151,14 +166,15 @@ def _files(
     return files, summary
 
 
-def _write(files: dict[Path, bytes], summary: str, out: Path, force: bool, other_way: str) -> None:
-    if is_stream(out):  # it has no place for a lock file, and must hold nothing but the spec
+def _write(
+    files: dict[Path, bytes], summary: str, out: Path, *, force: bool, can_update: bool
+) -> None:
+    if is_stream(out):  # a pipe gets only the spec: no lock file, and no summary
         save({out: files[out]})
         print(f"{out}: {summary}", file=sys.stderr)
         return
     if out.exists() and not force and out.read_bytes() != files[out]:
-        raise InputError.of(
-            out, "exists", "it is in the way", f"Pass {other_way}--force to replace it."
-        )
+        flags = "--update to keep your edits, or --force" if can_update else "--force"
+        raise InputError.of(out, "exists", "it is in the way", f"Pass {flags} to replace it.")
     save(files)
     print(f"{out}: {summary}")

@@ -1,7 +1,6 @@
-"""`toolcast lint`."""
+"""`toolcast lint`: runs the rules on specs, and prints each finding with its place in the file."""
 
 import datetime
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from enum import StrEnum
@@ -20,7 +19,7 @@ from .options import SpecArgument, Strict
 from .output import plural, print_json, progress
 from .project import find_project, load_specs
 
-_READ_AT_A_GLANCE = 10
+_SUMMARY_ABOVE = 10  # with more findings than this, a count for each rule follows them
 
 
 class Format(StrEnum):
@@ -31,7 +30,9 @@ class Format(StrEnum):
 
 def lint(
     spec: SpecArgument = None,
-    format: Annotated[Format, typer.Option(help="github gives annotations.")] = Format.TEXT,
+    format: Annotated[
+        Format, typer.Option(help="How to print the findings. github is for GitHub Actions.")
+    ] = Format.TEXT,
     fail_on: FailOn = None,
     baseline: Baseline = None,
     strict: Strict = None,
@@ -59,13 +60,14 @@ def _audit(spec: Spec, strict: list[str]) -> Audit:
 def _print(audit: Audit, format: Format) -> None:
     shown = [finding for finding in audit.findings if finding.needs_mending]
     shown.sort(key=lambda each: (each.place.file, each.place.line, each.place.column))
-    for finding in _once_a_place(shown):
-        print(_annotation(finding) if format is Format.GITHUB else finding.diagnostic)
+    for finding in _once_per_place(shown):
+        print(_github_annotation(finding) if format is Format.GITHUB else finding.diagnostic)
     failures, rows = len(audit.failures), tool_rows(audit.spec)
-    for row in rows if format is Format.TEXT else ():
-        print(f"{row.chars:>8,} characters {row.tokens:>7,} tokens  {visible(row.name)}")
-    if format is Format.TEXT and len(shown) > _READ_AT_A_GLANCE:
-        print(*_by_rule(shown), sep="\n")
+    if format is Format.TEXT:
+        for row in rows:
+            print(f"{row.chars:>8,} characters {row.tokens:>7,} tokens  {visible(row.name)}")
+        if len(shown) > _SUMMARY_ABOVE:
+            print(*_summary_by_rule(shown), sep="\n")
     print(
         f"{audit.spec.source}: {plural(failures, 'error')}, "
         f"{plural(len(shown) - failures, 'warning')}; "
@@ -73,26 +75,27 @@ def _print(audit: Audit, format: Format) -> None:
     )
 
 
-def _once_a_place(findings: list[Finding]) -> Iterator[Finding]:
-    """A type that many tools use is mended once, so its findings are shown for the first."""
+def _once_per_place(findings: list[Finding]) -> Iterator[Finding]:
+    """Where tools share a type, show its findings for the first tool only: one fix serves all."""
     by_place: dict[tuple[Place, str], list[Finding]] = {}
     for finding in findings:
         by_place.setdefault((finding.place, finding.rule.id), []).append(finding)
     for alike in by_place.values():
         others = len({each.tool for each in alike}) - 1
         more = f" (and in {plural(others, 'other tool')})" if others else ""
-        for finding in (each for each in alike if each.tool == alike[0].tool):
-            yield replace(finding, message=finding.message + more)
+        for finding in alike:
+            if finding.tool == alike[0].tool:
+                yield replace(finding, message=finding.message + more)
 
 
-def _by_rule(findings: list[Finding]) -> Iterator[str]:
-    places = Counter(id for _, id in dict.fromkeys((each.place, each.rule.id) for each in findings))
+def _summary_by_rule(findings: list[Finding]) -> Iterator[str]:
     yield "What is left, by rule:"
-    for id in (id for id in RULES if id in places):
-        yield f"{plural(places[id], 'place'):>14}  {id}: {RULES[id].hint}"
+    for rule in RULES.values():
+        if places := {each.place for each in findings if each.rule is rule}:
+            yield f"{plural(len(places), 'place'):>14}  {rule.id}: {rule.hint}"
 
 
-def _annotation(finding: Finding) -> str:
+def _github_annotation(finding: Finding) -> str:
     def escaped(text: str, also: str = "") -> str:
         return "".join(f"%{ord(c):02X}" if c in f"%\r\n{also}" else c for c in text)
 

@@ -13,17 +13,20 @@ from ..sources import Source
 TIMEOUT = 20.0
 
 SpecArgument = Annotated[
-    Path | None, typer.Argument(help="Without it, the specs in pyproject.toml.")
+    Path | None, typer.Argument(help="A spec. By default, those that pyproject.toml lists.")
 ]
 SourceArgument = Annotated[
     str | None,
     typer.Argument(help="A spec, a saved tools/list, a URL, or `-- COMMAND` for a stdio server."),
 ]
 Headers = Annotated[
-    list[str] | None, typer.Option("--header", metavar="'NAME: VALUE'", help="Sent to a URL.")
+    list[str] | None,
+    typer.Option(
+        "--header", metavar="'NAME: VALUE'", help="An HTTP header to send, if the source is a URL."
+    ),
 ]
 Timeout = Annotated[
-    float, typer.Option(min=0.01, max=3600, help="Seconds to wait for each answer of a server.")
+    float, typer.Option(min=0.01, max=3600, help="Seconds to wait for each answer from a server.")
 ]
 
 
@@ -45,6 +48,7 @@ Strict = Annotated[
 def source_of(
     where: str | None, command: Sequence[str], headers: list[str] | None, timeout: float
 ) -> Source:
+    """The source that a command line names: either `where`, or the `command` after `--`."""
     if bool(where) == bool(command):
         raise typer.BadParameter("give one source: a file, a URL, or -- COMMAND")
     found = [re.fullmatch(r"([!-9;-~]+): *([ -~]*?) *", header) for header in headers or ()]

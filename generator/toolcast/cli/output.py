@@ -1,4 +1,4 @@
-"""What several commands show in the same way."""
+"""Output that several commands share: counts, warnings, JSON and progress."""
 
 import json
 import sys
@@ -14,14 +14,17 @@ _LOG_EVERY_SECONDS = 3
 
 
 def counts(spec: Spec) -> str:
-    """Such as `3 tools, 1 prompt`."""
-    others = (("resource", spec.resources), ("prompt", spec.prompts))
-    listed = [("tool", spec.tools), *(pair for pair in others if pair[1])]
-    return ", ".join(plural(len(each), noun) for noun, each in listed)
+    """What a spec offers, such as `3 tools, 1 prompt`."""
+    parts = [plural(len(spec.tools), "tool")]
+    if spec.resources:
+        parts.append(plural(len(spec.resources), "resource"))
+    if spec.prompts:
+        parts.append(plural(len(spec.prompts), "prompt"))
+    return ", ".join(parts)
 
 
 def plural(count: int, noun: str) -> str:
-    return f"{count} {noun}{'s' * (count != 1)}"
+    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
 
 
 def warn(warnings: Iterable[str]) -> None:
@@ -35,7 +38,11 @@ def print_json(value: object) -> None:
 
 @contextmanager
 def progress(label: str, total: int) -> Iterator[Callable[[], None]]:
-    """Nothing for a short run; then a bar on a terminal, or a line now and then in a log."""
+    """Yield a function to call after each of `total` steps.
+
+    A short run shows nothing. A longer one shows a bar on a terminal, or a line now and then in a
+    log.
+    """
     done, due = 0, monotonic() + _QUIET_SECONDS
     show: Callable[[int], None] | None = None
 

@@ -1,4 +1,4 @@
-"""The `[tool.toolcast]` table of the nearest pyproject.toml."""
+"""Finds and loads a project's specs, from `[tool.toolcast]` in the nearest pyproject.toml."""
 
 import os
 import tomllib
@@ -12,7 +12,7 @@ from ..spec import InputError, Spec, load_spec
 from ..spec.files import read_text
 
 _HINT = 'Name a spec, or add [tool.toolcast] with specs = ["tools.yaml"] and out = "generated".'
-_TABLE = {
+_TABLE_SCHEMA = {
     "type": "object",
     "properties": {
         "specs": {"type": "array", "items": {"type": "string"}, "minItems": 1},
@@ -24,13 +24,13 @@ _TABLE = {
 
 
 @dataclass(frozen=True)
-class Project:
+class ProjectSettings:
     specs: list[Path]
     out: Path
     root: Path
 
 
-def find_project() -> Project:
+def find_project() -> ProjectSettings:
     for folder in (Path.cwd(), *Path.cwd().parents):
         file = Path(os.path.relpath(folder / "pyproject.toml"))
         try:
@@ -38,16 +38,16 @@ def find_project() -> Project:
         except tomllib.TOMLDecodeError as error:
             raise InputError.of(file, "bad-config", str(error)) from None
         if isinstance(tools, dict) and (table := tools.get("toolcast")) is not None:
-            for violation in find_violations(Shape(_TABLE), table):
+            for violation in find_violations(Shape(_TABLE_SCHEMA), table):
                 message = f"in [tool.toolcast], {violation.message()[:-1]}"
                 raise InputError.of(file, "bad-config", message, _HINT)
             specs = [file.parent / spec for spec in table["specs"]]
-            return Project(specs, file.parent / table.get("out", "generated"), file.parent)
+            return ProjectSettings(specs, file.parent / table.get("out", "generated"), file.parent)
     raise InputError.of("toolcast", "no-spec", "no pyproject.toml here has [tool.toolcast]", _HINT)
 
 
 def load_specs(paths: Iterable[Path], load: Callable[[Path], Spec] = load_spec) -> list[Spec]:
-    """All of them, or all their problems."""
+    """Load every spec, or raise one InputError that has the problems of them all."""
     specs, problems = [], []
     for path in paths:
         try:

@@ -1,4 +1,4 @@
-"""Putting a server's question to the person at the terminal. All of it goes to stderr."""
+"""Puts a server's question to the person at the terminal. The prompts go to stderr."""
 
 import sys
 
@@ -10,7 +10,7 @@ from ..spec.diagnostics import visible
 
 
 def ask_at_terminal(params: JsonObject) -> JsonObject:
-    """The result of `elicitation/create`. The end of the input cancels."""
+    """Answer an `elicitation/create` request. If stdin ends, the answer is to cancel."""
     for line in str(params.get("message", "")).splitlines():
         print(visible(line), file=sys.stderr)
     schema = params.get("requestedSchema")
@@ -28,7 +28,7 @@ def ask_at_terminal(params: JsonObject) -> JsonObject:
 
 
 def _answer(form: Shape, name: str) -> object:
-    """Ask until the answer fits. None is a field left blank."""
+    """Ask for one field until the answer is valid. Return None if it is left blank."""
     field = form.properties[name]
     may_be_blank = name not in form.required or name in form.defaults
     while (text := _read(_label(name, field))) or not may_be_blank:

@@ -1,4 +1,4 @@
-"""Running a command again whenever a file that it read has changed."""
+"""Runs a command again whenever a file that it read changes, for `generate --watch`."""
 
 import sys
 import time
@@ -19,7 +19,10 @@ _POLL_SECONDS = 0.2
 
 
 def keep_running(run: Callable[[Load], None]) -> None:
-    """Until Ctrl-C. A run that fails is reported, and the next change is tried."""
+    """Call `run` now and after each change, until Ctrl-C. A failed run is only reported.
+
+    `run` must load specs with the function that it is given, which notes the files to watch.
+    """
     with suppress(KeyboardInterrupt):
         while True:
             files = _Watched()
@@ -28,19 +31,21 @@ def keep_running(run: Callable[[Load], None]) -> None:
             except (InputError, OSError) as error:
                 print(error, file=sys.stderr)
             except typer.Exit:
-                pass  # it has said why
+                pass  # the run has already printed why it failed
             print("Watching for changes. Ctrl-C stops.", flush=True)
             files.wait()
 
 
 class _Watched:
+    """The files that one run has read, each with its state at that time."""
+
     def __init__(self) -> None:
         self._stamps: dict[Path, object] = {}
         for folder in (Path.cwd(), *Path.cwd().parents):
             self.note(folder / "pyproject.toml")
 
     def note(self, path: Path) -> None:
-        """Call it before reading, so that an edit made during a run is not missed."""
+        """Watch a path. Call this before reading it, so that no edit during a run is missed."""
         self._stamps.setdefault(path, _stamp(path))
 
     def load(self, path: Path) -> Spec:
@@ -54,6 +59,8 @@ class _Watched:
 
 
 class _NotingProject(Project):
+    """Reports each file and folder that the loader reads."""
+
     def __init__(self, spec: Path, note: Callable[[Path], None]) -> None:
         super().__init__(spec)
         self._note = note
@@ -68,6 +75,7 @@ class _NotingProject(Project):
 
 
 def _stamp(path: Path) -> object:
+    """A value that changes whenever the file does."""
     try:
         status = path.stat()
     except OSError:

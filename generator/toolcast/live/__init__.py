@@ -1,7 +1,8 @@
 """A client for other people's servers.
 
-The SDK's transports carry the messages. Its session is not used, since it refuses or rewrites
-the very answers that an audit must see. Importing the SDK is slow, so import this package late.
+The MCP SDK's transports carry the messages. Its session is not used, because that refuses or
+rewrites invalid answers, which an audit must see. The SDK is slow to import, so import this package
+only when it is needed.
 """
 
 from .process import connect_command

@@ -1,4 +1,7 @@
-"""JSON-RPC messages as plain values, over one of the SDK's transports on a thread of its own."""
+"""Sends and receives JSON-RPC messages as plain dicts, for code that is not async.
+
+One of the SDK's transports carries them, on a thread of its own.
+"""
 
 import json
 import logging
@@ -19,11 +22,11 @@ from ..schema.values import JsonObject, cut, loads
 Transport: TypeAlias = AbstractAsyncContextManager[tuple[Any, Any]]
 """Gives the streams to read from and to write to."""
 Respond: TypeAlias = Callable[[JsonObject], JsonObject]
-"""Gives the `result` or `error` member for a request of the server's."""
+"""Takes a request from the server, and returns the `result` or `error` member of the response."""
 
 CLOSING_SECONDS = 5.0
 
-# The transports log a traceback for what they also hand to us.
+# The transports log a traceback for each error, but they also pass it on, and we report it.
 logging.getLogger("mcp").addHandler(logging.NullHandler())
 
 
@@ -32,11 +35,11 @@ class ChannelError(Exception):
 
 
 class NoAnswerError(ChannelError):
-    pass
+    """The time to wait for the server ran out."""
 
 
 class ClosedError(ChannelError):
-    pass
+    """The server closed the connection, or exited."""
 
 
 class Channel:
@@ -53,6 +56,7 @@ class Channel:
         self._within(self.timeout, lambda: self._writer.send(sent))
 
     def answer_to(self, request: JsonObject, respond: Respond, timeout: float) -> JsonObject:
+        """Wait for the response to `request`. Meanwhile `respond` answers the server's requests."""
         deadline = time.monotonic() + timeout
         while True:
             try:
@@ -63,7 +67,7 @@ class Channel:
             if "method" in message and "id" in message:
                 asked = time.monotonic()
                 self.send({"id": message["id"], **respond(message)}, {})
-                deadline += time.monotonic() - asked  # a person may have been thinking
+                deadline += time.monotonic() - asked  # the time that a person took does not count
             elif "id" in message and message["id"] in (request["id"], None):
                 return message
 
@@ -98,7 +102,7 @@ class Channel:
 
 @contextmanager
 def open_channel(transport: Transport, timeout: float) -> Iterator[Channel]:
-    """If the transport has failed, its own error is raised in place of a ClosedError."""
+    """Open the transport. If it fails, its own error is raised in place of a ClosedError."""
     with start_blocking_portal() as portal:
         stack = ExitStack()
         try:
@@ -106,13 +110,15 @@ def open_channel(transport: Transport, timeout: float) -> Iterator[Channel]:
                 opening = portal.wrap_async_context_manager(_opened(transport, timeout))
                 yield Channel(portal, stack.enter_context(opening), timeout)
             finally:
-                stack.close()  # without our exception, which the transport would put in a group
+                # A `with` would hand our exception to the transport, which wraps it in a group.
+                stack.close()
         except ExceptionGroup as group:
-            raise _first(group) from None
+            raise _first_error(group) from None
 
 
 @asynccontextmanager
 async def _opened(transport: Transport, timeout: float) -> AsyncIterator[tuple[Any, Any]]:
+    """Limit the time to open and to close the transport, but not the time that it is open."""
     streams = None
     with anyio.move_on_after(timeout) as scope:
         async with transport as streams:
@@ -123,5 +129,5 @@ async def _opened(transport: Transport, timeout: float) -> AsyncIterator[tuple[A
         raise NoAnswerError(f"no connection within {timeout:g} seconds")
 
 
-def _first(error: Exception) -> Exception:
-    return _first(error.exceptions[0]) if isinstance(error, ExceptionGroup) else error
+def _first_error(error: Exception) -> Exception:
+    return _first_error(error.exceptions[0]) if isinstance(error, ExceptionGroup) else error

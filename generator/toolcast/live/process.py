@@ -1,4 +1,4 @@
-"""A stdio server as a child process, which is always gone afterwards."""
+"""Connects to a stdio server by starting it as a child process, and always stops it afterwards."""
 
 import os
 import re
@@ -29,13 +29,14 @@ _TAIL_BYTES = 8000
 def connect_command(
     command: Sequence[str], timeout: float, env: Mapping[str, str], ask: Ask | None = None
 ) -> Iterator[Session]:
-    """`env` is added to this process's environment."""
+    """Start the server and yield a session with it. `env` is added to our own environment."""
     label = cut(scrub_command(command), 100)
     if not shutil.which(command[0]):
         raise InputError.of(label, "server-failed", f"cannot start {command[0]}: no such program")
     program, *arguments = command if sys.platform == "win32" else [*_SHELL, *command]
     server = StdioServerParameters(command=program, args=arguments, env={**os.environ, **env})
     # The handshake comes first, since many older servers hang or exit on any other start.
+    # If the session asks for a restart, its way to start is appended, and the loop runs again.
     starts: list[Start] = ["upgrade"]
     for start in starts:
         with tempfile.TemporaryFile("a+") as stderr:
@@ -43,7 +44,7 @@ def connect_command(
             try:
                 with open_channel(stdio_client(server, stderr), timeout) as channel:
                     session = Session(channel, label, start, ask)
-                    session.log = partial(_tail, stderr)
+                    session.read_stderr = partial(_tail, stderr)
                     yield session
             except RestartError as error:
                 starts.append(error.start)
@@ -59,6 +60,7 @@ def _tail(stderr: TextIO) -> str:
 
 
 def _explained(error: ChannelError, noise: str, log: str) -> str:
+    """The error's message, with what the server's exit status and output say of the cause."""
     parts = [str(error)]
     if isinstance(error, ClosedError) and (status := _STATUS.search(log)):
         parts = [f"the server {status[1]} before it answered"]

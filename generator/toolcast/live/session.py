@@ -1,4 +1,4 @@
-"""An MCP session with a server of either protocol era, which gives its answers as they came."""
+"""An MCP session with a server of the 2025 or the 2026 protocol. Answers are not validated."""
 
 import contextlib
 import itertools
@@ -17,42 +17,49 @@ from .channel import Channel, ChannelError, ClosedError, NoAnswerError
 Ask: TypeAlias = Callable[[JsonObject], JsonObject]
 """Puts the params of `elicitation/create` to a person, and gives the result."""
 Start: TypeAlias = Literal["handshake", "discover", "upgrade"]
-"""The first request: that of 2025, that of 2026, or one after the other."""
+"""How a session begins.
+
+handshake: with `initialize`, as in the 2025 protocol.
+discover: with `server/discover`, as in the 2026 protocol. If that fails, with `initialize`.
+upgrade: with `initialize`, and then `server/discover` in case the server has both.
+"""
 
 PAGES = 1000
 TOOLS = 20_000
 _HANDSHAKE_VERSION, _MODERN_VERSION = HANDSHAKE_VERSIONS[-1], MODERN_VERSIONS[-1]
-_META = "io.modelcontextprotocol/"
+_META_PREFIX = "io.modelcontextprotocol/"
 _CLIENT = {"name": "toolcast", "version": VERSION}
 _ELICIT = "elicitation/create"
 _UPGRADE_SECONDS = 2
-_ROUNDS = 50
+_MAX_QUESTION_ROUNDS = 50
 
 
 class RestartError(ChannelError):
-    """This connection is of no use, but a new one may be if it has another start."""
+    """This connection has failed, but a new one that begins with `start` may work."""
 
     def __init__(self, start: Start) -> None:
         self.start = start
 
 
 class Session:
-    """Making one greets the server and lists its tools."""
+    """Creating a session greets the server and lists its tools."""
 
     def __init__(self, channel: Channel, label: str, start: Start, ask: Ask | None) -> None:
         self.label = label
-        self.log: Callable[[], str] = str
-        """Gives the end of the server's stderr."""
+        self.read_stderr: Callable[[], str] = lambda: ""
+        """Returns the end of a stdio server's stderr."""
         self.check_delivery: Callable[[], None] = lambda: None
         """Raises a ChannelError if the latest request was turned away before it reached a tool."""
         self.warnings: list[str] = []
         self._channel = channel
         self._ask = ask
-        self._abilities: JsonObject = {"elicitation": {"form": {}}} if ask else {}
+        self._client_capabilities: JsonObject = {"elicitation": {"form": {}}} if ask else {}
         self._ids = itertools.count(1)
         self._version: str | None = None
-        self._schemas: dict[str, Any] = {}
-        greeting = (start == "discover" and self._discover()) or self._shake_hands(start)
+        self._input_schemas: dict[str, Any] = {}
+        greeting = self._discover() if start == "discover" else None
+        if greeting is None:
+            greeting = self._shake_hands(start)
         if start == "upgrade" and self._version == _HANDSHAKE_VERSION:
             self._upgrade(greeting)
         else:
@@ -64,9 +71,9 @@ class Session:
 
     def _shake_hands(self, start: Start) -> JsonObject:
         hello = {"protocolVersion": _HANDSHAKE_VERSION, "clientInfo": _CLIENT}
-        greeting = self._request("initialize", hello | {"capabilities": self._abilities})
+        greeting = self._request("initialize", hello | {"capabilities": self._client_capabilities})
         is_modern_only = "error" in greeting and start == "upgrade"
-        if is_modern_only and (discovery := self._discover(is_sure=True)):
+        if is_modern_only and (discovery := self._discover(any_version=True)):
             return discovery
         result = _result("initialize", greeting)
         self._version = str(result.get("protocolVersion"))
@@ -74,48 +81,61 @@ class Session:
         return result
 
     def _upgrade(self, greeting: JsonObject) -> None:
-        """A server of both eras may list more in the later one, such as an array as a result."""
+        """Try the 2026 protocol after a handshake.
+
+        A server that has both may list more in the newer one, such as a tool that returns an array.
+        """
         try:
             with contextlib.suppress(NoAnswerError):
                 greeting = self._discover(_UPGRADE_SECONDS) or greeting
             self._read_server(greeting)
         except (ClosedError, NoAnswerError):  # the unknown method may have stopped it
             raise RestartError("handshake") from None
-        except ChannelError:  # the SDK's servers stay in the era of the first request
+        except ChannelError:  # the SDK's servers keep to the protocol of the first request
             raise RestartError("discover") from None
 
-    def _discover(self, timeout: float | None = None, is_sure: bool = False) -> JsonObject | None:
-        """Move to the 2026 era, if the server has it. Some answer, yet offer only older ones."""
+    def _discover(
+        self, timeout: float | None = None, any_version: bool = False
+    ) -> JsonObject | None:
+        """Switch to the 2026 protocol and return the server's greeting, or else return None.
+
+        Some servers answer, yet list only older versions. `any_version` accepts those too.
+        """
         result = _object(self._modern_request("server/discover", {}, timeout).get("result"))
-        if not result or not (is_sure or _MODERN_VERSION in str(result.get("supportedVersions"))):
+        is_supported = any_version or _MODERN_VERSION in str(result.get("supportedVersions"))
+        if not (result and is_supported):
             return None
         self._version = _MODERN_VERSION
         return result
 
     def _read_server(self, greeting: JsonObject) -> None:
+        """Note what the greeting says about the server, and list its tools."""
         about = greeting.get("serverInfo") or _object(greeting.get("_meta")).get(SERVER_INFO_KEY)
         self.info = _object(about)
         self.name = str(self.info.get("name") or "server")
         self.version = str(self.info.get("version") or "0.1.0")
         self.instructions = str(greeting.get("instructions") or "") or None
-        self._capabilities = _object(greeting.get("capabilities"))
-        offered = self._capabilities.keys() & {"tools", "resources", "prompts"}
+        self._server_capabilities = _object(greeting.get("capabilities"))
+        offered = self._server_capabilities.keys() & {"tools", "resources", "prompts"}
         may_lack = bool(offered) and "tools" not in offered
         self.tools = self._list("tools/list", "tools", may_lack=may_lack)
-        self._schemas = {str(t.get("name")): t.get("inputSchema") for t in map(_object, self.tools)}
+        self._input_schemas = {
+            str(t.get("name")): t.get("inputSchema") for t in map(_object, self.tools)
+        }
 
     def list_others(self) -> dict[str, list[Any]]:
-        """Its resources and prompts. A list that fails is only a warning."""
+        """List the server's resources and prompts. If a list fails, that is only a warning."""
         lists: dict[str, list[Any]] = {member: [] for member in LISTS}
         for member, method in LISTS.items():
             try:
-                if method.partition("/")[0] in self._capabilities:
+                if method.partition("/")[0] in self._server_capabilities:
                     lists[member] = self._list(method, member, may_lack=True)
             except ChannelError as error:
                 self.warnings.append(f"left out its {member}: {error}")
         return lists
 
     def _list(self, method: str, member: str, *, may_lack: bool = False) -> list[Any]:
+        """Read every page of a list. With `may_lack`, an unknown method gives an empty list."""
         pages: list[list[Any]] = []
         params: JsonObject = {}
         for _ in range(PAGES):
@@ -124,7 +144,7 @@ class Session:
                 break
             # "" is a cursor like any other, but some servers put it on their last page. Sent
             # back, it makes those fail or start again.
-            if params.get("cursor") == "" and _starts_again(response, member, pages[0]):
+            if params.get("cursor") == "" and _fails_or_repeats(response, member, pages[0]):
                 break
             result = _result(method, response)
             if not isinstance(result.get(member), list):
@@ -141,10 +161,10 @@ class Session:
         return [entry for page in pages for entry in page]
 
     def call(self, name: str, arguments: JsonObject) -> JsonObject:
-        """The JSON-RPC response, after any questions have been answered."""
+        """Call a tool, answer any questions that it asks, and return the JSON-RPC response."""
         call: JsonObject = {"name": name, "arguments": arguments}
         answers: JsonObject = {}
-        for _ in range(_ROUNDS):
+        for _ in range(_MAX_QUESTION_ROUNDS):
             response = self._request("tools/call", call | answers)
             result = _object(response.get("result"))
             if result.get("resultType") != "input_required" or not self._ask:
@@ -152,7 +172,8 @@ class Session:
             asked = _object(result.get("inputRequests")).items()
             given = {key: self._respond(_object(each)).get("result") for key, each in asked}
             answers = {"inputResponses": {key: each for key, each in given.items() if each}}
-            answers |= {key: result[key] for key in ["requestState"] if key in result}
+            if "requestState" in result:
+                answers["requestState"] = result["requestState"]
         raise ChannelError(f"the questions of {name} do not end")
 
     def _request(self, method: str, params: JsonObject) -> JsonObject:
@@ -164,11 +185,11 @@ class Session:
         self, method: str, params: JsonObject, timeout: float | None = None
     ) -> JsonObject:
         meta = {
-            f"{_META}protocolVersion": _MODERN_VERSION,
-            f"{_META}clientCapabilities": self._abilities,
-            f"{_META}clientInfo": _CLIENT,
+            f"{_META_PREFIX}protocolVersion": _MODERN_VERSION,
+            f"{_META_PREFIX}clientCapabilities": self._client_capabilities,
+            f"{_META_PREFIX}clientInfo": _CLIENT,
         }
-        mirrored = mirrored_arguments(self._schemas.get(params.get("name", "")))
+        mirrored = mirrored_arguments(self._input_schemas.get(params.get("name", "")))
         headers = {VERSION_HEADER: _MODERN_VERSION} | headers_for(method, params, mirrored)
         return self._exchange(method, {**params, "_meta": meta}, headers, timeout)
 
@@ -190,7 +211,7 @@ class Session:
         return {"error": {"code": METHOD_NOT_FOUND, "message": "Method not found"}}
 
 
-def _starts_again(response: JsonObject, member: str, first_page: list[Any]) -> bool:
+def _fails_or_repeats(response: JsonObject, member: str, first_page: list[Any]) -> bool:
     return "error" in response or _object(response.get("result")).get(member) == first_page
 
 

@@ -1,4 +1,4 @@
-"""A server behind a URL: Streamable HTTP, or the HTTP+SSE transport that came before it."""
+"""Connects to a server at a URL, by Streamable HTTP or by the older HTTP+SSE transport."""
 
 from collections.abc import AsyncIterator, Iterator, Mapping
 from contextlib import ExitStack, asynccontextmanager, contextmanager
@@ -17,8 +17,8 @@ from .session import Ask, Session, Start
 
 REPLY_BYTES = 32 * 1024 * 1024
 _NO_SUCH_ENDPOINT = (400, 404, 405)
-_NOT_LET_IN = (401, 403)
-_NO_SERVER_BEHIND = (502, 503, 504)
+_UNAUTHORIZED = (401, 403)
+_GATEWAY_ERRORS = (502, 503, 504)
 
 
 @contextmanager
@@ -27,8 +27,8 @@ def connect_url(
 ) -> Iterator[Session]:
     # Reports get shared, so the label has no password or query.
     scheme, _, rest = url.partition("://")
-    place, slash, path = rest.partition("?")[0].partition("/")
-    label = f"{scheme}://{place.rpartition('@')[2]}{slash}{path}"
+    authority, slash, path = rest.partition("?")[0].partition("/")
+    label = f"{scheme}://{authority.rpartition('@')[2]}{slash}{path}"
     site = _Site(url, headers, timeout)
 
     def connect(transport: Transport, start: Start) -> Session:
@@ -49,7 +49,7 @@ def connect_url(
                 if site.status not in _NO_SUCH_ENDPOINT:
                     raise
                 try:
-                    session = connect(site.older(), "handshake")
+                    session = connect(site.sse(), "handshake")
                 except (ChannelError, httpx2.HTTPError, RuntimeError):
                     raise refusal from None
             yield session
@@ -58,11 +58,13 @@ def connect_url(
 
 
 class _Site:
+    """Makes the transports for one URL, and watches their HTTP statuses to explain failures."""
+
     def __init__(self, url: str, headers: Mapping[str, str], timeout: float) -> None:
         self._url, self._headers = url, headers
         self._timeout = httpx2.Timeout(timeout, read=None)  # the channel times each answer
         self.status = 200
-        """Of the latest POST."""
+        """The HTTP status of the latest POST."""
 
     @asynccontextmanager
     async def streamable(self) -> AsyncIterator[tuple[Any, Any]]:
@@ -77,20 +79,21 @@ class _Site:
         ):
             yield streams
 
-    def older(self) -> Transport:
+    def sse(self) -> Transport:
         return sse_client(
             self._url, httpx_client_factory=self._client, max_sse_event_size=REPLY_BYTES
         )
 
     def check_delivery(self) -> None:
-        if self.status in (*_NOT_LET_IN, *_NO_SERVER_BEHIND):
+        if self.status in (*_UNAUTHORIZED, *_GATEWAY_ERRORS):
             raise ChannelError("the tool gave no answer")
 
     def redacted(self, message: str) -> str:
-        """The SDK's messages may quote the URL, and a server's may quote a header."""
+        """Mask secrets. The SDK's messages may quote the URL, and a server's a header."""
         tokens = [value.rpartition(" ")[2] for value in self._headers.values()]
         for secret in (self._url.partition("?")[2], *tokens):
-            message = message.replace(secret, MASK) if len(secret) >= SECRET_CHARS else message
+            if len(secret) >= SECRET_CHARS:
+                message = message.replace(secret, MASK)
         return scrub(message)
 
     def explained(self, error: BaseException) -> str:
@@ -99,23 +102,23 @@ class _Site:
         if not isinstance(error, ChannelError):
             return f"cannot reach the server: {str(error) or type(error).__name__}"
         answered = f"the server answered HTTP {self.status}"
-        if self.status in _NOT_LET_IN:
+        if self.status in _UNAUTHORIZED:
             return f"{answered}; pass a token with --header 'Authorization: Bearer ...'"
         return f"{error} ({answered})" if self.status >= 300 else str(error)
 
     def _client(self, *_: Any, **__: Any) -> httpx2.AsyncClient:
-        hooks = {"response": [self._watch]}
+        hooks = {"response": [self._on_response]}
         return httpx2.AsyncClient(headers=self._headers, timeout=self._timeout, event_hooks=hooks)
 
-    async def _watch(self, response: httpx2.Response) -> None:
+    async def _on_response(self, response: httpx2.Response) -> None:
         if response.request.method == "POST":
             self.status = response.status_code
             assert isinstance(response.stream, httpx2.AsyncByteStream)
-            response.stream = _Limited(response.stream)
+            response.stream = _LimitedStream(response.stream)
 
 
-class _Limited(httpx2.AsyncByteStream):
-    """The SDK limits the size of an event, but not of a JSON body."""
+class _LimitedStream(httpx2.AsyncByteStream):
+    """Limits the size of a JSON body. The SDK limits only the size of an event."""
 
     def __init__(self, stream: httpx2.AsyncByteStream) -> None:
         self._stream = stream
