@@ -97,12 +97,10 @@ def test_alertmanagers_document_creates_edits_pages_through_and_ends_silences(da
         edit = {"id": ids[0], "comment": "Longer upkeep.", "idempotency_key": "editing-1"}
         await ask("post_silences", **silence(0) | edit)
         assert (await ask("get_silence", silenceID=ids[0]))["comment"] == "Longer upkeep."
-        assert sorted(row["id"] for row in await every_row(ask, "get_silences", limit=7)) == sorted(
-            ids
-        )
-        assert [
-            row["id"] for row in await every_row(ask, "get_silences", filter=['host="db3"'])
-        ] == [ids[3]]
+        paged = await every_row(ask, "get_silences", limit=7)
+        assert sorted(row["id"] for row in paged) == sorted(ids)
+        filtered = await every_row(ask, "get_silences", filter=['host="db3"'])
+        assert [row["id"] for row in filtered] == [ids[3]]
         await ask("delete_silence", silenceID=ids[0], idempotency_key="ending-1")
         assert real.get(f"/silence/{ids[0]}")["status"]["state"] == "expired"
         assert len(real.get("/silences")) == 25

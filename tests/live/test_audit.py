@@ -44,9 +44,8 @@ def test_probes_find_the_drift_of_an_sdk_server_and_call_only_what_they_may(tmp_
 def test_probes_find_no_drift_in_the_shipped_servers(name, tmp_path):
     db = tmp_path / "store.db"
     token = json.loads(run(script("agentnet"), "--db", db, "agent", "add", "a").stdout)["token"]
-    tools = json.loads((ROOT / "generated" / f"{name}_contract" / "tools.json").read_text())[
-        "tools"
-    ]
+    listing = ROOT / "generated" / f"{name}_contract" / "tools.json"
+    tools = json.loads(listing.read_text())["tools"]
     allow = [f"--allow={tool['name']}" for tool in tools]
     # Nothing listens there, so a repaired submission goes nowhere.
     env = {"AGENTNET_TOKEN": token, "MARKETNOW_GITHUB_API": f"http://127.0.0.1:{free_port()}"}
@@ -83,7 +82,7 @@ def test_hostile_text_stays_text_in_every_report(tmp_path):
     assert not {"script", "img", "link", "src", "href"} & set(tags)
 
 
-def test_the_ready_test_fails_a_handler_that_breaks_its_example():
+def test_check_contract_fails_a_handler_that_breaks_its_example():
     class Handlers:
         def t(self, args, ctx):
             return {"n": "one"}
@@ -96,7 +95,7 @@ def test_the_ready_test_fails_a_handler_that_breaks_its_example():
         check_contract(client)
 
 
-def test_the_ready_test_tries_read_tools_without_examples_and_names_the_rest():
+def test_check_contract_tries_read_tools_without_examples_and_names_the_rest():
     class Handlers:
         def t(self, args, ctx):
             raise RuntimeError

@@ -222,14 +222,8 @@ def test_a_stricter_rule_stops_no_spec_of_the_first_release(rule, keywords, stat
     ],
 )
 def test_only_an_error_about_the_arguments_counts_as_a_refusal(text, verdict):
-    assert (
-        judge(
-            Constraint(("max_tokens",), "type", []),
-            None,
-            {"result": {"isError": True, "content": [{"text": text}]}},
-        ).verdict
-        == verdict
-    )
+    response = {"result": {"isError": True, "content": [{"text": text}]}}
+    assert judge(Constraint(("max_tokens",), "type", []), None, response).verdict == verdict
 
 
 def test_nothing_passes_for_a_tool_that_could_not_be_read():

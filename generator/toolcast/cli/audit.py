@@ -61,7 +61,7 @@ def audit(
         ),
     ] = None,
     format: Annotated[
-        Format | None, typer.Option(help="By default, terminal. With --out, its suffix decides.")
+        Format | None, typer.Option(help="By default terminal, or what the suffix of --out says.")
     ] = None,
     out: Annotated[Path | None, typer.Option(help="Write the report to this file.")] = None,
     fail_on: FailOn = None,

@@ -8,7 +8,7 @@ from ...spec.words import claim, words
 
 _NAME_CHARS = 59  # for a server's name and a tool's together; Cursor hides a tool with more
 _NAMESPACE_CHARS = 14
-_IDENTIFIER_CHARS = 56  # of the 64 that a name may have, this leaves some for a suffix
+_IDENTIFIER_CHARS = 56  # this leaves room for a prefix or a number
 _MIN_KEY_CHARS = 16
 _FILLER = {"a", "an", "the", "for", "of", "to", "in", "on", "from", "with", "using", "api"}
 _GENERIC = {"swagger", "openapi", "rest", "http", "amazon", "aws"}
