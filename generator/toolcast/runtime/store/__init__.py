@@ -1,4 +1,7 @@
-"""The store: SQLite or PostgreSQL. Importing this package loads SQLAlchemy."""
+"""The store, in SQLite or PostgreSQL. Importing this package loads SQLAlchemy.
+
+Handlers reach it through `ctx.db`. Other code, such as an operator's command, opens a `Store`.
+"""
 
 from ..errors import SetupError, StoreUnavailableError
 from .store import Store

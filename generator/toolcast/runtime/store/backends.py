@@ -1,4 +1,4 @@
-"""Which database a store's address names."""
+"""Chooses SQLite or PostgreSQL from the store's address."""
 
 import os
 import re
@@ -18,14 +18,15 @@ _CONNECTION_SETTING = re.compile(r"(?i)(?:^|[\s;])(?:host|hostaddr|dbname|servic
 
 
 def backend_for(url: str | None, name: str) -> Backend:
-    """`url` may also be a file's path, or libpq's `host=... dbname=...`.
+    """The backend for a database URL, a file's path, or libpq's `host=... dbname=...`.
 
-    Without one, the store is in the user's data folder.
+    Without an address, the store is a SQLite file in the user's data folder.
     """
     if not url:
         return Sqlite(platformdirs.user_data_path("toolcast", appauthor=False) / f"{name}.db")
     try:
-        if "://" not in url.partition("=")[0] and url != ":memory:":
+        is_url = "://" in url.partition("=")[0]  # and not just in a setting, such as a password
+        if not is_url and url != ":memory:":
             if _CONNECTION_SETTING.search(url) and not os.path.exists(url):
                 return Postgres.from_settings(url)
             return Sqlite(Path(url).expanduser())

@@ -1,10 +1,12 @@
-"""Idempotency keys.
+"""Idempotency keys, which keep a repeated call from running twice.
 
 A key is first claimed in a short transaction of its own. A transactional call then locks the
 claim's row while its handler runs, and commits the reply with the handler's writes. Whoever gets
-that lock and finds no reply therefore knows that nothing has happened. Any other call has only its
-deadline to go by, and is never run twice, unless its upstream has keys of its own: such a call is
-resumable, and a retry takes it over in place of the table's last row.
+that lock and finds no reply therefore knows that nothing has happened.
+
+Any other call holds no lock, so only its deadline shows whether it may still be running. It is
+never run twice, unless it is *resumable*, which means that its upstream has idempotency keys too.
+Then a retry takes over the key and runs, where the table's last row says OUTCOME_UNKNOWN.
 
 | The key's row                      | Means                         | A call with that key      |
 |------------------------------------|-------------------------------|---------------------------|
@@ -44,12 +46,14 @@ _TAKE_OVER = """
     UPDATE toolcast_keys SET deadline = :deadline
     WHERE id = :id AND reply IS NULL AND deadline < :now RETURNING id
 """
-# This ends a resumable claim's fingerprint, as the spec may have been different at the time.
+# A resumable claim's fingerprint ends with this, since the spec may change before the retry.
 _RESUMABLE = "+"
 _POLL_SECONDS = 0.02
 
 
 class Transactions(Protocol):
+    """Opens a short transaction, which commits at the end of its `with` block."""
+
     def __call__(
         self, *, write: bool, durable: bool = True
     ) -> contextlib.AbstractContextManager[Transaction]: ...
@@ -57,6 +61,8 @@ class Transactions(Protocol):
 
 @dataclass
 class Key:
+    """One call's idempotency key. Call `recorded`, then `acquire`, then record or release it."""
+
     transactions: Transactions
     id: str
     fingerprint: str
@@ -70,41 +76,46 @@ class Key:
     is_resumable: bool = False
     is_resumed: bool = False
     """Whether this call took the key over from one whose outcome is unknown."""
-    _seems_new: bool = False
-    _claim_found: Any = None
+    _was_absent: bool = False
+    _unfinished_row: Any = None
 
     @property
     def transactional(self) -> bool:
         return self.trait.transactional
 
     @property
-    def _patience(self) -> float:
+    def _wait_seconds(self) -> float:
+        """How long a duplicate waits for the first call to end."""
         return min(limits.DUPLICATE_WAIT_SECONDS, self.timeout / 2)
 
     def recorded(self) -> str | None:
         """The reply of an earlier call with this key, if there is one yet."""
         found = self._find()
-        self._seems_new = found is None
+        self._was_absent = found is None
         if found is None or found.reply is None:
-            self._claim_found = found
+            self._unfinished_row = found
             return None
         self._check_arguments(found)
         return str(found.reply)
 
     def refuse_if_taken(self) -> None:
-        """After `recorded`, raise what `acquire` would, where no lock is needed to tell."""
-        if (found := self._claim_found) and found.deadline is not None:
+        """After `recorded`, raise the error that `acquire` would, if the key's row shows it."""
+        if (found := self._unfinished_row) and found.deadline is not None:
             self._check_arguments(found)
             if found.deadline >= time.time():
                 raise Refusal("IN_PROGRESS")
             self._check_resumable(found)
 
     def acquire(self, begin: Callable[[], Transaction]) -> str | None:
-        """The recorded reply, or None once this call has the sole right to run."""
-        give_up = time.monotonic() + self._patience
+        """Claim the key, and return None. If another call got there first, return its reply.
+
+        It raises a Refusal if there is no reply and this call may not run. `begin` gives the call's
+        own transaction, in which a transactional call locks the key's row.
+        """
+        give_up = time.monotonic() + self._wait_seconds
         for attempt in itertools.count():
-            is_last = attempt and time.monotonic() > give_up
-            found = None if self._seems_new and not attempt else self._find()
+            is_last = attempt > 0 and time.monotonic() > give_up
+            found = None if attempt == 0 and self._was_absent else self._find()
             if found and found.reply is not None:
                 self._check_arguments(found)
                 return str(found.reply)
@@ -129,19 +140,21 @@ class Key:
         raise Refusal("IN_PROGRESS")
 
     def record(self, transaction: Transaction, reply: str) -> None:
+        """Store the reply as a part of the given transaction."""
         values = {
             "id": self.id,
             "reply": reply,
             "fingerprint": self.fingerprint,
             "expires_at": time.time() + self.trait.ttl,
         }
-        transaction.execute(_RECORD.format(pending=self._pending(transaction)), values)
+        transaction.execute(_RECORD.format(pending=self._select_pending(transaction)), values)
 
     def record_alone(self, reply: str) -> None:
-        self._try(lambda transaction: self.record(transaction, reply))
+        """Store the reply in a transaction of its own."""
+        self._try_to_write(lambda transaction: self.record(transaction, reply))
 
     def record_instead(self, transaction: Transaction, reply: str) -> bool:
-        """Commit an error in place of the call's writes, before any duplicate can get the lock."""
+        """Undo the call's writes and commit an error reply, all without giving up the lock."""
         try:
             transaction.undo()
             self.record(transaction, reply)
@@ -152,24 +165,26 @@ class Key:
 
     def release(self) -> None:
         """Give the key back, as nothing has happened."""
-        self._change("DELETE FROM toolcast_keys")
+        self._change_if_pending("DELETE FROM toolcast_keys")
 
     def mark_unknown(self) -> None:
-        self._change("UPDATE toolcast_keys SET deadline = 0")
+        """Put the claim's deadline in the past, so that a retry does not wait for it."""
+        self._change_if_pending("UPDATE toolcast_keys SET deadline = 0")
 
-    def _pending(self, transaction: Transaction) -> str:
+    def _select_pending(self, transaction: Transaction) -> str:
+        """The SQL that selects the key's row, if it has no reply yet."""
         # A row that is locked belongs to a retry that has taken the key over.
         return _PENDING + (transaction.row_lock if self.transactional else "")
 
-    def _change(self, statement: str) -> None:
-        self._try(
+    def _change_if_pending(self, statement: str) -> None:
+        self._try_to_write(
             lambda transaction: transaction.execute(
-                f"{statement} WHERE id IN ({self._pending(transaction)})", {"id": self.id}
+                f"{statement} WHERE id IN ({self._select_pending(transaction)})", {"id": self.id}
             )
         )
 
-    def _try(self, change: Callable[[Transaction], object]) -> None:
-        """If this fails the claim stays as it is, which is always safe."""
+    def _try_to_write(self, change: Callable[[Transaction], object]) -> None:
+        """If the store is down, the claim stays as it is, which is always safe."""
         try:
             with self.transactions(write=True) as transaction:
                 change(transaction)
@@ -177,6 +192,7 @@ class Key:
             outage(error)
 
     def _find(self) -> Any:
+        """The key's row, or None. A row that has expired is deleted."""
         with self.transactions(write=False) as transaction:
             found = transaction.execute(_FIND, {"id": self.id}).one_or_none()
         if found and found.expires_at < time.time():
@@ -198,7 +214,7 @@ class Key:
             raise Refusal("OUTCOME_UNKNOWN")
 
     def _take_over(self, found: Any) -> bool:
-        """False if another retry got there first."""
+        """Take the key from a call that is past its deadline. False if another retry was first."""
         self._check_resumable(found)
         values = {"id": self.id, "now": time.time(), "deadline": time.time() + self.timeout}
         with self.transactions(write=True) as transaction:
@@ -206,6 +222,7 @@ class Key:
         return self.is_resumed
 
     def _claim(self) -> bool:
+        """Insert the key's row. False if another call was first."""
         deadline = time.time() + self.timeout
         values = {
             "id": self.id,
@@ -215,21 +232,23 @@ class Key:
         }
         # Losing a transactional claim loses nothing, so that one need not wait for the disk.
         with self.transactions(write=True, durable=not self.transactional) as transaction:
-            transaction.wait = self._patience
+            transaction.wait = self._wait_seconds
             try:
                 claimed = bool(transaction.execute(_CLAIM, values).all())
             except StoreUnavailableError:
                 if self._find():  # SQLite's one write lock is held by this key's first call
                     return False
                 raise
-            for step in self.on_claim if claimed else ():
-                step(transaction)
+            if claimed:
+                for step in self.on_claim:
+                    step(transaction)
             return claimed
 
     def _lock(self, transaction: Transaction, *, is_first: bool) -> bool:
+        """Lock the key's row. False if another call holds it, or has recorded a reply."""
         transaction.wait = limits.LOCK_WAIT_SECONDS if is_first else 10 * _POLL_SECONDS
         try:
-            if transaction.execute(self._pending(transaction), {"id": self.id}).all():
+            if transaction.execute(self._select_pending(transaction), {"id": self.id}).all():
                 transaction.checkpoint(self.timeout + limits.COMMIT_WAIT_SECONDS)
                 return True
         except StoreUnavailableError:

@@ -1,4 +1,4 @@
-"""What a transaction asks of a database, and what it is given."""
+"""What passes between a Transaction and a backend: the options to begin with, and a connection."""
 
 import socket
 from collections.abc import Callable
@@ -11,7 +11,7 @@ from ..alarms import clear_alarm, set_alarm
 from ..shares import Owner
 
 
-class Terms(NamedTuple):
+class TransactionOptions(NamedTuple):
     write: bool
     durable: bool
     """Whether the commit waits for the disk."""
@@ -22,27 +22,30 @@ class Terms(NamedTuple):
     owner: Owner
 
 
-class Line:
-    """A connection's socket. Cutting it fails whatever waits, even on a database that is silent."""
+class SocketCutter:
+    """Shuts down a connection's socket at a deadline.
+
+    That wakes a thread that is blocked on it, even if the database has stopped answering.
+    """
 
     _socket: socket.socket | None = None
 
-    def attach(self, number: int) -> None:
-        """It takes a copy that is ours to close, so the number cannot come to mean another one."""
+    def attach(self, descriptor: int) -> None:
+        """Keep a copy of the descriptor, since the driver may close its own at any time."""
         self.detach()
-        self._socket = socket.socket(fileno=socket.dup(number))
+        self._socket = socket.socket(fileno=socket.dup(descriptor))
 
     def cut_after(self, seconds: float) -> None:
         if self._socket:
             set_alarm(self._cut, seconds)
 
-    def spare(self) -> None:
+    def cancel(self) -> None:
         clear_alarm(self._cut)
 
     def detach(self) -> None:
         if attached := self._socket:
             self._socket = None
-            self.spare()
+            self.cancel()
             attached.close()
 
     def _cut(self) -> None:
@@ -56,9 +59,10 @@ class Lease:
 
     connection: sa.Connection
     release: Callable[[], None] = lambda: None
-    """Lets the next transaction have its turn."""
-    line: Line = field(default_factory=Line)
+    """Gives back the write lock or connection slot, so that the next transaction can begin."""
+    cutter: SocketCutter = field(default_factory=SocketCutter)
 
 
-def driver(connection: sa.Connection) -> Any:
+def driver_connection_of(connection: sa.Connection) -> Any:
+    """The sqlite3 or psycopg connection inside one of SQLAlchemy's."""
     return connection.connection.driver_connection

@@ -17,7 +17,10 @@ _one_at_a_time = threading.Lock()  # Alembic's `op` is a global
 
 
 def upgrade(connection: sa.Connection, owner: str, folder: Path) -> bool:
-    """Apply what is missing, inside the caller's transaction and lock. False if nothing was."""
+    """Apply the missing revisions, within the caller's transaction. False if none was missing.
+
+    `owner` is "toolcast" or the server's name. Each has its own folder and version table.
+    """
     if not folder.is_dir():
         raise SetupError(f"the migrations folder {folder} does not exist")
     options = {"version_table": version_table(owner), "transactional_ddl": True}

@@ -11,7 +11,7 @@ import psycopg
 
 
 class PlainCursor(psycopg.Cursor[Any]):
-    """SQLAlchemy makes a cursor for each statement."""
+    """SQLAlchemy makes a new cursor for each statement, so the row count needs no reset."""
 
     _earlier_rows = 0
 

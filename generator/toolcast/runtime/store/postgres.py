@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from .. import limits
 from ..errors import SetupError, StoreUnavailableError
 from ..shares import Shares
-from .lease import Lease, Line, Terms, driver
+from .lease import Lease, SocketCutter, TransactionOptions, driver_connection_of
 
 _MIGRATION_LOCK = int.from_bytes(b"toolcast")
 # The starts of the SQLSTATEs, from Appendix A of PostgreSQL's manual, after which a retry may work.
@@ -34,10 +34,12 @@ _DEFAULTS = {
 }
 
 _starting = threading.local()
-"""Its `line` is that of the transaction which this thread is beginning."""
+"""`_starting.cutter` is the SocketCutter of the transaction that this thread is beginning."""
 
 
 class Postgres:
+    """The PostgreSQL backend. `Sqlite` has the same methods."""
+
     dialect: Literal["postgresql"] = "postgresql"
     row_lock = " FOR UPDATE SKIP LOCKED"
 
@@ -53,12 +55,14 @@ class Postgres:
             max_overflow=-1,
             hide_parameters=True,
         )
-        # SQLAlchemy queries a new connection before it hands it over.
-        sa.event.listen(self._engine, "connect", lambda raw, _: _watch(raw), insert=True)
+        # SQLAlchemy queries a new connection before it returns it, and that may hang too.
+        sa.event.listen(
+            self._engine, "connect", lambda raw, _: _limit_connect_time(raw), insert=True
+        )
 
     @classmethod
     def from_settings(cls, text: str) -> "Postgres":
-        """ValueError if libpq cannot read the text."""
+        """From libpq's `host=... dbname=...`. Raises ValueError if libpq cannot read the text."""
         psycopg = _psycopg()
         try:
             settings = psycopg.conninfo.conninfo_to_dict(text)
@@ -68,43 +72,43 @@ class Postgres:
             settings["port"] = ",".join(port for _ in str(settings.get("host")).split(","))
         return cls(sa.URL.create("postgresql", query=settings))
 
-    def begin(self, terms: Terms) -> Lease:
-        if not self._connections.wait(terms.owner, limits.LOCK_WAIT_SECONDS):
+    def begin(self, options: TransactionOptions) -> Lease:
+        if not self._connections.wait(options.owner, limits.LOCK_WAIT_SECONDS):
             raise StoreUnavailableError("all the connections that this caller may use are busy")
         try:
             try:
-                return self._start(terms)
+                return self._start(options)
             except StoreUnavailableError:
-                # Nothing has happened yet. SQLAlchemy replaces all connections once one is lost.
-                return self._start(terms)
+                # Try once more: SQLAlchemy replaces its pooled connections when one is lost.
+                return self._start(options)
         except BaseException:
-            self._connections.give_back(terms.owner)
+            self._connections.give_back(options.owner)
             raise
 
-    def _start(self, terms: Terms) -> Lease:
-        """BEGIN also shows whether a pooled connection is closed, silent or to a standby."""
+    def _start(self, options: TransactionOptions) -> Lease:
+        """Connect and send BEGIN, which fails if the connection is dead or leads to a standby."""
         from .plain_cursor import PlainCursor
 
-        line = _starting.line = Line()
+        cutter = _starting.cutter = SocketCutter()
         try:
             connection = self._engine.connect()
         except BaseException:
-            line.detach()
+            cutter.detach()
             raise
         try:
-            raw = driver(connection)
-            raw.cursor_factory = PlainCursor if terms.seconds else self._psycopg.Cursor
-            _watch(raw)
-            connection.exec_driver_sql(_beginning(terms))
+            raw = driver_connection_of(connection)
+            raw.cursor_factory = PlainCursor if options.seconds else self._psycopg.Cursor
+            _limit_connect_time(raw)
+            connection.exec_driver_sql(_begin_sql(options))
         except BaseException as error:
-            line.detach()
+            cutter.detach()
             connection.invalidate()
             connection.close()
             if isinstance(error, sa.exc.DBAPIError):
                 raise StoreUnavailableError(str(error.orig).strip()) from error
             raise
-        line.spare()
-        return Lease(connection, partial(self._connections.give_back, terms.owner), line)
+        cutter.cancel()
+        return Lease(connection, partial(self._connections.give_back, options.owner), cutter)
 
     def interrupt(self, raw: Any) -> None:
         raw.cancel_safe(timeout=limits.CANCEL_SECONDS)
@@ -113,24 +117,27 @@ class Postgres:
         return bool(raw.info.transaction_status != self._psycopg.pq.TransactionStatus.IDLE)
 
     def fetch(self, result: sa.CursorResult[*tuple[Any, ...]]) -> None:
-        """psycopg has read the rows already."""
+        """Nothing to do: psycopg has read the rows already."""
 
     def for_migration(self) -> "Postgres":
         return Postgres(self._engine.url)
 
     def before_migration(self, connection: sa.Connection) -> None:
-        """All other queries queue behind an ALTER TABLE that waits, so it may not wait long."""
+        """Lock out other migrations, and limit each wait for a table's lock.
+
+        All other queries on a table queue up behind an ALTER TABLE that waits.
+        """
         connection.exec_driver_sql(
             f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK}); "
             f"SET LOCAL lock_timeout = {_milliseconds(limits.LOCK_WAIT_SECONDS)}"
         )
 
     def after_migration(self, connection: sa.Connection) -> None:
-        """Foreign keys were enforced throughout."""
+        """Nothing to do: foreign keys were enforced throughout."""
 
-    def is_outage(self, error: BaseException, terms: Terms, raw: Any) -> bool:
+    def is_outage(self, error: BaseException, options: TransactionOptions, raw: Any) -> bool:
         if state := getattr(error, "sqlstate", None):
-            return bool(state.startswith(_OUTAGES) or (terms.write and state == _READ_ONLY))
+            return bool(state.startswith(_OUTAGES) or (options.write and state == _READ_ONLY))
         # libpq gives no SQLSTATE where a connection is lost or cannot be made.
         psycopg, is_lost = self._psycopg, raw is None or bool(raw.closed)
         return is_lost and isinstance(error, psycopg.OperationalError | psycopg.InterfaceError)
@@ -139,24 +146,24 @@ class Postgres:
         self._engine.dispose()
 
 
-def _watch(raw: Any) -> None:
-    _starting.line.attach(raw.fileno())
-    _starting.line.cut_after(limits.STORE_CONNECT_SECONDS)
+def _limit_connect_time(raw: Any) -> None:
+    _starting.cutter.attach(raw.fileno())
+    _starting.cutter.cut_after(limits.STORE_CONNECT_SECONDS)
 
 
-def _beginning(terms: Terms) -> str:
-    """A reader sees one snapshot, as it does on SQLite."""
-    mode = "READ COMMITTED READ WRITE" if terms.write else "REPEATABLE READ READ ONLY"
+def _begin_sql(options: TransactionOptions) -> str:
+    """The SQL that begins a transaction. A reader sees one snapshot, as it does on SQLite."""
+    mode = "READ COMMITTED READ WRITE" if options.write else "REPEATABLE READ READ ONLY"
     statements = [f"BEGIN ISOLATION LEVEL {mode}"]
-    if terms.seconds:
-        statements.append(time_limits(terms.seconds))
-    if terms.write and not terms.durable:
+    if options.seconds:
+        statements.append(time_limits(options.seconds))
+    if options.write and not options.durable:
         statements.append("SET LOCAL synchronous_commit = off")
     return "; ".join(statements)
 
 
 def time_limits(seconds: float) -> str:
-    """These make the server free a transaction's locks if this process freezes or is cut off."""
+    """SQL that makes PostgreSQL end the transaction if this process freezes or is cut off."""
     settings = ("idle_in_transaction_session_timeout", "statement_timeout")
     return "; ".join(f"SET LOCAL {setting} = {_milliseconds(seconds)}" for setting in settings)
 

@@ -1,4 +1,4 @@
-"""Rate limits: a window opens with a caller's first call and admits so many until it closes."""
+"""Rate limits, counted in fixed windows of time. A caller's first call opens a window."""
 
 import math
 import time

@@ -1,4 +1,4 @@
-"""Finding that a store needs no migration, without the cost of importing Alembic."""
+"""Checks whether a store needs a migration, without the cost of importing Alembic."""
 
 import ast
 from collections.abc import Mapping

@@ -13,9 +13,9 @@ from sqlalchemy.engine.cursor import CursorFetchStrategy, FullyBufferedCursorFet
 from .. import limits
 from ..errors import SetupError, StoreUnavailableError
 from ..shares import Shares
-from .lease import Lease, Terms, driver
+from .lease import Lease, TransactionOptions, driver_connection_of
 
-# The result codes that may pass by themselves. Any other is the statement's fault or lasts.
+# The result codes after which a retry may work.
 _OUTAGES = {
     *(sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED, sqlite3.SQLITE_NOMEM, sqlite3.SQLITE_IOERR),
     *(sqlite3.SQLITE_FULL, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_PROTOCOL, sqlite3.SQLITE_SCHEMA),
@@ -23,13 +23,15 @@ _OUTAGES = {
 
 
 class Sqlite:
+    """The SQLite backend. `Postgres` has the same methods."""
+
     dialect: Literal["sqlite"] = "sqlite"
     row_lock = ""  # a writer holds the whole database
 
     def __init__(self, path: Path, *, foreign_keys: bool = True) -> None:
         self.path = path.absolute()
         self._foreign_keys = foreign_keys
-        # SQLite's own wait is a sleep that grows; this lets the writers here take turns.
+        # SQLite waits for its lock by ever longer sleeps, so this process's writers queue here.
         self._writing = Shares(1)
         self._engines = {write: self._engine(write) for write in (False, True)}
 
@@ -55,16 +57,16 @@ class Sqlite:
             hide_parameters=True,
         )
 
-    def begin(self, terms: Terms) -> Lease:
-        if not terms.write:
+    def begin(self, options: TransactionOptions) -> Lease:
+        if not options.write:
             return Lease(self._start(False, "BEGIN"))
-        deadline = time.monotonic() + terms.wait
-        if not self._writing.wait(terms.owner, terms.wait):
+        deadline = time.monotonic() + options.wait
+        if not self._writing.wait(options.owner, options.wait):
             raise StoreUnavailableError("another call holds the write lock")
-        release = partial(self._writing.give_back, terms.owner)
+        release = partial(self._writing.give_back, options.owner)
         try:
             # In WAL mode NORMAL survives the process dying, and FULL the machine too.
-            sync = f"PRAGMA synchronous = {'FULL' if terms.durable else 'NORMAL'}"
+            sync = f"PRAGMA synchronous = {'FULL' if options.durable else 'NORMAL'}"
             while True:
                 try:
                     return Lease(self._start(True, sync, "BEGIN IMMEDIATE"), release)
@@ -84,7 +86,7 @@ class Sqlite:
             raise error.orig or error from None
         try:
             for statement in statements:
-                driver(connection).execute(statement)
+                driver_connection_of(connection).execute(statement)
             connection.begin()
         except BaseException:
             connection.close()
@@ -98,22 +100,25 @@ class Sqlite:
         return raw.in_transaction
 
     def fetch(self, result: sa.CursorResult[*tuple[Any, ...]]) -> None:
-        """SQLite does its work as rows are read, which must be while it can be interrupted."""
+        """Read all rows now, while a timeout can interrupt it. SQLite works as rows are read."""
         if result.returns_rows and type(result.cursor_strategy) is CursorFetchStrategy:
             result.cursor_strategy = FullyBufferedCursorFetchStrategy(result.cursor)
 
     def for_migration(self) -> "Sqlite":
-        """Altering a table means dropping it, which with foreign keys on deletes other rows."""
+        """A backend with foreign keys off.
+
+        To alter a table, Alembic drops and recreates it, which would delete rows that refer to it.
+        """
         return Sqlite(self.path, foreign_keys=False)
 
     def before_migration(self, connection: sa.Connection) -> None:
-        """BEGIN IMMEDIATE has taken the lock."""
+        """Nothing to do: BEGIN IMMEDIATE has locked out other migrations."""
 
     def after_migration(self, connection: sa.Connection) -> None:
         if orphan := connection.exec_driver_sql("PRAGMA foreign_key_check").first():
             raise SetupError(f"a migration breaks a foreign key of {orphan[0]}, so none was made")
 
-    def is_outage(self, error: BaseException, terms: Terms, raw: Any) -> bool:
+    def is_outage(self, error: BaseException, options: TransactionOptions, raw: Any) -> bool:
         code = getattr(error, "sqlite_errorcode", 0) & 0xFF
         if code == sqlite3.SQLITE_NOTADB:
             raise SetupError(f"{self.path} is not a SQLite database") from error

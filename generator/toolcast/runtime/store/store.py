@@ -30,7 +30,17 @@ _USE = """
 
 
 class Store:
-    """`migrations` is the handlers' folder of Alembic revisions. Nothing connects until needed."""
+    """A server's database, for use outside its handlers, as in an operator's command.
+
+        with Store(url, "notes", migrations).transaction() as db:
+            db.execute("DELETE FROM notes WHERE id = :id", {"id": 7})
+
+    `url` is whatever `--db` takes, or None for the default file. `name` is the server's name, and
+    `migrations` is the handlers' folder of Alembic revisions. The first use connects and migrates.
+
+    Its methods raise StoreUnavailableError if the database is down or locked, and SetupError if the
+    store is set up wrongly or was written by a newer version.
+    """
 
     def __init__(self, url: str | None, name: str, migrations: Path | None = None) -> None:
         self._backend = backend_for(url, name)
@@ -44,20 +54,25 @@ class Store:
 
     @contextlib.contextmanager
     def transaction(self, *, write: bool = True) -> Iterator[Database]:
-        """For an operator's commands: what `ctx.db` is to a handler, committed on leaving."""
+        """A transaction like a handler's `ctx.db`. It commits unless the block raises."""
         with contextlib.closing(self.begin(write=write)) as transaction:
             yield transaction.database
             transaction.commit()
 
     def check(self) -> None:
-        """Raise what a call would meet. SQLite's write lock is left alone, as it is often taken."""
+        """Raise an error if a call could not use the store now.
+
+        SQLite's write lock is not tried, since a healthy server often holds it.
+        """
         with self._transaction(write=self._backend.dialect != "sqlite") as transaction:
             transaction.execute("SELECT 1 FROM toolcast_secrets LIMIT 1")
 
     def close(self) -> None:
+        """Close the pooled connections."""
         self._backend.close()
 
     def migrate(self) -> None:
+        """Bring the tables up to date. After the first success, this does nothing."""
         if self._migrated:  # every use of `ctx.db` comes this way
             return
         if not self._migrating.acquire(timeout=limits.MIGRATION_WAIT_SECONDS):
@@ -94,6 +109,7 @@ class Store:
     def begin(
         self, *, write: bool, durable: bool = True, seconds: float | None = None
     ) -> Transaction:
+        """A Transaction that the caller must commit and close. `transaction` is the simpler way."""
         self.migrate()
         return Transaction(self._backend, write=write, durable=durable, seconds=seconds)
 
@@ -106,6 +122,7 @@ class Store:
 
     @cached_property
     def cursor_secret(self) -> bytes:
+        """The key that seals cursors and questions. It is made once, and replicas share it."""
         with self._transaction(write=True) as transaction:
             transaction.execute(
                 "INSERT INTO toolcast_secrets VALUES ('cursor', :value) ON CONFLICT DO NOTHING",
@@ -123,7 +140,11 @@ class Store:
         equivalents: Iterable[str] = (),
         scope: Iterable[str] = (),
     ) -> Key:
-        """`arguments` and `equivalents` are hashes, as `Key` describes them."""
+        """The idempotency key `key` of one caller and tool. This does not touch the database.
+
+        `arguments` is the hash of the call's arguments, and `equivalents` are other hashes that the
+        same arguments may be stored under. `scope` identifies the upstream, if there is one.
+        """
         return Key(
             self._transaction,
             fingerprint([self._name, tool.name, caller, key, *scope]),
@@ -145,15 +166,16 @@ class Store:
             count_call(within, fingerprint([self._name, tool.label, caller]), tool.rate_limit)
 
     def use_once(self, nonce: str) -> bool:
-        """True the first time only. A used nonce is kept as a window with one call in it."""
-        # It outlasts the state that holds it, even on a replica whose clock is behind.
+        """Mark a nonce as used. False if it was used before."""
+        # It goes in the table of rate limits, whose rows expire. The row must outlast the sealed
+        # state that holds the nonce, even on a replica whose clock is behind.
         values = {"id": f"used:{nonce}", "expires_at": time.time() + 6 * limits.QUESTION_SECONDS}
         with self._transaction(write=True) as transaction:
             self._prune(transaction)
             return bool(transaction.execute(_USE, values).all())
 
     def _prune(self, transaction: Transaction) -> None:
-        """The calls that add rows also delete expired ones, and more of them than they can add."""
+        """Now and then, delete expired rows: more of them than were added since the last time."""
         if next(self._counted) % _PRUNE_EVERY == 0:
             for table in ("toolcast_keys", "toolcast_windows"):
                 transaction.execute(

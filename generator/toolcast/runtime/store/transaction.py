@@ -1,4 +1,4 @@
-"""One transaction: used by one thread, and revocable from another."""
+"""A transaction that one thread uses, and that another can revoke when its time is up."""
 
 import contextlib
 import re
@@ -15,21 +15,28 @@ from ..database import Database, Parameters
 from ..errors import Refusal, SetupError, StoreUnavailableError
 from ..shares import OWNER
 from .backends import Backend
-from .lease import Lease, Terms, driver
+from .lease import Lease, TransactionOptions, driver_connection_of
 from .postgres import time_limits
 
 _ENDS_TRANSACTION = re.compile(r"\s*(begin|start|commit|end|rollback|abort)\b", re.IGNORECASE)
-_NOT_YOURS = "only the runtime begins and ends transactions"
+_ONLY_THE_RUNTIME = "only the runtime begins and ends transactions"
 
 
 class Transaction:
-    """It begins with its first statement, so a call that never uses the store takes no lock."""
+    """One transaction, as `Store.begin` returns it. Always `close` it, even after `commit`.
+
+    It connects at its first statement, so a call that never uses the store takes no lock. Without
+    `write`, it refuses writes. Without `durable`, its commit does not wait for the disk. After
+    `seconds`, it is revoked.
+    """
 
     def __init__(
         self, backend: Backend, *, write: bool, durable: bool = True, seconds: float | None = None
     ) -> None:
         self._backend = backend
-        self._terms = Terms(write, durable, seconds, limits.LOCK_WAIT_SECONDS, OWNER.get())
+        self._options = TransactionOptions(
+            write, durable, seconds, limits.LOCK_WAIT_SECONDS, OWNER.get()
+        )
         self._lease: Lease | None = None
         self._connection: sa.Connection | None = None
         self._raw: Any = None
@@ -40,14 +47,18 @@ class Transaction:
         self._outage: StoreUnavailableError | None = None
         self.dialect: Literal["sqlite", "postgresql"] = backend.dialect
         self.row_lock = backend.row_lock
+        """What to append to a SELECT to lock its rows, and skip those that are locked."""
         self.wait = limits.LOCK_WAIT_SECONDS
+        """How long the first statement waits for SQLite's write lock, in seconds."""
 
     @property
     def database(self) -> Database:
-        return _Restricted(self)
+        """This transaction as `ctx.db`, which can neither commit nor roll back."""
+        return _HandlersDatabase(self)
 
     @contextlib.contextmanager
     def connection(self) -> Iterator[sa.Connection]:
+        """SQLAlchemy's connection, for one block. An outage raises StoreUnavailableError."""
         with self._busy:
             try:
                 if self._closed:
@@ -55,7 +66,7 @@ class Transaction:
                 if self._outage:  # whatever the handler caught, this transaction is lost
                     raise self._outage
                 if self._raw is not None and not self._backend.is_open(self._raw):
-                    raise SetupError(f"a statement ended the transaction: {_NOT_YOURS}")
+                    raise SetupError(f"a statement ended the transaction: {_ONLY_THE_RUNTIME}")
                 if self._connection is None and not self._revoked:
                     self._begin()
                 if self._revoked:
@@ -66,27 +77,28 @@ class Transaction:
                 cause = getattr(error, "orig", None) or error
                 if self._revoked:
                     raise self._revoked from None
-                if self._backend.is_outage(cause, self._terms, self._raw):
+                if self._backend.is_outage(cause, self._options, self._raw):
                     outage = StoreUnavailableError(str(cause).strip())
-                    self._outage = None if self._has_survived() else outage
+                    self._outage = None if self._is_still_open() else outage
                     raise outage from error
                 raise
 
     def _begin(self) -> None:
-        self._lease = self._backend.begin(self._terms._replace(wait=self.wait))
+        self._lease = self._backend.begin(self._options._replace(wait=self.wait))
         self._connection = self._lease.connection
-        self._raw = driver(self._connection)
-        if self._terms.seconds:
-            set_alarm(self._expire, self._terms.seconds)
+        self._raw = driver_connection_of(self._connection)
+        if self._options.seconds:
+            set_alarm(self._expire, self._options.seconds)
 
-    def _has_survived(self) -> bool:
-        """After a lock that could not be had, say, a savepoint can still mend things."""
+    def _is_still_open(self) -> bool:
+        """Whether the transaction outlived an error, so that a savepoint can recover from it."""
         is_connected = self._connection is not None and not self._connection.invalidated
         return is_connected and self._raw is not None and self._backend.is_open(self._raw)
 
     def execute(
         self, statement: str | sa.Executable, parameters: Parameters | None = None
     ) -> sa.CursorResult[*tuple[Any, ...]]:
+        """Run SQL with `:name` parameters, or a SQLAlchemy Core statement."""
         executable = _text(statement) if isinstance(statement, str) else statement
         with self.connection() as connection:
             result = connection.execute(executable, parameters)
@@ -94,8 +106,11 @@ class Transaction:
             return result
 
     def checkpoint(self, seconds: float) -> None:
-        """Mark the point that `undo` goes back to, in a transaction that may last this long."""
-        if self.dialect == "postgresql" and not self._terms.seconds:  # or else BEGIN has said it
+        """Mark the point that `undo` goes back to.
+
+        On PostgreSQL, this also sets a time limit of `seconds`, if the transaction has none.
+        """
+        if self.dialect == "postgresql" and not self._options.seconds:
             self.execute(time_limits(seconds))
         self.execute("SAVEPOINT checkpoint")
 
@@ -104,6 +119,7 @@ class Transaction:
         self.execute("ROLLBACK TO SAVEPOINT checkpoint")
 
     def commit(self) -> None:
+        """Commit, if any statement has run."""
         if self._connection is not None:
             with self.connection() as connection:
                 # PostgreSQL would quietly roll back instead, and the call would report success.
@@ -122,28 +138,33 @@ class Transaction:
                 with contextlib.suppress(Exception):  # a broken connection has nothing to undo
                     connection.rollback()
                 if self._lease:  # once it is back in the pool, it must not be cut
-                    self._lease.line.detach()
+                    self._lease.cutter.detach()
                 with contextlib.suppress(Exception):
                     connection.close()
                 self._release()
 
     def close(self) -> None:
+        """Roll back whatever was not committed, and refuse further statements."""
         self._closed = True
         self.restart()
 
     def revoke(self, reason: Refusal | None = None) -> None:
-        """Refuse further statements, and roll back soon even if the owner never returns."""
+        """Refuse further statements, and roll back soon, even if the thread using it is stuck.
+
+        Any thread may call this. Later statements raise `reason`, which is TIMEOUT by default.
+        """
         self._revoked = self._revoked or reason or Refusal("TIMEOUT")
-        threading.Thread(target=self._roll_back_for_owner, daemon=True).start()
+        threading.Thread(target=self._force_rollback, daemon=True).start()
 
     def _expire(self) -> None:
-        self.revoke(StoreUnavailableError(f"a transaction took over {self._terms.seconds:g} s"))
+        self.revoke(StoreUnavailableError(f"a transaction took over {self._options.seconds:g} s"))
 
-    def _roll_back_for_owner(self) -> None:
-        if lease := self._lease:  # a database that has gone silent heeds no cancellation
-            lease.line.cut_after(limits.CANCEL_SECONDS)
-        pause = 0.025
-        while not self._busy.acquire(timeout=(pause := min(2 * pause, 1))):
+    def _force_rollback(self) -> None:
+        if lease := self._lease:  # a database that has stopped answering ignores an interrupt
+            lease.cutter.cut_after(limits.CANCEL_SECONDS)
+        pause = 0.05
+        while not self._busy.acquire(timeout=pause):
+            pause = min(2 * pause, 1)
             with self._ending, contextlib.suppress(Exception):
                 if self._raw is not None:
                     self._backend.interrupt(self._raw)
@@ -151,8 +172,10 @@ class Transaction:
             if self._connection is not None and self._raw is not None:
                 with contextlib.suppress(Exception):
                     self._connection.detach()  # frees its place in the pool
-                    # SQLite would put off closing for as long as the owner holds a cursor.
-                    (self._raw.rollback if self.dialect == "sqlite" else self._raw.close)()
+                    if self.dialect == "sqlite":  # which would not close while a cursor is open
+                        self._raw.rollback()
+                    else:
+                        self._raw.close()
                 self._release()
         finally:
             self._busy.release()
@@ -161,11 +184,11 @@ class Transaction:
         lease, self._lease, self._raw = self._lease, None, None
         if lease:
             clear_alarm(self._expire)
-            lease.line.detach()
+            lease.cutter.detach()
             lease.release()
 
 
-class _Restricted:
+class _HandlersDatabase:
     """The `Database` that handlers get."""
 
     def __init__(self, transaction: Transaction) -> None:
@@ -177,7 +200,7 @@ class _Restricted:
     ) -> sa.CursorResult[*tuple[Any, ...]]:
         sql = statement if isinstance(statement, str) else getattr(statement, "text", "")
         if _ENDS_TRANSACTION.match(sql):
-            raise SetupError(_NOT_YOURS)
+            raise SetupError(_ONLY_THE_RUNTIME)
         return self._transaction.execute(statement, parameters)
 
     @contextlib.contextmanager
