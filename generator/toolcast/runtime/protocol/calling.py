@@ -1,4 +1,4 @@
-"""Running a tool, resource or prompt for a request, with its progress and its questions."""
+"""Starts the call that a request asks for, and passes its progress and questions to the client."""
 
 import asyncio
 import math
@@ -29,13 +29,14 @@ def run(
     finish: Finish,
     uri: str | None = None,
 ) -> None:
+    """Start a call of a tool, resource or prompt. `finish` gets its reply."""
     request, client = exchange.request, exchange.client
     token = request.meta.get("progressToken")
     progress = None if token is None else _progress(exchange, token)
     origin = Origin(request.id, request.meta, client.headers, exchange.version, progress, uri)
     origin.size, origin.on_missing_scopes = request.size, client.on_missing_scopes
     tool = dispatcher.contract.by_name.get(target) if isinstance(target, str) else target
-    if tool and (tool.confirm or tool.ask):
+    if tool and tool.has_questions:
         if exchange.is_modern:
             finish = _with_question_as_result(dispatcher.contract, exchange, origin, finish)
         elif exchange.can_ask:
@@ -45,10 +46,10 @@ def run(
 
 
 def rpc_error(contract: Contract, reply: Reply, **more: object) -> RpcError:
-    """An error as JSON-RPC has it, for the methods whose results cannot hold one."""
+    """An error reply as a JSON-RPC error, for methods whose result cannot report one."""
     body = reply.body or {}
-    is_callers = contract.error(body["error"]).status < 500
-    code = jsonrpc.INVALID_PARAMS if is_callers else jsonrpc.INTERNAL_ERROR
+    is_callers_fault = contract.error(body["error"]).status < 500
+    code = jsonrpc.INVALID_PARAMS if is_callers_fault else jsonrpc.INTERNAL_ERROR
     return RpcError(code, body["message"], body | more)
 
 
@@ -81,7 +82,7 @@ def _with_question_as_request(
     origin: Origin,
     finish: Finish,
 ) -> None:
-    """An older client is sent a request while its own stays open."""
+    """An older client gets each question as a request, while its own request stays open."""
 
     async def ask(key: str, params: JsonObject) -> JsonObject | None:
         return await exchange.ask(_ELICIT, params)

@@ -1,4 +1,4 @@
-"""One client's messages: each is checked, and handed to its method when there is room."""
+"""Checks each message from one client, and hands a request to its method when there is room."""
 
 import threading
 from collections import deque
@@ -18,11 +18,12 @@ _TOKEN_TYPES = (str, int, float, NoneType)
 
 
 class Connection:
-    """All of stdio is one connection. Over HTTP, each POST is one.
+    """The requests of one client. All of stdio is one connection; over HTTP, each POST is one.
 
     Only stdio can reach the limits on running and waiting calls, as a batch is smaller than both.
-    The methods are for the event loop only, but a worker thread may be the one that responds.
-    `on_room` is called, on that thread, whenever a running call has been answered.
+
+    Call the methods only from the event loop. A response may be sent from a worker thread, and
+    `on_room` is called on the same thread each time that a running call has been answered.
     """
 
     def __init__(
@@ -32,6 +33,7 @@ class Connection:
         self._client = client
         self._on_room = on_room
         self.running: dict[Exchange, None] = {}
+        """An ordered set."""
         self.waiting: deque[Exchange] = deque()
         self._waiting_bytes = 0
 
@@ -71,6 +73,7 @@ class Connection:
         return True
 
     def cancelled_by(self, notification: Notification) -> list[Exchange]:
+        """The unanswered requests that a notification asks to cancel."""
         if notification.method != "notifications/cancelled":
             return []
         wanted = notification.params.get("requestId")
@@ -81,7 +84,7 @@ class Connection:
             self._cancel(exchange)
 
     def end_questions(self) -> None:
-        """The client can send nothing more, so no question will be answered."""
+        """Give up on all open questions, because the client can send nothing more."""
         self._client.send = None
         for question_id in list(self._client.questions):
             self.receive(jsonrpc.Response(question_id, None), lambda *_: None)
@@ -116,6 +119,7 @@ class Connection:
             self._start(exchange)
 
     def _method(self, request: Request, version: str) -> Method:
+        """The method for a request. Raises an RpcError if it is unknown or its params are wrong."""
         method = self._server.methods.get(request.method)
         if method is None or version not in method.versions:
             raise RpcError(jsonrpc.METHOD_NOT_FOUND, "Method not found", cut(request.method, 200))

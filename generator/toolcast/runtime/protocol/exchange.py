@@ -1,4 +1,4 @@
-"""One request from a client, and all that the server may say to it before the response."""
+"""One request from a client, and what the server sends for it: progress, questions, a response."""
 
 import asyncio
 import itertools
@@ -15,7 +15,10 @@ from .jsonrpc import REQUEST_CANCELLED, Request, RequestId, RpcError
 from .versions import MODERN_VERSIONS
 
 Respond: TypeAlias = Callable[[bytes | None, int | None], None]
-"""Takes the response to a message, or None if it needs none, and the code if that is an error."""
+"""Sends the response to a message, which is None if the message needs none.
+
+The second argument is the JSON-RPC error code, if the response is an error.
+"""
 
 _question_ids = itertools.count(1)
 
@@ -25,8 +28,9 @@ class Client:
     """Who is at the other end of a connection, and how the transport can reach them."""
 
     credential: Caller | str
+    """A caller that is known already, or a token that each call must check."""
     version: str
-    """For a request that does not state its own. The handshake sets this and `capabilities`."""
+    """The version for a request that states none. The handshake sets it, and `capabilities`."""
     notify: Callable[[bytes], None] | None = None
     """Sends a message that may be dropped if the client is slow. Any thread may call it."""
     send: Callable[[bytes], None] | None = None
@@ -37,10 +41,15 @@ class Client:
     questions: dict[RequestId | None, asyncio.Future[JsonObject | None]] = field(
         default_factory=dict
     )
+    """The requests that the server has sent and the client has not answered, by their IDs."""
 
 
 class Exchange:
-    """It ends once, with the first of `succeed`, `fail` and `cancel`. Any thread may end it."""
+    """One request, until it is answered.
+
+    The first call of `succeed`, `fail` or `cancel` ends it, from any thread. Later ones send
+    nothing.
+    """
 
     def __init__(
         self,
@@ -58,14 +67,14 @@ class Exchange:
         """The client's capabilities, from the handshake or from this request."""
         self.is_modern = version in MODERN_VERSIONS
         self.on_cancel: Callable[[], object] | None = None
-        """A method that answers later sets this to what stops its work."""
+        """A method that answers later sets this to a function that stops its work."""
         self.on_end: Callable[[Exchange], None] | None = None
         self._respond = respond
         self.server_meta = server_meta
         self._ending = threading.Lock()
 
     def succeed(self, result: JsonObject | bytes, result_type: bytes = b"complete") -> None:
-        """A result that is bytes is a JSON object that has been encoded already."""
+        """Send the result, which is a JSON object or its encoded bytes."""
         data = result if isinstance(result, bytes) else dumps(result)
         if self.is_modern:
             rest = b"}" if data == b"{}" else b"," + data[1:]
@@ -85,7 +94,7 @@ class Exchange:
         self.fail(RpcError(REQUEST_CANCELLED, "Request cancelled"))
 
     def _end(self, response: bytes, error_code: int | None) -> None:
-        if self._ending.acquire(blocking=False):  # it is never released
+        if self._ending.acquire(blocking=False):  # never released, so only the first caller gets it
             self._respond(response, error_code)
             if self.on_end:
                 self.on_end(self)
@@ -93,17 +102,17 @@ class Exchange:
     def notify(self, method: str, params: JsonObject) -> None:
         """Send a notification about this request, if the transport has a way to."""
         if self.client.notify and not self._ending.locked():
-            self.client.notify(dumps({"jsonrpc": "2.0", "method": method, "params": params}))
+            self.client.notify(_notification(method, params))
 
     @property
     def can_ask(self) -> bool:
-        """Whether the client shows forms, and its answer would find the way back."""
+        """Whether the client can show a form, and the transport can bring its answer back."""
         modes = self.capabilities.get("elicitation")
         shows_forms = isinstance(modes, dict) and ("form" in modes or "url" not in modes)
         return shows_forms and (self.is_modern or self.client.send is not None)
 
     async def ask(self, method: str, params: JsonObject) -> JsonObject | None:
-        """Send a client from before 2026 a request. None if it fails or gets no answer."""
+        """Send a request to a client from before 2026. None if it fails or gets no answer."""
         client, question_id = self.client, next(_question_ids)
         if (send := client.send) is None:
             return None
@@ -114,6 +123,9 @@ class Exchange:
         except TimeoutError:
             return None
         finally:
-            if client.questions.pop(question_id, None):  # nobody waits for the answer any more
-                withdrawal = {"method": "notifications/cancelled"}
-                send(dumps({"jsonrpc": "2.0", **withdrawal, "params": {"requestId": question_id}}))
+            if client.questions.pop(question_id, None):  # it is still open, so withdraw it
+                send(_notification("notifications/cancelled", {"requestId": question_id}))
+
+
+def _notification(method: str, params: JsonObject) -> bytes:
+    return dumps({"jsonrpc": "2.0", "method": method, "params": params})

@@ -11,14 +11,14 @@ from decimal import Decimal
 from typing import Any, TypeAlias
 
 from ...schema.documents import subschemas
-from ...schema.values import JsonObject, KeyPath, dumps
+from ...schema.values import JsonObject, KeyPath, as_text
 from .jsonrpc import HEADER_MISMATCH, Request, RpcError
 from .versions import MODERN_VERSIONS, stated_by, unsupported
 
 VERSION_HEADER = "mcp-protocol-version"
 
 Mirrored: TypeAlias = Mapping[str, tuple[str, ...]]
-"""Each header that a tool asks for, with the keys that lead to its argument."""
+"""The headers that repeat a tool's arguments, each with the path of keys to its argument."""
 
 _NAME_PARAMS = {"tools/call": "name", "prompts/get": "name", "resources/read": "uri"}
 _TOKEN = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
@@ -27,7 +27,10 @@ _PREFIX, _SUFFIX = "=?base64?", "?="
 
 
 def mirrored_arguments(schema: object) -> Mirrored:
-    """What a schema's `x-mcp-header` keywords ask for. If one is not valid, clients send none."""
+    """The headers that a schema's `x-mcp-header` keywords ask for.
+
+    If any of those keywords is invalid, clients send none of the headers, so this is empty.
+    """
     marks = list(header_marks(schema))
     if any(problem for _, _, problem in marks):
         return {}
@@ -35,9 +38,11 @@ def mirrored_arguments(schema: object) -> Mirrored:
 
 
 def header_marks(schema: object) -> Iterator[tuple[KeyPath, Any, str]]:
-    """Each `x-mcp-header` of a schema: its place, its value, and what is wrong with it."""
+    """Each `x-mcp-header` in a schema: its path, its value, and its problem or else ""."""
     taken = set()
-    for path, node in (each for each in subschemas(schema) if "x-mcp-header" in each[1]):
+    for path, node in subschemas(schema):
+        if "x-mcp-header" not in node:
+            continue
         name, problem = node["x-mcp-header"], ""
         if not (isinstance(name, str) and _TOKEN.fullmatch(name)):
             problem = "is not a valid name for a header"
@@ -52,7 +57,7 @@ def header_marks(schema: object) -> Iterator[tuple[KeyPath, Any, str]]:
 
 
 def headers_for(method: str, params: JsonObject, mirrored: Mirrored) -> dict[str, str]:
-    """The headers that a client sends beside the version."""
+    """The headers that a client must send with a request, apart from the version."""
     values = _repeated_values(method, params, mirrored)
     given = {name: _encoded(value) for name, value in values.items() if value is not None}
     return {"mcp-method": method, **given}
@@ -73,7 +78,7 @@ def check_headers(request: Request, headers: Mapping[str, str], mirrored: Mirror
 
 
 def _repeated_values(method: str, params: JsonObject, mirrored: Mirrored) -> JsonObject:
-    """By header, the value that it must repeat, or None where it must be absent."""
+    """The value that each header must repeat, or None if the header must be absent."""
     name = params.get(_NAME_PARAMS[method]) if method in _NAME_PARAMS else None
     values: JsonObject = {"mcp-name": name} if isinstance(name, str) else {}
     for header, path in mirrored.items():
@@ -84,31 +89,27 @@ def _repeated_values(method: str, params: JsonObject, mirrored: Mirrored) -> Jso
     return values
 
 
-def _text(value: Any) -> str:
-    return value if isinstance(value, str) else dumps(value).decode()
-
-
 def _encoded(value: Any) -> str:
-    text = _text(value)
-    if text.isascii() and text.isprintable() and text == text.strip() and not _is_wrapped(text):
+    text = as_text(value)
+    if text.isascii() and text.isprintable() and text == text.strip() and not _is_base64(text):
         return text
-    return _wrapped(text)
+    return _as_base64(text)
 
 
-def _wrapped(text: str) -> str:
+def _as_base64(text: str) -> str:
     return _PREFIX + base64.b64encode(text.encode()).decode() + _SUFFIX
 
 
-def _is_wrapped(text: str) -> bool:
+def _is_base64(text: str) -> bool:
     return text.startswith(_PREFIX) and text.endswith(_SUFFIX)
 
 
 def _agree(header: str | None, value: Any) -> bool:
     if header is None or value is None:
         return header is None and value is None
-    text = _text(value)
-    if _is_wrapped(header):
-        return header == _wrapped(text)
+    text = as_text(value)
+    if _is_base64(header):
+        return header == _as_base64(text)
     if type(value) in (int, float) and _DECIMAL.fullmatch(header):
         return Decimal(header) == Decimal(text)  # 42 and 42.0 are one number
     return header == text and "\n" not in header  # a line break means that it was sent twice

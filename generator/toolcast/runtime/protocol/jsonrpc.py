@@ -19,6 +19,7 @@ UNSUPPORTED_VERSION = -32022
 REQUEST_CANCELLED = -32800
 
 EDGE_BYTES = 512
+"""How much of each end of a broken or oversize message is searched for its id."""
 
 # Clients put the id before or after the params, so it can be read off a broken message's ends.
 _ID = rb'"id"\s*:\s*(-?\d{1,20}(?![\d.eE])|"[^"\\]{0,200}")'
@@ -39,7 +40,8 @@ class RpcError(Exception):
 
     def response(self, request_id: RequestId | None) -> bytes:
         error = {"code": self.code, "message": str(self)}
-        error |= {} if self.data is None else {"data": self.data}
+        if self.data is not None:
+            error["data"] = self.data
         # JSON-RPC has null for an id that is not known, but MCP and its clients want none.
         known_id = {} if request_id is None else {"id": request_id}
         return dumps({"jsonrpc": "2.0", **known_id, "error": error})
@@ -52,7 +54,7 @@ class Request:
     params: JsonObject
     meta: JsonObject
     size: int
-    """The bytes that it took up as it arrived."""
+    """The size of the request in bytes."""
 
 
 @dataclass(slots=True)
@@ -71,6 +73,8 @@ class Response:
 
 @dataclass(slots=True)
 class Malformed:
+    """Something that is not a valid message, and the error to answer it with."""
+
     id: RequestId | None
     error: RpcError
 
@@ -79,7 +83,7 @@ Message: TypeAlias = Request | Notification | Response | Malformed
 
 
 def read_message(data: bytes) -> Message | list[Message]:
-    """One message, or a batch of them. Whatever the bytes are, this raises nothing."""
+    """One message, or a batch of them. Bad input gives a Malformed, and never an exception."""
     data = data.removeprefix(codecs.BOM_UTF8)
     try:
         value = loads(data)
@@ -123,6 +127,7 @@ def invalid(request_id: RequestId | None, problem: str) -> Malformed:
 
 
 def oversize_message(head: bytes, tail: bytes) -> Malformed:
+    """The error for a message that was too long to keep, given its first and last bytes."""
     problem = f"The message is over the limit of {limits.MESSAGE_BYTES} bytes."
     return invalid(_find_id(head, tail), problem)
 

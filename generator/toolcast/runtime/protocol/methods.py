@@ -1,4 +1,4 @@
-"""The table of the methods that a server answers, each if its contract has a use for it."""
+"""The MCP methods. `METHODS` lists them all, and a server has those that its contract needs."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
@@ -23,7 +23,7 @@ _LIST_TTL_MS = 300_000
 @dataclass(frozen=True)
 class Method:
     handle: Callable[["Server", Exchange], None]
-    """It ends the exchange, at once or later, or raises an RpcError."""
+    """It must end the exchange, now or later, or else raise an RpcError."""
     versions: Collection[str] = ALL_VERSIONS
     params: Mapping[str, tuple[type, ...]] = field(default_factory=dict)
     """The types that each parameter may have. NoneType makes it optional."""
@@ -40,9 +40,15 @@ class Server:
         contract = dispatcher.contract
         capabilities = _capabilities(contract, dispatcher.app.declared)
         self.dispatcher = dispatcher
-        self.methods = {n: m for n, m in METHODS.items() if m.capability in (None, *capabilities)}
+        self.methods = {
+            name: method
+            for name, method in METHODS.items()
+            if method.capability in (None, *capabilities)
+        }
         self.meta = dumps({SERVER_INFO_KEY: {"name": contract.name, "version": contract.version}})
+        """The `_meta` of each response to a modern client, encoded once."""
         self.introduction: JsonObject = {"capabilities": capabilities}
+        """What the results of `initialize` and `server/discover` have in common."""
         if contract.instructions:
             self.introduction["instructions"] = contract.instructions
 
@@ -55,7 +61,9 @@ def _capabilities(contract: Contract, declared: Contract) -> JsonObject:
         "prompts": contract.prompts,
     }
     capabilities: JsonObject = {name: {"listChanged": False} for name in has if has[name]}
-    return capabilities | ({"completions": {}} if any(map(reading.choices, others)) else {})
+    if any(map(reading.choices, others)):
+        capabilities["completions"] = {}
+    return capabilities
 
 
 def _initialize(server: Server, exchange: Exchange) -> None:
@@ -68,7 +76,7 @@ def _initialize(server: Server, exchange: Exchange) -> None:
 
 
 def _discover(server: Server, exchange: Exchange) -> None:
-    # Icons may be large, so only this response has the whole of it.
+    # Icons may be large, so only this response has the full server info.
     exchange.server_meta = dumps({SERVER_INFO_KEY: server.dispatcher.contract.info})
     versions = {"supportedVersions": MODERN_VERSIONS}
     exchange.succeed(versions | server.introduction | exchange.caching(0))
@@ -78,10 +86,13 @@ def _ping(server: Server, exchange: Exchange) -> None:
     exchange.succeed({})
 
 
-def _list(capability: str, member: str, select: Callable[[Contract], Iterable[Tool]]) -> Method:
+def _list_method(
+    capability: str, member: str, select: Callable[[Contract], Iterable[Tool]]
+) -> Method:
     def handle(server: Server, exchange: Exchange) -> None:
         entries = [each.published for each in select(server.dispatcher.contract)]
-        entries = entries if exchange.is_modern else list(map(before_2026, entries))
+        if not exchange.is_modern:
+            entries = list(map(before_2026, entries))
         exchange.succeed({member: entries} | exchange.caching(_LIST_TTL_MS))
 
     return Method(handle, params={"cursor": (str, NoneType)}, capability=capability)
@@ -108,14 +119,14 @@ METHODS = {
     ),
     "ping": Method(_ping, versions=HANDSHAKE_VERSIONS),
     "server/discover": Method(_discover, versions=MODERN_VERSIONS),
-    "tools/list": _list("tools", "tools", lambda contract: contract.tools),
+    "tools/list": _list_method("tools", "tools", lambda contract: contract.tools),
     "tools/call": Method(
         _call_tool, params=_NAME_AND_ARGUMENTS, capability="tools", runs_handler=True
     ),
-    "resources/list": _list(
+    "resources/list": _list_method(
         "resources", "resources", lambda c: (r for r in c.resources if not r.is_template)
     ),
-    "resources/templates/list": _list(
+    "resources/templates/list": _list_method(
         "resources", "resourceTemplates", lambda c: (r for r in c.resources if r.is_template)
     ),
     "resources/read": Method(
@@ -124,7 +135,7 @@ METHODS = {
         capability="resources",
         runs_handler=True,
     ),
-    "prompts/list": _list("prompts", "prompts", lambda contract: contract.prompts),
+    "prompts/list": _list_method("prompts", "prompts", lambda contract: contract.prompts),
     "prompts/get": Method(
         lambda server, exchange: reading.get_prompt(server.dispatcher, exchange),
         params=_NAME_AND_ARGUMENTS,

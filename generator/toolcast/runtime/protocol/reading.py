@@ -52,14 +52,14 @@ def get_prompt(dispatcher: Dispatcher, exchange: Exchange) -> None:
 
 
 def typed(tool: Tool, texts: Mapping[str, Any]) -> JsonObject:
-    """A URI and a prompt's form hold only text, in which a field left blank is an absent one."""
-    root = tool.input.shape
-    return {
-        name: from_text(shape, text) if shape and isinstance(text, str) else text
-        for name, text in texts.items()
-        for shape in [root.properties.get(name)]
-        if text != "" or name in root.required
-    }
+    """Convert the text of a URI's variables or a prompt's arguments to their declared types."""
+    root, arguments = tool.input.shape, {}
+    for name, text in texts.items():
+        if text == "" and name not in root.required:  # the field was left blank
+            continue
+        shape = root.properties.get(name)
+        arguments[name] = from_text(shape, text) if shape and isinstance(text, str) else text
+    return arguments
 
 
 def complete(dispatcher: Dispatcher, exchange: Exchange) -> None:
@@ -81,14 +81,12 @@ def complete(dispatcher: Dispatcher, exchange: Exchange) -> None:
 
 
 def choices(tool: Tool) -> dict[str, list[str]]:
-    """The arguments that complete by themselves, each with its values."""
-    found = {
-        name: shape.choices or ([True, False] if shape.is_only("boolean") else [])
-        for name, shape in tool.input.shape.properties.items()
-    }
-    return {
-        n: [as_text(v) for v in values if v is not None] for n, values in found.items() if values
-    }
+    """The values that completion can offer for each argument that is an enum or a boolean."""
+    found = {}
+    for name, shape in tool.input.shape.properties.items():
+        if values := shape.choices or ([True, False] if shape.is_only("boolean") else []):
+            found[name] = [as_text(value) for value in values if value is not None]
+    return found
 
 
 def _prompt(contract: Contract, name: object) -> Tool:

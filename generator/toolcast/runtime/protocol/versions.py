@@ -38,7 +38,7 @@ def unsupported(version: str) -> RpcError:
 
 
 def before_2026(entry: JsonObject) -> JsonObject:
-    """A list's entry for an older client, which refuses an output schema that is no object's."""
+    """A list's entry for an older client, which accepts only an object as an output schema."""
     if "outputSchema" not in entry or not is_bare(entry["outputSchema"]):
         return entry
     return {member: value for member, value in entry.items() if member != "outputSchema"}

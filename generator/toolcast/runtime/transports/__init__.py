@@ -1,1 +1,1 @@
-"""The ways in: stdio, Streamable HTTP and REST. They carry messages, and run no call themselves."""
+"""The transports: stdio, Streamable HTTP and REST. They carry messages to the dispatcher."""

@@ -1,4 +1,4 @@
-"""Which hosts and origins are served, and which web pages may read the answers."""
+"""Checks the Host and Origin headers, and tells browsers which web pages may call the server."""
 
 from collections.abc import Mapping, Sequence
 
@@ -10,13 +10,14 @@ from ...schema.values import cut
 from ..log import log
 
 _LOOPBACK = ("localhost", "127.0.0.1", "[::1]")
-_EXPOSED = ("WWW-Authenticate", "Retry-After", "Idempotent-Replayed")
+_EXPOSED_HEADERS = ("WWW-Authenticate", "Retry-After", "Idempotent-Replayed")
 
 
-class Origins:
-    """An origin may end in `:*` for any port.
+class _OriginSet:
+    """A set of origins, in which an entry may be a pattern.
 
-    One such as `moz-extension://*` stands for a whole scheme other than the web's own.
+    `https://example.com:*` matches any port. `moz-extension://*` matches a whole scheme, which is
+    not allowed for http and https.
     """
 
     def __init__(self, origins: Sequence[str]) -> None:
@@ -30,13 +31,18 @@ class Origins:
 
 
 class AllowList:
-    """Refusing other hosts and origins keeps web pages from a local server. Any port will do."""
+    """The hosts and origins that are served. A listed host is accepted on any port.
+
+    Refusing all others keeps a web page from reaching a local server, as by DNS rebinding.
+    """
 
     def __init__(self, hosts: Sequence[str], origins: Sequence[str]) -> None:
         self._hosts = _on_any_port([*_LOOPBACK, *hosts])
-        self._origins = Origins([*_on_any_port([f"http://{host}" for host in _LOOPBACK]), *origins])
+        local_origins = _on_any_port([f"http://{host}" for host in _LOOPBACK])
+        self._origins = _OriginSet([*local_origins, *origins])
 
     def refusal(self, headers: Mapping[str, str]) -> Response | None:
+        """The response that refuses a request with these headers, or None if it is allowed."""
         host, origin = headers.get("host", "").lower(), headers.get("origin", "").lower()
         if not _is_listed(host, self._hosts):
             log(problem=f"refused the Host {cut(host)!a}; --allow-host would accept it")
@@ -48,7 +54,7 @@ class AllowList:
 
 
 class Cors(CORSMiddleware):
-    """Lets the pages of these origins call the app. They sign in by token, so cookies stay out."""
+    """CORS for these origins. Cookies are not allowed, since callers sign in with a token."""
 
     def __init__(self, app: ASGIApp, origins: Sequence[str]) -> None:
         super().__init__(
@@ -56,9 +62,9 @@ class Cors(CORSMiddleware):
             allow_methods=["*"],
             allow_headers=["*"],
             allow_private_network=True,
-            expose_headers=_EXPOSED,
+            expose_headers=_EXPOSED_HEADERS,
         )
-        self._origins = Origins(origins)
+        self._origins = _OriginSet(origins)
 
     def is_allowed_origin(self, origin: str) -> bool:
         return origin in self._origins

@@ -1,4 +1,4 @@
-"""The few pieces of ASGI that every call needs, at less cost than Starlette's objects."""
+"""Requests and responses on plain ASGI, which costs each call less than Starlette's classes do."""
 
 import re
 from collections.abc import Mapping
@@ -11,6 +11,7 @@ from ..context import Caller
 from .oauth import ProtectedResource
 
 CONNECTION = "toolcast.connection"
+"""The key under which `connections.py` puts a request's connection in its ASGI state."""
 _CREDENTIAL = re.compile(
     "authorization|auth$|cookie|token|secret|passw|credential|session|jwt|assertion|signature"
     "|(?<!idempotency-)key$"
@@ -19,7 +20,7 @@ _CREDENTIAL = re.compile(
 
 @dataclass(slots=True)
 class HttpRequest:
-    """A request that has been let in, and whose body has been read."""
+    """A request that has passed the checks of `gate.py`, and whose body has been read."""
 
     scope: Scope
     receive: Receive
@@ -28,11 +29,13 @@ class HttpRequest:
     caller: Caller
     resource: ProtectedResource
     needed_scopes: list[str] = field(default_factory=list)
-    """The scopes of a call that was refused for the lack of one."""
+    """All the scopes that the call needs. It is filled only if the caller lacks one."""
 
-    def step_up(self) -> dict[str, str]:
+    def missing_scope_headers(self) -> dict[str, str]:
         """The header that tells the client which scopes to ask for."""
-        challenge = self.resource.step_up(self.scope, self.needed_scopes, self.caller.scopes)
+        challenge = self.resource.scope_challenge(
+            self.scope, self.needed_scopes, self.caller.scopes
+        )
         return {"WWW-Authenticate": challenge}
 
     def headers_without_credentials(self) -> Mapping[str, str]:
@@ -58,21 +61,24 @@ class JsonResponse:
         await send({"type": "http.response.body", "body": self.body})
 
 
-def serving(scope: Scope, more: int) -> None:
-    """Tell a request's connection, unless the app is mounted in a server that keeps its own."""
+def count_requests(scope: Scope, change: int) -> None:
+    """Tell the connection that it has begun (+1) or finished (-1) serving a request.
+
+    This does nothing if the app is mounted in another server, which manages its own connections.
+    """
     if connection := scope.get("state", {}).get(CONNECTION):
-        connection.serving(more)
+        connection.count_requests(change)
 
 
 def restart_clock(scope: Scope) -> None:
-    """For a request that is answered without being served, after which another may follow."""
-    serving(scope, 0)
+    """Give the client its full time for a next request, after one that was not counted."""
+    count_requests(scope, 0)
 
 
 def read_headers(scope: Scope) -> dict[str, str]:
     """Names are in lower case. A repeated header's values are joined with line breaks.
 
-    No single value can hold one, so a check for an expected value refuses a repeated header.
+    No value can hold a line break, so a check for an expected value refuses a repeated header.
     """
     pairs = [(name.decode("latin-1"), value.decode("latin-1")) for name, value in scope["headers"]]
     headers = dict(pairs)

@@ -12,7 +12,7 @@ from ..shares import Owner, Shares
 
 
 class BodyRefusal(Refusal):
-    """For a request that HTTP has a status of its own for."""
+    """A refusal with a more exact HTTP status than its error code has, such as 413."""
 
     def __init__(self, status: int, code: str, message: str) -> None:
         super().__init__(code, message)
@@ -20,14 +20,17 @@ class BodyRefusal(Refusal):
 
 
 class Bodies:
-    """Small bodies are not counted, since the limit on connections bounds them."""
+    """Counts the memory that large request and response bodies take up, for each caller.
+
+    Small bodies are not counted, since the limit on connections bounds their total.
+    """
 
     def __init__(self) -> None:
         self._received = Shares(limits.REQUEST_BYTES)
         self._unread = Shares(limits.UNREAD_BYTES)
 
     async def read(self, receive: Receive, headers: Mapping[str, str], owner: Owner) -> bytes:
-        """The caller must `release` it. The rest of a body that is refused is never kept."""
+        """Read a request's body, or raise a Refusal. Pass the body to `release` afterwards."""
         length = int(headers.get("content-length", "0").partition("\n")[0])
         if length > limits.MESSAGE_BYTES:
             raise _too_large()
@@ -44,11 +47,11 @@ class Bodies:
                     body += event.get("body", b"")
                     if len(body) > limits.MESSAGE_BYTES:
                         raise _too_large()
-                    # Room for the whole is taken at once, so that uploads never block each other.
-                    if not reserved and _counted(body):
+                    # Reserve all of it at once, or else half-read uploads could deadlock.
+                    if not reserved and _counted_bytes(body):
                         reserved = await self._reserve(owner, most or limits.MESSAGE_BYTES)
                     if not event.get("more_body"):
-                        kept = _counted(body)
+                        kept = _counted_bytes(body)
                         return bytes(body)
         except TimeoutError:
             message = f"The body did not arrive within {limits.CLIENT_WAIT_SECONDS:g} seconds."
@@ -58,13 +61,13 @@ class Bodies:
                 self._received.give_back(owner, reserved - kept)
 
     def release(self, body: bytes, owner: Owner) -> None:
-        if size := _counted(body):
+        if size := _counted_bytes(body):
             self._received.give_back(owner, size)
 
     async def send(self, send: Send, owner: Owner, message: Message) -> None:
-        """A large body goes in pieces, so that it counts until the client has read it."""
+        """Send an ASGI message. A large body goes in pieces, and counts until it has been read."""
         body = message.get("body", b"")
-        if not (size := _counted(body)):
+        if not (size := _counted_bytes(body)):
             return await send(message)
         self._unread.overdraw(owner, size)
         try:
@@ -81,7 +84,7 @@ class Bodies:
         return size
 
 
-def _counted(body: bytes | bytearray) -> int:
+def _counted_bytes(body: bytes | bytearray) -> int:
     return len(body) if len(body) > limits.UNCOUNTED_BYTES else 0
 
 

@@ -1,4 +1,4 @@
-"""Clients' connections: how many there may be, and how long the server waits for each client.
+"""Limits how many HTTP connections are open, and how long the server waits for each client.
 
 A connection is busy while a known caller's request is being served on it. At all other times it
 waits for its client: to send a request, to show a good token, or to read the response. Such a
@@ -19,6 +19,7 @@ _SWEEP_SECONDS = 1
 
 
 def most_connections() -> int:
+    """The limit on connections, lowered if the process may not open that many files."""
     if sys.platform == "win32":
         return limits.CONNECTIONS
     import resource
@@ -30,34 +31,37 @@ def most_connections() -> int:
 
 
 class Connections:
-    """uvicorn calls this for the protocol of each connection."""
+    """All open connections. uvicorn calls this object to make the protocol for a new one."""
 
     def __init__(self, most: int) -> None:
         self._most = most
         self._open: set[_Connection] = set()
-        # Each is in the order of its deadlines.
-        self._new: dict[_Connection, float] = {}
-        self._used: dict[_Connection, float] = {}
+        # The deadlines of the connections that wait for their client, earliest first. Those that
+        # have not yet made a request are kept apart from those that have.
+        self._waiting_new: dict[_Connection, float] = {}
+        self._waiting_used: dict[_Connection, float] = {}
         self._sweep()
 
     def __call__(self, *, app_state: dict[str, Any], **options: Any) -> asyncio.Protocol:
         connection = _Connection(self)
         state = {**app_state, CONNECTION: connection}
-        connection.http = _Http(app_state=state, **options)
+        connection.http = _HttpWithHeadLimit(app_state=state, **options)
         return connection
 
     def add(self, connection: "_Connection") -> None:
         self._open.add(connection)
-        self._new[connection] = time.monotonic() + limits.CLIENT_WAIT_SECONDS
-        if len(self._open) > self._most:  # a flood of either kind pushes out its own kind
-            crowd = self._new if len(self._new) > len(self._used) else self._used
-            self._drop(next(iter(crowd)))
+        self._waiting_new[connection] = time.monotonic() + limits.CLIENT_WAIT_SECONDS
+        if len(self._open) > self._most:
+            # Drop the oldest of the larger group, so that a flood of one kind spares the other.
+            larger = max(self._waiting_used, self._waiting_new, key=len)
+            self._drop(next(iter(larger)))
 
     def update(self, connection: "_Connection", *, waits: bool) -> None:
-        self._new.pop(connection, None)
-        self._used.pop(connection, None)
+        """Give a connection a new deadline if it waits for its client, or else none."""
+        self._waiting_new.pop(connection, None)
+        self._waiting_used.pop(connection, None)
         if waits and connection in self._open:
-            self._used[connection] = time.monotonic() + limits.CLIENT_WAIT_SECONDS
+            self._waiting_used[connection] = time.monotonic() + limits.CLIENT_WAIT_SECONDS
 
     def remove(self, connection: "_Connection") -> None:
         self._open.discard(connection)
@@ -69,14 +73,17 @@ class Connections:
 
     def _sweep(self) -> None:
         now = time.monotonic()
-        for connection, deadline in [*self._new.items(), *self._used.items()]:
+        for connection, deadline in [*self._waiting_new.items(), *self._waiting_used.items()]:
             if deadline <= now:
                 self._drop(connection)
         asyncio.get_running_loop().call_later(_SWEEP_SECONDS, self._sweep)
 
 
-class _Http(AutoHTTPProtocol):  # type: ignore[misc, valid-type]
-    """With `httptools`, which alone calls these two hooks, a head would have no limit."""
+class _HttpWithHeadLimit(AutoHTTPProtocol):  # type: ignore[misc, valid-type]
+    """Limits the size of a request's head, which uvicorn does not do if it uses `httptools`.
+
+    The two `on_` methods are called only with `httptools`.
+    """
 
     _head_bytes = 0
 
@@ -96,7 +103,7 @@ class _Http(AutoHTTPProtocol):  # type: ignore[misc, valid-type]
 
 
 class _Connection(asyncio.Protocol):
-    """It passes every event on to uvicorn's own protocol."""
+    """Tracks whether a connection is busy, and passes every event on to uvicorn's protocol."""
 
     http: asyncio.Protocol
     transport: asyncio.Transport
@@ -106,9 +113,9 @@ class _Connection(asyncio.Protocol):
         self._requests = 0
         self._is_unread = False
 
-    def serving(self, more: int) -> None:
-        """So many more requests are being served. Any call restarts the client's time."""
-        self._requests += more
+    def count_requests(self, change: int) -> None:
+        """Change the number of requests being served. Even 0 restarts the client's time."""
+        self._requests += change
         self._connections.update(self, waits=self._is_unread or not self._requests)
 
     def connection_made(self, transport: Any) -> None:
@@ -128,10 +135,10 @@ class _Connection(asyncio.Protocol):
 
     def pause_writing(self) -> None:
         self._is_unread = True
-        self.serving(0)
+        self.count_requests(0)
         self.http.pause_writing()
 
     def resume_writing(self) -> None:
         self._is_unread = False
-        self.serving(0)
+        self.count_requests(0)
         self.http.resume_writing()

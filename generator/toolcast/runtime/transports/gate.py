@@ -1,4 +1,7 @@
-"""What is checked before MCP or REST: Host and Origin, the token, the caller's share, the body."""
+"""The checks that an HTTP request passes before it reaches MCP or a REST route.
+
+In order, they are the Host and Origin, the token, the caller's number of requests, and the body.
+"""
 
 import contextlib
 from collections.abc import Awaitable, Callable, Mapping
@@ -17,7 +20,7 @@ from ..log import log
 from ..reply import failure, refusal_for
 from ..shares import Shares
 from .allowed import AllowList
-from .asgi import HttpRequest, read_headers, restart_clock, serving
+from .asgi import HttpRequest, count_requests, read_headers, restart_clock
 from .bodies import Bodies, BodyRefusal
 from .oauth import ProtectedResource
 from .rest import rest_response
@@ -25,8 +28,8 @@ from .rest import rest_response
 Endpoint: TypeAlias = Callable[[HttpRequest], Awaitable[ASGIApp]]
 
 
-class _App:
-    """Starlette's router takes a function for a view, and only an object for an app."""
+class _AsgiApp:
+    """Wraps an ASGI function, which Starlette's router would otherwise mistake for a view."""
 
     def __init__(self, function: ASGIApp) -> None:
         self._function = function
@@ -47,8 +50,8 @@ class Gate:
         self._bodies = Bodies()
 
     def before(self, endpoint: Endpoint, tool: Tool | None = None) -> ASGIApp:
-        """The app for an endpoint. `tool` is given where that is a REST route."""
-        return _App(partial(self._admit, endpoint, tool))
+        """An app that runs the checks and then the endpoint. `tool` is given for a REST route."""
+        return _AsgiApp(partial(self._admit, endpoint, tool))
 
     async def _admit(
         self, endpoint: Endpoint, tool: Tool | None, scope: Scope, receive: Receive, send: Send
@@ -67,7 +70,7 @@ class Gate:
         if refused:
             restart_clock(scope)
             return await refused(scope, receive, send)
-        serving(scope, 1)
+        count_requests(scope, 1)
         http = HttpRequest(scope, receive, headers, b"", caller, self._resource)
         try:
             with contextlib.suppress(ClientDisconnect):
@@ -81,15 +84,16 @@ class Gate:
         finally:
             self._bodies.release(http.body, owner)
             self._requests.give_back(owner)
-            serving(scope, -1)
+            count_requests(scope, -1)
 
     def _unidentified(
         self, scope: Scope, headers: Mapping[str, str], tool: Tool | None, refusal: Refusal
     ) -> Response:
+        """The response to a request whose token is bad, or could not be checked."""
         response = self._refuse(tool, None, refusal)
         if refusal.code == "FORBIDDEN":
             response.status_code = 401
-            response.headers["WWW-Authenticate"] = self._resource.sign_in(
+            response.headers["WWW-Authenticate"] = self._resource.sign_in_challenge(
                 scope, tool.scopes if tool else (), has_token=bool(_token(headers))
             )
         return response

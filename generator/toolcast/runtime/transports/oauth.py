@@ -14,11 +14,11 @@ from ..errors import SetupError
 
 _METADATA = "/.well-known/oauth-protected-resource"
 _ENDPOINT = "/mcp"
-_IN_A_URL = "!#$%&'()*+,/:;=?@[]"  # a quote, a backslash or a space would break the header
+_SAFE_CHARS = "!#$%&'()*+,/:;=?@[]"  # a quote, a backslash or a space would break the header
 
 
 def endpoint_url(public_url: str) -> str:
-    """The URL of the MCP endpoint, from that URL or the one of the server's root."""
+    """The URL of the MCP endpoint. `public_url` may be that URL, or the server's root."""
     try:
         parts = urlsplit(public_url)
         is_plain = parts.hostname and parts.port != 0 and not set("?#@") & set(public_url)
@@ -30,7 +30,7 @@ def endpoint_url(public_url: str) -> str:
 
 
 class ProtectedResource:
-    """This server, as OAuth sees it. With tokens of its own, it has no metadata to point to."""
+    """This server as an OAuth resource. It publishes metadata only if it accepts JWTs."""
 
     def __init__(self, app: App, public_url: str | None) -> None:
         self._jwt = app.jwt
@@ -38,48 +38,57 @@ class ProtectedResource:
         self._url = public_url and endpoint_url(public_url)
 
     def routes(self) -> list[Route]:
-        ends = {"", _ENDPOINT, urlsplit(self._url or "").path} if self._jwt else ()
+        if self._jwt is None:
+            return []
+        ends = {"", _ENDPOINT, urlsplit(self._url or "").path}
         return [Route(_METADATA + end, self._metadata, methods=["GET"]) for end in ends]
 
-    def sign_in(self, scope: Scope, needed: Collection[str], *, has_token: bool) -> str:
-        """The challenge of a 401. Without `scope`, a client asks for all in the metadata."""
+    def sign_in_challenge(self, scope: Scope, needed: Collection[str], *, has_token: bool) -> str:
+        """The WWW-Authenticate header of a 401.
+
+        If `needed` is empty, a client asks for all the scopes that the metadata lists.
+        """
         if self._jwt is None:
             return "Bearer"
         return self._challenge(scope, "invalid_token" if has_token else "", needed)
 
-    def step_up(self, scope: Scope, needed: Collection[str], held: Collection[str]) -> str:
-        """The challenge of a 403. It names what is held too, as some clients ask for no more."""
+    def scope_challenge(self, scope: Scope, needed: Collection[str], held: Collection[str]) -> str:
+        """The WWW-Authenticate header of a 403 for a missing scope.
+
+        It also names the scopes that the caller holds, since some clients ask only for those named.
+        """
         wanted = {*needed, *self._scopes.intersection(held)}
         return self._challenge(scope, "insufficient_scope", wanted)
 
     async def _metadata(self, request: Request) -> JSONResponse:
         assert self._jwt
         audience = self._jwt.audience
-        # An audience that is no URL means nothing to a client, which compares this with its own.
+        # A client compares `resource` with the URL that it called, so only a URL will do.
         resource = audience if audience.startswith(WEB_SCHEMES) else None
         metadata = {
-            "resource": self._url or resource or self._root(request.scope) + _ENDPOINT,
+            "resource": self._url or resource or self._root_url(request.scope) + _ENDPOINT,
             "authorization_servers": [self._jwt.issuer],
-            "scopes_supported": self._as_requested(self._scopes),
+            "scopes_supported": self._with_prefix(self._scopes),
             "bearer_methods_supported": ["header"],
         }
         return JSONResponse({name: value for name, value in metadata.items() if value})
 
     def _challenge(self, scope: Scope, error: str, scopes: Collection[str]) -> str:
-        metadata = self._root(scope) + _METADATA + _ENDPOINT if self._jwt else ""
+        metadata = self._root_url(scope) + _METADATA + _ENDPOINT if self._jwt else ""
         members = {
-            "resource_metadata": quote(metadata, _IN_A_URL),
+            "resource_metadata": quote(metadata, _SAFE_CHARS),
             "error": error,
             "scope": " ".join(
-                quote(each, _IN_A_URL + "<>^`{|}") for each in self._as_requested(scopes)
+                quote(each, _SAFE_CHARS + "<>^`{|}") for each in self._with_prefix(scopes)
             ),
         }
         return "Bearer " + ", ".join(f'{name}="{text}"' for name, text in members.items() if text)
 
-    def _as_requested(self, scopes: Collection[str]) -> list[str]:
-        return [(self._jwt.scope_prefix if self._jwt else "") + each for each in sorted(scopes)]
+    def _with_prefix(self, scopes: Collection[str]) -> list[str]:
+        prefix = self._jwt.scope_prefix if self._jwt else ""
+        return [prefix + each for each in sorted(scopes)]
 
-    def _root(self, scope: Scope) -> str:
+    def _root_url(self, scope: Scope) -> str:
         if self._url:
             return self._url.removesuffix(_ENDPOINT)
         url = Request(scope).url.replace(path=scope.get("root_path", ""), query="")

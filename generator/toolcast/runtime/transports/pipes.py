@@ -1,4 +1,4 @@
-"""The byte streams under stdio: bounded lines in, and writes that never stall the event loop."""
+"""Reads and writes the bytes of stdio. Lines have a size limit, and writing never blocks."""
 
 import asyncio
 import os
@@ -18,13 +18,13 @@ _CHUNK_BYTES = 65_536
 
 
 def claim_standard_streams() -> tuple[int, int]:
-    """Move the protocol to private descriptors. What anything prints then goes to stderr."""
-    wire = os.dup(0), os.dup(1)
+    """Return private copies of stdin and stdout, and send all that is printed to stderr."""
+    descriptors = os.dup(0), os.dup(1)
     with open(os.devnull, "rb") as nothing:
         os.dup2(nothing.fileno(), 0)
     os.dup2(2, 1)
     sys.stdout = sys.stderr
-    return wire
+    return descriptors
 
 
 @dataclass
@@ -36,24 +36,26 @@ class Oversize:
 
 
 class Lines:
+    """Splits chunks of input into lines. Of a line that is too long, it keeps only the ends."""
+
     def __init__(self) -> None:
         self._partial = bytearray()
         self._head: bytes | None = None
 
     def feed(self, chunk: bytes) -> list[bytes | Oversize]:
-        """The lines that this chunk ends. A chunk is never longer than a message may be."""
+        """The lines that this chunk completes. A chunk must be within the limit on messages."""
         *ended, rest = chunk.split(b"\n")
         lines: list[bytes | Oversize] = [*ended]
         if self._partial and ended:
-            self._keep(ended[0])
+            self._add_to_partial(ended[0])
             line, head = bytes(self._partial), self._head
             self._partial, self._head = bytearray(), None
             lines[0] = line if head is None else Oversize(head, line)
         if rest:
-            self._keep(rest)
+            self._add_to_partial(rest)
         return lines
 
-    def _keep(self, piece: bytes) -> None:
+    def _add_to_partial(self, piece: bytes) -> None:
         self._partial += piece
         if self._head is None and len(self._partial) > limits.MESSAGE_BYTES:
             self._head = bytes(self._partial[:EDGE_BYTES])
@@ -70,8 +72,8 @@ def _is_pipe(descriptor: int) -> bool:
 class _Selector(selectors.DefaultSelector):
     """Reads one descriptor as soon as it is ready, and leaves the others to the event loop.
 
-    The loop would call a reader in this turn, and the task that it starts only in the next.
-    That turn would be about a twentieth of the cost of a call.
+    The loop would run a reader in one iteration, and the task that it starts only in the next.
+    Saving that iteration makes a call about 5% cheaper.
     """
 
     def __init__(self, descriptor: int, read: Callable[[], None]) -> None:
@@ -88,9 +90,9 @@ class _Selector(selectors.DefaultSelector):
 
 
 class Reader:
-    """Calls `deliver` with each chunk while input is wanted, and with an empty one at the end.
+    """Calls `deliver` with each chunk of input, and with an empty one at the end.
 
-    It makes the event loop, `loop`, on which that happens.
+    It creates the event loop on which that happens, as `loop`.
     """
 
     def __init__(self, descriptor: int, deliver: Callable[[bytes], None]) -> None:
@@ -98,7 +100,7 @@ class Reader:
         self._deliver = deliver
         self._wanted = False
         self._pending: asyncio.Future[bytes] | None = None
-        # Anything else is read on a thread: epoll refuses a file, and kqueue never reports its end.
+        # A file is read on a thread, since epoll refuses it and kqueue never reports its end.
         self._can_poll = _is_pipe(descriptor)
         self.loop = (
             asyncio.SelectorEventLoop(_Selector(descriptor, self._read_now))
@@ -107,6 +109,7 @@ class Reader:
         )
 
     def want(self, wanted: bool) -> None:
+        """Start or pause reading."""
         if wanted == self._wanted:
             return
         self._wanted = wanted
@@ -157,7 +160,7 @@ class Writer:
             os.set_blocking(descriptor, False)
 
     def close(self) -> None:
-        """Leave the pipe as it was, since the next command of a shell may write to it."""
+        """Restore the pipe's blocking mode, since a shell's next command may write to it."""
         if self._never_blocks:
             os.set_blocking(self._descriptor, self._was_blocking)
 
@@ -187,7 +190,7 @@ class Writer:
             self._on_drain()
 
     def _write_some(self, data: bytes | memoryview) -> int:
-        """How many of the bytes are dealt with. Once the client has gone, that is all of them."""
+        """Write what fits, and return its length. If the client has gone, discard it all."""
         try:
             return os.write(self._descriptor, data)
         except BlockingIOError:

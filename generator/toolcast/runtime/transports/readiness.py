@@ -17,20 +17,20 @@ from ..log import log
 from ..scrubbing import message_of
 from ..workers import in_thread
 
-_KEPT_SECONDS = 1
+_CACHE_SECONDS = 1
 
 
 class _Check:
-    """Anyone may ask, so askers share one run, and its outcome is kept for a moment."""
+    """One check. `/readyz` needs no token, so requests share a run, whose result is cached."""
 
     def __init__(self, run: Callable[[], Awaitable[object]]) -> None:
         self._run = run
         self._task: asyncio.Task[bool] | None = None
-        self._kept_until = -math.inf
+        self._cached_until = -math.inf
 
     async def passes(self) -> bool:
         task = self._task
-        if task is None or (task.done() and time.monotonic() > self._kept_until):
+        if task is None or (task.done() and time.monotonic() > self._cached_until):
             task = self._task = asyncio.create_task(self._outcome())
         if not task.done():
             await asyncio.wait([task], timeout=limits.READY_WAIT_SECONDS)
@@ -43,7 +43,7 @@ class _Check:
             log(problem=f"not ready: {message_of(error)}")
             return False
         finally:
-            self._kept_until = time.monotonic() + _KEPT_SECONDS
+            self._cached_until = time.monotonic() + _CACHE_SECONDS
         return True
 
 

@@ -1,7 +1,8 @@
-"""A tool as a REST route: the same dispatch, with HTTP's own words for keys, errors and waiting."""
+"""Serves a tool as a REST route, with HTTP's own headers and statuses for keys and errors."""
 
 import codecs
 import math
+from typing import Any
 
 from starlette.requests import Request
 from starlette.responses import Response
@@ -38,10 +39,11 @@ class RestEndpoint:
             reply = await self._dispatcher.call(self._tool, arguments, caller, origin)
         response = rest_response(contract, reply)
         if http.needed_scopes and caller.authenticated:
-            response.headers.update(http.step_up())
+            response.headers.update(http.missing_scope_headers())
         return response
 
     def _arguments(self, request: Request, body: bytes) -> JsonObject:
+        """Merge the arguments in the body, the query, the path and the Idempotency-Key header."""
         try:
             arguments = loads(body.removeprefix(codecs.BOM_UTF8)) if body else {}
         except ValueError as error:
@@ -51,7 +53,9 @@ class RestEndpoint:
         texts = [*query_arguments(self._tool.input.shape, request.query_params)]
         texts += path_arguments(request.path_params).items()
         # A URL holds only text, so it is decoded even where the spec turns repair off.
-        given = [pair for n, text in texts for pair in self._tool.input.repair({n: text}).items()]
+        given: list[tuple[str, Any]] = []
+        for name, text in texts:
+            given += self._tool.input.repair({name: text}).items()
         if self._tool.idempotency and (key := request.headers.get("idempotency-key")):
             # The IETF draft quotes the value; most clients do not.
             given.append((KEY_FIELD, key[1:-1] if key[0] == key[-1] == '"' else key))

@@ -24,11 +24,15 @@ _WATCH_AFTER_SECONDS = 0.05
 _KEEP_ALIVE_SECONDS = 15
 _QUEUED_NOTIFICATIONS = 1000
 
-_Outcome = asyncio.Future[tuple[bytes | None, int | None]]
+_PendingResponse = asyncio.Future[tuple[bytes | None, int | None]]
+"""The response, if the message needs one, and its JSON-RPC error code, if it is an error."""
 _Outbox = asyncio.Queue[bytes | None]
+"""The notifications that wait to be sent. None follows the last one."""
 
 
 class McpEndpoint:
+    """Answers `POST /mcp`, with JSON or, if the client wants progress, with an event stream."""
+
     def __init__(self, server: Server) -> None:
         tools = server.dispatcher.contract.by_name
         self._server = server
@@ -58,19 +62,21 @@ class McpEndpoint:
             except RpcError as error:
                 message = Malformed(message.id, error)
         if self._server.dispatcher.app.jwt and isinstance(message, Request):
-            client.on_missing_scopes = http.needed_scopes.extend  # a batch may have run in part
-        outbox = _notifications(client) if takes_events and _wants_progress(message) else None
-        connection, outcome = self._receive(http, client, message, modern)
+            # Not for a batch: a client repeats it after a 403, and a part of it may have run.
+            client.on_missing_scopes = http.needed_scopes.extend
+        outbox = _open_outbox(client) if takes_events and _wants_progress(message) else None
+        connection, pending = self._receive(http, client, message, modern)
         if http.needed_scopes:
-            return Response((await outcome)[0], 403, http.step_up(), "application/json")
+            response, _ = await pending
+            return Response(response, 403, http.missing_scope_headers(), "application/json")
         if outbox is not None:
-            return _EventStream(outbox, outcome, connection.cancel_all if modern else None)
+            return _EventStream(outbox, pending, connection.cancel_all if modern else None)
         try:
-            if not outcome.done():
+            if not pending.done():
                 await asyncio.sleep(0)  # most calls are over by then, and need no watching
-            if modern and not outcome.done():  # hanging up is how a modern client cancels
-                await _unless_disconnected(http.receive, outcome)
-            response, error_code = await outcome
+            if modern and not pending.done():  # hanging up is how a modern client cancels
+                await _unless_disconnected(http.receive, pending)
+            response, error_code = await pending
         except BaseException:
             connection.cancel_all()
             raise
@@ -88,14 +94,14 @@ class McpEndpoint:
 
     def _receive(
         self, http: HttpRequest, client: Client, message: Message | list[Message], modern: bool
-    ) -> tuple[Connection, _Outcome]:
+    ) -> tuple[Connection, _PendingResponse]:
         connection = Connection(self._server, client)
-        outcome: _Outcome = asyncio.get_running_loop().create_future()
+        pending: _PendingResponse = asyncio.get_running_loop().create_future()
 
         def respond(response: bytes | None, error_code: int | None) -> None:
             self._tokens.pop(connection, None)
-            if not outcome.done():
-                outcome.set_result((response, error_code))
+            if not pending.done():
+                pending.set_result((response, error_code))
 
         if http.caller.authenticated and not modern:
             token = http.headers.get("authorization", "")
@@ -104,17 +110,20 @@ class McpEndpoint:
                     self._cancel(each, token)
             self._tokens[connection] = token
         connection.receive(message, on_this_loop(respond))
-        return connection, outcome
+        return connection, pending
 
     def _cancel(self, notification: Notification, token: str) -> None:
-        """Two clients may use the same ID, so a call is stopped only if it is the one match."""
+        """Cancel an older client's call, which came in another POST with the same token.
+
+        Two clients may share a token and an ID, so nothing is cancelled if several calls match.
+        """
         owned = [connection for connection, owner in self._tokens.items() if owner == token]
-        meant = [each for connection in owned for each in connection.cancelled_by(notification)]
-        if len(meant) == 1:
-            meant[0].cancel()
+        matches = [each for connection in owned for each in connection.cancelled_by(notification)]
+        if len(matches) == 1:
+            matches[0].cancel()
 
 
-def _notifications(client: Client) -> _Outbox:
+def _open_outbox(client: Client) -> _Outbox:
     outbox: _Outbox = asyncio.Queue()
     put = on_this_loop(outbox.put_nowait)
 
@@ -130,10 +139,10 @@ class _EventStream(StreamingResponse):
     """The notifications of a request, and then its response."""
 
     def __init__(
-        self, outbox: _Outbox, outcome: _Outcome, on_end: Callable[[], None] | None
+        self, outbox: _Outbox, pending: _PendingResponse, on_end: Callable[[], None] | None
     ) -> None:
         headers = {"Cache-Control": "no-cache, no-transform", "X-Accel-Buffering": "no"}
-        super().__init__(_events(outbox, outcome), 200, headers, "text/event-stream")
+        super().__init__(_events(outbox, pending), 200, headers, "text/event-stream")
         self._on_end = on_end
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -144,15 +153,15 @@ class _EventStream(StreamingResponse):
                 self._on_end()
 
 
-async def _events(outbox: _Outbox, outcome: _Outcome) -> AsyncIterator[bytes]:
-    outcome.add_done_callback(lambda _: outbox.put_nowait(None))
+async def _events(outbox: _Outbox, pending: _PendingResponse) -> AsyncIterator[bytes]:
+    pending.add_done_callback(lambda _: outbox.put_nowait(None))
     while True:
         try:
             event = await asyncio.wait_for(outbox.get(), _KEEP_ALIVE_SECONDS)
         except TimeoutError:
             yield b": keep-alive\n\n"
             continue
-        yield b"event: message\ndata: %b\n\n" % (event or outcome.result()[0] or b"")
+        yield b"event: message\ndata: %b\n\n" % (event or pending.result()[0] or b"")
         if event is None:
             return
 
@@ -174,22 +183,25 @@ def _wants_progress(message: Message | list[Message]) -> bool:
     return isinstance(message, list) and any(map(_wants_progress, message))
 
 
-async def _unless_disconnected(receive: Receive, outcome: _Outcome) -> None:
-    """Wait for the outcome, or raise ClientDisconnect. Watching starts only once a call is slow."""
+async def _unless_disconnected(receive: Receive, pending: _PendingResponse) -> None:
+    """Wait for the response, or raise ClientDisconnect if the client hangs up first.
+
+    Watching costs a task, so it starts only once the call has turned out to be slow.
+    """
     loop = asyncio.get_running_loop()
     watchers: list[asyncio.Task[None]] = []
 
     async def watch() -> None:
         while (await receive())["type"] != "http.disconnect":
             pass
-        if not outcome.done():
-            outcome.set_exception(ClientDisconnect())
+        if not pending.done():
+            pending.set_exception(ClientDisconnect())
 
     timer = loop.call_later(
         _WATCH_AFTER_SECONDS, lambda: watchers.append(loop.create_task(watch()))
     )
     try:
-        await outcome
+        await pending
     finally:
         timer.cancel()
         for watcher in watchers:
