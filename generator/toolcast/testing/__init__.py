@@ -1,4 +1,4 @@
-"""For handler authors: an in-process client, and one ready test of the whole contract."""
+"""For testing handlers: a client that needs no server process, and a test of a whole contract."""
 
 from .client import CallError, Client
 from .contract import check_contract

@@ -27,7 +27,7 @@ T = TypeVar("T")
 
 
 class CallError(Exception):
-    """A tool answered with an error. `body` is the whole error object."""
+    """A call ended with an error. `code` is its code, and `body` the whole error object."""
 
     def __init__(self, body: JsonObject) -> None:
         super().__init__(f"{body['error']}: {body['message']}")
@@ -36,18 +36,28 @@ class CallError(Exception):
 
 
 class Client:
-    """Calls go through the real dispatch. Without `db`, the store is a new, temporary one.
+    """Calls a server's tools in this process, with the same checks as a running server.
 
-    `call` and `error` work anywhere, and run async handlers on an event loop of the client's own.
-    Use `call_async` where handlers must share the loop of an async test, with `async with`
-    if they have a lifespan.
+        with Client(CONTRACT) as client:
+            note = client.call("add_note", text="Buy milk")
+            assert client.error("get_note", id=999)["error"] == "NOT_FOUND"
 
-    `config` holds the settings; the environment is never read. `upstream` stands in for the API.
-    It is another base URL, or a function from an `httpx2.Request` to an `httpx2.Response`.
+    - `contract`: the generated package's `CONTRACT`.
+    - `handlers`: the handlers object. By default, the spec's `server.handlers` makes it.
+    - `db`: the store, as a path or URL. By default it is a new, temporary one.
+    - `caller`: who makes the calls. By default it is "local", who has every scope.
+    - `config`: the values of the spec's settings. They are never read from the environment.
+    - `upstream`: a stand-in for the spec's API. It is either another base URL, or a function that
+      takes an `httpx2.Request` and returns an `httpx2.Response`.
+    - `answers`: what the user answers, by the question's key: the filled-in form, True for yes or
+      False for no. The key of a tool's `confirm` is "confirm". Without `answers`, this is a client
+      that cannot ask its user.
+    - `toolsets`: the toolsets to serve. Unlike on a real server, all are on by default.
+    - `read_only`: serve only the tools that change nothing.
 
-    `answers` plays the user. By a question's key, it holds the filled-in form, True for a yes or
-    False for a no; the key of `confirm` is "confirm". Without it, the client cannot be asked.
-    `toolsets` and `read_only` are the server's flags, but here every toolset is on by default.
+    `call`, `error`, `read` and `prompt` work in both plain and async tests, and run async handlers
+    on the client's own event loop. If the handlers must share the loop of an async test, use
+    `call_async`, and open the client with `async with` if they have a lifespan.
     """
 
     def __init__(
@@ -71,6 +81,7 @@ class Client:
         handlers = load_handlers(contract, settings.typed) if handlers is None else handlers
         self._folder = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
         self.db = db or str(Path(self._folder.name, "store.db"))
+        """The store's path or URL, with which another Client can open the same store."""
         self.dispatcher = Dispatcher(
             contract,
             handlers,
@@ -79,7 +90,7 @@ class Client:
             selection=Selection(toolsets, read_only),
         )
         self.answers = answers
-        """Tests may set it."""
+        """A test may change this between calls."""
         self.questions: list[str] = []
         """The message of each question that has been asked."""
         self.has_stand_in = bool(upstream)
@@ -89,23 +100,29 @@ class Client:
             pool.stand_in = httpx2.MockTransport(upstream)
         self._is_closed = False
         self.caller: Caller | str = caller or self.dispatcher.local
-        """Who calls: a Caller, or a bearer token for the handlers' verifier. Tests may set it."""
+        """A Caller, or a bearer token for the handlers to verify. A test may change it."""
         self._runner = asyncio.Runner(loop_factory=asyncio.new_event_loop)
         self._names = {tool.method: tool.name for tool in contract.tools}
 
     def call(self, tool: str, arguments: JsonObject | None = None, /, **more: Any) -> Any:
-        """Call a tool by its published name or its handler's. An error raises CallError."""
+        """Call a tool by its published name, or by the name of its handler's method.
+
+        Give the arguments as a dict, as keywords, or both. It returns the tool's output, with any
+        content blocks under "content". For a tool that returns only content, it returns the list of
+        blocks. An error raises CallError.
+        """
         return self._run(self.call_async(tool, arguments, **more))
 
     async def call_async(
         self, tool: str, arguments: JsonObject | None = None, /, **more: Any
     ) -> Any:
+        """Like `call`, but async handlers run on the current event loop."""
         name = tool if tool in self.dispatcher.contract.by_name else self._names.get(tool, tool)
         reply = await self._reply(name, {**(arguments or {}), **more})
         return reply.content if reply.encoded_body is None else reply.as_one_object()
 
     def read(self, uri: str) -> JsonObject:
-        """The contents of a resource: its `uri`, its `mimeType`, and `text` or `blob`."""
+        """Read a resource. It returns a dict of `uri`, `mimeType`, and `text` or `blob`."""
         contract = self.dispatcher.contract
         try:
             resource, texts = find_resource(contract.resources, uri)
@@ -116,7 +133,7 @@ class Client:
     def prompt(
         self, name: str, arguments: JsonObject | None = None, /, **more: Any
     ) -> list[JsonObject]:
-        """The messages of a prompt, named by its published name or its key."""
+        """Get a prompt's messages, by its published name or its key in the spec."""
         for prompt in self.dispatcher.contract.prompts:
             if name == prompt.name or f"prompt_{name}" == prompt.method:
                 values = typed(prompt, {**(arguments or {}), **more})
@@ -143,7 +160,7 @@ class Client:
         return {"action": "accept", "content": {} if answer is True else loads(dumps(answer))}
 
     def error(self, tool: str, arguments: JsonObject | None = None, /, **more: Any) -> JsonObject:
-        """The error object of a call that should fail."""
+        """Make a call that should fail, and return its error object. It takes what `call` does."""
         try:
             result = self.call(tool, arguments, **more)
         except CallError as error:
@@ -151,6 +168,7 @@ class Client:
         raise AssertionError(f"{tool} succeeded with {result!r}")
 
     def close(self) -> None:
+        """Stop the handlers and delete the temporary store. Leaving a `with` block does this."""
         was_closed, self._is_closed = self._is_closed, True
         try:
             if not was_closed:

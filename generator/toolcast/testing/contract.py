@@ -1,4 +1,4 @@
-"""One ready test of a whole contract: its examples, its probes and its paging."""
+"""`check_contract`, which tests handlers against the examples and the schemas in their spec."""
 
 import contextlib
 import itertools
@@ -11,80 +11,94 @@ from ..rules.probes import valid_call
 from ..runtime import JsonObject, Tool, fingerprint
 from .client import CallError, Client
 
-# An example may name a record that an empty store lacks, but it must not end in one of these.
-_FAULTS = {"INTERNAL_ERROR", "NOT_IMPLEMENTED", "INVALID_ARGUMENT", "FORBIDDEN"}
-_FAULTS |= {"TIMEOUT", "RESULT_TOO_LARGE", "SERVER_UNAVAILABLE", "UPSTREAM_BAD_ANSWER"}
+# These errors fail the test whatever the arguments were.
+_ALWAYS_FAULTS = {"INTERNAL_ERROR", "UPSTREAM_BAD_ANSWER"}
+# These fail it for an example. NOT_FOUND does not, since the store may lack the example's record.
+_EXAMPLE_FAULTS = {
+    *_ALWAYS_FAULTS,
+    *("NOT_IMPLEMENTED", "INVALID_ARGUMENT", "FORBIDDEN"),
+    *("TIMEOUT", "RESULT_TOO_LARGE", "SERVER_UNAVAILABLE"),
+}
 _MADE_UP = "a call made up from its schema"
 _MIXED_LIMITS = (1, 2, 3, 5, 9)
 _ROWS = sum(_MIXED_LIMITS)
 
 
 def check_contract(client: Client, *, reach_upstream: bool = False) -> None:
-    """Run every example in the spec and every probe against the handlers. Examples do write.
+    """Test the handlers against their spec, and raise an AssertionError that lists each problem.
 
-    A read-only tool, a resource or a prompt with no example gets a call made up from its schema.
-    One that asks the user runs only if the client has `answers`. A warning names the tools
-    that never came to a result, so that nothing is known of theirs. Unless the client has a
-    stand-in for the upstream, or `reach_upstream` is true, no request leaves the process.
+    - Every example in the spec is run, so those of tools that write do change the store. A
+      read-only tool, a resource or a prompt with no example gets a call made up from its schema.
+    - Arguments that break the input schema must be refused.
+    - A paged tool must give the same rows whatever the `limit` of each page is.
+
+    A warning names the tools that never returned a result, since their output was not checked. A
+    tool that asks the user can return one only if the client has `answers`.
+
+    No request is sent to the spec's upstream unless `reach_upstream` is true. A stand-in, given as
+    the client's `upstream`, is always used.
     """
-    problems, untried = [], []
-    with _withheld_requests(client, reach_upstream or client.has_stand_in) as withheld:
+    problems, without_result = [], []
+    with _blocked_requests(client, reach_upstream or client.has_stand_in) as blocked:
         for tool in client.dispatcher.contract.offers:
-            faults, worked = _run_examples(client, tool, withheld)
+            faults, good_arguments = _run_examples(client, tool, blocked)
             problems += faults + _run_probes(client, tool)
-            if worked is None:
-                untried.append(tool.label)
+            if good_arguments is None:
+                without_result.append(tool.label)
             elif tool.paginate:
-                problems += _walk_with_mixed_limits(client, tool, worked)
+                problems += _walk_with_mixed_limits(client, tool, good_arguments)
     if problems:
         raise AssertionError("\n".join(problems))
-    if untried:
+    if without_result:
         advice = "Give each an example, and first store the records that it names."
         if any(tool.has_questions for tool in client.dispatcher.contract.offers):
             advice += " For one that asks the user, give the Client `answers`."
-        if withheld:
+        if blocked:
             advice = "Give the Client an `upstream` to stand in, or pass reach_upstream=True."
-        warnings.warn(f"No call of {', '.join(untried)} came to a result. {advice}", stacklevel=2)
+        warnings.warn(
+            f"No call of {', '.join(without_result)} came to a result. {advice}", stacklevel=2
+        )
 
 
 @contextlib.contextmanager
-def _withheld_requests(client: Client, may_send: bool) -> Iterator[list[object]]:
-    withheld: list[object] = []
+def _blocked_requests(client: Client, may_send: bool) -> Iterator[list[object]]:
+    """Unless `may_send`, make each upstream request fail, and collect it in the yielded list."""
+    blocked: list[object] = []
     pool = client.dispatcher.app.upstream
     if may_send or pool is None:
-        yield withheld
+        yield blocked
         return
     import httpx2
 
-    def withhold(request: httpx2.Request) -> httpx2.Response:
-        withheld.append(request)
+    def block(request: httpx2.Request) -> httpx2.Response:
+        blocked.append(request)
         raise httpx2.ConnectError("check_contract sends nothing to a real upstream")
 
-    pool.stand_in = httpx2.MockTransport(withhold)
+    pool.stand_in = httpx2.MockTransport(block)
     try:
-        yield withheld
+        yield blocked
     finally:
         pool.stand_in = None
 
 
 def _run_examples(
-    client: Client, tool: Tool, withheld: list[object]
+    client: Client, tool: Tool, blocked: list[object]
 ) -> tuple[list[str], JsonObject | None]:
-    """What went wrong, and the arguments of a call that succeeded."""
+    """The problems found, and the arguments of a call that succeeded, if any did."""
     calls = {f"example {n}": each.arguments for n, each in enumerate(tool.examples, 1)}
     if not calls and tool.read_only:
         calls = {_MADE_UP: valid_call(tool.input.shape, ()) or {}}
-    problems, worked = [], None
+    problems, good_arguments = [], None
     for label, arguments in calls.items():
-        before = len(withheld)
+        before = len(blocked)
         try:
             client._run(client._reply(tool, arguments))
-            worked = arguments
+            good_arguments = arguments
         except CallError as error:
-            faults = {"INTERNAL_ERROR", "UPSTREAM_BAD_ANSWER"} if label == _MADE_UP else _FAULTS
-            if error.code in faults and len(withheld) == before:
+            faults = _ALWAYS_FAULTS if label == _MADE_UP else _EXAMPLE_FAULTS
+            if error.code in faults and len(blocked) == before:
                 problems.append(f"{tool.label}, {label}: {error}")
-    return problems, worked
+    return problems, good_arguments
 
 
 def _run_probes(client: Client, tool: Tool) -> list[str]:
@@ -96,7 +110,10 @@ def _run_probes(client: Client, tool: Tool) -> list[str]:
 
 
 def _walk_with_mixed_limits(client: Client, tool: Tool, arguments: JsonObject) -> list[str]:
-    """There is no verdict if the list changes meanwhile, or a call fails, as on a rate limit."""
+    """Compare the rows of one large page with those of several small ones.
+
+    Nothing is reported if the list changes meanwhile, or if a call fails, as on a rate limit.
+    """
     try:
         plain, mixed, again = (
             _first_rows(client, tool, arguments, limits)
@@ -115,6 +132,7 @@ def _walk_with_mixed_limits(client: Client, tool: Tool, arguments: JsonObject) -
 def _first_rows(
     client: Client, tool: Tool, arguments: JsonObject, limits: Sequence[int]
 ) -> Counter[str]:
+    """The hashes of the list's first rows, read in pages of these sizes."""
     assert tool.paginate
     most = tool.input.shape.properties["limit"].get("maximum")
     rows: Counter[str] = Counter()
