@@ -1,4 +1,7 @@
-"""Deadlines for threads that are blocked. One thread keeps them all, while there are any."""
+"""Runs an action at a deadline, such as one that interrupts a blocked thread.
+
+One background thread serves all alarms, and ends when there are none.
+"""
 
 import contextlib
 import threading
@@ -13,7 +16,7 @@ _watcher: threading.Thread | None = None
 
 
 def set_alarm(action: Callable[[], None], seconds: float) -> None:
-    """The action must not block, and must not set or clear an alarm."""
+    """Call `action` after about this many seconds. It must not block, or set or clear alarms."""
     global _watcher
     with _lock:
         _due[action] = time.monotonic() + seconds

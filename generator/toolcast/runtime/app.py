@@ -1,4 +1,4 @@
-"""A contract together with what backs it: the handlers or the mock, the store and the tokens."""
+"""What all the calls of a server share: its contract, handlers, settings, store and verifier."""
 
 from __future__ import annotations
 
@@ -7,12 +7,12 @@ from collections.abc import Callable, Collection
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from . import limits
-from .auth import Jwt, Verifier, own_verifier
+from .auth import Jwt, Verifier, verifier_from_handlers
 from .config import Config
 from .context import Caller, Transport
 from .contract import Contract
 from .handlers import MIGRATIONS, VERIFIER, Handler, bind, find_hook, mock
-from .lifespan import Lifespan, has_members, needs_entering
+from .lifespan import Lifespan, is_handlers_object, needs_entering
 from .shares import Owner, Shares
 from .unit_of_work import LazyStore
 
@@ -24,13 +24,13 @@ class Selection(NamedTuple):
     """What the operator has chosen to serve."""
 
     toolsets: Collection[str] | None = None
-    """None is the spec's default ones."""
+    """None selects the toolsets that are on by default."""
     read_only: bool = False
     skip_confirmation: bool = False
 
 
 class App:
-    """All that the calls of one server share. Without handlers, it is a mock."""
+    """The state of one running server. If `handlers` is None, the server is a mock."""
 
     def __init__(
         self,
@@ -45,8 +45,9 @@ class App:
     ) -> None:
         """Without a selection, everything is served."""
         self.declared = contract
+        """The whole contract, including the tools that are switched off."""
         self.contract = contract
-        """The part of what is declared that is served."""
+        """The contract as it is served, without what is switched off."""
         if selection and (contract.toolsets or any(selection)):
             from .toolsets import served
 
@@ -55,21 +56,22 @@ class App:
         self.jwt = jwt
         self.is_mock = handlers is None
         self.config = None if self.is_mock else config or Config(contract, {})
-        """A mock needs no settings."""
+        """None for a mock, which needs no settings."""
+        self.secrets = self.config.secrets if self.config else None
         self.upstream: Pool | None = None
         self.handlers: dict[str, Handler] = {}
-        """By the name of the method."""
+        """The handler of each tool, resource and prompt, by the name of its method."""
         self.around_call: Callable[..., Any] | None = None
         self.store: LazyStore | None = None
-        """A mock has no store, so it keeps no keys, limits or cursors."""
+        """None for a mock, which therefore keeps no keys, rate limits or cursors."""
         self.needs_store = False
         """Whether the spec or the handlers show that the store will be used."""
         self.local_secret: bytes | None = None
-        """This seals cursors and questions where no store holds a lasting secret."""
+        """Seals cursors and questions on a server that does not keep a secret in its store."""
         self.verifier: Verifier | None = jwt.verifier() if jwt else None
         self.token_checks = Shares(limits.TOKEN_CHECKS)
         self.lifespan = None
-        """With one, the handlers, store and verifier may be known only once it is entered."""
+        """If this is set, the handlers, store and verifier may be unknown until it is entered."""
         self._db = db
         if self.config and contract.upstream:
             from .upstream.pool import Pool
@@ -79,14 +81,14 @@ class App:
             self.handlers = {tool.method: mock(tool) for tool in contract.offers}
             self.local_secret = os.urandom(32)
         elif not needs_entering(handlers):
-            self._adopt(handlers)
-        elif has_members(contract, handlers):
-            self._adopt(handlers)
+            self._set_handlers(handlers)
+        elif is_handlers_object(contract, handlers):
+            self._set_handlers(handlers)
             self.lifespan = Lifespan(contract, handlers, lambda _: None)
         else:
-            self.lifespan = Lifespan(contract, handlers, self._adopt)
+            self.lifespan = Lifespan(contract, handlers, self._set_handlers)
 
-    def _adopt(self, handlers: object) -> None:
+    def _set_handlers(self, handlers: object) -> None:
         contract, migrations = self.declared, getattr(handlers, MIGRATIONS, None)
         self.handlers = bind(contract, handlers)
         self.around_call = find_hook(contract, handlers)
@@ -94,18 +96,21 @@ class App:
         self.needs_store = bool(migrations) or any(t.needs_store for t in contract.offers)
         self.local_secret = None if self.needs_store or self._db else os.urandom(32)
         if not self.jwt and (verify := getattr(handlers, VERIFIER, None)):
-            settings = self.config and self.config.typed
-            self.verifier = own_verifier(
+            settings = self.config.typed if self.config else None
+            self.verifier = verifier_from_handlers(
                 verify, self.store, self.token_checks, self.transport, settings
             )
 
     @property
     def scope(self) -> list[str]:
-        """What else a key or cursor is bound to. Staging and production may share one store."""
+        """What identifies the upstream. Keys and cursors are bound to it.
+
+        This lets staging and production share one store.
+        """
         return self.upstream.scope if self.upstream else []
 
     def owner(self, caller: Caller) -> Owner:
-        """Whose share a caller draws on."""
+        """Whose share of the limited resources a caller uses. See `shares.py`."""
         return caller.id if caller.authenticated and self.transport == "http" else None
 
     def close(self) -> None:

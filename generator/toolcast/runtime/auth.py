@@ -1,4 +1,4 @@
-"""Turning a bearer token into a caller."""
+"""The two ways to turn a bearer token into a caller: a method of the handlers, or a JWT."""
 
 from __future__ import annotations
 
@@ -15,25 +15,28 @@ from .shares import OWNER, Owner, Shares
 from .unit_of_work import LazyStore, UnitOfWork
 
 if TYPE_CHECKING:
-    from .sign_in.keys import Keys
+    from .sign_in.keys import SigningKeys
 
 Verifier: TypeAlias = Callable[[str], Awaitable[Caller | None]]
+"""Returns the caller that a token belongs to, or None if the token is not valid."""
 
 WEB_SCHEMES = ("https://", "http://")
 
 
-def own_verifier(
+def verifier_from_handlers(
     verify: Callable[[str, Context], Any],
     store: LazyStore | None,
     threads: Shares,
     transport: Transport,
-    config: Any = None,
+    config: Any,
 ) -> Verifier:
-    """The handlers' `verify_bearer_token(token, ctx)`, whose `ctx.db` is read-only."""
+    """Wrap the handlers' `verify_bearer_token(token, ctx)`, whose `ctx.db` is read-only."""
     is_async = inspect.iscoroutinefunction(verify)
 
     def run(token: str) -> Any:
-        work = UnitOfWork(store, False, not is_async, limits.TOKEN_WAIT_SECONDS)
+        work = UnitOfWork(
+            store, write=False, has_thread=not is_async, seconds=limits.TOKEN_WAIT_SECONDS
+        )
         try:
             return verify(token, Context(ANONYMOUS.id, (), False, transport, work, _config=config))
         finally:
@@ -44,10 +47,11 @@ def own_verifier(
         return run(token)
 
     async def verifier(token: str) -> Caller | None:
-        owner = f"token {token}" if transport == "http" else None  # its caller is not known yet
         if is_async:
             caller = await run(token)
         else:
+            # The caller is not known yet, so each token gets its own share of the threads.
+            owner = f"token {token}" if transport == "http" else None
             check = partial(run_as, owner, token)
             caller = await threads.in_thread(owner, limits.TOKEN_WAIT_SECONDS, check)
         if not isinstance(caller, Caller | None):
@@ -59,12 +63,17 @@ def own_verifier(
 
 @dataclass(frozen=True)
 class Jwt:
-    """An identity provider, and what its tokens must say."""
+    """Which JWTs a server accepts. Pass it to `asgi_app` as `jwt`.
+
+    A token's `sub` becomes `ctx.caller`, and its `scope` or `scp` becomes `ctx.scopes`.
+    """
 
     jwks_url: str | None
-    """If it is None, the issuer's metadata says where the keys are."""
+    """The URL of the provider's signing keys. If it is None, the issuer's metadata gives it."""
     issuer: str
+    """The `iss` that a token must have."""
     audience: str
+    """What a token's `aud` must be, or include."""
     _: KW_ONLY
     scope_claims: Sequence[str] = ()
     """Further claims that hold scopes, such as `permissions` or `realm_access.roles`."""
@@ -78,12 +87,12 @@ class Jwt:
             )
 
     @cached_property
-    def keys(self) -> Keys:
-        from .sign_in.keys import Keys
+    def keys(self) -> SigningKeys:
+        from .sign_in.keys import SigningKeys
 
-        return Keys(self.issuer, self.jwks_url)
+        return SigningKeys(self.issuer, self.jwks_url)
 
     def verifier(self) -> Verifier:
-        from .sign_in.tokens import Tokens
+        from .sign_in.tokens import JwtVerifier
 
-        return Tokens(self.keys, self.issuer, self.audience, self.scope_claims)
+        return JwtVerifier(self.keys, self.issuer, self.audience, self.scope_claims)

@@ -30,19 +30,24 @@ class Config:
     def __init__(
         self, contract: Contract, given: Mapping[str, Any], unreadable: Mapping[str, str] = {}
     ) -> None:
-        """Raises one SetupError that names every problem, with those in `unreadable`."""
+        """Raises one SetupError that lists every problem.
+
+        `unreadable` holds the settings that could not be read, each with the reason.
+        """
         declared = contract.config
         if declared is None and given:
             raise SetupError("the spec has no `config`, so this server takes no settings")
         self.values: JsonObject = {}
+        """The settings as JSON, with their defaults filled in."""
         self.typed: Any = None
         """The generated `Config`, which handlers get as `ctx.config`."""
         self.secrets: Secrets | None = None
-        if declared:
-            _check(contract, declared, dict(given), unreadable)
-            self.values = declared.input.accept(dict(given))
-            self.typed = declared.parse(dict(given))
-        if declared and (hidden := [self.values[n] for n in declared.secrets if n in given]):
+        if declared is None:
+            return
+        _check(contract, declared, dict(given), unreadable)
+        self.values = declared.input.accept(dict(given))
+        self.typed = declared.parse(dict(given))
+        if hidden := [self.values[name] for name in declared.secrets if name in given]:
             derived = contract.upstream.encoded_secrets(self.values) if contract.upstream else []
             self.secrets = Secrets([*hidden, *derived])
 
@@ -50,13 +55,14 @@ class Config:
     def read(
         cls, contract: Contract, environment: Mapping[str, str], flags: Mapping[str, Any] = {}
     ) -> "Config":
-        """`flags` is what the parser of `add_flags` found."""
-        given, unreadable = {}, {}
+        """Take each setting from its flag, or else its variable. See `add_flags` for `flags`."""
         declared = contract.config
-        for name, shape in declared.input.shape.properties.items() if declared else ():
-            assert declared
+        if declared is None:
+            return cls(contract, {})
+        given, unreadable = {}, {}
+        for name, shape in declared.input.shape.properties.items():
             try:
-                if text := flags.get(flag(name)) or _variable(declared, name, environment):
+                if text := flags.get(flag(name)) or _read_variable(declared, name, environment):
                     given[name] = from_text(shape, text)
             except ValueError as error:
                 unreadable[name] = str(error)
@@ -68,17 +74,17 @@ def flag(name: str) -> str:
 
 
 def add_flags(parser: argparse.ArgumentParser, declared: Configuration) -> None:
-    """Give each setting a flag and a line in `--help`. A secret has only the line."""
+    """Give each setting a flag. A secret is described in `--help`, but its flag is refused."""
     settings, root = parser.add_argument_group("settings"), declared.input.shape
     secrets = []
     for name, shape in root.properties.items():
         variable = declared.variables[name]
-        about = " ".join(filter(None, [shape.get("description"), *_facts(root, name)]))
+        about = _help_text(root, name)
         options: dict[str, Any] = {"dest": flag(name), "metavar": name.upper()}
         if name in declared.secrets:
             secrets.append(f"{variable}, or a file named by {variable}{FILE_SUFFIX}: {about}")
             # Without this, argparse would print the flag as unknown, together with its value.
-            options |= {"help": argparse.SUPPRESS, "type": _refuser(variable)}
+            options |= {"help": argparse.SUPPRESS, "type": _refuse_flag(variable)}
         else:
             options["help"] = f"{about} [${variable}]".replace("%", "%%")
         if shape.is_only("boolean"):
@@ -88,23 +94,31 @@ def add_flags(parser: argparse.ArgumentParser, declared: Configuration) -> None:
         parser.add_argument_group("secret setting", line.replace("%(", "%%("))
 
 
-def _facts(root: Shape, name: str) -> list[str]:
-    choices = root.properties[name].choices
-    facts = [f"One of {', '.join(map(as_text, choices))}."] if choices else []
+def _help_text(root: Shape, name: str) -> str:
+    shape = root.properties[name]
+    sentences = [shape.get("description")]
+    if shape.choices:
+        sentences.append(f"One of {', '.join(map(as_text, shape.choices))}.")
     if name in root.defaults:
-        facts.append(f"Default: {as_text(root.defaults[name])}.")
-    return facts + (["Required."] if name in root.required else [])
+        sentences.append(f"Default: {as_text(root.defaults[name])}.")
+    if name in root.required:
+        sentences.append("Required.")
+    return " ".join(filter(None, sentences))
 
 
-def _refuser(variable: str) -> Any:
+def _refuse_flag(variable: str) -> Any:
     def refuse(_: str) -> None:
         raise argparse.ArgumentTypeError(f"other users can see flags, so set {variable} instead")
 
     return refuse
 
 
-def _variable(declared: Configuration, name: str, environment: Mapping[str, str]) -> str:
-    """Hosts pass an empty variable for a field left blank, so that counts as unset."""
+def _read_variable(declared: Configuration, name: str, environment: Mapping[str, str]) -> str:
+    """A setting's text from its variable or, for a secret, from the file that one names.
+
+    An empty variable counts as unset, because hosts pass one for a field that was left blank. The
+    message of a ValueError continues a sentence that starts with the setting's name.
+    """
     variable = declared.variables[name]
     text = environment.get(variable, "")
     if name not in declared.secrets:
@@ -113,7 +127,7 @@ def _variable(declared: Configuration, name: str, environment: Mapping[str, str]
         return text.strip()
     if text:
         raise ValueError("is set in both ways; keep one")
-    # The path is never shown, because it is a common slip to put the secret itself there.
+    # The path is never shown, because it is a common mistake to put the secret itself there.
     try:
         with Path(path).expanduser().open(encoding="utf-8-sig") as file:
             text = file.read(limits.SECRET_FILE_CHARS + 1)
@@ -143,7 +157,7 @@ def _check(
         valid = {n: value for n, value in (root.defaults | given).items() if n not in problems}
         problems |= contract.upstream.problems(valid)
     lines = [
-        f"{name} ({_ways(declared, name)}) {problems[name]}"
+        f"{name} ({_ways_to_set(declared, name)}) {problems[name]}"
         for name in root.properties
         if name in problems
     ]
@@ -152,7 +166,7 @@ def _check(
         raise SetupError("\n  ".join(["these settings are missing or wrong:", *lines]))
 
 
-def _ways(declared: Configuration, name: str) -> str:
+def _ways_to_set(declared: Configuration, name: str) -> str:
     variable = declared.variables[name]
     if name in declared.secrets:
         return f"{variable} or {variable}{FILE_SUFFIX}"

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cache
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from ..schema.values import JsonObject, dumps, loads
 
@@ -16,7 +16,7 @@ Content: TypeAlias = Mapping[str, Any] | str | Sequence[ContentBlock | Mapping[s
 
 
 def checked_blocks(content: object) -> list[JsonObject]:
-    """The blocks as JSON. Raises ValueError if they are not what MCP defines."""
+    """Text or content blocks as a list of JSON blocks. Raises ValueError if one is invalid."""
     if isinstance(content, str):
         content.encode()  # fails on a lone surrogate, which cannot be sent
         return [{"type": "text", "text": content}]
@@ -34,18 +34,25 @@ def _blocks_adapter() -> Any:
     return TypeAdapter(list[mcp_types.ContentBlock])
 
 
-def sizes(blocks: list[JsonObject]) -> tuple[int, int]:
-    """The characters of text in some blocks, wherever it stands, and the bytes of binary data."""
+class Size(NamedTuple):
+    characters: int
+    """Of all the text, which includes names and URIs."""
+    binary_bytes: int
+    """Of images, audio and files, once their base64 is decoded."""
+
+
+def size_of(blocks: list[JsonObject]) -> Size:
     encoded = [block.get("data") or block.get("resource", {}).get("blob", "") for block in blocks]
     not_text = sum(map(len, encoded)) + sum(len(block["type"]) for block in blocks)
-    return _characters(blocks) - not_text, sum(len(data.rstrip("=")) * 3 // 4 for data in encoded)
+    binary_bytes = sum(len(data.rstrip("=")) * 3 // 4 for data in encoded)
+    return Size(_count_characters(blocks) - not_text, binary_bytes)
 
 
-def _characters(value: Any, key: str = "") -> int:
-    if key == "_meta":  # its keys are the handler's own text too
+def _count_characters(value: Any, key: str = "") -> int:
+    if key == "_meta":  # the handler chooses its keys, so they count too
         return len(dumps(value).decode())
     if isinstance(value, dict):
-        return sum(_characters(item, name) for name, item in value.items())
+        return sum(_count_characters(item, name) for name, item in value.items())
     if isinstance(value, list):
-        return sum(map(_characters, value))
+        return sum(map(_count_characters, value))
     return len(value) if isinstance(value, str) else 0

@@ -1,26 +1,26 @@
-"""Cursors, which carry a handler's position to its next call."""
+"""A cursor is a handler's position, sealed so that the client can neither read nor alter it."""
 
 from collections.abc import Iterable
 from typing import Any
 
 from . import limits
 from .errors import Refusal
-from .sealing import ExpiredError, Seal
+from .sealing import ExpiredError, Sealer
 
 
-class Cursors(Seal):
-    def issue(self, position: Any, ttl: float, binding: str) -> str:
-        cursor = self.close(position, ttl, binding)
-        if len(cursor) > limits.CURSOR_CHARS:
-            raise ValueError(f"next_position makes a cursor over {limits.CURSOR_CHARS} characters")
-        return cursor
+def make_cursor(sealer: Sealer, position: Any, ttl: float, binding: str) -> str:
+    cursor = sealer.seal(position, ttl, binding)
+    if len(cursor) > limits.CURSOR_CHARS:
+        raise ValueError(f"next_position makes a cursor over {limits.CURSOR_CHARS} characters")
+    return cursor
 
-    def position(self, cursor: str, bindings: Iterable[str]) -> Any:
-        """The position in a cursor that was issued for one of these bindings."""
-        try:
-            return self.open(cursor, bindings)
-        except ExpiredError:
-            raise Refusal("INVALID_CURSOR", "The cursor has expired.") from None
-        except ValueError:
-            message = "The cursor was not issued to this caller for these arguments."
-            raise Refusal("INVALID_CURSOR", message) from None
+
+def read_cursor(sealer: Sealer, cursor: str, bindings: Iterable[str]) -> Any:
+    """The position in a cursor. Raises INVALID_CURSOR unless it has one of these bindings."""
+    try:
+        return sealer.unseal(cursor, bindings)
+    except ExpiredError:
+        raise Refusal("INVALID_CURSOR", "The cursor has expired.") from None
+    except ValueError:
+        message = "The cursor was not issued to this caller for these arguments."
+        raise Refusal("INVALID_CURSOR", message) from None

@@ -12,7 +12,8 @@ from .errors import SetupError, UnimplementedError
 from .log import log_traceback
 from .secrets import mask
 
-# Optional members of a handlers object. No tool's method is given one of the first two names.
+# The optional members of a handlers object. The generator keeps tools from taking the first two
+# names. A tool may be called `around_call`, and then there is no hook.
 VERIFIER = "verify_bearer_token"
 MIGRATIONS = "store_migrations"
 AROUND_CALL = "around_call"
@@ -29,27 +30,30 @@ class Handler:
 
 
 def load_handlers(contract: Contract, config: Any = None) -> object:
-    """What `server.handlers` makes. It may have to be awaited or entered; see `lifespan.py`."""
+    """Import and call the class or function that the spec names in `server.handlers`.
+
+    The result may still have to be awaited or entered; see `lifespan.py`.
+    """
     if not contract.handlers:
-        if (contract.upstream or contract.offers) and not any(
-            t.needs_method for t in contract.offers
-        ):
-            return object()
+        needs_methods = any(tool.needs_method for tool in contract.offers)
+        if (contract.upstream or contract.offers) and not needs_methods:
+            return object()  # the spec itself says how to answer every call
         raise SetupError("the spec has no server.handlers: name them there, or run with --mock")
     module, _, attribute = contract.handlers.partition(":")
     try:
         factory = getattr(importlib.import_module(module), attribute)
         if inspect.isabstract(factory):
-            bind(contract, factory)  # names what is missing, better than TypeError does
+            bind(contract, factory)  # raises a clearer error than Python's own TypeError
         if inspect.isgeneratorfunction(factory) or inspect.isasyncgenfunction(factory):
             decorator = "@contextlib.contextmanager or @contextlib.asynccontextmanager"
             raise SetupError(f"{contract.handlers} yields, so it needs {decorator}")
-        return _call_with(factory, config) if contract.config else factory()
+        return _call_factory(factory, config) if contract.config else factory()
     except Exception as error:
         raise cannot_load(contract, error) from None
 
 
-def _call_with(factory: Callable[..., object], config: Any) -> object:
+def _call_factory(factory: Callable[..., object], config: Any) -> object:
+    """Pass the settings as the factory's first named parameter, if it has one."""
     # A class that inherits its `__init__` from a Protocol shows `*args`, and takes nothing.
     for each in inspect.signature(factory).parameters.values():
         if each.kind is each.KEYWORD_ONLY:
@@ -60,6 +64,7 @@ def _call_with(factory: Callable[..., object], config: Any) -> object:
 
 
 def cannot_load(contract: Contract, error: BaseException) -> SetupError:
+    """The error that tells the operator why the handlers did not start."""
     if isinstance(error, SetupError):
         return error
     if not isinstance(error, ModuleNotFoundError | AttributeError):
@@ -69,7 +74,7 @@ def cannot_load(contract: Contract, error: BaseException) -> SetupError:
 
 
 def bind(contract: Contract, handlers: object) -> dict[str, Handler]:
-    """Each tool's handler, by the name of its method."""
+    """Each tool's handler, by the name of its method. Raises a SetupError if any is missing."""
     bound, problems = {}, []
     for tool in contract.offers:
         if tool.http:
@@ -95,7 +100,7 @@ def bind(contract: Contract, handlers: object) -> dict[str, Handler]:
 
 
 def find_hook(contract: Contract, handlers: object) -> Callable[..., Any] | None:
-    """The handlers' `around_call`, unless that is the method of a tool with this key."""
+    """The handlers' `around_call`, unless a tool's own method has that name."""
     hook: Callable[..., Any] | None = getattr(handlers, AROUND_CALL, None)
     if hook is None or any(tool.method == AROUND_CALL for tool in contract.tools):
         return None

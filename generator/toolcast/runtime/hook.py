@@ -1,4 +1,4 @@
-"""What the handlers' `around_call` is given."""
+"""The two arguments of `async def around_call(self, call, proceed)`, a method of the handlers."""
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
@@ -10,15 +10,22 @@ from .contract import Kind
 from .reply import Reply
 
 Proceed: TypeAlias = Callable[[], Awaitable[Reply]]
-"""Runs the rest of the call. A tool's error comes back as a reply, and is not raised."""
+"""Runs the rest of the call. Await it once, and return its reply.
+
+If the tool fails, the error is in the reply and is not raised.
+"""
 
 
 @dataclass(frozen=True)
 class ToolCall:
+    """The call that `around_call` wraps. Its arguments have been validated already."""
+
     tool: str
     """The published name of the tool or prompt, or the key of the resource."""
     kind: Kind
+    """One of "tool", "resource" and "prompt"."""
     read_only: bool
     arguments: JsonObject
-    """Valid, and with their defaults. Changing them changes nothing."""
+    """A copy, with defaults filled in. Changing it does not affect the call."""
     context: Context
+    """The `ctx` that the handler gets. `around_call` itself cannot use its `db`."""

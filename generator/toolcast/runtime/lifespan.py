@@ -1,4 +1,4 @@
-"""Handlers that are made by an async function, or that are a context manager."""
+"""Starting and stopping handlers that come from an async function or are a context manager."""
 
 import asyncio
 import contextlib
@@ -16,28 +16,31 @@ def needs_entering(handlers: object) -> bool:
     return inspect.isawaitable(handlers) or isinstance(handlers, _MANAGERS)
 
 
-def has_members(contract: Contract, handlers: object) -> bool:
-    """Whether this is the handlers object, and not something that yields it when entered."""
+def is_handlers_object(contract: Contract, handlers: object) -> bool:
+    """Whether this is the handlers object itself, and not something that produces it."""
     methods = (tool.method for tool in contract.offers if tool.needs_method)
     names = (VERIFIER, MIGRATIONS, AROUND_CALL, *methods)
     return any(hasattr(handlers, name) for name in names) and not inspect.isawaitable(handlers)
 
 
 class Lifespan:
-    """Enters and leaves in one task of its own, as task groups and cancel scopes require."""
+    """Enters the handlers, passes them to `on_entered`, and leaves them at shutdown.
+
+    One task does both the entering and the leaving, as task groups and cancel scopes require.
+    """
 
     def __init__(
-        self, contract: Contract, handlers: object, adopt: Callable[[object], None]
+        self, contract: Contract, handlers: object, on_entered: Callable[[object], None]
     ) -> None:
         self._contract = contract
         self._handlers: Any = handlers
-        self._adopt = adopt
+        self._on_entered = on_entered
         self._entered: asyncio.Future[None] | None = None
         self._holder: asyncio.Task[None] | None = None
         self._leaving = asyncio.Event()
 
     async def enter(self) -> None:
-        """Any number of callers may wait here. Raises a SetupError if the handlers fail."""
+        """Enter the handlers, or wait for whoever is doing so. Raises a SetupError on failure."""
         if self._entered is None:
             self._entered = asyncio.get_running_loop().create_future()
             self._leaving = asyncio.Event()
@@ -50,16 +53,17 @@ class Lifespan:
         if holder and holder.get_loop() is asyncio.get_running_loop():
             self._leaving.set()
             await holder
-        elif holder and not holder.get_loop().is_closed():  # a test's loop, which we cannot run
+        elif holder and not holder.get_loop().is_closed():  # a test entered them on another loop
             holder.get_loop().call_soon_threadsafe(self._leaving.set)
 
     async def _hold(self, entered: asyncio.Future[None]) -> None:
         async with contextlib.AsyncExitStack() as stack:
             try:
-                self._adopt(await self._enter(stack))
+                self._on_entered(await self._enter(stack))
             except BaseException as error:
                 try:
-                    return await stack.aclose()  # now, since the process ends once it is told
+                    # Clean up first, because the process exits as soon as it sees the error.
+                    return await stack.aclose()
                 finally:
                     entered.set_exception(cannot_load(self._contract, error))
             entered.set_result(None)
@@ -74,4 +78,4 @@ class Lifespan:
             inside = await stack.enter_async_context(made)
         elif isinstance(made, contextlib.AbstractContextManager):
             inside = stack.enter_context(made)
-        return made if has_members(self._contract, made) else inside
+        return made if is_handlers_object(self._contract, made) else inside

@@ -12,18 +12,19 @@ from typing import Any
 
 from .scrubbing import message_of, scrub, traceback_of
 
-_CHUNK_CHARS = 1024  # as UTF-8, this fits whenever a pipe has any room
-_PATIENCE_SECONDS = 1
+_CHUNK_CHARS = 1024  # at most 4096 bytes of UTF-8, which a writable pipe takes without blocking
+_WAIT_SECONDS = 1
 _stalled = False
 _writing = threading.Lock()
 
 
 def log(**record: Any) -> None:
+    """Write one line, with the time and these members. Their text is scrubbed of secrets."""
     _write(_as_json(int(time.time()), record) + "\n")
 
 
 def log_call(tool: str, caller: str | None, outcome: str, seconds: float) -> None:
-    """Every call writes this line, so all but its last number is kept for the next one."""
+    """Write the line that ends a call. For speed, all of it but the duration is cached."""
     _write(f"{_start_of_line(int(time.time()), tool, caller, outcome)}{seconds * 1000:.2f}}}\n")
 
 
@@ -34,12 +35,13 @@ def _start_of_line(second: int, tool: str, caller: str | None, outcome: str) -> 
 
 
 def _as_json(second: int, record: dict[str, Any]) -> str:
-    """It is ASCII, so nothing in it can act on a terminal."""
+    """The result is ASCII, so it cannot hold a terminal's control sequences."""
     clean = {key: scrub(item) if isinstance(item, str) else item for key, item in record.items()}
     return json.dumps({"time": _timestamp(second), **clean}, separators=(",", ":"), default=str)
 
 
 def outage(error: Exception) -> None:
+    """Log that the store is unavailable."""
     log(problem=f"the store is unavailable: {message_of(error)}")
 
 
@@ -56,17 +58,17 @@ def log_traceback(error: BaseException) -> None:
 
 
 def _write(text: str) -> None:
-    """A closed stderr, or one that nobody reads, costs log lines and never a call."""
+    """Drop the text if stderr is closed or nobody reads it, so that logging never hangs a call."""
     global _stalled
     try:
         if _goes_to_a_file():
             sys.stderr.write(text)
             return
-        with _writing:  # or several threads would all count on the same room
+        with _writing:  # or else one thread could fill the room that `select` found for another
             for start in range(0, len(text), _CHUNK_CHARS):
                 if sys.platform != "win32":
-                    patience = 0 if _stalled else _PATIENCE_SECONDS
-                    _stalled = not select.select((), (2,), (), patience)[1]
+                    wait = 0 if _stalled else _WAIT_SECONDS
+                    _stalled = not select.select((), (2,), (), wait)[1]
                 if not _stalled:
                     sys.stderr.write(text[start : start + _CHUNK_CHARS])
     except (OSError, ValueError):
@@ -75,7 +77,7 @@ def _write(text: str) -> None:
 
 @cache
 def _goes_to_a_file() -> bool:
-    """A file always has room, so there is no need to ask before each line."""
+    """Writing to a file does not block, so it needs no `select` before each line."""
     return stat.S_ISREG(os.fstat(2).st_mode)
 
 

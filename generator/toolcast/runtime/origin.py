@@ -1,4 +1,4 @@
-"""What comes with a call beside its name, its arguments and its caller."""
+"""What a transport knows about a call, apart from its name, its arguments and its caller."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -7,25 +7,30 @@ from typing import Any, TypeAlias
 from ..schema.values import JsonObject
 
 Progress: TypeAlias = Callable[[float, float | None, str | None], None]
+"""Reports how much is done, the total and a message."""
 Headers: TypeAlias = Callable[[], Mapping[str, str]]
-"""Gives a request's HTTP headers. Few calls look at them, so they are prepared only then."""
+"""Returns a request's HTTP headers. It is a function because few calls need them."""
 
 
 @dataclass(slots=True)
 class Origin:
+    """The request that a call came from. The defaults suit a call made within the process."""
+
     request_id: str | int | None = None
     meta: JsonObject = field(default_factory=dict)
     headers: Headers = dict
     version: str | None = None
+    """The version of MCP that the request uses."""
     progress: Progress | None = None
     uri: str | None = None
-    """The URI that was asked for, where the call reads a resource."""
+    """The URI that was asked for, if the call reads a resource."""
     can_ask: bool = False
-    """Whether a question can reach the person."""
+    """Whether the client can put a question to the user."""
     responses: Any = None
-    """The client's answers by key, and in `state` what it got with the question. Both unchecked."""
+    """The client's `inputResponses`: its answers, by the question's key. Not yet validated."""
     state: Any = None
+    """The `requestState` that the client got with the question. Not yet validated."""
     size: int = 0
-    """The bytes that the request took up as it arrived."""
+    """The size of the request in bytes."""
     on_missing_scopes: Callable[[Sequence[str]], None] = lambda _: None
-    """Is told all the scopes that the call needs, if it is refused for the lack of one."""
+    """Called with all the scopes that the tool needs, if the caller lacks any of them."""

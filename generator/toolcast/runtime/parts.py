@@ -1,4 +1,4 @@
-"""Content beside or in place of a JSON result: text, images, sounds, files and links."""
+"""The content that a handler may return: text, images, audio, files and links."""
 
 import base64
 from collections.abc import Mapping, Sequence
@@ -22,21 +22,25 @@ T_co = TypeVar("T_co", default=Any, covariant=True)
 
 @dataclass(frozen=True, kw_only=True)
 class Part:
-    """What a spec declares of one kind of content."""
+    """One entry of a tool's `content` in the spec: what is allowed for that kind of content."""
 
     description: str | None = None
     mime: Sequence[str] = field(default_factory=tuple)
+    """The media types that are allowed. They may be patterns, such as `image/*`."""
     max_bytes: int | None = None
     untrusted: bool | None = None
     source: str | None = None
-    """With `http`, the JMESPath of the text in the answer. Without one, it is the whole body."""
+    """For a tool with `http`, the JMESPath of the text in the answer. None is the whole body."""
 
     def mimes(self, kind: str) -> Sequence[str]:
+        """The allowed media types, which default to all that suit the kind."""
         return self.mime or [_ANY_MIME.get(kind, "*/*")]
 
 
 @dataclass(frozen=True)
 class Image:
+    """An image in a result, such as `Image(data, "image/png")`. `data` is not base64."""
+
     kind: ClassVar[str] = "image"
     data: bytes = field(repr=False)
     mime: str
@@ -44,6 +48,8 @@ class Image:
 
 @dataclass(frozen=True)
 class Audio:
+    """A sound in a result, such as `Audio(data, "audio/wav")`. `data` is not base64."""
+
     kind: ClassVar[str] = "audio"
     data: bytes = field(repr=False)
     mime: str
@@ -51,7 +57,7 @@ class Audio:
 
 @dataclass(frozen=True)
 class File:
-    """A file that travels inside the result. Give `data` as a str if the model should read it."""
+    """A file that is embedded in a result. Give `data` as a str if the model should read it."""
 
     kind: ClassVar[str] = "file"
     data: bytes | str = field(repr=False)
@@ -72,10 +78,19 @@ class Link:
 
 
 Piece: TypeAlias = str | Image | Audio | File | Link
+"""One item of content, as a handler returns it."""
+
+BINARY: dict[str, type[Image | Audio | File]] = {"image": Image, "audio": Audio, "file": File}
+"""The kinds of content that hold bytes, each with its class."""
 
 
 class Result(Generic[T_co]):
-    """A tool's `output` together with its content."""
+    """What a tool with both `output` and `content` returns.
+
+    `data` is the output, and any number of texts, images, sounds, files and links follow it:
+
+        return Result({"points": 12}, Image(png, "image/png"))
+    """
 
     def __init__(self, data: T_co, *content: Piece) -> None:
         self.data = data
@@ -83,7 +98,7 @@ class Result(Generic[T_co]):
 
 
 def matches(mime: str, patterns: Sequence[str]) -> bool:
-    """Whether a media type, whatever its parameters, is among some such as `image/*`."""
+    """Whether a media type fits any of the patterns, such as `image/*`. Parameters are ignored."""
     return any(fnmatchcase(essence(mime), essence(pattern)) for pattern in patterns)
 
 
@@ -97,36 +112,34 @@ def essence(mime: str) -> str:
 
 
 def kind_of(piece: object) -> str:
+    """The key in a tool's `content` that declares this piece. TypeError if it is not a Piece."""
     if not isinstance(piece, Piece):
         raise TypeError(f"content is a str, Image, Audio, File or Link, not {type(piece).__name__}")
     return "text" if isinstance(piece, str) else piece.kind
 
 
 def to_block(piece: Piece) -> JsonObject:
-    """The content block of MCP for a piece."""
+    """A piece as an MCP content block."""
     if isinstance(piece, str):
         return {"type": "text", "text": piece}
     if isinstance(piece, File):
         uri = f"attachment:///{quote(piece.name, safe='')}"
-        return {"type": "resource", "resource": contents(uri, piece.mime, piece.data)}
+        data = piece.data
+        body = {"text": data} if isinstance(data, str) else {"blob": _base64(data)}
+        return {"type": "resource", "resource": {"uri": uri, "mimeType": piece.mime, **body}}
     if isinstance(piece, Link):
         about = {"mimeType": piece.mime, "description": piece.description}
         given = {key: str(value) for key, value in about.items() if value is not None}
         return {"type": "resource_link", "uri": str(piece.uri), "name": str(piece.name), **given}
-    return {"type": piece.kind, "data": _encoded(piece.data), "mimeType": piece.mime}
+    return {"type": piece.kind, "data": _base64(piece.data), "mimeType": piece.mime}
 
 
-def contents(uri: str, mime: str, data: bytes | str) -> JsonObject:
-    body = {"text": data} if isinstance(data, str) else {"blob": _encoded(data)}
-    return {"uri": uri, "mimeType": mime, **body}
-
-
-def _encoded(data: bytes) -> str:
+def _base64(data: bytes) -> str:
     return base64.b64encode(data).decode()
 
 
 def with_hidden_spelled_out(value: Any) -> Any:
-    """A block in whose texts nothing is hidden from a person who reads along."""
+    """A copy of a block, with the invisible characters in its texts written as escapes."""
     if isinstance(value, dict):
         return {
             key: item if key in ("data", "blob") else with_hidden_spelled_out(item)
@@ -136,7 +149,10 @@ def with_hidden_spelled_out(value: Any) -> Any:
 
 
 def shortened(text: str, room: int) -> str:
-    """Text that fits, with a last line that says how much is missing. That line always stays."""
+    """Cut a text to `room` characters, which include a last line that says how much is missing.
+
+    That line is added even if it does not fit, unless the whole text would be shorter.
+    """
     if len(text) <= room:
         return text
 
@@ -148,18 +164,14 @@ def shortened(text: str, room: int) -> str:
 
 
 def from_example(declared: Mapping[str, Part], content: Mapping[str, str]) -> list[Piece]:
-    """Raises ValueError where what should be base64 is not."""
+    """The pieces that an example's `content` stands for. Raises ValueError for bad base64."""
     pieces: list[Piece] = []
     for kind, text in content.items():
         if kind in BINARY:
             mime = declared.get(kind, Part()).mimes(kind)[0]
             mime = mime.replace("*/*", "application/*").replace("*", "octet-stream")
-            pieces.append(
-                BINARY[kind](base64.b64decode("".join(text.split()), validate=True), mime)
-            )
+            data = base64.b64decode("".join(text.split()), validate=True)
+            pieces.append(BINARY[kind](data, mime))
         else:
             pieces.append(Link(text, text) if kind == "link" else text)
     return pieces
-
-
-BINARY: dict[str, type[Image | Audio | File]] = {"image": Image, "audio": Audio, "file": File}

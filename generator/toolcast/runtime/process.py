@@ -1,4 +1,4 @@
-"""How a server's process takes the signals to stop, and how it exits."""
+"""How a server's process handles SIGTERM and SIGINT, and how it exits."""
 
 import contextlib
 import os
@@ -35,8 +35,8 @@ def _restore_handlers() -> None:
 
 
 if sys.platform != "win32":
-    # A child may be told to stop at once, as `multiprocessing.Pool` does. Blocking the signals
-    # across the fork keeps that one waiting until the child has the program's handlers back.
+    # `multiprocessing.Pool` may signal a child right after the fork. The signals are blocked
+    # across the fork, so that none arrives before the child has restored the earlier handlers.
     def _block() -> None:
         _forking.mask = signal.pthread_sigmask(signal.SIG_BLOCK, _STOP_SIGNALS)
 
@@ -48,7 +48,7 @@ if sys.platform != "win32":
 
 
 def exit_despite_threads() -> None:
-    """Keep a thread that a handler left running from holding up the exit for good.
+    """Keep a thread that a handler left running from blocking the exit forever.
 
     The program's own clean-up takes as long as it needs. Only Python's final wait for threads is
     interrupted, as Ctrl-C would do it, so `atexit` functions still run and the exit status stands.
@@ -61,7 +61,7 @@ def exit_despite_threads() -> None:
     def interrupt_the_wait(number: int, frame: FrameType | None) -> None:
         nonlocal seconds_waited
         outermost = traceback.extract_stack(frame)[0]
-        if outermost.filename == threading.__file__:
+        if outermost.filename == threading.__file__:  # the program has ended, and Python waits
             seconds_waited += 1
             if seconds_waited > limits.LEFTOVER_THREAD_SECONDS:
                 raise TimeoutError("exiting without waiting for a thread that is still running")

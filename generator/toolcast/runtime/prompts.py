@@ -13,20 +13,24 @@ from .templates import fill
 
 @dataclass(frozen=True)
 class Message:
+    """One message of a prompt, such as `Message("assistant", "Which note?")`."""
+
     role: Literal["user", "assistant"]
     content: Piece | Mapping[str, Any]
-    """A mapping is a content block, as MCP defines one."""
+    """Text, an Image, Audio, File or Link, or a mapping that is an MCP content block."""
 
 
 Messages: TypeAlias = Piece | Message | Sequence[Piece | Message]
-"""What a prompt's handler returns. Content that is not in a Message is the user's."""
+"""What a prompt's handler returns. Content outside a Message gets the role "user"."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class PromptTraits(Traits):
+    """What a spec declares about a prompt. The generator's model extends this too."""
+
     kind: ClassVar[Kind] = "prompt"
     messages: Sequence[Message] = ()
-    """Each one's content is a template."""
+    """The messages that the spec gives, if any. Their content is a template of `templates.py`."""
 
     def listed(self, input_schema: JsonObject, output_schema: JsonObject | None) -> JsonObject:
         root = Shape(input_schema)
@@ -42,7 +46,7 @@ class PromptTraits(Traits):
 
 @dataclass(frozen=True, kw_only=True)
 class Prompt(PromptTraits, Tool):
-    pass
+    """A prompt in a generated registry. It is called in the same way as a read-only tool."""
 
 
 def _argument(root: Shape, name: str) -> JsonObject:

@@ -1,7 +1,8 @@
-"""Questions to the person behind a call, and what is known so far of the answers."""
+"""The questions that a call may put to the user, and the answers that it has so far."""
 
 import os
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -26,37 +27,49 @@ _FORM_KEYWORDS = (
 
 @dataclass(frozen=True, kw_only=True)
 class Confirm:
+    """A tool's `confirm`: the user must approve each call before the handler runs."""
+
     message: str
-    """A template, as in `templates.py`."""
+    """What the user is asked. `{name}` stands for an argument of the call."""
     otherwise: Literal["refuse", "proceed"] = "refuse"
+    """What happens to the call if the client cannot ask the user."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Question:
+    """One entry of a tool's `ask`: a form that the handler can show with `ctx.ask`."""
+
     message: str
-    """A template, as in `templates.py`."""
+    """What the user is asked. `{name}` stands for an argument of the call."""
     schema: JsonObject
+    """The JSON Schema of the answer."""
 
 
 @dataclass
 class Conversation:
-    """What the rounds of one call have settled. The client carries it, sealed, between them."""
+    """The state of a call that asks questions, and so is sent in several rounds.
+
+    Between the rounds the client holds it, sealed, as the `requestState`.
+    """
 
     answers: dict[str, JsonObject] = field(default_factory=dict)
+    """The valid answers so far, by the question's key."""
     is_approved: bool = False
     is_counted: bool = False
     """Whether an earlier round has counted against the rate limit."""
     asked: str | None = None
     """The key of the question that the last round ended with."""
     tries: int = 0
+    """How many times in a row that question has been asked."""
     problem: str = ""
     """What was wrong with the last answer."""
     nonce: str = ""
+    """The store records this when the state comes back, so that it can be used only once."""
 
-    def take(self, responses: Any, ask: dict[str, Question]) -> None:
-        """Take in what a client sent as `inputResponses`. Raises DECLINED for a no."""
+    def read_responses(self, responses: Any, ask: Mapping[str, Question]) -> None:
+        """Record a client's `inputResponses`. Raises DECLINED if the user said no."""
         self.problem = ""
-        # Only the question that this server put can be an approval. A form may be answered early.
+        # A form may be answered in advance, but an approval counts only if it was asked for.
         for key in dict.fromkeys(filter(None, [self.asked, *ask])):
             response = responses.get(key) if isinstance(responses, dict) else None
             if key in self.answers or not isinstance(response, dict):
@@ -64,11 +77,11 @@ class Conversation:
             if response.get("action") in ("decline", "cancel"):
                 raise Refusal("DECLINED")
             if response.get("action") == "accept" and key in ask:
-                self._take_form(key, Input(ask[key].schema), response.get("content"))
+                self._read_form(key, Input(ask[key].schema), response.get("content"))
             elif response.get("action") == "accept":
                 self.is_approved = True
 
-    def _take_form(self, key: str, form: Input, content: Any) -> None:
+    def _read_form(self, key: str, form: Input, content: Any) -> None:
         given = content if isinstance(content, dict) else {}
         values = {name: given[name] for name in form.shape.properties if name in given}
         values = form.repair(values, drop_empty=True)
@@ -77,33 +90,40 @@ class Conversation:
         else:
             self.answers[key] = values
 
-    def put(self, key: str, question: Confirm | Question, values: JsonObject) -> JsonObject:
-        """Note that a question goes out, and return its params for `elicitation/create`."""
+    def ask(self, key: str, question: Confirm | Question, values: JsonObject) -> JsonObject:
+        """Record that a question is being asked, and return the params of `elicitation/create`."""
         self.tries = self.tries + 1 if key == self.asked else 1
         if self.tries > limits.QUESTION_TRIES:
             message = f"No valid answer came in {limits.QUESTION_TRIES} tries. Nothing was done."
             raise Refusal("CONFIRMATION_UNAVAILABLE", message, hint="Tell the user.")
         self.asked, self.nonce = key, os.urandom(16).hex()
-        message = "\n\n".join(filter(None, [fill(question.message, values, _shown), self.problem]))
-        form = _form(question.schema) if isinstance(question, Question) else _NO_FIELDS
+        text = fill(question.message, values, _display_value)
+        message = "\n\n".join(filter(None, [text, self.problem]))
+        form = _form_schema(question.schema) if isinstance(question, Question) else _NO_FIELDS
         return {"mode": "form", "message": message, "requestedSchema": form}
 
 
-def _shown(value: str) -> str:
-    """The model wrote the value, so it must not pass for a part of the question, or hide one."""
+def _display_value(value: str) -> str:
+    """An argument as one short line, with nothing invisible in it.
+
+    The model wrote it, and must not be able to imitate or hide a part of the question.
+    """
     line = spell_out_hidden(mask(value)[: limits.QUESTION_VALUE_CHARS + 1])
     line = re.sub(r"[\t\n\r]", lambda found: ascii(found[0])[1:-1], line)
     return cut(line, limits.QUESTION_VALUE_CHARS)
 
 
-def _form(schema: JsonObject) -> JsonObject:
-    """A form has only some of JSON Schema's keywords. Answers are checked against all of them."""
+def _form_schema(schema: JsonObject) -> JsonObject:
+    """The schema with only the keywords that MCP allows in a form.
+
+    Answers are still validated against the whole schema.
+    """
 
     def narrowed(node: JsonObject) -> JsonObject:
         return {keyword: node[keyword] for keyword in _FORM_KEYWORDS if keyword in node}
 
     form = {
         "type": "object",
-        "properties": {n: narrowed(f) for n, f in schema["properties"].items()},
+        "properties": {name: narrowed(node) for name, node in schema["properties"].items()},
     }
     return form | ({"required": schema["required"]} if "required" in schema else {})

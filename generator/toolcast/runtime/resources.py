@@ -13,18 +13,23 @@ from .parts import File
 from .uris import UriTemplate
 
 Contents: TypeAlias = str | bytes | File
-"""What the handler of a resource without `output` returns. A File brings its own media type."""
+"""What the handler of a resource without `output` returns.
+
+A File sets the media type, unless the spec gives one.
+"""
 
 
 @dataclass(frozen=True, kw_only=True)
 class ResourceTraits(Traits):
+    """What a spec declares about a resource. The generator's model extends this too."""
+
     kind: ClassVar[Kind] = "resource"
     uri: str
     mime: str | None = None
     listed_name: str | None = None
-    """The name that clients see, where that is not the key."""
+    """The name that clients see, if it differs from the resource's key in the spec."""
     data: str | bytes | None = None
-    """What its `file` held."""
+    """The contents of the resource's `file`, as they were when the package was generated."""
 
     @property
     def is_template(self) -> bool:
@@ -45,7 +50,7 @@ class ResourceTraits(Traits):
 
 @dataclass(frozen=True, kw_only=True)
 class Resource(ResourceTraits, Tool):
-    pass
+    """A resource in a generated registry. It is called in the same way as a read-only tool."""
 
 
 def find_resource(resources: Sequence[Resource], uri: str) -> tuple[Resource, dict[str, str]]:

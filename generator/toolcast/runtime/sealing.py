@@ -1,4 +1,7 @@
-"""Values that a client carries for the server. AES-GCM hides and signs them."""
+"""Sealing a value that a client must send back unread and unchanged, such as a cursor.
+
+AES-GCM both encrypts and authenticates it.
+"""
 
 import base64
 import contextlib
@@ -13,24 +16,27 @@ _NONCE_BYTES = 12
 
 
 class ExpiredError(ValueError):
-    pass
+    """The sealed value is genuine, but its time is up."""
 
 
-class Seal:
-    """A value is sealed for a binding, which is any text, and opens only with the same one."""
+class Sealer:
+    """A value is sealed with a *binding*, a text that says who may use it and for what.
+
+    The binding is not sent to the client, and the value can be unsealed only with the same one.
+    """
 
     def __init__(self, secret: bytes) -> None:
         from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
         self._cipher = AESGCM(secret)
 
-    def close(self, value: Any, ttl: float, binding: str) -> str:
+    def seal(self, value: Any, ttl: float, binding: str) -> str:
         nonce = os.urandom(_NONCE_BYTES)
         payload = dumps([round(time.time() + ttl, 3), value])
-        return _text(nonce + self._cipher.encrypt(nonce, payload, binding.encode()))
+        return _base64(nonce + self._cipher.encrypt(nonce, payload, binding.encode()))
 
-    def open(self, text: str, bindings: Iterable[str]) -> Any:
-        """Raises ValueError unless it was sealed for one of these bindings, and is still good."""
+    def unseal(self, text: str, bindings: Iterable[str]) -> Any:
+        """Raises ValueError if the value has expired, or was sealed with none of the bindings."""
         expires_at, value = loads(self._decrypt(text, bindings))
         if time.time() > expires_at:
             raise ExpiredError
@@ -40,7 +46,7 @@ class Seal:
         from cryptography.exceptions import InvalidTag
 
         sealed = base64.urlsafe_b64decode(text + "==")
-        if _text(sealed) == text:  # the decoder skips stray characters and spare bits
+        if _base64(sealed) == text:  # decoding ignores stray characters and spare bits
             nonce, body = sealed[:_NONCE_BYTES], sealed[_NONCE_BYTES:]
             for binding in bindings:
                 with contextlib.suppress(InvalidTag):
@@ -48,5 +54,5 @@ class Seal:
         raise ValueError("the seal does not open")
 
 
-def _text(data: bytes) -> str:
+def _base64(data: bytes) -> str:
     return base64.urlsafe_b64encode(data).decode().rstrip("=")

@@ -28,12 +28,23 @@ if TYPE_CHECKING:
 
 
 def serve(contract: Contract, argv: Sequence[str] | None = None) -> None:
-    """The `main` of every generated server."""
+    """Run a server as its command line says, until it is told to stop.
+
+    This is the `main` of every generated package. `contract` is that package's `CONTRACT`, and
+    `argv` holds the flags, by default those in `sys.argv`. `--help` lists them all.
+
+    The server speaks MCP on stdin and stdout, or over HTTP if `--http` is given. Call this from the
+    main thread, since it handles SIGTERM and SIGINT. If a flag, a setting or the handlers are
+    wrong, it prints the reason and exits with status 2.
+    """
     options = _parser(contract).parse_args(argv)
     # Start-up is nearly all imports, whose objects stay in use, so collecting would find nothing.
     gc.disable()
     try:
-        (_serve_http if options.http else _serve_stdio)(contract, options)
+        if options.http:
+            _serve_http(contract, options)
+        else:
+            _serve_stdio(contract, options)
     except SetupError as error:
         print(f"{contract.name}: {error}", file=sys.stderr)
         raise SystemExit(2) from None
@@ -56,10 +67,28 @@ def asgi_app(
     skip_confirmation: bool = False,
     public_url: str | None = None,
 ) -> ASGIApp:
-    """The HTTP server as an app. It needs no lifespan. List any Host but loopback in `hosts`.
+    """The HTTP server as an ASGI app, to mount in another app or to run with any ASGI server.
 
-    Without `config`, the settings come from the environment. The last four arguments are the
-    flags of those names, and their environment variables count here too.
+        app.mount("/notes", asgi_app(CONTRACT, hosts=["notes.example.com"]))
+
+    The app works without lifespan events, which a mounted app does not get.
+
+    - `contract`: the generated package's `CONTRACT`.
+    - `handlers`: the handlers object. By default, the spec's `server.handlers` makes it.
+    - `db`: the store, as a SQLite file's path or a database URL. By default it is $TOOLCAST_DB, or
+      else a file in the user's data folder.
+    - `jwt`: which JWTs to accept. Without it, the handlers' `verify_bearer_token` checks tokens,
+      and without that, all callers are anonymous.
+    - `hosts`: the values of the Host header to accept, besides loopback.
+    - `origins`: the origins whose web pages may call the server.
+    - `config`: the values of the spec's settings. By default they come from the environment.
+    - `toolsets`: the names of the toolsets to serve. By default it is $TOOLCAST_TOOLSETS, or else
+      those that the spec switches on.
+    - `read_only`: serve only the tools that change nothing. $TOOLCAST_READ_ONLY also sets it.
+    - `skip_confirmation`: run the tools that have `confirm` without asking the user.
+      $TOOLCAST_SKIP_CONFIRMATION also sets it.
+    - `public_url`: the URL at which clients reach `/mcp`, if the server is behind a proxy. By
+      default it is $TOOLCAST_PUBLIC_URL.
     """
     from .transports.http import http_app
 
@@ -82,47 +111,64 @@ def _parser(contract: Contract) -> argparse.ArgumentParser:
         prog=f"python -m {contract.name}_contract" if sys.argv[0].endswith("__main__.py") else None,
         description=f"The {contract.name} MCP server. It speaks stdio unless --http is given.",
     )
+    add = parser.add_argument
 
-    def setting(flag: str, metavar: str, text: str) -> None:
+    def add_with_variable(flag: str, metavar: str, text: str) -> None:
         variable = "TOOLCAST_" + flag[2:].upper().replace("-", "_")
         default = os.environ.get(variable) or None
-        parser.add_argument(flag, metavar=metavar, default=default, help=f"{text} [${variable}]")
+        add(flag, metavar=metavar, default=default, help=f"{text} [${variable}]")
 
-    add = parser.add_argument
-    add("--mock", action="store_true", help="answer with the spec's examples; needs no handlers")
+    def add_repeatable(flag: str, metavar: str, text: str) -> None:
+        add(flag, metavar=metavar, action="append", default=[], help=f"{text}; may be repeated")
+
+    def add_switch(flag: str, text: str) -> None:
+        add(flag, action="store_true", help=text)
+
+    add_switch("--mock", "answer with the spec's examples; needs no handlers")
     add("--http", metavar="HOST:PORT", type=_address, help="serve Streamable HTTP at /mcp")
-    setting("--db", "URL", "a SQLite path or URL, or a PostgreSQL URL")
-    setting("--public-url", "URL", "the URL at which clients reach /mcp, if through a proxy")
-    setting("--jwt-issuer", "ISSUER", "accept the JWTs of this identity provider")
-    setting("--jwt-audience", "AUDIENCE", "the `aud` that they must have; by default --public-url")
-    setting("--jwks-url", "URL", "their keys, if the issuer's metadata does not name them")
-    setting("--jwt-scope-claims", "NAMES", "further claims that hold scopes, with commas")
-    setting("--jwt-scope-prefix", "TEXT", "what clients put before a scope to ask for it")
-    add("--allow-host", metavar="HOST", action="append", default=[], help="a Host to accept")
-    add("--allow-origin", metavar="URL", action="append", default=[], help="an Origin to accept")
-    add(
-        "--allow-anonymous", action="store_true", help="bind beyond loopback with no authentication"
+    add_with_variable("--db", "URL", "the store: a SQLite file's path or URL, or a PostgreSQL URL")
+    add_with_variable("--public-url", "URL", "the URL at which clients reach /mcp through a proxy")
+    add_with_variable("--jwt-issuer", "ISSUER", "accept the JWTs of this identity provider")
+    add_with_variable(
+        "--jwt-audience", "AUDIENCE", "the `aud` that a JWT needs; by default --public-url"
     )
-    sets = "".join(
-        f"; {name}{'' if each.default else ' (off by default)'}: {each.description.rstrip('.')}"
-        for name, each in contract.toolsets.items()
+    add_with_variable(
+        "--jwks-url", "URL", "the provider's signing keys; by default its metadata gives the URL"
     )
-    about = f"what to serve, with commas: all, default{sets} [$TOOLCAST_TOOLSETS]".replace(
-        "%", "%%"
+    add_with_variable(
+        "--jwt-scope-claims", "NAMES", "further claims that hold scopes, separated by commas"
     )
-    add("--toolsets", metavar="NAMES", action="append", help=about if sets else argparse.SUPPRESS)
-    about = "serve only the tools that change nothing [$TOOLCAST_READ_ONLY]"
-    add("--read-only", action="store_true", help=about)
-    about = "run tools that have `confirm` without asking [$TOOLCAST_SKIP_CONFIRMATION]"
-    asks = any(tool.confirm for tool in contract.tools)
-    add("--skip-confirmation", action="store_true", help=about if asks else argparse.SUPPRESS)
+    add_with_variable(
+        "--jwt-scope-prefix", "TEXT", "what clients must put before a scope when they request it"
+    )
+    add_repeatable("--allow-host", "HOST", "accept this Host header as well as loopback")
+    add_repeatable("--allow-origin", "URL", "let the web pages of this origin call the server")
+    add_switch("--allow-anonymous", "listen beyond loopback even though no tokens are checked")
+    add("--toolsets", metavar="NAMES", action="append", help=_toolsets_help(contract))
+    add_switch("--read-only", "serve only the tools that change nothing [$TOOLCAST_READ_ONLY]")
+    add_switch(
+        "--skip-confirmation",
+        "run tools without asking the user to confirm [$TOOLCAST_SKIP_CONFIRMATION]"
+        if any(tool.confirm for tool in contract.tools)
+        else argparse.SUPPRESS,
+    )
     if contract.config:
         add_flags(parser, contract.config)
     return parser
 
 
+def _toolsets_help(contract: Contract) -> str:
+    if not contract.toolsets:
+        return argparse.SUPPRESS
+    text = "the toolsets to serve, separated by commas: all, default"
+    for name, toolset in contract.toolsets.items():
+        note = "" if toolset.default else " (off by default)"
+        text += f"; {name}{note}: {toolset.description.rstrip('.')}"
+    return f"{text} [$TOOLCAST_TOOLSETS]".replace("%", "%%")
+
+
 def _selection(toolsets: Collection[str] | None, read_only: bool, skip: bool) -> Selection:
-    """What is not given comes from the environment."""
+    """What to serve. Environment variables fill in whatever the arguments leave unset."""
     given = [toolsets] if isinstance(toolsets, str) else toolsets
     if given is None and (variable := os.environ.get("TOOLCAST_TOOLSETS", "").strip()):
         given = [variable]
@@ -176,7 +222,8 @@ def _dispatcher(contract: Contract, options: argparse.Namespace) -> Dispatcher:
     )
 
 
-def _resume_collecting() -> None:
+def _resume_gc() -> None:
+    """Switch garbage collection back on, but not for the objects that start-up made."""
     gc.freeze()
     gc.enable()
 
@@ -190,7 +237,7 @@ def _serve_stdio(contract: Contract, options: argparse.Namespace) -> None:
     dispatcher = _dispatcher(contract, options)
     token = os.environ.get(contract.token_env or "", "").strip()
     server = StdioServer(Server(dispatcher), token, *streams)
-    _resume_collecting()
+    _resume_gc()
     server.run()
 
 
@@ -202,6 +249,7 @@ def _serve_http(contract: Contract, options: argparse.Namespace) -> None:
 
 
 def _prepare_http(dispatcher: Dispatcher, options: argparse.Namespace) -> ASGIApp:
+    """The last steps of start-up, which need the handlers to have been entered."""
     from .transports.http import http_app
 
     host = options.http[0]
@@ -217,7 +265,7 @@ def _prepare_http(dispatcher: Dispatcher, options: argparse.Namespace) -> ASGIAp
             outage(error)
     hosts = [f"[{host}]" if ":" in host else host, *options.allow_host]
     app = http_app(dispatcher, hosts, options.allow_origin, options.public_url)
-    _resume_collecting()
+    _resume_gc()
     return app
 
 

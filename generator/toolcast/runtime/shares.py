@@ -1,8 +1,10 @@
-"""Sharing what is limited among callers, by one rule: none may hold more than it leaves free.
+"""Shares a limited resource, such as connections or memory, fairly among callers.
 
-So one caller gets half at most, and the next one half of the rest. A caller that holds nothing may
-have whatever is free.
-Anonymous clients are all one caller, and so is stdio. Their owner is None, which may take it all.
+There is one rule: a caller may not hold more than it leaves free. So one caller gets half at most,
+and the next one half of the rest. A caller that holds nothing may have whatever is free.
+
+All anonymous clients count as one caller, and so does stdio. Their owner is None, which is exempt
+from the rule.
 """
 
 import asyncio
@@ -18,9 +20,10 @@ from .workers import in_thread, on_this_loop
 
 T = TypeVar("T")
 Owner: TypeAlias = str | None
+"""Who holds a share: usually a caller's ID."""
 
 OWNER: ContextVar[Owner] = ContextVar("owner", default=None)
-"""Whose share the running code draws on."""
+"""The owner of whatever the running code takes."""
 
 
 @dataclass(eq=False, slots=True)
@@ -31,7 +34,7 @@ class _Claim:
 
 
 class Shares:
-    """So many units of something, such as connections or bytes. Any thread may use it."""
+    """A fixed number of units that owners take and give back. Any thread may use it."""
 
     def __init__(self, total: int) -> None:
         self.free = self._total = total
@@ -40,12 +43,12 @@ class Shares:
         self._lock = threading.Lock()
 
     def take(self, owner: Owner, amount: int = 1) -> bool:
-        """False if the owner may not have that much now."""
+        """Take some units without waiting. False if the owner may not have that many now."""
         with self._lock:
             return self._take(owner, amount)
 
     def wait(self, owner: Owner, seconds: float) -> bool:
-        """Take one unit, blocking for up to this long."""
+        """Take one unit, blocking for up to `seconds`. False if none was granted in time."""
         if self.take(owner):
             return True
         granted = threading.Event()
@@ -54,6 +57,7 @@ class Shares:
         return self._stop_waiting(claim)
 
     async def wait_async(self, owner: Owner, seconds: float, amount: int = 1) -> bool:
+        """Like `wait`, but for the event loop, and for any amount."""
         if self.take(owner, amount):
             return True
         granted = asyncio.Event()
@@ -69,7 +73,10 @@ class Shares:
         return self._stop_waiting(claim)
 
     async def in_thread(self, owner: Owner, seconds: float, function: Callable[[], T]) -> T:
-        """Hold one unit until a function really ends. TimeoutError if none comes in time."""
+        """Run a function on a thread that holds one unit. TimeoutError if none is granted.
+
+        The unit is held until the function ends, even if the caller has stopped waiting.
+        """
 
         def run() -> T:
             try:
@@ -81,25 +88,25 @@ class Shares:
             raise TimeoutError
         try:
             outcome = in_thread(run)
-        except RuntimeError:  # the system has no thread to give
+        except RuntimeError:  # the system cannot start another thread
             self.give_back(owner)
             raise TimeoutError from None
         return await outcome
 
     def overdraw(self, owner: Owner, amount: int) -> None:
-        """Count what is in use already, and so cannot be refused."""
+        """Take units regardless of the limit, for something that is in use already."""
         with self._lock:
             self._add(owner, amount)
 
     def is_overdrawn(self, owner: Owner) -> bool:
-        """A quarter is always allowed, however much the others have overdrawn."""
+        """Whether an owner holds more than its share. Up to a quarter of the total is allowed."""
         return self._held.get(owner, 0) > self._total / 4 and not self._allows(owner, 0)
 
     def give_back(self, owner: Owner, amount: int = 1) -> None:
         with self._lock:
             self._add(owner, -amount)
             if self._waiting:
-                self._grant()
+                self._grant_waiting()
 
     def _allows(self, owner: Owner, amount: int) -> bool:
         left = self.free - amount
@@ -120,11 +127,11 @@ class Shares:
     def _queue(self, claim: _Claim) -> _Claim:
         with self._lock:
             self._waiting.setdefault(claim.owner, deque()).append(claim)
-            self._grant()
+            self._grant_waiting()
         return claim
 
     def _stop_waiting(self, claim: _Claim) -> bool:
-        """True if the claim has been granted."""
+        """Take a claim out of the queue. True if it had been granted already."""
         with self._lock:
             claims = self._waiting.get(claim.owner)
             if not claims or claim not in claims:
@@ -132,11 +139,11 @@ class Shares:
             claims.remove(claim)
             if not claims:
                 del self._waiting[claim.owner]
-            self._grant()
+            self._grant_waiting()
             return False
 
-    def _grant(self) -> None:
-        """Owners take turns, so a long queue of one does not hold up another."""
+    def _grant_waiting(self) -> None:
+        """Owners take turns, so that one with a long queue does not hold up the others."""
         turns = deque(self._waiting)
         while turns and self.free > 0:
             owner = turns.popleft()

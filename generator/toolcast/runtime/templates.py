@@ -1,4 +1,4 @@
-"""Text with a call's arguments in it: `{name}` is an argument, and a doubled brace a plain one."""
+"""Templates for messages: `{name}` is a call's argument, and `{{` and `}}` are plain braces."""
 
 import re
 from collections.abc import Callable
@@ -9,13 +9,16 @@ _MARK = re.compile(r"\{\{|\}\}|\{([^{}]+)\}")
 
 
 def fill(template: str, values: JsonObject, show: Callable[[str], str] = str) -> str:
-    """This takes one pass, so braces in a value stay as they are."""
+    """Put the values in, each passed through `show`. Braces within a value stay as they are."""
 
     def replace(found: re.Match[str]) -> str:
-        return show(as_text(values.get(found[1], ""))) if found[1] else found[0][0]
+        if name := found[1]:
+            return show(as_text(values.get(name, "")))
+        return found[0][0]  # one brace of the two
 
     return _MARK.sub(replace, template)
 
 
 def escaped(text: str) -> str:
+    """A template that stands for exactly this text."""
     return text.replace("{", "{{").replace("}", "}}")

@@ -1,4 +1,7 @@
-"""The part of a contract that an operator chooses to serve."""
+"""Narrows a contract to what `--toolsets`, `--read-only` and `--skip-confirmation` select.
+
+Descriptions and hints are edited too, so that none sends the model to a tool that is switched off.
+"""
 
 import copy
 import re
@@ -24,14 +27,17 @@ T = TypeVar("T", bound=Tool)
 
 @dataclass(frozen=True, kw_only=True)
 class Toolset:
+    """A group of tools, resources and prompts that an operator switches on or off together."""
+
     description: str
     default: bool = True
+    """Whether it is served when the operator names no toolsets."""
 
 
-def chosen_toolsets(settings: Settings, names: Collection[str] | None) -> set[str]:
-    """`all` and `default` stand for several. None is the default ones."""
+def _chosen_toolsets(settings: Settings, names: Collection[str] | None) -> set[str]:
+    """The toolsets that the names stand for. They may include `all` and `default`."""
     toolsets = settings.toolsets
-    groups = {ALL: set(toolsets), DEFAULT: {n for n, each in toolsets.items() if each.default}}
+    groups = {ALL: set(toolsets), DEFAULT: {name for name in toolsets if toolsets[name].default}}
     groups |= {name: {name} for name in toolsets}
     if unknown := [name for name in names or () if name not in groups]:
         choices = ", ".join([*toolsets, DEFAULT, ALL])
@@ -42,29 +48,29 @@ def chosen_toolsets(settings: Settings, names: Collection[str] | None) -> set[st
 def served(
     contract: Contract, toolsets: Collection[str] | None, read_only: bool, skip_confirmation: bool
 ) -> Contract:
-    """The contract without what is switched off, and without any text that leads there."""
-    chosen = {None, *chosen_toolsets(contract, toolsets)}
+    """The contract without what is switched off, and without any text that mentions it."""
+    chosen = {None, *_chosen_toolsets(contract, toolsets)}  # a tool in no toolset is always on
 
     def is_on(tool: Tool) -> bool:
         return tool.toolset in chosen and (tool.read_only or not read_only)
 
     off = _SwitchedOff({t.name for t in contract.tools if not is_on(t)}, contract.mentions)
-    tools = [off.left_out_of(tool) for tool in contract.tools if is_on(tool)]
+    tools = [off.remove_from_tool(tool) for tool in contract.tools if is_on(tool)]
     return replace(
         contract,
-        instructions=off.text(contract.instructions),
+        instructions=off.remove_from(contract.instructions),
         tools=list(map(_without_confirmation, tools)) if skip_confirmation else tools,
-        resources=[off.left_out_of(each) for each in contract.resources if is_on(each)],
+        resources=[off.remove_from_tool(each) for each in contract.resources if is_on(each)],
         prompts=[
-            off.left_out_of(each)
+            off.remove_from_tool(each)
             for each in contract.prompts
-            if is_on(each) and not any(off.is_in(str(m.content)) for m in each.messages)
+            if is_on(each) and not any(off.is_named_in(str(m.content)) for m in each.messages)
         ],
         errors={
             code: replace(
                 info,
-                when=off.text(info.when) or "The call failed.",
-                hint=off.text(info.hint) or "Tell the user what happened.",
+                when=off.remove_from(info.when) or "The call failed.",
+                hint=off.remove_from(info.hint) or "Tell the user what happened.",
             )
             for code, info in contract.errors.items()
         },
@@ -74,8 +80,9 @@ def served(
 
 def _without_confirmation(tool: Tool) -> Tool:
     text = tool.description
-    for sentence in (CONFIRM_SENTENCE, CONFIRM_IF_POSSIBLE_SENTENCE) if tool.confirm else ():
-        text = text and re.sub(rf"\s{re.escape(sentence)}", "", text)
+    if text and tool.confirm:
+        for sentence in (CONFIRM_SENTENCE, CONFIRM_IF_POSSIBLE_SENTENCE):
+            text = re.sub(rf"\s{re.escape(sentence)}", "", text)
     return replace(tool, confirm=None, description=text)
 
 
@@ -85,65 +92,74 @@ def is_ordinary_word(name: str) -> bool:
 
 
 def clauses(text: str) -> Iterator[str]:
+    """The clauses of a text. A clause is the smallest part that is ever removed."""
     for line in text.splitlines():
         for sentence in _SENTENCE_END.split(_split_label(line)[1]):
             yield from map(str.strip, _CLAUSE_END.split(sentence)[::2])
 
 
 def _split_label(line: str) -> tuple[str, str]:
+    """A line's label or bullet, such as `Use when: `, and the rest of the line."""
     end = found.end() if (found := _LABEL.match(line)) else 0
     return line[:end], line[end:]
 
 
 @dataclass(frozen=True)
 class _SwitchedOff:
-    """Takes each clause that names one of these tools out of a text."""
+    """The tools that are switched off. It removes each clause that names one from a text."""
 
     names: set[str]
     mentions: Mapping[str, Sequence[str]]
 
-    def is_in(self, text: str) -> bool:
-        for name in self.names.intersection(_WORD.findall(text)) if self.names else ():
+    def is_named_in(self, text: str) -> bool:
+        if not self.names:
+            return False
+        for name in self.names.intersection(_WORD.findall(text)):
             known = [f"use {name} instead", f"`{name}`", *self.mentions.get(name, ())]
             if not is_ordinary_word(name) or any(clause in text for clause in known):
                 return True
         return False
 
-    def left_out_of(self, tool: T) -> T:
-        changes: dict[str, Any] = {"description": self.text(tool.description)}
-        if schema := self._schema(tool.input.schema):
+    def remove_from_tool(self, tool: T) -> T:
+        changes: dict[str, Any] = {"description": self.remove_from(tool.description)}
+        if schema := self._remove_from_schema(tool.input.schema):
             changes["input"] = Input(schema)
-        if tool.output and (schema := self._schema(tool.output.schema)):
+        if tool.output and (schema := self._remove_from_schema(tool.output.schema)):
             changes["output"] = Output(schema, tool.output.closed)
         return replace(tool, **changes)
 
-    def text(self, text: str | None) -> str | None:
-        if not (text and self.is_in(text)):
+    def remove_from(self, text: str | None) -> str | None:
+        if not (text and self.is_named_in(text)):
             return text
-        lines = (self._line(line) if self.is_in(line) else line for line in text.split("\n"))
+        lines = (
+            self._remove_from_line(line) if self.is_named_in(line) else line
+            for line in text.split("\n")
+        )
         return "\n".join(line for line in lines if line is not None) or None
 
-    def _line(self, line: str) -> str | None:
+    def _remove_from_line(self, line: str) -> str | None:
         label, rest = _split_label(line)
-        kept = " ".join(filter(None, map(self._sentence, _SENTENCE_END.split(rest))))
+        kept = " ".join(filter(None, map(self._remove_from_sentence, _SENTENCE_END.split(rest))))
         return label + kept if kept else None
 
-    def _sentence(self, sentence: str) -> str:
+    def _remove_from_sentence(self, sentence: str) -> str:
         parts = ["", *_CLAUSE_END.split(sentence)]
-        pairs = zip(parts[::2], parts[1::2], strict=True)
-        kept = [part for pair in pairs if not self.is_in(pair[1]) for part in pair]
-        text = "".join(kept[1:])
+        kept: list[str] = []
+        for separator, clause in zip(parts[::2], parts[1::2], strict=True):
+            if not self.is_named_in(clause):
+                kept += [separator, clause]
+        text = "".join(kept[1:])  # without the first separator
         if text and text != sentence:
             return text[0].upper() + text[1:].removesuffix(".") + "."
         return text
 
-    def _schema(self, schema: dict[str, Any]) -> dict[str, Any] | None:
-        """None if the schema can stay as it is."""
+    def _remove_from_schema(self, schema: dict[str, Any]) -> dict[str, Any] | None:
+        """A copy with its descriptions edited, or None if none of them needs it."""
         nodes = (node for _, node in subschemas(schema)) if self.names else ()
-        if not any(self.is_in(str(node.get("description", ""))) for node in nodes):
+        if not any(self.is_named_in(str(node.get("description", ""))) for node in nodes):
             return None
         schema = copy.deepcopy(schema)
         for _, node in subschemas(schema):
             if isinstance(node.get("description"), str):
-                node["description"] = self.text(node["description"]) or ""
+                node["description"] = self.remove_from(node["description"]) or ""
         return schema

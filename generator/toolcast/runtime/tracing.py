@@ -1,7 +1,10 @@
-"""Spans for calls and upstream requests. Only a program that has OpenTelemetry imports this."""
+"""OpenTelemetry spans for calls and upstream requests.
+
+This module is imported only if the program has imported OpenTelemetry itself.
+"""
 
 import contextlib
-from collections.abc import Iterator, MutableMapping
+from collections.abc import Callable, Iterator, MutableMapping
 from urllib.parse import urlsplit
 
 from opentelemetry import context, propagate, trace
@@ -23,17 +26,16 @@ def is_set_up() -> bool:
 
 
 class CallSpan:
-    """One call, by the semantic conventions for MCP. Arguments and results are never recorded."""
+    """The span of one call, by the conventions for MCP. It records no arguments or results."""
 
     def __init__(self, tool: Tool | None, origin: Origin, transport: str) -> None:
         self._kind = tool.kind if tool else "tool"
         name = _METHODS[self._kind]
+        request_id = None if origin.request_id is None else cut(str(origin.request_id))
         attributes = {
             "mcp.method.name": name,
             "mcp.protocol.version": origin.version,
-            "jsonrpc.request.id": None
-            if origin.request_id is None
-            else cut(str(origin.request_id)),
+            "jsonrpc.request.id": request_id,
             "mcp.resource.uri": origin.uri and mask(origin.uri),
             "gen_ai.operation.name": "execute_tool" if self._kind == "tool" else None,
             "network.transport": {"stdio": "pipe", "http": "tcp"}.get(transport),
@@ -41,7 +43,8 @@ class CallSpan:
         if tool and self._kind != "resource":
             name += f" {tool.name}"
             attributes[f"gen_ai.{self._kind}.name"] = tool.name
-        # A mounted app may be inside its framework's span, which the client's own parent outranks.
+        # The parent is the span that `_meta` names. Failing that, it is the current span, such as
+        # that of the framework in which the app is mounted, or the one that the headers name.
         ambient = trace.get_current_span().get_span_context()
         carrier = {key: value for key, value in origin.meta.items() if isinstance(value, str)}
         has_parent = "traceparent" in carrier
@@ -59,7 +62,7 @@ class CallSpan:
 
     @contextlib.contextmanager
     def as_current(self) -> Iterator[None]:
-        """A task or thread that starts within this has the span as its current one."""
+        """Make this the current span, also for any task or thread that starts in the block."""
         token = context.attach(self._context)
         try:
             yield
@@ -77,9 +80,20 @@ class CallSpan:
 
 
 @contextlib.contextmanager
-def request_span(method: str, url: str, headers: MutableMapping[str, str]) -> Iterator[list[int]]:
-    """One request, whose headers gain the trace. Append the answer's status to the list."""
-    parts, statuses = urlsplit(url), list[int]()
+def request_span(
+    method: str, url: str, headers: MutableMapping[str, str]
+) -> Iterator[Callable[[int], None]]:
+    """The span of one upstream request. It adds the trace context to `headers`.
+
+    It yields a function to call with the answer's status. Without one, the request has failed.
+    """
+    parts = urlsplit(url)
+    status: int | None = None
+
+    def set_status(answered: int) -> None:
+        nonlocal status
+        status = answered
+
     attributes = {
         "http.request.method": method,
         "server.address": parts.hostname or "",
@@ -94,10 +108,10 @@ def request_span(method: str, url: str, headers: MutableMapping[str, str]) -> It
     ) as span:
         propagate.inject(headers)
         try:
-            yield statuses
+            yield set_status
         finally:
-            if statuses:
-                span.set_attribute("http.response.status_code", statuses[0])
-            if not statuses or statuses[0] >= 400:
-                span.set_attribute("error.type", str(statuses[0]) if statuses else "_OTHER")
+            if status is not None:
+                span.set_attribute("http.response.status_code", status)
+            if status is None or status >= 400:
+                span.set_attribute("error.type", "_OTHER" if status is None else str(status))
                 span.set_status(trace.StatusCode.ERROR)

@@ -1,4 +1,4 @@
-"""One call's transaction, which the event loop can take away from a worker thread."""
+"""A call's use of the store. A worker thread runs its transaction, and a timeout revokes it."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 class LazyStore:
-    """Puts off importing SQLAlchemy until a call needs the store."""
+    """Opens the store on first use, so that a server starts without importing SQLAlchemy."""
 
     def __init__(self, url: str | None, name: str, migrations: Path | None) -> None:
         self._arguments = (url, name, migrations)
@@ -33,7 +33,11 @@ class LazyStore:
 
 
 class UnitOfWork:
-    """Ends in one of two ways, whichever is first: the worker commits, or the loop abandons it."""
+    """One call's transaction, which begins when it is first used.
+
+    Either the worker thread commits it or the event loop abandons it. A lock decides which is
+    first, so a call that was answered with TIMEOUT cannot commit afterwards.
+    """
 
     def __init__(
         self, store: LazyStore | None, write: bool, has_thread: bool, seconds: float | None = None
@@ -42,6 +46,7 @@ class UnitOfWork:
         self._store = store
         self._write = write
         self.has_thread = has_thread
+        """Whether the code that runs now is on a worker thread, where `ctx.db` may block."""
         self._lock = threading.Lock()
         self._is_committing = False
         self.abandoned = False
@@ -54,8 +59,9 @@ class UnitOfWork:
         return self._store.opened or self._store.open()
 
     def begin(self) -> Transaction:
+        """The call's transaction, which the first use creates."""
         store = self.store
-        store.migrate()  # this may take long, so it stays outside the lock that the loop takes too
+        store.migrate()  # this may be slow, so it runs outside the lock that the event loop needs
         with self._lock:
             if self.abandoned:
                 raise Refusal("TIMEOUT")

@@ -1,4 +1,4 @@
-"""The part of RFC 6570's URI templates that can be read back without doubt.
+"""The URI templates of resources: the subset of RFC 6570 that can be matched unambiguously.
 
 | Written          | Matches                                                  |
 |------------------|----------------------------------------------------------|
@@ -13,7 +13,7 @@ from urllib.parse import parse_qsl, unquote
 
 EXPRESSION = re.compile(r"\{([^{}]*)\}")
 _NAME = r"[A-Za-z0-9_][\w.-]*"
-_IN_PATH = re.compile(rf"\+({_NAME})|/?({_NAME})\*|({_NAME})")
+_IN_PATH = re.compile(rf"\+(?P<reserved>{_NAME})|/?(?P<exploded>{_NAME})\*|(?P<simple>{_NAME})")
 _QUERY = re.compile(rf"\{{\?({_NAME}(?:,{_NAME})*)\}}$")
 
 
@@ -36,7 +36,9 @@ class UriTemplate:
         self.optional = query[1].split(",") if query else []
         """The variables that a URI may leave out."""
         self._query_names = tuple(self.optional)
-        groups = [self._group(expressions[n:], literals[n + 1 :]) for n in range(len(expressions))]
+        groups = [
+            self._add_variable(expressions[n:], literals[n + 1 :]) for n in range(len(expressions))
+        ]
         if sum(not re.fullmatch(_NAME, each) for each in expressions) > 1:
             raise ValueError("only one variable may hold slashes")
         if len(set(self.names)) < len(self.names):
@@ -51,31 +53,35 @@ class UriTemplate:
         return [*self.path_names, *self._query_names]
 
     def match(self, uri: str) -> dict[str, str] | None:
-        """The variables of a URI that fits. Raises ValueError if it fits, but cannot be used."""
+        """A URI's variables, or None if it does not match. ValueError if a value is refused."""
         path, _, query = uri.partition("?") if self._query_names else (uri, "", "")
         if not (found := self._path.fullmatch(path)):
             return None
         try:
             given = zip(self.path_names, found.groups(), strict=True)
-            values = [(name, unquote(text, errors="strict")) for name, text in given if text]
-            # A plus sign in a template's query is no space, as it would be in a form.
-            more = parse_qsl(query.replace("+", "%2B"), keep_blank_values=True, errors="strict")
+            in_path = [(name, unquote(text, errors="strict")) for name, text in given if text]
+            # In a URI template's query, unlike in a form, a plus sign does not mean a space.
+            in_query = parse_qsl(query.replace("+", "%2B"), keep_blank_values=True, errors="strict")
         except UnicodeError:
             raise ValueError("The URI holds an escape that is not UTF-8.") from None
-        for name, text in values:
+        for name, text in in_path:
             if {".", ".."}.intersection(re.split(r"[/\\]", text)):
                 raise ValueError(f'{name} cannot be "." or "..", nor have such a part.')
-        if len(dict(values + more)) < len(values + more):
+        values = dict(in_path + in_query)
+        if len(values) < len(in_path) + len(in_query):
             raise ValueError("The URI gives a value twice.")
-        return dict(values + more)
+        return values
 
-    def _group(self, expressions: list[str], after: list[str]) -> str:
-        """The pattern for the first of the expressions. `after` is the text after each."""
+    def _add_variable(self, expressions: list[str], after: list[str]) -> str:
+        """Record the variable of `expressions[0]`, and return the pattern that matches it.
+
+        `expressions` goes on to the template's end, and `after` holds the literal text after each.
+        """
         expression = expressions[0]
         if not (found := _IN_PATH.fullmatch(expression)):
             known = "{x}, {+x}, {x*}, {/x*} or, at the end, {?x,y}"
             raise ValueError(f"{{{expression}}} is not one of {known}")
-        name = found[1] or found[2] or found[3]
+        name = found["reserved"] or found["exploded"] or found["simple"]
         self.path_names.append(name)
         following = expressions[1] if expressions[1:] else ""
         if following and not after[0] and not following.startswith("/"):
@@ -83,8 +89,8 @@ class UriTemplate:
         if expression.startswith("/"):
             self.optional.append(name)
             return "(?:/([^?#]*))?"
-        if not found[3]:
+        if not found["simple"]:
             return "([^?#]+)"
-        # Stopping at the separator, as in {a}-{b}, keeps the time to match short.
+        # Stopping at the separator, as in {a}-{b}, avoids slow backtracking.
         separator = after[0][:1] if following and "/" not in after[0] else ""
         return f"([^/?#{re.escape(separator)}]+)"

@@ -1,4 +1,7 @@
-"""The processes that validate large arguments, so that no input can stall other calls."""
+"""Validates large arguments in other processes, so that a slow one cannot stall other calls.
+
+A thread would not do, because the validator holds the GIL and cannot be interrupted.
+"""
 
 import contextlib
 import os
@@ -17,16 +20,19 @@ from .errors import Refusal
 from .log import log
 from .shares import Owner, Shares
 
-_turns = Shares(limits.VALIDATION_PROCESSES)
+_processes = Shares(limits.VALIDATION_PROCESSES)
 _idle: list[subprocess.Popen[bytes]] = []
 
 
 async def validate(
     checked: Input, arguments: JsonObject, mending: Mending, owner: Owner
 ) -> Accepted | list[Violation]:
+    """The accepted arguments, or what is wrong with them."""
     request = (limits.VALIDATION_SECONDS, dumps(checked.schema), arguments, mending)
     try:
-        return await _turns.in_thread(owner, 2 * limits.VALIDATION_SECONDS, partial(_ask, request))
+        return await _processes.in_thread(
+            owner, 2 * limits.VALIDATION_SECONDS, partial(_validate_in_process, request)
+        )
     except TimeoutError:
         raise Refusal("SERVER_UNAVAILABLE", "Too many arguments wait to be validated.") from None
     except OSError as error:
@@ -34,17 +40,18 @@ async def validate(
         raise Refusal("SERVER_UNAVAILABLE", "The arguments cannot be validated now.") from None
 
 
-def _ask(request: object) -> Accepted | list[Violation]:
-    process, began = _process(), time.monotonic()
+def _validate_in_process(request: object) -> Accepted | list[Violation]:
+    process, began = _take_process(), time.monotonic()
     assert process.stdin
     assert process.stdout
-    set_alarm(process.kill, 3 * limits.VALIDATION_SECONDS)  # its own clock starts once it has read
+    # The process enforces the limit itself, but only once it has read the request.
+    set_alarm(process.kill, 3 * limits.VALIDATION_SECONDS)
     try:
         pickle.dump(request, process.stdin)
         process.stdin.flush()
         verdict: Accepted | list[Violation] = pickle.load(process.stdout)
     except (OSError, EOFError, pickle.UnpicklingError):
-        _end(process)
+        _kill(process)
         if time.monotonic() - began >= limits.VALIDATION_SECONDS:
             limit = f"takes longer to validate than the limit of {limits.VALIDATION_SECONDS:g} s"
             return [Violation((), "limit", f"{limit}; send less")]
@@ -55,11 +62,11 @@ def _ask(request: object) -> Accepted | list[Violation]:
     return verdict
 
 
-def _process() -> subprocess.Popen[bytes]:
-    """It ends when its stdin does, and so with the server."""
+def _take_process() -> subprocess.Popen[bytes]:
+    """An idle process that is still alive, or else a new one. It exits when its stdin closes."""
     with contextlib.suppress(IndexError):
         while (process := _idle.pop()).poll() is not None:
-            _end(process)
+            _kill(process)
         return process
     return subprocess.Popen(
         [sys.executable, "-P", "-m", "toolcast.schema.validator_process"],
@@ -71,7 +78,7 @@ def _process() -> subprocess.Popen[bytes]:
     )
 
 
-def _end(process: subprocess.Popen[bytes]) -> None:
+def _kill(process: subprocess.Popen[bytes]) -> None:
     with contextlib.suppress(OSError), process:
         process.kill()
     process.wait()

@@ -3,12 +3,16 @@
 import re
 
 VERSION = "0.2.0"
+"""The version of toolcast that is installed."""
 # Generated packages record this. Raise it whenever they come to use something new in the runtime.
 RUNTIME_NEEDED = "0.2"
 
 
 def require_runtime(needed: str, package: str) -> None:
-    """Refuse to import a package that a newer toolcast generated."""
+    """Raise ImportError unless toolcast is at version `needed` or later.
+
+    Each generated package calls this as it is imported. `package` is its name, for the message.
+    """
     if _numbers(VERSION) < _numbers(needed):
         raise ImportError(
             f"{package} needs toolcast {needed} or later, but {VERSION} is installed. "

@@ -1,4 +1,4 @@
-"""Where handlers run: threads for plain ones and the store, and the server's event loop."""
+"""Running the server's event loop, and the worker threads for plain handlers and the store."""
 
 import asyncio
 import contextlib
@@ -22,16 +22,20 @@ _idle: list[queue.SimpleQueue[_Job]] = []
 def run_until(
     finished: asyncio.Future[None], clean_up: Callable[[], Coroutine[Any, Any, None]]
 ) -> None:
-    """Run a server's loop. Unlike `asyncio.run`, no task or thread can end it or hold it up."""
+    """Run the event loop until `finished` is done, then run `clean_up` and cancel what is left.
+
+    Unlike with `asyncio.run`, a handler's task cannot stop the loop by raising SystemExit, and no
+    task or thread can delay the return for long.
+    """
     loop = finished.get_loop()
     asyncio.set_event_loop(loop)
-    _run_despite_exits(loop.create_task(asyncio.wait([finished])))  # its error waits for the end
+    _run_despite_exits(loop.create_task(asyncio.wait([finished])))
     cleaning = loop.create_task(clean_up())
     _run_despite_exits(loop.create_task(asyncio.wait([cleaning], timeout=SHUTDOWN_SECONDS)))
     if cleaning.done() and not cleaning.cancelled() and (error := cleaning.exception()):
         incident("", error)
     _run_despite_exits(loop.create_task(cancel_and_wait(asyncio.all_tasks(loop))))
-    finished.result()
+    finished.result()  # if serving failed, raise its error now that the clean-up is done
 
 
 async def cancel_and_wait(tasks: Collection[asyncio.Task[Any]]) -> None:
@@ -56,7 +60,10 @@ def running_loop() -> asyncio.AbstractEventLoop | None:
 
 
 def is_cancellation(error: BaseException) -> bool:
-    """Whether the running task is being cancelled. A handler may also just raise CancelledError."""
+    """Whether the error means that this task is being cancelled.
+
+    The type alone does not tell, since a handler may raise CancelledError itself.
+    """
     if not isinstance(error, asyncio.CancelledError):
         return False
     task = asyncio.current_task() if running_loop() else None  # a worker thread has no loop
@@ -115,7 +122,10 @@ def in_thread(function: Callable[..., T], *arguments: Any) -> asyncio.Future[T]:
 
 
 def run_without_loop(stages: Coroutine[Any, Any, T]) -> T:
-    """On a worker thread the stages block instead of waiting, so one step takes them to the end."""
+    """Run a call's stages to their end on this thread, which has no event loop.
+
+    For a plain handler the stages block instead of suspending, so one `send` finishes them.
+    """
     misuse = "a stage of a plain handler awaited the event loop"
     try:
         stages.send(None)
@@ -126,7 +136,7 @@ def run_without_loop(stages: Coroutine[Any, Any, T]) -> T:
 
 
 def on_this_loop(function: Callable[..., object]) -> Callable[..., None]:
-    """Wrap a function so that any thread may call it, and it runs on the loop that runs now."""
+    """Wrap a function so that it runs on the current event loop, whichever thread calls it."""
     loop, thread = asyncio.get_running_loop(), threading.get_ident()
 
     def call(*arguments: Any) -> None:

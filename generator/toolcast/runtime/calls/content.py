@@ -1,4 +1,4 @@
-"""`content`: what a handler returns beside its `output` must be of the kinds that are declared."""
+"""`content`: a handler's text, images and files are checked, and become blocks of the reply."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -6,9 +6,9 @@ from typing import Any
 from ..contract import Tool
 from ..parts import Link, Part, Piece, Result, kind_of, matches
 from ..reply import Reply
-from .blocks import block_of, fitted, mark_untrusted
+from .blocks import block_of, fit_to_budget, mark_untrusted
 from .call import Call, Proceed
-from .results import checked, too_large
+from .results import checked_reply, too_large
 
 
 async def run(call: Call, proceed: Proceed) -> Reply:
@@ -18,18 +18,22 @@ async def run(call: Call, proceed: Proceed) -> Reply:
 
 async def _make_reply(call: Call) -> Reply:
     data, pieces = _split(call.tool, await call.run_handler())
-    body = checked(call, data) if call.tool.output else None
-    parts = [_declared(call, piece) for piece in pieces]
-    pairs = [(block_of(call, p, bool(d.untrusted)), d) for p, d in zip(pieces, parts, strict=True)]
-    blocks = [block for block, _ in pairs]
+    body = checked_reply(call, data) if call.tool.output else None
+    parts = [_check_against_spec(call, piece) for piece in pieces]
+    blocks = [
+        block_of(call, piece, bool(part.untrusted))
+        for piece, part in zip(pieces, parts, strict=True)
+    ]
     texts = [block for block in blocks if block["type"] == "text"]
-    reply = fitted(call, blocks, texts, body.size if body else 0)
-    for block in (block for block, part in pairs if part.untrusted):
-        mark_untrusted(block)
+    reply = fit_to_budget(call, blocks, texts, body.size if body else 0)
+    for block, part in zip(blocks, parts, strict=True):
+        if part.untrusted:
+            mark_untrusted(block)
     return Reply(body.encoded_body, body.content + blocks, size=reply.size) if body else reply
 
 
 def _split(tool: Tool, result: Any) -> tuple[Any, list[Piece]]:
+    """A handler's result as its output, if the tool has one, and its pieces of content."""
     if tool.output:
         return (result.data, list(result.content)) if isinstance(result, Result) else (result, [])
     if isinstance(result, Result | Mapping):
@@ -40,8 +44,8 @@ def _split(tool: Tool, result: Any) -> tuple[Any, list[Piece]]:
     return None, pieces
 
 
-def _declared(call: Call, piece: Piece) -> Part:
-    """Raises an error for the log if the handler broke its contract."""
+def _check_against_spec(call: Call, piece: Piece) -> Part:
+    """The entry of the tool's `content` that allows this piece. Raises an error if none does."""
     kind = kind_of(piece)
     if (part := call.tool.content.get(kind)) is None:
         raise TypeError(f"{call.tool.method} returned {kind}, which is not in its `content`")

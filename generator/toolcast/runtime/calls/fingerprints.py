@@ -1,4 +1,4 @@
-"""Telling whether a call has the same arguments as the one that a key or a cursor came from."""
+"""Tells whether a call has the same arguments as the one that a key or a cursor came from."""
 
 from collections.abc import Iterator
 from itertools import islice
@@ -10,7 +10,7 @@ from .call import Call
 
 
 class Fingerprints:
-    """Hashes of a call's arguments, apart from the named ones.
+    """Hashes of a call's arguments, apart from those named in `without`.
 
     `current` leaves out every argument that has its default value. So sending a default equals
     omitting it, and a later spec that adds a defaulted input gets the same hash.
@@ -21,7 +21,8 @@ class Fingerprints:
 
     def __init__(self, call: Call, *without: str) -> None:
         shape, values = call.tool.input.shape, call.tool.input.accept(call.arguments)
-        # Where defaults would make the call invalid they are not filled in, so sending one counts.
+        # Defaults that would make the call invalid are not filled in. Sending a default then
+        # differs from omitting it, so no argument is left out of the hash.
         self._shape = shape if with_defaults(shape, values) == values else None
         self._values = {name: value for name, value in values.items() if name not in without}
         self.current = fingerprint(next(spellings(self._shape, self._values)))

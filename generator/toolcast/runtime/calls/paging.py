@@ -1,26 +1,27 @@
-"""`paginate`: the cursor becomes `ctx.position`, and the handler's Page a reply that fits."""
+"""`paginate`: a cursor becomes `ctx.position`, and a Page becomes a reply with `next_cursor`."""
 
 import dataclasses
 import re
 from functools import partial
 
 from ...schema.values import fingerprint
-from ..cursors import Cursors
+from ..cursors import make_cursor, read_cursor
 from ..paging import Page
 from ..reply import Reply
+from ..sealing import Sealer
 from .call import Call, Proceed
 from .fingerprints import Fingerprints
-from .results import checked, over_budget
+from .results import checked_reply, over_budget
 
 _ESCAPE = re.compile(r"\\u....|\\.")
 
 
 async def run(call: Call, proceed: Proceed) -> Reply:
-    cursors, fingerprints = Cursors(await call.secret()), Fingerprints(call, "cursor", "limit")
+    sealer, fingerprints = Sealer(await call.secret()), Fingerprints(call, "cursor", "limit")
     if "cursor" in call.arguments:
         bindings = (_binding(call, each) for each in fingerprints)
-        call.context.position = cursors.position(call.arguments["cursor"], bindings)
-    call.make_reply = partial(_page_that_fits, cursors, _binding(call, fingerprints.current))
+        call.context.position = read_cursor(sealer, call.arguments["cursor"], bindings)
+    call.make_reply = partial(_page_that_fits, sealer, _binding(call, fingerprints.current))
     return await proceed(call)
 
 
@@ -29,8 +30,8 @@ def _binding(call: Call, arguments_hash: str) -> str:
     return fingerprint([call.context.caller, call.tool.name, arguments_hash, *call.app.scope])
 
 
-async def _page_that_fits(cursors: Cursors, binding: str, call: Call) -> Reply:
-    """Ask the handler for half as many rows for as long as the page is over the size budget."""
+async def _page_that_fits(sealer: Sealer, binding: str, call: Call) -> Reply:
+    """Run the handler, and again with half the `limit` while its page is over the size budget."""
     tool, budget = call.tool, call.budget
     assert tool.paginate
     while True:
@@ -39,26 +40,26 @@ async def _page_that_fits(cursors: Cursors, binding: str, call: Call) -> Reply:
             raise TypeError(f"{tool.method} must return a Page")
         result = page.result
         if page.next_position is not None:
-            cursor = cursors.issue(page.next_position, tool.paginate.ttl, binding)
+            cursor = make_cursor(sealer, page.next_position, tool.paginate.ttl, binding)
             result = {**result, "next_cursor": cursor}
-        reply = checked(call, result)
+        reply = checked_reply(call, result)
         text = reply.content[0]["text"]
         if len(text) <= budget or not _halve_the_limit(call):
             break
-    # Escapes can shorten a page, but here each counts as one character. Otherwise a single row of
-    # invisible characters would block all the rows after it.
+    # Above, an escape such as \u200b counted in full. Here it counts as one character, or else a
+    # single row of invisible characters would keep the caller from all the rows after it.
     if reply.size > budget and len(_ESCAPE.sub("?", text)) > budget:
         raise over_budget(call, reply)
     return reply
 
 
 def _halve_the_limit(call: Call) -> bool:
-    """False if it is 1 already. A tool with `http` has its arguments as a dict."""
+    """False if the limit is 1 already."""
     arguments = call.typed_arguments
-    limit: int = (arguments["limit"] if call.tool.http else arguments.limit) // 2
-    call.typed_arguments = (
-        arguments | {"limit": limit}
-        if call.tool.http
-        else dataclasses.replace(arguments, limit=limit)
-    )
+    if call.tool.http:  # its arguments are a dict, and not a generated class
+        limit: int = arguments["limit"] // 2
+        call.typed_arguments = arguments | {"limit": limit}
+    else:
+        limit = arguments.limit // 2
+        call.typed_arguments = dataclasses.replace(arguments, limit=limit)
     return limit > 0

@@ -1,8 +1,8 @@
-"""What a prompt's handler returns becomes messages. A prompt is never cut: it fits or it fails."""
+"""Turns what a prompt's handler returns into messages. One that is too large fails, uncut."""
 
 from ..prompts import Message
 from ..reply import Reply
-from .blocks import block_of, fitted, mark_untrusted
+from .blocks import block_of, fit_to_budget, mark_untrusted
 from .call import Call, Proceed
 
 
@@ -19,9 +19,10 @@ async def _make_reply(call: Call) -> Reply:
         raise ValueError(f"{call.tool.method} must return messages of the user or the assistant")
     untrusted = any(part.untrusted for part in call.tool.content.values())
     blocks = [block_of(call, each.content, untrusted) for each in messages]
-    reply = fitted(call, blocks, [])
-    for block in blocks if untrusted else ():
-        mark_untrusted(block)
+    reply = fit_to_budget(call, blocks, texts=[])
+    if untrusted:
+        for block in blocks:
+            mark_untrusted(block)
     pairs = zip(messages, blocks, strict=True)
     reply.content = [{"role": each.role, "content": block} for each, block in pairs]
     return reply

@@ -1,7 +1,7 @@
-"""`confirm` and `ask`: a call that needs the person's answer ends with the question.
+"""`confirm` and `ask`: a call that needs the user's answer ends with the question.
 
-Nothing waits and nothing is locked. The call is made again with the answer and a sealed state,
-which is good for one caller, tool and set of arguments, for a short time, and once.
+Nothing waits and nothing is locked. The client repeats the call with the answer and a sealed state.
+That state is valid for one caller, tool and set of arguments, for a short time, and only once.
 """
 
 from collections.abc import Awaitable, Callable
@@ -14,7 +14,7 @@ from .. import limits
 from ..errors import Refusal, SetupError, ToolError
 from ..questions import CONFIRM_KEY, Confirm, Conversation, Question
 from ..reply import Asked, Reply, failure
-from ..sealing import ExpiredError, Seal
+from ..sealing import ExpiredError, Sealer
 from ..workers import is_cancellation
 from . import results
 from .call import Call, Proceed
@@ -22,46 +22,50 @@ from .fingerprints import Fingerprints
 
 
 class _StopHandler(BaseException):
-    """Not an Exception, so that a handler's own `except Exception` lets it through."""
+    """Raised by `ctx.ask` when there is no answer yet. `except Exception` does not catch it."""
 
 
 class _UnansweredError(ToolError):
+    """Ends a call that lacks an answer, so that it is rolled back and its key is released."""
+
     code = "CONFIRMATION_UNAVAILABLE"
 
 
 async def run(call: Call, proceed: Proceed) -> Reply:
     tool, origin = call.tool, call.origin
     if call.key and tool.confirm:
-        call.key.refuse_if_taken()  # an approval could not change how such a call ends
-    talk = Conversation() if origin.state is None else await _resume(call)
-    talk.take(origin.responses, dict(tool.ask))
-    if tool.confirm and not talk.is_approved:
-        is_optional = tool.confirm.otherwise == "proceed" and talk.asked is None
+        call.key.refuse_if_taken()  # do not ask the user about a call that cannot run anyway
+    conversation = Conversation() if origin.state is None else await _resume(call)
+    conversation.read_responses(origin.responses, tool.ask)
+    if tool.confirm and not conversation.is_approved:
+        is_optional = tool.confirm.otherwise == "proceed" and conversation.asked is None
         if origin.can_ask or not is_optional:
-            return await _ask(call, talk, CONFIRM_KEY, tool.confirm)
+            return await _ask(call, conversation, CONFIRM_KEY, tool.confirm)
     unanswered: list[str] = []
     if tool.ask:
         make_reply = call.make_reply or results.make_reply
-        call.make_reply = partial(_with_answers, talk, unanswered, make_reply)
-    call.is_counted = talk.is_counted
+        call.make_reply = partial(_with_answers, conversation, unanswered, make_reply)
+    call.is_counted = conversation.is_counted
     reply = await proceed(call)
     if unanswered and reply.error == _UnansweredError.code:
-        talk.is_counted = True
-        return await _ask(call, talk, unanswered[0], tool.ask[unanswered[0]])
+        conversation.is_counted = True
+        return await _ask(call, conversation, unanswered[0], tool.ask[unanswered[0]])
     return reply
 
 
 async def _with_answers(
-    talk: Conversation,
+    conversation: Conversation,
     unanswered: list[str],
     make_reply: Callable[[Call], Awaitable[Reply]],
     call: Call,
 ) -> Reply:
+    """Run the handler with a working `ctx.ask`, which notes in `unanswered` what it lacks."""
+
     def answer(key: str) -> Any:
         if key not in call.tool.ask:
             raise SetupError(f"{call.tool.label} has no question {key} in its `ask`")
-        if key in talk.answers:
-            return call.tool.answers[key](talk.answers[key])
+        if key in conversation.answers:
+            return call.tool.answers[key](conversation.answers[key])
         if call.may_have_written_upstream:
             raise SetupError(f"{call.tool.label} must ask before it writes to the upstream")
         unanswered.append(key)
@@ -80,28 +84,33 @@ async def _with_answers(
     return reply
 
 
-async def _ask(call: Call, talk: Conversation, key: str, question: Confirm | Question) -> Reply:
+async def _ask(
+    call: Call, conversation: Conversation, key: str, question: Confirm | Question
+) -> Reply:
+    """The reply that carries a question. For a client that cannot ask, it is just an error."""
     reply = failure(call.app.contract, call.tool.label, Refusal(_UnansweredError.code))
     if call.origin.can_ask:
-        params = talk.put(key, question, call.tool.input.accept(call.arguments))
-        seal = Seal(await call.secret())
-        state = seal.close(asdict(talk), limits.QUESTION_SECONDS, _binding(call))
+        params = conversation.ask(key, question, call.tool.input.accept(call.arguments))
+        sealer = Sealer(await call.secret())
+        state = sealer.seal(asdict(conversation), limits.QUESTION_SECONDS, _binding(call))
         reply.asked = Asked(key, params, state)
     return reply
 
 
 async def _resume(call: Call) -> Conversation:
-    seal = Seal(await call.secret())
+    """The conversation so far, from the `requestState` that the client sent back."""
+    sealer = Sealer(await call.secret())
     try:
-        talk = Conversation(**seal.open(str(call.origin.state), [_binding(call)]))
+        conversation = Conversation(**sealer.unseal(str(call.origin.state), [_binding(call)]))
     except ExpiredError:
         raise Refusal("INVALID_REQUEST_STATE", "The requestState has expired.") from None
     except ValueError:
         message = "The requestState was not issued to this caller for this call."
         raise Refusal("INVALID_REQUEST_STATE", message) from None
-    if call.app.store and not await call.blocking(lambda: call.work.store.use_once(talk.nonce)):
+    nonce = conversation.nonce
+    if call.app.store and not await call.blocking(lambda: call.work.store.use_once(nonce)):
         raise Refusal("INVALID_REQUEST_STATE", "The requestState has been used already.")
-    return talk
+    return conversation
 
 
 def _binding(call: Call) -> str:

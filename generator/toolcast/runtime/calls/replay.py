@@ -1,6 +1,6 @@
-"""`idempotency`: a key that already has a reply gets that reply again, and nothing else runs.
+"""`idempotency`: if a call's key has a recorded reply, return it without running the handler.
 
-A key that has none goes on in `call.key`, and `execute.py` claims it.
+Otherwise the key is left in `call.key`, and `execute.py` claims it.
 """
 
 from ..contract import KEY_FIELD

@@ -1,11 +1,11 @@
-"""A resource's text, bytes or `output` becomes the contents at the URI that was asked for."""
+"""Turns what a resource's handler returns (text, bytes or `output`) into MCP resource contents."""
 
 from ..parts import File, matches
 from ..reply import Reply
 from ..resources import Resource
-from .blocks import block_of, fitted, mark_untrusted
+from .blocks import block_of, fit_to_budget, mark_untrusted
 from .call import Call, Proceed
-from .results import checked
+from .results import checked_reply
 
 # Cutting any other type, such as JSON, would leave something that is no longer of that type.
 _PROSE = ("text/plain", "text/markdown")
@@ -21,14 +21,14 @@ async def _make_reply(call: Call) -> Reply:
     assert isinstance(resource, Resource)
     result = await call.run_handler()
     if resource.output:
-        result = checked(call, result).content[0]["text"]
+        result = checked_reply(call, result).content[0]["text"]
     file = _as_file(resource, result)
     untrusted = any(part.untrusted for part in resource.content.values())
     block = block_of(call, file, untrusted and not resource.output)
     contents = block["resource"]
-    del contents["uri"]  # the caller's own, which does not count against the budget
+    del contents["uri"]  # the caller's URI is added below, so that it costs none of the budget
     may_cut = "text" in contents and matches(file.mime, _PROSE) and not resource.output
-    reply = fitted(call, [block], [contents] if may_cut else [])
+    reply = fit_to_budget(call, [block], [contents] if may_cut else [])
     if untrusted:
         mark_untrusted(contents)
     reply.content = [{"uri": call.origin.uri or resource.uri, **contents}]
@@ -40,5 +40,5 @@ def _as_file(resource: Resource, result: object) -> File:
     if not isinstance(data, str | bytes):
         name = type(result).__name__
         raise TypeError(f"{resource.method} must return a str, bytes or a File, not {name}")
-    usual = "text/plain" if isinstance(data, str) else "application/octet-stream"
-    return File(data, resource.mime or mime or usual)
+    default = "text/plain" if isinstance(data, str) else "application/octet-stream"
+    return File(data, resource.mime or mime or default)

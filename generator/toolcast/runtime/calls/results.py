@@ -1,4 +1,4 @@
-"""From what a handler returns to a reply that fits the output schema and the size limits."""
+"""Checks what a handler returns against the output schema and the size limits."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -9,7 +9,7 @@ from ...schema.projection import FieldError, Projection
 from ...schema.shape import Shape
 from ...schema.values import JsonObject, cut, dumps, find_unwritable, loads
 from .. import limits
-from ..content import checked_blocks, sizes
+from ..content import checked_blocks, size_of
 from ..contract import INVALID_FIELD, UNTRUSTED_FIELD
 from ..errors import Refusal
 from ..reply import Reply
@@ -17,7 +17,8 @@ from .call import Call
 
 
 async def make_reply(call: Call) -> Reply:
-    reply = checked(call, await call.run_handler())
+    """Run the handler and make its result a reply. This is the default for `call.make_reply`."""
+    reply = checked_reply(call, await call.run_handler())
     if reply.size > call.budget:
         raise over_budget(call, reply)
     return reply
@@ -32,39 +33,44 @@ def too_large(call: Call, message: str) -> Refusal:
     return Refusal("RESULT_TOO_LARGE", message, hint=hint)
 
 
-def checked(call: Call, result: Any) -> Reply:
-    """Raises an error for the log, which names the field, if the handler broke its contract."""
+def checked_reply(call: Call, result: Any) -> Reply:
+    """A handler's result as a reply, with secrets masked.
+
+    If the result breaks the output schema, this raises an error that names the field. That goes to
+    the log, and the caller gets INTERNAL_ERROR.
+    """
     tool = call.tool
     if not isinstance(result, dict):
         if isinstance(result, Mapping):
             result = dict(result)
         elif not tool.output:
-            return _of_content(call, result)
+            return _reply_from_content(call, result)
         elif not tool.has_bare_result:
             raise TypeError(f"{tool.method} must return a dict, not {type(result).__name__}")
     if tool.untrusted:
         result = {**result, UNTRUSTED_FIELD: tool.untrusted}
-    secrets = call.app.config and call.app.config.secrets
-    projects = call.app.contract.drop_undeclared_output and not (tool.http or tool.has_bare_result)
+    secrets, contract = call.app.secrets, call.app.contract
+    drops_undeclared = contract.drop_undeclared_output and not (tool.http or tool.has_bare_result)
     try:
         data = dumps(result)
         if secrets and secrets.are_in(data):
             data = dumps(secrets.mask_value(loads(data)))
-        if tool.output and not projects and tool.output.accepts_text(data):
-            return Reply.of(data)
+        if tool.output and not drops_undeclared and tool.output.accepts_text(data):
+            return Reply.of(data)  # the usual case, which needs no second pass over the JSON
         body = loads(data)
     except ValueError as error:
-        _name_the_field(error, result)
+        _note_unwritable_field(error, result)
         raise
     if tool.output:
         body = with_decimals_as_numbers(tool.output.shape, result, body)
-        body = _projected(call, tool.output.shape, body) if projects else body
+        if drops_undeclared:
+            body = _without_undeclared(call, tool.output.shape, body)
         tool.output.check(body)
         data = dumps(body)
     return Reply.of(data)
 
 
-def _projected(call: Call, shape: Shape, body: JsonObject) -> JsonObject:
+def _without_undeclared(call: Call, shape: Shape, body: JsonObject) -> JsonObject:
     paged = call.tool.paginate
     try:
         return Projection(rows=paged.items if paged else None).result(shape, body, INVALID_FIELD)
@@ -76,24 +82,24 @@ def _projected(call: Call, shape: Shape, body: JsonObject) -> JsonObject:
         raise unusable from None
 
 
-def _name_the_field(error: ValueError, result: object) -> None:
+def _note_unwritable_field(error: ValueError, result: object) -> None:
     if path := find_unwritable(result):
         error.add_note(f"In the result, {cut(dotted(path), 200)} cannot be sent as JSON.")
 
 
-def _of_content(call: Call, content: object) -> Reply:
+def _reply_from_content(call: Call, content: object) -> Reply:
     try:
         blocks = checked_blocks(content)
     except ValueError as error:
-        _name_the_field(error, content)
+        _note_unwritable_field(error, content)
         raise
-    if secrets := call.app.config and call.app.config.secrets:
+    if secrets := call.app.secrets:
         blocks = secrets.mask_value(blocks)
-    return of_blocks(call, blocks)
+    return reply_from_blocks(call, blocks)
 
 
-def of_blocks(call: Call, blocks: list[JsonObject]) -> Reply:
-    characters, binary = sizes(blocks)
+def reply_from_blocks(call: Call, blocks: list[JsonObject]) -> Reply:
+    characters, binary = size_of(blocks)
     if binary > limits.BINARY_BYTES:
         message = f"The result has {binary} bytes of data; the limit is {limits.BINARY_BYTES}."
         raise too_large(call, message)

@@ -1,4 +1,4 @@
-"""An identity provider's signing keys: kept through its outages, and fetched sparingly.
+"""Caches an identity provider's signing keys, to outlast its outages and limit requests to it.
 
 | A token's `kid` is                                      | The answer                  |
 |---------------------------------------------------------|-----------------------------|
@@ -25,36 +25,42 @@ from .provider import ProviderError, fetch_keys
 _REFRESH_WAIT_SECONDS = 1
 
 
-class Key(NamedTuple):
+class SigningKey(NamedTuple):
     id: object
     public: Any
     algorithms: list[str]
 
 
-class Keys:
+class SigningKeys:
+    """The keys of one provider.
+
+    They are fetched again when they grow old, or when a token names one that is not known. After a
+    failure or a fetch for an unknown key, fetching pauses for a few seconds.
+    """
+
     def __init__(self, issuer: str, jwks_url: str | None) -> None:
         self._source = issuer, jwks_url
-        self._keys: list[Key] = []
+        self._keys: list[SigningKey] = []
         self._fetched_at = -math.inf
         self._has_failed = False
         self._fetch: Future[None] | None = None
         self._paused_until = -math.inf
-        self._sought: set[object] = set()
-        """The unknown IDs that the latest fetch was to find."""
+        self._fetched_for: set[object] = set()
+        """The unknown key IDs that the latest fetch was made to look for."""
 
-    async def current(self) -> list[Key]:
+    async def current(self) -> list[SigningKey]:
         """The keys that may be trusted now. Raises a Refusal if there are none."""
         if self._age > limits.KEYS_FRESH_SECONDS:
             self._ensure_fetch()
             if self._age > limits.KEYS_KEPT_SECONDS:
-                await self._fetched()
+                await self._wait_for_fetch()
             elif not self._has_failed:  # a key may have been withdrawn since the last call
-                await self._fetched(_REFRESH_WAIT_SECONDS)
+                await self._wait_for_fetch(_REFRESH_WAIT_SECONDS)
         if self._age > limits.KEYS_KEPT_SECONDS:
-            raise self._cannot_tell()
+            raise self._unavailable()
         return self._keys
 
-    async def named(self, key_id: object) -> list[Key]:
+    async def matching(self, key_id: object) -> list[SigningKey]:
         """The keys that a token with this `kid` may be signed with, if the provider has any."""
         asked_at = time.monotonic()
         found = _with_id(await self.current(), key_id)
@@ -62,24 +68,24 @@ class Keys:
             return found
         if self._ensure_fetch():
             self._paused_until = time.monotonic() + limits.KEY_FETCH_PAUSE_SECONDS
-            self._sought.add(key_id)
-        await self._fetched()
-        # While fetches pause, a forged ID cannot be told from that of a key just brought in.
+            self._fetched_for.add(key_id)
+        await self._wait_for_fetch()
+        # While fetching pauses, a forged ID cannot be told from that of a brand-new key.
         found = _with_id(self._keys, key_id)
-        if not found and (self._has_failed or key_id not in self._sought):
-            raise self._cannot_tell()
+        if not found and (self._has_failed or key_id not in self._fetched_for):
+            raise self._unavailable()
         return found
 
     @property
     def _age(self) -> float:
         return time.monotonic() - self._fetched_at
 
-    def _cannot_tell(self) -> Refusal:
+    def _unavailable(self) -> Refusal:
         wait = math.ceil(max(1, self._paused_until - time.monotonic()) * 1000)
         return Refusal("SERVER_UNAVAILABLE", "Tokens cannot be checked now.", retry_after_ms=wait)
 
     def _ensure_fetch(self) -> bool:
-        """False if fetches pause. One that is under way serves all who need it."""
+        """Start a fetch, unless one is running already. False if fetching is paused."""
         if self._fetch and not self._fetch.done():
             return True
         if time.monotonic() < self._paused_until:
@@ -88,10 +94,10 @@ class Keys:
         fetch.set_running_or_notify_cancel()  # so that no waiter can cancel it
         # It has a thread and a loop of its own, because setting up TLS takes a while.
         start_in_thread(lambda: asyncio.run(self._run(fetch)))
-        self._fetch, self._sought = fetch, set()
+        self._fetch, self._fetched_for = fetch, set()
         return True
 
-    async def _fetched(self, seconds: float | None = None) -> None:
+    async def _wait_for_fetch(self, seconds: float | None = None) -> None:
         if self._fetch and not self._fetch.done():
             await asyncio.wait([asyncio.wrap_future(self._fetch)], timeout=seconds)
 
@@ -112,12 +118,12 @@ class Keys:
             fetch.set_result(None)
 
 
-def _with_id(keys: list[Key], key_id: object) -> list[Key]:
+def _with_id(keys: list[SigningKey], key_id: object) -> list[SigningKey]:
     return [key for key in keys if key_id in (None, key.id)]
 
 
-def _usable(listed: list[Any]) -> list[Key]:
-    """Keys for encryption, and of kinds that are not known, are passed over."""
+def _usable(listed: list[Any]) -> list[SigningKey]:
+    """The public keys for signatures in a key set. Any other entry is skipped."""
     keys = []
     for entry in listed:
         with contextlib.suppress(
@@ -125,7 +131,7 @@ def _usable(listed: list[Any]) -> list[Key]:
         ):
             if entry.get("use", "sig") == "sig" and (algorithms := _algorithms(entry)):
                 public = jwt.PyJWK(entry, algorithms[0]).key
-                keys.append(Key(entry.get("kid"), public, algorithms))
+                keys.append(SigningKey(entry.get("kid"), public, algorithms))
     return keys
 
 

@@ -19,7 +19,7 @@ class ProviderError(Exception):
 
 
 async def fetch_keys(issuer: str, jwks_url: str | None) -> list[Any]:
-    """The members of the key set. Without its URL, the issuer's metadata says where it is."""
+    """The entries of the provider's key set. Without `jwks_url`, its metadata gives the URL."""
     async with httpx2.AsyncClient(headers=_HEADERS, timeout=None) as client:
         url = jwks_url or await _discover(client, issuer)
         keys = (await _document(client, url)).get("keys")
@@ -29,7 +29,7 @@ async def fetch_keys(issuer: str, jwks_url: str | None) -> list[Any]:
 
 
 async def _discover(client: httpx2.AsyncClient, issuer: str) -> str:
-    """It tries the places of RFC 8414 and OpenID Connect, in the order that MCP gives."""
+    """Find the key set's URL in the metadata of RFC 8414 or OpenID Connect, in MCP's order."""
     parts = urlsplit(issuer)
     origin, path = f"{parts.scheme}://{parts.netloc}", parts.path.rstrip("/")
     problems = []
@@ -53,6 +53,7 @@ def _keys_url(metadata: JsonObject, issuer: str) -> str:
 
 
 async def _document(client: httpx2.AsyncClient, url: str) -> JsonObject:
+    """Fetch a JSON object. Redirects are followed only within the same origin."""
     request = client.build_request("GET", url)
     for _ in range(limits.REDIRECTS + 1):
         response = await client.send(request, stream=True)

@@ -1,4 +1,4 @@
-"""A spec's `upstream`: where the API is and what every request carries, given the settings."""
+"""A spec's `upstream`: the API's URL, and the headers and query that every request carries."""
 
 import base64
 import re
@@ -17,17 +17,22 @@ USUAL_MESSAGE = (
 
 @dataclass(frozen=True, kw_only=True)
 class Api:
-    """In each text but the two expressions, `{name}` stands for a setting."""
+    """The `upstream` of a spec, in a generated registry.
+
+    In `url`, `headers`, `query` and `basic`, `{name}` stands for a setting. A header or query
+    parameter that names an unset setting is not sent.
+    """
 
     url: str
     headers: Mapping[str, str | Sequence[str]] = field(default_factory=dict)
-    """A header with several texts has the first whose settings are all set."""
+    """A header may have several templates. The first whose settings are all set is used."""
     query: Mapping[str, str] = field(default_factory=dict)
     basic: Sequence[str] | None = None
+    """The user name and password for HTTP Basic authentication."""
     message: str | None = None
-    """Where an error's body keeps its text, as JMESPath."""
+    """The JMESPath of the message in an error's body."""
     failed: str | None = None
-    """JMESPath that is true of a refusal, for an API that gives those a 2xx status."""
+    """A JMESPath that is true for an error's body, if the API sends errors with a 2xx status."""
 
     def base_url(self, settings: JsonObject) -> str:
         filled = SETTING.sub(lambda found: as_text(settings[found[1]]).rstrip("/"), self.url)
@@ -35,6 +40,7 @@ class Api:
 
     @property
     def header_texts(self) -> list[tuple[str, str]]:
+        """Each header's name with each of its templates, in order."""
         return [
             (name, text)
             for name, texts in self.headers.items()
@@ -43,28 +49,31 @@ class Api:
 
     def headers_for(self, settings: JsonObject) -> dict[str, str]:
         headers = {
-            name.lower(): text for name, text in _filled(self.header_texts, settings).items()
+            name.lower(): text for name, text in _fill_each(self.header_texts, settings).items()
         }
-        if encoded := self._basic(settings):
+        if encoded := self._basic_credentials(settings):
             headers.setdefault("authorization", f"Basic {encoded}")
         return headers
 
     def query_for(self, settings: JsonObject) -> dict[str, str]:
-        return _filled(self.query.items(), settings)
+        return _fill_each(self.query.items(), settings)
 
     def identifying_settings(self, secrets: Iterable[str]) -> list[str]:
-        """Those that, with the URL, tell one API from another. A secret may be replaced."""
+        """The settings that requests carry, which with the URL tell one upstream from another.
+
+        Secrets are left out, so that replacing one does not invalidate keys and cursors.
+        """
         templates = [text for _, text in self.header_texts]
         templates += [*self.query.values(), *(self.basic or ())]
         sent = {name for template in templates for name in SETTING.findall(template)}
         return sorted(sent.difference(secrets))
 
     def encoded_secrets(self, settings: JsonObject) -> list[str]:
-        """What is sent for a secret in a form that does not contain the secret's own text."""
-        return [encoded] if (encoded := self._basic(settings)) else []
+        """Encoded forms of secrets that requests carry, which must be masked as well."""
+        return [encoded] if (encoded := self._basic_credentials(settings)) else []
 
     def problems(self, settings: JsonObject) -> dict[str, str]:
-        """By setting, why its value cannot be used, though it fits its schema."""
+        """The settings that fit their schema but cannot be used in a request, each with why."""
         found = {
             name: "goes in a header, so it cannot hold a line break or a control character"
             for _, template in self.header_texts
@@ -76,9 +85,9 @@ class Api:
             found |= dict.fromkeys(names, f"is part of the API's URL, which {fault}")
         return found
 
-    def _basic(self, settings: JsonObject) -> str | None:
-        parts = _filled([("", ":".join(self.basic))] if self.basic else [], settings)
-        return base64.b64encode(parts[""].encode()).decode() if parts else None
+    def _basic_credentials(self, settings: JsonObject) -> str | None:
+        text = _fill(":".join(self.basic), settings) if self.basic else None
+        return None if text is None else base64.b64encode(text.encode()).decode()
 
 
 def url_fault(url: str) -> str | None:
@@ -97,12 +106,17 @@ def url_fault(url: str) -> str | None:
     return None
 
 
-def _filled(templates: Iterable[tuple[str, str]], settings: JsonObject) -> dict[str, str]:
-    """An entry that names an unset setting is left out."""
+def _fill(template: str, settings: JsonObject) -> str | None:
+    """The template with the settings put in, or None if one that it names is unset."""
+    if set(SETTING.findall(template)) <= settings.keys():
+        return SETTING.sub(lambda found: as_text(settings[found[1]]), template)
+    return None
+
+
+def _fill_each(templates: Iterable[tuple[str, str]], settings: JsonObject) -> dict[str, str]:
+    """For each name, the first of its templates that can be filled."""
     filled: dict[str, str] = {}
     for name, template in templates:
-        if set(SETTING.findall(template)) <= settings.keys():
-            filled.setdefault(
-                name, SETTING.sub(lambda found: as_text(settings[found[1]]), template)
-            )
+        if (text := _fill(template, settings)) is not None:
+            filled.setdefault(name, text)
     return filled

@@ -1,4 +1,4 @@
-"""An answer's body as a tool's `content`, or as the contents of a resource."""
+"""Turns an answer's body into a tool's `content`, or into the contents of a resource."""
 
 from collections.abc import Mapping
 from urllib.parse import unquote, urlsplit
@@ -10,10 +10,10 @@ from .answer import Answer
 from .client import Upstream
 from .expressions import reader
 
-_UNKNOWN = "application/octet-stream"
+_ANY_BYTES = "application/octet-stream"
 
 
-def accepted(declared: Mapping[str, Part], mime: str | None) -> str | None:
+def accept_header(declared: Mapping[str, Part], mime: str | None) -> str | None:
     """The Accept header for a tool's content or a resource's type. None where JSON is wanted."""
     if any(part.source for part in declared.values()):
         return None
@@ -24,8 +24,8 @@ def accepted(declared: Mapping[str, Part], mime: str | None) -> str | None:
 
 
 def as_piece(declared: Mapping[str, Part], answer: Answer, upstream: Upstream) -> Piece:
-    """The answer's media type decides among the kinds that are declared."""
-    mime, text = answer.media_type or _UNKNOWN, declared.get("text")
+    """The body as one of the declared kinds of content, which its media type chooses."""
+    mime, text = answer.media_type or _ANY_BYTES, declared.get("text")
     if text and text.source:
         found = reader(text.source)(answer.json())
         if found is None or found is UNREADABLE:
@@ -44,16 +44,18 @@ def as_piece(declared: Mapping[str, Part], answer: Answer, upstream: Upstream) -
 
 
 def as_contents(mime: str | None, answer: Answer, upstream: Upstream) -> File:
-    """`mime` is the resource's own. Without one, it is the answer's."""
-    wanted = mime or answer.media_type or _UNKNOWN
+    """The body as a resource's contents, of the type `mime` or else of the answer's type."""
+    wanted = mime or answer.media_type or _ANY_BYTES
     if is_text(wanted) and _may_be_text(answer):
         return File(answer.text, wanted)
-    if mime and (is_text(mime) or not matches(answer.media_type or _UNKNOWN, [mime, _UNKNOWN])):
+    if mime and (is_text(mime) or not matches(answer.media_type or _ANY_BYTES, [mime, _ANY_BYTES])):
         raise upstream.unusable(f"is not {mime}")
     return File(answer.content, wanted)
 
 
 def _may_be_text(answer: Answer) -> bool:
-    """APIs label text in many ways, so this looks only for what is surely something else."""
+    """False only if the body is surely not text, since APIs label text in many ways."""
     is_other = matches(answer.media_type, ["image/*", "audio/*", "video/*", "application/pdf"])
-    return not (is_other and not is_text(answer.media_type)) and "\0" not in answer.text
+    if is_other and not is_text(answer.media_type):  # image/svg+xml is text
+        return False
+    return "\0" not in answer.text

@@ -1,4 +1,4 @@
-"""`ctx.upstream`: one call's requests, and what they may have done.
+"""`ctx.upstream`: sends one call's requests, and tracks whether a write may have happened.
 
 | A request ends with            | A read, or a write that is safe to repeat | Any other write |
 |--------------------------------|-------------------------------------------|-----------------|
@@ -19,22 +19,28 @@ from ...schema.values import ABSENT, dumps
 from .. import limits
 from ..errors import InvalidArgumentError, SetupError, UpstreamError
 from ..log import log
-from ..scrubbing import about
+from ..scrubbing import private_message_of
 from ..shares import Owner
 from ..workers import running_loop
 from .answer import Answer
-from .failures import REDIRECTS, failure, for_status, retry_after_ms, with_answer
+from .failures import (
+    REDIRECT_STATUSES,
+    error_for_status,
+    retry_after_ms,
+    upstream_error,
+    with_answer,
+)
 from .pool import BodyError, NoAnswerError, Pool
 from .request import FORM, JSON, PATH, PLACEHOLDER, READS, Request, all_pairs, encoded, fill_path
 
 if TYPE_CHECKING:
     from ..contract import Tool
 
-_AFTER_ACTING = (302, 303)
-"""A server may send these once it has done a write. The others say that it has not."""
+_REDIRECTS_AFTER_WRITE = (302, 303)
+"""An API may send these after it has done a write. Other redirects mean that it has not."""
 
 
-class Method(Protocol):
+class _RequestMethod(Protocol):
     def __call__(
         self,
         path: str,
@@ -50,16 +56,23 @@ class Method(Protocol):
     ) -> Answer: ...
 
 
-def _method(name: str) -> Method:
+def _method(name: str) -> _RequestMethod:
     def method(self: Upstream, path: str, /, **options: Any) -> Answer:
         return self.request(name, path, **options)
 
-    return cast("Method", method)
+    return cast("_RequestMethod", method)
 
 
 @dataclass
 class Upstream:
-    """A request returns an Answer with a 2xx status, or raises an UpstreamError."""
+    """What `ctx.upstream` is: a client for the spec's API, which adds its URL and credentials.
+
+        user = ctx.upstream.get("/users/{name}", name=args.name).json()
+
+    `get`, `post`, `put`, `patch` and `delete` take the arguments of `request`, after `method`. In
+    an async handler, await them. Each returns an Answer with a 2xx status, or raises an
+    UpstreamError. If the handler does not catch that, it becomes the call's error.
+    """
 
     _pool: Pool
     _tool: Tool
@@ -72,13 +85,14 @@ class Upstream:
     _is_resumed: bool = False
     """Whether an earlier attempt with this key may have reached the upstream."""
     _unsettled_writes: int = 0
+    """How many writes are under way, or ended without showing whether they took effect."""
     _has_written: bool = False
     has_answered: bool = False
     """Whether any request has succeeded."""
     is_closed: bool = False
-    """Once the handler has ended, its key is settled, and no later write could be accounted for."""
+    """Set when the handler ends. Later writes are refused, as its key cannot record them."""
     pages: dict[bytes, Answer] = field(default_factory=dict, repr=False)
-    """The pages read so far, so that making a result smaller asks for none of them again."""
+    """The pages read so far, so that a retry with a lower `limit` fetches none again."""
 
     get = _method("GET")
     post = _method("POST")
@@ -100,52 +114,65 @@ class Upstream:
         errors: Mapping[int, str] = {},
         **path_values: Any,
     ) -> Answer:
-        """`{name}` in the path is filled from `path_values`. A None in a mapping is not sent."""
+        """Send one request. It is never retried, and only a read follows redirects.
+
+        - `path`: a path below the API's URL. Each `{name}` in it is filled from the keyword
+          argument of that name, and encoded; `{+name}` keeps slashes. A GET or HEAD may instead
+          take a whole URL that the API gave, if it has the same origin.
+        - `query`, `headers`: added to those of the spec's `upstream`.
+        - `json`, `form`, `content`: the body, as a JSON value, form fields or bytes. Give one.
+        - `errors`: the error code to raise for an HTTP status, in place of the usual one.
+
+        An entry of `query`, `headers` or `form` whose value is None or ABSENT is not sent.
+        """
         request = Request(method.upper(), self._target(method.upper(), path, path_values))
-        request.query, request.errors = all_pairs(_given(query)), errors
-        for name, value in _given(headers).items():
+        request.query, request.errors = all_pairs(_without_none(query)), errors
+        for name, value in _without_none(headers).items():
             request.set_header(name, value, name)
         if json is not None:
             request.set_body(dumps(json), JSON)
         elif form is not None:
-            request.set_body(encoded(all_pairs(_given(form))).encode(), FORM)
+            request.set_body(encoded(all_pairs(_without_none(form))).encode(), FORM)
         elif content is not None:
             request.set_body(content, "application/octet-stream")
         sending = self.send(request, is_write=self._is_write(request.method))
         running = running_loop()
-        if running is self._loop:
+        if running is self._loop:  # an async handler, which awaits the coroutine
             return cast("Answer", sending)
         future = asyncio.run_coroutine_threadsafe(sending, self._loop)
         return cast("Answer", asyncio.wrap_future(future)) if running else future.result()
 
     @property
     def may_have_written(self) -> bool:
+        """Whether a write of this call, or of an earlier attempt, may have taken effect."""
         return self._has_written or self._is_resumed or self._unsettled_writes > 0
 
     def unusable(self, reason: str, code: str = "UPSTREAM_BAD_ANSWER") -> UpstreamError:
-        """The error for a successful answer that is of no use. `reason` ends a sentence."""
+        """The error for a 2xx answer that cannot be used. `reason` is like "is empty"."""
         if not self._has_written:
-            return failure(code, f"The API's answer {reason}.")
-        error = failure(code, f"It took effect, but the API's answer {reason}.", no_effect=False)
+            return upstream_error(code, f"The API's answer {reason}.")
+        message = f"It took effect, but the API's answer {reason}."
+        error = upstream_error(code, message, no_effect=False)
         error.hint = "Do not repeat the call. Read the record if you need to see it."
         return error
 
     def followed(self, link: str, base: str | None = None) -> str:
-        """A link from the upstream as a whole URL. One to another origin is an error."""
+        """A link in an answer as a whole URL. Raises an error if it leads to another origin."""
         if url := self._pool.within_origin(link, base or self._pool.url + "/"):
             return url
         raise self.unusable("points to another origin, and this server does not follow it there")
 
     async def send(self, request: Request, *, is_write: bool) -> Answer:
+        """Send a prepared request, and follow a read's redirects. Tools with `http` use this."""
         for _ in range(limits.REDIRECTS + 1):
             answer = await self._exchange(request, is_write)
             if answer.is_success:
                 answer._unusable, self.has_answered = self.unusable, True
                 return answer
-            if is_write or answer.status not in REDIRECTS or "location" not in answer.headers:
-                raise with_answer(
-                    self._refusal(request, answer, is_write), answer, self._pool.message
-                )
+            is_redirect = answer.status in REDIRECT_STATUSES and "location" in answer.headers
+            if is_write or not is_redirect:
+                error = self._status_error(request, answer, is_write)
+                raise with_answer(error, answer, self._pool.message_path)
             target = self.followed(answer.headers["location"], answer.url)
             request = replace(request, target=target, query=[])
             if answer.status == 303:
@@ -161,10 +188,11 @@ class Upstream:
                 raise SetupError(f"a write by {self._tool.name} came after its handler had ended")
             answer = await self._pool.exchange(request, self._deadline, self._owner)
         except NoAnswerError as error:
-            log(problem=f"no answer from the upstream: {about(error)}", tool=self._tool.name)
+            reason = private_message_of(error)
+            log(problem=f"no answer from the upstream: {reason}", tool=self._tool.name)
             if not error.was_sent:
                 self._unsettled_writes -= writes
-            raise self._lost(error, is_write) from None
+            raise self._no_answer_error(error, is_write) from None
         except BodyError as error:
             self._has_written |= is_write
             raise self.unusable(str(error), error.code) from None
@@ -177,29 +205,32 @@ class Upstream:
         return answer
 
     def _leaves_doubt(self, request: Request, answer: Answer) -> bool:
+        """Whether this answer leaves it unknown if a write took effect."""
         code = request.errors.get(answer.status)
         if answer.status < 500:
-            return answer.status in _AFTER_ACTING or code == "OUTCOME_UNKNOWN"
+            return answer.status in _REDIRECTS_AFTER_WRITE or code == "OUTCOME_UNKNOWN"
         return not (code and self._pool.contract.error(code).no_effect)
 
-    def _lost(self, error: NoAnswerError, is_write: bool) -> UpstreamError:
+    def _no_answer_error(self, error: NoAnswerError, is_write: bool) -> UpstreamError:
         if error.timed_out:
             reason = f"gave no whole answer within {self._tool.timeout:g} seconds"
         else:
             reason = "gave no whole answer" if error.was_sent else "cannot be reached"
         if is_write and error.was_sent and not self._may_send_again:
-            return _unknown(reason)
-        return failure("TIMEOUT" if error.timed_out else "SERVER_UNAVAILABLE", f"The API {reason}.")
+            return _outcome_unknown(reason)
+        code = "TIMEOUT" if error.timed_out else "SERVER_UNAVAILABLE"
+        return upstream_error(code, f"The API {reason}.")
 
-    def _refusal(self, request: Request, answer: Answer, is_write: bool) -> UpstreamError:
-        status, own = answer.status, request.errors.get(answer.status)
+    def _status_error(self, request: Request, answer: Answer, is_write: bool) -> UpstreamError:
+        status, declared = answer.status, request.errors.get(answer.status)
         may_have_acted = is_write and self._leaves_doubt(request, answer)
         if may_have_acted and (status < 500 or not self._may_send_again):
-            return _unknown(f"answered with status {status}")
-        if not own and status == 409 and self._is_resumed:
-            error = failure("IN_PROGRESS", None)  # how an API says that a key's first use runs
+            return _outcome_unknown(f"answered with status {status}")
+        if not declared and status == 409 and self._is_resumed:
+            # This is how an API says that the first request with this key is still running.
+            error = upstream_error("IN_PROGRESS", None)
         else:
-            error = for_status(answer, own)
+            error = error_for_status(answer, declared)
             error.no_effect = not may_have_acted
         if self._pool.contract.error(error.code).retryable:
             error.retry_after_ms = retry_after_ms(answer)
@@ -221,7 +252,10 @@ class Upstream:
         return fill_path(path, values)
 
     def _is_write(self, method: str) -> bool:
-        """A read tool may POST, as many searches need. It is taken at its word."""
+        """Whether a request is a write. Raises a SetupError if the tool may not send it.
+
+        A read-only tool may POST, as many searches need, and that counts as a read.
+        """
         tool = self._tool
         if tool.read_only and method not in (*READS, "POST"):
             raise SetupError(f"{tool.name} has `effect: read`, so it cannot send a {method}")
@@ -231,10 +265,10 @@ class Upstream:
         return is_write
 
 
-def _unknown(reason: str) -> UpstreamError:
+def _outcome_unknown(reason: str) -> UpstreamError:
     message = f"The request was sent, and the API {reason}. It may have taken effect."
-    return failure("OUTCOME_UNKNOWN", message, no_effect=False)
+    return upstream_error("OUTCOME_UNKNOWN", message, no_effect=False)
 
 
-def _given(values: Mapping[str, Any]) -> dict[str, Any]:
+def _without_none(values: Mapping[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in values.items() if value not in (None, ABSENT)}

@@ -1,4 +1,4 @@
-"""JMESPath, in which a spec says where an answer keeps a value."""
+"""Evaluates JMESPath, the language in which a spec says where a value is in an answer."""
 
 import base64
 from functools import cache, partial
@@ -13,6 +13,8 @@ from ...schema.projection import UNREADABLE, Source
 
 
 class Functions(functions.Functions):
+    """JMESPath's own functions, and `base64_text`."""
+
     @functions.signature({"types": ["string", "null"]})
     def _func_base64_text(self, encoded: str | None) -> str | None:
         """APIs send files as base64, which a model cannot read."""
@@ -20,6 +22,8 @@ class Functions(functions.Functions):
 
 
 class _MissingIsNotNull(TreeInterpreter):
+    """Reads a missing field as {}, where JMESPath gives the same null as for a null field."""
+
     def visit_field(self, node: Any, value: Any) -> Any:
         if isinstance(value, dict):
             return value.get(node["value"], {})
@@ -28,12 +32,12 @@ class _MissingIsNotNull(TreeInterpreter):
 
 # `search` makes a new interpreter each time, which costs more than most expressions do.
 _OPTIONS = jmespath.Options(custom_functions=Functions())
-_INTERPRETER, _TELLS_MISSING = TreeInterpreter(_OPTIONS), _MissingIsNotNull(_OPTIONS)
+_INTERPRETER, _MISSING_IS_NOT_NULL = TreeInterpreter(_OPTIONS), _MissingIsNotNull(_OPTIONS)
 
 
 @cache
 def reader(expression: str) -> Source:
-    """A function that finds the value. It gives UNREADABLE where the expression does not fit."""
+    """A function that evaluates the expression on a value, and gives UNREADABLE if that fails."""
     return partial(_read, _INTERPRETER, jmespath.compile(expression).parsed)
 
 
@@ -41,14 +45,15 @@ def reader(expression: str) -> Source:
 def list_reader(expression: str, *, may_be_missing: bool) -> Source:
     """Like `reader`, for the list that an expression starts from, before it filters or maps it.
 
-    Null is read as an empty list, since many APIs write one so.
+    Null is read as an empty list, since many APIs send it for one. So is a missing field, if
+    `may_be_missing`.
     """
     tree = jmespath.compile(expression).parsed
     tree = _before_projection(tree) or tree
 
     def read(value: Any) -> Any:
         found = _read(_INTERPRETER, tree, value)
-        if found is None and (may_be_missing or _read(_TELLS_MISSING, tree, value) is None):
+        if found is None and (may_be_missing or _read(_MISSING_IS_NOT_NULL, tree, value) is None):
             return []
         return found if isinstance(found, list) else UNREADABLE
 
@@ -71,7 +76,9 @@ def _before_projection(node: Any) -> Any:
         return {"type": "identity", "children": []}
     is_chain = kind in ("subexpression", "index_expression", "pipe")
     is_choice = kind in ("function_expression", "or_expression")
-    for count, child in enumerate(children if is_chain or is_choice else ()):
+    if not (is_chain or is_choice):
+        return None
+    for count, child in enumerate(children):
         if found := _before_projection(child):
             return {"type": "pipe", "children": [*children[:count], found]} if is_chain else found
     return None

@@ -1,4 +1,4 @@
-"""The error that a call gets when the upstream refuses it."""
+"""Turns an upstream's error response into the UpstreamError that the call gets."""
 
 import contextlib
 import email.utils
@@ -20,7 +20,7 @@ from ..secrets import mask
 from .answer import Answer
 from .expressions import reader
 
-REDIRECTS = (301, 302, 303, 307, 308)
+REDIRECT_STATUSES = (301, 302, 303, 307, 308)
 _USUAL_CODES = {
     **dict.fromkeys((400, 422), "INVALID_ARGUMENT"),
     **dict.fromkeys((401, 403), "FORBIDDEN"),
@@ -30,37 +30,38 @@ _USUAL_CODES = {
 _LONGEST_WAIT_SECONDS = 86_400
 
 
-def failure(code: str, message: str | None, *, no_effect: bool = True) -> UpstreamError:
+def upstream_error(code: str, message: str | None, *, no_effect: bool = True) -> UpstreamError:
     error = _class_for(code)(message)
     error.no_effect = no_effect
     return error
 
 
-def for_status(answer: Answer, own: str | None) -> UpstreamError:
-    """`own` is the code that the spec gives this status, if any."""
+def error_for_status(answer: Answer, declared: str | None) -> UpstreamError:
+    """The error for an answer's status. `declared` is the code that the spec gives it, if any."""
     status = answer.status
-    if own and own not in BUILT_IN:
-        return failure(own, None)
+    if declared and declared not in BUILT_IN:
+        return upstream_error(declared, None)
     if status >= 500:
-        return failure(own or "SERVER_UNAVAILABLE", f"The API failed with status {status}.")
-    if status in REDIRECTS:
+        message = f"The API failed with status {status}."
+        return upstream_error(declared or "SERVER_UNAVAILABLE", message)
+    if status in REDIRECT_STATUSES:
         message = f"The API redirected the request (status {status}), and nothing was done."
-        return failure("UPSTREAM_REFUSED", message)
+        return upstream_error("UPSTREAM_REFUSED", message)
     is_throttled = status == 403 and "retry-after" in answer.headers  # as GitHub answers
     usual = "RATE_LIMITED" if is_throttled else _USUAL_CODES.get(status, "UPSTREAM_REFUSED")
-    return failure(own or usual, f"The API refused the request (status {status}).")
+    return upstream_error(declared or usual, f"The API refused the request (status {status}).")
 
 
-def with_answer(error: UpstreamError, answer: Answer, where: str) -> UpstreamError:
-    """Add what the upstream said. `where` is the JMESPath of the text in its error bodies."""
+def with_answer(error: UpstreamError, answer: Answer, message_path: str) -> UpstreamError:
+    """Add the answer's status and message to an error. `message_path` is JMESPath."""
     error.status = answer.status
-    if words := " ".join(mask(_words(answer, where)).split()):
-        error.upstream_message = cut(words, limits.UPSTREAM_MESSAGE_CHARS)
+    if message := " ".join(mask(_message_in(answer, message_path)).split()):
+        error.upstream_message = cut(message, limits.UPSTREAM_MESSAGE_CHARS)
     return error
 
 
 def retry_after_ms(answer: Answer) -> int | None:
-    """Retry-After is a number of seconds or a date."""
+    """The wait that Retry-After asks for, which it gives as seconds or as a date."""
     text = answer.headers.get("retry-after", "")
     for read in (float, _seconds_until):
         with contextlib.suppress(ValueError, OverflowError):
@@ -72,10 +73,10 @@ def _seconds_until(date: str) -> float:
     return email.utils.parsedate_to_datetime(date).timestamp() - time.time()
 
 
-def _words(answer: Answer, where: str) -> str:
+def _message_in(answer: Answer, message_path: str) -> str:
     with contextlib.suppress(ValueError):
         body = answer.json()
-        found = body if isinstance(body, str) else reader(where)(body)
+        found = body if isinstance(body, str) else reader(message_path)(body)
         return as_text(found) if found and found is not UNREADABLE else ""
     with contextlib.suppress(ValueError):
         # A web page, as from a gateway, says nothing that the status does not.
@@ -85,6 +86,7 @@ def _words(answer: Answer, where: str) -> str:
 
 @cache
 def _class_for(code: str) -> type[UpstreamError]:
+    """A subclass of UpstreamError that `except NotFoundError` and the like also catch."""
     known = (InvalidArgumentError, ForbiddenError, NotFoundError, OutcomeUnknownError)
     bases = (UpstreamError, *(each for each in known if each.code == code))
     return type("UpstreamError", bases, {"code": code})

@@ -1,57 +1,78 @@
-"""A tool's `http`, and the request that it makes of a call's arguments."""
+"""A tool's `http` in the spec, and how it turns a call's arguments into a request."""
 
 import base64
 import copy
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
-from ...schema.values import JsonObject, as_text, dumps
+from ...schema.values import JsonObject, dumps
 from ..errors import InvalidArgumentError
-from .request import FORM, JSON, Request, all_pairs, encoded, fill_path, pairs
+from .request import FORM, JSON, Request, all_pairs, encoded, fill_path, pairs, text_of
 
 Target: TypeAlias = Sequence[str]
 """A place in a request: `path`, `query`, `header` or `body`, then the name or keys within it."""
 
-_Entry = tuple[str, Target, Any]
+
+class _BodyValue(NamedTuple):
+    input_name: str
+    """Empty for a value that is not one of the tool's inputs."""
+    keys: Sequence[str]
+    """Where it goes in the body. With no keys, it is the whole body."""
+    value: Any
 
 
 @dataclass(frozen=True, kw_only=True)
 class Paging:
-    """How the API is asked for its next page. With no member set, it gives the whole list."""
+    """A tool's `http.paging`: how to ask the API for its next page."""
 
     page: Target | None = None
+    """Where the page's number goes in a request."""
     first: int | None = None
+    """The number of the first page. By default it is 1, and the first offset is 0."""
     offset: Target | None = None
+    """Where the number of rows to skip goes."""
     cursor: Target | None = None
+    """Where the API's own cursor goes."""
     next: str | None = None
-    """Where an answer holds the next `cursor` or, without one, the next URL. This is JMESPath."""
+    """The JMESPath of the next cursor in an answer or, without `cursor`, of the next URL."""
     link: str | None = None
+    """The relation of the next page in the Link header."""
     size: Target | None = None
+    """Where the page's size goes."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Http:
+    """A tool's `http`, in a generated registry: the request that stands in for a handler."""
+
     method: str
     path: str
+    """The path below the API's URL, in which `{name}` stands for an input."""
     inputs: Mapping[str, Target] = field(default_factory=dict)
+    """Where each input goes in the request."""
     styles: Mapping[str, str] = field(default_factory=dict)
+    """How an input that is an array or an object is written: comma, space, pipe or deep."""
     media_types: Mapping[str, str] = field(default_factory=dict)
-    """The inputs that are sent as files, each with its type."""
+    """The inputs that are sent as files, each with its media type."""
     decoded: Sequence[str] = field(default_factory=tuple)
-    """Those of the files that arrive as base64, and are sent as the bytes that it spells."""
+    """The file inputs that the caller gives as base64, and that are sent decoded."""
     fixed: JsonObject = field(default_factory=dict)
+    """What every request carries, under "query", "headers" and "body"."""
     body: Literal["json", "form", "multipart", "text"] | None = None
-    """None where the request has no body."""
+    """How the body is encoded, or None if the request has none."""
     paging: Paging | None = None
     errors: Mapping[int, str] = field(default_factory=dict)
+    """The error code for an HTTP status, in place of the usual one."""
     idempotency_header: str | None = None
+    """The header in which the API takes an idempotency key, if it has one."""
     sources: Mapping[str, str] = field(default_factory=dict)
     """The JMESPath of each output field that has `from`, by its pointer into the schema."""
     header_sources: Mapping[str, str] = field(default_factory=dict)
+    """The header of the answer that an output field comes from, by the field's pointer."""
 
     def request(self, arguments: JsonObject, more: Iterable[tuple[Target, Any]] = ()) -> Request:
-        """`more` is what is sent beside the inputs, such as a page number."""
+        """The request for a call. `more` is sent beside the inputs, as a page number is."""
         path = fill_path(self.path, arguments)
         request = Request(self.method, path, all_pairs(self.fixed.get("query", {})))
         request.errors = self.errors
@@ -60,33 +81,36 @@ class Http:
         sent = [
             (name, to, arguments[name]) for name, to in self.inputs.items() if name in arguments
         ]
-        in_body: list[_Entry] = []
-        for name, (part, *keys), value in [*sent, *(("", to, value) for to, value in more)]:
+        sent += [("", to, value) for to, value in more]
+        in_body: list[_BodyValue] = []
+        for name, (part, *keys), value in sent:
             if part == "query":
                 request.query += pairs(keys[0], value, self.styles.get(name), name)
             elif part == "header":
                 request.set_header(keys[0], value, name or keys[0])
             elif part == "body":
-                in_body.append((name, keys, value))
+                in_body.append(_BodyValue(name, keys, value))
+        # An input that is the whole body may be optional, and then without it no body is sent.
         is_whole = any(list(to) == ["body"] for to in self.inputs.values())
         if self.body and (in_body or not is_whole):
             request.set_body(*self._encode(in_body))
         return request
 
-    def _encode(self, entries: list[_Entry]) -> tuple[bytes, str]:
+    def _encode(self, entries: list[_BodyValue]) -> tuple[bytes, str]:
+        """The body, and its media type."""
         if self.body == "json":
             return dumps(_nested(self.fixed.get("body", {}), entries)), JSON
         if self.body == "text":
             name, _, value = entries[0]
             return self._bytes(name, value), self.media_types.get(name, "text/plain; charset=utf-8")
-        files = [entry for entry in entries if entry[0] in self.media_types]
+        files = [entry for entry in entries if entry.input_name in self.media_types]
         fields = [
             pair
             for name, value in self.fixed.get("body", {}).items()
             for pair in pairs(name, value, "deep" if isinstance(value, dict) else None, name)
         ]
         for name, keys, value in (entry for entry in entries if entry not in files):
-            members = {_form_name(keys): value} if keys else value or {}
+            members = {_form_name(keys): value} if keys else (value or {})
             for key, member in members.items():
                 fields += pairs(key, member, self.styles.get(name), name)
         if self.body == "form":
@@ -102,14 +126,15 @@ class Http:
         return built.read(), built.headers.get("content-type", FORM)
 
     def _bytes(self, name: str, value: Any) -> bytes:
-        text = "" if value is None else as_text(value)
+        text = text_of(value)
         try:
             return base64.b64decode(text, validate=True) if name in self.decoded else text.encode()
         except ValueError:
             raise InvalidArgumentError(f"{name} must be base64, with no line breaks.") from None
 
 
-def _nested(fixed: JsonObject, entries: list[_Entry]) -> Any:
+def _nested(fixed: JsonObject, entries: list[_BodyValue]) -> Any:
+    """A JSON body: the fixed members, with each value put in at its keys."""
     body = copy.deepcopy(fixed)
     for _, keys, value in entries:
         if not keys:

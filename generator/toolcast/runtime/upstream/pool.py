@@ -1,4 +1,4 @@
-"""A server's connections to its upstream: a request goes in, and a bounded answer comes out."""
+"""The connections to the upstream, which all calls share, with limits on time and size."""
 
 from __future__ import annotations
 
@@ -6,9 +6,10 @@ import asyncio
 import contextlib
 import sys
 import time
-import weakref
+from collections.abc import MutableMapping
 from typing import TYPE_CHECKING
 from urllib.parse import parse_qs, urljoin, urlsplit
+from weakref import WeakKeyDictionary
 
 from ...schema.projection import UNREADABLE
 from ...schema.values import JsonObject, as_text
@@ -37,7 +38,7 @@ class NoAnswerError(Exception):
 
 
 class BodyError(Exception):
-    """The upstream reported success, with a body that cannot be taken in."""
+    """The upstream reported success, but its body is too large or cannot be decompressed."""
 
     def __init__(self, reason: str, code: str = "UPSTREAM_BAD_ANSWER") -> None:
         super().__init__(reason)
@@ -45,16 +46,20 @@ class BodyError(Exception):
 
 
 class Pool:
-    """This uses httpx2's transport and not its client, which would keep cookies and log URLs."""
+    """Sends requests with the credentials that the spec's `upstream` declares.
+
+    It uses httpx2's transport and not its client, which would keep cookies and log URLs.
+    """
 
     def __init__(self, contract: Contract, api: Api, settings: JsonObject) -> None:
         self.contract = contract
         self.url = api.base_url(settings)
         named = api.identifying_settings(contract.config.secrets if contract.config else ())
-        self.scope = [self.url, *(f"{n}={as_text(settings[n])}" for n in named if n in settings)]
-        """What keys and cursors belong to."""
-        self.message = api.message or USUAL_MESSAGE
-        self._failed = api.failed
+        values = [f"{name}={as_text(settings[name])}" for name in named if name in settings]
+        self.scope = [self.url, *values]
+        """What identifies this upstream. Keys and cursors are bound to it."""
+        self.message_path = api.message or USUAL_MESSAGE
+        self._failed_path = api.failed
         self.stand_in: httpx2.AsyncBaseTransport | None = None
         """Tests set this, and then nothing reaches the network."""
         self._query = api.query_for(settings)
@@ -65,9 +70,8 @@ class Pool:
             **api.headers_for(settings),
         }
         self._connections = Shares(limits.UPSTREAM_CONNECTIONS)
-        self._transports: weakref.WeakKeyDictionary[object, httpx2.AsyncBaseTransport]
-        self._transports = weakref.WeakKeyDictionary()
-        """A server has one event loop, but tests may call it from several."""
+        self._transports: MutableMapping[object, httpx2.AsyncBaseTransport] = WeakKeyDictionary()
+        """One for each event loop. A server has one loop, but tests may call it from several."""
 
     def within_origin(self, link: str, base: str) -> str | None:
         """A link as a whole URL, or None if it leads where the credentials must not go."""
@@ -82,23 +86,24 @@ class Pool:
 
     async def exchange(self, request: Request, deadline: float, owner: Owner = None) -> Answer:
         """One request and its answer, whatever its status. Nothing is ever sent a second time."""
-        if not await self._connections.wait_async(owner, _patience(deadline - time.monotonic())):
+        seconds = _connect_seconds(deadline - time.monotonic())
+        if not await self._connections.wait_async(owner, seconds):
             busy = TimeoutError("all the connections that this caller may use are busy")
             raise NoAnswerError(busy, was_sent=False)
         try:
-            return await self._traced(request, deadline)
+            return await self._exchange_with_span(request, deadline)
         finally:
             self._connections.give_back(owner)
 
-    async def _traced(self, request: Request, deadline: float) -> Answer:
+    async def _exchange_with_span(self, request: Request, deadline: float) -> Answer:
         if "opentelemetry.trace" in sys.modules:
             from .. import tracing
 
             if tracing.is_set_up():
                 url, headers = self._url_of(request), request.headers
-                with tracing.request_span(request.method, url, headers) as statuses:
+                with tracing.request_span(request.method, url, headers) as set_status:
                     answer = await self._exchange(request, deadline)
-                    statuses.append(answer.status)
+                    set_status(answer.status)
                     return answer
         return await self._exchange(request, deadline)
 
@@ -109,7 +114,9 @@ class Pool:
         if remaining <= 0:
             raise NoAnswerError(TimeoutError(), was_sent=False, timed_out=True)
         transport = self._transport()
-        sent, chunks, response = self._prepare(request, remaining), list[bytes](), None
+        sent = self._prepare(request, remaining)
+        chunks: list[bytes] = []
+        response = None
         has_begun = self.stand_in is not None
 
         async def note_step(step: str, _: object) -> None:
@@ -124,7 +131,7 @@ class Pool:
         except (httpx2.HTTPError, TimeoutError, OSError) as error:
             if response is None or response.is_success:
                 raise _no_answer(error, has_begun) from None
-            # The status of a refusal is enough, whatever became of its body.
+            # An error status is answer enough, even if its body was lost.
         assert response is not None
         links = {
             relation: link["url"]
@@ -144,7 +151,7 @@ class Pool:
 
     def _says_it_failed(self, answer: Answer) -> bool:
         try:
-            found = reader(self._failed)(answer.json()) if self._failed else None
+            found = reader(self._failed_path)(answer.json()) if self._failed_path else None
         except ValueError:
             return False
         return bool(found) and found is not UNREADABLE
@@ -156,7 +163,7 @@ class Pool:
         import httpx2
 
         url, query = self._url_of(request), self._query
-        if url == request.target:
+        if url == request.target:  # a link from the API, which may have these parameters already
             present = parse_qs(urlsplit(url).query, keep_blank_values=True)
             query = {name: text for name, text in query.items() if name not in present}
         if entries := [*request.query, *query.items()]:
@@ -165,7 +172,7 @@ class Pool:
             (name.encode(), text.strip().encode())
             for name, text in (self._headers | request.headers).items()
         ]
-        timeouts = {"timeout": {"connect": _patience(remaining)}}
+        timeouts = {"timeout": {"connect": _connect_seconds(remaining)}}
         try:
             return httpx2.Request(
                 request.method, url, headers=headers, content=request.content, extensions=timeouts
@@ -188,8 +195,8 @@ class Pool:
         return self._transports[loop]
 
 
-def _patience(remaining: float) -> float:
-    """The wait for a connection ends early, so that the caller has time left to try again."""
+def _connect_seconds(remaining: float) -> float:
+    """How long to wait for a connection: so briefly that the caller has time to try again."""
     return min(limits.CONNECT_SECONDS, remaining / 4)
 
 
@@ -226,7 +233,7 @@ def _no_answer(error: Exception, has_begun: bool) -> Exception:
 
     if isinstance(error, httpx2.DecodingError):
         return BodyError("cannot be decompressed")
-    # A request may also have begun with a proxy, for a tunnel that then fails.
+    # `has_begun` is also set by the CONNECT to a proxy, which these errors show to have failed.
     no_tunnel = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError)
     was_sent = has_begun and not isinstance(error, no_tunnel)
     return NoAnswerError(error, was_sent=was_sent, timed_out=isinstance(error, TimeoutError))

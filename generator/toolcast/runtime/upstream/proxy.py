@@ -1,4 +1,4 @@
-"""The handler of a tool that has `http`: arguments to a request, and the answer to a result."""
+"""The handler of every tool with `http`: it sends the request, and makes a result of the answer."""
 
 from __future__ import annotations
 
@@ -55,7 +55,7 @@ class Proxy:
 
         tool = self._tool
         mime = tool.mime if isinstance(tool, Resource) else None
-        if accept := bodies.accepted(tool.content if tool.kind == "tool" else {}, mime):
+        if accept := bodies.accept_header(tool.content if tool.kind == "tool" else {}, mime):
             request.headers.setdefault("accept", accept)
         answer = await upstream.send(request, is_write=not tool.read_only)
         if tool.kind == "resource":
@@ -64,19 +64,21 @@ class Proxy:
         return Result(self._result(upstream, answer, {}), piece) if tool.output else piece
 
     async def _page(self, items: str, arguments: JsonObject, ctx: Context) -> Page[JsonObject]:
-        if ctx.position is None:  # kept, so that the size holds if the page is made smaller
+        if ctx.position is None:
+            # Stored in ctx, so that the page size stays if this runs again with a lower limit.
             least = self._tool.input.shape.defaults["limit"]
             ctx.position = Position(None, max(arguments["limit"], least))
         walk = Walk(self._tool, ctx.upstream, arguments)
         answer, rows, position = await walk.take(arguments["limit"], Position(*ctx.position))
-        result = self._result(ctx.upstream, answer, {_field(items): _always(rows)})
-        return Page(result, position and list(position))
+        result = self._result(ctx.upstream, answer, {_pointer_to(items): _constant(rows)})
+        return Page(result, None if position is None else list(position))
 
     def _result(self, upstream: Upstream, answer: Answer, given: dict[str, Source]) -> JsonObject:
+        """The tool's output, read from the answer. `given` overrides the source of some fields."""
         sources = self._sources | given
         for place, header in self._http.header_sources.items():
             text = answer.headers.get(header)
-            sources[place] = _always(text and from_text(self._shapes[place], text))
+            sources[place] = _constant(text and from_text(self._shapes[place], text))
         body, paged = self._read_body(answer), self._tool.paginate
         try:
             projection = Projection(sources, paged.items if paged else None)
@@ -86,24 +88,28 @@ class Proxy:
 
     @cached_property
     def _shapes(self) -> dict[str, Shape]:
+        """The shape of each part of the output, by its pointer. The root's is the empty string."""
         assert self._tool.output
         places = (shape for _, shape in self._tool.output.shape.walk())
         return {shape.at: shape for shape in places}
 
     @cached_property
     def _sources(self) -> dict[str, Source]:
-        """The fields that toolcast adds are among these, so that the upstream cannot set them."""
+        """How to read each output field that does not simply come from its name in the body.
+
+        The fields that toolcast adds are among them, so that the upstream cannot set those.
+        """
         tool = self._tool
         sources = {place: reader(expression) for place, expression in self._http.sources.items()}
         if tool.paginate:
-            sources[_field("next_cursor")] = _always(None)
+            sources[_pointer_to("next_cursor")] = _constant(None)
         if tool.untrusted:
-            sources[_field(UNTRUSTED_FIELD)] = _always(list(tool.untrusted))
+            sources[_pointer_to(UNTRUSTED_FIELD)] = _constant(list(tool.untrusted))
         return sources
 
     @cached_property
     def _read_body(self) -> Callable[[Answer], Any]:
-        """A tool whose one field from the body is the whole of it, as a string, takes any text."""
+        """How to read an answer's body: as JSON, as plain text, or not at all."""
         added = {UNTRUSTED_FIELD, INVALID_FIELD}
         fields = {
             name: shape
@@ -115,23 +121,24 @@ class Proxy:
         if not fields:
             return lambda _: None
         if all(
-            self._http.sources.get(f.at) == "@" and f.is_only("string") for f in fields.values()
-        ):
-            return _as_text
+            self._http.sources.get(shape.at) == "@" and shape.is_only("string")
+            for shape in fields.values()
+        ):  # the output wants the whole body as a string, so it need not be JSON
+            return _body_as_text
         if self._tool.read_only or self._shapes[""].required & fields.keys():
             return Answer.json
         # The write took effect, and the result needs nothing from its answer.
         return lambda answer: answer.json() if answer.content.strip() else None
 
 
-def _as_text(answer: Answer) -> str:
+def _body_as_text(answer: Answer) -> str:
     is_json_string = answer.media_type.endswith("json") and answer.content.startswith(b'"')
     return str(answer.json()) if is_json_string else answer.text
 
 
-def _field(name: str) -> str:
+def _pointer_to(name: str) -> str:
     return pointer(("properties", name))
 
 
-def _always(value: Any) -> Source:
+def _constant(value: Any) -> Source:
     return lambda _: value

@@ -30,12 +30,13 @@ class Request:
     """The names are in lower case."""
     content: bytes | None = None
     errors: Mapping[int, str] = field(default_factory=dict)
-    """By status, the codes that take the place of the usual ones."""
+    """The error code for an HTTP status, in place of the usual one."""
 
-    def set_header(self, name: str, value: Any, called: str) -> None:
-        text = _joined(value, ",", called).strip(" \t")
+    def set_header(self, name: str, value: Any, label: str) -> None:
+        """`label` is what an error message calls the value."""
+        text = _joined(value, ",", label).strip(" \t")
         if CONTROL.search(text):
-            raise InvalidArgumentError(f"{called} cannot hold a line break or a control character.")
+            raise InvalidArgumentError(f"{label} cannot hold a line break or a control character.")
         self.headers[name.lower()] = text
 
     def set_body(self, content: bytes, media_type: str) -> None:
@@ -44,7 +45,7 @@ class Request:
 
 
 def fill_path(template: str, values: Mapping[str, Any]) -> str:
-    """No value can lead the request to another path than the one that the template describes."""
+    """Put the values into a path, encoded. A value that would lead to another path is refused."""
 
     def encode(found: re.Match[str]) -> str:
         keeps_slashes, name = found.groups()
@@ -58,20 +59,20 @@ def fill_path(template: str, values: Mapping[str, Any]) -> str:
     return PLACEHOLDER.sub(encode, template)
 
 
-def pairs(name: str, value: Any, style: str | None, called: str) -> Iterator[tuple[str, str]]:
-    """A value as the entries of a query or a form. `called` is its name in an error."""
+def pairs(name: str, value: Any, style: str | None, label: str) -> Iterator[tuple[str, str]]:
+    """A value as the entries of a query or a form. `label` is what an error message calls it."""
     if style == "deep" and isinstance(value, dict):
         for key, item in value.items():
-            yield from pairs(f"{name}[{key}]", item, style, called)
+            yield from pairs(f"{name}[{key}]", item, style, label)
     elif style == "deep" and isinstance(value, list):
         for index, item in enumerate(value):
-            yield from pairs(f"{name}[{index}]", item, style, called)
+            yield from pairs(f"{name}[{index}]", item, style, label)
     elif not isinstance(value, list | tuple):
-        yield name, _text(value)
+        yield name, text_of(value)
     elif style in SEPARATORS:
-        yield name, _joined(value, SEPARATORS[style], called)
+        yield name, _joined(value, SEPARATORS[style], label)
     else:
-        yield from ((name, _text(item)) for item in value)
+        yield from ((name, text_of(item)) for item in value)
 
 
 def all_pairs(values: Mapping[str, Any]) -> Pairs:
@@ -82,15 +83,15 @@ def encoded(entries: Pairs) -> str:
     return urlencode(entries, quote_via=quote)  # not every server reads + as a space
 
 
-def _text(value: Any) -> str:
+def text_of(value: Any) -> str:
     return "" if value is None else as_text(value)
 
 
-def _joined(value: Any, separator: str, called: str) -> str:
+def _joined(value: Any, separator: str, label: str) -> str:
     if not isinstance(value, list | tuple):
-        return _text(value)
-    items = [_text(item) for item in value]
+        return text_of(value)
+    items = [text_of(item) for item in value]
     if any(separator in item for item in items):
-        message = f'An item of {called} cannot hold "{separator}": the API would take it for two.'
+        message = f'An item of {label} cannot hold "{separator}": the API would take it for two.'
         raise InvalidArgumentError(message)
     return separator.join(items)

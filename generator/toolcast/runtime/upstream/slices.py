@@ -1,7 +1,9 @@
-"""Pages from a list that the API gives whole, and perhaps in another order each time.
+"""Pages through a list that the API gives whole, and perhaps in another order each time.
 
-A count of the rows that were given is not enough: an API that sorts by a date shuffles the rows
-that share one. So a mark holds a bit for each row, in an order that depends only on what they say.
+Counting the rows that the caller has had is not enough, since an API that sorts by date may shuffle
+the rows that share one. So the cursor holds a *mark*: a hash of all the rows, and one bit for each
+row that says whether it was given. The bits are in the order of the rows' JSON text, which does not
+depend on the API's order.
 """
 
 import base64
@@ -13,7 +15,10 @@ from .. import limits
 
 
 def next_slice(rows: list[Any], limit: int, count: int, mark: str) -> tuple[list[Any], str]:
-    """The next rows in the API's order, and the next mark. `count` serves if the rows changed."""
+    """Up to `limit` rows that have not been given yet, in the API's order, and the next mark.
+
+    If the list has changed or is too long for a mark, the first `count` rows are taken as given.
+    """
     if len(rows) > limits.MARKED_ROWS or (not count and len(rows) <= limit):
         return rows[count : count + limit], ""
     texts = list(map(dumps, rows))
