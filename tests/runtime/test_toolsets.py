@@ -71,3 +71,25 @@ def test_a_name_that_is_an_ordinary_word_goes_only_where_it_means_the_tool():
     old, show = (tool.description.splitlines()[:-1] for tool in reading.tools)
     assert old == ["Deprecated. It may be removed from 2040-01-01.", "Reads."]
     assert (show, reading.removed) == (["Shows the last export."], {"dump": None})
+
+
+@pytest.mark.parametrize(
+    ("written", "left"),
+    [
+        ("{list_notes} shows all; {wipe_notes} deletes all.", "list_notes shows all."),
+        ("{wipe_notes} deletes all; {list_notes} shows all.", "list_notes shows all."),
+        ("{wipe_notes} deletes all; {search} finds one.", "search finds one."),
+        ("{wipe_notes} deletes all; noteId names one.", "noteId names one."),
+        ("Use {wipe_notes}, or ask the user.", "Ask the user."),
+        ("Use {wipe_notes}; never guess!", "Never guess!"),
+    ],
+)
+def test_what_is_left_of_a_sentence_keeps_its_names_and_its_end(written, left):
+    tools = {
+        "show": {"does": written, "effect": "read"},
+        "list_notes": {"does": "Lists.", "effect": "read"},
+        "search": {"does": "Finds.", "effect": "read"},
+        "wipe_notes": {"does": "Deletes.", "effect": "write"},
+    }
+    reading = served(contract_of(spec_of(tools)), None, read_only=True, skip_confirmation=False)
+    assert reading.by_name["show"].description.splitlines()[0] == left

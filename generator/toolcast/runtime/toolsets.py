@@ -5,7 +5,7 @@ Descriptions and hints are edited too, so that none sends the model to a tool th
 
 import copy
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
@@ -54,7 +54,7 @@ def served(
     def is_on(tool: Tool) -> bool:
         return tool.toolset in chosen and (tool.read_only or not read_only)
 
-    off = _SwitchedOff({t.name for t in contract.tools if not is_on(t)}, contract.mentions)
+    off = _SwitchedOff({tool.name for tool in contract.tools if not is_on(tool)}, contract)
     tools = [off.remove_from_tool(tool) for tool in contract.tools if is_on(tool)]
     return replace(
         contract,
@@ -109,13 +109,13 @@ class _SwitchedOff:
     """The tools that are switched off. It removes each clause that names one from a text."""
 
     names: set[str]
-    mentions: Mapping[str, Sequence[str]]
+    contract: Contract
 
     def is_named_in(self, text: str) -> bool:
         if not self.names:
             return False
         for name in self.names.intersection(_WORD.findall(text)):
-            known = [f"use {name} instead", f"`{name}`", *self.mentions.get(name, ())]
+            known = [f"use {name} instead", f"`{name}`", *self.contract.mentions.get(name, ())]
             if not is_ordinary_word(name) or any(clause in text for clause in known):
                 return True
         return False
@@ -149,9 +149,14 @@ class _SwitchedOff:
             if not self.is_named_in(clause):
                 kept += [separator, clause]
         text = "".join(kept[1:])  # without the first separator
-        if text and text != sentence:
-            return text[0].upper() + text[1:].removesuffix(".") + "."
-        return text
+        return self._as_sentence(text) if text and text != sentence else text
+
+    def _as_sentence(self, text: str) -> str:
+        """Add a capital and a full stop. A name, as of a tool or a field, must keep its case."""
+        first = _WORD.match(text)
+        if first and is_ordinary_word(first[0]) and first[0] not in self.contract.by_name:
+            text = text[0].upper() + text[1:]
+        return text if text.endswith((".", "!", "?")) else f"{text}."
 
     def _remove_from_schema(self, schema: dict[str, Any]) -> dict[str, Any] | None:
         """A copy with its descriptions edited, or None if none of them needs it."""
