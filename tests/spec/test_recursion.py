@@ -93,6 +93,12 @@ def test_a_recursive_type_gives_its_own_keywords_to_the_field_that_uses_it():
     assert tool.input.attributes == {"a": "b"}
 
 
+@pytest.mark.parametrize("keyword", ["optional: true", "default: {}"])
+def test_a_recursive_type_may_make_its_field_optional(keyword):
+    spec = spec_of({"t": {"input": {"a": {"type": "chain"}}}}, types=chain_with(keyword))
+    assert "required" not in spec.tools[0].input.schema
+
+
 def test_a_recursive_type_cannot_be_a_secret():
     with pytest.raises(InputError, match="a secret is a string"):
         spec_of({}, types=chain_with("secret: true"), config={"a": {"type": "chain"}})

@@ -229,6 +229,8 @@ class Fields:
             if self._needs_reference(named, replace(at, spec=spec, types=types), layers):
                 target = {"$ref": self._refer(named, at, built)}
                 layers.append(_located({"anyOf": [target]} if nullable else target, spec))
+                if self._types[named].get("optional") or "default" in self._types[named]:
+                    layers.append(_located({"optional": True}, ("types", named)))
                 break
             built.type_names.setdefault(pointer(at.schema), named)
             declared, spec = self._types[named], ("types", named)
