@@ -43,16 +43,16 @@ def server_limits() -> str:
             f"{schema_limits.PATTERN_STEPS:,} steps",
             "The string is refused",
         ],
-        ["Calls in flight on stdio", limits.STDIO_CALLS_IN_FLIGHT, "The call waits for its turn"],
+        ["Calls in flight on stdio", limits.STDIO_CALLS_IN_FLIGHT, "The call is queued"],
         [
-            "Calls that wait on stdio",
+            "Queued calls on stdio",
             f"{limits.STDIO_WAITING_CALLS:,}, or {limits.STDIO_WAITING_BYTES >> 20} MiB",
             "The server stops reading, even pings and cancellations",
         ],
         ["Unread replies on stdio", f"{limits.STDIO_UNSENT_BYTES >> 20} MiB", "The same"],
         ["Violations in an error", schema_limits.VIOLATIONS, "The rest are left out"],
         [
-            "An input whose violations are all sought",
+            "An input for which every violation is listed",
             (
                 f"{schema_limits.SMALL_INPUT_VALUES:,} values, "
                 f"{schema_limits.SMALL_INPUT_CHARS:,} characters, "
@@ -79,11 +79,16 @@ def server_limits() -> str:
         ["An argument in a question", f"{limits.QUESTION_VALUE_CHARS} characters", "Cut short"],
         ["A cursor", f"{limits.CURSOR_CHARS:,} characters", "`INTERNAL_ERROR`"],
         [
-            "Ways of writing out defaults that are tried for a key or cursor from runtime 0.1",
+            "For a key or cursor from toolcast 0.1, the combinations of defaults that are tried",
             f"{limits.SPELLINGS}, and down to {limits.LEAST_SPELLINGS} for large arguments",
             "It does not match. With an unchanged spec it always does",
         ],
-        ["A duplicate's wait", _DUPLICATE_WAIT, "`IN_PROGRESS`"],
+        ["A retry's wait for the first call to finish", _DUPLICATE_WAIT, "`IN_PROGRESS`"],
+        [
+            "The pause between checks for calls that `wait`",
+            f"{limits.WAIT_CHECK_SECONDS:g} s",
+            "They are checked again",
+        ],
         ["Finishing calls after SIGTERM", f"{limits.SHUTDOWN_SECONDS} s", "The process exits"],
         ["Leaving the handlers' lifespan", f"{limits.SHUTDOWN_SECONDS} s", "The process exits"],
         ["A secret's file", f"{limits.SECRET_FILE_CHARS:,} characters", "The start is refused"],
@@ -111,6 +116,12 @@ def shared_limits() -> str:
     slow, many = schema_limits.SLOW_RULE_BYTES >> 10, schema_limits.MANY_VALUES_BYTES >> 10
     rows: list[list[object]] = [
         ["Calls in flight, and so handlers' threads", limits.CALLS_IN_FLIGHT, "None"],
+        [
+            "Calls of tools with `wait`, which are counted apart",
+            f"{limits.WAITING_CALLS:,}",
+            "None",
+        ],
+        ["Threads for those tools' handlers", limits.WAITING_THREADS, "The tool's `timeout`"],
         ["HTTP requests under way", "One for each connection", "None"],
         [
             f"HTTP requests {large}, until they are answered and their calls have ended",
@@ -144,7 +155,7 @@ def shared_limits() -> str:
         ["SQLite's write lock", 1, f"{_LOCK_WAIT}; to claim a key, {_DUPLICATE_WAIT}"],
         ["Connections to the upstream", limits.UPSTREAM_CONNECTIONS, _CONNECT_WAIT],
     ]
-    return table(["What", "For all callers", "The wait for room"], rows)
+    return table(["What", "For all callers", "How long a call waits for room"], rows)
 
 
 def client_limits() -> str:
@@ -193,7 +204,11 @@ def store_limits() -> str:
         ["Connecting to PostgreSQL", f"{limits.STORE_CONNECT_SECONDS:g} s", _BUSY],
         ["Its answer to BEGIN", "The same", "One new connection is tried"],
         ["A transaction of the runtime's own", f"{limits.STORE_SECONDS:g} s", _BUSY],
-        ["Heeding a cancellation", f"{limits.CANCEL_SECONDS:g} s", "The connection is dropped"],
+        [
+            "The time for a cancelled statement to stop",
+            f"{limits.CANCEL_SECONDS:g} s",
+            "The connection is dropped",
+        ],
         ["A call's wait for a migration", f"{limits.MIGRATION_WAIT_SECONDS:g} s", _BUSY],
         ["A migration's wait for a table", _LOCK_WAIT, "It is rolled back, and tried again later"],
         ["A migration", f"{limits.MIGRATION_SECONDS:,g} s", "The same"],

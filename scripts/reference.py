@@ -34,6 +34,7 @@ _SECTIONS = {
     "tool": "A tool",
     "idempotency": "A tool's `idempotency`",
     "paginate": "A tool's `paginate`",
+    "wait": "A tool's `wait`",
     "http": "A tool's `http`",
     "paging": "`http.paging`",
     "part": "A kind of `content`",

@@ -401,3 +401,14 @@ def test_changes_that_no_schema_shows_are_reported(old, new, more, expected):
 def test_a_result_that_is_not_an_object_may_not_widen(old, new, witness):
     (change,) = changes(f"output_schema: {old}", f"output_schema: {new}")
     assert (change.severity, change.witness) == ("breaking", witness)
+
+
+def test_a_tool_may_begin_to_wait_but_not_stop():
+    own_field = "{effect: read, input: {timeout_seconds: {type: integer, default: 25, %s}}}"
+    waits = spec_of({"t": from_yaml("{effect: read, wait: {}}")})
+    returns_at_once = spec_of({"t": from_yaml(own_field % "minimum: 0, maximum: 50")})
+    found = compare(returns_at_once, waits, TODAY)
+    assert "wait-added" in [change.kind for change in found]
+    assert not any(change.blocks for change in found)
+    found = compare(waits, returns_at_once, TODAY)
+    assert [change.kind for change in found if change.blocks] == ["wait-withdrawn"]

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from tests.support.specs import contract_of, dispatch, spec_of
+from tests.support.specs import contract_of, dispatch, from_yaml, spec_of
 from toolcast import runtime
 from toolcast.emit.package import render_package
 from toolcast.pipeline import loaded
@@ -132,7 +132,8 @@ def test_every_violation_is_listed_with_a_way_out(client):
             {
                 "path": "/cuont",
                 "rule": "additionalProperties",
-                "message": "cuont is not a known field.",
+                "message": "cuont is not a known field; the fields are text, secret, count, doc, "
+                "ratio, flag, mode, maybe, tags, either, box.",
                 "did_you_mean": "count",
             },
         ],
@@ -350,3 +351,41 @@ def test_any_form_of_version_is_compared(monkeypatch, installed):
         require_runtime(needed, "x_contract")
     with pytest.raises(ImportError, match=r"needs toolcast 0\.11rc1"):
         require_runtime("0.11rc1", "x_contract")
+
+
+def refusal_of(tool, arguments, handler=lambda args, ctx: {}, **more):
+    contract = contract_of(spec_of({"it": from_yaml(tool), "find": {}}, **more))
+    return dispatch(contract, SimpleNamespace(it=handler, find=handler), "it", arguments).body
+
+
+@pytest.mark.parametrize(
+    ("field", "value", "ending"),
+    [
+        ("{type: string, pattern: '^a_', examples: [a_1]}", "x", '^a_, like "a_1"; got "x".'),
+        ("{type: string, pattern: '^a_'}", "x", '^a_; got "x".'),
+        ("{type: string, format: date, examples: ['2026-01-31']}", "", '"2026-01-31"; got "".'),
+        ("{type: array, items: {pattern: '^a_', examples: [a_1]}}", ["x"], '"a_1"; got "x".'),
+        ("{type: string, pattern: '^a_', examples: [a_1], untrusted: true}", "x", 'like "a_1".'),
+        ("{type: object, fields: {b: {default: 1}, c: {default: 1}}}", {"d": 1}, "are b, c."),
+    ],
+)
+def test_an_error_shows_what_would_be_valid(field, value, ending):
+    assert refusal_of(f"{{input: {{a: {field}}}}}", {"a": value})["message"].endswith(ending)
+
+
+def test_the_valid_fields_are_listed_once():
+    error = refusal_of("{input: {a: {default: 1}}}", {"x": 1, "y": 1})
+    assert [each["message"] for each in error["violations"]] == [
+        "x is not a known field; the fields are a.",
+        "y is not a known field.",
+    ]
+
+
+def test_a_tool_may_have_a_hint_of_its_own():
+    def handler(args, ctx):
+        raise runtime.NotFoundError
+
+    errors = {"NOT_FOUND": {"hint": "Look."}}
+    assert refusal_of("{}", {}, handler, errors=errors)["hint"] == "Look."
+    tool = "{hints: {NOT_FOUND: 'Use {find}.'}}"
+    assert refusal_of(tool, {}, handler, errors=errors)["hint"] == "Use find."

@@ -93,3 +93,10 @@ def test_what_is_left_of_a_sentence_keeps_its_names_and_its_end(written, left):
     }
     reading = served(contract_of(spec_of(tools)), None, read_only=True, skip_confirmation=False)
     assert reading.by_name["show"].description.splitlines()[0] == left
+
+
+def test_a_tools_own_hint_does_not_lead_to_a_tool_that_is_off():
+    hints = {"NOT_FOUND": "Check the ID, or use {make_it}.", "FORBIDDEN": "Use {make_it}."}
+    tools = {"get_it": {"effect": "read", "hints": hints}, "make_it": {"effect": "write"}}
+    (tool,) = served(contract_of(spec_of(tools)), None, True, False).tools
+    assert tool.hints == {"NOT_FOUND": "Check the ID."}

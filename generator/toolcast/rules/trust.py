@@ -50,7 +50,7 @@ def _texts(subject: Subject, *, with_messages: bool) -> Iterator[tuple[str | Non
     for tool in spec.offers:
         questions = [vars(each) for each in (tool.confirm, *tool.ask.values()) if each]
         written = [each.content for each in messages.get(tool.label, ())]
-        yield tool.label, "\n".join(_strings([tool.published, questions, written]))
+        yield tool.label, "\n".join(_strings([tool.published, tool.hints, questions, written]))
     for invalid in spec.invalid:
         yield invalid.name, "\n".join(_strings(invalid.published))
 

@@ -10,7 +10,7 @@ from . import limits
 from .auth import Jwt, Verifier, verifier_from_handlers
 from .config import Config
 from .context import Caller, Transport
-from .contract import Contract
+from .contract import Contract, Tool
 from .handlers import MIGRATIONS, VERIFIER, Handler, bind, find_hook, mock
 from .lifespan import Lifespan, is_handlers_object, needs_entering
 from .shares import Owner, Shares
@@ -18,6 +18,7 @@ from .unit_of_work import LazyStore
 
 if TYPE_CHECKING:
     from .upstream.pool import Pool
+    from .watcher import Watcher
 
 
 class Selection(NamedTuple):
@@ -64,6 +65,8 @@ class App:
         self.around_call: Callable[..., Any] | None = None
         self.store: LazyStore | None = None
         """None for a mock, which therefore keeps no keys, rate limits or cursors."""
+        self.watcher: Watcher | None = None
+        """Wakes the calls that wait. None if no tool has `wait`."""
         self.needs_store = False
         """Whether the spec or the handlers show that the store will be used."""
         self.local_secret: bytes | None = None
@@ -94,6 +97,10 @@ class App:
         self.around_call = find_hook(contract, handlers)
         self.store = LazyStore(self._db, contract.name, migrations)
         self.needs_store = bool(migrations) or any(t.needs_store for t in contract.offers)
+        if any(tool.wait for tool in contract.tools):
+            from .watcher import Watcher
+
+            self.watcher = Watcher(self.store)
         self.local_secret = None if self.needs_store or self._db else os.urandom(32)
         if not self.jwt and (verify := getattr(handlers, VERIFIER, None)):
             settings = self.config.typed if self.config else None
@@ -112,6 +119,15 @@ class App:
     def owner(self, caller: Caller) -> Owner:
         """Whose share of the limited resources a caller uses. See `shares.py`."""
         return caller.id if caller.authenticated and self.transport == "http" else None
+
+    def starts_on_loop(self, tool: Tool) -> bool:
+        """Whether a tool's first stages need the event loop, even if its handler is a plain one."""
+        return bool(self.around_call or tool.wait)
+
+    def stop_waiting(self) -> None:
+        """Make the calls that wait return now, so that they do not hold up the server's exit."""
+        if self.watcher:
+            self.watcher.stop()
 
     def close(self) -> None:
         if self.store and self.store.opened:

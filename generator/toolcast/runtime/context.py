@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Generic, Literal, TypeAlias, overload
 
@@ -21,11 +21,14 @@ if TYPE_CHECKING:
 
 Config_co = TypeVar("Config_co", default=Any, covariant=True)
 A = TypeVar("A")
+K = TypeVar("K", bound=Hashable)
 Transport: TypeAlias = Literal["stdio", "http", "in-process"]
 
 
 @dataclass(frozen=True)
 class Caller:
+    """Who makes a call. Keys, rate limits and cursors belong to its `id`."""
+
     id: str
     scopes: Collection[str] = ()
     authenticated: bool = True
@@ -36,6 +39,8 @@ ANONYMOUS = Caller("anonymous", authenticated=False)
 
 @dataclass(slots=True)
 class Context(Generic[Config_co]):
+    """A handler's `ctx`: who is calling, and what the handler may use for this one call."""
+
     caller: str
     """The token's subject; without authentication, `local` over stdio and `anonymous` over HTTP."""
     scopes: Collection[str]
@@ -51,6 +56,7 @@ class Context(Generic[Config_co]):
     """The published name of the tool or prompt, or the key of the resource."""
     _origin: Origin = field(default_factory=Origin)
     _ask: Callable[[str], Any] | None = None
+    _wake_when: Callable[[Any, Any], None] | None = None
 
     @property
     def request_id(self) -> str | int | None:
@@ -72,7 +78,7 @@ class Context(Generic[Config_co]):
     @overload
     def ask(self, question: str, /) -> Any: ...
     def ask(self, question: Any, /) -> Any:
-        """The person's answer to a question in the tool's `ask`, named by its class or its key.
+        """The user's answer to a question in the tool's `ask`, named by its class or its key.
 
         Without an answer yet, the handler stops here and is rolled back. It runs again from its
         start once there is one, so ask before doing anything that a rollback does not undo.
@@ -80,6 +86,17 @@ class Context(Generic[Config_co]):
         if self._ask is None:
             raise SetupError("ctx.ask is for a handler whose tool declares `ask`")
         return self._ask(question if isinstance(question, str) else question.KEY)
+
+    def wake_when(self, check: Callable[[Database, list[K]], Iterable[K]], key: K) -> None:
+        """Hold back the result of this run, and run the handler again once `key` is ready.
+
+        This is for a tool that declares `wait`. The handler goes on, and returns what the caller
+        gets if the time runs out first. `check(db, keys)` returns those of the keys that are ready.
+        Calls that pass the same function are checked together, so do not make one for each call.
+        """
+        if self._wake_when is None:
+            raise SetupError("ctx.wake_when is for a handler whose tool declares `wait`")
+        self._wake_when(check, key)
 
     @property
     def config(self) -> Config_co:

@@ -1,4 +1,4 @@
-"""What a generated registry is made of."""
+"""The classes that a generated `registry.py` uses to describe its server and tools."""
 
 from __future__ import annotations
 
@@ -23,40 +23,51 @@ if TYPE_CHECKING:  # only a package that uses one of these loads its code
     from .upstream.operation import Http
 
 KEY_FIELD = "idempotency_key"
+WAIT_FIELD = "timeout_seconds"
 UNTRUSTED_FIELD = "untrusted_fields"
 INVALID_FIELD = "invalid_fields"
 ADDED_FIELDS = (UNTRUSTED_FIELD, INVALID_FIELD, "next_cursor")
-"""Those that toolcast itself may put in a result."""
+"""The fields that toolcast itself may add to a result."""
 
 Kind: TypeAlias = Literal["tool", "resource", "prompt"]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Idempotency:
+    """How a tool treats idempotency keys. `ttl` is the seconds for which a key is remembered."""
+
     transactional: bool = False
     ttl: float = 86_400
 
 
 @dataclass(frozen=True, kw_only=True)
 class RateLimit:
+    """Each caller may make this many calls in this many seconds."""
+
     calls: int
     seconds: float
 
 
 @dataclass(frozen=True, kw_only=True)
 class Pagination:
+    """`items` is the result field that holds a page, and `ttl` a cursor's life in seconds."""
+
     items: str
     ttl: float = 3_600
 
 
 @dataclass(frozen=True, kw_only=True)
 class Route:
+    """A tool's REST route."""
+
     method: str
     path: str
 
 
 @dataclass(frozen=True, kw_only=True)
 class Example:
+    """A call from the spec that should work, and what a mock returns for it."""
+
     arguments: JsonObject
     result: Any = None
     content: Mapping[str, str] | None = None
@@ -117,6 +128,8 @@ class Traits(Listing):
     """How a tool behaves. Times are in seconds, and field paths are dotted: `rows[].id`."""
 
     errors: Sequence[str] = ()
+    hints: Mapping[str, str] = field(default_factory=dict)
+    """By error code, what to say in place of that error's own hint."""
     field_errors: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     """Input path -> keyword, or `*` for all -> the code that breaking it reports."""
     untrusted_inputs: Sequence[str] = ()
@@ -126,6 +139,8 @@ class Traits(Listing):
     idempotency: Idempotency | None = None
     rate_limit: RateLimit | None = None
     paginate: Pagination | None = None
+    wait: bool = False
+    """Whether the handler may hold its result back with `ctx.wake_when`."""
     rest: Route | None = None
     http: Http | None = None
     content: Mapping[str, Part] = field(default_factory=dict)
@@ -141,11 +156,11 @@ class Traits(Listing):
 
     @property
     def needs_store(self) -> bool:
-        return bool(self.idempotency or self.rate_limit or self.has_questions)
+        return bool(self.idempotency or self.rate_limit or self.wait or self.has_questions)
 
     @property
     def fixed_handler(self) -> Callable[[JsonObject], Any] | None:
-        """What makes the result from the arguments, where the spec itself says what it is."""
+        """A function from the arguments to the result, if the spec itself gives the result."""
         return None
 
     @property
@@ -155,6 +170,8 @@ class Traits(Listing):
 
 @dataclass(frozen=True, kw_only=True)
 class Tool(Traits):
+    """A tool as a generated registry has it. `method` is the name of its handler."""
+
     method: str
     input: Input
     parse: Callable[[JsonObject], Any]
@@ -223,6 +240,8 @@ class Settings:
 
 @dataclass(frozen=True, kw_only=True)
 class Contract(Settings):
+    """All that a server publishes and enforces. A generated registry has one, as `CONTRACT`."""
+
     tools: Sequence[Tool]
     resources: Sequence[Resource] = ()
     prompts: Sequence[Prompt] = ()

@@ -1,4 +1,4 @@
-"""A tool's name and arguments in, a reply out. All transports and probes come through here."""
+"""Finds a call's tool and caller, runs its checks, and starts it. Every transport uses this."""
 
 import asyncio
 import sys
@@ -25,7 +25,7 @@ from .scrubbing import PRIVATE
 from .workers import on_this_loop
 
 Ask: TypeAlias = Callable[[str, JsonObject], Awaitable[JsonObject | None]]
-"""Puts a question, by its key and params, to the person. None means that no answer will come."""
+"""Puts a question, by its key and params, to the user. None means that no answer will come."""
 
 
 class Dispatcher:
@@ -207,7 +207,7 @@ class Dispatcher:
             self._admit(attempt, call, passed)
 
     def _admit(self, attempt: Attempt, call: Call, passed: int = 0) -> None:
-        """`passed` is how many of the checks are done."""
+        """Run the checks, less the first `passed` of them, and then start the call."""
         tool = call.tool
         try:
             if (chain := self._chains.get(tool.method)) is None:

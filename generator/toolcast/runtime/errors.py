@@ -8,6 +8,8 @@ from typing import Any, ClassVar
 
 @dataclass(frozen=True, kw_only=True)
 class ErrorInfo:
+    """What an error code means, and what a caller should do about it."""
+
     when: str
     hint: str
     retryable: bool = False
@@ -142,14 +144,20 @@ class InvalidArgumentError(ToolError):
 
 
 class NotFoundError(ToolError):
+    """Nothing matches an identifier that the caller gave."""
+
     code = "NOT_FOUND"
 
 
 class ForbiddenError(ToolError):
+    """The caller is not allowed to do this."""
+
     code = "FORBIDDEN"
 
 
 class UnimplementedError(ToolError):
+    """For a handler that has not been written yet."""
+
     code = "NOT_IMPLEMENTED"
 
 
@@ -175,7 +183,7 @@ class UpstreamError(ToolError):
 
 
 class Refusal(Exception):
-    """The runtime's own reason to end a call. `members` join the error object."""
+    """The runtime ends a call with this error. `members` are added to the error object."""
 
     def __init__(self, code: str, message: str | None = None, **members: Any) -> None:
         super().__init__(message or code)
@@ -195,7 +203,7 @@ class StoreUnavailableError(Refusal):
 def as_declared(
     error: Exception, errors: Mapping[str, ErrorInfo], tool_codes: Sequence[str]
 ) -> ToolError | None:
-    """The error whose `exceptions` names this one's class, or else its nearest base class."""
+    """The declared error whose `exceptions` has this exception's class, or its nearest base."""
     if isinstance(error, ToolError | Refusal):
         return None
     allowed = [code for code in errors if code in tool_codes or code in BUILT_IN]
@@ -208,7 +216,7 @@ def as_declared(
 
 
 def _loaded(dotted_name: str) -> object:
-    """Nothing is imported: a module that is not loaded has raised nothing."""
+    """The class of this name. A module that is not loaded cannot have raised, so is not needed."""
     module, _, name = dotted_name.rpartition(".")
     return getattr(sys.modules.get(module or "builtins"), name, None)
 

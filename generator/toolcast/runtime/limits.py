@@ -31,8 +31,12 @@ QUESTION_SECONDS = 600
 QUESTION_TRIES = 3
 QUESTION_VALUE_CHARS = 200
 
+WAITING_CALLS = 1_000
+WAITING_THREADS = 8
+WAIT_CHECK_SECONDS = 0.1
+
 CURSOR_CHARS = 2_048
-# How many ways of writing out defaults are tried before a key or cursor is found not to match.
+# A key or cursor from runtime 0.1 is compared with at most this many forms of the arguments.
 SPELLINGS = 256
 LEAST_SPELLINGS = 4
 SPELLING_VALUES = 50_000  # in all the ways together

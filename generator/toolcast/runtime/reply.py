@@ -32,7 +32,7 @@ class Reply:
     """The characters that count against the size budget."""
     replayed: bool = False
     asked: Asked | None = None
-    """With this, the reply is an error only for a client that turns out not to answer."""
+    """The question that the call ended with. If the client does not answer, it gets the error."""
 
     @classmethod
     def of(cls, encoded_body: bytes, error: str | None = None) -> "Reply":
@@ -111,8 +111,10 @@ def refusal_for(tool: Tool | None, error: BaseException) -> Refusal:
     if isinstance(error, ToolError):
         code = getattr(error, "code", None)
         if code in BUILT_IN or (tool and code in tool.errors):
-            wait = error.retry_after_ms
-            return Refusal(error.code, error.message, retry_after_ms=wait, **of_upstream(error))
+            members = of_upstream(error) | {"retry_after_ms": error.retry_after_ms}
+            if tool and not members.get("hint"):
+                members["hint"] = tool.hints.get(error.code)
+            return Refusal(error.code, error.message, **members)
         error.add_note(f"{code} is not among this tool's errors in the spec")
     identifier = incident(tool.label if tool else "", error)
     message = f"The server failed unexpectedly (incident {identifier})."

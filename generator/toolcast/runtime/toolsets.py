@@ -122,6 +122,8 @@ class _SwitchedOff:
 
     def remove_from_tool(self, tool: T) -> T:
         changes: dict[str, Any] = {"description": self.remove_from(tool.description)}
+        hints = {code: self.remove_from(hint) for code, hint in tool.hints.items()}
+        changes["hints"] = {code: hint for code, hint in hints.items() if hint}
         if schema := self._remove_from_schema(tool.input.schema):
             changes["input"] = Input(schema)
         if tool.output and (schema := self._remove_from_schema(tool.output.schema)):

@@ -159,11 +159,10 @@ def _explain(root: Shape, error: jsonschema_rs.ValidationError) -> Iterator[Viol
         case Kind.Required(name):
             yield Violation((*path, name), rule, "is required")
         case Kind.AdditionalProperties(names) | Kind.UnevaluatedProperties(names):
-            declared = declared_at(root, path)
-            for name in names:
-                yield Violation(
-                    (*path, name), rule, "is not a known field", "", nearest(name, declared)
-                )
+            yield from _unknown_fields(root, path, rule, names)
+        case Kind.Pattern(limit) | Kind.Format(limit):
+            expected = expectation(rule, limit) + _like_its_example(root, path)
+            yield Violation(path, rule, expected, show(value))
         case Kind.AnyOf(branches) | Kind.OneOfNotValid(branches):
             yield from _explain_union(root, error, branches)
         case Kind.Enum(options):
@@ -177,6 +176,25 @@ def _explain(root: Shape, error: jsonschema_rs.ValidationError) -> Iterator[Viol
             sized = rule in _SIZE_RULES and isinstance(value, str | list | dict)
             got = str(len(value)) if sized else show(value)  # type: ignore[arg-type]
             yield Violation(path, rule, expectation(rule, next(iter(facts), None)), got)
+
+
+def _unknown_fields(root: Shape, path: KeyPath, rule: str, names: list[str]) -> Iterator[Violation]:
+    """Only the first says which fields there are, so that a long list is not repeated."""
+    declared = list(dict.fromkeys(declared_at(root, path)))
+    valid = f"the fields are {cut(', '.join(declared), 400)}" if declared else "none is declared"
+    for number, name in enumerate(names):
+        expected = "is not a known field" + ("" if number else f"; {valid}")
+        yield Violation((*path, name), rule, expected, did_you_mean=nearest(name, declared))
+
+
+def _like_its_example(root: Shape, path: KeyPath) -> str:
+    """A model corrects a value more easily from an example than from a regular expression."""
+    for shape in shapes_at(root, path):
+        for form in shape.alternatives:
+            for example in form.get("examples") or ():
+                if isinstance(example, str) and shape.accepts(example):
+                    return f", like {json.dumps(cut(example, 200), ensure_ascii=False)}"
+    return ""
 
 
 def _explain_union(

@@ -7,7 +7,8 @@ A stage is a module with `async run(call, proceed)`. It wraps the rest of a call
 timeout, and returns `await proceed(call)`, returns a reply without it, or raises a Refusal.
 The same code serves plain and async handlers. For a plain one it runs on the handler's thread,
 with no event loop. So it may await only `proceed` and the methods of `call`, and anything that it
-shares between calls must be safe to use from several threads. `around` alone is always on the loop.
+shares between calls must be safe to use from several threads. The exceptions are the stages before
+`thread`, which always run on the loop.
 """
 
 import importlib
@@ -31,6 +32,8 @@ CHECKS: Steps = {
 }
 STAGES: Steps = {
     "around": lambda tool, app: app.around_call,
+    "wait": lambda tool, app: tool.wait and app.watcher,
+    "thread": lambda tool, app: app.starts_on_loop(tool) and not app.handlers[tool.method].is_async,
     "paging": lambda tool, app: tool.paginate and app.store,
     "content": lambda tool, app: tool.content and tool.kind == "tool",
     "resource": lambda tool, app: tool.kind == "resource",

@@ -39,6 +39,7 @@ def check(call: Call) -> Awaitable[None] | None:
 
 
 async def _check_elsewhere(call: Call, mending: Mending) -> None:
+    """Validate in another process, so that slow arguments do not hold up other calls."""
     from ..validators import validate
 
     verdict = await validate(call.tool.input, call.arguments, mending, call.owner)
@@ -48,7 +49,7 @@ async def _check_elsewhere(call: Call, mending: Mending) -> None:
 
 
 def _refusal(tool: Tool, violations: list[Violation]) -> Refusal:
-    """A field's own code is used where it accounts for everything that is wrong."""
+    """The error for invalid arguments. A field's own code is used if all violations have it."""
     codes = {_code(tool, violation) for violation in violations}
     listed = [_without_untrusted_text(tool, violation).to_json() for violation in violations]
     message = listed[0]["message"]
@@ -59,7 +60,7 @@ def _refusal(tool: Tool, violations: list[Violation]) -> Refusal:
 
 
 def _without_untrusted_text(tool: Tool, violation: Violation) -> Violation:
-    """Of an untrusted field, neither a value nor a key that the schema does not name is quoted."""
+    """The violation without an untrusted field's value, and without its undeclared keys."""
     path = violation.path
     if set(tool.untrusted_inputs).isdisjoint(_fields(path)):
         return violation

@@ -1,12 +1,11 @@
 """`around_call`: the handlers' own code around every call whose arguments are valid."""
 
-import asyncio
 import copy
 
 from ..errors import Refusal
 from ..hook import ToolCall
 from ..reply import Reply, failure, refusal_for
-from ..workers import in_thread, is_cancellation, run_without_loop
+from ..workers import is_cancellation
 from .call import Call, Proceed
 
 
@@ -49,24 +48,10 @@ async def run(call: Call, proceed: Proceed) -> Reply:
 async def _rest_of(call: Call, proceed: Proceed) -> Reply:
     call.work.has_thread = call.has_thread
     try:
-        return await (_on_a_thread(call, proceed) if call.has_thread else proceed(call))
+        return await proceed(call)
     except BaseException as error:
         if is_cancellation(error):
             raise
         return failure(call.app.contract, call.tool.label, refusal_for(call.tool, error))
     finally:
         call.work.has_thread = False
-
-
-async def _on_a_thread(call: Call, proceed: Proceed) -> Reply:
-    async def rest() -> Reply:
-        return await proceed(call)
-
-    running = in_thread(lambda: run_without_loop(rest()))
-    try:
-        return await asyncio.shield(running)
-    except asyncio.CancelledError:
-        # Nothing can stop a thread, so the call counts as in flight until the thread ends.
-        call.work.abandon()
-        await asyncio.gather(running, return_exceptions=True)
-        raise

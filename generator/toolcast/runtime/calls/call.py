@@ -41,9 +41,8 @@ class Call:
         """The arguments as JSON, repaired if they needed it, and without defaults filled in."""
         self.loop = asyncio.get_running_loop()
         self.has_thread = not handler.is_async
-        """Whether the stages run on a worker thread, as they do for a plain handler."""
-        longest = tool.timeout + limits.COMMIT_WAIT_SECONDS
-        self.work = UnitOfWork(app.store, not tool.read_only, self.has_thread, longest)
+        """Whether the handler is a plain one, which runs on a worker thread with its stages."""
+        self.work = self._new_work()
         self.owner = app.owner(caller)
         self.origin = origin
         self.context = Context(
@@ -67,9 +66,19 @@ class Call:
         self.make_reply: Callable[[Call], Awaitable[Reply]] | None = None
         """A stage may set this to change how the handler is run and its result becomes a reply."""
         self.is_counted = False
-        """Whether the rate limit counted this call already, before it asked a question."""
+        """Whether the rate limit counted this call already, before it asked or waited."""
         self._handler = handler.function
         self._handler_has_started = False
+
+    def _new_work(self) -> UnitOfWork:
+        longest = self.tool.timeout + limits.COMMIT_WAIT_SECONDS
+        return UnitOfWork(self.app.store, not self.tool.read_only, self.has_thread, longest)
+
+    def prepare_another_run(self) -> None:
+        """Let the handler run again, with a new transaction and new requests to the upstream."""
+        self.work = self.context._work = self._new_work()
+        self.upstream = None
+        self.is_counted = True
 
     async def run_handler(self) -> Any:
         self._handler_has_started = True
@@ -90,17 +99,20 @@ class Call:
     def _connect(self, pool: Pool) -> Upstream:
         from ..upstream import Upstream
 
-        # A request gives up just before the call does, since it knows better what has happened.
+        # Requests time out just before the call does, as only they know whether a write was sent.
         deadline = self.deadline - min(_MARGIN_SECONDS, self.tool.timeout / 10)
-        key = (self.key.id, self.key.is_resumed) if self.key else (None, False)
-        return Upstream(pool, self.tool, self.loop, deadline, self.may_run_twice, self.owner, *key)
+        key_id = self.key.id if self.key else None
+        is_resumed = self.key.is_resumed if self.key else False
+        return Upstream(
+            pool, self.tool, self.loop, deadline, self.may_run_twice, self.owner, key_id, is_resumed
+        )
 
     async def blocking(self, function: Callable[..., T], *arguments: Any) -> T:
         """Run something that may block, such as a use of the store, away from the event loop."""
         return function(*arguments) if self.has_thread else await in_thread(function, *arguments)
 
     async def secret(self) -> bytes:
-        """What seals cursors and questions. Replicas share it through the store."""
+        """The secret that seals cursors and questions. Replicas share it through the store."""
         return self.app.local_secret or await self.blocking(lambda: self.work.store.cursor_secret)
 
     @property

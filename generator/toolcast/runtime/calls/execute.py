@@ -1,7 +1,7 @@
 """The end of every chain: claim the key, run the handler, check its result and commit.
 
 These stay together because they make a call happen exactly once: the reply is recorded under the
-key in the same transaction as the handler's writes. When the handler fails, this becomes of a key:
+key in the same transaction as the handler's writes. When the handler fails, the key ends up so:
 
 | The call ends with                                     | The key is                  |
 |--------------------------------------------------------|-----------------------------|
@@ -88,6 +88,7 @@ def _failure(call: Call, error: BaseException) -> Reply:
 
 
 def _would_mislead(call: Call, error: BaseException, code: str) -> bool:
+    """Whether this error would deny an effect that may have happened, or invite a second one."""
     if not call.may_have_written_upstream:
         is_outage = code == "SERVER_UNAVAILABLE" and not isinstance(error, UpstreamError)
         return is_outage and call.may_have_acted and not call.may_run_twice

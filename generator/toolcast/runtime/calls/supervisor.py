@@ -1,4 +1,4 @@
-"""Runs each call in a task or thread of its own, and replies at the deadline if it hangs."""
+"""Runs each call in its own task or thread, and replies at the deadline if the call hangs."""
 
 from __future__ import annotations
 
@@ -28,10 +28,10 @@ _NO_TIMER = (math.inf, None)
 
 
 class Attempt:
-    """One request for a call. It ends once: with a reply, its deadline or a cancellation."""
+    """One request to run a call. It ends exactly once: by a reply, a timeout or a cancellation."""
 
     def __init__(self, app: App, tool: Tool | str, respond: Callable[[Reply], object]) -> None:
-        """`tool` is a name where no tool has it."""
+        """If no tool has the name that was asked for, `tool` is that name."""
         self._app = app
         self.tool = None if isinstance(tool, str) else tool
         self.name = tool if isinstance(tool, str) else tool.label
@@ -58,8 +58,8 @@ class Attempt:
         self.answer(failure(self._app.contract, self.name, refusal))
 
     def fail(self, tool: Tool, error: BaseException) -> None:
-        """Answer for an exception that no stage turned into a reply."""
-        if is_cancellation(error):  # as at shutdown; a cancelled attempt is over already
+        """Reply with an error for an exception that no stage handled."""
+        if is_cancellation(error):  # such as at shutdown; after `cancel`, no reply is sent
             retryable = self.call is None or self.call.is_safe_to_repeat
             self.refuse(Refusal("TIMEOUT", "The call was stopped.", retryable=retryable))
         else:
@@ -70,7 +70,7 @@ class Attempt:
             self._stop()
 
     def expire(self, call: Call) -> None:
-        """The deadline has come. A commit that has begun gets a little longer."""
+        """End a call whose deadline has come. If it is committing, give it a little longer."""
         # Under the lock, a worker that finds its transaction revoked cannot answer before this.
         with self._lock:
             if self.is_over:
@@ -109,6 +109,7 @@ class Attempt:
 
 
 def _counted_bytes(call: Call) -> int:
+    """The call's size if it is a large HTTP request, and otherwise 0."""
     is_counted = call.origin.size > limits.UNCOUNTED_BYTES and call.app.transport == "http"
     return call.origin.size if is_counted else 0
 
@@ -117,30 +118,32 @@ class Supervisor:
     """Keeps the calls in flight, and one timer for the nearest of their deadlines."""
 
     def __init__(self) -> None:
-        self._in_flight: dict[Attempt, Call] = {}  # until they really end, answered or not
+        self._in_flight: dict[Attempt, Call] = {}  # until the handler ends, even after a reply
         self.room = Shares(limits.CALLS_IN_FLIGHT)
+        self._room_to_wait = Shares(limits.WAITING_CALLS)
+        """Calls of tools with `wait` are counted apart, so that they cannot crowd out the rest."""
         self._bytes = Shares(limits.REQUEST_BYTES)
-        """A call may outlast its HTTP request, and then still holds its arguments."""
+        """The size of calls' arguments, which stay in memory even after the HTTP request ends."""
         self._timers: dict[asyncio.AbstractEventLoop, tuple[float, asyncio.TimerHandle]] = {}
         """A server has one loop, but tests may call it from several."""
 
     def run(self, attempt: Attempt, call: Call, stages: Proceed) -> None:
-        if not self.room.take(call.owner):
+        if not self._room_for(call).take(call.owner):
             raise Refusal("SERVER_UNAVAILABLE", "Too many calls are in flight.")
         if (size := _counted_bytes(call)) and not self._bytes.take(call.owner, size):
-            self.room.give_back(call.owner)
+            self._room_for(call).give_back(call.owner)
             raise Refusal("SERVER_UNAVAILABLE", "Too many large calls are in flight.")
         attempt.call = call
         attempt.deadline = call.deadline = time.monotonic() + call.tool.timeout
         self._wake_by(call.loop, attempt.deadline)
         self._in_flight[attempt] = call
         running = self._run(attempt, call, stages)
-        if call.app.around_call or not call.has_thread:
+        if call.app.starts_on_loop(call.tool) or not call.has_thread:
             attempt.task = asyncio.Task(running, loop=call.loop, name=call.tool.name)
             return
         try:
             start_in_thread(run_without_loop, running)
-        except RuntimeError:  # the system has no thread to give
+        except RuntimeError:  # the system cannot start another thread
             self._forget(attempt)
             running.close()
             raise
@@ -166,9 +169,12 @@ class Supervisor:
         else:
             attempt.answer(reply)
 
+    def _room_for(self, call: Call) -> Shares:
+        return self._room_to_wait if call.tool.wait else self.room
+
     def _forget(self, attempt: Attempt) -> None:
         call = self._in_flight.pop(attempt)
-        self.room.give_back(call.owner)
+        self._room_for(call).give_back(call.owner)
         if size := _counted_bytes(call):
             self._bytes.give_back(call.owner, size)
 

@@ -215,4 +215,10 @@ class _HandlersDatabase:
             self._transaction.execute("RELEASE SAVEPOINT handler")
 
 
-_text = lru_cache(maxsize=512)(sa.text)
+@lru_cache(maxsize=512)
+def _text(sql: str) -> sa.TextClause:
+    """The statement, in which a parameter that follows `IN` takes a list."""
+    statement = sa.text(sql)
+    for name in re.findall(r"\bIN\s+:(\w+)", sql, re.IGNORECASE):
+        statement = statement.bindparams(sa.bindparam(name, expanding=True))
+    return statement

@@ -55,7 +55,8 @@ def http_app(
         Route("/healthz", JSONResponse({"status": "ok"}), methods=["GET"]),
         *resource.routes(),
         *declared,
-        Route("/readyz", Readiness(dispatcher).respond, methods=["GET"]),  # a tool may have it
+        # This is last, so that a tool's own route at the same path wins.
+        Route("/readyz", Readiness(dispatcher).respond, methods=["GET"]),
     ]
     routes.sort(key=lambda route: route.path.count("{"))  # /a/new before /a/{id}
 
@@ -88,7 +89,7 @@ def run_http(dispatcher: Dispatcher, prepare: Callable[[], ASGIApp], host: str, 
 
     async def serve() -> None:
         nonlocal server
-        server = _server(prepare())
+        server = _Server(prepare(), dispatcher)
         listener = _listen(host, port)
         shown = f"[{host}]" if ":" in host else host
         log(listening=f"http://{shown}:{listener.getsockname()[1]}/mcp")
@@ -115,18 +116,24 @@ def _listen(host: str, port: int) -> socket.socket:
     return listener
 
 
-def _server(app: ASGIApp) -> uvicorn.Server:
-    config = uvicorn.Config(
-        app,
-        http=cast("Any", Connections(most_connections())),
-        lifespan="off",
-        ws="none",
-        access_log=False,
-        server_header=False,
-        log_level="warning",
-        timeout_graceful_shutdown=limits.SHUTDOWN_SECONDS,
-    )
-    return uvicorn.Server(config)
+class _Server(uvicorn.Server):
+    def __init__(self, app: ASGIApp, dispatcher: Dispatcher) -> None:
+        config = uvicorn.Config(
+            app,
+            http=cast("Any", Connections(most_connections())),
+            lifespan="off",
+            ws="none",
+            access_log=False,
+            server_header=False,
+            log_level="warning",
+            timeout_graceful_shutdown=limits.SHUTDOWN_SECONDS,
+        )
+        super().__init__(config)
+        self._dispatcher = dispatcher
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        self._dispatcher.app.stop_waiting()
+        await super().shutdown(sockets)
 
 
 def _new_loop() -> asyncio.AbstractEventLoop:

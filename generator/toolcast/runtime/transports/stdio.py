@@ -31,7 +31,7 @@ class StdioServer:
         self._lines = Lines()
         self._unread: deque[bytes | Oversize] = deque()
         self._context = contextvars.copy_context()
-        """Calls that had to wait start from this, and not from the one that made room."""
+        """Queued calls start in this context, so that they inherit nothing from an earlier call."""
         self._is_closing = False
         self._will_advance = False
         self._stopped: asyncio.Future[None] = self._loop.create_future()
@@ -78,7 +78,7 @@ class StdioServer:
             self._loop.call_soon_threadsafe(self._advance, context=self._context)
 
     def _advance(self) -> None:
-        """Take on as much as there is room for. This runs whenever input or room appears."""
+        """Start as many requests as there is room for. This runs on new input or new room."""
         self._will_advance = False
         connection, writer, unread = self._connection, self._writer, self._unread
         while writer.unsent < limits.STDIO_UNSENT_BYTES:
@@ -95,6 +95,7 @@ class StdioServer:
         self._reader.want(not (is_done or unread))
         if is_done and not unread:
             connection.end_questions()
+            self._dispatcher.app.stop_waiting()
             if not (connection.waiting or connection.running or writer.unsent):
                 self._stop()
 

@@ -21,6 +21,7 @@ from .timeout import Timeout
 from .toolset import InToolset
 from .trait import Draft, Trait, Verdict
 from .untrusted import Untrusted
+from .wait import Waits
 
 TRAITS: list[Trait] = [
     Address(),
@@ -40,6 +41,7 @@ TRAITS: list[Trait] = [
     Projected(),
     Proxied(),
     Timeout(),
+    Waits(),
     Budget(),
     Rest(),
     Deprecated(),

@@ -1,4 +1,4 @@
-"""`errors` on a tool and `error` on its fields: the declared codes that a call may fail with."""
+"""`errors` and `hints` on a tool, and `error` on its fields: the codes that it may fail with."""
 
 from collections.abc import Iterator
 from typing import ClassVar
@@ -17,6 +17,12 @@ class Errors(Trait):
             "description": "The declared errors that its handler may raise.",
             "items": {"type": "string"},
         },
+        "hints": {
+            "type": "object",
+            "description": "By error code, a hint to give in place of that error's own when its "
+            "handler raises it.",
+            "additionalProperties": {"type": "string", "minLength": 1},
+        },
     }
 
     def read(self, draft: Draft) -> None:
@@ -28,6 +34,11 @@ class Errors(Trait):
         codes = [*listed, *of_fields, *draft.references.server_errors]
         draft.members["errors"] = tuple(dict.fromkeys(codes))
         draft.members["field_errors"] = by_field
+        draft.members["hints"] = {}
+        for code, hint in draft.declared.get("hints", {}).items():
+            at = (*draft.at, "hints", code)
+            draft.references.code(code, at)
+            draft.members["hints"][code] = draft.references.expand(hint.strip(), at)
 
     def sentences(self, tool: ToolSpec) -> Iterator[str]:
         for path, schema, codes in tool.input.coded_fields:

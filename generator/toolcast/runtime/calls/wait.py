@@ -1,0 +1,42 @@
+"""`wait`: a handler that has nothing to give yet is run again once it has.
+
+Between two runs the call is only a task on the event loop. It has no thread and no transaction.
+"""
+
+import time
+from collections.abc import Hashable
+
+from ..contract import WAIT_FIELD
+from ..errors import Refusal
+from ..reply import Reply
+from ..shares import Shares
+from ..watcher import Check
+from .call import Call, Proceed
+
+
+async def run(call: Call, proceed: Proceed) -> Reply:
+    watcher = call.app.watcher
+    assert watcher
+    until = time.monotonic() + call.tool.input.accept(call.arguments)[WAIT_FIELD]
+    wanted: list[tuple[Check, Hashable]] = []
+    call.context._wake_when = lambda check, key: wanted.append((check, key))
+    while True:
+        reply = await _run_once(call, proceed, watcher.threads)
+        if reply.error or not wanted:
+            return reply
+        call.prepare_another_run()
+        if not await watcher.wait(wanted, until):
+            return reply
+        wanted.clear()
+
+
+async def _run_once(call: Call, proceed: Proceed, threads: Shares) -> Reply:
+    """Many calls may wake at once, so plain handlers take turns at a few threads."""
+    if not call.has_thread:
+        return await proceed(call)
+    if not await threads.wait_async(call.owner, call.tool.timeout):
+        raise Refusal("TIMEOUT")
+    try:
+        return await proceed(call)
+    finally:
+        threads.give_back(call.owner)

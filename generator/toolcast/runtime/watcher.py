@@ -1,0 +1,105 @@
+"""Wakes the calls that wait, once the store shows that what they wait for has come.
+
+One thread asks the store about all of them at once, at short intervals. So a writer does nothing
+to wake anyone, and may be any process. PostgreSQL's LISTEN would be quicker, but SQLite has nothing
+like it, and it does not work through a pooler such as PgBouncer.
+"""
+
+import asyncio
+import contextlib
+import contextvars
+import threading
+import time
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+from . import limits
+from .database import Database
+from .shares import Shares
+from .unit_of_work import LazyStore
+from .workers import on_this_loop, start_in_thread
+
+Check: TypeAlias = Callable[[Database, list[Any]], Iterable[Any]]
+"""Given some keys, it returns those that are ready."""
+
+
+@dataclass(eq=False)
+class _Waiter:
+    wanted: Sequence[tuple[Check, Hashable]]
+    end: Callable[[bool | Exception], None]
+    """Any thread may call this: with whether a key is ready, or with why that cannot be told."""
+
+
+class Watcher:
+    def __init__(self, store: LazyStore) -> None:
+        self._store = store
+        self.threads = Shares(limits.WAITING_THREADS)
+        """For the handlers of the calls that wait."""
+        self._waiters: set[_Waiter] = set()
+        self._lock = threading.Lock()
+        self._is_watching = False
+        self._is_stopped = False
+
+    async def wait(self, wanted: Sequence[tuple[Check, Hashable]], until: float) -> bool:
+        """True once any of the keys is ready. False at the time `until`, or if the server stops."""
+        if self._is_stopped or time.monotonic() >= until:
+            return False
+        outcomes: asyncio.Queue[bool | Exception] = asyncio.Queue()
+        waiter = _Waiter(tuple(wanted), on_this_loop(outcomes.put_nowait))
+        try:
+            self._add(waiter)
+            outcome = await asyncio.wait_for(outcomes.get(), until - time.monotonic())
+        except TimeoutError:
+            return False
+        finally:
+            with self._lock:
+                self._waiters.discard(waiter)
+        if isinstance(outcome, Exception):
+            raise outcome
+        return outcome
+
+    def stop(self) -> None:
+        """End every wait now, and let no other begin."""
+        self._is_stopped = True
+        for waiter in self._waiters.copy():
+            waiter.end(False)
+
+    def _add(self, waiter: _Waiter) -> None:
+        with self._lock:
+            self._waiters.add(waiter)
+            if not self._is_watching:
+                # The thread works for all callers, so it must not inherit this one's context.
+                contextvars.Context().run(start_in_thread, self._watch)
+                self._is_watching = True
+
+    def _watch(self) -> None:
+        while True:
+            time.sleep(limits.WAIT_CHECK_SECONDS)
+            by_check: dict[Check, list[tuple[Hashable, _Waiter]]] = defaultdict(list)
+            with self._lock:
+                if not self._waiters:
+                    self._is_watching = False
+                    return
+                for waiter in self._waiters:
+                    for check, key in waiter.wanted:
+                        by_check[check].append((key, waiter))
+            for check, waiting in by_check.items():
+                _wake(self._store, check, waiting)
+
+
+def _wake(store: LazyStore, check: Check, waiting: list[tuple[Hashable, _Waiter]]) -> None:
+    """Wake the waiters whose keys are ready. If the check fails, they all get its error."""
+    try:
+        keys = list({key for key, _ in waiting})
+        transaction = store.open().begin(write=False, seconds=limits.STORE_SECONDS)
+        with contextlib.closing(transaction):
+            ready = set(check(transaction.database, keys))
+    except Exception as error:
+        for _, waiter in waiting:
+            waiter.end(error)
+        return
+    for key, waiter in waiting:
+        if key in ready:
+            waiter.end(True)

@@ -1,0 +1,73 @@
+"""`wait`: a read that returns once there is something to return, or when its time is up."""
+
+from collections.abc import Iterator
+from typing import ClassVar
+
+from ...runtime import limits
+from ...runtime.contract import WAIT_FIELD
+from ...schema.values import JsonObject
+from ..model import ToolSpec
+from .trait import Draft, Trait, Verdict
+
+# Many hosts give up on a call after 60 seconds.
+DEFAULT_SECONDS = 25
+MAX_SECONDS = 50
+
+_CONFLICTS = ("confirm", "ask", "http")
+
+
+class Waits(Trait):
+    keys: ClassVar[JsonObject] = {"wait": {"$ref": "#/$defs/wait"}}
+    definitions: ClassVar[JsonObject] = {
+        "wait": {
+            "type": "object",
+            "description": "Adds `timeout_seconds` to a `read` tool, whose handler may then use "
+            "`ctx.wake_when`.",
+            "properties": {
+                "default": {
+                    "type": "integer",
+                    "minimum": 0,
+                    "default": DEFAULT_SECONDS,
+                    "description": "The default `timeout_seconds`.",
+                },
+                "max": {
+                    "type": "integer",
+                    "minimum": 1,
+                    "default": MAX_SECONDS,
+                    "description": "The highest `timeout_seconds`. It must be under the tool's "
+                    "`timeout`.",
+                },
+            },
+            "additionalProperties": False,
+        },
+    }
+
+    def read(self, draft: Draft) -> None:
+        if (declared := draft.declared.get("wait")) is None:
+            return
+        if not draft.read_only:
+            draft.conflict("wait", "only a read tool can wait", "Set `effect: read`.")
+        for key in _CONFLICTS:
+            if key in draft.declared:
+                draft.conflict("wait", f"a tool with `{key}` cannot wait", "Remove one of them.")
+        most = int(declared.get("max", max(MAX_SECONDS, declared.get("default", 0))))
+        default = int(declared.get("default", min(DEFAULT_SECONDS, most)))
+        if default > most:
+            draft.conflict("wait", f"default ({default}) is over max ({most})")
+        if most >= (timeout := draft.members.get("timeout", limits.TIMEOUT_SECONDS)):
+            message = f"a call may wait {most} seconds, but times out after {timeout:g}"
+            draft.conflict("wait", message, "Raise `timeout`, or lower `max`.")
+        field = {"type": "integer", "minimum": 0, "maximum": most, "default": default}
+        about = "The longest to wait. With 0, the call returns at once."
+        draft.add_field("wait", "input", WAIT_FIELD, field | {"description": about})
+        draft.members["wait"] = True
+
+    def sentences(self, tool: ToolSpec) -> Iterator[str]:
+        if tool.wait:
+            yield f"Waits for up to {WAIT_FIELD}. Running out of time is not an error."
+
+    def changes(self, old: ToolSpec, new: ToolSpec) -> Iterator[Verdict]:
+        if old.wait and not new.wait:
+            yield Verdict("breaking", "wait-withdrawn", "it no longer waits")
+        elif new.wait and not old.wait:
+            yield Verdict("notice", "wait-added", "it may now wait before it returns")

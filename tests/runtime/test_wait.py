@@ -1,0 +1,159 @@
+"""`wait` and `ctx.wake_when`, in one process. tests/agentnet tries them across processes."""
+
+import asyncio
+import threading
+from types import SimpleNamespace
+
+import pytest
+
+from tests.support.specs import contract_of, eventually, from_yaml, spec_of
+from toolcast.runtime import NotFoundError, limits
+from toolcast.spec import InputError
+from toolcast.testing import CallError, Client
+
+TOOLS = """
+take: {effect: read, wait: {}, rate_limit: 1000/hour, input: {job: {type: integer, default: 1}}}
+other: {effect: read}
+"""
+
+
+class Jobs:
+    def __init__(self):
+        self.done, self.runs, self.checks = set(), [], []
+
+    def finished(self, db, jobs):
+        self.checks.append(set(jobs))
+        return self.done.intersection(jobs)
+
+    def take(self, args, ctx):
+        self.runs.append((args.job, threading.current_thread()))
+        ctx.db.execute("SELECT 1")
+        is_done = args.job in self.done
+        if not is_done:
+            ctx.wake_when(self.finished, args.job)
+        return {"done": is_done}
+
+    def other(self, args, ctx):
+        return {}
+
+
+class AsyncJobs(Jobs):
+    async def take(self, args, ctx):
+        self.runs.append((args.job, None))
+        if args.job not in self.done:
+            ctx.wake_when(self.finished, args.job)
+        return {"done": args.job in self.done}
+
+
+class JobsWithAHook(Jobs):
+    hooked = 0
+
+    async def around_call(self, call, proceed):
+        self.hooked += 1
+        return await proceed()
+
+
+def client_of(handlers, tools=TOOLS, **options):
+    return Client(contract_of(spec_of(from_yaml(tools))), handlers, **options)
+
+
+async def until(condition):
+    await asyncio.to_thread(eventually, condition)
+
+
+@pytest.mark.parametrize("kind", [Jobs, AsyncJobs, JobsWithAHook])
+def test_the_handler_runs_again_only_when_its_own_key_is_ready(kind, db):
+    jobs = kind()
+
+    async def main(client):
+        first, second = (asyncio.create_task(client.call_async("take", job=n)) for n in (1, 2))
+        await until(lambda: jobs.checks.count({1, 2}) >= 2)
+        jobs.done.add(2)
+        assert await second == {"done": True}
+        assert not first.done()
+        assert sorted(job for job, _ in jobs.runs) == [1, 2, 2]
+        first.cancel()
+
+    with client_of(jobs, db=db) as client:
+        asyncio.run(main(client))
+        eventually(lambda: not client.dispatcher.app.watcher._is_watching)
+    assert getattr(jobs, "hooked", 2) == 2
+
+
+def test_the_result_that_was_held_back_is_sent_when_the_time_is_up():
+    jobs = Jobs()
+    with client_of(jobs) as client:
+        assert client.call("take", timeout_seconds=0) == {"done": False}
+        assert jobs.checks == []
+        assert client.call("take", timeout_seconds=1) == {"done": False}
+        assert jobs.checks
+    assert len(jobs.runs) == 2
+
+
+def test_all_runs_count_as_one_call():
+    jobs = Jobs()
+    jobs.finished = lambda db, keys: keys if len(jobs.runs) < 3 else jobs.done.update(keys) or keys
+    with client_of(jobs, TOOLS.replace("1000/hour", "1/hour")) as client:
+        assert client.call("take") == {"done": True}
+        assert client.error("take")["error"] == "RATE_LIMITED"
+    assert len(jobs.runs) == 4
+
+
+def test_more_calls_wait_than_may_be_in_flight_and_they_share_a_few_threads():
+    jobs, many = Jobs(), limits.CALLS_IN_FLIGHT + 50
+
+    async def main(client):
+        calls = [asyncio.create_task(client.call_async("take", job=n)) for n in range(many)]
+        await until(lambda: set(range(many)) in jobs.checks)
+        assert await client.call_async("other") == {}
+        jobs.done.update(range(many))
+        assert await asyncio.gather(*calls) == [{"done": True}] * many
+
+    before = threading.active_count()
+    with client_of(jobs, TOOLS.replace("rate_limit: 1000/hour, ", "")) as client:
+        asyncio.run(main(client))
+    assert threading.active_count() < before + 3 * limits.WAITING_THREADS
+
+
+def test_a_check_that_fails_ends_its_own_calls_and_no_others():
+    def broken(db, keys):
+        db.execute("DELETE FROM toolcast_secrets")  # a check may only read
+
+    jobs = Jobs()
+    take = jobs.take
+    jobs.take = lambda args, ctx: (ctx.wake_when(broken, 0) or {}) if args.job else take(args, ctx)
+
+    async def main(client):
+        sound = asyncio.create_task(client.call_async("take", job=0))
+        with pytest.raises(CallError, match="INTERNAL_ERROR"):
+            await client.call_async("take", job=1)
+        jobs.done.add(0)
+        assert await sound == {"done": True}
+
+    with client_of(jobs) as client:
+        asyncio.run(main(client))
+
+
+def test_an_error_is_not_held_back_and_only_a_tool_that_declares_it_can_wait():
+    def handler(args, ctx):
+        ctx.wake_when(lambda db, keys: (), 1)
+        raise NotFoundError
+
+    with client_of(SimpleNamespace(take=handler, other=handler)) as client:
+        assert client.error("take", timeout_seconds=50)["error"] == "NOT_FOUND"
+        assert client.error("other")["error"] == "INTERNAL_ERROR"
+
+
+@pytest.mark.parametrize(
+    ("tool", "problem"),
+    [
+        ("{effect: write, wait: {}}", "only a read tool can wait"),
+        ("{effect: read, wait: {}, timeout: 50s}", "may wait 50 seconds, but times out after 50"),
+        ("{effect: read, wait: {default: 9, max: 5}}", r"default \(9\) is over max \(5\)"),
+        ("{effect: read, wait: {}, confirm: Sure}", "a tool with `confirm` cannot wait"),
+        ("{effect: read, wait: {}, input: {timeout_seconds: {type: string}}}", "adds the field"),
+    ],
+)
+def test_a_wait_that_cannot_work_is_refused(tool, problem):
+    with pytest.raises(InputError, match=problem):
+        spec_of({"it": from_yaml(tool)})
