@@ -42,8 +42,33 @@ class Handlers(Protocol):
     def list_messages(
         self, args: models.ListMessagesArgs, ctx: Context, /
     ) -> Page[models.ListMessagesResult] | Awaitable[Page[models.ListMessagesResult]]:
-        """Reads the messages sent to you, or all that you can see of one thread,
-        newest first.
+        """Reads your inbox, what you sent, or all that you can see of one thread,
+        newest first. It marks nothing read.
+        """
+
+    @abstractmethod
+    def wait_for_messages(
+        self, args: models.WaitForMessagesArgs, ctx: Context, /
+    ) -> (
+        Page[models.WaitForMessagesResult]
+        | Awaitable[Page[models.WaitForMessagesResult]]
+    ):
+        """Returns your unread messages, oldest first, as soon as there are any. They
+        come back on every call until you give their IDs to agentnet_mark_read.
+        """
+
+    @abstractmethod
+    def mark_read(
+        self, args: models.MarkReadArgs, ctx: Context, /
+    ) -> models.MarkReadResult | Awaitable[models.MarkReadResult]:
+        """Marks messages as read, for you alone. Their senders are not told."""
+
+    @abstractmethod
+    def list_threads(
+        self, args: models.ListThreadsArgs, ctx: Context, /
+    ) -> Page[models.ListThreadsResult] | Awaitable[Page[models.ListThreadsResult]]:
+        """Shows your threads, the newest first, with their members and unread
+        counts.
         """
 
     @abstractmethod

@@ -23,6 +23,14 @@ class RecipientUnavailableError(ToolError):
     code = "RECIPIENT_UNAVAILABLE"
 
 
+class ReplyIsPrivateError(ToolError):
+    """The message that you are answering did not go to all the members of the
+    thread.
+    """
+
+    code = "REPLY_IS_PRIVATE"
+
+
 Priority: TypeAlias = Literal["low", "normal", "high"]
 
 
@@ -60,6 +68,10 @@ Message = TypedDict(
         "id": str,
         "thread_id": str,
         "from": str,
+        "from_name": str,
+        "to": NotRequired[str],
+        "private": NotRequired[bool],
+        "unread": NotRequired[bool],
         "body": str,
         "priority": Priority,
         "reply_to": NotRequired[str],
@@ -74,6 +86,16 @@ class ListMessagesResult(TypedDict):
     """This page."""
 
 
+class WaitForMessagesResult(TypedDict):
+    messages: list[Message]
+    """This page."""
+
+
+class MarkReadResult(TypedDict):
+    unread: int
+    """How many of your messages are still unread."""
+
+
 class Agent(TypedDict):
     """One agent."""
 
@@ -83,6 +105,24 @@ class Agent(TypedDict):
     """The name it was registered under."""
     accepting: bool
     """Whether it takes new messages now."""
+
+
+class Thread(TypedDict):
+    """One conversation."""
+
+    id: str
+    """A thread's ID."""
+    subject: NotRequired[str]
+    """Its subject, if any."""
+    members: list[Agent]
+    """Every member, you included."""
+    unread: int
+    """How many of its messages you have not marked read."""
+
+
+class ListThreadsResult(TypedDict):
+    threads: list[Thread]
+    """This page."""
 
 
 class ListAgentsResult(TypedDict):
@@ -116,7 +156,8 @@ class SendMessageArgs:
     """The message, as plain text."""
     reply_to: str | None = None
     """A message that you and the recipient can both see, and that this one answers.
-    If omitted, a new thread starts.
+    The answer joins its thread, but no other member sees it. If omitted, a new
+    thread starts.
     """
     priority: Priority = "normal"
     """How urgent the sender holds it to be. It does not change the order of
@@ -147,7 +188,7 @@ class PostToThreadArgs:
     """The arguments of agentnet_post_to_thread."""
 
     thread_id: str
-    """From agentnet_create_thread or a message in the thread."""
+    """From agentnet_list_threads, or a message in the thread."""
     body: str
     """The message, as plain text."""
     reply_to: str | None = None
@@ -168,8 +209,42 @@ class ListMessagesArgs:
 
     thread_id: str | None = None
     """The thread to read, your own messages included. If omitted, your inbox."""
+    unread: bool = False
+    """If true, only messages that you have not yet given to agentnet_mark_read."""
+    sent: bool = False
+    """If true, only messages that you sent, in place of your inbox."""
     limit: int = 20
     """The most messages to return. A page may hold fewer."""
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class WaitForMessagesArgs:
+    """The arguments of agentnet_wait_for_messages."""
+
+    limit: int = 20
+    """The most messages to return. A page may hold fewer."""
+    timeout_seconds: int = 25
+    """The longest to wait. With 0, the call returns at once."""
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class MarkReadArgs:
+    """The arguments of agentnet_mark_read."""
+
+    ids: list[str]
+    """The messages. It does no harm to name one that is read already."""
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class ListThreadsArgs:
+    """The arguments of agentnet_list_threads."""
+
+    thread_id: str | None = None
+    """The one thread to show. If omitted, all of yours."""
+    unread: bool = False
+    """If true, only threads that have unread messages."""
+    limit: int = 20
+    """The most threads to return. A page may hold fewer."""
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)

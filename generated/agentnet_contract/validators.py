@@ -23,6 +23,22 @@ LIST_MESSAGES_OUTPUT = Output(
     schemas.LIST_MESSAGES_OUTPUT,
     closed=["#/properties/messages/items", "#"],
 )
+WAIT_FOR_MESSAGES_INPUT = Input(schemas.WAIT_FOR_MESSAGES_INPUT)
+WAIT_FOR_MESSAGES_OUTPUT = Output(
+    schemas.WAIT_FOR_MESSAGES_OUTPUT,
+    closed=["#/properties/messages/items", "#"],
+)
+MARK_READ_INPUT = Input(schemas.MARK_READ_INPUT)
+MARK_READ_OUTPUT = Output(schemas.MARK_READ_OUTPUT, closed=["#"])
+LIST_THREADS_INPUT = Input(schemas.LIST_THREADS_INPUT)
+LIST_THREADS_OUTPUT = Output(
+    schemas.LIST_THREADS_OUTPUT,
+    closed=[
+        "#/properties/threads/items/properties/members/items",
+        "#/properties/threads/items",
+        "#",
+    ],
+)
 LIST_AGENTS_INPUT = Input(schemas.LIST_AGENTS_INPUT)
 LIST_AGENTS_OUTPUT = Output(
     schemas.LIST_AGENTS_OUTPUT,
@@ -73,6 +89,35 @@ def parse_list_messages(arguments: JsonObject) -> models.ListMessagesArgs:
     return construct(
         models.ListMessagesArgs,
         thread_id=values.get("thread_id"),
+        unread=values["unread"],
+        sent=values["sent"],
+        limit=values["limit"],
+    )
+
+
+def parse_wait_for_messages(arguments: JsonObject) -> models.WaitForMessagesArgs:
+    values = WAIT_FOR_MESSAGES_INPUT.accept(arguments)
+    return construct(
+        models.WaitForMessagesArgs,
+        limit=values["limit"],
+        timeout_seconds=values["timeout_seconds"],
+    )
+
+
+def parse_mark_read(arguments: JsonObject) -> models.MarkReadArgs:
+    values = MARK_READ_INPUT.accept(arguments)
+    return construct(
+        models.MarkReadArgs,
+        ids=values["ids"],
+    )
+
+
+def parse_list_threads(arguments: JsonObject) -> models.ListThreadsArgs:
+    values = LIST_THREADS_INPUT.accept(arguments)
+    return construct(
+        models.ListThreadsArgs,
+        thread_id=values.get("thread_id"),
+        unread=values["unread"],
         limit=values["limit"],
     )
 

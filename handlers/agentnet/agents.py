@@ -48,6 +48,20 @@ def page(db: Database, after: int, rows: int) -> Sequence[Any]:
     ).all()
 
 
+def as_agent(row: Any) -> models.Agent:
+    return {"id": row.id, "name": row.name, "accepting": bool(row.accepting)}
+
+
+def named(db: Database, name: str) -> list[str]:
+    """The agents, revoked ones too, whose name differs from this one at most in case or spaces."""
+
+    def plain(text: str) -> list[str]:
+        return text.casefold().split()
+
+    rows = db.execute("SELECT id, name FROM agentnet_agents ORDER BY seq")
+    return [row.id for row in rows if plain(row.name) == plain(name)]
+
+
 def set_availability(db: Database, agent_id: str, accepting: bool, wait_seconds: int) -> None:
     db.execute(
         "UPDATE agentnet_agents SET accepting = :on, retry_after_seconds = :wait WHERE id = :id",

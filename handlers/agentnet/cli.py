@@ -45,8 +45,15 @@ def add(ctx: typer.Context, name: str, lifetime: Lifetime = None) -> None:
     if not (name.strip() and name.isprintable() and len(name) <= _NAME_CHARS):
         raise typer.BadParameter(f"a name is 1 to {_NAME_CHARS} printable characters")
     with ctx.obj.transaction() as db:
+        namesakes = agents.named(db, name)
         agent_id = agents.add(db, name)
         token = agents.issue_token(db, agent_id, lifetime)
+    if namesakes:
+        print(
+            f"agentnet: warning: {', '.join(namesakes)} already had this name, so senders can tell "
+            "them apart only by ID. To give an agent a new token, use `agent rotate`.",
+            file=sys.stderr,
+        )
     print(json.dumps({"agent_id": agent_id, "token": token}))
 
 

@@ -9,17 +9,20 @@ from toolcast.runtime import Database
 
 from .ids import new_id
 
-_NEWEST = 2**63 - 1
-_VISIBLE = """
-    SELECT m.*, t.subject FROM agentnet_copies c
+UNREAD = "c.received = TRUE AND c.deleted = FALSE AND c.is_read = FALSE"
+"""The condition on a copy `c`. It is written as in the index of unread copies, which it needs."""
+
+_VISIBLE = f"""
+    SELECT m.*, t.subject, a.name AS sender_name, {UNREAD} AS is_unread,
+        (SELECT CASE WHEN count(*) = 1 THEN min(agent_id) END FROM agentnet_copies
+         WHERE message_seq = m.seq AND received = TRUE) AS only_recipient,
+        (SELECT count(*) FROM agentnet_members WHERE thread_id = m.thread_id) AS members
+    FROM agentnet_copies c
     JOIN agentnet_messages m ON m.seq = c.message_seq
     JOIN agentnet_threads t ON t.id = m.thread_id
+    JOIN agentnet_agents a ON a.id = m.sender
     WHERE c.agent_id = :agent AND c.deleted = FALSE
 """
-_INBOX = f"""{_VISIBLE} AND c.received = TRUE AND c.message_seq < :before
-    ORDER BY c.message_seq DESC LIMIT :rows"""
-_THREAD = f"""{_VISIBLE} AND m.thread_id = :thread AND m.seq < :before
-    ORDER BY m.seq DESC LIMIT :rows"""
 
 
 def deliver(
@@ -51,42 +54,100 @@ def deliver(
     return {"id": message_id, "status": "queued", "thread_id": thread_id}
 
 
-def answered_thread(db: Database, message_id: str, audience: Collection[str]) -> str:
-    """The thread of a message that is being answered.
-
-    All who will see the answer must have had the message, or `reply_to` would tell them of it.
-    """
-    holders = db.execute(
-        """SELECT m.thread_id, c.agent_id FROM agentnet_messages m
+def holders(db: Database, message_id: str) -> dict[str, str]:
+    """The agents that sent or received a message, each with the message's thread."""
+    rows = db.execute(
+        """SELECT c.agent_id, m.thread_id FROM agentnet_messages m
            JOIN agentnet_copies c ON c.message_seq = m.seq WHERE m.id = :id""",
         {"id": message_id},
-    ).all()
-    if not set(audience) <= {holder.agent_id for holder in holders}:
-        raise models.NotFoundError("reply_to is not a message that you share with the recipients.")
-    return str(holders[0].thread_id)
+    )
+    return {row.agent_id: row.thread_id for row in rows}
 
 
-def page(
-    db: Database, agent: str, thread_id: str | None, before: int | None, rows: int
+def newest_first(
+    db: Database, agent: str, args: models.ListMessagesArgs, before: int | None
 ) -> Sequence[Any]:
-    values = {"agent": agent, "thread": thread_id, "before": before or _NEWEST, "rows": rows}
-    return db.execute(_THREAD if thread_id else _INBOX, values).all()
+    """One row more than the limit, which shows whether there is a further page."""
+    conditions = []
+    if args.thread_id:
+        conditions.append("m.thread_id = :thread")
+    if args.sent:
+        conditions.append("m.sender = :agent")
+    # Both columns hold the same number. The order must name the one in the index that is used.
+    seq = "m.seq" if conditions else "c.message_seq"
+    if args.unread:
+        conditions.append(UNREAD)
+    if not conditions:
+        conditions.append("c.received = TRUE")
+    if before:
+        conditions.append(f"{seq} < :before")
+    return db.execute(
+        f"{_VISIBLE} AND {' AND '.join(conditions)} ORDER BY {seq} DESC LIMIT :rows",
+        {"agent": agent, "thread": args.thread_id, "before": before, "rows": args.limit + 1},
+    ).all()
 
 
-def as_message(row: Any) -> models.Message:
+def unread_oldest_first(db: Database, agent: str, after: int, rows: int) -> Sequence[Any]:
+    return db.execute(
+        f"{_VISIBLE} AND {UNREAD} AND c.message_seq > :after ORDER BY c.message_seq LIMIT :rows",
+        {"agent": agent, "after": after, "rows": rows},
+    ).all()
+
+
+def agents_with_unread(db: Database, agents: list[str]) -> Sequence[str]:
+    found = db.execute(
+        f"""SELECT a.id FROM agentnet_agents a WHERE a.id IN :agents AND EXISTS (
+                SELECT 1 FROM agentnet_copies c WHERE c.agent_id = a.id AND {UNREAD}
+            )""",
+        {"agents": agents},
+    )
+    return found.scalars().all()
+
+
+def as_message(row: Any, reader: str) -> models.Message:
     message: models.Message = {
         "id": row.id,
         "thread_id": row.thread_id,
         "from": row.sender,
+        "from_name": row.sender_name,
         "body": row.body.decode(),
         "priority": row.priority,
         "sent_at": row.sent_at,
     }
+    if row.only_recipient and row.sender == reader:
+        message["to"] = row.only_recipient
+    if row.only_recipient and row.members > 2:
+        message["private"] = True
+    if row.is_unread:
+        message["unread"] = True
     if row.reply_to:
         message["reply_to"] = row.reply_to
     if row.subject:
         message["subject"] = row.subject.decode()
     return message
+
+
+def mark_read(db: Database, agent: str, message_ids: Sequence[str]) -> None:
+    held = db.execute(
+        """SELECT m.id, m.seq FROM agentnet_messages m WHERE m.id IN :ids AND EXISTS (
+               SELECT 1 FROM agentnet_copies WHERE message_seq = m.seq AND agent_id = :agent
+           )""",
+        {"agent": agent, "ids": message_ids},
+    ).all()
+    if unknown := set(message_ids) - {row.id for row in held}:
+        raise models.NotFoundError(f"You have no message with the ID {', '.join(sorted(unknown))}.")
+    db.execute(
+        "UPDATE agentnet_copies SET is_read = TRUE WHERE message_seq IN :held AND agent_id = :id",
+        {"id": agent, "held": [row.seq for row in held]},
+    )
+
+
+def count_unread(db: Database, agent: str) -> int:
+    counted = db.execute(
+        f"SELECT count(*) FROM agentnet_copies c WHERE c.agent_id = :agent AND {UNREAD}",
+        {"agent": agent},
+    )
+    return int(counted.scalar_one())
 
 
 def delete_copy(db: Database, agent: str, message_id: str) -> None:

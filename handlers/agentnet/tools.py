@@ -20,7 +20,11 @@ class Tools(Handlers):
         pair = [ctx.caller, args.to]
         agents.require_reachable(ctx.db, args.to)
         if args.reply_to:
-            thread_id = messages.answered_thread(ctx.db, args.reply_to, pair)
+            # The recipient must have had the message too, or reply_to would tell them of it.
+            holders = messages.holders(ctx.db, args.reply_to)
+            if not holders.keys() >= set(pair):
+                raise models.NotFoundError("reply_to is not a message that both of you have.")
+            thread_id = holders[ctx.caller]
         else:
             thread_id = threads.create(ctx.db, pair)
         return messages.deliver(ctx.db, ctx.caller, [args.to], thread_id, args)
@@ -44,9 +48,11 @@ class Tools(Handlers):
             raise models.RecipientUnavailableError(retry_after_ms=wait * 1000)
         recipients = [member.id for member in others]
         if args.reply_to:
-            answered = messages.answered_thread(ctx.db, args.reply_to, [ctx.caller, *recipients])
-            if answered != args.thread_id:
+            holders = messages.holders(ctx.db, args.reply_to)
+            if holders.get(ctx.caller) != args.thread_id:
                 raise models.NotFoundError("reply_to is not a message of this thread.")
+            if not holders.keys() >= set(recipients):
+                raise models.ReplyIsPrivateError
         return messages.deliver(ctx.db, ctx.caller, recipients, args.thread_id, args)
 
     def list_messages(
@@ -54,17 +60,38 @@ class Tools(Handlers):
     ) -> Page[models.ListMessagesResult]:
         if args.thread_id:
             threads.other_members(ctx.db, args.thread_id, ctx.caller)
-        found = messages.page(ctx.db, ctx.caller, args.thread_id, ctx.position, args.limit + 1)
+        found = messages.newest_first(ctx.db, ctx.caller, args, ctx.position)
         rows, position = split_page(found, args.limit, lambda row: row.seq)
-        return Page({"messages": [messages.as_message(row) for row in rows]}, position)
+        return Page({"messages": [messages.as_message(row, ctx.caller) for row in rows]}, position)
+
+    def wait_for_messages(
+        self, args: models.WaitForMessagesArgs, ctx: Context
+    ) -> Page[models.WaitForMessagesResult]:
+        found = messages.unread_oldest_first(ctx.db, ctx.caller, ctx.position or 0, args.limit + 1)
+        if not (found or ctx.position):
+            ctx.wake_when(messages.agents_with_unread, ctx.caller)
+        rows, position = split_page(found, args.limit, lambda row: row.seq)
+        return Page({"messages": [messages.as_message(row, ctx.caller) for row in rows]}, position)
+
+    def mark_read(self, args: models.MarkReadArgs, ctx: Context) -> models.MarkReadResult:
+        messages.mark_read(ctx.db, ctx.caller, args.ids)
+        return {"unread": messages.count_unread(ctx.db, ctx.caller)}
+
+    def list_threads(
+        self, args: models.ListThreadsArgs, ctx: Context
+    ) -> Page[models.ListThreadsResult]:
+        if args.thread_id:
+            threads.other_members(ctx.db, args.thread_id, ctx.caller)
+        found = threads.newest_first(ctx.db, ctx.caller, args, ctx.position)
+        rows, position = split_page(found, args.limit, lambda row: [row.joined, row.id])
+        return Page({"threads": threads.as_threads(ctx.db, ctx.caller, rows)}, position)
 
     def list_agents(
         self, args: models.ListAgentsArgs, ctx: Context
     ) -> Page[models.ListAgentsResult]:
         found = agents.page(ctx.db, ctx.position or 0, args.limit + 1)
         rows, position = split_page(found, args.limit, lambda row: row.seq)
-        listed = [models.Agent(id=r.id, name=r.name, accepting=bool(r.accepting)) for r in rows]
-        return Page({"you": ctx.caller, "agents": listed}, position)
+        return Page({"you": ctx.caller, "agents": [agents.as_agent(row) for row in rows]}, position)
 
     def set_availability(
         self, args: models.SetAvailabilityArgs, ctx: Context

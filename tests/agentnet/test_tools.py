@@ -60,8 +60,88 @@ def test_a_thread_reaches_all_its_members_and_a_direct_reply_only_one(network, a
     assert act(a, "list_messages")["messages"][0]["subject"] == "Plan"
     assert bodies(act(a, "list_messages", thread_id=thread)) == ["all"]
     assert bodies(act(b, "list_messages", thread_id=thread)) == ["aside", "all"]
-    leak = act(b, "post_to_thread", thread_id=thread, body="x", reply_to=aside["id"])
-    assert leak["error"] == "NOT_FOUND"
+    for member in (b, c):
+        seen = act(member, "list_messages", thread_id=thread)["messages"]
+        assert [message.get("private") for message in seen] == [True, None]
+    answer = {"thread_id": thread, "body": "x", "idempotency_key": "k"}
+    leak = act(b, "post_to_thread", **answer, reply_to=aside["id"])
+    assert leak["error"] == "REPLY_IS_PRIVATE"
+    assert "agentnet_send_message" in leak["hint"]
+    assert act(b, "post_to_thread", **answer, reply_to=posted["id"])["status"] == "queued"
+    assert act(a, "post_to_thread", **answer, reply_to=aside["id"])["error"] == "NOT_FOUND"
+
+
+def test_a_message_stays_unread_until_its_reader_marks_it(network, act):
+    a, b, c = network.a, network.b, network.c
+    thread = act(a, "create_thread", participants=[b.id, c.id])["thread_id"]
+    ids = [act(a, "post_to_thread", thread_id=thread, body=text)["id"] for text in "123"]
+    for _ in range(2):  # as when the first reply was lost
+        assert bodies(act(b, "wait_for_messages")) == list("123")
+    for _ in range(2):
+        assert act(b, "mark_read", ids=ids[:1]) == {"unread": 2}
+    assert bodies(act(b, "list_messages", unread=True)) == list("32")
+    assert [m.get("unread") for m in act(b, "list_messages")["messages"]] == [True, True, None]
+    assert bodies(act(c, "list_messages", unread=True, thread_id=thread)) == list("321")
+    assert bodies(act(a, "list_messages", unread=True, thread_id=thread)) == []
+
+    refused = act(b, "mark_read", ids=[ids[1], "msg_0000"])
+    assert (refused["error"], refused["hint"][:19]) == ("NOT_FOUND", "Nothing was marked.")
+    act(b, "delete_message", message_id=ids[2])
+    assert bodies(act(b, "wait_for_messages")) == ["2"]
+    assert act(b, "mark_read", ids=ids) == {"unread": 0}
+    assert bodies(act(b, "wait_for_messages", timeout_seconds=0)) == []
+
+
+def test_long_unread_messages_come_a_page_at_a_time(network, act):
+    texts = [str(number) * 8000 for number in range(9)]
+    for text in texts:
+        act(network.a, "send_message", to=network.b.id, body=text)
+    first = act(network.b, "wait_for_messages")
+    rest = act(network.b, "wait_for_messages", cursor=first["next_cursor"])
+    assert bodies(first) + bodies(rest) == texts
+
+
+def test_sent_messages_name_their_recipient_and_received_ones_their_sender(network, act):
+    a, b = network.a, network.b
+    for sender, to, text in [(a, b, "1"), (b, a, "2"), (a, a, "3")]:
+        act(sender, "send_message", to=to.id, body=text)
+    sent = act(a, "list_messages", sent=True)["messages"]
+    assert [(message["body"], message["to"]) for message in sent] == [("3", a.id), ("1", b.id)]
+    inbox = act(a, "list_messages")
+    assert [message["from_name"] for message in inbox["messages"]] == ["a", "b"]
+    assert "messages[].from_name" in inbox["untrusted_fields"]
+
+
+def test_threads_show_their_members_and_what_is_unread(network, act):
+    a, b, c = network.a, network.b, network.c
+    group = act(a, "create_thread", participants=[b.id, c.id], subject="Plan")["thread_id"]
+    pair = act(a, "send_message", to=b.id, body="hi")["thread_id"]
+    empty = act(b, "create_thread", participants=[c.id])["thread_id"]
+    for _ in range(2):
+        act(c, "post_to_thread", thread_id=group, body="x")
+    run(script("agentnet"), "--db", network.db, "agent", "revoke", c.id)
+
+    def counts(page):
+        return [(thread["id"], thread["unread"]) for thread in page["threads"]]
+
+    first = act(b, "list_threads", limit=2)
+    act(a, "create_thread", participants=[b.id])
+    rest = act(b, "list_threads", cursor=first["next_cursor"])
+    assert counts(first) + counts(rest) == [(empty, 0), (pair, 1), (group, 2)]
+    assert counts(act(a, "list_threads", unread=True)) == [(group, 2)]
+    (shown,) = act(b, "list_threads", thread_id=group)["threads"]
+    assert shown["subject"] == "Plan"
+    members = [(member["name"], member["accepting"]) for member in shown["members"]]
+    assert members == [("a", True), ("b", True), ("c", False)]
+    assert act(network.join("new"), "list_threads")["threads"] == []
+
+
+def test_a_wrong_recipient_can_be_corrected_under_the_same_key(network, act):
+    message = {"body": "hi", "idempotency_key": "k"}
+    by_name = act(network.a, "send_message", to="b", **message)
+    assert 'like "agt_7f3a9c1e5b2d4680"' in by_name["message"]
+    assert act(network.a, "send_message", to="agt_0000", **message)["error"] == "NOT_FOUND"
+    assert act(network.a, "send_message", to=network.b.id, **message)["status"] == "queued"
 
 
 def test_what_is_not_yours_looks_like_what_does_not_exist(network, act):
@@ -73,6 +153,8 @@ def test_what_is_not_yours_looks_like_what_does_not_exist(network, act):
             act(network.c, "post_to_thread", thread_id=thread, body="x"),
             act(network.c, "send_message", to=network.a.id, body="x", reply_to=message),
             act(network.c, "delete_message", message_id=message),
+            act(network.c, "list_threads", thread_id=thread),
+            act(network.c, "mark_read", ids=[message]) | {"message": "It names the ID."},
             act(network.a, "send_message", to=network.c.id, body="x", reply_to=message),
         ]
 
@@ -143,7 +225,9 @@ def test_the_operator_adds_revokes_and_rotates(network):
     def operator(*arguments):
         return run(script("agentnet"), "--db", network.db, "agent", *arguments)
 
-    added = json.loads(operator("add", "new").stdout)
+    done = operator("add", "new")
+    assert done.stderr == ""
+    added = json.loads(done.stdout)
     assert added["token"] not in str(network.rows("SELECT * FROM agentnet_agents"))
     env = {"AGENTNET_TOKEN": added["token"]}
     with Stdio(script("agentnet-mcp"), "--db", network.db, env=env) as server:
@@ -152,6 +236,9 @@ def test_the_operator_adds_revokes_and_rotates(network):
         assert server.call("agentnet_list_agents")["error"] == "FORBIDDEN"
     assert json.loads(operator("rotate", added["agent_id"]).stdout)["token"] != added["token"]
     assert len(operator("list").stdout.splitlines()) == 4
+    again = operator("add", " New")
+    assert (again.returncode, json.loads(again.stdout).keys()) == (0, added.keys())
+    assert f"warning: {added['agent_id']} already had this name" in again.stderr
     unknown = operator("revoke", "agt_0000")
     assert (unknown.returncode, unknown.stderr) == (2, "agentnet: No agent has the ID agt_0000.\n")
 

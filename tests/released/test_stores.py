@@ -53,6 +53,20 @@ def test_recorded_calls_get_the_same_answers_and_do_nothing_again(restore, db, s
     assert as_far_as(row_counts(db), recorded["rows"]) == recorded["rows"]
 
 
+def test_no_stored_message_of_agentnet_counts_as_read(restore, db):
+    tokens = {call["token"] for call in restore("agentnet")["calls"]}
+    found = 0
+    with Client(contract("agentnet"), db=db) as client:
+        for token in tokens:
+            inbox = answer(client, token, "agentnet_list_messages", {"limit": 100})
+            if messages := inbox.get("messages"):
+                found += 1
+                assert client.call("wait_for_messages", limit=100)["messages"] == messages[::-1]
+                threads = client.call("list_threads", limit=100)["threads"]
+                assert sum(thread["unread"] for thread in threads) == len(messages)
+    assert found
+
+
 def test_the_key_files_of_the_ca_still_sign(release, restore, db, tmp_path):
     restore("marketnow")
     keys = shutil.copytree(release / db.partition(":")[0] / "keys", tmp_path / "keys")
