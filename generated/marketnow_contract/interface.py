@@ -22,7 +22,7 @@ class Handlers(Protocol):
     ) -> Page[models.SearchSkillsResult] | Awaitable[Page[models.SearchSkillsResult]]:
         """Searches the catalogue of MCP servers by keyword, category and price. It
         finds the skills that match every word or, if there are none, those that
-        match some.
+        match some. It corrects misspellings and knows common synonyms.
         """
 
     @abstractmethod
@@ -98,8 +98,8 @@ class Handlers(Protocol):
     def recommend_skills(
         self, args: models.RecommendSkillsArgs, ctx: Context, /
     ) -> models.RecommendSkillsResult | Awaitable[models.RecommendSkillsResult]:
-        """Ranks skills by how much of a task, told in a sentence, their listings
-        speak of.
+        """Ranks skills by how well their listings fit a task that is told in
+        everyday words.
         """
 
     @abstractmethod

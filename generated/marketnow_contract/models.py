@@ -52,6 +52,15 @@ SearchSkillsSortBy: TypeAlias = Literal[
 Success: TypeAlias = Literal[True]
 
 
+class Correction(TypedDict):
+    """One word."""
+
+    typed: str
+    """The word as it was sent."""
+    searched: str
+    """The word that was used instead."""
+
+
 Currency: TypeAlias = Literal["USD"]
 
 
@@ -89,6 +98,10 @@ class SearchSkillsResult(TypedDict):
     """The skills on this page."""
     total: int
     """The skills on all pages."""
+    partial_match: bool
+    """No skill has every word, so these have only some of them, or related words."""
+    corrections: list[Correction]
+    """The words that were taken for misspellings."""
     skills: list[Skill]
     """This page."""
 
@@ -162,6 +175,8 @@ class GetSkillResult(TypedDict):
     """When it was published or listed."""
     needs: list[str]
     """The environment variables or headers that the publisher declares as required."""
+    duplicate_of: NotRequired[str]
+    """Another listing of the same server, which search shows instead of this one."""
     audit: NotRequired[Audit]
     """A static review of the repository. Nothing in it was run."""
 
@@ -396,6 +411,10 @@ class RecommendSkillsResultRecommendationsItem(TypedDict):
     """The skill's name."""
     description: str
     """What its publisher says that it does."""
+    price: float
+    """The price; 0 is free."""
+    currency: Currency
+    """The price's currency."""
     sentinel_score: int | None
     """The static review's score, 10 being best. Null if it was never reviewed."""
     install: str | None
@@ -405,14 +424,16 @@ class RecommendSkillsResultRecommendationsItem(TypedDict):
     url: str | None
     """Its repository or site, if any."""
     match_score: float
-    """The share of the task's words that it matches. Rare words count more."""
+    """How well its listing covers the task's words. Rare words count more."""
 
 
 class RecommendSkillsResult(TypedDict):
     success: Success
     """The call worked."""
+    corrections: list[Correction]
+    """The words that were taken for misspellings."""
     recommendations: list[RecommendSkillsResultRecommendationsItem]
-    """Best first."""
+    """The best fit first. Later ones favour the parts of the task that are left."""
 
 
 Standing: TypeAlias = Literal["met", "partial", "not_met", "host_responsibility"]

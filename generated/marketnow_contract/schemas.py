@@ -90,6 +90,33 @@ SEARCH_SKILLS_OUTPUT: JsonObject = {
             "minimum": 0,
             "description": "The skills on all pages.",
         },
+        "partial_match": {
+            "type": "boolean",
+            "description": (
+                "No skill has every word, so these have only some of them, or related "
+                "words."
+            ),
+        },
+        "corrections": {
+            "type": "array",
+            "items": {
+                "type": "object",
+                "description": "One word.",
+                "properties": {
+                    "typed": {
+                        "type": "string",
+                        "description": "The word as it was sent.",
+                    },
+                    "searched": {
+                        "type": "string",
+                        "description": "The word that was used instead.",
+                    },
+                },
+                "required": ["typed", "searched"],
+            },
+            "maxItems": 8,
+            "description": "The words that were taken for misspellings.",
+        },
         "skills": {
             "type": "array",
             "items": {
@@ -193,7 +220,15 @@ SEARCH_SKILLS_OUTPUT: JsonObject = {
             ),
         },
     },
-    "required": ["success", "count", "total", "skills", "untrusted_fields"],
+    "required": [
+        "success",
+        "count",
+        "total",
+        "partial_match",
+        "corrections",
+        "skills",
+        "untrusted_fields",
+    ],
 }
 
 GET_SKILL_INPUT: JsonObject = {
@@ -313,6 +348,16 @@ GET_SKILL_OUTPUT: JsonObject = {
                 "The environment variables or headers that the publisher declares as "
                 "required."
             ),
+        },
+        "duplicate_of": {
+            "type": "string",
+            "pattern": "^[A-Za-z0-9-]+$",
+            "maxLength": 200,
+            "description": (
+                "Another listing of the same server, which search shows instead of "
+                "this one."
+            ),
+            "examples": ["mn-ai-00001", "firecrawl"],
         },
         "audit": {
             "type": "object",
@@ -1151,10 +1196,33 @@ RECOMMEND_SKILLS_OUTPUT: JsonObject = {
             "const": True,
             "description": "The call worked.",
         },
+        "corrections": {
+            "type": "array",
+            "items": {
+                "type": "object",
+                "description": "One word.",
+                "properties": {
+                    "typed": {
+                        "type": "string",
+                        "description": "The word as it was sent.",
+                    },
+                    "searched": {
+                        "type": "string",
+                        "description": "The word that was used instead.",
+                    },
+                },
+                "required": ["typed", "searched"],
+            },
+            "maxItems": 8,
+            "description": "The words that were taken for misspellings.",
+        },
         "recommendations": {
             "type": "array",
             "maxItems": 20,
-            "description": "Best first.",
+            "description": (
+                "The best fit first. Later ones favour the parts of the task that are "
+                "left."
+            ),
             "items": {
                 "type": "object",
                 "description": "One skill.",
@@ -1170,6 +1238,16 @@ RECOMMEND_SKILLS_OUTPUT: JsonObject = {
                     "description": {
                         "type": "string",
                         "description": "What its publisher says that it does.",
+                    },
+                    "price": {
+                        "type": "number",
+                        "minimum": 0,
+                        "description": "The price; 0 is free.",
+                    },
+                    "currency": {
+                        "type": "string",
+                        "enum": ["USD"],
+                        "description": "The price's currency.",
                     },
                     "sentinel_score": {
                         "type": ["integer", "null"],
@@ -1196,7 +1274,7 @@ RECOMMEND_SKILLS_OUTPUT: JsonObject = {
                         "minimum": 0,
                         "maximum": 1,
                         "description": (
-                            "The share of the task's words that it matches. Rare words "
+                            "How well its listing covers the task's words. Rare words "
                             "count more."
                         ),
                     },
@@ -1205,6 +1283,8 @@ RECOMMEND_SKILLS_OUTPUT: JsonObject = {
                     "id",
                     "name",
                     "description",
+                    "price",
+                    "currency",
                     "sentinel_score",
                     "install",
                     "url",
@@ -1220,7 +1300,7 @@ RECOMMEND_SKILLS_OUTPUT: JsonObject = {
             ),
         },
     },
-    "required": ["success", "recommendations", "untrusted_fields"],
+    "required": ["success", "corrections", "recommendations", "untrusted_fields"],
 }
 
 GET_OWASP_COMPLIANCE_INPUT: JsonObject = {

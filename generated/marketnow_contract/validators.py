@@ -15,7 +15,7 @@ from . import models, schemas
 SEARCH_SKILLS_INPUT = Input(schemas.SEARCH_SKILLS_INPUT)
 SEARCH_SKILLS_OUTPUT = Output(
     schemas.SEARCH_SKILLS_OUTPUT,
-    closed=["#/properties/skills/items", "#"],
+    closed=["#/properties/corrections/items", "#/properties/skills/items", "#"],
 )
 GET_SKILL_INPUT = Input(schemas.GET_SKILL_INPUT)
 GET_SKILL_OUTPUT = Output(
@@ -50,7 +50,11 @@ LOOKUP_REFERRAL_OUTPUT = Output(schemas.LOOKUP_REFERRAL_OUTPUT, closed=["#"])
 RECOMMEND_SKILLS_INPUT = Input(schemas.RECOMMEND_SKILLS_INPUT)
 RECOMMEND_SKILLS_OUTPUT = Output(
     schemas.RECOMMEND_SKILLS_OUTPUT,
-    closed=["#/properties/recommendations/items", "#"],
+    closed=[
+        "#/properties/corrections/items",
+        "#/properties/recommendations/items",
+        "#",
+    ],
 )
 GET_OWASP_COMPLIANCE_INPUT = Input(schemas.GET_OWASP_COMPLIANCE_INPUT)
 GET_OWASP_COMPLIANCE_OUTPUT = Output(

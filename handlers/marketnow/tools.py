@@ -24,11 +24,16 @@ class Tools(Handlers):
     def search_skills(
         self, args: models.SearchSkillsArgs, ctx: Context
     ) -> Page[models.SearchSkillsResult]:
-        rows, total, position = search.search(ctx.db, args, ctx.position)
-        found = [skills.as_skill(row) for row in rows]
-        return Page(
-            {"success": True, "count": len(found), "total": total, "skills": found}, position
-        )
+        found = search.search(ctx.db, args, ctx.position)
+        result: models.SearchSkillsResult = {
+            "success": True,
+            "count": len(found.rows),
+            "total": found.total,
+            "partial_match": found.is_partial,
+            "corrections": _corrections(found.corrections),
+            "skills": [skills.as_skill(row) for row in found.rows],
+        }
+        return Page(result, found.next_position)
 
     def get_skill(self, args: models.GetSkillArgs, ctx: Context) -> models.GetSkillResult:
         row = skills.find(ctx.db, args.skill_id)
@@ -40,6 +45,8 @@ class Tools(Handlers):
             "published_at": row.published_at,
             "needs": json.loads(row.needs),
         }
+        if row.duplicate_of:
+            record["duplicate_of"] = row.duplicate_of
         if row.audit:
             record["audit"] = json.loads(row.audit)
         return cast(models.GetSkillResult, record)
@@ -112,19 +119,23 @@ class Tools(Handlers):
     def recommend_skills(
         self, args: models.RecommendSkillsArgs, ctx: Context
     ) -> models.RecommendSkillsResult:
+        found = search.recommend(ctx.db, args.task, args.limit)
         return {
             "success": True,
+            "corrections": _corrections(found.corrections),
             "recommendations": [
                 {
                     "id": row.id,
                     "name": row.name,
                     "description": row.description,
+                    "price": dollars(row.price_cents),
+                    "currency": "USD",
                     "sentinel_score": row.score,
                     "install": row.install,
                     "url": row.url,
-                    "match_score": round(float(row.share), 2),
+                    "match_score": round(share, 2),
                 }
-                for row in search.recommend(ctx.db, args.task, args.limit)
+                for row, share in found.rows
             ],
         }
 
@@ -152,6 +163,10 @@ class Tools(Handlers):
             keyring=authority.keyring(ctx.db),
         )
         return cast(models.VerifyAtcSpecResult, {"success": True, **dataclasses.asdict(verdict)})
+
+
+def _corrections(corrections: dict[str, str]) -> list[models.Correction]:
+    return [{"typed": typed, "searched": searched} for typed, searched in corrections.items()]
 
 
 def _install_note(row: Any) -> str:

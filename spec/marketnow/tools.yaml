@@ -88,6 +88,17 @@ types:
       install: {type: install}
       sentinel_score: {type: score}
       url: {type: url}
+  correction:
+    type: object
+    description: One word.
+    fields:
+      typed: {type: string, untrusted: true, description: The word as it was sent.}
+      searched: {type: string, untrusted: true, description: The word that was used instead.}
+  corrections:
+    type: array
+    items: {type: correction}
+    maxItems: 8
+    description: The words that were taken for misspellings.
   finding:
     type: object
     description: One thing that the review found.
@@ -185,7 +196,8 @@ tools:
     title: Search skills
     does: >-
       Searches the catalogue of MCP servers by keyword, category and price. It finds the skills
-      that match every word or, if there are none, those that match some.
+      that match every word or, if there are none, those that match some. It corrects misspellings
+      and knows common synonyms.
     use_when: You need a capability that you lack. This is the entry point, before any install.
     avoid_when: You have a goal but no keyword yet; use {recommend_skills}.
     returns: One page of skills, whose IDs go to {get_skill} and {get_install_command}.
@@ -220,10 +232,20 @@ tools:
       success: {type: success}
       count: {type: count, description: The skills on this page.}
       total: {type: count, description: The skills on all pages.}
+      partial_match:
+        type: boolean
+        description: No skill has every word, so these have only some of them, or related words.
+      corrections: {type: corrections}
       skills: {type: array, items: {type: skill}, description: This page.}
     examples:
       - arguments: {query: scrape a website, limit: 1}
-        result: {success: true, count: 1, total: 1, skills: [*firecrawl]}
+        result:
+          success: true
+          count: 1
+          total: 1
+          partial_match: false
+          corrections: []
+          skills: [*firecrawl]
 
   get_skill:
     title: Get a skill
@@ -247,6 +269,10 @@ tools:
         description: Whether it came with the marketplace, from a registry import, or was submitted.
       published_at: {type: timestamp, description: When it was published or listed.}
       needs: {type: needs}
+      duplicate_of:
+        type: skill_id
+        optional: true
+        description: Another listing of the same server, which search shows instead of this one.
       audit: {type: audit, optional: true}
     examples:
       - arguments: {skill_id: firecrawl}
@@ -561,7 +587,7 @@ tools:
 
   recommend_skills:
     title: Recommend skills
-    does: Ranks skills by how much of a task, told in a sentence, their listings speak of.
+    does: Ranks skills by how well their listings fit a task that is told in everyday words.
     use_when: You have a goal but no keyword yet.
     avoid_when: You have a keyword, or need a filter; use {search_skills}.
     returns: The best fits, whose IDs go to {get_skill} and {get_install_command}. It may be none.
@@ -573,10 +599,11 @@ tools:
       limit: {type: integer, minimum: 1, maximum: 20, default: 5, description: The most to return.}
     output:
       success: {type: success}
+      corrections: {type: corrections}
       recommendations:
         type: array
         maxItems: 20
-        description: Best first.
+        description: The best fit first. Later ones favour the parts of the task that are left.
         items:
           type: object
           description: One skill.
@@ -584,6 +611,8 @@ tools:
             id: {type: skill_id, description: The skill's ID.}
             name: {type: name}
             description: {type: blurb}
+            price: {type: price}
+            currency: {type: currency}
             sentinel_score: {type: score}
             install: {type: install}
             url: {type: url}
@@ -591,10 +620,10 @@ tools:
               type: number
               minimum: 0
               maximum: 1
-              description: The share of the task's words that it matches. Rare words count more.
+              description: How well its listing covers the task's words. Rare words count more.
     examples:
       - arguments: {task: send a Slack message}
-        result: {success: true, recommendations: []}
+        result: {success: true, corrections: [], recommendations: []}
 
   get_owasp_compliance:
     title: Report on the OWASP controls

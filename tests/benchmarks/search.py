@@ -4,15 +4,26 @@ import contextlib
 import json
 import random
 import time
-from itertools import accumulate
+from itertools import accumulate, product
 from statistics import median
 
 from tests.benchmarks.harness import table
 from tests.support import postgres
 from tests.support.processes import Stdio, run, script
 
-WORDS = [f"w{number:05}x" for number in range(20_000)]
-QUERIES = {"selective": WORDS[5_000], "common": WORDS[10]}
+# Made-up words of letters, such as "bacafak", since a word with digits is never corrected.
+SYLLABLES = list(map("".join, product("bcfhjklmpvw", "aou")))
+WORDS = [f"{''.join(parts)}k" for parts in product(SYLLABLES, repeat=3)][:20_000]
+RARE, COMMON = WORDS[5_000], WORDS[10]
+TYPO = RARE[:2] + RARE[3] + RARE[2] + RARE[4:]
+SENTENCE = f"I would like to {WORDS[40]} my {WORDS[300]} with a {COMMON} for the {RARE}"
+# What is sent, and the words that a scan looks for instead.
+QUERIES = {
+    "selective": ("search_skills", {"query": RARE}, [RARE]),
+    "common": ("search_skills", {"query": COMMON}, [COMMON]),
+    "typo": ("search_skills", {"query": TYPO}, [RARE]),
+    "sentence": ("recommend_skills", {"task": SENTENCE}, [WORDS[40], WORDS[300], COMMON, RARE]),
+}
 ROUNDS = 21
 
 
@@ -28,8 +39,13 @@ def catalogue(size):
     ]
 
 
-def scan(skills, query):
-    return [s for s in skills if query in s["name"].lower() or query in s["description"].lower()]
+def scan(skills, words):
+    return {
+        s["name"]
+        for word in words
+        for s in skills
+        if word in s["name"].lower() or word in s["description"].lower()
+    }
 
 
 def timed(job, *arguments):
@@ -42,12 +58,12 @@ def measure(name, url, skills, folder):
     done = run(script("marketnow"), "--db", url, "catalog", "import", folder / "list.json")
     assert json.loads(done.stdout)["added"] == len(skills), done.stderr
     with Stdio(script("marketnow-mcp"), "--db", url) as server:
-        for kind, query in QUERIES.items():
+        for kind, (tool, arguments, words) in QUERIES.items():
             times = []
             for _ in range(ROUNDS):
-                page, ours = timed(server.call, "marketnow_search_skills", {"query": query})
-                found, theirs = timed(scan, skills, query)
-                assert page["total"] == len(found)
+                result, ours = timed(server.call, f"marketnow_{tool}", arguments)
+                found, theirs = timed(scan, skills, words)
+                assert result.get("recommendations") or result["total"] == len(found)
                 times.append((ours * 1000, theirs * 1000, theirs / ours))
             ours, theirs, ratio = map(median, zip(*times, strict=True))
             figures = [f"{ours:.1f}", f"{theirs:.1f}", f"{ratio:.1f}x", server.memory() >> 20]

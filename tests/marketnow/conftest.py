@@ -45,6 +45,17 @@ def operate(db, tmp_path):
 
 
 @pytest.fixture
+def load(operate, tmp_path):
+    """Import registry entries. Gives the import's report."""
+
+    def from_file(*entries):
+        (tmp_path / "list.json").write_text(json.dumps({"servers": entries}), "utf-8-sig")
+        return operate("catalog", "import", tmp_path / "list.json")
+
+    return from_file
+
+
+@pytest.fixture
 def issue(operate):
     operate("ca", "init", "--id", "home")
     return lambda *more: operate("card", "issue", "scout", *APPLICANT, *(more or ("--score", 9)))

@@ -1,4 +1,3 @@
-import json
 import shlex
 from urllib.parse import parse_qs, urlsplit
 
@@ -6,6 +5,7 @@ import pytest
 
 from marketnow.catalog.categories import CATEGORIES, categorize
 from marketnow.catalog.install import declared_install
+from tests.marketnow.listings import entry, slugs
 from tests.marketnow.stand_ins import serving
 from toolcast.runtime import InvalidArgumentError
 
@@ -15,27 +15,6 @@ TASKS = {
     "scrape a website": "scrap",
     "send a Slack message": "slack",
 }
-
-
-def entry(name, description="Counts sheep.", latest=True, status="active", day=1, **server):
-    standing = {"status": status, "isLatest": latest, "publishedAt": f"2025-01-{day:02}T00:00:00Z"}
-    return {
-        "server": {"name": f"io.github.acme/{name}", "description": description, **server},
-        "_meta": {"io.modelcontextprotocol.registry/official": standing},
-    }
-
-
-@pytest.fixture
-def load(operate, tmp_path):
-    def from_file(*entries):
-        (tmp_path / "list.json").write_text(json.dumps({"servers": entries}), "utf-8-sig")
-        return operate("catalog", "import", tmp_path / "list.json")
-
-    return from_file
-
-
-def slugs(client, **arguments):
-    return [skill["slug"] for skill in client.call("search_skills", arguments)["skills"]]
 
 
 def assert_fitting(client):
@@ -65,7 +44,9 @@ def test_the_real_registry_imports_once_and_all_counts_agree(client, operate, da
         page = client.call("search_skills", limit=50, cursor=page["next_cursor"])
         seen += [skill["id"] for skill in page["skills"]]
     total = client.call("get_manifest")["total_skills"]
-    assert len(seen) == len(set(seen)) == sum(counts.values()) == total == before + first["added"]
+    assert len(seen) == len(set(seen)) == sum(counts.values()) == total
+    assert total == before + first["added"] - first["duplicates"]
+    assert counts["Other"] < total / 5
 
 
 def test_filters_and_orders(client, load, operate, github):
@@ -102,7 +83,7 @@ def test_a_query_is_only_text(client, load):
     ):
         assert slugs(client, query=query) == ["slack"], query
     assert slugs(client, query="*") == slugs(client, query="zzyzx") == []
-    assert slugs(client, query="zzyzx slack") == ["slack"]
+    assert slugs(client, query="zzyzx slack")[0] == "slack"
     assert client.call("recommend_skills", task="???")["recommendations"] == []
     assert client.call("recommend_skills", task=" ".join(map(str, range(100))))["success"]
 
@@ -190,6 +171,10 @@ def test_a_server_on_an_mcp_subdomain_is_named_for_its_owner(client, load):
 def test_categories_come_from_whole_words():
     assert categorize("tool", "Explains paragraphs, and is taxing") == "Other"  # not rag, not tax
     assert categorize("tool", "Sends invoices") == "Finance"
+    assert categorize("tool", "Reads stock data through a web API") == "Finance"
+    assert categorize("tool", "Controls Home Assistant") == "Automation"
+    assert categorize("tool", "An assistant for your home") == "Other"
+    assert categorize("tool", "Finds chess openings through an API") == "Other"
 
 
 def command(**package):

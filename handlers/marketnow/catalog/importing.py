@@ -18,9 +18,9 @@ from .skills import Listing
 
 _FILE_MIB = 256
 _PAGE_MIB = 32
-_PAGES = 20_000
+_MOST_PAGES = 20_000
 # The registry allows no longer page, and hides what it has taken down unless asked.
-_ASKED = {"limit": "100", "include_deleted": "true"}
+_PARAMETERS = {"limit": "100", "include_deleted": "true"}
 
 
 @dataclass
@@ -39,13 +39,13 @@ class Import:
         try:
             if problems := registry.ENTRY.problems(entry):
                 raise ValueError(problems[0])
-            json.dumps(entry["server"], ensure_ascii=False).encode()  # no lone surrogates
-            standing, name = registry.standing(entry), entry["server"]["name"]
-            if standing["status"] == "deleted":
+            json.dumps(entry["server"], ensure_ascii=False).encode()  # raises on a lone surrogate
+            state, name = registry.state_of(entry), entry["server"]["name"]
+            if state["status"] == "deleted":
                 self.deleted.add((name, entry["server"].get("version")))
-            if not standing["isLatest"]:
+            if not state["isLatest"]:
                 self.older_versions += 1
-            elif standing["status"] == "active":
+            elif state["status"] == "active":
                 self.current[name] = registry.listing_of(entry)
             else:
                 self.retired.add(name)
@@ -93,8 +93,9 @@ def write(db: Database, found: Import, advance: Callable[[], None]) -> Counter[s
         if is_gone and key not in found.current and row.status == "listed":
             skills.change(db, row.id, status="withdrawn")
             tally["withdrawn"] += 1
-    if db.dialect == "postgresql":  # or searches are planned for the old size until autovacuum
-        db.execute("ANALYZE marketnow_skills")
+    tally["duplicates"] = skills.mark_duplicates(db)
+    if db.dialect == "postgresql":  # otherwise searches are planned for the tables' old sizes
+        db.execute("ANALYZE marketnow_skills, marketnow_index_terms, marketnow_index_words")
     return tally
 
 
@@ -102,7 +103,7 @@ def _fetch(source: str) -> Iterator[Any]:
     seen: set[str] = set()
     try:
         url = httpx2.URL(source)
-        url = url.copy_with(params=httpx2.QueryParams(_ASKED).merge(url.params))
+        url = url.copy_with(params=httpx2.QueryParams(_PARAMETERS).merge(url.params))
         with httpx2.Client(follow_redirects=True, timeout=60) as client:
             while True:
                 with client.stream("GET", url) as response:
@@ -113,7 +114,7 @@ def _fetch(source: str) -> Iterator[Any]:
                 yield (page := parse_json(body, url))
                 if (cursor := _next_cursor(page)) is None:
                     return
-                if cursor in seen or len(seen) == _PAGES:
+                if cursor in seen or len(seen) == _MOST_PAGES:
                     raise InvalidArgumentError(f"the pages of {source} do not end")
                 seen.add(cursor)
                 url = url.copy_set_param("cursor", cursor)

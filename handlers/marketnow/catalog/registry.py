@@ -1,5 +1,6 @@
 """The official MCP Registry's format: one entry into a listing."""
 
+import posixpath
 import re
 from datetime import datetime
 from typing import Any
@@ -28,18 +29,20 @@ def _list_of(item: JsonObject) -> JsonObject:
 
 
 _TEXT = {"type": "string"}
-_MAYBE = {"type": ["string", "null"]}
-_INPUTS = _list_of(_object(name=_MAYBE, value=_MAYBE, default=_MAYBE, valueHint=_MAYBE))
+_TEXT_OR_NULL = {"type": ["string", "null"]}
+_INPUTS = _list_of(
+    _object(name=_TEXT_OR_NULL, value=_TEXT_OR_NULL, default=_TEXT_OR_NULL, valueHint=_TEXT_OR_NULL)
+)
 _SERVER = {
     **_object(
         "name",
         "description",
         name={"type": "string", "pattern": "^[A-Za-z0-9.-]+/[A-Za-z0-9._-]+$", "maxLength": 200},
         description=_TEXT,
-        title=_MAYBE,
-        version=_MAYBE,
-        websiteUrl=_MAYBE,
-        repository=_object(url=_MAYBE),
+        title=_TEXT_OR_NULL,
+        version=_TEXT_OR_NULL,
+        websiteUrl=_TEXT_OR_NULL,
+        repository=_object(url=_TEXT_OR_NULL),
         remotes=_list_of(_object("type", "url", type=_TEXT, url=_TEXT, headers=_INPUTS)),
         packages=_list_of(
             _object(
@@ -47,7 +50,7 @@ _SERVER = {
                 "identifier",
                 registryType=_TEXT,
                 identifier=_TEXT,
-                version=_MAYBE,
+                version=_TEXT_OR_NULL,
                 transport=_object(),
                 packageArguments=_INPUTS,
                 runtimeArguments=_INPUTS,
@@ -57,19 +60,19 @@ _SERVER = {
     ),
     "type": "object",
 }
-_STANDING = _object(
+_STATE = _object(
     status={"enum": ["active", "deprecated", "deleted"]},
     isLatest={"type": "boolean"},
     publishedAt={"type": "string", "format": "date-time"},
 )
 SERVER = Checker(_SERVER)
 ENTRY = Checker(
-    _object("server", server=_SERVER, _meta=_object(**{_OFFICIAL: _STANDING})) | {"type": "object"}
+    _object("server", server=_SERVER, _meta=_object(**{_OFFICIAL: _STATE})) | {"type": "object"}
 )
 
 
-def standing(entry: JsonObject) -> JsonObject:
-    """A list that is not the official registry's may say nothing: then all is current."""
+def state_of(entry: JsonObject) -> JsonObject:
+    """Its status and date. Other registries may give neither, and then it counts as current."""
     said = (entry.get("_meta") or {}).get(_OFFICIAL) or {}
     return {"status": "active", "isLatest": True, "publishedAt": _UNDATED} | said
 
@@ -81,9 +84,10 @@ def listing_of(entry: JsonObject) -> Listing:
     labels = namespace.lower().split(".")
     owner = slug(next((each for each in labels[::-1] if each not in _SUBDOMAINS), ""))
     short = slug(name)
-    # Dozens of servers are named `mcp`, so the owner leads.
+    # Dozens of servers are named `mcp`, so the slug starts with the owner.
     handle = slug(short if f"{short}-".startswith(f"{owner}-") else f"{owner}-{short}") or "skill"
-    links = [(server.get("repository") or {}).get("url"), server.get("websiteUrl")]
+    repository = server.get("repository") or {}
+    links = [repository.get("url"), server.get("websiteUrl")]
     return Listing(
         source="registry",
         key=server["name"],
@@ -92,10 +96,16 @@ def listing_of(entry: JsonObject) -> Listing:
         description=server["description"],
         version=server.get("version"),
         url=next((link for link in links if _URL.fullmatch(link or "")), None),
+        folder=_folder(repository.get("subfolder")),
         install=declared_install(server, handle),
         capabilities=_declared_capabilities(server),
-        published_at=timestamp(datetime.fromisoformat(standing(entry)["publishedAt"].upper())),
+        published_at=timestamp(datetime.fromisoformat(state_of(entry)["publishedAt"].upper())),
     )
+
+
+def _folder(declared: object) -> str | None:
+    path = posixpath.normpath(f"/{declared}") if isinstance(declared, str) else ""
+    return path.strip("/") or None
 
 
 def _declared_capabilities(server: JsonObject) -> dict[str, models.Capability]:

@@ -1,122 +1,131 @@
-"""Search and recommendations, on FTS5 or `tsvector`."""
+"""Search and recommendations: choosing and ordering the skills that score for a query."""
 
-import math
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from itertools import islice
 from typing import Any
 
 from marketnow_contract import models
 from toolcast.runtime import Database, JsonObject
 
-from . import skills
-from .words import terms
+from . import scoring, skills
+from .query import Query, parse
+from .scoring import Sql
 
-_TERMS = 32
 _ORDERS = {
-    "relevance": "m.share {0}, m.rank {0}, COALESCE(s.score, -1) {0}, s.seq {1}",
-    "newest": "s.published_at {0}, s.seq {0}",
-    "price_asc": "s.price_cents, m.share DESC, m.rank DESC, s.seq",
-    "price_desc": "s.price_cents DESC, m.share DESC, m.rank DESC, s.seq",
-    "sentinel_desc": "COALESCE(s.score, -1) DESC, m.share DESC, m.rank DESC, s.seq",
+    "relevance": "m.points {best}, COALESCE(s.score, -1) {best}, s.seq {oldest}",
+    "newest": "s.published_at {best}, s.seq {best}",
+    "price_asc": "s.price_cents, m.points DESC, s.seq",
+    "price_desc": "s.price_cents DESC, m.points DESC, s.seq",
+    "sentinel_desc": "COALESCE(s.score, -1) DESC, m.points DESC, s.seq",
 }
-# The skills that match the full-text query `{0}`. A word in the name counts for more.
-_HITS = {
-    "sqlite": """SELECT rowid AS seq, -bm25(marketnow_index, 2.5, 1) AS rank
-                 FROM marketnow_index WHERE marketnow_index MATCH {0}""",
-    "postgresql": """SELECT seq, ts_rank(words, to_tsquery('marketnow', {0}), 1) AS rank
-                     FROM marketnow_skills WHERE words @@ to_tsquery('marketnow', {0})""",
-}
+_DIRECTIONS = {"desc": {"best": "DESC", "oldest": "ASC"}, "asc": {"best": "ASC", "oldest": "DESC"}}
+# How many skills a recommendation is chosen from, and what is left of a concept once answered.
+_SHORTLIST = 100
+_ALREADY_ANSWERED = 0.6
 
 
 @dataclass(frozen=True)
-class _Matches:
-    """A query for `seq`, `rank`, and the `share` of the words that each skill matches."""
-
-    sql: str
-    values: JsonObject
-
-
-_EVERYTHING = _Matches("SELECT seq, 0 AS rank, 1 AS share FROM marketnow_skills", {})
+class Found:
+    rows: Sequence[Any]
+    total: int
+    next_position: list[int] | None
+    is_partial: bool
+    corrections: dict[str, str]
 
 
-def search(
-    db: Database, args: models.SearchSkillsArgs, position: Any
-) -> tuple[Sequence[Any], int, Any]:
-    """A page's rows, the total, and the next position. Later listings do not shift the pages."""
+@dataclass(frozen=True)
+class Recommended:
+    rows: list[tuple[Any, float]]
+    """Each skill, with its share of the points that a perfect match would get."""
+    corrections: dict[str, str]
+
+
+def search(db: Database, args: models.SearchSkillsArgs, position: Any) -> Found:
+    """A position is an offset and the newest skill at the first page. Later ones are left out."""
     offset, newest = position or (0, skills.newest(db))
-    matches = _EVERYTHING
-    if args.query and args.query.strip():
-        if not (words := terms(args.query)[:_TERMS]):
-            return [], 0, None
-        matches = _with_all(db, words)
-        if len(words) > 1 and not _count(db, matches, "s.seq <= :newest", {"newest": newest}):
-            matches = _with_some(db, words)
-    conditions = ["s.seq <= :newest"]
-    values = {"newest": newest, "category": args.category}
-    if args.category:
-        conditions.append("s.category = :category")
-    if args.max_price is not None:
-        conditions.append("s.price_cents <= :cents")
-        values["cents"] = int(Decimal(str(args.max_price)) * 100)
-    where = " AND ".join(conditions)
-    directions = ("DESC", "ASC") if args.sort_order == "desc" else ("ASC", "DESC")
-    order = _ORDERS[args.sort_by].format(*directions)
-    rows = _page(db, matches, where, order, values | {"limit": args.limit, "offset": offset})
-    total, end = _count(db, matches, where, values), offset + len(rows)
-    return rows, total, [end, newest] if rows and end < total else None
-
-
-def recommend(db: Database, task: str, limit: int) -> Sequence[Any]:
-    if not (words := terms(task)[:_TERMS]):
-        return []
-    order = _ORDERS["relevance"].format("DESC", "ASC")
-    return _page(db, _with_some(db, words), "TRUE", order, {"limit": limit, "offset": 0})
-
-
-def _with_all(db: Database, words: list[str]) -> _Matches:
-    hits = _HITS[db.dialect].format(":words")
-    return _Matches(f"SELECT *, 1 AS share FROM ({hits}) hits", {"words": _quoted(db, words)})
-
-
-def _with_some(db: Database, words: list[str]) -> _Matches:
-    """Words are weighted by their rarity, which PostgreSQL's own rank knows nothing of."""
-    size, parts, values = skills.newest(db), [], {}
-    counts = [_count(db, _with_all(db, [word]), "TRUE", {}) for word in words]
-    weights = [math.log(1 + size / (1 + count)) for count in counts]
-    for number, (word, weight) in enumerate(zip(words, weights, strict=True)):
-        values[f"word{number}"] = _quoted(db, [word])
-        hits = _HITS[db.dialect].format(f":word{number}")
-        # The limit keeps SQLite from merging the subquery away, which bm25() cannot survive.
-        parts.append(
-            f"SELECT *, {weight / sum(weights):.6f} AS share FROM ({hits} LIMIT {size}) hits"
-        )
-    union = " UNION ALL ".join(parts)
-    sql = (
-        f"SELECT seq, SUM(rank) AS rank, SUM(share) AS share FROM ({union}) each_word GROUP BY seq"
+    query = parse(db, args.query, newest) if args.query and args.query.strip() else None
+    order = _ORDERS[args.sort_by].format_map(_DIRECTIONS[args.sort_order])
+    wanted = _filter(newest, args.category, args.max_price)
+    matches, is_partial = scoring.with_every_word(query) if query else scoring.EVERY_SKILL, False
+    rows = _page(db, matches, wanted, order, args.limit, offset)
+    if query and not rows and not _count(db, matches, _filter(newest)):
+        matches, is_partial = scoring.with_any_word(query), True
+        rows = _page(db, matches, wanted, order, args.limit, offset)
+    end = offset + len(rows)
+    total = end if 0 < len(rows) < args.limit else _count(db, matches, wanted)
+    return Found(
+        rows=rows,
+        total=total,
+        next_position=[end, newest] if rows and end < total else None,
+        is_partial=is_partial and total > 0,
+        corrections=query.corrections if query else {},
     )
-    return _Matches(sql, values)
 
 
-def _quoted(db: Database, words: list[str]) -> str:
-    """A full-text query for all the words, which hold only letters and digits."""
-    quote, conjunction = ('"', " ") if db.dialect == "sqlite" else ("'", " & ")
-    return conjunction.join(f"{quote}{word}{quote}" for word in words)
+def recommend(db: Database, task: str, limit: int) -> Recommended:
+    newest = skills.newest(db)
+    query = parse(db, task, newest)
+    order = _ORDERS["relevance"].format_map(_DIRECTIONS["desc"])
+    shortlist = _page(db, scoring.with_any_word(query), _filter(newest), order, _SHORTLIST, 0)
+    best = islice(_varied(db, query, shortlist), limit) if shortlist else []
+    perfect = scoring.perfect_points(query)
+    rows = [(row, min(1, int(row.points) / perfect)) for row in best]
+    return Recommended(rows, query.corrections)
 
 
-def _listed(matches: _Matches, where: str) -> str:
-    # SQLite takes a CROSS JOIN in the order written: the index first.
-    return f"""FROM ({matches.sql}) m CROSS JOIN marketnow_skills s
-               WHERE s.seq = m.seq AND s.status = 'listed' AND {where}"""
+def _varied(db: Database, query: Query, rows: Sequence[Any]) -> Iterator[Any]:
+    """Best first, but a concept counts for less once an earlier skill has answered it well.
+
+    "A picture for my slides" thus gets a skill for pictures too, and not only those for slides.
+    """
+    sql = scoring.by_concept(query, [row.seq for row in rows])
+    points: dict[int, dict[int, int]] = defaultdict(dict)
+    most: dict[int, int] = defaultdict(int)
+    for seq, concept, earned in db.execute(sql.text, sql.values):
+        points[seq][concept] = int(earned)
+        most[concept] = max(most[concept], int(earned))
+    shares, left = dict.fromkeys(most, 1.0), list(rows)
+
+    def worth(row: Any) -> int:
+        return sum(round(earned * shares[concept]) for concept, earned in points[row.seq].items())
+
+    while left:
+        yield (chosen := max(left, key=worth))
+        left.remove(chosen)
+        for concept, earned in points[chosen.seq].items():
+            if 2 * earned >= most[concept]:
+                shares[concept] = _ALREADY_ANSWERED
 
 
-def _count(db: Database, matches: _Matches, where: str, values: JsonObject) -> int:
-    found = db.execute(f"SELECT COUNT(*) {_listed(matches, where)}", matches.values | values)
-    return int(found.scalar_one())
+def _filter(newest: int, category: str | None = None, max_price: float | None = None) -> Sql:
+    conditions = [skills.SHOWN, "s.seq <= :newest"]
+    values: JsonObject = {"newest": newest, "category": category}
+    if category:
+        conditions.append("s.category = :category")
+    if max_price is not None:
+        conditions.append("s.price_cents <= :cents")
+        values["cents"] = int(Decimal(str(max_price)) * 100)
+    return Sql(" AND ".join(conditions), values)
+
+
+def _joined(matches: Sql, wanted: Sql) -> str:
+    # SQLite takes a CROSS JOIN in the order written, so it starts from the matches.
+    return f"({matches.text}) m CROSS JOIN marketnow_skills s WHERE s.seq = m.seq AND {wanted.text}"
+
+
+def _count(db: Database, matches: Sql, wanted: Sql) -> int:
+    sql = f"SELECT COUNT(*) FROM {_joined(matches, wanted)}"
+    return int(db.execute(sql, matches.values | wanted.values).scalar_one())
 
 
 def _page(
-    db: Database, matches: _Matches, where: str, order: str, values: JsonObject
+    db: Database, matches: Sql, wanted: Sql, order: str, limit: int, offset: int
 ) -> Sequence[Any]:
-    sql = f"SELECT s.*, m.share {_listed(matches, where)} ORDER BY {order}"
-    return db.execute(f"{sql} LIMIT :limit OFFSET :offset", matches.values | values).all()
+    return db.execute(
+        f"""SELECT s.*, m.points FROM {_joined(matches, wanted)}
+            ORDER BY {order} LIMIT :limit OFFSET :offset""",
+        matches.values | wanted.values | {"limit": limit, "offset": offset},
+    ).all()

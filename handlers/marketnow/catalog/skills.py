@@ -1,31 +1,37 @@
-"""The skills table."""
+"""The skills table. Every write goes through here, which keeps the search index in step."""
 
 import json
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from types import SimpleNamespace
 from typing import Any, Literal, TypeAlias
 
 from marketnow_contract import models
 from toolcast.runtime import Database, JsonObject, fingerprint
 
 from ..values import dollars
+from . import duplicates, index
 from .categories import categorize
 from .install import Install
-from .words import slug, words
+from .words import slug
 
 Status: TypeAlias = Literal["listed", "held", "rejected", "withdrawn", "removed"]
 """`withdrawn` is the publisher's doing and `removed` the operator's, which no import undoes."""
 
-_BATCH = 1000
+SHOWN = "status = 'listed' AND duplicate_of IS NULL"
+"""The skills that are searched and counted. A duplicate is only found by its ID or slug."""
+
+_BATCH = 10_000
 _ID = re.compile(r"mn-[a-z]+-[0-9]+")
 _REPOSITORY = re.compile(r"https://github\.com/([\w.-]+/[\w.-]+?)(?:\.git)?/?", re.IGNORECASE)
 _FINGERPRINTED = ("id", "name", "description", "version", "install", "url")
 _CONTENT = (
     *("name", "description", "category", "version", "url", "repository", "install", "package"),
     *("needs", "capabilities", "score", "audit", "content_sha256", "published_at"),
-    *("name_words", "other_words"),
+    "folder",
 )
+_INDEXED = {"name", "description", "status", *duplicates.Mark._fields}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,6 +47,8 @@ class Listing:
     published_at: str
     version: str | None = None
     url: str | None = None
+    folder: str | None = None
+    """Where in its repository the server is, if not at the top."""
     install: Install | None = None
     capabilities: Mapping[str, models.Capability] = field(default_factory=dict)
     audit: models.Audit | None = None
@@ -50,10 +58,11 @@ class Listing:
         return {
             "source": self.source,
             "source_key": self.key,
-            **text_columns(self.name, self.description, self.slug),
+            **text_columns(self.name, self.description),
             "version": self.version and storable(self.version, 100),
             "url": self.url,
-            "repository": self._repository(),
+            "repository": repository_at(self.url),
+            "folder": self.folder and storable(self.folder, 200),
             "install": self.install and self.install.command,
             "package": self.install and self.install.package,
             "needs": json.dumps(self.install.needs if self.install else []),
@@ -64,23 +73,16 @@ class Listing:
             "published_at": self.published_at,
         }
 
-    def _repository(self) -> str | None:
-        """Anyone can link to any repository, but a registry checks who owns a namespace."""
-        if not (found := _REPOSITORY.fullmatch((self.url or "").lower())):
-            return None
-        labels = self.key.lower().partition("/")[0].split(".")
-        return found[1] if self.source == "submission" or found[1].split("/")[0] in labels else None
+
+def repository_at(url: str | None) -> str | None:
+    """OWNER/REPO in lower case. Anyone can name any repository, so this proves no ownership."""
+    found = _REPOSITORY.fullmatch((url or "").lower())
+    return found[1] if found else None
 
 
-def text_columns(name: str, description: str, handle: str) -> JsonObject:
+def text_columns(name: str, description: str) -> JsonObject:
     name, description = storable(name, 100), storable(description, 500)
-    return {
-        "name": name,
-        "description": description,
-        "category": categorize(name, description),
-        "name_words": " ".join(dict.fromkeys(words(f"{name} {handle}"))),
-        "other_words": " ".join(words(description)),
-    }
+    return {"name": name, "description": description, "category": categorize(name, description)}
 
 
 def storable(text: str, most: int) -> str:
@@ -104,7 +106,7 @@ def add(
     status: Status,
     advance: Callable[[], None] = lambda: None,
 ) -> list[str]:
-    """Call `lock` first. Gives the new IDs."""
+    """Call `lock` first. Gives the new IDs, and calls `advance` once for each listing."""
     ids: list[str] = []
     rows: list[JsonObject] = []
     taken = _slugs_like(db, listings)
@@ -118,6 +120,10 @@ def add(
         if len(rows) == _BATCH or len(ids) == len(listings):
             names, places = ", ".join(rows[0]), ", ".join(f":{column}" for column in rows[0])
             db.execute(f"INSERT INTO marketnow_skills ({names}) VALUES ({places})", rows)
+            if status == "listed":
+                index.add(
+                    db, (SimpleNamespace(**each, duplicates_descriptions=None) for each in rows)
+                )
             rows.clear()
         advance()
     return ids
@@ -140,10 +146,33 @@ def update(db: Database, row: Any, listing: Listing, status: Status) -> bool:
 
 
 def change(db: Database, skill_id: str, **values: Any) -> None:
+    """Call `lock` first, unless only the price changes."""
+    before = find(db, skill_id, unlisted=True)
     assignments = ", ".join(f"{name} = :{name}" for name in values)
-    db.execute(
-        f"UPDATE marketnow_skills SET {assignments} WHERE id = :id", values | {"id": skill_id}
-    )
+    after = db.execute(
+        f"UPDATE marketnow_skills SET {assignments} WHERE id = :id RETURNING *",
+        values | {"id": skill_id},
+    ).one()
+    if any(getattr(before, name) != getattr(after, name) for name in _INDEXED & values.keys()):
+        index.remove(db, before)
+        if after.status == "listed" and after.duplicate_of is None:
+            index.add(db, [after])
+
+
+def mark_duplicates(db: Database) -> int:
+    """Call this after changing listings, under the same `lock`. Gives how many there now are."""
+    rows = db.execute(
+        """SELECT * FROM marketnow_skills
+           WHERE COALESCE(duplicate_of, duplicates_descriptions) IS NOT NULL OR repository IN (
+               SELECT repository FROM marketnow_skills GROUP BY repository HAVING COUNT(*) > 1
+           )"""
+    ).all()
+    marks = duplicates.marks(row for row in rows if row.status == "listed")
+    for row in rows:
+        mark = marks.get(row.id, duplicates.Mark())
+        if mark != (row.duplicate_of, row.duplicates_descriptions):
+            change(db, row.id, **mark._asdict())
+    return sum(bool(mark.duplicate_of) for mark in marks.values())
 
 
 def from_source(db: Database, source: str, key: str) -> Any:
@@ -193,7 +222,7 @@ def fingerprint_of(row: Any) -> tuple[str, str]:
 
 def counts_by_category(db: Database) -> dict[str, int]:
     found = db.execute(
-        "SELECT category, COUNT(*) FROM marketnow_skills WHERE status = 'listed' GROUP BY category"
+        f"SELECT category, COUNT(*) FROM marketnow_skills WHERE {SHOWN} GROUP BY category"
     )
     return {category: count for category, count in found}
 
@@ -201,8 +230,8 @@ def counts_by_category(db: Database) -> dict[str, int]:
 def totals(db: Database) -> Any:
     """How many are `listed`, `reviewed` among those, `held` and `rejected`."""
     return db.execute(
-        """SELECT COUNT(*) FILTER (WHERE status = 'listed') AS listed,
-                  COUNT(score) FILTER (WHERE status = 'listed') AS reviewed,
+        f"""SELECT COUNT(*) FILTER (WHERE {SHOWN}) AS listed,
+                  COUNT(score) FILTER (WHERE {SHOWN}) AS reviewed,
                   COUNT(*) FILTER (WHERE status = 'held') AS held,
                   COUNT(*) FILTER (WHERE status = 'rejected') AS rejected
            FROM marketnow_skills"""

@@ -1,4 +1,4 @@
-"""Text into plain words. Both databases index these, so neither's query syntax is ever reached."""
+"""Splitting text into plain words, and making slugs. Migrations import `words` and `slug`."""
 
 import re
 import unicodedata
@@ -6,7 +6,8 @@ import unicodedata
 # Chinese and Japanese have no spaces, so each character is a word.
 _WORD = re.compile(r"[\u3040-\u9fff]|\b(?:c\+\+|[cf]#)|[^\W_\u3040-\u9fff]+")
 _ACCENT = re.compile("[\u0300-\u036f\u3099\u309a]")
-_SAME = {
+_HYPHENATED = re.compile(r"(?<![\w-])([a-z]+)[-\u2010\u2011]([a-z]+)(?![\w-])", re.IGNORECASE)
+_FULL_NAMES = {
     "c++": "cpp",
     "c#": "csharp",
     "f#": "fsharp",
@@ -15,22 +16,19 @@ _SAME = {
     "mongo": "mongodb",
     "db": "database",
 }
-_FILLER = """a about all an and any are as at be by can could do for from have help how i in into is
-    it its let like mcp me my need not of on or our please server servers should so some something
-    that the their them then this to tool tools up us use using via want we what which with would
-    you your""".split()  # noqa: SIM905 - a list literal would fill a page
 _LONGEST = 64
 
 
 def words(text: str) -> list[str]:
+    """In lower case, without accents or punctuation."""
     plain = _ACCENT.sub("", unicodedata.normalize("NFKD", text))
-    return [_SAME.get(word, word[:_LONGEST]) for word in _WORD.findall(plain.casefold())]
+    return [_FULL_NAMES.get(word, word[:_LONGEST]) for word in _WORD.findall(plain.casefold())]
 
 
-def terms(query: str) -> list[str]:
-    """The words that say something, or all of them if none does."""
-    every = list(dict.fromkeys(words(query)))
-    return [word for word in every if word not in _FILLER] or every
+def compounds(text: str) -> list[tuple[str, str]]:
+    """The halves of words such as to-do and e-mail, where one half is too short to stand alone."""
+    pairs = _HYPHENATED.findall(text.lower())
+    return [(first, second) for first, second in pairs if min(len(first), len(second)) <= 2]
 
 
 def slug(text: str) -> str:
@@ -38,5 +36,5 @@ def slug(text: str) -> str:
 
 
 def short_slug(text: str) -> str:
-    """A listing's slug: never empty, with room for a suffix that tells it from a namesake."""
+    """A listing's slug. It is never empty, and leaves room for a number if it is taken."""
     return slug(text)[:100].rstrip("-") or "skill"

@@ -61,9 +61,11 @@ def edit(
 ) -> None:
     """Correct a listing's text. A registry's own text comes back with the next import."""
     with office(ctx).store.transaction() as db:
+        skills.lock(db)
         skill = skills.find(db, skill_id, unlisted=True)
-        text = skills.text_columns(name or skill.name, description or skill.description, skill.slug)
+        text = skills.text_columns(name or skill.name, description or skill.description)
         skills.change(db, skill.id, **text)
+        skills.mark_duplicates(db)
         show(skills.as_skill(skills.find(db, skill.id, unlisted=True)))
 
 
@@ -74,9 +76,9 @@ def list_submissions(
 ) -> None:
     """Print the submissions that wait for a decision, one JSON object a line."""
     with office(ctx).store.transaction(write=False) as db:
-        for row in submissions.every(db):
+        for row in submissions.all_submissions(db):
             if every or row.status == "held":
-                more = {"audit": json.loads(row.audit), "sha256": submissions.as_seen(row)}
+                more = {"audit": json.loads(row.audit), "sha256": submissions.approval_hash(row)}
                 show(row._asdict() | more)
 
 
@@ -102,7 +104,7 @@ def _decide(ctx: typer.Context, skill_id: str, *, listed: bool, sha256: str | No
     with office(ctx).store.transaction() as db:
         skills.lock(db)
         skill = skills.find(db, skill_id, unlisted=True)
-        if sha256 is not None and sha256 != submissions.as_seen(skill):
+        if sha256 is not None and sha256 != submissions.approval_hash(skill):
             raise typer.BadParameter("it has changed since you saw it")
         status = submissions.decide(db, skill, listed=listed)
     show({"skill_id": skill.id, "status": status})

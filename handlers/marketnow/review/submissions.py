@@ -9,7 +9,7 @@ from marketnow_contract import models
 from toolcast.runtime import Context, Database, fingerprint
 
 from .. import referrals
-from ..catalog import skills
+from ..catalog import duplicates, skills
 from ..values import timestamp
 from . import archive, checks, github
 from .checks import Review, Scan
@@ -32,18 +32,18 @@ def submit(ctx: Context, args: models.SubmitSkillArgs) -> models.SubmitSkillResu
     ref_code = args.ref_code and referrals.look_up(db, args.ref_code)["ref_code"]
     row = skills.from_source(db, "submission", str(repository.id))
     earlier = row and _submission(db, row.id)
-    twins = {} if row else _with_repository(db, repository.full_name)
+    others = {} if row else _with_repository(db, repository.full_name)
 
     name = (args.name or "").strip() or repository.full_name.partition("/")[2]
     description = args.description or repository.description
     if row and _keeps_its_text(row, earlier):
         name, description = row.name, row.description
     review = scan.review(f"{name}\n{description}")
-    if "listed" in twins:
-        return _result(repository, review, "already_listed", None, twins["listed"])
+    if "listed" in others:
+        return _result(repository, review, "already_listed", None, others["listed"])
 
     listing = _listing(repository, scan, review, name, description)
-    is_vetoed = bool(earlier.is_vetoed) if row else "removed" in twins
+    is_vetoed = bool(earlier.is_vetoed) if row else "removed" in others
     status = "held" if is_vetoed and review.outcome == "listed" else review.outcome
     if row and row.content_sha256 == listing.content_sha256:  # the operator's decision stands
         if is_vetoed and row.status == "rejected":
@@ -53,6 +53,7 @@ def submit(ctx: Context, args: models.SubmitSkillArgs) -> models.SubmitSkillResu
     if row:
         skills.update(db, row, replace(listing, published_at=row.published_at), status)
     skill_id = row.id if row else skills.add(db, [listing], status)[0]
+    skills.mark_duplicates(db)
     submission_id = db.execute(
         """INSERT INTO marketnow_submissions AS kept
                (id, skill_id, agent_id, email, ref_code, is_vetoed, was_listed)
@@ -74,7 +75,7 @@ def submit(ctx: Context, args: models.SubmitSkillArgs) -> models.SubmitSkillResu
 
 
 def _keeps_its_text(row: Any, submission: Any) -> bool:
-    """Anyone can submit any repository, so only text that never stood in a listing can change."""
+    """Anyone can submit any repository, so text that was listed or is queued must stay."""
     is_in_queue = row.status == "held" and not checks.is_suspect(f"{row.name}\n{row.description}")
     return bool(submission.was_listed or is_in_queue)
 
@@ -118,12 +119,18 @@ def _result(
 
 
 def _with_repository(db: Database, full_name: str) -> dict[str, str]:
-    """The oldest skill of each status that names this repository."""
-    found = db.execute(
-        "SELECT status, id FROM marketnow_skills WHERE repository = :name ORDER BY seq DESC",
+    """For each status, the oldest skill that has a claim to this repository beyond naming it."""
+    rows = db.execute(
+        "SELECT * FROM marketnow_skills WHERE repository = :name ORDER BY seq DESC",
         {"name": full_name.lower()},
     )
-    return {status: skill_id for status, skill_id in found}
+    return {
+        row.status: row.duplicate_of or row.id
+        for row in rows
+        if row.source == "submission"
+        or duplicates.is_from_owner(row)
+        or duplicates.is_from_owners_domain(row)
+    }
 
 
 def _submission(db: Database, skill_id: str) -> Any:
@@ -132,14 +139,14 @@ def _submission(db: Database, skill_id: str) -> Any:
     ).one()
 
 
-def _note(db: Database, skill_id: str, assignments: str, **values: Any) -> None:
+def _update_submission(db: Database, skill_id: str, assignments: str, **values: Any) -> None:
     db.execute(
         f"UPDATE marketnow_submissions SET {assignments} WHERE skill_id = :id",
         values | {"id": skill_id},
     )
 
 
-def every(db: Database) -> Sequence[Any]:
+def all_submissions(db: Database) -> Sequence[Any]:
     return db.execute(
         """SELECT u.id AS submission_id, u.skill_id, s.status, s.url, s.name, s.description,
                   u.agent_id, u.email, u.ref_code, s.content_sha256, s.audit
@@ -148,19 +155,20 @@ def every(db: Database) -> Sequence[Any]:
     ).all()
 
 
-def as_seen(skill: Any) -> str:
+def approval_hash(skill: Any) -> str:
     """A hash of all that the operator judges: the files, and the listing's own text."""
     return fingerprint([skill.content_sha256, skill.name, skill.description])
 
 
 def decide(db: Database, skill: Any, *, listed: bool) -> skills.Status:
-    """The operator's word on any skill. Approval covers the content that was reviewed, no other."""
+    """List or unlist any skill for the operator. Approval covers only the reviewed content."""
     refused: skills.Status = "rejected" if skill.source == "submission" else "removed"
     status: skills.Status = "listed" if listed else refused
     skills.change(db, skill.id, status=status)
+    skills.mark_duplicates(db)
     if listed:
         approval = "is_vetoed = FALSE, was_listed = TRUE, approved_sha256 = :sha256"
-        _note(db, skill.id, approval, sha256=skill.content_sha256)
+        _update_submission(db, skill.id, approval, sha256=skill.content_sha256)
     else:
-        _note(db, skill.id, "is_vetoed = TRUE")
+        _update_submission(db, skill.id, "is_vetoed = TRUE")
     return status
