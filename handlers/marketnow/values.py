@@ -44,6 +44,13 @@ def json_or_none(data: bytes | str) -> Any:
         return None
 
 
+def member(value: Any, *path: str) -> Any:
+    """What nested objects hold at this path, or None if any step is missing or not an object."""
+    for name in path:
+        value = value.get(name) if isinstance(value, dict) else None
+    return value
+
+
 def read_json(path: Path, most_mib: int) -> Any:
     with path.open("rb") as file:
         data = file.read((most_mib << 20) + 1)

@@ -45,7 +45,10 @@ def review(files, links=(), archived=False):
         ({"notes.txt": gzip.compress(b"x")}, "nested-archive", "held"),
         (HOOKED, "install-hook", "held"),
         ({"setup.py": "setup(cmdclass={})"}, "install-hook", "held"),
-        ({"package.json": '{"scripts": {"prepare": "tsc"}}'}, "build-hook", "listed"),
+        ({"package.json": "{}", "binding.gyp": "{}"}, "install-hook", "held"),
+        ({"hatch_build.py": ""}, "build-hook", "listed"),
+        ({"pyproject.toml": '[build-system]\nbackend-path = ["."]'}, "build-hook", "listed"),
+        ({"pyproject.toml": "[tool.hatch.build.hooks.custom]"}, "build-hook", "listed"),
         ({"package.json": "{"}, "unread-file", "held"),
         ({"big.js": "x" * (checks.SEARCHED_MIB << 20) + "y"}, "unread-file", "held"),
         ({".env": f"KEY={TOKEN}"}, "committed-secret", "held"),
@@ -61,6 +64,23 @@ def test_each_finding(files, rule, outcome):
     found = review(files)
     assert ([f["rule"] for f in found.audit["findings"]], found.outcome) == ([rule], outcome)
     assert TOKEN not in json.dumps(found.audit)
+
+
+@pytest.mark.parametrize(
+    ("scripts", "rules"),
+    [
+        *((name, ["install-hook"]) for name in ("preinstall", "install", "postinstall")),
+        *((name, ["build-hook"]) for name in ("preprepare", "prepare", "postprepare")),
+        *((f"{when}dependencies", ["build-hook"]) for when in ("pre", "", "post")),
+        ("prepublish", ["build-hook"]),
+        ("prepack", ["build-hook"]),
+        ("install prepare", ["install-hook", "build-hook"]),
+        ("build prebuild test start prepublishOnly publish", []),
+    ],
+)
+def test_each_script_that_npm_runs_to_install_from_git_is_a_finding(scripts, rules):
+    manifest = json.dumps({"scripts": dict.fromkeys(scripts.split(), "node x.js")})
+    assert [f["rule"] for f in review({"package.json": manifest}).audit["findings"]] == rules
 
 
 def test_findings_add_up():

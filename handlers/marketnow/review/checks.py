@@ -13,9 +13,10 @@ from marketnow_contract import models
 
 from ..catalog.install import Install
 from ..values import timestamp
+from . import hooks
 from .archive import Archive
 from .github import Repository
-from .manifests import install_of, package_json
+from .manifests import install_of
 
 SEARCHED_MIB = 2
 _ALL_SEARCHED_MIB = 32
@@ -92,7 +93,7 @@ def scan(repository: Repository, archive: Archive) -> Scan:
         raise models.RepositoryTooLargeError(f"It has over {_ALL_SEARCHED_MIB} MiB to search.")
     seen = defaultdict(list)
     for path, data in archive.files.items():
-        signs = _in_link(path, data) if path in archive.links else _in_file(path, data)
+        signs = _in_link(path, data) if path in archive.links else _in_file(path, archive)
         for sign in signs:
             seen[sign].append(path)
     top = [path.lower().removeprefix(".github/").removeprefix("docs/") for path in archive.files]
@@ -119,8 +120,8 @@ def _in_link(path: str, target: bytes) -> Iterator[str]:
         yield "escaping-link"
 
 
-def _in_file(path: str, data: bytes) -> Iterator[str]:
-    name = posixpath.basename(path).lower()
+def _in_file(path: str, archive: Archive) -> Iterator[str]:
+    name, data = posixpath.basename(path).lower(), archive.files[path]
     binary = [rule for rule, magic in _MAGIC.items() if magic.match(data)]
     yield from binary
     if binary or _is_media(path, data):
@@ -134,21 +135,9 @@ def _in_file(path: str, data: bytes) -> Iterator[str]:
         yield from (name for name, found in _CAPABILITIES.items() if found.search(text))
         if _MCP_SERVER.search(text):
             yield "mcp-server"
-    if name == "package.json":
-        yield from _npm_hooks(data)
-    elif name == "setup.py":
-        yield "install-hook" if "cmdclass" in text else "build-hook"
-    elif name == ".gitmodules" or (name == ".gitattributes" and "export-ignore" in text):
+    yield from hooks.findings(path, archive.files)
+    if name == ".gitmodules" or (name == ".gitattributes" and "export-ignore" in text):
         yield "incomplete-archive"
-
-
-def _npm_hooks(data: bytes) -> Iterator[str]:
-    if (manifest := package_json(data)) is None:
-        yield "unread-file"
-    elif manifest["scripts"].keys() & {"preinstall", "install", "postinstall"}:
-        yield "install-hook"
-    elif "prepare" in manifest["scripts"]:
-        yield "build-hook"
 
 
 def _first(paths: list[str]) -> list[str]:

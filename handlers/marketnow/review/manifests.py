@@ -8,7 +8,7 @@ from toolcast.runtime import JsonObject
 
 from ..catalog import registry
 from ..catalog.install import Install, command_line, declared_install
-from ..values import json_or_none
+from ..values import json_or_none, member
 from .archive import Archive
 
 _SCRIPT = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]*")
@@ -20,6 +20,14 @@ def package_json(data: bytes) -> JsonObject | None:
         return None
     scripts = manifest.get("scripts")
     return manifest | {"scripts": scripts if isinstance(scripts, dict) else {}}
+
+
+def pyproject(data: bytes) -> JsonObject:
+    """Empty if it is not TOML."""
+    try:
+        return tomllib.loads(data.decode("utf-8-sig"))
+    except (ValueError, RecursionError):
+        return {}
 
 
 def install_of(full_name: str, archive: Archive, slug: str) -> Install | None:
@@ -47,11 +55,8 @@ def _npm(source: str, archive: Archive) -> str | None:
 
 
 def _python(source: str, archive: Archive) -> str | None:
-    try:
-        project = tomllib.loads(archive.files["pyproject.toml"].decode("utf-8-sig"))["project"]
-        scripts = [name for name in project["scripts"].keys() if _SCRIPT.fullmatch(name)]  # noqa: SIM118
-    except (LookupError, TypeError, AttributeError, ValueError, RecursionError):
-        return None
+    declared = member(pyproject(archive.files.get("pyproject.toml", b"")), "project", "scripts")
+    scripts = list(filter(_SCRIPT.fullmatch, declared)) if isinstance(declared, dict) else []
     if len(scripts) > 1:
         scripts = [name for name in scripts if "mcp" in name]
     return command_line("uvx", "--from", source, scripts[0]) if len(scripts) == 1 else None
