@@ -209,3 +209,35 @@ def test_install_commands_are_quoted_and_only_run_what_is_declared():
     install = declared_install({"remotes": [remote]}, "s")
     assert shlex.split(install.command)[-2:] == ["--header", "Authorization: Bearer {key}"]
     assert install.needs == ["Authorization"]
+
+
+def install_of(**package):
+    return declared_install({"packages": [{"identifier": "a", **package}]}, "slug")
+
+
+VARIABLES = {"port": {"default": "80"}, "key": {"default": "x", "isSecret": True}, "dir": None}
+
+
+def test_a_placeholder_is_filled_in_or_listed_as_needed():
+    arguments = [{"value": v, "variables": VARIABLES} for v in ("-p={port}", "{key}:{dir}", "{}")]
+    install = install_of(registryType="npm", packageArguments=arguments)
+    assert (install.command, install.needs) == ("npx -y a -p=80 '{key}:{dir}' '{}'", ["key", "dir"])
+    headers = [
+        {"name": "X-Port", "value": "{port}", "variables": VARIABLES},
+        {"name": "X-Key", "value": "{key}", "variables": VARIABLES},
+    ]
+    remote = {"type": "sse", "url": "https://{tenant}.example.org:{port}", "variables": VARIABLES}
+    install = declared_install({"remotes": [remote | {"headers": headers}]}, "s")
+    url, *options = shlex.split(install.command)[6:]
+    assert (url, install.needs) == ("https://{tenant}.example.org:80", ["X-Key", "tenant"])
+    assert options == ["--header", "X-Port: 80", "--header", "X-Key: {key}"]
+
+
+def test_a_fixed_variable_is_set_in_a_container_and_only_named_outside_one():
+    values = {"NODE_OPTIONS": "-r $(x)", "PORT": "{port}", "KEY": "{key}", "SPARE": None}
+    variables = [{"name": n, "value": v, "variables": VARIABLES} for n, v in values.items()]
+    image = install_of(registryType="oci", environmentVariables=variables)
+    assert image.command == "docker run -i --rm -e 'NODE_OPTIONS=-r $(x)' -e PORT=80 -e KEY a"
+    assert image.needs == ["KEY"]
+    package = install_of(registryType="npm", environmentVariables=variables)
+    assert (package.command, package.needs) == ("npx -y a", ["NODE_OPTIONS", "PORT", "KEY"])

@@ -11,7 +11,7 @@ import httpx2
 
 from toolcast.runtime import Database, InvalidArgumentError
 
-from ..values import parse_json, read_json
+from ..values import member, parse_json, read_json
 from ..web import body_within
 from . import registry, skills
 from .skills import Listing
@@ -123,12 +123,10 @@ def _fetch(source: str) -> Iterator[Any]:
 
 
 def _next_cursor(page: Any) -> str | None:
-    metadata = page.get("metadata") if isinstance(page, dict) else None
-    cursor = metadata.get("nextCursor") if isinstance(metadata, dict) else None
+    cursor = member(page, "metadata", "nextCursor")
     return str(cursor) if cursor else None
 
 
 def _name_of(entry: Any) -> str:
-    server = entry.get("server", entry) if isinstance(entry, dict) else None
-    name = server.get("name") if isinstance(server, dict) else None
+    name = member(entry, "server", "name") or member(entry, "name")
     return json.dumps(name[:200]) if isinstance(name, str) else "no name"

@@ -7,11 +7,14 @@ from dataclasses import dataclass
 
 from toolcast.runtime import JsonObject
 
+from ..values import member
+
 _COMMAND_CHARS = 1000
-_NEEDS = 50
+_MOST_NEEDS = 50
 # Strict, since a runner also takes options, URLs and aliases where it takes a name or version.
 _VERSION = re.compile(r"[A-Za-z0-9][A-Za-z0-9.+!_-]*")
 _VARIABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_-]{0,99}")
+_PLACEHOLDER = re.compile(rf"\{{({_VARIABLE.pattern})\}}")
 _REMOTE = re.compile(r"https?://[^\s/]\S*")
 _NAME = r"[A-Za-z0-9][A-Za-z0-9._-]*"
 _RUNNERS = {
@@ -27,6 +30,7 @@ _TRANSPORTS = {"streamable-http": "http", "sse": "sse"}
 class Install:
     command: str
     needs: list[str]
+    """The environment variables, headers and {placeholders} that the user must supply."""
     package: str | None = None
     """Such as `npm:left-pad`."""
     is_pinned: bool = False
@@ -42,9 +46,9 @@ def command_line(*words: str) -> str | None:
 def declared_install(server: JsonObject, slug: str) -> Install | None:
     """A package that speaks stdio if there is one, else a remote, else any package."""
     packages = server.get("packages") or []
-    piped = [p for p in packages if (p.get("transport") or {}).get("type", "stdio") == "stdio"]
+    over_stdio = [p for p in packages if (p.get("transport") or {}).get("type", "stdio") == "stdio"]
     options = [
-        *map(_package, piped),
+        *map(_package, over_stdio),
         *(_remote(remote, slug) for remote in server.get("remotes") or []),
         *map(_package, packages),
     ]
@@ -57,20 +61,24 @@ def _package(package: JsonObject) -> Install | None:
         return None
     if version and not _VERSION.fullmatch(version):
         return None
-    runner, needs = _RUNNERS[kind][1], _required(package.get("environmentVariables"))
+    runner, variables = _RUNNERS[kind][1], _settings(package.get("environmentVariables"))
     if kind == "oci":
+        needs, target = _still_open(variables), []
+        for variable, value in variables.items():
+            is_set_here = value and not _PLACEHOLDER.fullmatch(value)
+            target += ["-e", f"{variable}={value}" if is_set_here else variable]
         is_tagged = ":" in name.rpartition("/")[2]
-        target = [word for variable in needs for word in ("-e", variable)]
         target.append(f"{name}:{version}" if version and not is_tagged else name)
     else:
-        target = [f"{name}@{version}" if version else name]
+        # Outside a container, a fixed variable such as NODE_OPTIONS could run something else.
+        needs, target = list(variables), [f"{name}@{version}" if version else name]
     # runtimeArguments are never used: they could mount the host's disk, or run something else.
     meant_for_runner = package.get("runtimeHint") in (None, "", runner[0])
     arguments = list(_arguments(package)) if meant_for_runner else []
     if kind == "nuget":
         target += ["--yes", "--"] if arguments else ["--yes"]
     line = command_line(*runner, *target, *arguments)
-    return Install(line, needs, f"{kind}:{name.lower()}") if line else None
+    return Install(line, _needs(needs, arguments), f"{kind}:{name.lower()}") if line else None
 
 
 def _arguments(package: JsonObject) -> Iterator[str]:
@@ -78,7 +86,7 @@ def _arguments(package: JsonObject) -> Iterator[str]:
         if not (argument.get("value") or argument.get("isRequired")):
             continue
         name = argument.get("name") if argument.get("type") == "named" else None
-        value = argument.get("value") or argument.get("default")
+        value = _filled(argument.get("value") or argument.get("default") or "", argument)
         if name:
             yield name
         if value or argument.get("format") != "boolean":
@@ -86,17 +94,44 @@ def _arguments(package: JsonObject) -> Iterator[str]:
 
 
 def _remote(remote: JsonObject, slug: str) -> Install | None:
-    if remote["type"] not in _TRANSPORTS or not _REMOTE.fullmatch(remote["url"]):
+    url = _filled(remote["url"], remote)
+    if remote["type"] not in _TRANSPORTS or not _REMOTE.fullmatch(url):
         return None
-    transport = _TRANSPORTS[remote["type"]]
-    needs = _required(remote.get("headers"))
-    values = {each.get("name"): each.get("value") for each in remote.get("headers") or []}
-    headers = [word for n in needs for word in ("--header", f"{n}: {values[n] or f'<{n}>'}")]
-    words = ("claude", "mcp", "add", "--transport", transport, slug, remote["url"], *headers)
-    return Install(line, needs) if (line := command_line(*words)) else None
+    headers = _settings(remote.get("headers"))
+    words = ["claude", "mcp", "add", "--transport", _TRANSPORTS[remote["type"]], slug, url]
+    for name, value in headers.items():
+        words += ["--header", f"{name}: {value or f'<{name}>'}"]
+    line = command_line(*words)
+    return Install(line, _needs(_still_open(headers), [url])) if line else None
 
 
-def _required(settings: list[JsonObject] | None) -> list[str]:
-    """A value with a {placeholder} must be filled in too, whether or not it says so."""
-    wanted = [s for s in settings or [] if s.get("isRequired") or "{" in (s.get("value") or "")]
-    return [s["name"] for s in wanted if _VARIABLE.fullmatch(s.get("name") or "")][:_NEEDS]
+def _settings(declared: list[JsonObject] | None) -> dict[str, str]:
+    """The variables or headers that are required or have a value. An unknown value is empty."""
+    return {
+        setting["name"]: _filled(setting.get("value") or "", setting)
+        for setting in declared or []
+        if _VARIABLE.fullmatch(setting.get("name") or "")
+        and (setting.get("isRequired") or setting.get("value"))
+    }
+
+
+def _filled(text: str, holder: JsonObject) -> str:
+    """Each {placeholder} becomes its value in the holder's `variables`, if it has one there."""
+
+    def value_of(placeholder: re.Match[str]) -> str:
+        variable = member(holder, "variables", placeholder[1])
+        default = None if member(variable, "isSecret") else member(variable, "default")
+        value = member(variable, "value") or default
+        is_usable = isinstance(value, str) and 0 < len(value) <= _COMMAND_CHARS
+        return str(value) if is_usable else placeholder[0]
+
+    return _PLACEHOLDER.sub(value_of, text) if len(text) <= _COMMAND_CHARS else text
+
+
+def _still_open(settings: dict[str, str]) -> list[str]:
+    return [name for name, value in settings.items() if not value or _PLACEHOLDER.search(value)]
+
+
+def _needs(settings: list[str], words: list[str]) -> list[str]:
+    placeholders = [name for word in words for name in _PLACEHOLDER.findall(word)]
+    return list(dict.fromkeys(settings + placeholders))[:_MOST_NEEDS]

@@ -8,7 +8,7 @@ from typing import Any
 from marketnow_contract import models
 from toolcast.runtime import Checker, JsonObject
 
-from ..values import timestamp
+from ..values import member, timestamp
 from .install import declared_install
 from .skills import Listing
 from .words import short_slug, slug
@@ -73,7 +73,7 @@ ENTRY = Checker(
 
 def state_of(entry: JsonObject) -> JsonObject:
     """Its status and date. Other registries may give neither, and then it counts as current."""
-    said = (entry.get("_meta") or {}).get(_OFFICIAL) or {}
+    said = member(entry, "_meta", _OFFICIAL) or {}
     return {"status": "active", "isLatest": True, "publishedAt": _UNDATED} | said
 
 
