@@ -174,7 +174,7 @@ class GetSkillResult(TypedDict):
     published_at: str
     """When it was published or listed."""
     needs: list[str]
-    """The environment variables or headers that the publisher declares as required."""
+    """The environment variables, headers or placeholders that you must supply."""
     duplicate_of: NotRequired[str]
     """Another listing of the same server, which search shows instead of this one."""
     audit: NotRequired[Audit]
@@ -234,7 +234,7 @@ class GetInstallCommandResult(TypedDict):
     connect to.
     """
     needs: list[str]
-    """The environment variables or headers that the publisher declares as required."""
+    """The environment variables, headers or placeholders that you must supply."""
     note: str
     """What is known of the command."""
     price: float
@@ -277,6 +277,8 @@ class VerifyTrustResult(TypedDict):
     """When it was issued."""
     expires_at: NotRequired[str]
     """When it expires."""
+    warnings: NotRequired[list[str]]
+    """What else to know, such as that its risk is high."""
 
 
 VerifyReceiptResultReason: TypeAlias = Literal[
@@ -597,7 +599,7 @@ class SubmitSkillArgs:
     """The arguments of marketnow_submit_skill."""
 
     repo_url: str
-    """The repository, as https://github.com/OWNER/REPO."""
+    """The repository, as https://github.com/OWNER/REPO with no final slash."""
     name: str | None = None
     """The listing's name. If omitted, the repository's."""
     description: str | None = None

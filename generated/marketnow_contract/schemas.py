@@ -345,8 +345,8 @@ GET_SKILL_OUTPUT: JsonObject = {
             "items": {"type": "string"},
             "maxItems": 50,
             "description": (
-                "The environment variables or headers that the publisher declares as "
-                "required."
+                "The environment variables, headers or placeholders that you must "
+                "supply."
             ),
         },
         "duplicate_of": {
@@ -613,8 +613,8 @@ GET_INSTALL_COMMAND_OUTPUT: JsonObject = {
             "items": {"type": "string"},
             "maxItems": 50,
             "description": (
-                "The environment variables or headers that the publisher declares as "
-                "required."
+                "The environment variables, headers or placeholders that you must "
+                "supply."
             ),
         },
         "note": {"type": "string", "description": "What is known of the command."},
@@ -716,6 +716,12 @@ VERIFY_TRUST_OUTPUT: JsonObject = {
             "type": "string",
             "format": "date-time",
             "description": "When it expires.",
+        },
+        "warnings": {
+            "type": "array",
+            "items": {"type": "string"},
+            "maxItems": 200,
+            "description": "What else to know, such as that its risk is high.",
         },
         "untrusted_fields": {
             "type": "array",
@@ -837,7 +843,9 @@ SUBMIT_SKILL_INPUT: JsonObject = {
                 "-Za-z0-9_-]|\\.\\.[A-Za-z0-9_.-])[A-Za-z0-9_.-]*){2}$"
             ),
             "maxLength": 300,
-            "description": "The repository, as https://github.com/OWNER/REPO.",
+            "description": (
+                "The repository, as https://github.com/OWNER/REPO with no final slash."
+            ),
             "examples": ["https://github.com/example/weather-mcp"],
         },
         "name": {

@@ -73,7 +73,7 @@ types:
     items: {type: string}
     maxItems: 50
     untrusted: true
-    description: The environment variables or headers that the publisher declares as required.
+    description: The environment variables, headers or placeholders that you must supply.
   skill:
     type: object
     description: One skill.
@@ -408,6 +408,13 @@ tools:
         description: The card informs, and you decide.
       issued_at: {type: timestamp, optional: true, description: When it was issued.}
       expires_at: {type: timestamp, optional: true, description: When it expires.}
+      warnings:
+        type: array
+        items: {type: string}
+        maxItems: 200
+        optional: true
+        untrusted: false
+        description: What else to know, such as that its risk is high.
     examples:
       - arguments: {card_id: ATC-2026-7777670}
         result: {success: true, valid: false, reason: signature_invalid, card_id: ATC-2026-7777670}
@@ -479,7 +486,7 @@ tools:
         # Either letter case; neither part may be `.` or `..`.
         pattern: '^[Hh][Tt][Tt][Pp][Ss]://[Gg][Ii][Tt][Hh][Uu][Bb]\.[Cc][Oo][Mm](/(\.?[A-Za-z0-9_-]|\.\.[A-Za-z0-9_.-])[A-Za-z0-9_.-]*){2}$'
         maxLength: 300
-        description: The repository, as https://github.com/OWNER/REPO.
+        description: The repository, as https://github.com/OWNER/REPO with no final slash.
         examples: [https://github.com/example/weather-mcp]
       name:
         type: string

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from marketnow import atc
-from marketnow.atc.controls import member
+from marketnow.values import member
 
 NOW = datetime(2026, 9, 1, tzinfo=UTC)
 CA, OTHER = (Ed25519PrivateKey.from_private_bytes(bytes([n]) * 32) for n in (1, 2))
@@ -215,6 +215,29 @@ def test_a_ledger_card_is_judged_on_three_controls():
     )
     assert not any(verify(LEDGER | {"status": s}).valid for s in ("REVOKED", "suspended", None))
     assert not verify(LEDGER, mode="self_described").valid
+
+
+def ledger_with(trust):
+    payload = PAYLOAD | {"trust": trust}
+    signature = {"value": CA.sign(rfc8785.dumps(payload)).hex()}
+    return LEDGER | {"payload": payload, "signature": signature}
+
+
+@pytest.mark.parametrize(("score", "level"), [(0, "critical"), (3, "high"), (5, "medium")])
+def test_either_shape_of_card_reports_its_risk_and_warns_if_that_is_high(score, level):
+    risk = DRAFT["risk"] | {"trust_score": score, "risk_level": level}
+    standard = atc.sign(DRAFT | {"risk": risk}, CA.sign)
+    for card in (standard, ledger_with({"composite_trust": score, "risk_level": level})):
+        verdict = verify(card)
+        assert verdict.trust_decision == "TRUST"
+        assert (verdict.trust_score, verdict.risk_level) == (score, level)
+        assert any(f"risk as {level}" in text for text in verdict.warnings) == (level != "medium")
+
+
+@pytest.mark.parametrize("score", [11, -1, True, "8", None, [8]])
+def test_a_ledger_cards_impossible_risk_is_not_reported(score):
+    verdict = verify(ledger_with({"composite_trust": score, "risk_level": score}))
+    assert (verdict.valid, verdict.trust_score, verdict.risk_level) == (True, None, None)
 
 
 def nested(depth):

@@ -1,5 +1,6 @@
 import asyncio
 import json
+import re
 
 import mcp
 import pytest
@@ -112,3 +113,11 @@ def test_a_listings_fingerprint_can_be_worked_out_from_its_record(client):
 def test_an_operators_mistake_gets_a_message(tmp_path, arguments, says):
     done = run(script("marketnow"), *arguments, cwd=tmp_path, env={"COLUMNS": "200"})
     assert (done.returncode, says in done.stderr, "Traceback" in done.stderr) == (2, True, False)
+
+
+def test_every_argument_with_a_pattern_has_an_example_that_fits_it():
+    fields = [each for tool in CONTRACT.tools for each in tool.input.schema["properties"].values()]
+    patterned = [field for field in fields if "pattern" in field]
+    assert patterned
+    for field in patterned:
+        assert re.fullmatch(field["pattern"], field["examples"][0]), field

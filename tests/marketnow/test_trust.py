@@ -56,6 +56,22 @@ def test_the_stored_document_is_verified_on_each_call(client, operate, issue, ta
     assert stored_as(card, receipt) == {None}
 
 
+def test_the_operator_lists_the_cards(db, client, operate, issue):
+    assert operate("card", "list") is None
+    revoked, risky = issue()["card_id"], issue("--score", 1)["card_id"]
+    operate("card", "revoke", revoked, "--reason", "Lost.")
+    printed = run(script("marketnow"), "--db", db, "card", "list").stdout.splitlines()
+    first, second = map(json.loads, printed)
+    assert (first["card_id"], first["valid"], first["revocation_reason"]) == (
+        revoked,
+        False,
+        "Lost.",
+    )
+    assert (second["card_id"], second["valid"], second["agent_id"]) == (risky, True, "scout")
+    (warning,) = client.call("verify_trust", card_id=risky)["warnings"]
+    assert "critical" in warning
+
+
 def test_unknown_and_expired(client, issue, tamper, tmp_path):
     assert client.error("verify_trust", card_id="ATC-2026-000000")["error"] == "NOT_FOUND"
     assert client.call("verify_receipt", receipt_id="rcpt_" + "0" * 16)["reason"] == "not_found"

@@ -1,6 +1,6 @@
-"""What each control asks beyond structure. A check runs only once its structure has held.
+"""Each control's checks. They run only if the card has the structure that the control needs.
 
-No message quotes the card, whose text is a stranger's.
+No message quotes the card, since anyone may have written its text.
 """
 
 import hashlib
@@ -13,6 +13,7 @@ import rfc8785
 
 from toolcast.runtime import JsonObject
 
+from ..values import member
 from .keys import Issuer, Keyring, decode_base64, decode_key, has_signed
 from .structure import EVIDENCE, risk_level
 
@@ -22,11 +23,13 @@ _IN_FORCE = ("active", "valid", "good")
 
 
 class Caution(str):
-    """A remark that warns. Any other remark fails its control."""
+    """A check yields this for a warning, and a plain string for a failure."""
 
 
 @dataclass
-class Inquiry:
+class Verification:
+    """A card, and all that its checks may consult."""
+
     card: JsonObject
     trust_mode: bool
     given_key: str | None
@@ -34,16 +37,10 @@ class Inquiry:
     keyring: Keyring
     now: datetime
     signer: Issuer | None = None
-    """The trusted issuer whose signature has held, for the controls that come after."""
+    """The trusted issuer whose signature is valid. ATC-006 sets it for the later controls."""
 
 
-Check: TypeAlias = Callable[[Inquiry], Iterator[str]]
-
-
-def member(value: Any, *path: str) -> Any:
-    for name in path:
-        value = value.get(name) if isinstance(value, dict) else None
-    return value
+Check: TypeAlias = Callable[[Verification], Iterator[str]]
 
 
 def signed_bytes(card: JsonObject) -> bytes:
@@ -51,67 +48,69 @@ def signed_bytes(card: JsonObject) -> bytes:
     return rfc8785.dumps({**card, "attestation": blank})
 
 
-def _identity(inquiry: Inquiry) -> Iterator[str]:
-    contact = inquiry.card["identity"].get("owner_contact", "mailto:")
+def _identity(verification: Verification) -> Iterator[str]:
+    contact = verification.card["identity"].get("owner_contact", "mailto:")
     if not (isinstance(contact, str) and contact.startswith(("mailto:", "https:"))):
         yield Caution("identity.owner_contact is neither mailto: nor https:.")
 
 
-def _attestation(inquiry: Inquiry) -> Iterator[str]:
+def _attestation(verification: Verification) -> Iterator[str]:
     for group, name in (("issuer", "ca_public_key"), ("attestation", "subject_public_key")):
-        if decode_key(inquiry.card[group][name]) is None:
+        if decode_key(verification.card[group][name]) is None:
             yield f"{group}.{name} is not an Ed25519 key in base64."
-    if len(decode_base64(inquiry.card["attestation"]["signature"]) or b"") != 64:
+    if len(decode_base64(verification.card["attestation"]["signature"]) or b"") != 64:
         yield "attestation.signature is not 64 bytes in base64."
 
 
-def _evidence(inquiry: Inquiry) -> Iterator[str]:
-    findings = inquiry.card["evidence"]["findings"]
-    if grave := sum(finding["severity"] in ("high", "critical") for finding in findings):
-        yield Caution(f"{grave} of the audit's findings are high or critical.")
+def _evidence(verification: Verification) -> Iterator[str]:
+    findings = verification.card["evidence"]["findings"]
+    if serious := sum(finding["severity"] in ("high", "critical") for finding in findings):
+        yield Caution(f"{serious} of the audit's findings are high or critical.")
 
 
-def _risk(inquiry: Inquiry) -> Iterator[str]:
-    risk = inquiry.card["risk"]
+def _risk(verification: Verification) -> Iterator[str]:
+    risk = verification.card["risk"]
     if risk["risk_level"] != (expected := risk_level(risk["trust_score"])):
         yield Caution(f"risk.risk_level is {risk['risk_level']}, but the score means {expected}.")
 
 
-def _standard_signature(inquiry: Inquiry) -> Iterator[str]:
-    card, message = inquiry.card, signed_bytes(inquiry.card)
+def _standard_signature(verification: Verification) -> Iterator[str]:
+    card, message = verification.card, signed_bytes(verification.card)
     if hashlib.sha256(message).hexdigest() != card["attestation"]["signed_payload_hash"]:
         yield "signed_payload_hash mismatch: the card was changed after it was signed."
     own_key = decode_key(member(card, "issuer", "ca_public_key"))
     ca_id = member(card, "issuer", "ca_id")
-    issuers = [i for i in inquiry.keyring.trusted if (i.ca_id, i.key) == (ca_id, own_key)]
-    if not inquiry.trust_mode:
+    issuers = [i for i in verification.keyring.trusted if (i.ca_id, i.key) == (ca_id, own_key)]
+    if not verification.trust_mode:
         keys = [own_key]
-    elif inquiry.given_key is not None:
-        keys = [decode_key(inquiry.given_key)]
+    elif verification.given_key is not None:
+        keys = [decode_key(verification.given_key)]
         if keys[0] not in (None, own_key):
             yield "CA public key mismatch: the card names another key than ca_public_key."
     else:
-        keys = [i.key for i in issuers] or [k for k in inquiry.keyring.compromised if k == own_key]
+        keys = [i.key for i in issuers] or [
+            k for k in verification.keyring.compromised if k == own_key
+        ]
     signature = decode_base64(card["attestation"]["signature"]) or b""
-    yield from _signature(inquiry, keys, issuers, signature, message)
+    yield from _signature(verification, keys, issuers, signature, message)
 
 
-def _ledger_signature(inquiry: Inquiry) -> Iterator[str]:
-    card, issuers = inquiry.card, list(inquiry.keyring.trusted)
+def _ledger_signature(verification: Verification) -> Iterator[str]:
+    card, issuers = verification.card, list(verification.keyring.trusted)
     if card["card_id"] != card["payload"]["card_id"]:
         yield "card_id is not the signed payload.card_id."
-    if not inquiry.trust_mode:
+    if not verification.trust_mode:
         yield "A ledger card carries no key of its own. Verify it in trust mode."
         return
     keys: list[bytes | None] = [issuer.key for issuer in issuers]
-    if inquiry.given_key is not None:
-        keys = [decode_key(inquiry.given_key)]
+    if verification.given_key is not None:
+        keys = [decode_key(verification.given_key)]
     signature = bytes.fromhex(card["signature"]["value"])
-    yield from _signature(inquiry, keys, issuers, signature, rfc8785.dumps(card["payload"]))
+    yield from _signature(verification, keys, issuers, signature, rfc8785.dumps(card["payload"]))
 
 
 def _signature(
-    inquiry: Inquiry,
+    verification: Verification,
     keys: list[bytes | None],
     issuers: list[Issuer],
     signature: bytes,
@@ -124,41 +123,43 @@ def _signature(
         yield "The CA's key is not an Ed25519 key in base64."
     elif key is None:
         yield "The signature does not hold under the CA's key."
-    elif key in inquiry.keyring.compromised:
+    elif key in verification.keyring.compromised:
         yield "The CA's key is marked as compromised."
     else:
-        inquiry.signer = next((issuer for issuer in issuers if issuer.key == key), None)
+        verification.signer = next((issuer for issuer in issuers if issuer.key == key), None)
 
 
-def _standard_revocation(inquiry: Inquiry) -> Iterator[str]:
-    card = inquiry.card
+def _standard_revocation(verification: Verification) -> Iterator[str]:
+    card = verification.card
     required = card["revocation"]["revocation_check_required"]
-    return _revocation(inquiry, card["card_id"], member(card, "issuer", "ca_id"), required)
+    return _revocation(verification, card["card_id"], member(card, "issuer", "ca_id"), required)
 
 
-def _ledger_revocation(inquiry: Inquiry) -> Iterator[str]:
+def _ledger_revocation(verification: Verification) -> Iterator[str]:
     # The unsigned status can count against a card, but never for it.
-    if str(inquiry.card.get("status", _IN_FORCE[0])).lower() not in _IN_FORCE:
+    if str(verification.card.get("status", _IN_FORCE[0])).lower() not in _IN_FORCE:
         yield "The card is revoked or not in force, by its own status."
-    ca_id = inquiry.signer.ca_id if inquiry.signer else None
-    yield from _revocation(inquiry, inquiry.card["payload"]["card_id"], ca_id, True)
+    ca_id = verification.signer.ca_id if verification.signer else None
+    yield from _revocation(verification, verification.card["payload"]["card_id"], ca_id, True)
 
 
-def _revocation(inquiry: Inquiry, card_id: str, ca_id: Any, required: bool) -> Iterator[str]:
-    recorded = inquiry.signer.is_revoked(card_id) if inquiry.signer else None
+def _revocation(
+    verification: Verification, card_id: str, ca_id: Any, required: bool
+) -> Iterator[str]:
+    recorded = verification.signer.is_revoked(card_id) if verification.signer else None
     if recorded:
         yield "The card is revoked, by its issuer's records."
-    if (evidence := inquiry.evidence) is None:
+    if (evidence := verification.evidence) is None:
         if required and recorded is None:
             text = "The card requires a revocation check, and no revocation_status was given."
-            yield text if inquiry.trust_mode else Caution(text)
+            yield text if verification.trust_mode else Caution(text)
         return
     if problems := EVIDENCE.problems(evidence):
         yield f"revocation_status has no known shape: {problems[0]}"
         return
-    if "expires_at" in evidence and inquiry.now > _time(evidence["expires_at"]):
+    if "expires_at" in evidence and verification.now > _time(evidence["expires_at"]):
         yield "revocation_status has expired."
-    if "issued_at" in evidence and _time(evidence["issued_at"]) - inquiry.now > _CLOCK_SKEW:
+    if "issued_at" in evidence and _time(evidence["issued_at"]) - verification.now > _CLOCK_SKEW:
         yield "revocation_status is dated in the future."
     if evidence.get("card_id", card_id).upper() != card_id.upper():
         yield "revocation_status is about another card."
@@ -171,16 +172,16 @@ def _revocation(inquiry: Inquiry, card_id: str, ca_id: Any, required: bool) -> I
         yield "The card is revoked."
 
 
-def _standard_expiration(inquiry: Inquiry) -> Iterator[str]:
-    validity = inquiry.card["validity"]
+def _standard_expiration(verification: Verification) -> Iterator[str]:
+    validity = verification.card["validity"]
     lifetime = _time(validity["expires_at"]) - _time(validity["issued_at"])
     if lifetime > timedelta(days=validity["max_ttl_days"]):
         yield "The card lasts longer than its max_ttl_days."
-    yield from _window(validity, inquiry.now)
+    yield from _window(validity, verification.now)
 
 
-def _ledger_expiration(inquiry: Inquiry) -> Iterator[str]:
-    return _window(inquiry.card["payload"]["metadata"], inquiry.now)
+def _ledger_expiration(verification: Verification) -> Iterator[str]:
+    return _window(verification.card["payload"]["metadata"], verification.now)
 
 
 def _window(times: JsonObject, now: datetime) -> Iterator[str]:

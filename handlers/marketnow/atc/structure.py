@@ -4,15 +4,17 @@ from typing import Any
 
 from toolcast.runtime import Checker, JsonObject
 
+from ..values import member
+
 _PATHS = ("none", "own_dir", "temp_dir", "home_dir", "system", "all")
-_LISTED = ("none", "allowlist", "all")
-_CONFINED = ("none", "sandboxed", "unrestricted")
+_REACH = ("none", "allowlist", "all")
+_CONFINEMENT = ("none", "sandboxed", "unrestricted")
 CAPABILITIES: dict[str, dict[str, tuple[str, ...]]] = {
     "filesystem": {"read": _PATHS, "write": _PATHS},
-    "network": {"egress": _LISTED, "ingress": ("none", "bound_ports", "all")},
-    "shell": {"exec": _CONFINED, "spawn": _CONFINED},
-    "credentials": {"read_env": _LISTED, "read_files": _LISTED},
-    "process": {"subprocess": _CONFINED, "signals": ("none", "own", "all")},
+    "network": {"egress": _REACH, "ingress": ("none", "bound_ports", "all")},
+    "shell": {"exec": _CONFINEMENT, "spawn": _CONFINEMENT},
+    "credentials": {"read_env": _REACH, "read_files": _REACH},
+    "process": {"subprocess": _CONFINEMENT, "signals": ("none", "own", "all")},
 }
 _LOWEST_SCORE = {"low": 8, "medium": 5, "high": 2, "critical": 0}
 
@@ -21,7 +23,18 @@ def risk_level(score: float) -> str:
     return next(level for level, lowest in _LOWEST_SCORE.items() if score >= lowest)
 
 
-def _having(**members: JsonObject) -> JsonObject:
+def stated_risk(card: Any, *, is_ledger: bool) -> tuple[int | None, str | None]:
+    """A card's score and risk level, each None if it is absent or not a possible one."""
+    risk = member(card, "payload", "trust") if is_ledger else member(card, "risk")
+    score = member(risk, "composite_trust" if is_ledger else "trust_score")
+    level = member(risk, "risk_level")
+    return (
+        int(score) if type(score) in (int, float) and 0 <= score <= 10 else None,
+        level if isinstance(level, str) and level in _LOWEST_SCORE else None,
+    )
+
+
+def _object(**members: JsonObject) -> JsonObject:
     return {"type": "object", "properties": members, "required": list(members)}
 
 
@@ -38,11 +51,11 @@ def _integer(lowest: int, highest: int) -> JsonObject:
 
 
 def _list_of(**members: JsonObject) -> JsonObject:
-    return {"type": "array", "items": _having(**members)}
+    return {"type": "array", "items": _object(**members)}
 
 
 _OBJECT = {"type": "object"}
-_FLAG = {"type": "boolean"}
+_BOOLEAN = {"type": "boolean"}
 _TEXT = {"type": "string", "minLength": 1}
 _NAME = {**_TEXT, "maxLength": 100}
 _TIME = {"type": "string", "format": "date-time"}
@@ -50,32 +63,32 @@ _CARD_ID = _matching("ATC-[0-9]{4}-[0-9]{6,}")
 _ED25519 = _one_of("Ed25519")
 
 _STANDARD = {
-    "ATC-001": _having(
+    "ATC-001": _object(
         spec_version=_one_of("ATC/1.0"),
         card_id=_CARD_ID,
-        identity=_having(
+        identity=_object(
             agent_id=_matching("[A-Za-z0-9_-]{3,128}"), agent_name=_NAME, agent_owner=_NAME
         ),
     ),
-    "ATC-002": _having(
-        issuer=_having(ca_id=_TEXT, ca_public_key=_TEXT, ca_algorithm=_ED25519),
-        attestation=_having(
+    "ATC-002": _object(
+        issuer=_object(ca_id=_TEXT, ca_public_key=_TEXT, ca_algorithm=_ED25519),
+        attestation=_object(
             subject_public_key=_TEXT,
             subject_algorithm=_ED25519,
             signature=_TEXT,
             signed_payload_hash=_matching("[0-9a-f]{64}"),
         ),
     ),
-    "ATC-003": _having(
-        capabilities=_having(
+    "ATC-003": _object(
+        capabilities=_object(
             **{
-                group: _having(**{name: _one_of(*levels) for name, levels in members.items()})
+                group: _object(**{name: _one_of(*levels) for name, levels in members.items()})
                 for group, members in CAPABILITIES.items()
             }
         )
     ),
-    "ATC-004": _having(
-        evidence=_having(
+    "ATC-004": _object(
+        evidence=_object(
             audit_pipeline=_TEXT,
             audit_completed_at=_TIME,
             static_checks=_OBJECT,
@@ -89,8 +102,8 @@ _STANDARD = {
             ),
         )
     ),
-    "ATC-005": _having(
-        risk=_having(
+    "ATC-005": _object(
+        risk=_object(
             trust_score=_integer(0, 10),
             risk_level=_one_of(*_LOWEST_SCORE),
             score_explanation=_TEXT,
@@ -98,27 +111,27 @@ _STANDARD = {
             decision_authority=_one_of("consumer"),
         )
     ),
-    "ATC-006": _having(attestation=_having(signature=_TEXT, signed_payload_hash=_TEXT)),
-    "ATC-007": _having(
+    "ATC-006": _object(attestation=_object(signature=_TEXT, signed_payload_hash=_TEXT)),
+    "ATC-007": _object(
         card_id=_TEXT,
-        revocation=_having(
+        revocation=_object(
             revocation_check_url=_TEXT,
             revocation_check_method=_one_of("ocsp", "crl", "simple_json"),
-            revocation_check_required=_FLAG,
+            revocation_check_required=_BOOLEAN,
         ),
     ),
-    "ATC-008": _having(
-        validity=_having(issued_at=_TIME, expires_at=_TIME, max_ttl_days=_integer(1, 365))
+    "ATC-008": _object(
+        validity=_object(issued_at=_TIME, expires_at=_TIME, max_ttl_days=_integer(1, 365))
     ),
 }
 _LEDGER = {
-    "ATC-006": _having(
+    "ATC-006": _object(
         card_id=_CARD_ID,
-        payload=_having(card_id=_CARD_ID),
-        signature=_having(value=_matching("[0-9A-Fa-f]{128}")),
+        payload=_object(card_id=_CARD_ID),
+        signature=_object(value=_matching("[0-9A-Fa-f]{128}")),
     ),
-    "ATC-007": _having(payload=_having(card_id=_TEXT)),
-    "ATC-008": _having(payload=_having(metadata=_having(issued_at=_TIME, expires_at=_TIME))),
+    "ATC-007": _object(payload=_object(card_id=_TEXT)),
+    "ATC-008": _object(payload=_object(metadata=_object(issued_at=_TIME, expires_at=_TIME))),
 }
 
 STANDARD = {control: Checker(schema) for control, schema in _STANDARD.items()}
@@ -127,7 +140,7 @@ EVIDENCE = Checker(
     {
         "type": "object",
         "properties": {
-            "revoked": _FLAG,
+            "revoked": _BOOLEAN,
             "cards": _list_of(card_id=_TEXT, status=_TEXT),
             "revoked_cards": _list_of(card_id=_TEXT),
             **dict.fromkeys(("ca_id", "card_id", "status"), _TEXT),
@@ -136,7 +149,7 @@ EVIDENCE = Checker(
         },
         # A list under another name may hold revocations that would go unread.
         "additionalProperties": {"not": {"type": "array"}},
-        "anyOf": [{"required": [member]} for member in ("revoked", "cards", "revoked_cards")],
+        "anyOf": [{"required": [name]} for name in ("revoked", "cards", "revoked_cards")],
         "dependentRequired": {"revoked_cards": ["ca_id", "issued_at", "expires_at"]},
     }
 )

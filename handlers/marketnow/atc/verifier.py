@@ -9,12 +9,12 @@ from typing import Any, Literal
 
 from toolcast.runtime import Checker, JsonObject
 
-from ..values import utc_now
+from ..values import member, utc_now
 from . import controls, structure
-from .controls import Caution, Check, Inquiry, member
+from .controls import Caution, Check, Verification
 from .keys import Keyring
 
-_SHOWN_CHARS = 200
+_MOST_CHARS = 200
 _NOT_EVALUATED = {"delegation": "ATC-009", "runtime_trust": "ATC-010"}
 
 
@@ -49,16 +49,18 @@ def verify(
     """Judge any JSON value as a card. `keyring` is used where `ca_public_key` is not given."""
     trust_mode = mode != "self_described"
     key, now = ca_public_key and ca_public_key.strip(), clock().astimezone(UTC)
-    inquiry = Inquiry(card, trust_mode, key, revocation_status, keyring or Keyring(), now)
+    verification = Verification(card, trust_mode, key, revocation_status, keyring or Keyring(), now)
     is_ledger = isinstance(card, dict) and "payload" in card and "spec_version" not in card
     shapes = structure.LEDGER if is_ledger else structure.STANDARD
     checks = controls.LEDGER if is_ledger else controls.STANDARD
-    remarks = {name: _run(shape, checks.get(name), inquiry) for name, shape in shapes.items()}
+    remarks = {name: _run(shape, checks.get(name), verification) for name, shape in shapes.items()}
     said = [(name, text) for name, texts in remarks.items() for text in texts]
     failed = list(dict.fromkeys(name for name, text in said if not isinstance(text, Caution)))
     passed = [name for name in shapes if name not in failed]
     warnings = [f"{name}: {text}" for name, text in said if isinstance(text, Caution)]
-    risk = card["risk"] if "ATC-005" in passed else {}
+    has_risk = is_ledger or "ATC-005" in passed
+    score, level = structure.stated_risk(card if has_risk else None, is_ledger=is_ledger)
+    warnings += _about_risk(score, level)
     times = member(card, "payload", "metadata") if is_ledger else member(card, "validity")
     return Verdict(
         valid=not failed,
@@ -67,16 +69,16 @@ def verify(
         controls_passed=passed,
         controls_failed=failed,
         errors=[f"{name}: {text}" for name, text in said if not isinstance(text, Caution)],
-        warnings=[*warnings, *_left_out(inquiry, is_ledger, fetch_revocation)],
-        card_id=_shown(member(card["payload"] if is_ledger else card, "card_id")),
+        warnings=[*warnings, *_not_evaluated(verification, is_ledger, fetch_revocation)],
+        card_id=_clipped(member(card["payload"] if is_ledger else card, "card_id")),
         issuer_ca_id=(
-            inquiry.signer.ca_id
-            if inquiry.signer
-            else _shown(None if is_ledger else member(card, "issuer", "ca_id"))
+            verification.signer.ca_id
+            if verification.signer
+            else _clipped(None if is_ledger else member(card, "issuer", "ca_id"))
         ),
-        trust_score=int(risk["trust_score"]) if risk else None,
-        risk_level=risk.get("risk_level"),
-        expires_at=_shown(member(times, "expires_at")),
+        trust_score=score,
+        risk_level=level,
+        expires_at=_clipped(member(times, "expires_at")),
     )
 
 
@@ -90,9 +92,9 @@ def sign(card: JsonObject, signer: Callable[[bytes], bytes]) -> JsonObject:
     return {**card, "attestation": card["attestation"] | proof}
 
 
-def _run(shape: Checker, check: Check | None, inquiry: Inquiry) -> list[str]:
+def _run(shape: Checker, check: Check | None, verification: Verification) -> list[str]:
     try:
-        return shape.problems(inquiry.card) or (list(check(inquiry)) if check else [])
+        return shape.problems(verification.card) or (list(check(verification)) if check else [])
     except (ValueError, RecursionError):
         return [
             (
@@ -102,19 +104,26 @@ def _run(shape: Checker, check: Check | None, inquiry: Inquiry) -> list[str]:
         ]
 
 
-def _left_out(inquiry: Inquiry, is_ledger: bool, fetch_revocation: bool) -> Iterator[str]:
+def _about_risk(score: int | None, level: str | None) -> Iterator[str]:
+    """A genuine card may well say that its agent is dangerous, and TRUST alone would hide that."""
+    levels = (level, None if score is None else structure.risk_level(score))
+    if worst := next((each for each in ("critical", "high") if each in levels), None):
+        yield f"ATC-005: The card rates its agent's risk as {worst}, even if the card is genuine."
+
+
+def _not_evaluated(
+    verification: Verification, is_ledger: bool, fetch_revocation: bool
+) -> Iterator[str]:
     if is_ledger:
         yield "This is a ledger card: ATC-001 to ATC-005 do not apply, and status is unsigned."
     for name, control in _NOT_EVALUATED.items():
-        if member(inquiry.card, name) is not None:
+        if member(verification.card, name) is not None:
             yield f"{control}: {name} is present, and was not evaluated."
-    if not inquiry.trust_mode:
+    if not verification.trust_mode:
         yield "Only the card's own key was used, so anyone could have made it."
     if fetch_revocation:
         yield "Nothing is fetched. Get the issuer's list, and pass it as revocation_status."
 
 
-def _shown(value: object) -> str | None:
-    return (
-        value[:_SHOWN_CHARS].encode(errors="replace").decode() if isinstance(value, str) else None
-    )
+def _clipped(value: object) -> str | None:
+    return value[:_MOST_CHARS].encode(errors="replace").decode() if isinstance(value, str) else None

@@ -17,7 +17,7 @@ _FILE_MIB = 4
 _TEXT: dict[str, Any] = {"parser": line, "metavar": "TEXT"}
 _GRANTS = [f"{group}.{name}" for group, members in atc.CAPABILITIES.items() for name in members]
 
-app = typer.Typer(no_args_is_help=True, help="Issue, revoke and verify ATC/1.0 trust cards.")
+app = typer.Typer(no_args_is_help=True, help="Issue, list, revoke and verify ATC/1.0 trust cards.")
 
 
 @app.command()
@@ -52,7 +52,7 @@ def issue(
         audit = skills.find(db, skill).audit if skill else None
         if score is None and audit is None:
             raise typer.BadParameter("that skill was never reviewed; give --score")
-        application = cards.Application(
+        request = cards.CardRequest(
             identity=identity | ({"owner_contact": contact} if contact else {}),
             public_key=key,
             grants=grants,
@@ -60,7 +60,7 @@ def issue(
             days=days,
             revocation_url=revocation_url,
         )
-        card = cards.issue(db, authority.signer(db, office(ctx).keys), application)
+        card = cards.issue(db, authority.signer(db, office(ctx).keys), request)
     show(card)
 
 
@@ -74,6 +74,14 @@ def revoke(
     with office(ctx).store.transaction() as db:
         cards.revoke(db, card_id, reason)
     show({"card_id": card_id.upper(), "revoked": True})
+
+
+@app.command("list")
+def list_cards(ctx: typer.Context) -> None:
+    """Print each card that was issued here and whether it is valid, one JSON object a line."""
+    with office(ctx).store.transaction(write=False) as db:
+        for summary in cards.summaries(db):
+            show(summary)
 
 
 @app.command("show")

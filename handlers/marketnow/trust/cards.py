@@ -24,7 +24,7 @@ _REASONS: dict[str, models.VerifyTrustResultReason] = {
 
 
 @dataclass(frozen=True, kw_only=True)
-class Application:
+class CardRequest:
     identity: JsonObject
     public_key: bytes
     grants: Mapping[str, str]
@@ -35,7 +35,7 @@ class Application:
     revocation_url: str
 
 
-def issue(db: Database, signer: Signer, application: Application) -> JsonObject:
+def issue(db: Database, signer: Signer, request: CardRequest) -> JsonObject:
     now = utc_now()
     draft = {
         "spec_version": "ATC/1.0",
@@ -44,27 +44,27 @@ def issue(db: Database, signer: Signer, application: Application) -> JsonObject:
             "ca_id": signer.ca_id,
             "ca_public_key": signer.public_key,
             "ca_algorithm": "Ed25519",
-            "ca_url": application.revocation_url,
+            "ca_url": request.revocation_url,
         },
-        "identity": application.identity,
+        "identity": request.identity,
         "attestation": {
-            "subject_public_key": atc.encode_key(application.public_key),
+            "subject_public_key": atc.encode_key(request.public_key),
             "subject_algorithm": "Ed25519",
         },
         "capabilities": {
-            group: {name: application.grants.get(f"{group}.{name}", "none") for name in members}
+            group: {name: request.grants.get(f"{group}.{name}", "none") for name in members}
             for group, members in atc.CAPABILITIES.items()
         },
-        **_assessment(application.basis, timestamp(now)),
+        **_assessment(request.basis, timestamp(now)),
         "revocation": {
-            "revocation_check_url": application.revocation_url,
+            "revocation_check_url": request.revocation_url,
             "revocation_check_method": "simple_json",
             "revocation_check_required": True,
         },
         "validity": {
             "issued_at": timestamp(now),
-            "expires_at": timestamp(now + timedelta(days=application.days)),
-            "max_ttl_days": application.days,
+            "expires_at": timestamp(now + timedelta(days=request.days)),
+            "max_ttl_days": request.days,
         },
     }
     card = atc.sign(draft, signer.sign)
@@ -117,6 +117,18 @@ def find(db: Database, card_id: str) -> Any:
     return row
 
 
+def summaries(db: Database) -> list[JsonObject]:
+    """What `check` says of every card, with any revocation. The oldest comes first."""
+    rows = db.execute("SELECT id, revoked_at, reason FROM marketnow_cards ORDER BY id").all()
+    found: list[JsonObject] = [
+        {**check(db, row.id), "revoked_at": row.revoked_at, "revocation_reason": row.reason}
+        for row in rows
+    ]
+    for summary in found:
+        del summary["success"]
+    return sorted(found, key=lambda summary: summary.get("issued_at", ""))
+
+
 def revoke(db: Database, card_id: str, reason: str) -> None:
     db.execute(
         """UPDATE marketnow_cards SET revoked_at = :now, reason = :reason
@@ -140,7 +152,7 @@ def revocation_list(db: Database) -> JsonObject:
 
 
 def check(db: Database, card_id: str) -> models.VerifyTrustResult:
-    """The stored card is verified as a stranger's would be: the store itself is not believed."""
+    """Verifies the stored card afresh, so that one changed in the database fails."""
     row = find(db, card_id)
     result: models.VerifyTrustResult = {"success": True, "valid": False, "card_id": row.id}
     card = json_or_none(row.document)
@@ -162,4 +174,5 @@ def check(db: Database, card_id: str) -> models.VerifyTrustResult:
         "decision_authority": card["risk"]["decision_authority"],
         "issued_at": card["validity"]["issued_at"],
         "expires_at": card["validity"]["expires_at"],
+        "warnings": verdict.warnings,
     }
