@@ -114,7 +114,12 @@ def test_the_result_says_when_it_has_only_partial_matches(client):
         found = client.call("search_skills", arguments)
         return found["partial_match"], bool(found["total"])
 
-    assert outcome(query="slack messages") == outcome() == (False, True)
+    assert (
+        outcome(query="slack messages")
+        == outcome(query="pull request")
+        == outcome()
+        == (False, True)
+    )
     assert outcome(query="slack invoices") == (True, True)
     assert outcome(query="zzyzx") == (False, False)
     assert outcome(query="slack messages", category="Finance") == (False, False)

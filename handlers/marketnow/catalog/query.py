@@ -39,8 +39,8 @@ class Query:
     words: list[Concept]
     phrases: list[Concept]
     corrections: dict[str, str]
-    is_figurative: bool
-    """Only its phrases say anything, as in "to do list", so its words should not be looked for."""
+    is_idiom: bool
+    """As in "to do list": the words that are left without the filler would mislead."""
 
 
 def parse(db: Database, text: str, newest: int) -> Query:
@@ -63,11 +63,12 @@ def parse(db: Database, text: str, newest: int) -> Query:
         literal = {term: 1.0, **lexicon().same.get(term, {}), **_written_as_one(term, said)}
         share = (_VAGUE if term in vague else 1) * (_CORRECTED if term in guessed else 1)
         concepts.append(_concept(literal, _related(term), share, counts, newest))
+    needs_filler = any(not set(terms).issuperset(phrase) for phrase in phrases)
     return Query(
         words=concepts,
         phrases=[_concept({}, lexicon().related[each], 1, counts, newest) for each in phrases],
         corrections=corrections,
-        is_figurative=bool(phrases) and lexicon().vague.issuperset(terms),
+        is_idiom=needs_filler and lexicon().vague.issuperset(terms),
     )
 
 

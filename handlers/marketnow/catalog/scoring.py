@@ -27,7 +27,7 @@ _NO_SKILL = Sql(f"{EVERY_SKILL.text} WHERE FALSE", {})
 
 
 def with_every_word(query: Query) -> Sql:
-    if query.is_figurative or not query.words or not all(word.literal for word in query.words):
+    if query.is_idiom or not query.words or not all(word.literal for word in query.words):
         return _NO_SKILL
     concepts = [word.literal for word in sorted(query.words, key=lambda word: word.skills)]
     # Only the skills that have the rarest word need to be looked up under the others.

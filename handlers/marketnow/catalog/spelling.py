@@ -15,7 +15,7 @@ _SHORTEST_WITH_A_WRONG_LETTER = 6
 _SHORTEST_WITH_TWO_SLIPS = 7
 _LONGEST = 24
 _ABBREVIATION = re.compile("[^aeiouy]{3}")
-_LEAST_LIKENESS = 0.8
+_LEAST_LIKENESS = 0.84
 
 
 def correct(db: Database, typed: str, newest: int) -> str | None:
