@@ -19,27 +19,30 @@ def controls(ctx: Context) -> list[models.Control]:
     ]
 
 
-def _standing(done: int, of: int) -> models.Standing:
-    return "met" if done == of else "partial" if done else "not_met"
+def _status(done: int, total: int) -> models.Standing:
+    return "met" if done == total else "partial" if done else "not_met"
 
 
-def _tools(test: Callable[[Tool], object]) -> int:
+def _count_tools(test: Callable[[Tool], object]) -> int:
     return sum(bool(test(tool)) for tool in CONTRACT.tools)
 
 
 def _sections(ctx: Context) -> Iterator[tuple[str, models.Standing, str]]:
     total = len(CONTRACT.tools)
-    read_only, confined = _tools(lambda t: t.read_only), _tools(lambda t: t.read_only or t.scopes)
+    read_only, confined = (
+        _count_tools(lambda t: t.read_only),
+        _count_tools(lambda t: t.read_only or t.scopes),
+    )
     yield (
         "Least privilege",
-        _standing(confined, total),
+        _status(confined, total),
         f"{read_only} of {total} tools cannot write, and {confined - read_only} more need a scope.",
     )
-    closed = _tools(lambda tool: tool.input.schema.get("additionalProperties") is False)
+    closed = _count_tools(lambda tool: tool.input.schema.get("additionalProperties") is False)
     digest = fingerprint([tool.published for tool in CONTRACT.tools])
     yield (
         "Tool description and schema integrity",
-        _standing(closed, total),
+        _status(closed, total),
         (
             f"{closed} of {total} inputs are closed. To pin the tools: the RFC 8785 form of "
             f"their list has the SHA-256 {digest}."
@@ -51,21 +54,21 @@ def _sections(ctx: Context) -> Iterator[tuple[str, models.Standing, str]]:
         _HOST,
         f"The host must ask. {total - read_only} tools are annotated as having side effects.",
     )
-    checked = _tools(lambda tool: tool.output)
+    checked = _count_tools(lambda tool: tool.output)
     yield (
         "Input and output validation",
-        _standing(checked, total),
+        _status(checked, total),
         f"Every call is checked against its published schema, and {checked} of {total} results.",
     )
     yield "Authentication, authorization and transport", *_access(ctx)
-    signs = any(key.state == "active" for key in authority.keys(ctx.db))
+    can_sign = any(key.state == "active" for key in authority.keys(ctx.db))
     yield (
         "Message-level integrity",
-        "partial" if signs else "not_met",
+        "partial" if can_sign else "not_met",
         "MCP messages are not signed. "
-        + ("Cards and receipts are." if signs else "There is no CA key for cards and receipts."),
+        + ("Cards and receipts are." if can_sign else "There is no CA key for cards and receipts."),
     )
-    named = _tools(lambda tool: tool.name.startswith(f"{CONTRACT.name}_"))
+    named = _count_tools(lambda tool: tool.name.startswith(f"{CONTRACT.name}_"))
     yield (
         "Multi-server isolation",
         _HOST,
@@ -90,8 +93,8 @@ def _sections(ctx: Context) -> Iterator[tuple[str, models.Standing, str]]:
         else "Calls made in-process are not logged.",
     )
     yield "Consent and installation", _HOST, "Commands are only returned. The host must ask first."
-    open_world = _tools(lambda tool: tool.hint("openWorldHint"))
-    marked = _tools(lambda tool: tool.hint("openWorldHint") and tool.untrusted)
+    open_world = _count_tools(lambda tool: tool.hint("openWorldHint"))
+    marked = _count_tools(lambda tool: tool.hint("openWorldHint") and tool.untrusted)
     yield (
         "Injection through return values",
         "partial" if marked else "not_met",

@@ -19,7 +19,7 @@ def timestamp(moment: datetime.datetime | None = None) -> str:
 
 
 def dollars(cents: int) -> float:
-    """Sums are kept in whole cents. The quotient prints as the exact decimal."""
+    """Money is stored in whole cents. Dividing by 100 gives a float that prints exactly."""
     return int(cents) / 100
 
 

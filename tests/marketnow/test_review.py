@@ -182,7 +182,10 @@ def test_the_operator_decides_on_what_was_reviewed(client, github, operate):
 def test_a_description_is_reviewed_too_and_can_be_mended(client, github):
     url = github.put("sea/tides")
     held = client.call("submit_skill", repo_url=url, description=ORDER)
-    assert (held["status"], held["audit"]["findings"][0]["paths"]) == ("held", [checks.LISTING])
+    assert (held["status"], held["audit"]["findings"][0]["paths"]) == (
+        "held",
+        [checks.LISTING_AS_A_PATH],
+    )
     assert client.call("submit_skill", repo_url=url, description="Tides\0")["status"] == "listed"
 
 

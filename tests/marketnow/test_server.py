@@ -6,6 +6,7 @@ import mcp
 import pytest
 
 from marketnow.catalog.categories import CATEGORIES
+from marketnow_contract.registry import CONTRACT
 from tests.support.processes import Http, body, call, request, run, script
 from toolcast.runtime import fingerprint
 from toolcast.testing import check_contract

@@ -16,7 +16,7 @@ class Issuer:
     ca_id: str
     key: bytes
     is_revoked: Callable[[str], bool | None] = lambda card_id: None
-    """The issuer's own record of a card, where it is at hand. None if it has none."""
+    """The issuer's own record of a card, if this verifier can read it. Otherwise None."""
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Keyring:
 
 
 def decode_base64(text: object) -> bytes | None:
-    """Only the canonical form, or spare bits would give one signature several spellings."""
+    """Accepts only the canonical form, so that a signature has just one spelling."""
     try:
         data = base64.b64decode(text) if isinstance(text, str) else b""
     except ValueError:

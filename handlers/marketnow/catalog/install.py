@@ -34,11 +34,11 @@ class Install:
     package: str | None = None
     """Such as `npm:left-pad`."""
     is_pinned: bool = False
-    """It runs the very commit that was reviewed."""
+    """It runs exactly the commit that was reviewed."""
 
 
 def command_line(*words: str) -> str | None:
-    """Quoted for a POSIX shell. None if it would hide anything from one who reads it."""
+    """Quoted for a POSIX shell. None if it is too long to check by eye, or not all printable."""
     line = shlex.join(words)
     return line if line.isprintable() and len(line) <= _COMMAND_CHARS else None
 

@@ -17,7 +17,7 @@ from .install import Install
 from .words import slug
 
 Status: TypeAlias = Literal["listed", "held", "rejected", "withdrawn", "removed"]
-"""`withdrawn` is the publisher's doing and `removed` the operator's, which no import undoes."""
+"""A publisher withdraws a skill. The operator removes one, and no import lists it again."""
 
 SHOWN = "status = 'listed' AND duplicate_of IS NULL"
 """The skills that are searched and counted. A duplicate is only found by its ID or slug."""
@@ -40,7 +40,7 @@ class Listing:
 
     source: Literal["registry", "submission"]
     key: str
-    """Its lasting identity in that source."""
+    """Its name or ID in that source, which never changes."""
     slug: str
     name: str
     description: str
@@ -91,7 +91,7 @@ def storable(text: str, most: int) -> str:
 
 
 def lock(db: Database) -> None:
-    """Writers of the catalogue take turns, so that what one has read holds until it commits."""
+    """Writers take turns, so that what one has read stays true until it commits."""
     if db.dialect == "postgresql":
         db.execute("LOCK TABLE marketnow_skills IN SHARE ROW EXCLUSIVE MODE")
 

@@ -14,7 +14,7 @@ from toolcast.runtime.store import SetupError, Store, StoreUnavailableError
 
 from ..tools import Tools
 from . import ca, cards, catalog, sales
-from .office import Office
+from .shared import Options
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.add_typer(catalog.app, name="catalog")
@@ -39,7 +39,7 @@ def _open(
     store = Store(db, CONTRACT.name, Tools.store_migrations)
     ctx.call_on_close(store.close)
     default = platformdirs.user_data_path("toolcast", appauthor=False) / "marketnow-keys"
-    ctx.obj = Office(store, keys or default)
+    ctx.obj = Options(store, keys or default)
 
 
 def _fail(message: object) -> NoReturn:

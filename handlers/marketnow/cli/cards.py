@@ -11,10 +11,10 @@ from .. import atc
 from ..catalog import skills
 from ..trust import authority, cards
 from ..values import read_json
-from .office import line, office, public_key, show
+from .shared import keys_folder, printable, public_key, show, transaction
 
 _FILE_MIB = 4
-_TEXT: dict[str, Any] = {"parser": line, "metavar": "TEXT"}
+_TEXT_OPTION: dict[str, Any] = {"parser": printable, "metavar": "TEXT"}
 _GRANTS = [f"{group}.{name}" for group, members in atc.CAPABILITIES.items() for name in members]
 
 app = typer.Typer(no_args_is_help=True, help="Issue, list, revoke and verify ATC/1.0 trust cards.")
@@ -24,8 +24,8 @@ app = typer.Typer(no_args_is_help=True, help="Issue, list, revoke and verify ATC
 def issue(
     ctx: typer.Context,
     agent_id: str,
-    name: Annotated[str, typer.Option(**_TEXT, help="The agent's name.")],
-    owner: Annotated[str, typer.Option(**_TEXT, help="Who answers for it.")],
+    name: Annotated[str, typer.Option(**_TEXT_OPTION, help="The agent's name.")],
+    owner: Annotated[str, typer.Option(**_TEXT_OPTION, help="Who answers for it.")],
     key: Annotated[
         bytes,
         typer.Option("--public-key", parser=public_key, metavar="KEY", help="The agent's own."),
@@ -35,10 +35,13 @@ def issue(
     grant: Annotated[
         list[str] | None, typer.Option(help="Such as filesystem.read=own_dir. The rest are none.")
     ] = None,
-    contact: Annotated[str | None, typer.Option(**_TEXT, help="A mailto: or https: URL.")] = None,
+    contact: Annotated[
+        str | None, typer.Option(**_TEXT_OPTION, help="A mailto: or https: URL.")
+    ] = None,
     days: Annotated[int, typer.Option(min=1, max=365, help="How long it lasts.")] = 90,
     revocation_url: Annotated[
-        str, typer.Option(**_TEXT, help="Where you publish the output of `card revocations`.")
+        str,
+        typer.Option(**_TEXT_OPTION, help="Where you publish the output of `card revocations`."),
     ] = "mcp:marketnow_verify_trust",
 ) -> None:
     """Sign and print a card."""
@@ -48,7 +51,7 @@ def issue(
     if unknown := grants.keys() - set(_GRANTS):
         raise typer.BadParameter(f"{min(unknown)!r} is none of {', '.join(_GRANTS)}")
     identity = {"agent_id": agent_id, "agent_name": name, "agent_owner": owner}
-    with office(ctx).store.transaction() as db:
+    with transaction(ctx) as db:
         audit = skills.find(db, skill).audit if skill else None
         if score is None and audit is None:
             raise typer.BadParameter("that skill was never reviewed; give --score")
@@ -60,7 +63,7 @@ def issue(
             days=days,
             revocation_url=revocation_url,
         )
-        card = cards.issue(db, authority.signer(db, office(ctx).keys), request)
+        card = cards.issue(db, authority.signer(db, keys_folder(ctx)), request)
     show(card)
 
 
@@ -68,10 +71,10 @@ def issue(
 def revoke(
     ctx: typer.Context,
     card_id: str,
-    reason: Annotated[str, typer.Option(**_TEXT)] = "unspecified",
+    reason: Annotated[str, typer.Option(**_TEXT_OPTION)] = "unspecified",
 ) -> None:
     """Revoke a card, at once and for good."""
-    with office(ctx).store.transaction() as db:
+    with transaction(ctx) as db:
         cards.revoke(db, card_id, reason)
     show({"card_id": card_id.upper(), "revoked": True})
 
@@ -79,7 +82,7 @@ def revoke(
 @app.command("list")
 def list_cards(ctx: typer.Context) -> None:
     """Print each card that was issued here and whether it is valid, one JSON object a line."""
-    with office(ctx).store.transaction(write=False) as db:
+    with transaction(ctx, write=False) as db:
         for summary in cards.summaries(db):
             show(summary)
 
@@ -87,14 +90,14 @@ def list_cards(ctx: typer.Context) -> None:
 @app.command("show")
 def show_card(ctx: typer.Context, card_id: str) -> None:
     """Print a card that was issued here."""
-    with office(ctx).store.transaction(write=False) as db:
+    with transaction(ctx, write=False) as db:
         print(cards.find(db, card_id).document)
 
 
 @app.command()
 def revocations(ctx: typer.Context) -> None:
     """Print the revocation list for other verifiers. It is good for a day."""
-    with office(ctx).store.transaction(write=False) as db:
+    with transaction(ctx, write=False) as db:
         show(cards.revocation_list(db))
 
 
@@ -113,7 +116,7 @@ def verify(
     """Verify a card from any issuer. Exits 1 if it is not valid."""
     card = read_json(file, _FILE_MIB)
     evidence = read_json(revocation_status, _FILE_MIB) if revocation_status else None
-    with office(ctx).store.transaction(write=False) as db:
+    with transaction(ctx, write=False) as db:
         verdict = atc.verify(
             card,
             ca_public_key=ca_public_key,

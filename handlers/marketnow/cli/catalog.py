@@ -11,7 +11,7 @@ from rich.progress import MofNCompleteColumn, Progress
 from ..catalog import importing, skills
 from ..review import submissions
 from ..values import dollars
-from .office import cents, line, office, show
+from .shared import cents, printable, show, transaction
 
 _HIGHEST_PRICE = 1000
 
@@ -29,7 +29,7 @@ def import_(
         found = importing.read(source, lambda: bar.advance(reading))
         bar.update(reading, total=bar.tasks[0].completed)
         writing = bar.add_task("Writing", total=len(found.current))
-        with office(ctx).store.transaction() as db:
+        with transaction(ctx) as db:
             tally = importing.write(db, found, lambda: bar.advance(writing))
     if found.is_partial:
         print("This file is one page of more. Import the URL to get them all.", file=sys.stderr)
@@ -46,7 +46,7 @@ def price(
     """Set a skill's price. Every skill starts free."""
     if dollars(amount) > _HIGHEST_PRICE:
         raise typer.BadParameter(f"search reaches prices up to {_HIGHEST_PRICE}")
-    with office(ctx).store.transaction() as db:
+    with transaction(ctx) as db:
         skill = skills.find(db, skill_id, unlisted=True)
         skills.change(db, skill.id, price_cents=amount)
     show({"skill_id": skill.id, "price": dollars(amount)})
@@ -56,11 +56,11 @@ def price(
 def edit(
     ctx: typer.Context,
     skill_id: str,
-    name: Annotated[str | None, typer.Option(parser=line, metavar="TEXT")] = None,
-    description: Annotated[str | None, typer.Option(parser=line, metavar="TEXT")] = None,
+    name: Annotated[str | None, typer.Option(parser=printable, metavar="TEXT")] = None,
+    description: Annotated[str | None, typer.Option(parser=printable, metavar="TEXT")] = None,
 ) -> None:
     """Correct a listing's text. A registry's own text comes back with the next import."""
-    with office(ctx).store.transaction() as db:
+    with transaction(ctx) as db:
         skills.lock(db)
         skill = skills.find(db, skill_id, unlisted=True)
         text = skills.text_columns(name or skill.name, description or skill.description)
@@ -75,7 +75,7 @@ def list_submissions(
     every: Annotated[bool, typer.Option("--all", help="Not only those that are held.")] = False,
 ) -> None:
     """Print the submissions that wait for a decision, one JSON object a line."""
-    with office(ctx).store.transaction(write=False) as db:
+    with transaction(ctx, write=False) as db:
         for row in submissions.all_submissions(db):
             if every or row.status == "held":
                 more = {"audit": json.loads(row.audit), "sha256": submissions.approval_hash(row)}
@@ -101,7 +101,7 @@ def remove(ctx: typer.Context, skill_id: str) -> None:
 
 
 def _decide(ctx: typer.Context, skill_id: str, *, listed: bool, sha256: str | None = None) -> None:
-    with office(ctx).store.transaction() as db:
+    with transaction(ctx) as db:
         skills.lock(db)
         skill = skills.find(db, skill_id, unlisted=True)
         if sha256 is not None and sha256 != submissions.approval_hash(skill):

@@ -6,7 +6,7 @@ import typer
 
 from .. import referrals
 from ..trust import authority, receipts
-from .office import cents, line, office, show
+from .shared import cents, keys_folder, printable, show, transaction
 
 referral = typer.Typer(no_args_is_help=True, help="Record what a referral code has led to.")
 
@@ -16,9 +16,11 @@ Times = Annotated[int, typer.Option(min=1, max=10**9, help="How many.")]
 def purchase(
     ctx: typer.Context,
     skill_id: str,
-    tx: Annotated[str, typer.Option(parser=line, metavar="ID", help="The payment's reference.")],
+    tx: Annotated[
+        str, typer.Option(parser=printable, metavar="ID", help="The payment's reference.")
+    ],
     network: Annotated[
-        str, typer.Option(parser=line, metavar="NAME", help="Where it was paid.")
+        str, typer.Option(parser=printable, metavar="NAME", help="Where it was paid.")
     ] = "offline",
     amount: Annotated[
         int | None, typer.Option(parser=cents, metavar="USD", help="If not the skill's price.")
@@ -26,7 +28,7 @@ def purchase(
     ref: Annotated[str | None, typer.Option(help="The referral code to credit.")] = None,
     card: Annotated[str | None, typer.Option(help="The buyer's card, issued here.")] = None,
     mandate: Annotated[
-        str | None, typer.Option(parser=line, metavar="ID", help="The buyer's order.")
+        str | None, typer.Option(parser=printable, metavar="ID", help="The buyer's order.")
     ] = None,
 ) -> None:
     """Record a payment that you have checked, and print its signed receipt. Safe to repeat."""
@@ -39,8 +41,8 @@ def purchase(
         card_id=card or None,
         mandate_id=mandate,
     )
-    with office(ctx).store.transaction() as db:
-        receipt = receipts.record(db, authority.signer(db, office(ctx).keys), bought)
+    with transaction(ctx) as db:
+        receipt = receipts.record(db, authority.signer(db, keys_folder(ctx)), bought)
     show(receipt)
 
 
@@ -57,7 +59,7 @@ def install(ctx: typer.Context, ref_code: str, times: Times = 1) -> None:
 
 
 def _count(ctx: typer.Context, code: str, event: Literal["clicks", "installs"], times: int) -> None:
-    with office(ctx).store.transaction() as db:
+    with transaction(ctx) as db:
         referrals.count(db, code, event, times)
         record = referrals.look_up(db, code)
     show(record)

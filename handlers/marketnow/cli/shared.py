@@ -1,13 +1,15 @@
-"""What the operator's commands share."""
+"""What the operator's commands share: the store, output, and parsers of arguments."""
 
 import json
 import re
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from decimal import Decimal
 from pathlib import Path
 
 import typer
 
+from toolcast.runtime import Database
 from toolcast.runtime.store import Store
 
 from .. import atc
@@ -16,18 +18,25 @@ _TEXT_CHARS = 500
 
 
 @dataclass(frozen=True)
-class Office:
+class Options:
+    """What --db and --keys name."""
+
     store: Store
     keys: Path
 
 
-def office(ctx: typer.Context) -> Office:
-    found: Office = ctx.obj
-    return found
+def transaction(ctx: typer.Context, *, write: bool = True) -> AbstractContextManager[Database]:
+    options: Options = ctx.obj
+    return options.store.transaction(write=write)
+
+
+def keys_folder(ctx: typer.Context) -> Path:
+    options: Options = ctx.obj
+    return options.keys
 
 
 def show(value: object) -> None:
-    """One line of ASCII, so that a stranger's text cannot steer the terminal."""
+    """One line of ASCII, so that a publisher's text cannot send control codes to the terminal."""
     print(json.dumps(value))
 
 
@@ -37,7 +46,7 @@ def cents(text: str) -> int:
     return int(Decimal(text) * 100)
 
 
-def line(text: str) -> str:
+def printable(text: str) -> str:
     if not (text.strip() and text.isprintable() and len(text) <= _TEXT_CHARS):
         raise typer.BadParameter(f"give 1 to {_TEXT_CHARS} printable characters")
     return text.strip()

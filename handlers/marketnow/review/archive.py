@@ -47,7 +47,7 @@ def _members(tar: tarfile.TarFile) -> Archive:
         size += member.size  # a sparse member claims more than the archive holds
         if size > UNPACKED_MIB << 20 or len(archive.files) > FILES:
             raise _too_large()
-        path = member.name.partition("/")[2] or member.name  # all lies under OWNER-REPO-SHA/
+        path = member.name.partition("/")[2] or member.name  # without the top folder
         if member.issym() or member.islnk():
             archive.files[path] = member.linkname.encode()
             archive.links.add(path)

@@ -1,4 +1,4 @@
-"""The static review: findings, a score and an outcome. It knows patterns, not intent."""
+"""The static review: findings, a score and an outcome. It only matches patterns."""
 
 import posixpath
 import re
@@ -20,7 +20,7 @@ from .manifests import install_of
 
 SEARCHED_MIB = 2
 _ALL_SEARCHED_MIB = 32
-LISTING = "(the listing's name and description)"
+LISTING_AS_A_PATH = "(the listing's name and description)"
 _PENALTIES = {"low": 1, "medium": 2, "high": 4, "critical": 10}
 _LISTED_FROM, _HELD_FROM = 7, 3
 
@@ -32,7 +32,9 @@ _PATTERNS = {
 _CAPABILITIES = {name: re.compile(p, re.VERBOSE) for name, p in _SIGNS["capabilities"].items()}
 _MCP_SERVER = re.compile(_SIGNS["mcp_server"], re.VERBOSE)
 _MEDIA_START = re.compile(_SIGNS["media_start"].encode(), re.VERBOSE)
-_MAGIC = {rule: re.compile(p.encode(), re.VERBOSE) for rule, p in _SIGNS["magic"].items()}
+_FILE_STARTS = {
+    rule: re.compile(p.encode(), re.VERBOSE) for rule, p in _SIGNS["file_starts"].items()
+}
 
 
 @dataclass(frozen=True)
@@ -52,13 +54,16 @@ class Scan:
 
     def review(self, listing_text: str) -> Review:
         seen = self.seen | {
-            rule: [LISTING, *self.seen.get(rule, [])]
+            rule: [LISTING_AS_A_PATH, *self.seen.get(rule, [])]
             for rule, pattern in _PATTERNS.items()
             if pattern.search(listing_text)
         }
         findings = [
             models.Finding(
-                rule=rule, severity=f["severity"], message=f["message"], paths=_first(seen[rule])
+                rule=rule,
+                severity=f["severity"],
+                message=f["message"],
+                paths=_first_few(seen[rule]),
             )
             for rule, f in _FINDINGS.items()
             if rule in seen
@@ -73,7 +78,7 @@ class Scan:
             findings=findings,
         )
         capabilities = {
-            name: models.Capability(status="detected", evidence=_first(seen[name]))
+            name: models.Capability(status="detected", evidence=_first_few(seen[name]))
             for name in _CAPABILITIES
             if name in seen
         }
@@ -99,14 +104,16 @@ def scan(repository: Repository, archive: Archive) -> Scan:
     top = [path.lower().removeprefix(".github/").removeprefix("docs/") for path in archive.files]
     has_licence = any(path.startswith(("licen", "copying", "unlicen")) for path in top)
     install = install_of(repository.full_name, archive, repository.slug)
-    whole = {
+    about_the_whole = {
         "unreviewed-install": bool(install and not install.is_pinned),
         "not-an-mcp-server": "mcp-server" not in seen,
         "no-licence": not (repository.has_licence or has_licence),
         "no-readme": not any(path.startswith("readme") for path in top),
         "archived": repository.is_archived,
     }
-    return Scan({**seen, **{rule: [] for rule, found in whole.items() if found}}, archive, install)
+    return Scan(
+        {**seen, **{rule: [] for rule, found in about_the_whole.items() if found}}, archive, install
+    )
 
 
 def _is_media(path: str, data: bytes) -> bool:
@@ -122,7 +129,7 @@ def _in_link(path: str, target: bytes) -> Iterator[str]:
 
 def _in_file(path: str, archive: Archive) -> Iterator[str]:
     name, data = posixpath.basename(path).lower(), archive.files[path]
-    binary = [rule for rule, magic in _MAGIC.items() if magic.match(data)]
+    binary = [rule for rule, start in _FILE_STARTS.items() if start.match(data)]
     yield from binary
     if binary or _is_media(path, data):
         return
@@ -140,5 +147,5 @@ def _in_file(path: str, archive: Archive) -> Iterator[str]:
         yield "incomplete-archive"
 
 
-def _first(paths: list[str]) -> list[str]:
+def _first_few(paths: list[str]) -> list[str]:
     return [path[-200:] for path in paths[:5]]

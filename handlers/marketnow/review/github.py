@@ -27,13 +27,13 @@ _METADATA = Checker(
         "required": ["id", "full_name"],
     }
 )
-_ABSENT = "GitHub has no public repository at this URL."
+_NO_SUCH_REPOSITORY = "GitHub has no public repository at this URL."
 
 
 @dataclass(frozen=True, kw_only=True)
 class Repository:
     id: int
-    """Lasts through renames and transfers, and is never given to another repository."""
+    """It stays the same through renames and transfers, and is never given to another repository."""
     full_name: str
     description: str
     is_archived: bool
@@ -57,7 +57,7 @@ def fetch(repo_url: str) -> Repository:
     try:
         with httpx2.Client(base_url=api, headers=headers, follow_redirects=True, timeout=30) as web:
             about = _metadata(_get(web, f"/repos/{owner}/{name}", _METADATA_BYTES))
-            # A size of 0 may only be stale, so ask. An empty repository has no archive.
+            # An empty repository has no archive, but a size of 0 may be out of date.
             empty = (400, 409) if about.get("size") == 0 else ()
             tarball = _get(web, f"/repos/{about['full_name']}/tarball", ARCHIVE_MIB << 20, *empty)
     except httpx2.HTTPError as error:
@@ -79,7 +79,7 @@ def _get(web: httpx2.Client, path: str, most_bytes: int, *absent: int) -> bytes 
         if response.status_code in (404, 451, *absent):  # 451: taken down
             return None
         if response.status_code == 403 and b'"block"' in (body_within(response, 4096) or b""):
-            return None  # taken down too, where any other 403 is a rate limit
+            return None  # also taken down; any other 403 is a rate limit
         if response.status_code != 200:
             raise _refusal(response)
         if (body := body_within(response, most_bytes)) is None:
@@ -89,12 +89,12 @@ def _get(web: httpx2.Client, path: str, most_bytes: int, *absent: int) -> bytes 
 
 def _metadata(body: bytes | None) -> Any:
     if body is None:
-        raise models.NotFoundError(_ABSENT)
+        raise models.NotFoundError(_NO_SUCH_REPOSITORY)
     about = json_or_none(body)
     if _METADATA.problems(about):
         raise models.ReviewUnavailableError("GitHub's answer could not be understood.")
     if about.get("private"):  # the operator's token may see it, but the caller must not
-        raise models.NotFoundError(_ABSENT)
+        raise models.NotFoundError(_NO_SUCH_REPOSITORY)
     return about
 
 

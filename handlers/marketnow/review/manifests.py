@@ -31,7 +31,7 @@ def pyproject(data: bytes) -> JsonObject:
 
 
 def install_of(full_name: str, archive: Archive, slug: str) -> Install | None:
-    """The reviewed commit itself where that can be run, as a published package may differ."""
+    """Prefers to run the reviewed commit itself, since a published package may differ from it."""
     server = json_or_none(archive.files.get("server.json", b""))
     declared = None if registry.SERVER.problems(server) else declared_install(server, slug)
     if archive.commit:

@@ -17,11 +17,13 @@ from .github import Repository
 
 _NEXT_STEPS = {
     "listed": ["It can be found by search now.", "After a change, submit it for a new review."],
-    "held": ["The operator will decide. Mending the findings and submitting again also lists it."],
-    "rejected": ["Mend the findings, then submit it again."],
+    "held": ["The operator will decide. Fixing the findings and submitting again also lists it."],
+    "rejected": ["Fix the findings, then submit it again."],
     "already_listed": ["Another listing has this repository, and was left as it is."],
 }
-_BY_OPERATOR = ["The operator has turned this repository down, and decides on any new version."]
+_NEXT_STEPS_IF_VETOED = [
+    "The operator has turned this repository down, and decides on any new version."
+]
 
 
 def submit(ctx: Context, args: models.SubmitSkillArgs) -> models.SubmitSkillResult:
@@ -71,7 +73,7 @@ def submit(ctx: Context, args: models.SubmitSkillArgs) -> models.SubmitSkillResu
         },
     ).scalar_one()
     result = _result(repository, review, status, submission_id, skill_id)
-    return result | {"next_steps": _BY_OPERATOR} if is_vetoed else result
+    return result | {"next_steps": _NEXT_STEPS_IF_VETOED} if is_vetoed else result
 
 
 def _keeps_its_text(row: Any, submission: Any) -> bool:

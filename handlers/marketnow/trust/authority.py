@@ -1,7 +1,7 @@
 """CA keys. The store has their public halves. Private ones are files that only the operator reads.
 
-A key is `active` (it signs), `retired` (ours, and still believed), `trusted` (another CA's)
-or `compromised`.
+A key is `active` if it signs, `retired` if it was ours and its signatures still count, `trusted` if
+it is another CA's, or `compromised`.
 """
 
 import hashlib
@@ -47,8 +47,7 @@ def keyring(db: Database, *, own_only: bool = False) -> atc.Keyring:
     return atc.Keyring(ours + others, [key for row, key in rows if row.state == "compromised"])
 
 
-def own(db: Database) -> Any:
-    """This marketplace's newest key."""
+def newest_own_key(db: Database) -> Any:
     if (row := _latest_own(db)) is None:
         raise InvalidArgumentError("this store has no CA; `ca init` makes one")
     return row
@@ -61,7 +60,7 @@ def create(db: Database, folder: Path, ca_id: str) -> str:
 
 
 def rotate(db: Database, folder: Path, *, compromised: bool) -> str:
-    old = own(db)
+    old = newest_own_key(db)
     if old.state == "active":
         _set_state(db, old.id, "compromised" if compromised else "retired")
     return _new_key(db, folder, old.ca_id)
@@ -81,7 +80,7 @@ def compromise(db: Database, key_id: str) -> None:
 
 
 def signer(db: Database, folder: Path) -> Signer:
-    row = own(db)
+    row = newest_own_key(db)
     if row.state != "active":
         raise InvalidArgumentError("the CA's key is compromised; `ca rotate` makes a new one")
     path = folder / f"{row.id}.pem"

@@ -144,7 +144,7 @@ def revocation_list(db: Database) -> JsonObject:
     )
     revoked, now = [dict(row) for row in rows.mappings()], utc_now()
     return {
-        "ca_id": authority.own(db).ca_id,
+        "ca_id": authority.newest_own_key(db).ca_id,
         "issued_at": timestamp(now),
         "expires_at": timestamp(now + _LIST_LIFETIME),
         "revoked_cards": revoked,

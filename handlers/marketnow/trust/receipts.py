@@ -84,10 +84,10 @@ def record(db: Database, signer: Signer, purchase: Purchase) -> JsonObject:
         | {"document": json.dumps(receipt)},
     )
     row = db.execute("SELECT * FROM marketnow_receipts WHERE payment = :payment", values).one()
-    kept: JsonObject = json.loads(row.document)
+    stored: JsonObject = json.loads(row.document)
     if purchase.cents is None:  # the price may have changed since
-        receipt["amount_usd"] = kept["amount_usd"]
-    if _terms(kept, row.ref_code) != _terms(receipt, ref_code):
+        receipt["amount_usd"] = stored["amount_usd"]
+    if _terms(stored, row.ref_code) != _terms(receipt, ref_code):
         raise InvalidArgumentError(f"this payment is recorded on other terms, as {row.id}")
     if row.id == receipt["receipt_id"] and card and card.revoked_at:
         raise InvalidArgumentError(f"{card.id} is revoked; record the payment without it")
@@ -95,7 +95,7 @@ def record(db: Database, signer: Signer, purchase: Purchase) -> JsonObject:
         raise InvalidArgumentError(
             f"this payment is recorded as {row.id}, which no longer verifies"
         )
-    return kept
+    return stored
 
 
 def _terms(receipt: JsonObject, ref_code: str | None) -> list[Any]:
