@@ -50,12 +50,12 @@ def search(db: Database, args: models.SearchSkillsArgs, position: Any) -> Found:
     order = _ORDERS[args.sort_by].format_map(_DIRECTIONS[args.sort_order])
     wanted = _filter(newest, args.category, args.max_price)
     matches, is_partial = scoring.with_every_word(query) if query else scoring.EVERY_SKILL, False
-    rows = _page(db, matches, wanted, order, args.limit, offset)
+    rows = _page(db, matches, wanted, order, args.limit, offset, with_total=bool(query))
     if query and not rows and not _count(db, matches, _filter(newest)):
         matches, is_partial = scoring.with_any_word(query), True
-        rows = _page(db, matches, wanted, order, args.limit, offset)
+        rows = _page(db, matches, wanted, order, args.limit, offset, with_total=True)
+    total = rows[0].total if query and rows else _count(db, matches, wanted)
     end = offset + len(rows)
-    total = end if 0 < len(rows) < args.limit else _count(db, matches, wanted)
     return Found(
         rows=rows,
         total=total,
@@ -122,10 +122,21 @@ def _count(db: Database, matches: Sql, wanted: Sql) -> int:
 
 
 def _page(
-    db: Database, matches: Sql, wanted: Sql, order: str, limit: int, offset: int
+    db: Database,
+    matches: Sql,
+    wanted: Sql,
+    order: str,
+    limit: int,
+    offset: int,
+    *,
+    with_total: bool = False,
 ) -> Sequence[Any]:
+    """Counting here saves scoring twice. Where nothing is scored, `_count` is faster."""
+    total = "COUNT(*) OVER ()" if with_total else "NULL"
     return db.execute(
-        f"""SELECT s.*, m.points FROM {_joined(matches, wanted)}
-            ORDER BY {order} LIMIT :limit OFFSET :offset""",
+        f"""SELECT s.*, m.points, m.total FROM (
+                SELECT m.seq, m.points, {total} AS total FROM {_joined(matches, wanted)}
+                ORDER BY {order} LIMIT :limit OFFSET :offset
+            ) m JOIN marketnow_skills s ON s.seq = m.seq ORDER BY {order}""",
         matches.values | wanted.values | {"limit": limit, "offset": offset},
     ).all()
