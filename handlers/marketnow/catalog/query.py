@@ -49,7 +49,7 @@ def parse(db: Database, text: str, newest: int) -> Query:
     counts = index.skill_counts(db, _terms_to_count(typed), newest)
     said = _with_compounds_joined(typed, compounds(text), counts)
     corrections = _corrections(db, said, counts, newest)
-    said = [words(corrections.get(word, word))[0] for word in said]
+    said = [words(corrections[word])[0] if word in corrections else word for word in said]
     if said != typed:
         counts = index.skill_counts(db, _terms_to_count(said), newest)
 
