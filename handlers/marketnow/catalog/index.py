@@ -96,13 +96,14 @@ def skill_counts(db: Database, terms: Collection[str], newest: int) -> Counter[s
 
     For a very common term this is an estimate, from how soon the first so many skills come.
     """
+    # Given a plain LIMIT, PostgreSQL expects not to reach it, and so reads and sorts every row.
     found = db.execute(
         f"""SELECT asked.key, (
                 SELECT CASE WHEN COUNT(*) < {_MOST_COUNTED} THEN COUNT(*)
                             ELSE COUNT(*) * :newest / MAX(seq) END
                 FROM (SELECT seq FROM marketnow_index_terms
                       WHERE term = asked.key AND seq <= :newest
-                      ORDER BY seq LIMIT {_MOST_COUNTED}) first_skills
+                      ORDER BY seq LIMIT (SELECT {_MOST_COUNTED})) first_skills
             ) FROM json_each(:terms) asked""",
         {"terms": _as_keys(terms), "newest": newest},
     )
