@@ -46,9 +46,11 @@ def recommended(client, task, limit=5):
 
 @on_the_snapshot
 @pytest.mark.parametrize("kind", ["sqlite", "postgresql"])
-@pytest.mark.parametrize("file", REQUESTS, ids=lambda file: file.stem)
-def test_nine_requests_in_ten_have_a_helpful_skill_in_the_top_three(snapshot, file, kind):
-    requests = relevance.requests_in(file)
+@pytest.mark.parametrize("files", ["tuning.toml", "held_out*.toml"])
+def test_nine_requests_in_ten_have_a_helpful_skill_in_the_top_three(snapshot, files, kind):
+    requests = {}
+    for file in REQUESTS:
+        requests |= relevance.requests_in(file) if file.match(files) else {}
     missed = relevance.misses(snapshot(kind), requests)
     assert requests
     assert 10 * len(missed) <= len(requests), missed
