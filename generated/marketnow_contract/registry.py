@@ -287,6 +287,13 @@ VERIFY_TRUST_TOOL = Tool(
         "openWorldHint": True,
     },
     errors=["NOT_FOUND"],
+    hints={
+        "NOT_FOUND": (
+            "Only cards that were issued here can be looked up. Check the ID with the "
+            "card's holder, or get the whole card from them and pass it to "
+            "marketnow_verify_atc_spec."
+        ),
+    },
     untrusted=["agent_id", "agent_name"],
     timeout=15,
     examples=[
@@ -365,6 +372,12 @@ SUBMIT_SKILL_TOOL = Tool(
         "openWorldHint": True,
     },
     errors=["NOT_FOUND", "REVIEW_UNAVAILABLE", "REPOSITORY_TOO_LARGE"],
+    hints={
+        "NOT_FOUND": (
+            "Check that the repository is public and that its URL is right. Check any "
+            "ref_code with marketnow_lookup_referral, or leave it out."
+        ),
+    },
     untrusted_inputs=["name", "description", "submitter_email"],
     untrusted=["repo", "audit.findings[].paths"],
     rate_limit=RateLimit(calls=30, seconds=60),
@@ -457,6 +470,12 @@ LOOKUP_REFERRAL_TOOL = Tool(
         "openWorldHint": False,
     },
     errors=["NOT_FOUND"],
+    hints={
+        "NOT_FOUND": (
+            "Check the code with whoever gave it to you, or get your own with "
+            "marketnow_mint_referral."
+        ),
+    },
     timeout=15,
     examples=[
         Example(
@@ -646,7 +665,7 @@ VERIFY_ATC_SPEC_TOOL = Tool(
 
 CONTRACT = Contract(
     name="marketnow",
-    version="1.0.0",
+    version="1.1.0",
     instructions=(
         "A marketplace of MCP servers, called skills. Start with "
         "marketnow_search_skills, or with marketnow_recommend_skills if you have a "
@@ -657,10 +676,7 @@ CONTRACT = Contract(
     errors={
         "NOT_FOUND": ErrorInfo(
             when="Nothing matches the given identifier.",
-            hint=(
-                "Find skill IDs with marketnow_search_skills. Check a card ID, "
-                "referral code or repository with whoever gave it to you."
-            ),
+            hint="Find skill IDs with marketnow_search_skills.",
             retryable=False,
             status=404,
             no_effect=False,

@@ -2,7 +2,7 @@ format: 1
 
 server:
   name: marketnow
-  version: "1.0.0"
+  version: "1.1.0"
   namespace: marketnow
   instructions: >-
     A marketplace of MCP servers, called skills. Start with {search_skills}, or with
@@ -152,9 +152,7 @@ types:
 
 errors:
   NOT_FOUND:
-    hint: >-
-      Find skill IDs with {search_skills}. Check a card ID, referral code or repository with
-      whoever gave it to you.
+    hint: Find skill IDs with {search_skills}.
   REVIEW_UNAVAILABLE:
     when: The repository could not be read to its end, so nothing was reviewed or stored.
     hint: Wait for retry_after_ms, then submit it again.
@@ -386,6 +384,10 @@ tools:
     open_world: true
     timeout: 15s
     errors: [NOT_FOUND]
+    hints:
+      NOT_FOUND: >-
+        Only cards that were issued here can be looked up. Check the ID with the card's holder,
+        or get the whole card from them and pass it to {verify_atc_spec}.
     input:
       card_id: {type: card_id}
     output:
@@ -480,6 +482,10 @@ tools:
     rate_limit: 30/minute
     timeout: 120s
     errors: [NOT_FOUND, REVIEW_UNAVAILABLE, REPOSITORY_TOO_LARGE]
+    hints:
+      NOT_FOUND: >-
+        Check that the repository is public and that its URL is right. Check any ref_code with
+        {lookup_referral}, or leave it out.
     input:
       repo_url:
         type: string
@@ -585,6 +591,9 @@ tools:
     open_world: false
     timeout: 15s
     errors: [NOT_FOUND]
+    hints:
+      NOT_FOUND: >-
+        Check the code with whoever gave it to you, or get your own with {mint_referral}.
     input:
       ref_code: {type: ref_code}
     output: *referral

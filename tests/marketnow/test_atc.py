@@ -10,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from marketnow import atc
+from marketnow.atc import structure
 from marketnow.values import member
 
 NOW = datetime(2026, 9, 1, tzinfo=UTC)
@@ -232,6 +233,11 @@ def test_either_shape_of_card_reports_its_risk_and_warns_if_that_is_high(score, 
         assert verdict.trust_decision == "TRUST"
         assert (verdict.trust_score, verdict.risk_level) == (score, level)
         assert any(f"risk as {level}" in text for text in verdict.warnings) == (level != "medium")
+
+
+def test_a_ledger_card_may_state_its_risk_directly_in_its_payload():
+    card = {"payload": {"composite_trust": 9, "risk_level": "low"}}
+    assert structure.stated_risk(card, is_ledger=True) == (9, "low")
 
 
 @pytest.mark.parametrize("score", [11, -1, True, "8", None, [8]])

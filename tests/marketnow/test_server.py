@@ -78,6 +78,14 @@ def test_one_line_piped_in_is_answered():
     assert (unknown["error"], "marketnow_search_skills" in unknown["hint"]) == ("NOT_FOUND", True)
 
 
+def test_an_error_says_where_to_look_or_what_would_be_valid():
+    hint = body(piped(call("marketnow_verify_trust", {"card_id": "ATC-2026-000000"})))["hint"]
+    assert "marketnow_verify_atc_spec" in hint
+    assert "skill" not in hint
+    slash = body(piped(call("marketnow_submit_skill", {"repo_url": "https://github.com/a/b/"})))
+    assert 'like "https://github.com/example/weather-mcp"' in slash["message"]
+
+
 def standings(report):
     return {control["id"]: control["status"] for control in report["controls"]}
 

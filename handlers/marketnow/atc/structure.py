@@ -25,7 +25,9 @@ def risk_level(score: float) -> str:
 
 def stated_risk(card: Any, *, is_ledger: bool) -> tuple[int | None, str | None]:
     """A card's score and risk level, each None if it is absent or not a possible one."""
-    risk = member(card, "payload", "trust") if is_ledger else member(card, "risk")
+    risk = member(card, "risk")
+    if is_ledger:
+        risk = member(card, "payload", "trust") or member(card, "payload")
     score = member(risk, "composite_trust" if is_ledger else "trust_score")
     level = member(risk, "risk_level")
     return (
