@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 from mcp import Client, StdioServerParameters
 
+from tests.importers.shop import shop
 from tests.support.golden import GOLDEN
 from tests.support.processes import Process, run, script, toolcast
 from tests.support.specs import eventually, generate
@@ -130,6 +131,30 @@ def test_init_gives_a_tested_typed_callable_server(tmp_path):
     (project / "tools.yaml").write_text("edited")
     assert toolcast("init", project).returncode == 2
     assert (project / "tools.yaml").read_text() == "edited"
+
+
+@pytest.mark.xdist_group("mypy")
+@pytest.mark.parametrize("source", ["an API", "an MCP server"])
+def test_init_makes_a_project_around_an_imported_spec(tmp_path, source):
+    project = tmp_path / "imported"
+    project.mkdir()
+    (project / "README.md").write_text("mine")
+    if source == "an API":
+        (tmp_path / "source.json").write_text(json.dumps(shop()))
+        flags, code = ["--name", "shop"], "shop_handlers"
+    else:
+        (tmp_path / "source.json").write_text('[{"name": "a", "inputSchema": {"type": "object"}}]')
+        flags, code = ["--name", "shop", "--handlers", "mine.py"], "mine.py"
+    toolcast("import", "../source.json", "--out", "tools.yaml", *flags, cwd=project)
+    spec = (project / "tools.yaml").read_bytes()
+    assert "toolcast init ." in toolcast("lint", cwd=project).stderr
+    assert "README.md is kept" in toolcast("init", ".", cwd=project).stderr
+    for command in (["toolcast", "generate"], ["pytest"], ["ruff", "check"], ["mypy"]):
+        done = run(script(command[0]), *command[1:], cwd=project)
+        assert done.returncode == 0, done.stdout + done.stderr
+    assert f'only-include = ["shop_contract", "{code}"]' in (project / "pyproject.toml").read_text()
+    assert (project / "tools.yaml").read_bytes() == spec
+    assert (project / "README.md").read_text() == "mine"
 
 
 def test_watch_follows_the_spec_and_its_includes_and_outlives_a_mistake(package):

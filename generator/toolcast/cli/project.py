@@ -11,7 +11,7 @@ from ..schema.violations import find_violations
 from ..spec import InputError, Spec, load_spec
 from ..spec.files import read_text
 
-_HINT = 'Name a spec, or add [tool.toolcast] with specs = ["tools.yaml"] and out = "generated".'
+_HINT = 'It should have specs = ["tools.yaml"] and out = "generated", or the like.'
 _TABLE_SCHEMA = {
     "type": "object",
     "properties": {
@@ -43,7 +43,8 @@ def find_project() -> ProjectSettings:
                 raise InputError.of(file, "bad-config", message, _HINT)
             specs = [file.parent / spec for spec in table["specs"]]
             return ProjectSettings(specs, file.parent / table.get("out", "generated"), file.parent)
-    raise InputError.of("toolcast", "no-spec", "no pyproject.toml here has [tool.toolcast]", _HINT)
+    hint = "Name a spec, or run `toolcast init .` to make this folder a project."
+    raise InputError.of("toolcast", "no-spec", "no pyproject.toml here has [tool.toolcast]", hint)
 
 
 def load_specs(paths: Iterable[Path], load: Callable[[Path], Spec] = load_spec) -> list[Spec]:

@@ -1,4 +1,4 @@
-"""`toolcast init`: writes a new project that works as it is."""
+"""`toolcast init`: writes a new project, or the rest of one around a spec that exists."""
 
 import shlex
 from pathlib import Path
@@ -6,22 +6,33 @@ from typing import Annotated
 
 import typer
 
-from ..emit.scaffold import render_project
+from ..emit.scaffold import render_project, render_project_around
 from ..pipeline import build
 from ..saving import save
-from ..spec import InputError, parse_spec
+from ..spec import InputError, load_spec, parse_spec
 from ..spec.listing import server_name
-from .output import plural
+from .output import plural, warn
 
 _MAX_NAME_CHARS = 24  # with a tool's name after it, this stays inside every host's limit
 
 
 def init(
     directory: Annotated[
-        Path, typer.Argument(metavar="DIR", help="The new folder. The server is named after it.")
+        Path,
+        typer.Argument(
+            metavar="DIR",
+            help="A new folder, which the server is named after, or one that has a tools.yaml.",
+        ),
     ],
 ) -> None:
     """Start a working project: spec, handlers, test, Makefile and CI workflow."""
+    if (directory / "tools.yaml").exists():
+        _start_around_spec(directory)
+    else:
+        _start_new(directory)
+
+
+def _start_new(directory: Path) -> None:
     name = server_name(directory.resolve().name)[:_MAX_NAME_CHARS].rstrip("_")
     files = render_project(name)
     built = build(parse_spec(files["tools.yaml"]))
@@ -32,3 +43,26 @@ def init(
         raise InputError.of(taken[0], "exists", f"it is in the way{others}", hint)
     save({directory / file: text.encode() for file, text in files.items()})
     print(f"Created the {name} server. Next:\n\n  cd {shlex.quote(str(directory))}\n  make test")
+
+
+def _start_around_spec(directory: Path) -> None:
+    """Add the files that the folder lacks, and change none that it has."""
+    if (directory / "pyproject.toml").exists():
+        hint = 'Nothing was written. It needs [tool.toolcast] with specs = ["tools.yaml"].'
+        raise InputError.of(directory / "pyproject.toml", "exists", "this is a project", hint)
+    spec = load_spec(directory / "tools.yaml")
+    module = (spec.handlers or "").partition(":")[0].partition(".")[0]
+    code = [name for name in (module, f"{module}.py") if module and (directory / name).exists()]
+    files = {directory / file: text for file, text in render_project_around(spec, code).items()}
+    kept = [path for path in files if path.exists()]
+    warn([f"{path} is kept as it is" for path in kept])
+    save({path: text.encode() for path, text in files.items() if path not in kept})
+    steps = [] if directory.samefile(".") else [f"cd {shlex.quote(str(directory))}"]
+    print(
+        f"Made a project of the {spec.name} server. Next:\n",
+        *steps,
+        "make generate test",
+        sep="\n  ",
+    )
+    if not spec.handlers:
+        print(f"\nFor tools of your own, set server.handlers to {spec.name}_handlers.tools:Tools.")

@@ -1,31 +1,58 @@
 """Rendering the files that a user goes on to edit: a new project, or a class of handlers."""
 
 import json
+from collections.abc import Sequence
 from importlib import metadata
 
+from ..rules.probes import valid_call
 from ..spec import Spec
+from .python import statement
 from .render import render
 from .views import PackageView
 
-_FILES = {
-    "tools.yaml": "tools.yaml",
-    "{name}_handlers/__init__.py": "__init__.py",
-    "{name}_handlers/tools.py": "tools.py",
-    "{name}_handlers/migrations/0001_notes.py": "migration.py",
-    "tests/test_tools.py": "test_tools.py",
+# Each file of a project, with its template.
+_IN_EVERY_PROJECT = {
     "pyproject.toml": "pyproject.toml",
     "Makefile": "Makefile",
     "README.md": "README.md",
     ".gitignore": "gitignore",
     ".github/workflows/ci.yml": "ci.yml",
 }
+_OF_THE_NOTES_SERVER = {
+    "tools.yaml": "tools.yaml",
+    "{name}_handlers/__init__.py": "__init__.py",
+    "{name}_handlers/tools.py": "tools.py",
+    "{name}_handlers/migrations/0001_notes.py": "migration.py",
+    "tests/test_tools.py": "test_tools.py",
+}
 
 
 def render_project(name: str) -> dict[str, str]:
-    values = {"name": name, "requirement": _requirement()}
+    """A new project, with a small server that keeps notes."""
+    return _render(_OF_THE_NOTES_SERVER | _IN_EVERY_PROJECT, name, [f"{name}_handlers"])
+
+
+def render_project_around(spec: Spec, code: Sequence[str]) -> dict[str, str]:
+    """A project for a spec that exists. `code` is the file or folder of its handlers, if any."""
+    files = {}
+    if not spec.handlers:
+        code = [f"{spec.name}_handlers"]
+        files[f"{code[0]}/__init__.py"] = render("project/__init__.py", name=spec.name)
+        files[f"{code[0]}/tools.py"] = render_handlers(spec)
+    settings = valid_call(spec.config.fields.shape, ()) if spec.config else None
+    files["tests/test_contract.py"] = render(
+        "project/test_contract.py",
+        name=spec.name,
+        settings=statement("SETTINGS = ", settings or {}, 0),
+    )
+    return files | _render(_IN_EVERY_PROJECT, spec.name, code)
+
+
+def _render(templates: dict[str, str], name: str, code: Sequence[str]) -> dict[str, str]:
+    values = {"name": name, "sources": [f"{name}_contract", *code], "requirement": _requirement()}
     return {
         path.format(name=name): render(f"project/{template}", **values)
-        for path, template in _FILES.items()
+        for path, template in templates.items()
     }
 
 
