@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from .revisions import Revision
 from .schema.values import loads
-from .spec import Spec, parse_spec, spec_of_listing
+from .spec import InputError, Spec, parse_spec, spec_of_listing
 from .spec.files import decode, read_text
 from .spec.listing import read_lists, with_others
 from .spec.project import Project
@@ -69,6 +69,8 @@ def at_revision(path: Path, revision: str) -> Spec | None:
 
 def _parse(text: str, label: str, path: Path, project: Project | None = None) -> Spec:
     """Parse a spec or a saved list, whichever the text is."""
+    if not text.strip():
+        raise InputError.of(label, "unreadable", "the file is empty")
     try:
         value = loads(text)
     except ValueError:

@@ -246,3 +246,36 @@ VALUES = st.recursive(
 def test_any_value_is_written_as_yaml_that_reads_back_the_same(value):
     read = Document(dump(value), "")
     assert (read.root.value, read.problems) == (value, [])
+
+
+@pytest.mark.parametrize("place", ["Query", " query "])
+def test_a_parameters_place_may_be_in_any_case(project, place):
+    clean = project.imports(shop()).text
+    assert project.imports(shop({"page.in": place, "q.in": place}), "--force").text == clean
+
+
+def test_a_parameter_in_an_unknown_place_is_never_dropped_silently(project):
+    assert "the query. parameter q" in project.imports(shop({"q.in": "query."})).text
+    project.imports(shop({"q.in": "query.", "q.required": True}), "--force")
+    assert "skipped GET /pets: it needs the query. parameter q" in project.said
+
+
+def test_an_id_from_fastapi_loses_its_path_and_method(project):
+    project.imports(shop({"one.get.operationId": "read_pet_pets__id__get"}))
+    assert "read_pet" in project.value["tools"]
+
+
+def test_canonical_yaml_gives_the_same_spec(project):
+    clean = project.imports(shop()).text
+    canonical = yaml.safe_dump(shop(), canonical=True, sort_keys=False)
+    assert project.imports(canonical, "--force").text == clean
+
+
+@pytest.mark.parametrize(
+    ("written", "cause"),
+    [("\n", "the file is empty"), (f"// exported\n{json.dumps(shop(), indent=1)}", "line 1")],
+    ids=["empty", "comment"],
+)
+def test_a_file_that_is_not_json_is_told_why(project, written, cause):
+    assert project.run(written) == 2
+    assert cause in project.said

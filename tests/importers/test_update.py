@@ -256,7 +256,7 @@ def test_a_tool_stays_when_its_operation_can_no_longer_be_read(project):
 @pytest.mark.parametrize(
     ("spoil", "words"),
     [
-        (lambda p: p.document.write_text(p.document.read_text()[:-20]), "yaml-syntax"),
+        (lambda p: p.document.write_text(p.document.read_text()[:-20]), "bad-json"),
         (lambda p: p.document.write_text(""), "not an OpenAPI document"),
         (lambda p: p.edit("format: 1", "format: [1"), "yaml-syntax"),
         (lambda p: p.edit("effect: read", "efect: read"), "Did you mean effect?"),
@@ -423,3 +423,28 @@ def test_a_block_of_text_swallows_no_comment_and_may_end_the_file(project):
     assert not conflicts(updated(project, changes))
     assert "# Ask first.\n" in project.text and "#" not in tool(project, "add_pet")["does"]
     assert "list_toys" in project.value["tools"]
+
+
+def test_a_change_that_comes_through_the_users_type_is_no_conflict(project):
+    mood = {"type": "string", "enum": ["calm", "wild"]}
+    changes = {"components.schemas.Mood": mood, "Pet.properties.mood": ref_to("Mood")}
+    changes |= {"NewPet.properties.mood": ref_to("Mood"), "state.schema": ref_to("Mood")}
+    spec = project.imports(shop(changes), "--force").value
+    for holder in (spec["types"], spec["tools"]):
+        replace_enums(holder, {"type": "mood"}, keep=spec["types"]["mood"])
+    project.out.write_text(yaml.safe_dump(spec, sort_keys=False))
+    changes["components.schemas.Mood"] = mood | {"enum": ["calm", "wild", "sly"]}
+    assert not conflicts(updated(project, changes))
+    assert project.text.count("sly") == 1
+
+
+def ref_to(name):
+    return {"$ref": f"#/components/schemas/{name}"}
+
+
+def replace_enums(holder, replacement, keep):
+    for key, value in holder.items():
+        if isinstance(value, dict) and value is not keep and "enum" in value:
+            holder[key] = dict(replacement)
+        elif isinstance(value, dict):
+            replace_enums(value, replacement, keep)

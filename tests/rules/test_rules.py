@@ -169,6 +169,7 @@ def test_what_a_list_does_not_show_is_not_checked():
         ),
         "input: {a: {anyOf: [{type: boolean}, {type: 'null'}], description: A.}}",
         "{does: Reads the notes_total., output: {notes_total: {type: integer, description: A.}}}",
+        'input: {pin: {type: boolean, optional: true, description: "None when left\\_out."}}',
     ],
 )
 def test_no_false_alarm(example):

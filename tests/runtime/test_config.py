@@ -148,6 +148,7 @@ def test_help_lists_the_settings_and_the_mock_needs_none(project):
         (b"\xef\xbb\xbfsecret\r\n", None),
         ("secret".encode("utf-16"), "not UTF-8"),
         (b"\n", "empty"),
+        ("secret\u200b".encode(), "invisible character"),
         (b"x" * (limits.SECRET_FILE_CHARS + 1), "over 65536"),
         (b"secret\nmore", "line break"),
         (None, "No such file"),

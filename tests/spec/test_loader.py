@@ -32,7 +32,7 @@ def test_diagnostics(case):
             for text in ("no", "on", "Y", "010", "12:30", "2026-01-01", "1_000", "1.2.3")
         ),
         *(("1e3", 1000), ("1e-3", 0.001), ("1.0", 1.0), ("-0x1", "-0x1"), ("0x1F", 31), ("+5", 5)),
-        *(("true", True), ("~", None), ("'1'", "1"), ("!!str 1", "1")),
+        *(("true", True), ("~", None), ("'1'", "1"), ("!!str 1", "1"), ("!!int '1'", 1)),
     ],
 )
 def test_scalars_follow_yaml_1_2(written, value):

@@ -50,7 +50,7 @@ def informative_description(tool: ToolSpec, subject: Subject) -> Iterator[Check]
     "tools say when to use them",
     "tools do not say when to use them",
     impact="style",
-    hint="Write does, use_when, avoid_when and returns in place of a raw description.",
+    hint="Give the tool all of does, use_when, avoid_when and returns, and no raw description.",
     list_hint='Add to the description when to use it ("Use this when ..."), and when another '
     "tool is better.",
     bad="use_when: null",

@@ -26,7 +26,8 @@ _BOUNDS: dict[str, Sequence[tuple[str, ...]]] = {
 
 
 def _description(shape: Shape) -> str:
-    return str(shape.get("description", ""))[:_MAX_DESCRIPTION_CHARS]
+    """With every kind of space made a plain one, so that phrases are found."""
+    return re.sub(r"[^\S\n]", " ", str(shape.get("description", ""))[:_MAX_DESCRIPTION_CHARS])
 
 
 def _impact_on(side: str) -> Impact:
@@ -287,7 +288,8 @@ def pattern_example(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
 )
 def optional_explained(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
     """If a model does not know what happens when a field is left out, it fills the field in to be
-    safe."""
+    safe. The field passes if it has a default, or if its description has an English phrase such as
+    "if omitted", "left out" or "by default"."""
     for path, parent in tool.input.shape.walk():
         for name, shape in parent.properties.items():
             if name in parent.required or shape.forbidden:

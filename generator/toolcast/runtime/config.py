@@ -140,6 +140,8 @@ def _read_variable(declared: Configuration, name: str, environment: Mapping[str,
         raise ValueError(f"is in a file of over {limits.SECRET_FILE_CHARS} characters")
     if not text.strip():
         raise ValueError("is in a file that is empty")
+    if not "".join(text.split()).isprintable():
+        raise ValueError("is in a file that has an invisible character")
     return text.strip()
 
 

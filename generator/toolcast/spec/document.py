@@ -21,6 +21,7 @@ ALIASED_VALUES = 500_000
 _CHARS_PER_VALUE = 20  # a long text counts towards that limit as several values
 
 _PROSE_KEYS = {"description", "title", "does", "use_when", "avoid_when", "returns", "when", "hint"}
+_TAGS_OF_VALUES = ("int", "float", "bool", "null")
 _QUOTE_IT = "Put the whole value in single quotes."
 _NO_BREAK_SPACE = re.compile(r"(^[ -]*([\w.$-]+(: *)?)?|[{,] *[\w.$-]+: *)[\u00a0\u2007\u202f]")
 # Each is a part of one of the parser's messages, with a hint for its usual cause.
@@ -186,7 +187,7 @@ class Document:
         if isinstance(event, yaml.AliasEvent):
             return self._alias(node, event.anchor or "", depth)
         self._check_depth(node, depth)
-        if event.tag and event.tag.removeprefix("tag:yaml.org,2002:") not in ("str", "map", "seq"):
+        if event.tag and _short_tag(event) not in ("str", "map", "seq", *_TAGS_OF_VALUES):
             self._problem(node, "yaml-tag", f"the tag {event.tag} is not supported", _QUOTE_IT)
         if isinstance(event, yaml.ScalarEvent):
             self._scalar(node, event)
@@ -227,7 +228,7 @@ class Document:
         node.value = node.text = event.value
         node.style = event.style or None
         node.size += len(event.value) // _CHARS_PER_VALUE
-        if not node.style and not event.tag:
+        if _short_tag(event) in _TAGS_OF_VALUES or not (node.style or event.tag):
             try:
                 node.value = plain_scalar(event.value)
             except ValueError as error:
@@ -280,3 +281,8 @@ class Document:
         if text_continues and text[-1] not in ".!?":
             hint = f"{_QUOTE_IT} If it is a comment, put two spaces before the #."
             self._problem(node, "unquoted-hash", "` #` starts a comment and cuts this text", hint)
+
+
+def _short_tag(event: Any) -> str:
+    """`int` for the tag `!!int`."""
+    return str(event.tag or "").removeprefix("tag:yaml.org,2002:")

@@ -93,6 +93,9 @@ def convert(
 def _operation_name(operation: Operation) -> str:
     """The operation's ID. A GET such as `uploads_list` gains `get`, to show that it reads."""
     name = text(operation.written.get("operationId"))
+    # FastAPI ends each ID with the path and the method, as in `get_item_items__id__get`.
+    path = operation.request.partition(" ")[2]
+    name = name.removesuffix(re.sub(r"\W", "_", f"{path}_{operation.method.lower()}")) or name
     is_read = operation.method == "GET" and READING.intersection(snake(name).split("_"))
     return f"get {name}" if is_read and changing_verb(snake(name)) else name
 

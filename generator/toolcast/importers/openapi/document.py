@@ -17,7 +17,10 @@ from .loose import UnsupportedError, text
 
 DOCUMENT_BYTES = 64 * 1024 * 1024
 
-_NAMES_A_VERSION = re.compile(r"""(openapi|swagger|swaggerVersion)["']?\s*:\s*["']?\d""")
+# YAML may put a tag, an anchor or the sign of a block between a key and its value.
+_NAMES_A_VERSION = re.compile(
+    r"""(openapi|swagger|swaggerVersion)["']?\s*:\s*([!&|>]\S{0,40}\s+){0,3}["']?\d"""
+)
 _URL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:|//")
 
 
@@ -86,8 +89,15 @@ class ApiDocument:
     def _parse(self, written: str, source: str) -> Any:
         try:
             return loads(written)
-        except ValueError:
+        except ValueError as error:
+            not_json = str(error)
+        try:
             document = _LenientYaml(written, source)
+        except InputError:
+            if not (source.lower().endswith(".json") and written.lstrip().startswith(("{", "/"))):
+                raise
+            hint = "The file must be whole, and cannot have comments."
+            raise InputError.of(source, "bad-json", not_json, hint) from None
         self.warnings += [
             f"{problem.place}: {problem.message}, and the first is used"
             for problem in document.problems

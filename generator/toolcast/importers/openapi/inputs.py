@@ -78,7 +78,7 @@ def _label(parameter: Parameter) -> str:
         return "the body"
     if parameter.place == "body":
         return f"the field {cut(parameter.name)}"
-    return f"the {parameter.place} parameter {cut(parameter.name)}"
+    return f"the {cut(parameter.place) or 'unplaced'} parameter {cut(parameter.name)}"
 
 
 @dataclass
@@ -139,7 +139,8 @@ class Inputs:
 
     def _add(self, name: str, parameter: Parameter) -> None:
         place, schema = parameter.place, self.schemas.read(parameter.schema)
-        if place == "cookie" or (place == "header" and not HEADER_NAME.fullmatch(parameter.name)):
+        is_bad_header = place == "header" and not HEADER_NAME.fullmatch(parameter.name)
+        if is_bad_header or place not in ("path", "query", "header", "body"):
             raise UnsupportedError("an input cannot be sent there")
         # A required parameter with one possible value leaves the caller nothing to decide.
         choices = schema.keywords.get("enum", ())

@@ -25,7 +25,7 @@ _JOINED_STYLES = {"form": "comma", "spaceDelimited": "space", "pipeDelimited": "
 class Parameter:
     name: str
     place: str
-    """`path`, `query`, `header`, `cookie` or, for a body's field, `body`."""
+    """`path`, `query`, `header`, `body` for a body's field, or a place where nothing is sent."""
     schema: Any
     is_required: bool = False
     description: str = ""
@@ -92,8 +92,10 @@ class Operation:
         in_path = [name for _, name in PLACEHOLDER.findall(self.path)]
         found = {("path", name): Parameter(name, "path", {}, True) for name in in_path}
         for node, shared_as in self._declared():
-            name, place = text(node.get("name")), text(node.get("in"))
-            if name and (place in ("query", "header", "cookie") or (place, name) in found):
+            name, place = text(node.get("name")), _place(node)
+            is_read_elsewhere = place in ("body", "formdata")
+            is_stray = place == "path" and name not in in_path
+            if name and not (is_read_elsewhere or is_stray):
                 parameter = self._parameter(node, name, place, shared_as)
                 found[parameter.key] = parameter
         return list(found.values())
@@ -125,7 +127,7 @@ class Operation:
     def _swagger_body(self) -> Payload:
         """Swagger 2.0 lists a body, or the fields of a form, among the parameters."""
         nodes, types = [node for node, _ in self._declared()], self._media_types("consumes")
-        if fields := {text(n.get("name")): n for n in nodes if n.get("in") == "formData"}:
+        if fields := {text(n.get("name")): n for n in nodes if _place(n) == "formdata"}:
             required = [name for name, node in fields.items() if flag(node.get("required"))]
             has_file = any(node.get("type") == "file" for node in fields.values())
             kind = MULTIPART if has_file or (MULTIPART in types and FORM not in types) else FORM
@@ -133,7 +135,7 @@ class Operation:
             styles = {name: _swagger_style(node) for name, node in fields.items()}
             return Payload({kind: schema}, is_required=bool(required), styles=styles)
         for node in reversed(nodes):  # the operation's own come after its path's, and override them
-            if node.get("in") == "body":
+            if _place(node) == "body":
                 schemas = dict.fromkeys(types, node.get("schema"))
                 return Payload(schemas, text(node.get("description")), flag(node.get("required")))
         return Payload()
@@ -176,6 +178,10 @@ class Operation:
             shared_as=shared_as,
             has_slashes=flag(node.get("x-multi-segment")),
         )
+
+
+def _place(parameter: JsonObject) -> str:
+    return text(parameter.get("in")).strip().lower()
 
 
 def _schemas(content: JsonObject) -> JsonObject:

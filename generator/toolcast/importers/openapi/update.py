@@ -14,7 +14,7 @@ from ...spec import Spec
 from ...spec.diagnostics import Diagnostic
 from ...spec.model import SECTIONS
 from ...spec.words import claim
-from ..merge import Merge, describe_theirs, interleave, value_at, with_changes
+from ..merge import Merge, describe_theirs, interleave, is_same, value_at, with_changes
 from ..revise import SpecEditor
 from .catalogue import route
 from .convert import Conversion
@@ -60,12 +60,19 @@ def update(spec: Spec, old: Conversion, new: Conversion, deleted: Collection[str
             side[name] = inlined(side[name], ours.get(name), side.get("types", {}))
     wanted = merge.value(_for_merging(base, ours, theirs), ours, _for_merging(theirs, ours, theirs))
     editor.apply(wanted, lambda value: _with_what_is_used(value, base, theirs))
-    conflicts = merge.conflicts | {
+    now = editor.spec
+    assert now.document
+    # Where the user has put a type in place of a schema, the change may have come through that.
+    in_effect = inlined(now.document.root.value, theirs, mapping(wanted.get("types")))
+    conflicts = {
+        path: message
+        for path, message in merge.conflicts.items()
+        if not is_same(value_at(in_effect, path), value_at(theirs, path))
+    }
+    conflicts |= {
         path: f"{describe_theirs(value_at(wanted, path))}, but {reason}"
         for path, reason in editor.refused.items()
     }
-    now = editor.spec
-    assert now.document
     return Update(
         now,
         editor.files,
