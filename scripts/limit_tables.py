@@ -80,7 +80,7 @@ def server_limits() -> str:
         ["A cursor", f"{limits.CURSOR_CHARS:,} characters", "`INTERNAL_ERROR`"],
         [
             "For a key or cursor from toolcast 0.1, the combinations of defaults that are tried",
-            f"{limits.SPELLINGS}, and down to {limits.LEAST_SPELLINGS} for large arguments",
+            f"{limits.MAX_FINGERPRINTS}, and down to {limits.MIN_FINGERPRINTS} for large arguments",
             "It does not match. With an unchanged spec it always does",
         ],
         ["A retry's wait for the first call to finish", _DUPLICATE_WAIT, "`IN_PROGRESS`"],
@@ -235,6 +235,6 @@ def generator_limits() -> str:
         ["Nesting of fields", f"{fields.FIELD_DEPTH} levels"],
         ["Nesting of a raw schema", f"{faults.SCHEMA_DEPTH} levels"],
         ["A live server's reply over HTTP", f"{web.REPLY_BYTES >> 20} MiB"],
-        ["A live server's list", f"{session.TOOLS:,} tools in {session.PAGES:,} pages"],
+        ["A live server's list", f"{session.MAX_ENTRIES:,} tools in {session.MAX_PAGES:,} pages"],
     ]
     return table(["What", "Limit"], rows)

@@ -49,14 +49,14 @@ def build(
 ) -> Build:
     """Write nothing to disk. To show progress, `step` is called `STEPS_PER_TOOL` times a tool."""
     files = render_package(spec, step)
-    with loaded(files) as contract:
+    with import_package(files) as contract:
         probes = asyncio.run(_probe(contract, step))
     audit = run_rules(Subject(spec, probes, today, strict))
     return Build(spec, audit, files | {"AUDIT.md": markdown_report(audit, notice(spec))})
 
 
 @contextmanager
-def loaded(files: Mapping[str, str]) -> Iterator[Contract]:
+def import_package(files: Mapping[str, str]) -> Iterator[Contract]:
     """Import a rendered package from memory, so that what is probed is what will be written."""
     name = f"_toolcast_build_{next(_build_numbers)}"
     package = sys.modules[name] = types.ModuleType(name)

@@ -4,13 +4,16 @@ import contextlib
 
 from tests.support.processes import ROOT
 from toolcast.emit.package import render_package
-from toolcast.pipeline import loaded
+from toolcast.pipeline import import_package
 from toolcast.spec import InputError, parse_spec
 from toolcast.spec.files import decode
 
 
 def run(data):
-    with contextlib.suppress(InputError), loaded(render_package(parse_spec(decode(data, "f")))):
+    with (
+        contextlib.suppress(InputError),
+        import_package(render_package(parse_spec(decode(data, "f")))),
+    ):
         pass
 
 

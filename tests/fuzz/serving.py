@@ -3,7 +3,7 @@
 import asyncio
 
 from toolcast.runtime.protocol.connection import Connection
-from toolcast.runtime.protocol.exchange import Client
+from toolcast.runtime.protocol.exchange import Peer
 from toolcast.runtime.protocol.jsonrpc import Request, read_message
 from toolcast.runtime.protocol.methods import Server
 from toolcast.runtime.protocol.versions import BATCH_VERSION
@@ -31,6 +31,6 @@ class Served:
     async def _respond(self, message):
         response = asyncio.get_running_loop().create_future()
         respond = on_this_loop(response.set_result)
-        connection = Connection(self._server, Client(self._caller, BATCH_VERSION))
+        connection = Connection(self._server, Peer(self._caller, BATCH_VERSION))
         connection.receive(message, lambda data, code: respond(data))
         return await response

@@ -9,7 +9,7 @@ import pytest
 from tests.support.specs import contract_of, dispatch, from_yaml, spec_of
 from toolcast import runtime
 from toolcast.emit.package import render_package
-from toolcast.pipeline import loaded
+from toolcast.pipeline import import_package
 from toolcast.runtime import Caller, limits
 from toolcast.runtime.calls import compose
 from toolcast.runtime.dispatch import Dispatcher
@@ -286,7 +286,7 @@ def test_a_tool_pays_only_for_its_own_traits(lab, handlers):
 
 def test_a_built_in_error_is_one_class_in_the_package_and_the_runtime():
     codes = ["NOT_FOUND", "FORBIDDEN", "INVALID_ARGUMENT", "NOT_IMPLEMENTED"]
-    with loaded(render_package(spec_of({"t": {"errors": codes}}))) as contract:
+    with import_package(render_package(spec_of({"t": {"errors": codes}}))) as contract:
         models = contract.tools[0].parse.__globals__["models"]
     for name in ("NotFoundError", "ForbiddenError", "InvalidArgumentError"):
         assert getattr(models, name) is getattr(runtime, name)

@@ -13,8 +13,8 @@ from tests.support.api import Api
 from tests.support.processes import HELLO, MODERN, Http, Stdio, body, call, cancellation, request
 from tests.support.specs import contract_of, from_yaml, spec_of
 from toolcast.runtime import Caller, limits
-from toolcast.runtime.origin import Origin
 from toolcast.runtime.protocol.headers import headers_for
+from toolcast.runtime.request_info import RequestInfo
 from toolcast.testing import Client
 
 CAN_ASK = MODERN | {"io.modelcontextprotocol/clientCapabilities": {"elicitation": {}}}
@@ -59,21 +59,23 @@ def rounds(studio):
     """One round of a call, as a 2026 client makes it."""
     with Client(studio.contract) as client:
 
-        async def once(tool, arguments, caller, origin):
+        async def once(tool, arguments, caller, request_info):
             replies = asyncio.Queue()
             loop = asyncio.get_running_loop()
             client.dispatcher.start(
                 tool,
                 arguments,
                 caller,
-                origin,
+                request_info,
                 lambda r: loop.call_soon_threadsafe(replies.put_nowait, r),
             )
             return await replies.get()
 
         def send(tool, arguments, after=None, responses=YES, caller="ann"):
-            origin = Origin(can_ask=True, responses=responses, state=after and after.asked.state)
-            return asyncio.run(once(f"studio_{tool}", arguments, Caller(caller), origin))
+            request_info = RequestInfo(
+                can_ask=True, responses=responses, state=after and after.asked.state
+            )
+            return asyncio.run(once(f"studio_{tool}", arguments, Caller(caller), request_info))
 
         yield send
 

@@ -8,7 +8,7 @@ import yaml
 
 from toolcast.emit.package import render_package
 from toolcast.emit.tree import Tree, write_trees
-from toolcast.pipeline import build, loaded
+from toolcast.pipeline import build, import_package
 from toolcast.runtime.dispatch import Dispatcher
 from toolcast.spec import parse_spec
 
@@ -31,7 +31,7 @@ def generate(spec, out):
 
 
 def contract_of(spec):
-    with loaded(render_package(spec)) as contract:
+    with import_package(render_package(spec)) as contract:
         return contract
 
 

@@ -7,7 +7,7 @@ from typing import Any
 from ..schema.documents import dotted
 from ..schema.samples import samples
 from ..schema.shape import Shape
-from ..schema.values import KeyPath, canonical, cut, same, shown
+from ..schema.values import KeyPath, canonical, cut, same, short_json
 from ..spec import ToolSpec
 from .change import Change
 from .containment import Comparison, Gap
@@ -49,11 +49,11 @@ def _default_changes(tool: ToolSpec, field: str, was: Shape, now: Shape) -> Iter
     old, new = was.get("default"), now.get("default")
     if not was.has("default"):
         if now.has("default"):
-            message = f"{field} now defaults to {shown(new)}"
+            message = f"{field} now defaults to {short_json(new)}"
             yield Change("notice", "default-added", tool.name, message, field)
     elif was.accepts(old) and not same(old, new):  # dropping a default of null changes nothing
-        outcome = f"is now {shown(new)}" if now.has("default") else "is gone"
-        message = f"the default of {field} was {shown(old)} and {outcome}"
+        outcome = f"is now {short_json(new)}" if now.has("default") else "is gone"
+        message = f"the default of {field} was {short_json(old)} and {outcome}"
         yield Change("breaking", "default-changed", tool.name, message, field)
 
 
@@ -159,13 +159,15 @@ def _differences(old: Shape, new: Shape) -> str:
         if keyword == "enum" and was and now:
             for verb, values in (("lost", _without(was, now)), ("gained", _without(now, was))):
                 if values:
-                    phrases.append(f"the enum {verb} {cut(', '.join(map(shown, values)), 200)}")
+                    phrases.append(
+                        f"the enum {verb} {cut(', '.join(map(short_json, values)), 200)}"
+                    )
         elif not old.has(keyword):
-            phrases.append(f"{keyword} {shown(now)} was added")
+            phrases.append(f"{keyword} {short_json(now)} was added")
         elif not new.has(keyword):
-            phrases.append(f"{keyword} {shown(was)} was dropped")
+            phrases.append(f"{keyword} {short_json(was)} was dropped")
         else:
-            phrases.append(f"{keyword} went from {shown(was)} to {shown(now)}")
+            phrases.append(f"{keyword} went from {short_json(was)} to {short_json(now)}")
     return "; ".join(phrases) or _NO_KEYWORD_DIFFERS
 
 

@@ -5,7 +5,14 @@ from typing import Any, cast
 
 import jsonschema_rs
 
-from ..schema.documents import as_compiled, dialect_of, known_formats, rebased, resolve, subschemas
+from ..schema.documents import (
+    as_compiled,
+    dialect_of,
+    follow_pointer,
+    known_formats,
+    rebased,
+    subschemas,
+)
 from ..schema.shape import Shape
 from ..schema.values import JsonObject
 
@@ -60,7 +67,7 @@ class Side:
 
     def node(self, shape: Shape) -> Any:
         """The part of `document` at a shape's place."""
-        return resolve(self.document, shape.at)
+        return follow_pointer(self.document, shape.at)
 
     def shell(self, shape: Shape, names: list[str], keywords: list[str]) -> JsonObject:
         """A shape's constraints on the value itself, as opposed to those on its members.

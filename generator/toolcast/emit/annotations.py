@@ -142,7 +142,7 @@ class Annotations:
                 recursive = _RecursiveClass(claimed, _subschemas(key.shape))
                 self._recursive[name, site.has_defaults] = recursive
             self._use("TypedDict")
-            definition = Definition(name, describe(shape), members)
+            definition = Definition(name, description_of(shape), members)
             self._objects[key] = self._define(definition, members, claimed)
         return self._objects[key]
 
@@ -153,7 +153,7 @@ class Annotations:
         if name not in parent.required and not (site.has_defaults and name in parent.defaults):
             self._use("NotRequired")
             annotation, written = f"NotRequired[{annotation}]", f"NotRequired[{written}]"
-        return Member(name, annotation, written, describe(shape))
+        return Member(name, annotation, written, description_of(shape))
 
     def alias(self, name: str, value: CallCode | Code) -> str:
         self._use("TypeAlias")
@@ -244,7 +244,7 @@ def _subschemas(shape: Shape) -> list[JsonObject]:
     return [part.node for _, each in shape.walk() for part in each.parts]
 
 
-def describe(shape: Shape | None) -> str:
+def description_of(shape: Shape | None) -> str:
     return str(shape.get("description", "")).strip() if shape else ""
 
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from .. import runtime
-from ..rules.vocabulary import summary
-from ..runtime.contract import INVALID_FIELD, UNTRUSTED_FIELD, Settings, Traits
+from ..rules.vocabulary import stated_purpose
+from ..runtime.contract import INVALID_FIELD, UNTRUSTED_FIELD, ServerInfo, Traits
 from ..runtime.prompts import PromptTraits
 from ..runtime.resources import ResourceTraits
 from ..schema.defaults import defaults_may_clash, with_integers
@@ -16,7 +16,7 @@ from ..schema.shape import Shape
 from ..spec import ResourceSpec, SchemaSpec, Spec, ToolSpec
 from ..spec.model import ConfigSpec
 from ..spec.words import claim
-from .annotations import SHADOWING, Annotations, Site, describe
+from .annotations import SHADOWING, Annotations, Site, description_of
 from .names import identifiers, method_names, pascal
 from .python import CallCode, Code, changed_fields, class_names, literal, statement
 
@@ -121,7 +121,7 @@ class PackageView:
             entry_name=claim(
                 f"{constant}_TOOL" if tool.kind == "tool" else constant, self._entries, "_"
             ),
-            summary=summary(tool),
+            summary=stated_purpose(tool),
             parameters=parameters,
             returns=returns,
             input_check=self.check_of(f"{constant}_INPUT"),
@@ -159,7 +159,7 @@ class PackageView:
         lists: dict[str, list[Code]] = {"tools": []}
         for tool in self.tools:
             lists.setdefault(str(tool.spec.at[0]), []).append(Code(tool.entry_name))
-        members = changed_fields(self.spec, Settings) | (
+        members = changed_fields(self.spec, ServerInfo) | (
             {"config": self.config} if self.config else {}
         )
         return CallCode("Contract", (), members | lists)
@@ -289,7 +289,7 @@ class PackageView:
             default = CallCode("dataclasses.field", (), given | {"repr": False})
         if default is not ...:
             declaration = statement(f"{declaration} = ", default, 4)
-        return Argument(attribute, declaration, describe(shape), source)
+        return Argument(attribute, declaration, description_of(shape), source)
 
     def _returns(self, tool: ToolSpec, base: str) -> list[str]:
         if tool.kind != "tool" and not tool.output:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..schema.values import ABSENT, JsonObject, KeyPath, shown
+from ..schema.values import ABSENT, JsonObject, KeyPath, short_json
 
 
 @dataclass
@@ -113,7 +113,7 @@ def value_at(value: Any, path: KeyPath) -> Any:
 def describe_theirs(theirs: Any) -> str:
     if theirs is ABSENT:
         return "the document no longer has this"
-    return f"the document now gives {shown(theirs, 200)}"
+    return f"the document now gives {short_json(theirs, 200)}"
 
 
 def _are_tables(base: Any, ours: Any, theirs: Any) -> bool:

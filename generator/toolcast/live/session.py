@@ -24,8 +24,8 @@ discover: with `server/discover`, as in the 2026 protocol. If that fails, with `
 upgrade: with `initialize`, and then `server/discover` in case the server has both.
 """
 
-PAGES = 1000
-TOOLS = 20_000
+MAX_PAGES = 1000
+MAX_ENTRIES = 20_000
 _HANDSHAKE_VERSION, _MODERN_VERSION = HANDSHAKE_VERSIONS[-1], MODERN_VERSIONS[-1]
 _META_PREFIX = "io.modelcontextprotocol/"
 _CLIENT = {"name": "toolcast", "version": VERSION}
@@ -138,7 +138,7 @@ class Session:
         """Read every page of a list. With `may_lack`, an unknown method gives an empty list."""
         pages: list[list[Any]] = []
         params: JsonObject = {}
-        for _ in range(PAGES):
+        for _ in range(MAX_PAGES):
             response = self._request(method, params)
             if may_lack and _object(response.get("error")).get("code") == METHOD_NOT_FOUND:
                 break
@@ -153,7 +153,7 @@ class Session:
             cursor = result.get("nextCursor")
             if cursor is None or cursor == params.get("cursor") == "":
                 break
-            if cursor == params.get("cursor") or sum(map(len, pages)) > TOOLS:
+            if cursor == params.get("cursor") or sum(map(len, pages)) > MAX_ENTRIES:
                 raise ChannelError(f"the pages of {method} do not end")
             params = {"cursor": cursor}
         else:

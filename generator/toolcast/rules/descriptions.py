@@ -7,7 +7,7 @@ from ..schema.values import dumps
 from ..schema.violations import nearest
 from ..spec import ToolSpec
 from .rule import Check, Subject, server_rule, tool_rule
-from .vocabulary import content_words, summary
+from .vocabulary import content_words, stated_purpose
 
 # Phrases by which a description says when to use a tool.
 _GUIDANCE = re.compile(
@@ -37,7 +37,7 @@ _WORDS_OF_A_LONG_TEXT = range(9, 200)  # past this, leaving out each word in tur
 )
 def informative_description(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
     """A description that is missing, or only restates the name, tells the model nothing."""
-    text = summary(tool)
+    text = stated_purpose(tool)
     new_words = content_words(text) - content_words(tool.name)
     yield Check(
         bool(new_words), "the description only restates the name" if text else "no description"
@@ -84,7 +84,7 @@ def distinct_siblings(subject: Subject) -> Iterator[Check]:
     """If two tools have the same description, the model picks one of them at random."""
     seen: dict[frozenset[str], ToolSpec] = {}
     for tool in subject.spec.tools:
-        words = content_words(summary(tool))
+        words = content_words(stated_purpose(tool))
         if not words or tool.deprecated:
             continue
         # Long texts that differ in one word count as the same, unless the name has that word too.
@@ -100,7 +100,7 @@ def distinct_siblings(subject: Subject) -> Iterator[Check]:
 
 def _verbs_differ(*pair: ToolSpec) -> bool:
     """Whether each description starts with its own name's verb, as `List` and `Get` do."""
-    verbs = [content_words(summary(t).split()[0]) & content_words(t.name) for t in pair]
+    verbs = [content_words(stated_purpose(t).split()[0]) & content_words(t.name) for t in pair]
     return all(verbs) and verbs[0] != verbs[1]
 
 

@@ -51,7 +51,7 @@ class Outcome:
     leaks_trace: bool = False
 
 
-def sender(dispatcher: Dispatcher) -> Send:
+def dispatcher_sender(dispatcher: Dispatcher) -> Send:
     """Send probes through the same dispatch as any call, from a caller with every scope."""
     offers = {(tool.kind, tool.name): tool for tool in dispatcher.contract.offers}
 

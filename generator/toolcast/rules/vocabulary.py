@@ -40,6 +40,6 @@ def changing_verb(name: str) -> str | None:
     return verbs[0] if verbs and verbs[0] in CHANGING else None
 
 
-def summary(tool: ToolSpec) -> str:
+def stated_purpose(tool: ToolSpec) -> str:
     """What a tool's author says it does, without toolcast's derived sentences."""
     return (tool.intent.does if tool.intent else tool.description or "").strip()

@@ -109,12 +109,12 @@ class App:
             )
 
     @property
-    def scope(self) -> list[str]:
+    def upstream_identity(self) -> list[str]:
         """What identifies the upstream. Keys and cursors are bound to it.
 
         This lets staging and production share one store.
         """
-        return self.upstream.scope if self.upstream else []
+        return self.upstream.upstream_identity if self.upstream else []
 
     def owner(self, caller: Caller) -> Owner:
         """Whose share of the limited resources a caller uses. See `shares.py`."""

@@ -12,7 +12,7 @@ from typing_extensions import TypeVar
 from ..schema.values import JsonObject
 from .database import Database
 from .errors import SetupError
-from .origin import Origin, Progress
+from .request_info import Progress, RequestInfo
 from .secrets import mask
 from .unit_of_work import UnitOfWork
 
@@ -54,24 +54,24 @@ class Context(Generic[Config_co]):
     _upstream: Upstream | None = None
     tool: str = ""
     """The published name of the tool or prompt, or the key of the resource."""
-    _origin: Origin = field(default_factory=Origin)
+    _request_info: RequestInfo = field(default_factory=RequestInfo)
     _ask: Callable[[str], Any] | None = None
     _wake_when: Callable[[Any, Any], None] | None = None
 
     @property
     def request_id(self) -> str | int | None:
         """The ID of the JSON-RPC request; None over REST and in tests."""
-        return self._origin.request_id
+        return self._request_info.request_id
 
     @property
     def meta(self) -> JsonObject:
         """The request's `_meta`."""
-        return self._origin.meta
+        return self._request_info.meta
 
     @property
     def headers(self) -> Mapping[str, str]:
         """The HTTP headers, without credentials. Names match in any case. Empty on stdio."""
-        return self._origin.headers()
+        return self._request_info.headers()
 
     @overload
     def ask(self, question: type[A], /) -> A: ...

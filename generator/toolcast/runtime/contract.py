@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeAlias
 
-from ..schema.documents import is_bare
+from ..schema.documents import allows_non_object
 from ..schema.validation import Input, Output
 from ..schema.values import JsonObject
 from . import limits
@@ -185,7 +185,7 @@ class Tool(Traits):
 
     @property
     def has_bare_result(self) -> bool:
-        return self.output is not None and is_bare(self.output.schema)
+        return self.output is not None and allows_non_object(self.output.schema)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -200,7 +200,7 @@ class Configuration:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Settings:
+class ServerInfo:
     """The server-wide part of a spec."""
 
     name: str
@@ -239,7 +239,7 @@ class Settings:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Contract(Settings):
+class Contract(ServerInfo):
     """All that a server publishes and enforces. A generated registry has one, as `CONTRACT`."""
 
     tools: Sequence[Tool]

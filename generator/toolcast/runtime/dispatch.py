@@ -19,8 +19,8 @@ from .context import Caller, Transport
 from .contract import Contract, Tool
 from .errors import Refusal
 from .log import log
-from .origin import Origin
 from .reply import Reply, refusal_for
+from .request_info import RequestInfo
 from .scrubbing import PRIVATE
 from .workers import on_this_loop
 
@@ -85,7 +85,7 @@ class Dispatcher:
         target: str | Tool,
         arguments: JsonObject | None,
         credential: Caller | str,
-        origin: Origin,
+        request_info: RequestInfo,
         respond: Callable[[Reply], object],
     ) -> Attempt:
         """Begin a call of a tool, which may be given by name, or of a resource or prompt.
@@ -100,17 +100,17 @@ class Dispatcher:
             from . import tracing
 
             if tracing.is_set_up():
-                attempt.span = tracing.CallSpan(tool, origin, self.app.transport)
+                attempt.span = tracing.CallSpan(tool, request_info, self.app.transport)
                 with attempt.span.as_current():
-                    return self._begin(attempt, arguments or {}, credential, origin)
-        return self._begin(attempt, arguments or {}, credential, origin)
+                    return self._begin(attempt, arguments or {}, credential, request_info)
+        return self._begin(attempt, arguments or {}, credential, request_info)
 
     async def call(
         self,
         target: str | Tool,
         arguments: JsonObject | None,
         credential: Caller | str,
-        origin: Origin | None = None,
+        request_info: RequestInfo | None = None,
         ask: Ask | None = None,
     ) -> Reply:
         """Make a call and wait for its reply. Cancelling the wait cancels the call.
@@ -119,11 +119,11 @@ class Dispatcher:
         """
         if not self.is_open:
             await self.open()
-        origin = replace(origin or Origin(), can_ask=ask is not None)
+        request_info = replace(request_info or RequestInfo(), can_ask=ask is not None)
         replies: asyncio.Queue[Reply] = asyncio.Queue()
         respond = on_this_loop(replies.put_nowait)
         while True:
-            attempt = self.start(target, arguments, credential, origin, respond)
+            attempt = self.start(target, arguments, credential, request_info, respond)
             try:
                 reply = await replies.get()
             finally:
@@ -131,7 +131,7 @@ class Dispatcher:
             asked = reply.asked
             if not (ask and asked and (response := await ask(asked.key, asked.params))):
                 return reply
-            origin = replace(origin, responses={asked.key: response}, state=asked.state)
+            request_info = replace(request_info, responses={asked.key: response}, state=asked.state)
 
     async def identify(self, token: str) -> Caller:
         """The token's owner. Raises a Refusal if it has none, or if that cannot be told now."""
@@ -153,16 +153,20 @@ class Dispatcher:
         self.app.close()
 
     def _begin(
-        self, attempt: Attempt, arguments: JsonObject, credential: Caller | str, origin: Origin
+        self,
+        attempt: Attempt,
+        arguments: JsonObject,
+        credential: Caller | str,
+        request_info: RequestInfo,
     ) -> Attempt:
         tool = attempt.tool
         attempt.caller = credential.id if isinstance(credential, Caller) else None
         if tool is None:
             attempt.refuse(self._unknown(attempt.name))
         elif isinstance(credential, Caller):
-            self._admit(attempt, Call(self.app, tool, arguments, credential, origin))
+            self._admit(attempt, Call(self.app, tool, arguments, credential, request_info))
         else:
-            checking = self._admit_by_token(attempt, tool, arguments, credential, origin)
+            checking = self._admit_by_token(attempt, tool, arguments, credential, request_info)
             attempt.task = asyncio.create_task(checking)
         return attempt
 
@@ -185,7 +189,7 @@ class Dispatcher:
         tool: Tool,
         arguments: JsonObject,
         token: str,
-        origin: Origin,
+        request_info: RequestInfo,
     ) -> None:
         try:
             caller = await self.identify(token)
@@ -193,7 +197,7 @@ class Dispatcher:
             return attempt.fail(tool, error)
         if not attempt.is_over:  # the verifier may have swallowed a cancellation
             attempt.caller, attempt.task = caller.id, None
-            self._admit(attempt, Call(self.app, tool, arguments, caller, origin))
+            self._admit(attempt, Call(self.app, tool, arguments, caller, request_info))
 
     async def _admit_later(
         self, checking: Awaitable[None], attempt: Attempt, call: Call, passed: int

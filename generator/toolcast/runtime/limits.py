@@ -37,9 +37,9 @@ WAIT_CHECK_SECONDS = 0.1
 
 CURSOR_CHARS = 2_048
 # A key or cursor from runtime 0.1 is compared with at most this many forms of the arguments.
-SPELLINGS = 256
-LEAST_SPELLINGS = 4
-SPELLING_VALUES = 50_000  # in all the ways together
+MAX_FINGERPRINTS = 256
+MIN_FINGERPRINTS = 4
+FINGERPRINT_VALUES = 50_000  # in all the ways together
 DUPLICATE_WAIT_SECONDS = 2.0
 LOCK_WAIT_SECONDS = 5.0
 COMMIT_WAIT_SECONDS = 5.0

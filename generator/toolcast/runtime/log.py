@@ -40,12 +40,12 @@ def _as_json(second: int, record: dict[str, Any]) -> str:
     return json.dumps({"time": _timestamp(second), **clean}, separators=(",", ":"), default=str)
 
 
-def outage(error: Exception) -> None:
+def log_outage(error: Exception) -> None:
     """Log that the store is unavailable."""
     log(problem=f"the store is unavailable: {message_of(error)}")
 
 
-def incident(tool: str, error: BaseException) -> str:
+def log_incident(tool: str, error: BaseException) -> str:
     """Log an unexpected exception, and return the ID that the caller gets instead of its text."""
     identifier = os.urandom(6).hex()
     log(incident=identifier, tool=tool)

@@ -99,14 +99,14 @@ class Result(Generic[T_co]):
 
 def matches(mime: str, patterns: Sequence[str]) -> bool:
     """Whether a media type fits any of the patterns, such as `image/*`. Parameters are ignored."""
-    return any(fnmatchcase(essence(mime), essence(pattern)) for pattern in patterns)
+    return any(fnmatchcase(bare_media_type(mime), bare_media_type(pattern)) for pattern in patterns)
 
 
 def is_text(mime: str) -> bool:
     return matches(mime, _TEXT_MIMES)
 
 
-def essence(mime: str) -> str:
+def bare_media_type(mime: str) -> str:
     """A media type without its parameters, in lower case."""
     return mime.partition(";")[0].strip().lower()
 

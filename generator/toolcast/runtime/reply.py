@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 from ..schema.values import JsonObject, cut, dumps, escape_hidden, loads, strict_dumps
 from . import limits
-from .contract import UNTRUSTED_FIELD, Settings, Tool
+from .contract import UNTRUSTED_FIELD, ServerInfo, Tool
 from .errors import BUILT_IN, Refusal, StoreUnavailableError, ToolError, UpstreamError
-from .log import incident, outage
+from .log import log_incident, log_outage
 from .secrets import mask
 
 
@@ -84,7 +84,7 @@ class Reply:
         return reply
 
 
-def failure(settings: Settings, tool: str, refusal: Refusal) -> Reply:
+def error_reply(settings: ServerInfo, tool: str, refusal: Refusal) -> Reply:
     info = settings.error(refusal.code)
     # A library's message may be the whole output of a command.
     room = max(limits.MESSAGE_CHARS, settings.max_result_chars // 2 if info.exceptions else 0)
@@ -105,23 +105,23 @@ def failure(settings: Settings, tool: str, refusal: Refusal) -> Reply:
 def refusal_for(tool: Tool | None, error: BaseException) -> Refusal:
     """What the caller is told of an exception. An unexpected one is logged, and never quoted."""
     if isinstance(error, StoreUnavailableError):
-        outage(error)
+        log_outage(error)
     if isinstance(error, Refusal):
         return error
     if isinstance(error, ToolError):
         code = getattr(error, "code", None)
         if code in BUILT_IN or (tool and code in tool.errors):
-            members = of_upstream(error) | {"retry_after_ms": error.retry_after_ms}
+            members = upstream_members(error) | {"retry_after_ms": error.retry_after_ms}
             if tool and not members.get("hint"):
                 members["hint"] = tool.hints.get(error.code)
             return Refusal(error.code, error.message, **members)
         error.add_note(f"{code} is not among this tool's errors in the spec")
-    identifier = incident(tool.label if tool else "", error)
+    identifier = log_incident(tool.label if tool else "", error)
     message = f"The server failed unexpectedly (incident {identifier})."
     return Refusal("INTERNAL_ERROR", message, incident=identifier)
 
 
-def of_upstream(error: BaseException) -> JsonObject:
+def upstream_members(error: BaseException) -> JsonObject:
     """The members of an error object that say what the upstream answered."""
     if not isinstance(error, UpstreamError):
         return {}

@@ -19,7 +19,7 @@ from .contract import Contract
 from .dispatch import Dispatcher
 from .errors import SetupError, StoreUnavailableError
 from .handlers import load_handlers
-from .log import outage
+from .log import log_outage
 from .process import exit_despite_threads
 from .protocol.methods import Server
 
@@ -262,7 +262,7 @@ def _prepare_http(dispatcher: Dispatcher, options: argparse.Namespace) -> ASGIAp
         try:
             dispatcher.app.store.open().migrate()  # so that a wrong or newer store stops the start
         except StoreUnavailableError as error:
-            outage(error)
+            log_outage(error)
     hosts = [f"[{host}]" if ":" in host else host, *options.allow_host]
     app = http_app(dispatcher, hosts, options.allow_origin, options.public_url)
     _resume_gc()

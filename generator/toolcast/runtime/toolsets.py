@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 from ..schema.documents import subschemas
 from ..schema.validation import Input, Output
-from .contract import Contract, Settings, Tool
+from .contract import Contract, ServerInfo, Tool
 from .errors import SetupError
 from .questions import CONFIRM_IF_POSSIBLE_SENTENCE, CONFIRM_SENTENCE
 
@@ -34,7 +34,7 @@ class Toolset:
     """Whether it is served when the operator names no toolsets."""
 
 
-def _chosen_toolsets(settings: Settings, names: Collection[str] | None) -> set[str]:
+def _chosen_toolsets(settings: ServerInfo, names: Collection[str] | None) -> set[str]:
     """The toolsets that the names stand for. They may include `all` and `default`."""
     toolsets = settings.toolsets
     groups = {ALL: set(toolsets), DEFAULT: {name for name in toolsets if toolsets[name].default}}

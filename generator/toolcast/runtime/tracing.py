@@ -11,7 +11,7 @@ from opentelemetry import context, propagate, trace
 
 from ..schema.values import cut
 from .contract import Tool
-from .origin import Origin
+from .request_info import RequestInfo
 from .secrets import mask
 from .version import VERSION
 
@@ -28,15 +28,15 @@ def is_set_up() -> bool:
 class CallSpan:
     """The span of one call, by the conventions for MCP. It records no arguments or results."""
 
-    def __init__(self, tool: Tool | None, origin: Origin, transport: str) -> None:
+    def __init__(self, tool: Tool | None, request_info: RequestInfo, transport: str) -> None:
         self._kind = tool.kind if tool else "tool"
         name = _METHODS[self._kind]
-        request_id = None if origin.request_id is None else cut(str(origin.request_id))
+        request_id = None if request_info.request_id is None else cut(str(request_info.request_id))
         attributes = {
             "mcp.method.name": name,
-            "mcp.protocol.version": origin.version,
+            "mcp.protocol.version": request_info.version,
             "jsonrpc.request.id": request_id,
-            "mcp.resource.uri": origin.uri and mask(origin.uri),
+            "mcp.resource.uri": request_info.uri and mask(request_info.uri),
             "gen_ai.operation.name": "execute_tool" if self._kind == "tool" else None,
             "network.transport": {"stdio": "pipe", "http": "tcp"}.get(transport),
         }
@@ -46,10 +46,10 @@ class CallSpan:
         # The parent is the span that `_meta` names. Failing that, it is the current span, such as
         # that of the framework in which the app is mounted, or the one that the headers name.
         ambient = trace.get_current_span().get_span_context()
-        carrier = {key: value for key, value in origin.meta.items() if isinstance(value, str)}
+        carrier = {key: value for key, value in request_info.meta.items() if isinstance(value, str)}
         has_parent = "traceparent" in carrier
         if not (has_parent or ambient.is_valid):
-            carrier = {**origin.headers(), **carrier}
+            carrier = {**request_info.headers(), **carrier}
         parent = propagate.extract(carrier, context.get_current())
         self._span = _tracer.start_span(
             name,

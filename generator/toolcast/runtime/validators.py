@@ -11,7 +11,7 @@ import sys
 import time
 from functools import partial
 
-from ..schema.validation import Accepted, Input, Mending
+from ..schema.validation import Accepted, Input, RepairPolicy
 from ..schema.values import JsonObject, dumps
 from ..schema.violations import Violation
 from . import limits
@@ -25,10 +25,10 @@ _idle: list[subprocess.Popen[bytes]] = []
 
 
 async def validate(
-    checked: Input, arguments: JsonObject, mending: Mending, owner: Owner
+    checked: Input, arguments: JsonObject, policy: RepairPolicy, owner: Owner
 ) -> Accepted | list[Violation]:
     """The accepted arguments, or what is wrong with them."""
-    request = (limits.VALIDATION_SECONDS, dumps(checked.schema), arguments, mending)
+    request = (limits.VALIDATION_SECONDS, dumps(checked.schema), arguments, policy)
     try:
         return await _processes.in_thread(
             owner, 2 * limits.VALIDATION_SECONDS, partial(_validate_in_process, request)

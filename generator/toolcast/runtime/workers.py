@@ -9,7 +9,7 @@ from collections.abc import Callable, Collection, Coroutine
 from typing import Any, TypeVar
 
 from .limits import SHUTDOWN_SECONDS
-from .log import incident
+from .log import log_incident
 
 T = TypeVar("T")
 _IDLE_SECONDS = 60
@@ -33,7 +33,7 @@ def run_until(
     cleaning = loop.create_task(clean_up())
     _run_despite_exits(loop.create_task(asyncio.wait([cleaning], timeout=SHUTDOWN_SECONDS)))
     if cleaning.done() and not cleaning.cancelled() and (error := cleaning.exception()):
-        incident("", error)
+        log_incident("", error)
     _run_despite_exits(loop.create_task(cancel_and_wait(asyncio.all_tasks(loop))))
     finished.result()  # if serving failed, raise its error now that the clean-up is done
 

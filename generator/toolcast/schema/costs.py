@@ -55,7 +55,7 @@ class Cost:
             return size > 0
         return size >= self.slow_from
 
-    def spend(self, seconds: float) -> None:
+    def record_time(self, seconds: float) -> None:
         """Record how long a validation on the event loop took."""
         if seconds > _NOTICEABLE_SECONDS:
             start = max(self._debt_ends_at, time.monotonic())

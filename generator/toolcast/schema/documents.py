@@ -99,7 +99,7 @@ def subschemas(schema: object, at: KeyPath = ()) -> Iterator[tuple[KeyPath, Json
             yield from subschemas(child, at + steps)
 
 
-def is_bare(schema: JsonObject) -> bool:
+def allows_non_object(schema: JsonObject) -> bool:
     """Whether a tool's schema allows a value that is not an object."""
     return schema.get("type") != "object"
 
@@ -131,7 +131,7 @@ def pointer(path: Iterable[str | int]) -> str:
     return "".join("/" + str(step).replace("~", "~0").replace("/", "~1") for step in path)
 
 
-def resolve(document: Any, target: str) -> Any:
+def follow_pointer(document: Any, target: str) -> Any:
     """Follow a JSON Pointer, which may start with `#`; LookupError if it leads nowhere."""
     for step in target.split("/")[1:]:
         if isinstance(document, dict):

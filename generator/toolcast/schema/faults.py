@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import jsonschema_rs
 
-from .documents import compile_schema, is_bare, pointer, subschemas
+from .documents import allows_non_object, compile_schema, pointer, subschemas
 from .shape import Shape
 from .values import JsonObject, KeyPath, cut
 from .violations import show
@@ -26,7 +26,7 @@ def find_fault(schema: JsonObject, *, of_any_type: bool = False) -> Fault | None
     """The first reason why a schema cannot be enforced. Its root may have to be an object."""
     if _height(schema) > SCHEMA_DEPTH:
         return Fault((), f"the schema is nested over {SCHEMA_DEPTH} levels deep")
-    if is_bare(schema) and not of_any_type:
+    if allows_non_object(schema) and not of_any_type:
         return Fault(("type",), "a tool's schema must have `type: object` at its root")
     try:
         compile_schema(schema)

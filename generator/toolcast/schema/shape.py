@@ -19,9 +19,9 @@ from .documents import (
     as_compiled,
     compile_schema,
     dialect_of,
+    follow_pointer,
     has_references,
     pointer,
-    resolve,
 )
 from .values import JsonObject, KeyPath, type_name
 
@@ -42,7 +42,7 @@ class Shape:
         self.at = at
         """Its JSON Pointer in `root`."""
         self._known = {at: self} if known is None else known
-        node = resolve(root, at)
+        node = follow_pointer(root, at)
         self.node: JsonObject = node if isinstance(node, dict) else {}
         self.forbidden = node is False or self.node.get("not") in ({}, True)
         """Whether the schema is `false` or the like, so that no value fits."""

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, ParamSpec, TypeVar
 
 from .costs import Cost
 from .defaults import defaults_may_clash, with_defaults, with_integers
-from .documents import close, compile_for_text, resolve
+from .documents import close, compile_for_text, follow_pointer
 from .repair import Repair
 from .shape import Shape
 from .values import JsonObject, dumps, loads
@@ -55,7 +55,7 @@ class Checker:
         return [found.message(echo=False) for found in find_violations(self._shape, value)]
 
 
-class Mending(NamedTuple):
+class RepairPolicy(NamedTuple):
     """How invalid arguments are treated."""
 
     repairs: bool
@@ -91,8 +91,8 @@ class Input:
         repaired: JsonObject = repair.value([self.shape], arguments)
         return repaired
 
-    def mend_and_parse(
-        self, arguments: JsonObject, parse: Callable[[JsonObject], T], mending: Mending
+    def repair_and_parse(
+        self, arguments: JsonObject, parse: Callable[[JsonObject], T], policy: RepairPolicy
     ) -> tuple[JsonObject, T]:
         """Parse the arguments, repairing them first if they are invalid as they are.
 
@@ -101,9 +101,9 @@ class Input:
         try:
             return arguments, parse(arguments)
         except SchemaError:
-            if not mending.repairs:
+            if not policy.repairs:
                 raise
-        may_guess = mending.only_reads
+        may_guess = policy.only_reads
         arguments = self.repair(arguments, drop_empty=may_guess, spell_integers=may_guess)
         return arguments, parse(arguments)
 
@@ -165,7 +165,7 @@ class Output:
         """A copy of the schema in which the objects at `closed` refuse undeclared fields."""
         enforced = copy.deepcopy(self.schema)
         for place in self.closed:
-            close(resolve(enforced, place))
+            close(follow_pointer(enforced, place))
         return enforced
 
     @cached_property

@@ -11,7 +11,7 @@ import sys
 from functools import lru_cache
 
 from .costs import SizeCheck
-from .validation import Accepted, Input, Mending, SchemaError
+from .validation import Accepted, Input, RepairPolicy, SchemaError
 from .values import JsonObject, loads
 from .violations import Violation, is_small
 
@@ -22,10 +22,12 @@ def _checks(schema: bytes) -> tuple[Input, SizeCheck]:
     return full_check, SizeCheck(full_check.shape)
 
 
-def _verdict(schema: bytes, arguments: JsonObject, mending: Mending) -> Accepted | list[Violation]:
+def _verdict(
+    schema: bytes, arguments: JsonObject, policy: RepairPolicy
+) -> Accepted | list[Violation]:
     full_check, size_check = _checks(schema)
     try:
-        return Accepted(*full_check.mend_and_parse(arguments, full_check.accept, mending))
+        return Accepted(*full_check.repair_and_parse(arguments, full_check.accept, policy))
     except SchemaError as error:
         # Seeking every violation would run a slow pattern over text that is too long anyway.
         if is_small(error.value) and (too_large := size_check.violations(error.value)):

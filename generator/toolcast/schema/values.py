@@ -146,7 +146,7 @@ def cut(text: str, most: int = limits.ECHO_CHARS) -> str:
     return short.encode(errors="backslashreplace").decode()
 
 
-def shown(value: object, most: int = 100) -> str:
+def short_json(value: object, most: int = 100) -> str:
     """A value as short JSON text, for a message to quote."""
     return cut(dumps(value).decode(), most)
 

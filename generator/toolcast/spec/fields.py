@@ -313,7 +313,7 @@ class Fields:
             if keyword not in ("*", "required") and keyword not in schema:
                 hint = did_you_mean(keyword, schema)
                 self._report(place, "unknown-key", f"the field has no {keyword}", hint)
-            self._references.code(code, place)
+            self._references.check_code(code, place)
         built.errors[dotted(at.value)] = codes
         built.coded_fields.append(CodedField(dotted(at.value), schema, codes))
 

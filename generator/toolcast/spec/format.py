@@ -6,7 +6,7 @@ from functools import cache
 from importlib import resources
 from typing import Any
 
-from ..schema.documents import dotted, pointer, resolve
+from ..schema.documents import dotted, follow_pointer, pointer
 from ..schema.shape import Shape
 from ..schema.values import JsonObject, KeyPath, cut
 from ..schema.violations import Violation, explain_errors, find_violations, shapes_at
@@ -96,7 +96,7 @@ def _for_each_bad_name(violation: Violation, value: Any) -> list[Violation]:
     names = Shape(shapes_at(format_shape(), violation.path)[0].get("propertyNames"))
     return [
         Violation((*violation.path, name), "propertyNames", "is not a valid name")
-        for name in resolve(value, pointer(violation.path))
+        for name in follow_pointer(value, pointer(violation.path))
         if not names.accepts(name)
     ]
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
-from ..runtime.contract import Kind, Settings, Traits
+from ..runtime.contract import Kind, ServerInfo, Traits
 from ..runtime.prompts import PromptTraits
 from ..runtime.resources import ResourceTraits
-from ..schema.documents import is_bare
+from ..schema.documents import allows_non_object
 from ..schema.shape import Shape
 from ..schema.validation import Output
 from ..schema.values import JsonObject, KeyPath
@@ -110,7 +110,7 @@ class ToolSpec(Traits):
     @property
     def has_bare_result(self) -> bool:
         """Whether its result may be something other than an object."""
-        return self.output is not None and is_bare(self.output.schema)
+        return self.output is not None and allows_non_object(self.output.schema)
 
     @property
     def sides(self) -> dict[str, SchemaSpec]:
@@ -137,7 +137,7 @@ class InvalidTool:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Spec(Settings):
+class Spec(ServerInfo):
     """One server."""
 
     source: str

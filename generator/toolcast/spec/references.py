@@ -60,7 +60,7 @@ class References:
     mentions: dict[str, dict[str, None]] = field(default_factory=dict)
     """`Settings.mentions`, collected as prose is expanded. Each value is an ordered set."""
 
-    def code(self, code: str, at: KeyPath) -> None:
+    def check_code(self, code: str, at: KeyPath) -> None:
         """Report an error code that is neither declared nor built in."""
         if code not in self.codes:
             hint = did_you_mean(code, self.codes, "Declare it under `errors`.")

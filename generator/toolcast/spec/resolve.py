@@ -62,7 +62,7 @@ def parse_spec(text: str, source: str = "tools.yaml", project: Project | None = 
         project=project,
     )
     for index, code in enumerate(references.server_errors):
-        references.code(code, ("server", "errors", index))
+        references.check_code(code, ("server", "errors", index))
     tools = [
         resolve_tool(ToolSpec, key, prefix + key, each, fields, references)
         for key, each in value.get("tools", {}).items()

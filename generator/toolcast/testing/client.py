@@ -16,9 +16,9 @@ from ..runtime.config import Config
 from ..runtime.dispatch import Dispatcher
 from ..runtime.errors import Refusal
 from ..runtime.handlers import load_handlers
-from ..runtime.origin import Origin
-from ..runtime.protocol.reading import typed
-from ..runtime.reply import Reply, failure
+from ..runtime.protocol.reading import arguments_from_text
+from ..runtime.reply import Reply, error_reply
+from ..runtime.request_info import RequestInfo
 from ..runtime.resources import find_resource
 from ..runtime.workers import running_loop
 from ..schema.values import dumps, loads
@@ -127,8 +127,10 @@ class Client:
         try:
             resource, texts = find_resource(contract.resources, uri)
         except Refusal as refusal:
-            raise CallError(failure(contract, "resource", refusal).as_one_object()) from None
-        return self._run(self._reply(resource, typed(resource, texts), Origin(uri=uri))).content[0]
+            raise CallError(error_reply(contract, "resource", refusal).as_one_object()) from None
+        return self._run(
+            self._reply(resource, arguments_from_text(resource, texts), RequestInfo(uri=uri))
+        ).content[0]
 
     def prompt(
         self, name: str, arguments: JsonObject | None = None, /, **more: Any
@@ -136,16 +138,16 @@ class Client:
         """Get a prompt's messages, by its published name or its key in the spec."""
         for prompt in self.dispatcher.contract.prompts:
             if name == prompt.name or f"prompt_{name}" == prompt.method:
-                values = typed(prompt, {**(arguments or {}), **more})
+                values = arguments_from_text(prompt, {**(arguments or {}), **more})
                 return self._run(self._reply(prompt, values)).content
         raise LookupError(f"no prompt is named {name}")
 
     async def _reply(
-        self, target: str | Tool, arguments: JsonObject, origin: Origin | None = None
+        self, target: str | Tool, arguments: JsonObject, request_info: RequestInfo | None = None
     ) -> Reply:
         ask = None if self.answers is None else self._answer
         reply = await self.dispatcher.call(
-            target, loads(dumps(arguments)), self.caller, origin, ask
+            target, loads(dumps(arguments)), self.caller, request_info, ask
         )
         if reply.error:
             raise CallError(reply.as_one_object())

@@ -6,7 +6,7 @@ import warnings
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from ..rules.outcomes import run_probes, sender
+from ..rules.outcomes import dispatcher_sender, run_probes
 from ..rules.probes import valid_call
 from ..runtime import JsonObject, Tool, fingerprint
 from .client import CallError, Client
@@ -104,7 +104,9 @@ def _run_examples(
 def _run_probes(client: Client, tool: Tool) -> list[str]:
     return [
         f"{tool.label} accepted {outcome.probe.sent}, against {outcome.constraint}"
-        for outcome in client._run(run_probes(tool, tool.input.shape, sender(client.dispatcher)))
+        for outcome in client._run(
+            run_probes(tool, tool.input.shape, dispatcher_sender(client.dispatcher))
+        )
         if outcome.probe and outcome.verdict == "accepted" and not outcome.probe.is_repairable
     ]
 

@@ -3,7 +3,7 @@ import json
 from toolcast.runtime import Contract
 from toolcast.runtime.dispatch import Dispatcher
 from toolcast.runtime.protocol.connection import Connection
-from toolcast.runtime.protocol.exchange import Client
+from toolcast.runtime.protocol.exchange import Peer
 from toolcast.runtime.protocol.jsonrpc import Request
 from toolcast.runtime.protocol.methods import Method, Server
 
@@ -11,7 +11,7 @@ from toolcast.runtime.protocol.methods import Method, Server
 def test_a_method_that_crashes_costs_one_request():
     server = Server(Dispatcher(Contract(name="a", version="1", tools=[]), None))
     server.methods["crash"] = Method(lambda *_: 1 / 0)
-    connection, responses = Connection(server, Client("", "2025-11-25")), []
+    connection, responses = Connection(server, Peer("", "2025-11-25")), []
     for method in ("crash", "ping"):
         connection.receive(
             Request(1, method, {}, {}, 0), lambda data, _: responses.append(json.loads(data))

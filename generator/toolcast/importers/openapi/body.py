@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
-from ...runtime.parts import essence, is_text
+from ...runtime.parts import bare_media_type, is_text
 from ...runtime.upstream.request import FORM, JSON, READS
 from .input_fields import writable_fields
 from .names import input_name
@@ -27,7 +27,7 @@ def body_of(operation: Operation, schemas: Schemas) -> Body:
     payload = operation.body()
     if not payload.schemas or operation.method in READS:
         return Body()
-    kinds = {essence(media_type): media_type for media_type in payload.schemas}
+    kinds = {bare_media_type(media_type): media_type for media_type in payload.schemas}
     choices = [
         ("json", payload.json_type),
         ("form", kinds.get(FORM)),
@@ -78,12 +78,14 @@ def _whole(written: object, payload: Payload) -> Parameter:
 
 def _raw(payload: Payload, schemas: Schemas) -> Body:
     """A body that is neither JSON nor a form: one text, or one file."""
-    others = [each for each in payload.schemas if essence(each) not in (JSON, FORM, MULTIPART)]
+    others = [
+        each for each in payload.schemas if bare_media_type(each) not in (JSON, FORM, MULTIPART)
+    ]
     first = others[0] if others else next(iter(payload.schemas))
     media_type = first if others and "*" not in first else "application/octet-stream"
     schema = schemas.read(payload.schemas[first])
     is_scalar = schema.types in (("integer",), ("number",), ("boolean",))
-    if essence(media_type) == "text/plain" and is_scalar:
+    if bare_media_type(media_type) == "text/plain" and is_scalar:
         return Body("text", media_type, [_whole(payload.schemas[first], payload)])
     written = {"type": "string", "description": schema.keywords.get("description")}
     if not is_text(media_type) and (schema.is_binary or schema.types != ("object",)):

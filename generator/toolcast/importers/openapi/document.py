@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
-from ...schema.documents import resolve
+from ...schema.documents import follow_pointer
 from ...schema.values import JsonObject, cut, loads
 from ...spec.diagnostics import InputError
 from ...spec.document import Document, Node
@@ -72,7 +72,7 @@ class ApiDocument:
         try:
             if target[:1] not in ("", "/"):
                 raise LookupError(target)
-            return resolve(self._files[file], target)
+            return follow_pointer(self._files[file], target)
         except LookupError:
             raise UnsupportedError(f"{cut(reference)} leads nowhere") from None
 

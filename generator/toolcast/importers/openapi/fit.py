@@ -14,7 +14,7 @@ from jsonschema_rs.canonical import Containment
 
 from ...schema.documents import dotted
 from ...schema.shape import Shape
-from ...schema.values import JsonObject, KeyPath, shown, type_name
+from ...schema.values import JsonObject, KeyPath, short_json, type_name
 from .input_fields import writable_fields
 from .outputs import Outputs
 from .schemas import CONSTRAINTS, Schema, Schemas, forms_of, types_of
@@ -62,13 +62,13 @@ def _form_misfits(
     if (choices := constraints.get("enum")) and shape.choices is not None:
         for value in shape.choices:
             if value is not None and value not in choices:
-                yield Misfit(path, shown(value), f"{name} cannot be {shown(value)}")
+                yield Misfit(path, short_json(value), f"{name} cannot be {short_json(value)}")
         return
     for keyword, bound in constraints.items():
         if not _keeps_to(shape, keyword, bound):
             # An enum's values are no part of the kind, since a new one breaks nothing.
-            kind = keyword if keyword == "enum" else f"{keyword} {shown(bound)}"
-            yield Misfit(path, kind, f"{name} must keep to {keyword} {shown(bound)}")
+            kind = keyword if keyword == "enum" else f"{keyword} {short_json(bound)}"
+            yield Misfit(path, kind, f"{name} must keep to {keyword} {short_json(bound)}")
     if shape.items and "items" in schema.keywords:
         items = schemas.read(schema.keywords["items"])
         yield from input_misfits(shape.items, items, (*path, "*"), schemas)
@@ -127,7 +127,9 @@ class OutputFit:
             return
         for value in schema.keywords.get("enum", ()):
             if shape.choices is not None and not shape.accepts(value):
-                yield Misfit(path, f"answer {shown(value)}", f"{name} may be {shown(value)}")
+                yield Misfit(
+                    path, f"answer {short_json(value)}", f"{name} may be {short_json(value)}"
+                )
         members = [("*", shape.items)] if shape.items else []
         for key, field in (*members, *shape.properties.items()):
             if field.at in self.skipped:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 
 from ...runtime.contract import KEY_FIELD
-from ...runtime.parts import essence
+from ...runtime.parts import bare_media_type
 from ...runtime.upstream.request import JSON, PLACEHOLDER, SEPARATORS
 from ...schema.values import JsonObject, cut
 from ...spec.placement import usual_part
@@ -131,7 +131,11 @@ class Inputs:
                     raise UnsupportedError(f"it needs {what}, but {error}") from None
                 self.notes.append(f"left out {what}: {error}")
         media_type = self.body.media_type
-        if self.body.kind == "json" and essence(media_type) != JSON and "*" not in media_type:
+        if (
+            self.body.kind == "json"
+            and bare_media_type(media_type) != JSON
+            and "*" not in media_type
+        ):
             self.add_fixed("headers", "Content-Type", media_type)
 
     def add_fixed(self, part: str, name: str, value: object) -> None:
@@ -191,7 +195,7 @@ class Inputs:
         if not (is_whole or (one.is_binary and self.body.kind == "multipart")):
             return None
         converted: JsonObject = {"type": "string"}
-        if is_whole and essence(self.body.media_type) != "text/plain":
+        if is_whole and bare_media_type(self.body.media_type) != "text/plain":
             converted["contentMediaType"] = self.body.media_type
         words = description(schema)
         if one.is_binary:

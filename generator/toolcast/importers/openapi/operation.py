@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import parse_qsl, quote
 
-from ...runtime.parts import essence
+from ...runtime.parts import bare_media_type
 from ...runtime.upstream.request import FORM, JSON, PLACEHOLDER
 from ...schema.values import JsonObject
 from .excerpt import Excerpt
@@ -58,8 +58,10 @@ class Payload:
     @property
     def json_type(self) -> str | None:
         """The media type under which it is JSON, if there is one."""
-        kinds = {essence(written): written for written in reversed(self.schemas)}
-        others = (written for written in self.schemas if re.search(r"[/+]json$", essence(written)))
+        kinds = {bare_media_type(written): written for written in reversed(self.schemas)}
+        others = (
+            written for written in self.schemas if re.search(r"[/+]json$", bare_media_type(written))
+        )
         return kinds.get(JSON) or next(others, None) or kinds.get("*/*")
 
 

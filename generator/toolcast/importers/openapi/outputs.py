@@ -11,7 +11,7 @@ from enum import IntEnum
 from typing import Any
 
 from ...runtime.contract import ADDED_FIELDS
-from ...runtime.parts import essence, is_text
+from ...runtime.parts import bare_media_type, is_text
 from ...runtime.upstream.request import JSON
 from ...schema.values import JsonObject
 from ...spec.words import claim
@@ -94,7 +94,7 @@ class Outputs:
 
     def content(self, operation: Operation, answer: Payload) -> JsonObject | None:
         """A tool's `content`, for an answer that is not JSON."""
-        types = [essence(each) for each in answer.schemas]
+        types = [bare_media_type(each) for each in answer.schemas]
         if not types:  # a GET surely has a body, even if the document does not describe one
             has_body = operation.method == "GET" and "204" not in operation.statuses
             return {"text": {"untrusted": True}} if has_body else None
@@ -192,4 +192,4 @@ def accept_header(answer: Payload) -> str | None:
     Some APIs give that only to a request that asks for it.
     """
     media_type = answer.json_type or JSON
-    return None if essence(media_type) == JSON or "*" in media_type else media_type
+    return None if bare_media_type(media_type) == JSON or "*" in media_type else media_type

@@ -21,7 +21,7 @@ from typing import TypeAlias
 from ..app import App
 from ..contract import Tool
 from . import execute
-from .call import Call, Proceed
+from .call import Call, NextStage
 
 Steps: TypeAlias = Mapping[str, Callable[[Tool, App], object]]
 """Modules in the order in which they run, each with when it applies. It is imported only then."""
@@ -47,7 +47,7 @@ STAGES: Steps = {
 @dataclass(frozen=True)
 class Chain:
     checks: Sequence[Callable[[Call], Awaitable[None] | None]]
-    run: Proceed
+    run: NextStage
 
 
 def compose(tool: Tool, app: App) -> Chain:
@@ -55,7 +55,7 @@ def compose(tool: Tool, app: App) -> Chain:
         names = (name for name, applies in steps.items() if applies(tool, app))
         return [importlib.import_module(f".{name}", __name__) for name in names]
 
-    run: Proceed = execute.run
+    run: NextStage = execute.run
     for stage in reversed(modules(STAGES)):
         run = partial(stage.run, proceed=run)
     return Chain([each.check for each in modules(CHECKS)], run)

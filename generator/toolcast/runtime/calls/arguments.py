@@ -5,7 +5,7 @@ from collections.abc import Awaitable
 from dataclasses import replace
 
 from ...schema.documents import dotted
-from ...schema.validation import Mending, SchemaError
+from ...schema.validation import RepairPolicy, SchemaError
 from ...schema.values import KeyPath
 from ...schema.violations import Violation, declared_at
 from ..contract import Tool
@@ -22,27 +22,27 @@ def check(call: Call) -> Awaitable[None] | None:
             for name, value in call.arguments.items()
             if name not in ignored or name in declared
         }
-    mending = Mending(contract.repair, tool.read_only)
+    policy = RepairPolicy(contract.repair, tool.read_only)
     cost = tool.input.cost
-    if cost.is_slow(call.origin.size):
-        return _check_elsewhere(call, mending)
+    if cost.is_slow(call.request_info.size):
+        return _check_elsewhere(call, policy)
     began = time.thread_time() if cost.has_slow_rule else None
     try:
-        parsed = tool.input.mend_and_parse(call.arguments, tool.parse, mending)
+        parsed = tool.input.repair_and_parse(call.arguments, tool.parse, policy)
     except SchemaError as error:
         raise _refusal(tool, error.violations) from None
     finally:
         if began is not None:
-            cost.spend(time.thread_time() - began)
+            cost.record_time(time.thread_time() - began)
     call.arguments, call.typed_arguments = parsed
     return None
 
 
-async def _check_elsewhere(call: Call, mending: Mending) -> None:
+async def _check_elsewhere(call: Call, policy: RepairPolicy) -> None:
     """Validate in another process, so that slow arguments do not hold up other calls."""
     from ..validators import validate
 
-    verdict = await validate(call.tool.input, call.arguments, mending, call.owner)
+    verdict = await validate(call.tool.input, call.arguments, policy, call.owner)
     if isinstance(verdict, list):
         raise _refusal(call.tool, verdict)
     call.arguments, call.typed_arguments = verdict, call.tool.parse(verdict)

@@ -4,12 +4,12 @@ import copy
 
 from ..errors import Refusal
 from ..hook import ToolCall
-from ..reply import Reply, failure, refusal_for
+from ..reply import Reply, error_reply, refusal_for
 from ..workers import is_cancellation
-from .call import Call, Proceed
+from .call import Call, NextStage
 
 
-async def run(call: Call, proceed: Proceed) -> Reply:
+async def run(call: Call, proceed: NextStage) -> Reply:
     tool, hook = call.tool, call.app.around_call
     assert hook
     reply: Reply | None = None
@@ -45,13 +45,13 @@ async def run(call: Call, proceed: Proceed) -> Reply:
     return reply
 
 
-async def _rest_of(call: Call, proceed: Proceed) -> Reply:
+async def _rest_of(call: Call, proceed: NextStage) -> Reply:
     call.work.has_thread = call.has_thread
     try:
         return await proceed(call)
     except BaseException as error:
         if is_cancellation(error):
             raise
-        return failure(call.app.contract, call.tool.label, refusal_for(call.tool, error))
+        return error_reply(call.app.contract, call.tool.label, refusal_for(call.tool, error))
     finally:
         call.work.has_thread = False

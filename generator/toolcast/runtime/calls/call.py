@@ -14,8 +14,8 @@ from ..app import App
 from ..context import Caller, Context
 from ..contract import KEY_FIELD, Tool
 from ..errors import as_declared
-from ..origin import Origin
 from ..reply import Reply
+from ..request_info import RequestInfo
 from ..unit_of_work import UnitOfWork
 from ..workers import in_thread
 
@@ -27,12 +27,12 @@ if TYPE_CHECKING:
 _MARGIN_SECONDS = 0.25
 
 T = TypeVar("T")
-Proceed: TypeAlias = Callable[["Call"], Awaitable[Reply]]
+NextStage: TypeAlias = Callable[["Call"], Awaitable[Reply]]
 
 
 class Call:
     def __init__(
-        self, app: App, tool: Tool, arguments: JsonObject, caller: Caller, origin: Origin
+        self, app: App, tool: Tool, arguments: JsonObject, caller: Caller, request_info: RequestInfo
     ) -> None:
         handler = app.handlers[tool.method]
         self.app = app
@@ -44,17 +44,17 @@ class Call:
         """Whether the handler is a plain one, which runs on a worker thread with its stages."""
         self.work = self._new_work()
         self.owner = app.owner(caller)
-        self.origin = origin
+        self.request_info = request_info
         self.context = Context(
             caller.id,
             caller.scopes,
             caller.authenticated,
             app.transport,
             self.work,
-            origin.progress,
+            request_info.progress,
             _config=app.config and app.config.typed,
             tool=tool.name,
-            _origin=origin,
+            _request_info=request_info,
         )
         self.deadline = math.inf
         self.upstream: Upstream | None = None

@@ -7,11 +7,11 @@ from ..contract import Tool
 from ..parts import Link, Part, Piece, Result, kind_of, matches
 from ..reply import Reply
 from .blocks import block_of, fit_to_budget, mark_untrusted
-from .call import Call, Proceed
+from .call import Call, NextStage
 from .results import checked_reply, too_large
 
 
-async def run(call: Call, proceed: Proceed) -> Reply:
+async def run(call: Call, proceed: NextStage) -> Reply:
     call.make_reply = _make_reply
     return await proceed(call)
 

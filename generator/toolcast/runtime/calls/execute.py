@@ -19,7 +19,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from ..errors import Refusal, StoreUnavailableError, ToolError, UpstreamError
-from ..reply import Reply, failure, of_upstream, refusal_for
+from ..reply import Reply, error_reply, refusal_for, upstream_members
 from ..workers import is_cancellation
 from . import results
 from .call import Call
@@ -83,8 +83,8 @@ def _failure(call: Call, error: BaseException) -> Reply:
     if _would_mislead(call, error, refusal.code):
         again = "Once the cause is mended, the same call is safe to send again."
         hint = again if call.may_run_twice else None
-        refusal = Refusal("OUTCOME_UNKNOWN", **of_upstream(error) | {"hint": hint})
-    return failure(call.app.contract, call.tool.label, refusal)
+        refusal = Refusal("OUTCOME_UNKNOWN", **upstream_members(error) | {"hint": hint})
+    return error_reply(call.app.contract, call.tool.label, refusal)
 
 
 def _would_mislead(call: Call, error: BaseException, code: str) -> bool:

@@ -32,5 +32,7 @@ class Fingerprints:
         # The time that a hash takes depends on the number of values far more than on their length.
         data = dumps(self._values)
         size = 1 + data.count(b",") + len(data) // 200
-        most = max(limits.LEAST_SPELLINGS, min(limits.SPELLINGS, limits.SPELLING_VALUES // size))
+        most = max(
+            limits.MIN_FINGERPRINTS, min(limits.MAX_FINGERPRINTS, limits.FINGERPRINT_VALUES // size)
+        )
         yield from map(fingerprint, islice(spellings(self._shape, self._values), 1, most))

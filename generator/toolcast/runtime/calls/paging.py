@@ -9,14 +9,14 @@ from ..cursors import make_cursor, read_cursor
 from ..paging import Page
 from ..reply import Reply
 from ..sealing import Sealer
-from .call import Call, Proceed
+from .call import Call, NextStage
 from .fingerprints import Fingerprints
 from .results import checked_reply, over_budget
 
 _ESCAPE = re.compile(r"\\u....|\\.")
 
 
-async def run(call: Call, proceed: Proceed) -> Reply:
+async def run(call: Call, proceed: NextStage) -> Reply:
     sealer, fingerprints = Sealer(await call.secret()), Fingerprints(call, "cursor", "limit")
     if "cursor" in call.arguments:
         bindings = (_binding(call, each) for each in fingerprints)
@@ -27,7 +27,9 @@ async def run(call: Call, proceed: Proceed) -> Reply:
 
 def _binding(call: Call, arguments_hash: str) -> str:
     """A cursor is good for one caller, tool, set of arguments and upstream."""
-    return fingerprint([call.context.caller, call.tool.name, arguments_hash, *call.app.scope])
+    return fingerprint(
+        [call.context.caller, call.tool.name, arguments_hash, *call.app.upstream_identity]
+    )
 
 
 async def _page_that_fits(sealer: Sealer, binding: str, call: Call) -> Reply:

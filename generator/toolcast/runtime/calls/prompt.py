@@ -3,10 +3,10 @@
 from ..prompts import Message
 from ..reply import Reply
 from .blocks import block_of, fit_to_budget, mark_untrusted
-from .call import Call, Proceed
+from .call import Call, NextStage
 
 
-async def run(call: Call, proceed: Proceed) -> Reply:
+async def run(call: Call, proceed: NextStage) -> Reply:
     call.make_reply = _make_reply
     return await proceed(call)
 

@@ -13,11 +13,11 @@ from ...schema.values import fingerprint
 from .. import limits
 from ..errors import Refusal, SetupError, ToolError
 from ..questions import CONFIRM_KEY, Confirm, Conversation, Question
-from ..reply import Asked, Reply, failure
+from ..reply import Asked, Reply, error_reply
 from ..sealing import ExpiredError, Sealer
 from ..workers import is_cancellation
 from . import results
-from .call import Call, Proceed
+from .call import Call, NextStage
 from .fingerprints import Fingerprints
 
 
@@ -31,15 +31,15 @@ class _UnansweredError(ToolError):
     code = "CONFIRMATION_UNAVAILABLE"
 
 
-async def run(call: Call, proceed: Proceed) -> Reply:
-    tool, origin = call.tool, call.origin
+async def run(call: Call, proceed: NextStage) -> Reply:
+    tool, request_info = call.tool, call.request_info
     if call.key and tool.confirm:
         call.key.refuse_if_taken()  # do not ask the user about a call that cannot run anyway
-    conversation = Conversation() if origin.state is None else await _resume(call)
-    conversation.read_responses(origin.responses, tool.ask)
+    conversation = Conversation() if request_info.state is None else await _resume(call)
+    conversation.read_responses(request_info.responses, tool.ask)
     if tool.confirm and not conversation.is_approved:
         is_optional = tool.confirm.otherwise == "proceed" and conversation.asked is None
-        if origin.can_ask or not is_optional:
+        if request_info.can_ask or not is_optional:
             return await _ask(call, conversation, CONFIRM_KEY, tool.confirm)
     unanswered: list[str] = []
     if tool.ask:
@@ -88,8 +88,8 @@ async def _ask(
     call: Call, conversation: Conversation, key: str, question: Confirm | Question
 ) -> Reply:
     """The reply that carries a question. For a client that cannot ask, it is just an error."""
-    reply = failure(call.app.contract, call.tool.label, Refusal(_UnansweredError.code))
-    if call.origin.can_ask:
+    reply = error_reply(call.app.contract, call.tool.label, Refusal(_UnansweredError.code))
+    if call.request_info.can_ask:
         params = conversation.ask(key, question, call.tool.input.accept(call.arguments))
         sealer = Sealer(await call.secret())
         state = sealer.seal(asdict(conversation), limits.QUESTION_SECONDS, _binding(call))
@@ -101,7 +101,7 @@ async def _resume(call: Call) -> Conversation:
     """The conversation so far, from the `requestState` that the client sent back."""
     sealer = Sealer(await call.secret())
     try:
-        conversation = Conversation(**sealer.unseal(str(call.origin.state), [_binding(call)]))
+        conversation = Conversation(**sealer.unseal(str(call.request_info.state), [_binding(call)]))
     except ExpiredError:
         raise Refusal("INVALID_REQUEST_STATE", "The requestState has expired.") from None
     except ValueError:
@@ -114,5 +114,10 @@ async def _resume(call: Call) -> Conversation:
 
 
 def _binding(call: Call) -> str:
-    about = [call.app.contract.name, call.tool.label, call.context.caller, *call.app.scope]
+    about = [
+        call.app.contract.name,
+        call.tool.label,
+        call.context.caller,
+        *call.app.upstream_identity,
+    ]
     return fingerprint({"question": about, "arguments": Fingerprints(call).current})

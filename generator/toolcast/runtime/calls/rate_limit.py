@@ -3,10 +3,10 @@
 from functools import partial
 
 from ..reply import Reply
-from .call import Call, Proceed
+from .call import Call, NextStage
 
 
-async def run(call: Call, proceed: Proceed) -> Reply:
+async def run(call: Call, proceed: NextStage) -> Reply:
     tool, caller = call.tool, call.context.caller
     if call.is_counted:
         return await proceed(call)

@@ -4,14 +4,14 @@ from ..parts import File, matches
 from ..reply import Reply
 from ..resources import Resource
 from .blocks import block_of, fit_to_budget, mark_untrusted
-from .call import Call, Proceed
+from .call import Call, NextStage
 from .results import checked_reply
 
 # Cutting any other type, such as JSON, would leave something that is no longer of that type.
 _PROSE = ("text/plain", "text/markdown")
 
 
-async def run(call: Call, proceed: Proceed) -> Reply:
+async def run(call: Call, proceed: NextStage) -> Reply:
     call.make_reply = _make_reply
     return await proceed(call)
 
@@ -31,7 +31,7 @@ async def _make_reply(call: Call) -> Reply:
     reply = fit_to_budget(call, [block], [contents] if may_cut else [])
     if untrusted:
         mark_untrusted(contents)
-    reply.content = [{"uri": call.origin.uri or resource.uri, **contents}]
+    reply.content = [{"uri": call.request_info.uri or resource.uri, **contents}]
     return reply
 
 

@@ -15,11 +15,11 @@ from ..app import App
 from ..contract import Tool
 from ..errors import Refusal
 from ..log import log_call
-from ..reply import Reply, failure, refusal_for
+from ..reply import Reply, error_reply, refusal_for
 from ..scrubbing import PRIVATE
 from ..shares import OWNER, Shares
 from ..workers import cancel_and_wait, is_cancellation, run_without_loop, start_in_thread
-from .call import Call, Proceed
+from .call import Call, NextStage
 
 if TYPE_CHECKING:
     from ..tracing import CallSpan
@@ -55,7 +55,7 @@ class Attempt:
             respond(reply)
 
     def refuse(self, refusal: Refusal) -> None:
-        self.answer(failure(self._app.contract, self.name, refusal))
+        self.answer(error_reply(self._app.contract, self.name, refusal))
 
     def fail(self, tool: Tool, error: BaseException) -> None:
         """Reply with an error for an exception that no stage handled."""
@@ -110,8 +110,8 @@ class Attempt:
 
 def _counted_bytes(call: Call) -> int:
     """The call's size if it is a large HTTP request, and otherwise 0."""
-    is_counted = call.origin.size > limits.UNCOUNTED_BYTES and call.app.transport == "http"
-    return call.origin.size if is_counted else 0
+    is_counted = call.request_info.size > limits.UNCOUNTED_BYTES and call.app.transport == "http"
+    return call.request_info.size if is_counted else 0
 
 
 class Supervisor:
@@ -127,7 +127,7 @@ class Supervisor:
         self._timers: dict[asyncio.AbstractEventLoop, tuple[float, asyncio.TimerHandle]] = {}
         """A server has one loop, but tests may call it from several."""
 
-    def run(self, attempt: Attempt, call: Call, stages: Proceed) -> None:
+    def run(self, attempt: Attempt, call: Call, stages: NextStage) -> None:
         if not self._room_for(call).take(call.owner):
             raise Refusal("SERVER_UNAVAILABLE", "Too many calls are in flight.")
         if (size := _counted_bytes(call)) and not self._bytes.take(call.owner, size):
@@ -155,7 +155,7 @@ class Supervisor:
             [each.task for each, call in calls if each.task and call.loop is loop]
         )
 
-    async def _run(self, attempt: Attempt, call: Call, stages: Proceed) -> None:
+    async def _run(self, attempt: Attempt, call: Call, stages: NextStage) -> None:
         OWNER.set(call.owner)
         PRIVATE.set(call.arguments)
         try:

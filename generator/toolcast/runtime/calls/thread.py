@@ -4,10 +4,10 @@ import asyncio
 
 from ..reply import Reply
 from ..workers import in_thread, run_without_loop
-from .call import Call, Proceed
+from .call import Call, NextStage
 
 
-async def run(call: Call, proceed: Proceed) -> Reply:
+async def run(call: Call, proceed: NextStage) -> Reply:
     async def rest() -> Reply:
         return await proceed(call)
 

@@ -11,10 +11,10 @@ from ..errors import Refusal
 from ..reply import Reply
 from ..shares import Shares
 from ..watcher import Check
-from .call import Call, Proceed
+from .call import Call, NextStage
 
 
-async def run(call: Call, proceed: Proceed) -> Reply:
+async def run(call: Call, proceed: NextStage) -> Reply:
     watcher = call.app.watcher
     assert watcher
     until = time.monotonic() + call.tool.input.accept(call.arguments)[WAIT_FIELD]
@@ -30,7 +30,7 @@ async def run(call: Call, proceed: Proceed) -> Reply:
         wanted.clear()
 
 
-async def _run_once(call: Call, proceed: Proceed, threads: Shares) -> Reply:
+async def _run_once(call: Call, proceed: NextStage, threads: Shares) -> Reply:
     """Many calls may wake at once, so plain handlers take turns at a few threads."""
     if not call.has_thread:
         return await proceed(call)

@@ -9,8 +9,8 @@ from ...schema.values import JsonObject, cut
 from .. import limits
 from ..contract import Contract, Tool
 from ..dispatch import Dispatcher
-from ..origin import Origin, Progress
 from ..reply import Reply
+from ..request_info import Progress, RequestInfo
 from . import jsonrpc
 from .exchange import Exchange
 from .jsonrpc import RpcError
@@ -33,15 +33,19 @@ def run(
     request, client = exchange.request, exchange.client
     token = request.meta.get("progressToken")
     progress = None if token is None else _progress(exchange, token)
-    origin = Origin(request.id, request.meta, client.headers, exchange.version, progress, uri)
-    origin.size, origin.on_missing_scopes = request.size, client.on_missing_scopes
+    request_info = RequestInfo(
+        request.id, request.meta, client.headers, exchange.version, progress, uri
+    )
+    request_info.size, request_info.on_missing_scopes = request.size, client.on_missing_scopes
     tool = dispatcher.contract.by_name.get(target) if isinstance(target, str) else target
     if tool and tool.has_questions:
         if exchange.is_modern:
-            finish = _with_question_as_result(dispatcher.contract, exchange, origin, finish)
+            finish = _with_question_as_result(dispatcher.contract, exchange, request_info, finish)
         elif exchange.can_ask:
-            return _with_question_as_request(dispatcher, exchange, tool, arguments, origin, finish)
-    attempt = dispatcher.start(target, arguments, client.credential, origin, finish)
+            return _with_question_as_request(
+                dispatcher, exchange, tool, arguments, request_info, finish
+            )
+    attempt = dispatcher.start(target, arguments, client.credential, request_info, finish)
     exchange.on_cancel = attempt.cancel
 
 
@@ -54,12 +58,15 @@ def rpc_error(contract: Contract, reply: Reply, **more: object) -> RpcError:
 
 
 def _with_question_as_result(
-    contract: Contract, exchange: Exchange, origin: Origin, finish: Finish
+    contract: Contract, exchange: Exchange, request_info: RequestInfo, finish: Finish
 ) -> Finish:
     """A modern client gets a question as the response, and repeats its request with the answer."""
     params = exchange.request.params
-    origin.can_ask = exchange.can_ask
-    origin.responses, origin.state = params.get("inputResponses"), params.get("requestState")
+    request_info.can_ask = exchange.can_ask
+    request_info.responses, request_info.state = (
+        params.get("inputResponses"),
+        params.get("requestState"),
+    )
 
     def finish_or_ask(reply: Reply) -> None:
         if asked := reply.asked:
@@ -79,7 +86,7 @@ def _with_question_as_request(
     exchange: Exchange,
     tool: Tool,
     arguments: JsonObject | None,
-    origin: Origin,
+    request_info: RequestInfo,
     finish: Finish,
 ) -> None:
     """An older client gets each question as a request, while its own request stays open."""
@@ -88,7 +95,9 @@ def _with_question_as_request(
         return await exchange.ask(_ELICIT, params)
 
     async def call() -> None:
-        finish(await dispatcher.call(tool, arguments, exchange.client.credential, origin, ask))
+        finish(
+            await dispatcher.call(tool, arguments, exchange.client.credential, request_info, ask)
+        )
 
     exchange.on_cancel = asyncio.create_task(call()).cancel
 

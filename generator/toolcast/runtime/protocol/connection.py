@@ -10,7 +10,7 @@ from ...schema.values import cut
 from .. import limits
 from ..reply import refusal_for
 from . import jsonrpc, versions
-from .exchange import Client, Exchange, Respond
+from .exchange import Exchange, Peer, Respond
 from .jsonrpc import Malformed, Message, Notification, Request, RpcError
 from .methods import Method, Server
 
@@ -27,7 +27,7 @@ class Connection:
     """
 
     def __init__(
-        self, server: Server, client: Client, on_room: Callable[[], None] = lambda: None
+        self, server: Server, client: Peer, on_room: Callable[[], None] = lambda: None
     ) -> None:
         self._server = server
         self._client = client

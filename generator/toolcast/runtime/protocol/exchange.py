@@ -10,7 +10,7 @@ from typing import TypeAlias
 from ...schema.values import JsonObject, dumps
 from .. import limits
 from ..context import Caller
-from ..origin import Headers
+from ..request_info import Headers
 from .jsonrpc import REQUEST_CANCELLED, Request, RequestId, RpcError
 from .versions import MODERN_VERSIONS
 
@@ -24,7 +24,7 @@ _question_ids = itertools.count(1)
 
 
 @dataclass(slots=True)
-class Client:
+class Peer:
     """Who is at the other end of a connection, and how the transport can reach them."""
 
     credential: Caller | str
@@ -54,7 +54,7 @@ class Exchange:
     def __init__(
         self,
         request: Request,
-        client: Client,
+        client: Peer,
         version: str,
         capabilities: JsonObject,
         server_meta: bytes,

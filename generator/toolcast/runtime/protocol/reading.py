@@ -9,7 +9,7 @@ from .. import limits
 from ..contract import Contract, Tool
 from ..dispatch import Dispatcher
 from ..errors import Refusal
-from ..reply import Reply, failure
+from ..reply import Reply, error_reply
 from . import calling, jsonrpc
 from .exchange import Exchange
 from .jsonrpc import RpcError
@@ -34,8 +34,8 @@ def read_resource(dispatcher: Dispatcher, exchange: Exchange) -> None:
     try:
         resource, texts = find_resource(contract.resources, uri)
     except Refusal as refusal:
-        return finish(failure(contract, "resource", refusal))
-    calling.run(dispatcher, exchange, resource, typed(resource, texts), finish, uri)
+        return finish(error_reply(contract, "resource", refusal))
+    calling.run(dispatcher, exchange, resource, arguments_from_text(resource, texts), finish, uri)
 
 
 def get_prompt(dispatcher: Dispatcher, exchange: Exchange) -> None:
@@ -48,10 +48,16 @@ def get_prompt(dispatcher: Dispatcher, exchange: Exchange) -> None:
         about = {"description": prompt.description} if prompt.description else {}
         exchange.succeed({**about, "messages": reply.content})
 
-    calling.run(dispatcher, exchange, prompt, typed(prompt, params.get("arguments") or {}), finish)
+    calling.run(
+        dispatcher,
+        exchange,
+        prompt,
+        arguments_from_text(prompt, params.get("arguments") or {}),
+        finish,
+    )
 
 
-def typed(tool: Tool, texts: Mapping[str, Any]) -> JsonObject:
+def arguments_from_text(tool: Tool, texts: Mapping[str, Any]) -> JsonObject:
     """Convert the text of a URI's variables or a prompt's arguments to their declared types."""
     root, arguments = tool.input.shape, {}
     for name, text in texts.items():

@@ -4,7 +4,7 @@ Up to 2025, a client names its version and capabilities once, in the `initialize
 From 2026, which is called modern here, it repeats them in the `_meta` of every request.
 """
 
-from ...schema.documents import is_bare
+from ...schema.documents import allows_non_object
 from ...schema.values import JsonObject, cut
 from .jsonrpc import INVALID_PARAMS, UNSUPPORTED_VERSION, Request, RpcError
 
@@ -39,6 +39,6 @@ def unsupported(version: str) -> RpcError:
 
 def before_2026(entry: JsonObject) -> JsonObject:
     """A list's entry for an older client, which accepts only an object as an output schema."""
-    if "outputSchema" not in entry or not is_bare(entry["outputSchema"]):
+    if "outputSchema" not in entry or not allows_non_object(entry["outputSchema"]):
         return entry
     return {member: value for member, value in entry.items() if member != "outputSchema"}

@@ -29,7 +29,7 @@ from typing import Any, Protocol
 from .. import limits
 from ..contract import Idempotency
 from ..errors import Refusal, SetupError, StoreUnavailableError
-from ..log import outage
+from ..log import log_outage
 from .transaction import Transaction
 
 _FIND = "SELECT fingerprint, reply, deadline, expires_at FROM toolcast_keys WHERE id = :id"
@@ -189,7 +189,7 @@ class Key:
             with self.transactions(write=True) as transaction:
                 change(transaction)
         except StoreUnavailableError as error:
-            outage(error)
+            log_outage(error)
 
     def _find(self) -> Any:
         """The key's row, or None. A row that has expired is deleted."""

@@ -17,7 +17,7 @@ from ..contract import Tool
 from ..dispatch import Dispatcher
 from ..errors import Refusal
 from ..log import log
-from ..reply import failure, refusal_for
+from ..reply import error_reply, refusal_for
 from ..shares import Shares
 from .allowed import AllowList
 from .asgi import HttpRequest, count_requests, read_headers, restart_clock
@@ -101,7 +101,7 @@ class Gate:
     def _refuse(self, tool: Tool | None, caller: Caller | None, refusal: Refusal) -> Response:
         contract, name = self._dispatcher.contract, tool.name if tool else ""
         log(tool=name or None, caller=caller and caller.id, outcome=refusal.code)
-        response = rest_response(contract, failure(contract, name, refusal))
+        response = rest_response(contract, error_reply(contract, name, refusal))
         if isinstance(refusal, BodyRefusal):
             response.status_code = refusal.status
         return response

@@ -12,8 +12,8 @@ from ..contract import KEY_FIELD, Contract, Tool
 from ..dispatch import Dispatcher
 from ..errors import Refusal
 from ..log import log
-from ..origin import Origin
-from ..reply import Reply, failure
+from ..reply import Reply, error_reply
+from ..request_info import RequestInfo
 from .asgi import HttpRequest
 from .query import path_arguments, query_arguments
 
@@ -29,14 +29,14 @@ class RestEndpoint:
             arguments = self._arguments(Request(http.scope), http.body)
         except Refusal as refusal:
             log(tool=self._tool.name, caller=caller.id, outcome=refusal.code)
-            reply = failure(contract, self._tool.name, refusal)
+            reply = error_reply(contract, self._tool.name, refusal)
         else:
-            origin = Origin(
+            request_info = RequestInfo(
                 headers=http.headers_without_credentials,
                 size=len(http.body) + len(http.scope["query_string"]) + len(http.scope["path"]),
                 on_missing_scopes=http.needed_scopes.extend,
             )
-            reply = await self._dispatcher.call(self._tool, arguments, caller, origin)
+            reply = await self._dispatcher.call(self._tool, arguments, caller, request_info)
         response = rest_response(contract, reply)
         if http.needed_scopes and caller.authenticated:
             response.headers.update(http.missing_scope_headers())

@@ -9,7 +9,7 @@ from .. import limits
 from ..context import Caller
 from ..process import stopping_with
 from ..protocol.connection import Connection
-from ..protocol.exchange import Client
+from ..protocol.exchange import Peer
 from ..protocol.jsonrpc import REQUEST_CANCELLED, oversize_message, read_message
 from ..protocol.methods import Server
 from ..protocol.versions import HANDSHAKE_VERSIONS
@@ -22,7 +22,7 @@ class StdioServer:
 
     def __init__(self, server: Server, credential: Caller | str, stdin: int, stdout: int) -> None:
         # The client starts out with a version, so that a request needs no handshake before it.
-        client = Client(credential, HANDSHAKE_VERSIONS[-1], self._notify, self._send)
+        client = Peer(credential, HANDSHAKE_VERSIONS[-1], self._notify, self._send)
         self._client, self._dispatcher = client, server.dispatcher
         self._connection = Connection(server, client, self._on_room)
         self._reader = Reader(stdin, self._receive)

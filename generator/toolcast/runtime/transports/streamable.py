@@ -11,7 +11,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from ..protocol import jsonrpc
 from ..protocol.connection import Connection
-from ..protocol.exchange import Client
+from ..protocol.exchange import Peer
 from ..protocol.headers import VERSION_HEADER, Mirrored, check_headers, mirrored_arguments
 from ..protocol.jsonrpc import Malformed, Message, Notification, Request, RpcError
 from ..protocol.methods import METHODS, Server
@@ -49,7 +49,7 @@ class McpEndpoint:
             return Response("Accept must allow application/json.", 406)
 
         message = jsonrpc.read_message(http.body)
-        client = Client(http.caller, headers.get(VERSION_HEADER, _VERSION_WITHOUT_HEADER))
+        client = Peer(http.caller, headers.get(VERSION_HEADER, _VERSION_WITHOUT_HEADER))
         client.headers = http.headers_without_credentials
         says_modern = isinstance(message, Request) and is_modern(message)
         modern = says_modern or client.version not in HANDSHAKE_VERSIONS
@@ -93,7 +93,7 @@ class McpEndpoint:
         return self._mirrored(name) if is_call else {}
 
     def _receive(
-        self, http: HttpRequest, client: Client, message: Message | list[Message], modern: bool
+        self, http: HttpRequest, client: Peer, message: Message | list[Message], modern: bool
     ) -> tuple[Connection, _PendingResponse]:
         connection = Connection(self._server, client)
         pending: _PendingResponse = asyncio.get_running_loop().create_future()
@@ -123,7 +123,7 @@ class McpEndpoint:
             matches[0].cancel()
 
 
-def _open_outbox(client: Client) -> _Outbox:
+def _open_outbox(client: Peer) -> _Outbox:
     outbox: _Outbox = asyncio.Queue()
     put = on_this_loop(outbox.put_nowait)
 

@@ -56,7 +56,7 @@ class Pool:
         self.url = api.base_url(settings)
         named = api.identifying_settings(contract.config.secrets if contract.config else ())
         values = [f"{name}={as_text(settings[name])}" for name in named if name in settings]
-        self.scope = [self.url, *values]
+        self.upstream_identity = [self.url, *values]
         """What identifies this upstream. Keys and cursors are bound to it."""
         self.message_path = api.message or USUAL_MESSAGE
         self._failed_path = api.failed

@@ -28,7 +28,7 @@ class Errors(Trait):
     def read(self, draft: Draft) -> None:
         listed = draft.declared.get("errors", [])
         for index, code in enumerate(listed):
-            draft.references.code(code, (*draft.at, "errors", index))
+            draft.references.check_code(code, (*draft.at, "errors", index))
         by_field = dict(draft.arguments.errors) if draft.arguments else {}
         of_fields = [code for codes in by_field.values() for code in codes.values()]
         codes = [*listed, *of_fields, *draft.references.server_errors]
@@ -37,7 +37,7 @@ class Errors(Trait):
         draft.members["hints"] = {}
         for code, hint in draft.declared.get("hints", {}).items():
             at = (*draft.at, "hints", code)
-            draft.references.code(code, at)
+            draft.references.check_code(code, at)
             draft.members["hints"][code] = draft.references.expand(hint.strip(), at)
 
     def sentences(self, tool: ToolSpec) -> Iterator[str]:

@@ -207,7 +207,7 @@ def _paging(draft: Draft, placement: Placement) -> Paging:
 def _errors(draft: Draft) -> dict[int, str]:
     declared = draft.declared["http"].get("errors", {})
     for status, code in declared.items():
-        draft.references.code(code, (*draft.at, "http", "errors", status))
+        draft.references.check_code(code, (*draft.at, "http", "errors", status))
     draft.add_errors(declared.values())
     return {int(status): code for status, code in declared.items()}
 

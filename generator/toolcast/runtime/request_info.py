@@ -13,7 +13,7 @@ Headers: TypeAlias = Callable[[], Mapping[str, str]]
 
 
 @dataclass(slots=True)
-class Origin:
+class RequestInfo:
     """The request that a call came from. The defaults suit a call made within the process."""
 
     request_id: str | int | None = None
