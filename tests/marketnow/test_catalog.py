@@ -241,3 +241,14 @@ def test_a_fixed_variable_is_set_in_a_container_and_only_named_outside_one():
     assert image.needs == ["KEY"]
     package = install_of(registryType="npm", environmentVariables=variables)
     assert (package.command, package.needs) == ("npx -y a", ["NODE_OPTIONS", "PORT", "KEY"])
+
+
+def test_an_argument_without_a_value_is_listed_as_needed(client):
+    arguments = [{"type": "named", "name": "--dir", "isRequired": True}]
+    assert install_of(registryType="npm", packageArguments=arguments).needs == ["dir"]
+    assert client.call("get_install_command", skill_id="filesystem")["needs"] == ["folder"]
+
+
+def test_a_well_known_server_comes_first_for_its_own_name(client, load):
+    load(entry("memory-memory", "Memory, memory and more memory."))
+    assert slugs(client, query="Memory")[0] == "memory"

@@ -26,7 +26,8 @@ def test_a_duplicate_leaves_search_but_keeps_its_id_and_its_own_record(client, l
         == 1
     )
     original = client.call("get_skill", skill_id="acme-flock")
-    assert shown(client) == slugs(client, query="alpaca") == ["acme-flock"]
+    assert shown(client) == ["acme-flock"]
+    assert slugs(client, query="alpaca") == []  # a stranger cannot add words to the listing
     assert client.call("get_manifest")["total_skills"] == total
     after = client.call("get_skill", skill_id=before["id"])
     assert after == before | {"duplicate_of": original["id"]}
@@ -52,6 +53,11 @@ def test_importing_again_changes_nothing_and_a_withdrawal_brings_the_duplicate_b
             [listing(f"acme-flock{n}", f"Sheep {n}.", namespace="ai.host") for n in (1, 2)],
             ["host-acme-flock1"],
             id="hosted twice",
+        ),
+        pytest.param(
+            [listing(f"acme-{n}", f"Sheep {n}.", n, namespace="io.github.alice") for n in "ab"],
+            ["alice-acme-a", "alice-acme-b"],
+            id="a member's two packages",
         ),
         pytest.param(
             [listing("a", "Counts sheep."), listing("b", "Shears sheep.")],
@@ -89,7 +95,8 @@ def test_a_starter_stands_for_its_repository_unless_that_holds_several_servers(c
         listing("a", url="https://github.com/grafana/mcp-grafana"),
         listing("b", url="https://github.com/modelcontextprotocol/servers"),
     )
-    assert (report["duplicates"], shown(client)) == (1, ["acme-b", "grafana"])
+    assert (report["duplicates"], shown(client)) == (1, ["acme-b"])
+    assert "duplicate_of" in client.call("get_skill", skill_id="acme-a")
 
 
 @pytest.mark.parametrize("namespace", ["io.github.rival", "com.rival.acme", "xyz.acme"])

@@ -20,6 +20,7 @@ INSERT = """INSERT INTO marketnow_skills (
 ROWS = [
     ("host-acme-flock", "ai.host/acme-flock", "listed", "Counts alpacas.", FLOCK),
     ("acme-flock", "io.github.acme/flock", "listed", "Tracks the expenses of sheep.", FLOCK),
+    ("acme-herd", "io.github.acme/herd", "listed", "Tracks the expenses of sheep.", FLOCK),
     ("acme-gone", "io.github.acme/gone", "removed", "Counts sheep.", None),
     ("acme-sheep", "io.github.acme/sheep", "listed", "Description of my MCP server", None),
 ]
@@ -38,10 +39,11 @@ def test_a_released_catalogue_is_indexed_sorted_and_rid_of_duplicates(db, tmp_pa
 
     with Client(CONTRACT, db=db) as client:
         assert slugs(client, query="sheep") == ["acme-flock", "acme-sheep"]
-        assert slugs(client, query="alpcaas") == ["acme-flock"]
-        copy, original = (client.call("get_skill", skill_id=f"mn-other-000{n}") for n in (45, 46))
+        # This may be in another folder of the repository, which only an import can tell.
+        assert slugs(client, query="alpcaas") == ["host-acme-flock"]
+        copy, original = (client.call("get_skill", skill_id=f"mn-other-000{n}") for n in (47, 46))
         assert (copy["duplicate_of"], copy["price"]) == (original["id"], 2.5)
         assert original["category"] == "Finance"
         assert load(entry("flock", "Shears goats.", repository={"url": FLOCK}))["updated"] == 1
         assert slugs(client, query="goat") == ["acme-flock"]
-        assert slugs(client, query="sheep") == ["acme-sheep"]
+        assert slugs(client, query="sheep") == ["acme-herd", "acme-sheep"]

@@ -18,7 +18,7 @@ class Mark(NamedTuple):
 
     duplicate_of: str | None = None
     duplicates_descriptions: str | None = None
-    """Search finds an original by these too, so that hiding a duplicate loses no words."""
+    """Search finds an original by these too, if its own publisher wrote them."""
 
 
 def marks(listed: Iterable[Any]) -> dict[str, Mark]:
@@ -32,7 +32,9 @@ def marks(listed: Iterable[Any]) -> dict[str, Mark]:
         for row, original in _within_a_repository(rows):
             if row is not original:
                 found[row.id] = Mark(duplicate_of=original.id)
-                by_original[original.id].append(row.description)
+                # Otherwise anyone could add words to a listing by naming its repository.
+                if _publisher(row) == _publisher(original):
+                    by_original[original.id].append(row.description)
     for skill_id, descriptions in by_original.items():
         text = " ".join(each for each in descriptions if not is_placeholder(each))
         found[skill_id] = Mark(duplicates_descriptions=text[:_MOST_BORROWED_CHARS])
@@ -73,7 +75,7 @@ def _identity_for_its_publisher(row: Any) -> Hashable:
     if is_from_owner(row) and not is_placeholder(row.description):
         return _publisher(row), row.folder, row.description  # published again under a new name
     if _is_hosted_copy(row):
-        return _publisher(row), row.folder  # deployed again
+        return _publisher(row), row.folder, row.package  # deployed again
     return str(row.id)
 
 

@@ -84,10 +84,9 @@ def add(db: Database, skills: Iterable[Any]) -> None:
 
 def remove(db: Database, skill: Any) -> None:
     """Its words stay. A word whose term no skill has is never offered as a correction."""
-    among, values = _among(db, entries([skill]).terms)
     db.execute(
-        f"DELETE FROM marketnow_index_terms WHERE seq = :seq AND term {among}",
-        values | {"seq": skill.seq},
+        "DELETE FROM marketnow_index_terms WHERE seq = :seq AND term IN :terms",
+        {"seq": skill.seq, "terms": list(entries([skill]).terms)},
     )
 
 
@@ -111,8 +110,8 @@ def skill_counts(db: Database, terms: Collection[str], newest: int) -> Counter[s
 
 
 def known_words(db: Database, candidates: Collection[str]) -> set[str]:
-    among, values = _among(db, candidates)
-    found = db.execute(f"SELECT word FROM marketnow_index_words WHERE word {among}", values)
+    sql = "SELECT word FROM marketnow_index_words WHERE word IN :words"
+    found = db.execute(sql, {"words": list(candidates)})
     return set(found.scalars())
 
 
@@ -127,10 +126,3 @@ def words_starting(db: Database, start: str) -> set[str]:
 def _as_keys(texts: Iterable[str]) -> str:
     """A JSON object, which both databases can read as rows with `json_each`."""
     return json.dumps(dict.fromkeys(texts), ensure_ascii=False)
-
-
-def _among(db: Database, texts: Collection[str]) -> tuple[str, dict[str, Any]]:
-    """SQL that tests for any of the texts, and its one parameter."""
-    if db.dialect == "postgresql":
-        return "= ANY(:texts)", {"texts": list(texts)}
-    return "IN (SELECT value FROM json_each(:texts))", {"texts": json.dumps(list(texts))}

@@ -15,6 +15,7 @@ _MOST_NEEDS = 50
 _VERSION = re.compile(r"[A-Za-z0-9][A-Za-z0-9.+!_-]*")
 _VARIABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_-]{0,99}")
 _PLACEHOLDER = re.compile(rf"\{{({_VARIABLE.pattern})\}}")
+_MISSING_ARGUMENT = re.compile(rf"<({_VARIABLE.pattern})>")
 _REMOTE = re.compile(r"https?://[^\s/]\S*")
 _NAME = r"[A-Za-z0-9][A-Za-z0-9._-]*"
 _RUNNERS = {
@@ -134,4 +135,5 @@ def _still_open(settings: dict[str, str]) -> list[str]:
 
 def _needs(settings: list[str], words: list[str]) -> list[str]:
     placeholders = [name for word in words for name in _PLACEHOLDER.findall(word)]
+    placeholders += [found[1] for found in map(_MISSING_ARGUMENT.fullmatch, words) if found]
     return list(dict.fromkeys(settings + placeholders))[:_MOST_NEEDS]

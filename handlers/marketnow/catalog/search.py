@@ -13,6 +13,7 @@ from toolcast.runtime import Database, JsonObject
 from . import scoring, skills
 from .query import Query, parse
 from .scoring import Sql
+from .words import slug
 
 _ORDERS = {
     "relevance": "m.points {best}, COALESCE(s.score, -1) {best}, s.seq {oldest}",
@@ -49,6 +50,10 @@ def search(db: Database, args: models.SearchSkillsArgs, position: Any) -> Found:
     query = parse(db, args.query, newest) if args.query and args.query.strip() else None
     order = _ORDERS[args.sort_by].format_map(_DIRECTIONS[args.sort_order])
     wanted = _filter(newest, args.category, args.max_price)
+    if query and args.sort_by == "relevance":
+        # Someone who types a well-known server's name wants that one first.
+        order = f"(s.source = 'starter' AND s.slug = :named) {args.sort_order}, {order}"
+        wanted.values["named"] = slug(args.query or "")
     matches, is_partial = scoring.with_every_word(query) if query else scoring.EVERY_SKILL, False
     rows = _page(db, matches, wanted, order, args.limit, offset, with_total=bool(query))
     if query and not rows and not _count(db, matches, _filter(newest)):

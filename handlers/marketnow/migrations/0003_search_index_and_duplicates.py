@@ -4,7 +4,9 @@ It takes only pure functions from the catalogue's code, whose SQL will follow la
 """
 
 import json
+import re
 from itertools import islice
+from types import SimpleNamespace
 
 import sqlalchemy as sa
 from alembic import op
@@ -53,6 +55,7 @@ def upgrade() -> None:
         "marketnow_index_words", sa.Column("word", text, primary_key=True), sqlite_with_rowid=False
     )
     _describe_again(db)
+    _name_what_starters_need(db)
     _mark_duplicates(db)
     _fill_the_index(db)
     op.create_index(
@@ -75,8 +78,23 @@ def _describe_again(db: sa.Connection) -> None:
     _update(db, changes, "category", "repository")
 
 
+def _name_what_starters_need(db: sa.Connection) -> None:
+    """A placeholder such as <folder> in a starter's command was not among its needs."""
+    changes: list[dict[str, object]] = []
+    for row in db.execute(sa.text("SELECT * FROM marketnow_skills WHERE source = 'starter'")).all():
+        if placeholders := re.findall(r"<([\w-]+)>", row.install):
+            needs = json.dumps([*json.loads(row.needs), *placeholders])
+            changes.append({"id": row.id, "needs": needs})
+    _update(db, changes, "needs")
+
+
 def _mark_duplicates(db: sa.Connection) -> None:
-    listed = db.execute(sa.text("SELECT * FROM marketnow_skills WHERE status = 'listed'")).all()
+    """Folders were not stored, so only listings with one package or description count as one.
+
+    The next import finds the rest.
+    """
+    rows = db.execute(sa.text("SELECT * FROM marketnow_skills WHERE status = 'listed'"))
+    listed = [SimpleNamespace(**r._asdict() | {"folder": r.package or r.description}) for r in rows]
     changes = [{"id": key, **mark._asdict()} for key, mark in duplicates.marks(listed).items()]
     _update(db, changes, "duplicate_of", "duplicates_descriptions")
 

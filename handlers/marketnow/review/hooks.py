@@ -1,6 +1,7 @@
 """The scripts that installing a repository runs, before its server has even started."""
 
 import posixpath
+import re
 from collections.abc import Iterator, Mapping
 
 from ..values import member
@@ -16,6 +17,8 @@ _NPM_BUILD = {
 }
 # The files, and the settings in pyproject.toml, with which a Python build runs the project's code.
 _PYTHON_BUILD_FILES = {"setup.py", "hatch_build.py", "pdm_build.py"}
+# Other files of settings, each with the words that show it.
+_PYTHON_BUILD_WORDS = {"setup.cfg": rb"cmdclass", "hatch.toml": rb"\b(custom|code)\b"}
 _PYTHON_BUILD_SETTINGS = (
     "build-system.backend-path",
     "tool.hatch.build.hooks.custom",
@@ -39,9 +42,14 @@ def findings(path: str, files: Mapping[str, bytes]) -> Iterator[str]:
         yield "install-hook"
     elif name in _PYTHON_BUILD_FILES:
         yield "build-hook"
+    elif name in _PYTHON_BUILD_WORDS:
+        if re.search(_PYTHON_BUILD_WORDS[name], data):
+            yield "build-hook"
     elif name == "pyproject.toml":
         settings = pyproject(data)
-        if any(member(settings, *key.split(".")) is not None for key in _PYTHON_BUILD_SETTINGS):
+        given = [member(settings, *key.split(".")) for key in _PYTHON_BUILD_SETTINGS]
+        runs_for_version = member(settings, "tool", "hatch", "version", "source") == "code"
+        if runs_for_version or any(value is not None for value in given):
             yield "build-hook"
 
 

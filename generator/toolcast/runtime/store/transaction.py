@@ -4,7 +4,6 @@ import contextlib
 import re
 import threading
 from collections.abc import Iterator
-from functools import lru_cache
 from typing import Any, Literal
 
 import sqlalchemy as sa
@@ -17,6 +16,7 @@ from ..shares import OWNER
 from .backends import Backend
 from .lease import Lease, TransactionOptions, driver_connection_of
 from .postgres import time_limits
+from .statements import prepare
 
 _ENDS_TRANSACTION = re.compile(r"\s*(begin|start|commit|end|rollback|abort)\b", re.IGNORECASE)
 _ONLY_THE_RUNTIME = "only the runtime begins and ends transactions"
@@ -99,9 +99,10 @@ class Transaction:
         self, statement: str | sa.Executable, parameters: Parameters | None = None
     ) -> sa.CursorResult[*tuple[Any, ...]]:
         """Run SQL with `:name` parameters, or a SQLAlchemy Core statement."""
-        executable = _text(statement) if isinstance(statement, str) else statement
+        if isinstance(statement, str):
+            statement, parameters = prepare(statement, parameters, self.dialect)
         with self.connection() as connection:
-            result = connection.execute(executable, parameters)
+            result = connection.execute(statement, parameters)
             self._backend.fetch(result)
             return result
 
@@ -213,12 +214,3 @@ class _HandlersDatabase:
             raise
         finally:
             self._transaction.execute("RELEASE SAVEPOINT handler")
-
-
-@lru_cache(maxsize=512)
-def _text(sql: str) -> sa.TextClause:
-    """The statement, in which a parameter that follows `IN` takes a list."""
-    statement = sa.text(sql)
-    for name in re.findall(r"\bIN\s+:(\w+)", sql, re.IGNORECASE):
-        statement = statement.bindparams(sa.bindparam(name, expanding=True))
-    return statement
