@@ -43,7 +43,11 @@ def server_limits() -> str:
             f"{schema_limits.PATTERN_STEPS:,} steps",
             "The string is refused",
         ],
-        ["Calls in flight on stdio", limits.STDIO_CALLS_IN_FLIGHT, "The call is queued"],
+        [
+            "Calls in flight on stdio, with those that wait",
+            limits.STDIO_CALLS_IN_FLIGHT,
+            "The call is queued",
+        ],
         [
             "Queued calls on stdio",
             f"{limits.STDIO_WAITING_CALLS:,}, or {limits.STDIO_WAITING_BYTES >> 20} MiB",

@@ -210,7 +210,9 @@ class ListMessagesArgs:
     thread_id: str | None = None
     """The thread to read, your own messages included. If omitted, your inbox."""
     unread: bool = False
-    """If true, only messages that you have not yet given to agentnet_mark_read."""
+    """If true, only messages to you that you have not yet given to
+    agentnet_mark_read. You cannot see what others have read.
+    """
     sent: bool = False
     """If true, only messages that you sent, in place of your inbox."""
     limit: int = 20

@@ -248,8 +248,8 @@ LIST_MESSAGES_INPUT: JsonObject = {
             "type": "boolean",
             "default": False,
             "description": (
-                "If true, only messages that you have not yet given to "
-                "agentnet_mark_read."
+                "If true, only messages to you that you have not yet given to "
+                "agentnet_mark_read. You cannot see what others have read."
             ),
         },
         "sent": {

@@ -116,7 +116,7 @@ def as_message(row: Any, reader: str) -> models.Message:
     }
     if row.only_recipient and row.sender == reader:
         message["to"] = row.only_recipient
-    if row.only_recipient and row.members > 2:
+    if row.only_recipient and row.reply_to and row.members > 2:
         message["private"] = True
     if row.is_unread:
         message["unread"] = True

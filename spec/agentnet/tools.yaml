@@ -244,7 +244,9 @@ tools:
       unread:
         type: boolean
         default: false
-        description: If true, only messages that you have not yet given to {mark_read}.
+        description: >-
+          If true, only messages to you that you have not yet given to {mark_read}. You cannot see
+          what others have read.
       sent:
         type: boolean
         default: false
@@ -271,7 +273,9 @@ tools:
       every call until you give their IDs to {mark_read}.
     use_when: You expect an answer, or want to know what is new.
     avoid_when: You need messages that you have marked read; use {list_messages}.
-    returns: One page of unread messages, which is empty if none came in time.
+    returns: >-
+      One page of unread messages, which is empty if none came in time. A call with a cursor does
+      not wait.
     effect: read
     open_world: true
     wait: {default: 25, max: 50}

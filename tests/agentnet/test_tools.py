@@ -97,7 +97,7 @@ def test_long_unread_messages_come_a_page_at_a_time(network, act):
     for text in texts:
         act(network.a, "send_message", to=network.b.id, body=text)
     first = act(network.b, "wait_for_messages")
-    rest = act(network.b, "wait_for_messages", cursor=first["next_cursor"])
+    rest = act(network.b, "wait_for_messages", cursor=first["next_cursor"], timeout_seconds=1)
     assert bodies(first) + bodies(rest) == texts
 
 
@@ -131,6 +131,8 @@ def test_threads_show_their_members_and_what_is_unread(network, act):
     assert counts(act(a, "list_threads", unread=True)) == [(group, 2)]
     (shown,) = act(b, "list_threads", thread_id=group)["threads"]
     assert shown["subject"] == "Plan"
+    act(a, "post_to_thread", thread_id=group, body="only b is left")
+    assert "private" not in act(b, "list_messages")["messages"][0]
     members = [(member["name"], member["accepting"]) for member in shown["members"]]
     assert members == [("a", True), ("b", True), ("c", False)]
     assert act(network.join("new"), "list_threads")["threads"] == []

@@ -4,12 +4,13 @@ import asyncio
 import signal
 import sys
 import uuid
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import httpx2
 import pytest
 
-from tests.support.processes import Http, Stdio, body, call, request, script
+from tests.support.processes import Http, Stdio, body, call, request, run, script
 
 WAIT = "agentnet_wait_for_messages"
 
@@ -42,6 +43,19 @@ def test_a_message_from_another_process_ends_the_wait(network):
         send(replica, network.a, network.c, "not for b")
         send(replica, network.a, network.b, "for b")
         assert bodies(waiting.receive()) == ["for b"]
+
+
+def test_a_token_that_is_replaced_during_a_wait_gets_nothing(network):
+    with (
+        server(network) as replica,
+        start_waiting(network) as waiting,
+        ThreadPoolExecutor() as pool,
+    ):
+        over_http = pool.submit(replica.post, call(WAIT, {"timeout_seconds": 20}), network.b.token)
+        assert replica.call(WAIT, {"timeout_seconds": 2}, network.b.token)["messages"] == []
+        run(script("agentnet"), "--db", network.db, "agent", "rotate", network.b.id)
+        send(replica, network.a, network.b, "for the new token")
+        assert bodies(waiting.receive()) == bodies(over_http.result().json()) == []
 
 
 def test_the_end_of_stdin_ends_the_wait(network):

@@ -1,6 +1,7 @@
 """`wait` and `ctx.wake_when`, in one process. tests/agentnet tries them across processes."""
 
 import asyncio
+import sys
 import threading
 from types import SimpleNamespace
 
@@ -8,8 +9,9 @@ import pytest
 
 from tests.support.specs import contract_of, eventually, from_yaml, spec_of
 from toolcast.runtime import NotFoundError, limits
+from toolcast.runtime.errors import StoreUnavailableError
 from toolcast.spec import InputError
-from toolcast.testing import CallError, Client
+from toolcast.testing import CallError, Client, check_contract
 
 TOOLS = """
 take: {effect: read, wait: {}, rate_limit: 1000/hour, input: {job: {type: integer, default: 1}}}
@@ -80,14 +82,39 @@ def test_the_handler_runs_again_only_when_its_own_key_is_ready(kind, db):
     assert getattr(jobs, "hooked", 2) == 2
 
 
-def test_the_result_that_was_held_back_is_sent_when_the_time_is_up():
+def test_the_handler_runs_a_last_time_when_the_time_is_up():
     jobs = Jobs()
     with client_of(jobs) as client:
         assert client.call("take", timeout_seconds=0) == {"done": False}
-        assert jobs.checks == []
+        assert (len(jobs.runs), jobs.checks) == (1, [])
         assert client.call("take", timeout_seconds=1) == {"done": False}
+        assert len(jobs.runs) == 3
+        jobs.finished = lambda db, keys: jobs.done.update(keys) or ()  # it never says so
+        assert client.call("take", timeout_seconds=1) == {"done": True}
+
+
+def test_a_wait_outlasts_an_outage_of_the_store():
+    def finished(db, keys):
+        jobs.checks.append(keys)
+        if len(jobs.checks) < 3:
+            raise StoreUnavailableError("it is restarting")
+        jobs.done.update(keys)
+        return keys
+
+    jobs = Jobs()
+    jobs.finished = finished
+    with client_of(jobs) as client:
+        assert client.call("take") == {"done": True}
+
+
+def test_checking_the_contract_does_not_wait():
+    jobs = Jobs()
+    with client_of(jobs) as client:
+        check_contract(client)
+        assert jobs.runs
+        assert jobs.checks == []
+        client.call("take", timeout_seconds=1)
         assert jobs.checks
-    assert len(jobs.runs) == 2
 
 
 def test_all_runs_count_as_one_call():
@@ -115,13 +142,18 @@ def test_more_calls_wait_than_may_be_in_flight_and_they_share_a_few_threads():
     assert threading.active_count() < before + 3 * limits.WAITING_THREADS
 
 
-def test_a_check_that_fails_ends_its_own_calls_and_no_others():
-    def broken(db, keys):
-        db.execute("DELETE FROM toolcast_secrets")  # a check may only read
-
+@pytest.mark.parametrize(
+    "wanted",
+    [
+        (lambda db, keys: db.execute("DELETE FROM toolcast_secrets"), 0),  # a check may only read
+        (lambda db, keys: sys.exit(), 0),
+        (lambda db, keys: keys, ["not", "hashable"]),
+    ],
+)
+def test_a_check_that_fails_ends_its_own_calls_and_no_others(wanted):
     jobs = Jobs()
     take = jobs.take
-    jobs.take = lambda args, ctx: (ctx.wake_when(broken, 0) or {}) if args.job else take(args, ctx)
+    jobs.take = lambda args, ctx: (ctx.wake_when(*wanted) or {}) if args.job else take(args, ctx)
 
     async def main(client):
         sound = asyncio.create_task(client.call_async("take", job=0))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import chain, islice
 from typing import Any
 
-from ..runtime.contract import Example, Traits
+from ..runtime.contract import WAIT_FIELD, Example, Traits
 from ..schema.documents import dotted, known_formats
 from ..schema.repair import Repair
 from ..schema.samples import LONGEST_LIST, LONGEST_TEXT, NOTHING, embed, sample, samples
@@ -55,6 +55,9 @@ def valid_call(root: Shape, examples: Sequence[Example]) -> JsonObject | None:
 def derive_probes(tool: Traits, root: Shape) -> Iterator[Constraint]:
     branches: set[Shape] = set()
     base = valid_call(root, tool.examples)
+    # A probe may be repaired and run. If the tool waits, it should not do so for long.
+    if base is not None and WAIT_FIELD in root.properties and root.accepts(base | {WAIT_FIELD: 1}):
+        base = base | {WAIT_FIELD: 1}
     for path, shape in root.walk():
         branches.update(shape.variants)
         # The branches of a union at the root are probed as that one keyword.
@@ -101,7 +104,10 @@ class _Site:
             return []
         reads = self._tool.read_only
         repaired = Repair(drop_empty=reads, spell_integers=reads).value([root], call)
-        return [Probe(call, sent, root.accepts(repaired))]
+        is_repairable = root.accepts(repaired)
+        if is_repairable and self._path == (WAIT_FIELD,):
+            return []  # once repaired, it may wait for longer than the audit does
+        return [Probe(call, sent, is_repairable)]
 
 
 def _restricting_keywords(shape: Shape, *, with_type: bool) -> Iterator[str]:

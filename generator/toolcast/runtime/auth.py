@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Awaitable, Callable, Sequence
+from contextvars import ContextVar
 from dataclasses import KW_ONLY, dataclass
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -19,6 +20,9 @@ if TYPE_CHECKING:
 
 Verifier: TypeAlias = Callable[[str], Awaitable[Caller | None]]
 """Returns the caller that a token belongs to, or None if the token is not valid."""
+
+TOKEN: ContextVar[str] = ContextVar("token", default="")
+"""The token that the running request came with, if one was checked."""
 
 WEB_SCHEMES = ("https://", "http://")
 

@@ -90,9 +90,10 @@ class Context(Generic[Config_co]):
     def wake_when(self, check: Callable[[Database, list[K]], Iterable[K]], key: K) -> None:
         """Hold back the result of this run, and run the handler again once `key` is ready.
 
-        This is for a tool that declares `wait`. The handler goes on, and returns what the caller
-        gets if the time runs out first. `check(db, keys)` returns those of the keys that are ready.
-        Calls that pass the same function are checked together, so do not make one for each call.
+        This is for a tool that declares `wait`. The handler goes on, and returns as usual. When the
+        time is up it runs once more, and that result is sent. `check(db, keys)` returns those of
+        the keys that are ready. Calls that pass the same function are checked together, so do not
+        make a new one for each call.
         """
         if self._wake_when is None:
             raise SetupError("ctx.wake_when is for a handler whose tool declares `wait`")

@@ -10,7 +10,7 @@ from ..schema.values import JsonObject, cut
 from ..schema.violations import nearest
 from . import limits
 from .app import App, Selection
-from .auth import Jwt
+from .auth import TOKEN, Jwt
 from .calls import Chain, compose
 from .calls.call import Call
 from .calls.supervisor import Attempt, Supervisor
@@ -137,6 +137,7 @@ class Dispatcher:
         """The token's owner. Raises a Refusal if it has none, or if that cannot be told now."""
         verifier = self.app.verifier
         PRIVATE.set(token)
+        TOKEN.set(token)
         try:
             async with asyncio.timeout(limits.TOKEN_WAIT_SECONDS):
                 caller = await verifier(token) if verifier and token else None

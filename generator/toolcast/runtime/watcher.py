@@ -17,6 +17,7 @@ from typing import Any, TypeAlias
 
 from . import limits
 from .database import Database
+from .errors import StoreUnavailableError
 from .shares import Shares
 from .unit_of_work import LazyStore
 from .workers import on_this_loop, start_in_thread
@@ -40,12 +41,14 @@ class Watcher:
         self._waiters: set[_Waiter] = set()
         self._lock = threading.Lock()
         self._is_watching = False
-        self._is_stopped = False
+        self.is_stopped = False
+        """While this is true, every wait ends at once."""
 
     async def wait(self, wanted: Sequence[tuple[Check, Hashable]], until: float) -> bool:
         """True once any of the keys is ready. False at the time `until`, or if the server stops."""
-        if self._is_stopped or time.monotonic() >= until:
+        if self.is_stopped:
             return False
+        hash(tuple(wanted))  # an unhashable check or key must fail this call, and not the thread
         outcomes: asyncio.Queue[bool | Exception] = asyncio.Queue()
         waiter = _Waiter(tuple(wanted), on_this_loop(outcomes.put_nowait))
         try:
@@ -62,7 +65,7 @@ class Watcher:
 
     def stop(self) -> None:
         """End every wait now, and let no other begin."""
-        self._is_stopped = True
+        self.is_stopped = True
         for waiter in self._waiters.copy():
             waiter.end(False)
 
@@ -96,9 +99,11 @@ def _wake(store: LazyStore, check: Check, waiting: list[tuple[Hashable, _Waiter]
         transaction = store.open().begin(write=False, seconds=limits.STORE_SECONDS)
         with contextlib.closing(transaction):
             ready = set(check(transaction.database, keys))
-    except Exception as error:
+    except StoreUnavailableError:
+        return  # it may soon be back, and otherwise each handler's last run will report it
+    except BaseException as error:  # even SystemExit must not end the thread
         for _, waiter in waiting:
-            waiter.end(error)
+            waiter.end(error if isinstance(error, Exception) else RuntimeError(repr(error)))
         return
     for key, waiter in waiting:
         if key in ready:

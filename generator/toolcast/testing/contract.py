@@ -39,7 +39,8 @@ def check_contract(client: Client, *, reach_upstream: bool = False) -> None:
     the client's `upstream`, is always used.
     """
     problems, without_result = [], []
-    with _blocked_requests(client, reach_upstream or client.has_stand_in) as blocked:
+    may_send = reach_upstream or client.has_stand_in
+    with _blocked_requests(client, may_send) as blocked, _without_waiting(client):
         for tool in client.dispatcher.contract.offers:
             faults, good_arguments = _run_examples(client, tool, blocked)
             problems += faults + _run_probes(client, tool)
@@ -58,6 +59,19 @@ def check_contract(client: Client, *, reach_upstream: bool = False) -> None:
         warnings.warn(
             f"No call of {', '.join(without_result)} came to a result. {advice}", stacklevel=2
         )
+
+
+@contextlib.contextmanager
+def _without_waiting(client: Client) -> Iterator[None]:
+    """A tool with `wait` would otherwise take its whole time for each call."""
+    client._run(client.dispatcher.open())
+    app = client.dispatcher.app
+    app.stop_waiting()
+    try:
+        yield
+    finally:
+        if app.watcher:
+            app.watcher.is_stopped = False
 
 
 @contextlib.contextmanager

@@ -5,6 +5,7 @@ import re
 from functools import partial
 
 from ...schema.values import fingerprint
+from ..contract import WAIT_FIELD
 from ..cursors import make_cursor, read_cursor
 from ..paging import Page
 from ..reply import Reply
@@ -17,7 +18,8 @@ _ESCAPE = re.compile(r"\\u....|\\.")
 
 
 async def run(call: Call, proceed: NextStage) -> Reply:
-    sealer, fingerprints = Sealer(await call.secret()), Fingerprints(call, "cursor", "limit")
+    may_change = ("cursor", "limit", WAIT_FIELD) if call.tool.wait else ("cursor", "limit")
+    sealer, fingerprints = Sealer(await call.secret()), Fingerprints(call, *may_change)
     if "cursor" in call.arguments:
         bindings = (_binding(call, each) for each in fingerprints)
         call.context.position = read_cursor(sealer, call.arguments["cursor"], bindings)

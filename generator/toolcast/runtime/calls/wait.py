@@ -1,4 +1,4 @@
-"""`wait`: a handler that has nothing to give yet is run again once it has.
+"""`wait`: a handler that has nothing to give yet is run again once it has, or when time is up.
 
 Between two runs the call is only a task on the event loop. It has no thread and no transaction.
 """
@@ -6,6 +6,7 @@ Between two runs the call is only a task on the event loop. It has no thread and
 import time
 from collections.abc import Hashable
 
+from ..auth import TOKEN
 from ..contract import WAIT_FIELD
 from ..errors import Refusal
 from ..reply import Reply
@@ -20,14 +21,22 @@ async def run(call: Call, proceed: NextStage) -> Reply:
     until = time.monotonic() + call.tool.input.accept(call.arguments)[WAIT_FIELD]
     wanted: list[tuple[Check, Hashable]] = []
     call.context._wake_when = lambda check, key: wanted.append((check, key))
+    is_time_up = False
     while True:
+        wanted.clear()
         reply = await _run_once(call, proceed, watcher.threads)
-        if reply.error or not wanted:
+        if reply.error or not wanted or is_time_up or time.monotonic() >= until:
             return reply
         call.prepare_another_run()
-        if not await watcher.wait(wanted, until):
+        is_time_up = not await watcher.wait(wanted, until)
+        if watcher.is_stopped or not await _token_is_still_good(call):
             return reply
-        wanted.clear()
+
+
+async def _token_is_still_good(call: Call) -> bool:
+    """A token that was revoked during the wait must not get what has come since."""
+    verifier, token = call.app.verifier, TOKEN.get()
+    return not (verifier and token) or await verifier(token) is not None
 
 
 async def _run_once(call: Call, proceed: NextStage, threads: Shares) -> Reply:
