@@ -27,7 +27,6 @@ def report_calls(folder):
 
 BENCHMARKS = {
     "generation": generation.report,
-    "growth": growth.report,
     "calls": report_calls,
     "proxy": proxy.report,
     "importing": importing.report,
@@ -36,6 +35,8 @@ BENCHMARKS = {
     "flood": flood.report,
     "search": search.report,
     "sends": sends.report,
+    # This is last because it makes the process large, and a child inherits its peak memory.
+    "growth": growth.report,
 }
 
 with tempfile.TemporaryDirectory() as temporary:
