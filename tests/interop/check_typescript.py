@@ -13,7 +13,7 @@ pytestmark = pytest.mark.parametrize("sdk", ["1.x", "2.x", "2.x modern"])
 
 @pytest.mark.parametrize(
     ("server", "count", "tool", "items"),
-    [("agentnet", 7, "list_agents", "agents"), ("marketnow", 13, "search_skills", "skills")],
+    [("agentnet", 10, "list_agents", "agents"), ("marketnow", 13, "search_skills", "skills")],
 )
 def test_the_typescript_clients_list_call_and_read_an_error(
     tmp_path, sdk, server, count, tool, items
