@@ -57,10 +57,7 @@ class Paginated(Trait):
         if not draft.read_only:
             draft.conflict("paginate", "only a read tool can be paged", "Set `effect: read`.")
         items = declared["items"]
-        most = int(declared.get("max", max(MAX_LIMIT, declared.get("default", 0))))
-        default = int(declared.get("default", min(DEFAULT_LIMIT, most)))
-        if default > most:
-            draft.conflict("paginate", f"default ({default}) is over max ({most})")
+        default, most = draft.default_and_max("paginate", DEFAULT_LIMIT, MAX_LIMIT)
         _cap_the_list(draft, items, most)
         _add_fields(draft, items, most, default)
         draft.add_errors(["INVALID_CURSOR"])

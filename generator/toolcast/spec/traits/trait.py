@@ -67,6 +67,15 @@ class Draft:
         """Report that one of this tool's keys does not go with the rest."""
         self.report((key,), "conflict", message, hint, key=True)
 
+    def default_and_max(self, key: str, usual_default: int, usual_max: int) -> tuple[int, int]:
+        """The `default` and `max` under `key`. One that is not given is made to fit the other."""
+        declared = self.declared[key]
+        most = int(declared.get("max", max(usual_max, declared.get("default", 0))))
+        default = int(declared.get("default", min(usual_default, most)))
+        if default > most:
+            self.conflict(key, f"default ({default}) is over max ({most})")
+        return default, most
+
     def add_errors(self, codes: Iterable[str]) -> None:
         """Add to the tool's declared errors. Only a trait that is read after `Errors` may."""
         self.members["errors"] = tuple(dict.fromkeys([*self.members["errors"], *codes]))

@@ -43,17 +43,14 @@ class Waits(Trait):
     }
 
     def read(self, draft: Draft) -> None:
-        if (declared := draft.declared.get("wait")) is None:
+        if draft.declared.get("wait") is None:
             return
         if not draft.read_only:
             draft.conflict("wait", "only a read tool can wait", "Set `effect: read`.")
         for key in _CONFLICTS:
             if key in draft.declared:
                 draft.conflict("wait", f"a tool with `{key}` cannot wait", "Remove one of them.")
-        most = int(declared.get("max", max(MAX_SECONDS, declared.get("default", 0))))
-        default = int(declared.get("default", min(DEFAULT_SECONDS, most)))
-        if default > most:
-            draft.conflict("wait", f"default ({default}) is over max ({most})")
+        default, most = draft.default_and_max("wait", DEFAULT_SECONDS, MAX_SECONDS)
         if most >= (timeout := draft.members.get("timeout", limits.TIMEOUT_SECONDS)):
             message = f"a call may wait {most} seconds, but times out after {timeout:g}"
             draft.conflict("wait", message, "Raise `timeout`, or lower `max`.")
