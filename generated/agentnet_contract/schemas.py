@@ -261,9 +261,10 @@ LIST_MESSAGES_INPUT: JsonObject = {
         },
         "cursor": {
             "type": "string",
-            "minLength": 1,
             "maxLength": 2048,
-            "description": "The last result's next_cursor. Omit it for the first page.",
+            "description": (
+                "The last result's next_cursor. Empty or omitted for the first page."
+            ),
         },
         "limit": {
             "type": "integer",
@@ -394,9 +395,10 @@ WAIT_FOR_MESSAGES_INPUT: JsonObject = {
     "properties": {
         "cursor": {
             "type": "string",
-            "minLength": 1,
             "maxLength": 2048,
-            "description": "The last result's next_cursor. Omit it for the first page.",
+            "description": (
+                "The last result's next_cursor. Empty or omitted for the first page."
+            ),
         },
         "limit": {
             "type": "integer",
@@ -579,9 +581,10 @@ LIST_THREADS_INPUT: JsonObject = {
         },
         "cursor": {
             "type": "string",
-            "minLength": 1,
             "maxLength": 2048,
-            "description": "The last result's next_cursor. Omit it for the first page.",
+            "description": (
+                "The last result's next_cursor. Empty or omitted for the first page."
+            ),
         },
         "limit": {
             "type": "integer",
@@ -680,9 +683,10 @@ LIST_AGENTS_INPUT: JsonObject = {
     "properties": {
         "cursor": {
             "type": "string",
-            "minLength": 1,
             "maxLength": 2048,
-            "description": "The last result's next_cursor. Omit it for the first page.",
+            "description": (
+                "The last result's next_cursor. Empty or omitted for the first page."
+            ),
         },
         "limit": {
             "type": "integer",

@@ -56,9 +56,10 @@ SEARCH_SKILLS_INPUT: JsonObject = {
         },
         "cursor": {
             "type": "string",
-            "minLength": 1,
             "maxLength": 2048,
-            "description": "The last result's next_cursor. Omit it for the first page.",
+            "description": (
+                "The last result's next_cursor. Empty or omitted for the first page."
+            ),
         },
         "limit": {
             "type": "integer",

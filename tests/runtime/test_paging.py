@@ -1,5 +1,6 @@
 import json
 import time
+from dataclasses import replace
 
 import pytest
 
@@ -18,6 +19,14 @@ def pages(client, **arguments):
 def test_pages_follow_one_another(client):
     assert pages(client) == [[0, 1, 2, 3], [4, 5, 6, 7], [8, 9]]
     assert pages(client, limit=5) == [[0, 1, 2, 3, 4], [5, 6, 7, 8, 9]]
+
+
+@pytest.mark.parametrize("repair", [True, False])
+def test_an_empty_cursor_is_the_first_page(lab, repair):
+    with Client(replace(lab.contract, repair=repair), lab.handlers()) as client:
+        first = client.call("rows", cursor="")
+        assert first["rows"] == client.call("rows")["rows"]
+        assert client.call("rows", cursor=first["next_cursor"])["rows"][0]["n"] == 4
 
 
 def test_a_page_over_the_budget_is_shortened_with_nothing_skipped(client):

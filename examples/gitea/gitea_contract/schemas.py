@@ -32,9 +32,10 @@ SEARCH_REPOS_INPUT: JsonObject = {
         },
         "cursor": {
             "type": "string",
-            "minLength": 1,
             "maxLength": 2048,
-            "description": "The last result's next_cursor. Omit it for the first page.",
+            "description": (
+                "The last result's next_cursor. Empty or omitted for the first page."
+            ),
         },
         "limit": {
             "type": "integer",
@@ -139,9 +140,10 @@ LIST_ISSUES_INPUT: JsonObject = {
         },
         "cursor": {
             "type": "string",
-            "minLength": 1,
             "maxLength": 2048,
-            "description": "The last result's next_cursor. Omit it for the first page.",
+            "description": (
+                "The last result's next_cursor. Empty or omitted for the first page."
+            ),
         },
         "limit": {
             "type": "integer",
@@ -473,9 +475,10 @@ LIST_COMMENTS_INPUT: JsonObject = {
         },
         "cursor": {
             "type": "string",
-            "minLength": 1,
             "maxLength": 2048,
-            "description": "The last result's next_cursor. Omit it for the first page.",
+            "description": (
+                "The last result's next_cursor. Empty or omitted for the first page."
+            ),
         },
         "limit": {
             "type": "integer",
@@ -614,9 +617,10 @@ LIST_LABELS_INPUT: JsonObject = {
         },
         "cursor": {
             "type": "string",
-            "minLength": 1,
             "maxLength": 2048,
-            "description": "The last result's next_cursor. Omit it for the first page.",
+            "description": (
+                "The last result's next_cursor. Empty or omitted for the first page."
+            ),
         },
         "limit": {
             "type": "integer",
@@ -748,9 +752,10 @@ LIST_FILES_INPUT: JsonObject = {
         },
         "cursor": {
             "type": "string",
-            "minLength": 1,
             "maxLength": 2048,
-            "description": "The last result's next_cursor. Omit it for the first page.",
+            "description": (
+                "The last result's next_cursor. Empty or omitted for the first page."
+            ),
         },
         "limit": {
             "type": "integer",

@@ -24,9 +24,9 @@ _ESCAPE = re.compile(r"\\u....|\\.")
 async def run(call: Call, proceed: NextStage) -> Reply:
     may_change = ("cursor", "limit", WAIT_FIELD) if call.tool.wait else ("cursor", "limit")
     sealer, fingerprints = Sealer(await call.secret()), Fingerprints(call, *may_change)
-    if "cursor" in call.arguments:
+    if cursor := call.arguments.get("cursor"):
         bindings = partial(_bindings, call, fingerprints)
-        call.context.position = read_cursor(sealer, call.arguments["cursor"], bindings)
+        call.context.position = read_cursor(sealer, cursor, bindings)
     defaults = fingerprints.defaults(every_field=False)
     binding = _binding(call, fingerprints.current, defaults)
     call.make_reply = partial(_page_that_fits, sealer, binding, defaults)

@@ -93,11 +93,13 @@ def _cap_the_list(draft: Draft, items: str, most: int) -> None:
 
 
 def _add_fields(draft: Draft, items: str, most: int, default: int) -> None:
-    cursor = {"type": "string", "minLength": 1, "maxLength": limits.CURSOR_CHARS}
+    # A strict host makes `cursor` required, so there must be a value that asks for the first page.
+    cursor = {"type": "string", "maxLength": limits.CURSOR_CHARS}
+    next_cursor = {"type": "string", "minLength": 1, "maxLength": limits.CURSOR_CHARS}
     limit = {"type": "integer", "minimum": 1, "maximum": most, "default": default}
-    about = "The last result's next_cursor. Omit it for the first page."
+    about = "The last result's next_cursor. Empty or omitted for the first page."
     draft.add_field("paginate", "input", "cursor", cursor | {"description": about})
     about = f"The most {items} to return. A page may hold fewer."
     draft.add_field("paginate", "input", "limit", limit | {"description": about})
     about = "Leads to the next page. Absent on the last one."
-    draft.add_field("paginate", "output", "next_cursor", cursor | {"description": about})
+    draft.add_field("paginate", "output", "next_cursor", next_cursor | {"description": about})
