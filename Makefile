@@ -5,7 +5,7 @@ IN_EXAMPLE := cd examples/gitea && ../../$(BIN)/toolcast
 # The branch that `make check` looks for breaking changes against.
 BASE ?= $(firstword $(foreach ref,origin/main main,$(shell git rev-parse -q --verify $(ref) >/dev/null 2>&1 && echo $(ref))))
 
-.PHONY: test generate check lint demo golden conformance wheel bench fuzz soak constraints
+.PHONY: test generate check lint demo golden conformance hosts wheel bench fuzz soak constraints
 
 # The tests of a real API are skipped if it is absent. `make .venv-apis/installed` adds Airflow and Django.
 test: .venv/installed
@@ -38,9 +38,13 @@ demo: .venv/installed
 golden: .venv/installed
 	UPDATE_GOLDEN=1 $(BIN)/pytest tests/emit tests/spec/test_loader.py
 
-# This and `bench` need Node.js 22.
+# This, `hosts` and `bench` need Node.js 22.
 conformance: .venv/installed tests/node_modules/installed
 	$(BIN)/pytest --capture=no tests/interop/check_conformance.py tests/interop/check_typescript.py
+
+# Real hosts, in a network namespace that has only loopback. This needs Linux.
+hosts: .venv/installed tests/hosts/node_modules/installed
+	unshare --net $(if $(filter 0,$(shell id -u)),,--map-current-user --keep-caps) $(BIN)/pytest tests/hosts
 
 wheel: .venv/installed
 	$(BIN)/pytest tests/check_install.py
@@ -82,6 +86,6 @@ constraints:
 	ln -sf ../bin/airflow ../bin/django-admin .venv-apis/programs
 	touch $@
 
-tests/node_modules/installed: tests/package.json
-	cd tests && npm install --no-package-lock --no-audit --no-fund
+%/node_modules/installed: %/package.json
+	cd $* && npm install --no-package-lock --no-audit --no-fund
 	touch $@
