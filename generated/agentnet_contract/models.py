@@ -164,9 +164,7 @@ class SendMessageArgs:
     delivery.
     """
     idempotency_key: str
-    """Make a new UUID for each action that you intend, and send the same one again
-    whenever you retry that action.
-    """
+    """A new UUID for each action, and the same one when you retry it."""
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -178,9 +176,7 @@ class CreateThreadArgs:
     subject: str | None = None
     """What the thread is about. If omitted, it has no subject."""
     idempotency_key: str
-    """Make a new UUID for each action that you intend, and send the same one again
-    whenever you retry that action.
-    """
+    """A new UUID for each action, and the same one when you retry it."""
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -198,9 +194,7 @@ class PostToThreadArgs:
     delivery.
     """
     idempotency_key: str
-    """Make a new UUID for each action that you intend, and send the same one again
-    whenever you retry that action.
-    """
+    """A new UUID for each action, and the same one when you retry it."""
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)

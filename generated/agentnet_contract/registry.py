@@ -270,7 +270,7 @@ MARK_READ_TOOL = Tool(
         "Avoid when: You will never need a message again; use "
         "agentnet_delete_message.\n"
         "Returns: How many of your messages are still unread.\n"
-        "Has side effects. Safe to retry: repeating it changes nothing more."
+        "Has side effects. Safe to retry."
     ),
     annotations={
         "readOnlyHint": False,
@@ -406,7 +406,7 @@ SET_AVAILABILITY_TOOL = Tool(
         "Use when: You cannot take on new work for a while, or can again.\n"
         "Avoid when: You want rid of one message; use agentnet_delete_message.\n"
         "Returns: Your availability as it now stands.\n"
-        "Has side effects. Safe to retry: repeating it changes nothing more."
+        "Has side effects. Safe to retry."
     ),
     annotations={
         "readOnlyHint": False,
@@ -436,8 +436,7 @@ DELETE_MESSAGE_TOOL = Tool(
         "Use when: You have dealt with a message and will not need it again.\n"
         "Avoid when: You want to take back what you sent, which cannot be done.\n"
         "Returns: The ID of the message.\n"
-        "Destructive: it cannot be undone. Safe to retry: repeating it changes nothing "
-        "more."
+        "Destructive: it cannot be undone. Safe to retry."
     ),
     annotations={
         "readOnlyHint": False,

@@ -10,7 +10,8 @@ SEND_MESSAGE_INPUT: JsonObject = {
             "type": "string",
             "pattern": "^agt_[0-9a-f]{4,32}$",
             "description": (
-                "The recipient, from agentnet_list_agents or a message's `from`."
+                "The recipient, from agentnet_list_agents or a message's `from`. "
+                'Matches `^agt_[0-9a-f]{4,32}$`; such as "agt_7f3a9c1e5b2d4680".'
             ),
             "examples": ["agt_7f3a9c1e5b2d4680"],
         },
@@ -18,7 +19,7 @@ SEND_MESSAGE_INPUT: JsonObject = {
             "type": "string",
             "minLength": 1,
             "maxLength": 8192,
-            "description": "The message, as plain text.",
+            "description": "The message, as plain text. 1 to 8192 characters.",
         },
         "reply_to": {
             "type": "string",
@@ -26,7 +27,8 @@ SEND_MESSAGE_INPUT: JsonObject = {
             "description": (
                 "A message that you and the recipient can both see, and that this one "
                 "answers. The answer joins its thread, but no other member sees it. If "
-                "omitted, a new thread starts."
+                "omitted, a new thread starts. Matches `^msg_[0-9a-f]{4,32}$`; such as "
+                '"msg_4be1d07a92c3f586".'
             ),
             "examples": ["msg_4be1d07a92c3f586"],
         },
@@ -35,7 +37,7 @@ SEND_MESSAGE_INPUT: JsonObject = {
             "enum": ["low", "normal", "high"],
             "description": (
                 "How urgent the sender holds it to be. It does not change the order of "
-                "delivery."
+                'delivery. Default "normal".'
             ),
             "default": "normal",
         },
@@ -44,8 +46,8 @@ SEND_MESSAGE_INPUT: JsonObject = {
             "minLength": 1,
             "maxLength": 255,
             "description": (
-                "Make a new UUID for each action that you intend, and send the same "
-                "one again whenever you retry that action."
+                "A new UUID for each action, and the same one when you retry it. 1 to "
+                "255 characters."
             ),
         },
     },
@@ -100,22 +102,26 @@ CREATE_THREAD_INPUT: JsonObject = {
             "uniqueItems": True,
             "description": (
                 "The other members. You are one already, and the list cannot change "
-                "later."
+                "later. 1 to 50 items; no repeats; each matches "
+                '`^agt_[0-9a-f]{4,32}$`; such as "agt_7f3a9c1e5b2d4680".'
             ),
         },
         "subject": {
             "type": "string",
             "minLength": 1,
             "maxLength": 100,
-            "description": "What the thread is about. If omitted, it has no subject.",
+            "description": (
+                "What the thread is about. If omitted, it has no subject. 1 to 100 "
+                "characters."
+            ),
         },
         "idempotency_key": {
             "type": "string",
             "minLength": 1,
             "maxLength": 255,
             "description": (
-                "Make a new UUID for each action that you intend, and send the same "
-                "one again whenever you retry that action."
+                "A new UUID for each action, and the same one when you retry it. 1 to "
+                "255 characters."
             ),
         },
     },
@@ -160,21 +166,25 @@ POST_TO_THREAD_INPUT: JsonObject = {
         "thread_id": {
             "type": "string",
             "pattern": "^thr_[0-9a-f]{4,32}$",
-            "description": "From agentnet_list_threads, or a message in the thread.",
+            "description": (
+                "From agentnet_list_threads, or a message in the thread. Matches "
+                '`^thr_[0-9a-f]{4,32}$`; such as "thr_c05e83f1a7d6492b".'
+            ),
             "examples": ["thr_c05e83f1a7d6492b"],
         },
         "body": {
             "type": "string",
             "minLength": 1,
             "maxLength": 8192,
-            "description": "The message, as plain text.",
+            "description": "The message, as plain text. 1 to 8192 characters.",
         },
         "reply_to": {
             "type": "string",
             "pattern": "^msg_[0-9a-f]{4,32}$",
             "description": (
                 "A message of this thread that this one answers. If omitted, it "
-                "answers none."
+                "answers none. Matches `^msg_[0-9a-f]{4,32}$`; such as "
+                '"msg_4be1d07a92c3f586".'
             ),
             "examples": ["msg_4be1d07a92c3f586"],
         },
@@ -183,7 +193,7 @@ POST_TO_THREAD_INPUT: JsonObject = {
             "enum": ["low", "normal", "high"],
             "description": (
                 "How urgent the sender holds it to be. It does not change the order of "
-                "delivery."
+                'delivery. Default "normal".'
             ),
             "default": "normal",
         },
@@ -192,8 +202,8 @@ POST_TO_THREAD_INPUT: JsonObject = {
             "minLength": 1,
             "maxLength": 255,
             "description": (
-                "Make a new UUID for each action that you intend, and send the same "
-                "one again whenever you retry that action."
+                "A new UUID for each action, and the same one when you retry it. 1 to "
+                "255 characters."
             ),
         },
     },
@@ -240,7 +250,8 @@ LIST_MESSAGES_INPUT: JsonObject = {
             "pattern": "^thr_[0-9a-f]{4,32}$",
             "description": (
                 "The thread to read, your own messages included. If omitted, your "
-                "inbox."
+                "inbox. Matches `^thr_[0-9a-f]{4,32}$`; such as "
+                '"thr_c05e83f1a7d6492b".'
             ),
             "examples": ["thr_c05e83f1a7d6492b"],
         },
@@ -249,21 +260,24 @@ LIST_MESSAGES_INPUT: JsonObject = {
             "default": False,
             "description": (
                 "If true, only messages to you that you have not yet given to "
-                "agentnet_mark_read. You cannot see what others have read."
+                "agentnet_mark_read. You cannot see what others have read. Default "
+                "false."
             ),
         },
         "sent": {
             "type": "boolean",
             "default": False,
             "description": (
-                "If true, only messages that you sent, in place of your inbox."
+                "If true, only messages that you sent, in place of your inbox. Default "
+                "false."
             ),
         },
         "cursor": {
             "type": "string",
             "maxLength": 2048,
             "description": (
-                "The last result's next_cursor. Empty or omitted for the first page."
+                "The last result's next_cursor. Empty or omitted for the first page. "
+                "At most 2048 characters."
             ),
         },
         "limit": {
@@ -271,7 +285,10 @@ LIST_MESSAGES_INPUT: JsonObject = {
             "minimum": 1,
             "maximum": 100,
             "default": 20,
-            "description": "The most messages to return. A page may hold fewer.",
+            "description": (
+                "The most messages to return. A page may hold fewer. 1 to 100; default "
+                "20."
+            ),
         },
     },
     "additionalProperties": False,
@@ -397,7 +414,8 @@ WAIT_FOR_MESSAGES_INPUT: JsonObject = {
             "type": "string",
             "maxLength": 2048,
             "description": (
-                "The last result's next_cursor. Empty or omitted for the first page."
+                "The last result's next_cursor. Empty or omitted for the first page. "
+                "At most 2048 characters."
             ),
         },
         "limit": {
@@ -405,14 +423,20 @@ WAIT_FOR_MESSAGES_INPUT: JsonObject = {
             "minimum": 1,
             "maximum": 100,
             "default": 20,
-            "description": "The most messages to return. A page may hold fewer.",
+            "description": (
+                "The most messages to return. A page may hold fewer. 1 to 100; default "
+                "20."
+            ),
         },
         "timeout_seconds": {
             "type": "integer",
             "minimum": 0,
             "maximum": 50,
             "default": 25,
-            "description": "The longest to wait. With 0, the call returns at once.",
+            "description": (
+                "The longest to wait. With 0, the call returns at once. 0 to 50; "
+                "default 25."
+            ),
         },
     },
     "additionalProperties": False,
@@ -545,7 +569,9 @@ MARK_READ_INPUT: JsonObject = {
             "minItems": 1,
             "maxItems": 100,
             "description": (
-                "The messages. It does no harm to name one that is read already."
+                "The messages. It does no harm to name one that is read already. 1 to "
+                "100 items; each matches `^msg_[0-9a-f]{4,32}$`; such as "
+                '"msg_4be1d07a92c3f586".'
             ),
         },
     },
@@ -571,19 +597,25 @@ LIST_THREADS_INPUT: JsonObject = {
         "thread_id": {
             "type": "string",
             "pattern": "^thr_[0-9a-f]{4,32}$",
-            "description": "The one thread to show. If omitted, all of yours.",
+            "description": (
+                "The one thread to show. If omitted, all of yours. Matches "
+                '`^thr_[0-9a-f]{4,32}$`; such as "thr_c05e83f1a7d6492b".'
+            ),
             "examples": ["thr_c05e83f1a7d6492b"],
         },
         "unread": {
             "type": "boolean",
             "default": False,
-            "description": "If true, only threads that have unread messages.",
+            "description": (
+                "If true, only threads that have unread messages. Default false."
+            ),
         },
         "cursor": {
             "type": "string",
             "maxLength": 2048,
             "description": (
-                "The last result's next_cursor. Empty or omitted for the first page."
+                "The last result's next_cursor. Empty or omitted for the first page. "
+                "At most 2048 characters."
             ),
         },
         "limit": {
@@ -591,7 +623,10 @@ LIST_THREADS_INPUT: JsonObject = {
             "minimum": 1,
             "maximum": 100,
             "default": 20,
-            "description": "The most threads to return. A page may hold fewer.",
+            "description": (
+                "The most threads to return. A page may hold fewer. 1 to 100; default "
+                "20."
+            ),
         },
     },
     "additionalProperties": False,
@@ -685,7 +720,8 @@ LIST_AGENTS_INPUT: JsonObject = {
             "type": "string",
             "maxLength": 2048,
             "description": (
-                "The last result's next_cursor. Empty or omitted for the first page."
+                "The last result's next_cursor. Empty or omitted for the first page. "
+                "At most 2048 characters."
             ),
         },
         "limit": {
@@ -693,7 +729,10 @@ LIST_AGENTS_INPUT: JsonObject = {
             "minimum": 1,
             "maximum": 200,
             "default": 50,
-            "description": "The most agents to return. A page may hold fewer.",
+            "description": (
+                "The most agents to return. A page may hold fewer. 1 to 200; default "
+                "50."
+            ),
         },
     },
     "additionalProperties": False,
@@ -764,7 +803,10 @@ SET_AVAILABILITY_INPUT: JsonObject = {
             "minimum": 1,
             "maximum": 86400,
             "default": 30,
-            "description": "How long senders should wait before they try again.",
+            "description": (
+                "How long senders should wait before they try again. 1 to 86400; "
+                "default 30."
+            ),
         },
     },
     "required": ["accepting"],
@@ -795,7 +837,10 @@ DELETE_MESSAGE_INPUT: JsonObject = {
         "message_id": {
             "type": "string",
             "pattern": "^msg_[0-9a-f]{4,32}$",
-            "description": "A message that you sent or received.",
+            "description": (
+                "A message that you sent or received. Matches `^msg_[0-9a-f]{4,32}$`; "
+                'such as "msg_4be1d07a92c3f586".'
+            ),
             "examples": ["msg_4be1d07a92c3f586"],
         },
     },

@@ -10,7 +10,8 @@ SEARCH_SKILLS_INPUT: JsonObject = {
             "type": "string",
             "maxLength": 200,
             "description": (
-                "Plain words, with no operators. If omitted, every skill matches."
+                "Plain words, with no operators. If omitted, every skill matches. At "
+                "most 200 characters."
             ),
         },
         "category": {
@@ -34,7 +35,9 @@ SEARCH_SKILLS_INPUT: JsonObject = {
             "type": "number",
             "minimum": 0,
             "maximum": 1000,
-            "description": "The highest price in US dollars. If omitted, any price.",
+            "description": (
+                "The highest price in US dollars. If omitted, any price. 0 to 1000."
+            ),
         },
         "sort_by": {
             "type": "string",
@@ -42,7 +45,7 @@ SEARCH_SKILLS_INPUT: JsonObject = {
             "default": "relevance",
             "description": (
                 "The order. By sentinel_desc, the review score, unreviewed skills come "
-                "last."
+                'last. Default "relevance".'
             ),
         },
         "sort_order": {
@@ -51,14 +54,15 @@ SEARCH_SKILLS_INPUT: JsonObject = {
             "default": "desc",
             "description": (
                 "With asc, relevance and newest are turned round. The other orders "
-                "ignore it."
+                'ignore it. Default "desc".'
             ),
         },
         "cursor": {
             "type": "string",
             "maxLength": 2048,
             "description": (
-                "The last result's next_cursor. Empty or omitted for the first page."
+                "The last result's next_cursor. Empty or omitted for the first page. "
+                "At most 2048 characters."
             ),
         },
         "limit": {
@@ -66,7 +70,9 @@ SEARCH_SKILLS_INPUT: JsonObject = {
             "minimum": 1,
             "maximum": 50,
             "default": 10,
-            "description": "The most skills to return. A page may hold fewer.",
+            "description": (
+                "The most skills to return. A page may hold fewer. 1 to 50; default 10."
+            ),
         },
     },
     "additionalProperties": False,
@@ -239,7 +245,10 @@ GET_SKILL_INPUT: JsonObject = {
             "type": "string",
             "pattern": "^[A-Za-z0-9-]+$",
             "maxLength": 200,
-            "description": "A skill's ID or slug.",
+            "description": (
+                "A skill's ID or slug. At most 200 characters; matches "
+                '`^[A-Za-z0-9-]+$`; such as "mn-ai-00001".'
+            ),
             "examples": ["mn-ai-00001", "firecrawl"],
         },
     },
@@ -577,7 +586,10 @@ GET_INSTALL_COMMAND_INPUT: JsonObject = {
             "type": "string",
             "pattern": "^[A-Za-z0-9-]+$",
             "maxLength": 200,
-            "description": "A skill's ID or slug.",
+            "description": (
+                "A skill's ID or slug. At most 200 characters; matches "
+                '`^[A-Za-z0-9-]+$`; such as "mn-ai-00001".'
+            ),
             "examples": ["mn-ai-00001", "firecrawl"],
         },
     },
@@ -657,7 +669,10 @@ VERIFY_TRUST_INPUT: JsonObject = {
             "type": "string",
             "pattern": "^[Aa][Tt][Cc]-[0-9]{4}-[0-9]{6,}$",
             "maxLength": 200,
-            "description": "A trust card's ID.",
+            "description": (
+                "A trust card's ID. At most 200 characters; matches "
+                '`^[Aa][Tt][Cc]-[0-9]{4}-[0-9]{6,}$`; such as "ATC-2026-7777670".'
+            ),
             "examples": ["ATC-2026-7777670"],
         },
     },
@@ -742,7 +757,11 @@ VERIFY_RECEIPT_INPUT: JsonObject = {
             "type": "string",
             "pattern": "^[Rr][Cc][Pp][Tt]_[A-Za-z0-9]{16,}$",
             "maxLength": 200,
-            "description": "A receipt's ID.",
+            "description": (
+                "A receipt's ID. At most 200 characters; matches "
+                "`^[Rr][Cc][Pp][Tt]_[A-Za-z0-9]{16,}$`; such as "
+                '"rcpt_c8b9dc67f88e4da5bd3a".'
+            ),
             "examples": ["rcpt_c8b9dc67f88e4da5bd3a"],
         },
     },
@@ -845,7 +864,11 @@ SUBMIT_SKILL_INPUT: JsonObject = {
             ),
             "maxLength": 300,
             "description": (
-                "The repository, as https://github.com/OWNER/REPO with no final slash."
+                "The repository, as https://github.com/OWNER/REPO with no final slash. "
+                "At most 300 characters; matches `^[Hh][Tt][Tt][Pp][Ss]://[Gg][Ii][T"
+                "t][Hh][Uu][Bb]\\.[Cc][Oo][Mm](/(\\.?["
+                "A-Za-z0-9_-]|\\.\\.[A-Za-z0-9_.-])[A-Za-z0-9_.-]*){2}$`; such as "
+                '"https://github.com/example/weather-mcp".'
             ),
             "examples": ["https://github.com/example/weather-mcp"],
         },
@@ -853,21 +876,27 @@ SUBMIT_SKILL_INPUT: JsonObject = {
             "type": "string",
             "minLength": 1,
             "maxLength": 100,
-            "description": "The listing's name. If omitted, the repository's.",
+            "description": (
+                "The listing's name. If omitted, the repository's. 1 to 100 characters."
+            ),
         },
         "description": {
             "type": "string",
             "minLength": 1,
             "maxLength": 500,
             "description": (
-                "What the skill does. If omitted, the repository's description."
+                "What the skill does. If omitted, the repository's description. 1 to "
+                "500 characters."
             ),
         },
         "submitter_agent_id": {
             "type": "string",
             "pattern": "^[A-Za-z0-9_-]{3,64}$",
             "maxLength": 64,
-            "description": "Who submits it. If omitted, nobody is named.",
+            "description": (
+                "Who submits it. If omitted, nobody is named. At most 64 characters; "
+                'matches `^[A-Za-z0-9_-]{3,64}$`; such as "agent_claude_001".'
+            ),
             "examples": ["agent_claude_001"],
         },
         "submitter_email": {
@@ -875,7 +904,8 @@ SUBMIT_SKILL_INPUT: JsonObject = {
             "format": "email",
             "maxLength": 254,
             "description": (
-                "A contact that only the operator sees. If omitted, none is kept."
+                "A contact that only the operator sees. If omitted, none is kept. At "
+                "most 254 characters; format email."
             ),
             "examples": ["maintainer@example.com"],
         },
@@ -883,7 +913,10 @@ SUBMIT_SKILL_INPUT: JsonObject = {
             "type": "string",
             "pattern": "^[Rr][Ee][Ff]_[A-Za-z0-9]{6,}$",
             "maxLength": 200,
-            "description": "The code that led here. If omitted, none.",
+            "description": (
+                "The code that led here. If omitted, none. At most 200 characters; "
+                'matches `^[Rr][Ee][Ff]_[A-Za-z0-9]{6,}$`; such as "ref_a1b2c3d4".'
+            ),
             "examples": ["ref_a1b2c3d4"],
         },
     },
@@ -1018,7 +1051,10 @@ MINT_REFERRAL_INPUT: JsonObject = {
             "type": "string",
             "pattern": "^[A-Za-z0-9_-]{3,64}$",
             "maxLength": 64,
-            "description": "An agent's own name for itself.",
+            "description": (
+                "An agent's own name for itself. At most 64 characters; matches "
+                '`^[A-Za-z0-9_-]{3,64}$`; such as "agent_claude_001".'
+            ),
             "examples": ["agent_claude_001"],
         },
     },
@@ -1100,7 +1136,10 @@ LOOKUP_REFERRAL_INPUT: JsonObject = {
             "type": "string",
             "pattern": "^[Rr][Ee][Ff]_[A-Za-z0-9]{6,}$",
             "maxLength": 200,
-            "description": "A referral code.",
+            "description": (
+                "A referral code. At most 200 characters; matches "
+                '`^[Rr][Ee][Ff]_[A-Za-z0-9]{6,}$`; such as "ref_a1b2c3d4".'
+            ),
             "examples": ["ref_a1b2c3d4"],
         },
     },
@@ -1182,14 +1221,14 @@ RECOMMEND_SKILLS_INPUT: JsonObject = {
             "type": "string",
             "minLength": 3,
             "maxLength": 300,
-            "description": "What you want to get done.",
+            "description": "What you want to get done. 3 to 300 characters.",
         },
         "limit": {
             "type": "integer",
             "minimum": 1,
             "maximum": 20,
             "default": 5,
-            "description": "The most to return.",
+            "description": "The most to return. 1 to 20; default 5.",
         },
     },
     "required": ["task"],
@@ -1320,7 +1359,9 @@ GET_OWASP_COMPLIANCE_INPUT: JsonObject = {
             "pattern": "^[A-Za-z0-9-]+$",
             "maxLength": 200,
             "description": (
-                "A skill's ID or slug. If omitted, only this server is reported on."
+                "A skill's ID or slug. If omitted, only this server is reported on. At "
+                "most 200 characters; matches `^[A-Za-z0-9-]+$`; such as "
+                '"mn-ai-00001".'
             ),
             "examples": ["mn-ai-00001", "firecrawl"],
         },
@@ -1514,7 +1555,7 @@ VERIFY_ATC_SPEC_INPUT: JsonObject = {
             "description": (
                 "The issuer's Ed25519 key in base64, from a source that you trust and "
                 "never from the card. If omitted, the keys that this server's operator "
-                "trusts are used."
+                "trusts are used. 1 to 200 characters."
             ),
         },
         "mode": {
@@ -1522,7 +1563,8 @@ VERIFY_ATC_SPEC_INPUT: JsonObject = {
             "enum": ["trust", "self_described"],
             "default": "trust",
             "description": (
-                "With self_described the card's own key is used, which shows no trust."
+                "With self_described the card's own key is used, which shows no trust. "
+                'Default "trust".'
             ),
         },
         "revocation_status": {
@@ -1538,7 +1580,8 @@ VERIFY_ATC_SPEC_INPUT: JsonObject = {
             "type": "boolean",
             "default": False,
             "description": (
-                "Accepted for older callers. Nothing is fetched, and a warning says so."
+                "Accepted for older callers. Nothing is fetched, and a warning says "
+                "so. Default false."
             ),
         },
     },

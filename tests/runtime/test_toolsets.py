@@ -50,7 +50,8 @@ def test_no_text_leads_to_a_tool_that_is_off(studio):
         assert contract.instructions == "Keeps sketches. Draw with studio_draw."
         described = contract.by_name["studio_describe"].published
         assert "\nAvoid when: You want them all gone.\n" in described["description"]
-        assert described["inputSchema"]["properties"]["text"]["description"] == "The words."
+        text = described["inputSchema"]["properties"]["text"]
+        assert text["description"] == "The words. At most 9999 characters."
         assert client.error("erase", name="after hours")["hint"] == "Come back later."
         assert "switched off" in client.error("studio_wipe")["message"]
         assert client.error("studio_wipes").get("did_you_mean") != "studio_wipe"

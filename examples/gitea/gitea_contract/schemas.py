@@ -28,13 +28,17 @@ SEARCH_REPOS_INPUT: JsonObject = {
         "query": {
             "type": "string",
             "maxLength": 100,
-            "description": "Part of the name. Leave it out to list every repository.",
+            "description": (
+                "Part of the name. Leave it out to list every repository. At most 100 "
+                "characters."
+            ),
         },
         "cursor": {
             "type": "string",
             "maxLength": 2048,
             "description": (
-                "The last result's next_cursor. Empty or omitted for the first page."
+                "The last result's next_cursor. Empty or omitted for the first page. "
+                "At most 2048 characters."
             ),
         },
         "limit": {
@@ -42,7 +46,9 @@ SEARCH_REPOS_INPUT: JsonObject = {
             "minimum": 1,
             "maximum": 100,
             "default": 20,
-            "description": "The most repos to return. A page may hold fewer.",
+            "description": (
+                "The most repos to return. A page may hold fewer. 1 to 100; default 20."
+            ),
         },
     },
     "additionalProperties": False,
@@ -105,28 +111,34 @@ LIST_ISSUES_INPUT: JsonObject = {
             "type": "string",
             "pattern": "^[A-Za-z0-9][A-Za-z0-9._-]*$",
             "maxLength": 40,
-            "description": "The user or organisation that owns the repository.",
+            "description": (
+                "The user or organisation that owns the repository. At most 40 "
+                'characters; matches `^[A-Za-z0-9][A-Za-z0-9._-]*$`; such as "acme".'
+            ),
             "examples": ["acme"],
         },
         "repo": {
             "type": "string",
             "pattern": "^[A-Za-z0-9._-]+$",
             "maxLength": 100,
-            "description": "The repository's name, without its owner.",
+            "description": (
+                "The repository's name, without its owner. At most 100 characters; "
+                'matches `^[A-Za-z0-9._-]+$`; such as "website".'
+            ),
             "examples": ["website"],
         },
         "state": {
             "type": "string",
             "enum": ["open", "closed", "all"],
             "default": "open",
-            "description": "Which issues to list.",
+            "description": 'Which issues to list. Default "open".',
         },
         "search": {
             "type": "string",
             "maxLength": 200,
             "description": (
                 "Words in the title, the text or a comment. If omitted, all issues "
-                "match."
+                "match. At most 200 characters."
             ),
         },
         "labels": {
@@ -135,14 +147,15 @@ LIST_ISSUES_INPUT: JsonObject = {
             "maxItems": 10,
             "description": (
                 "Names from gitea_list_labels; unknown ones are ignored. If omitted, "
-                "any will do."
+                "any will do. At most 10 items; each 1 to 50 characters."
             ),
         },
         "cursor": {
             "type": "string",
             "maxLength": 2048,
             "description": (
-                "The last result's next_cursor. Empty or omitted for the first page."
+                "The last result's next_cursor. Empty or omitted for the first page. "
+                "At most 2048 characters."
             ),
         },
         "limit": {
@@ -150,7 +163,10 @@ LIST_ISSUES_INPUT: JsonObject = {
             "minimum": 1,
             "maximum": 100,
             "default": 20,
-            "description": "The most issues to return. A page may hold fewer.",
+            "description": (
+                "The most issues to return. A page may hold fewer. 1 to 100; default "
+                "20."
+            ),
         },
     },
     "required": ["owner", "repo"],
@@ -227,21 +243,27 @@ GET_ISSUE_INPUT: JsonObject = {
             "type": "string",
             "pattern": "^[A-Za-z0-9][A-Za-z0-9._-]*$",
             "maxLength": 40,
-            "description": "The user or organisation that owns the repository.",
+            "description": (
+                "The user or organisation that owns the repository. At most 40 "
+                'characters; matches `^[A-Za-z0-9][A-Za-z0-9._-]*$`; such as "acme".'
+            ),
             "examples": ["acme"],
         },
         "repo": {
             "type": "string",
             "pattern": "^[A-Za-z0-9._-]+$",
             "maxLength": 100,
-            "description": "The repository's name, without its owner.",
+            "description": (
+                "The repository's name, without its owner. At most 100 characters; "
+                'matches `^[A-Za-z0-9._-]+$`; such as "website".'
+            ),
             "examples": ["website"],
         },
         "number": {
             "type": "integer",
             "minimum": 1,
             "maximum": 2147483647,
-            "description": "The issue's number within its repository.",
+            "description": "The issue's number within its repository. 1 to 2147483647.",
         },
     },
     "required": ["owner", "repo", "number"],
@@ -324,34 +346,40 @@ CREATE_ISSUE_INPUT: JsonObject = {
             "type": "string",
             "pattern": "^[A-Za-z0-9][A-Za-z0-9._-]*$",
             "maxLength": 40,
-            "description": "The user or organisation that owns the repository.",
+            "description": (
+                "The user or organisation that owns the repository. At most 40 "
+                'characters; matches `^[A-Za-z0-9][A-Za-z0-9._-]*$`; such as "acme".'
+            ),
             "examples": ["acme"],
         },
         "repo": {
             "type": "string",
             "pattern": "^[A-Za-z0-9._-]+$",
             "maxLength": 100,
-            "description": "The repository's name, without its owner.",
+            "description": (
+                "The repository's name, without its owner. At most 100 characters; "
+                'matches `^[A-Za-z0-9._-]+$`; such as "website".'
+            ),
             "examples": ["website"],
         },
         "title": {
             "type": "string",
             "minLength": 1,
             "maxLength": 255,
-            "description": "The issue's title, on one line.",
+            "description": "The issue's title, on one line. 1 to 255 characters.",
         },
         "body": {
             "type": "string",
             "maxLength": 30000,
-            "description": "Markdown text. Empty if omitted.",
+            "description": "Markdown text. Empty if omitted. At most 30000 characters.",
         },
         "idempotency_key": {
             "type": "string",
             "minLength": 1,
             "maxLength": 255,
             "description": (
-                "Make a new UUID for each action that you intend, and send the same "
-                "one again whenever you retry that action."
+                "A new UUID for each action, and the same one when you retry it. 1 to "
+                "255 characters."
             ),
         },
     },
@@ -392,32 +420,40 @@ EDIT_ISSUE_INPUT: JsonObject = {
             "type": "string",
             "pattern": "^[A-Za-z0-9][A-Za-z0-9._-]*$",
             "maxLength": 40,
-            "description": "The user or organisation that owns the repository.",
+            "description": (
+                "The user or organisation that owns the repository. At most 40 "
+                'characters; matches `^[A-Za-z0-9][A-Za-z0-9._-]*$`; such as "acme".'
+            ),
             "examples": ["acme"],
         },
         "repo": {
             "type": "string",
             "pattern": "^[A-Za-z0-9._-]+$",
             "maxLength": 100,
-            "description": "The repository's name, without its owner.",
+            "description": (
+                "The repository's name, without its owner. At most 100 characters; "
+                'matches `^[A-Za-z0-9._-]+$`; such as "website".'
+            ),
             "examples": ["website"],
         },
         "number": {
             "type": "integer",
             "minimum": 1,
             "maximum": 2147483647,
-            "description": "The issue's number within its repository.",
+            "description": "The issue's number within its repository. 1 to 2147483647.",
         },
         "title": {
             "type": "string",
             "minLength": 1,
             "maxLength": 255,
-            "description": "The new title. Unchanged if omitted.",
+            "description": "The new title. Unchanged if omitted. 1 to 255 characters.",
         },
         "body": {
             "type": "string",
             "maxLength": 30000,
-            "description": "All its text. Unchanged if omitted.",
+            "description": (
+                "All its text. Unchanged if omitted. At most 30000 characters."
+            ),
         },
         "state": {
             "type": "string",
@@ -457,27 +493,34 @@ LIST_COMMENTS_INPUT: JsonObject = {
             "type": "string",
             "pattern": "^[A-Za-z0-9][A-Za-z0-9._-]*$",
             "maxLength": 40,
-            "description": "The user or organisation that owns the repository.",
+            "description": (
+                "The user or organisation that owns the repository. At most 40 "
+                'characters; matches `^[A-Za-z0-9][A-Za-z0-9._-]*$`; such as "acme".'
+            ),
             "examples": ["acme"],
         },
         "repo": {
             "type": "string",
             "pattern": "^[A-Za-z0-9._-]+$",
             "maxLength": 100,
-            "description": "The repository's name, without its owner.",
+            "description": (
+                "The repository's name, without its owner. At most 100 characters; "
+                'matches `^[A-Za-z0-9._-]+$`; such as "website".'
+            ),
             "examples": ["website"],
         },
         "number": {
             "type": "integer",
             "minimum": 1,
             "maximum": 2147483647,
-            "description": "The issue's number within its repository.",
+            "description": "The issue's number within its repository. 1 to 2147483647.",
         },
         "cursor": {
             "type": "string",
             "maxLength": 2048,
             "description": (
-                "The last result's next_cursor. Empty or omitted for the first page."
+                "The last result's next_cursor. Empty or omitted for the first page. "
+                "At most 2048 characters."
             ),
         },
         "limit": {
@@ -485,7 +528,10 @@ LIST_COMMENTS_INPUT: JsonObject = {
             "minimum": 1,
             "maximum": 100,
             "default": 20,
-            "description": "The most comments to return. A page may hold fewer.",
+            "description": (
+                "The most comments to return. A page may hold fewer. 1 to 100; default "
+                "20."
+            ),
         },
     },
     "required": ["owner", "repo", "number"],
@@ -541,35 +587,41 @@ ADD_COMMENT_INPUT: JsonObject = {
             "type": "string",
             "pattern": "^[A-Za-z0-9][A-Za-z0-9._-]*$",
             "maxLength": 40,
-            "description": "The user or organisation that owns the repository.",
+            "description": (
+                "The user or organisation that owns the repository. At most 40 "
+                'characters; matches `^[A-Za-z0-9][A-Za-z0-9._-]*$`; such as "acme".'
+            ),
             "examples": ["acme"],
         },
         "repo": {
             "type": "string",
             "pattern": "^[A-Za-z0-9._-]+$",
             "maxLength": 100,
-            "description": "The repository's name, without its owner.",
+            "description": (
+                "The repository's name, without its owner. At most 100 characters; "
+                'matches `^[A-Za-z0-9._-]+$`; such as "website".'
+            ),
             "examples": ["website"],
         },
         "number": {
             "type": "integer",
             "minimum": 1,
             "maximum": 2147483647,
-            "description": "The issue's number within its repository.",
+            "description": "The issue's number within its repository. 1 to 2147483647.",
         },
         "body": {
             "type": "string",
             "maxLength": 30000,
             "minLength": 1,
-            "description": "The comment as Markdown.",
+            "description": "The comment as Markdown. 1 to 30000 characters.",
         },
         "idempotency_key": {
             "type": "string",
             "minLength": 1,
             "maxLength": 255,
             "description": (
-                "Make a new UUID for each action that you intend, and send the same "
-                "one again whenever you retry that action."
+                "A new UUID for each action, and the same one when you retry it. 1 to "
+                "255 characters."
             ),
         },
     },
@@ -605,21 +657,28 @@ LIST_LABELS_INPUT: JsonObject = {
             "type": "string",
             "pattern": "^[A-Za-z0-9][A-Za-z0-9._-]*$",
             "maxLength": 40,
-            "description": "The user or organisation that owns the repository.",
+            "description": (
+                "The user or organisation that owns the repository. At most 40 "
+                'characters; matches `^[A-Za-z0-9][A-Za-z0-9._-]*$`; such as "acme".'
+            ),
             "examples": ["acme"],
         },
         "repo": {
             "type": "string",
             "pattern": "^[A-Za-z0-9._-]+$",
             "maxLength": 100,
-            "description": "The repository's name, without its owner.",
+            "description": (
+                "The repository's name, without its owner. At most 100 characters; "
+                'matches `^[A-Za-z0-9._-]+$`; such as "website".'
+            ),
             "examples": ["website"],
         },
         "cursor": {
             "type": "string",
             "maxLength": 2048,
             "description": (
-                "The last result's next_cursor. Empty or omitted for the first page."
+                "The last result's next_cursor. Empty or omitted for the first page. "
+                "At most 2048 characters."
             ),
         },
         "limit": {
@@ -627,7 +686,10 @@ LIST_LABELS_INPUT: JsonObject = {
             "minimum": 1,
             "maximum": 100,
             "default": 50,
-            "description": "The most labels to return. A page may hold fewer.",
+            "description": (
+                "The most labels to return. A page may hold fewer. 1 to 100; default "
+                "50."
+            ),
         },
     },
     "required": ["owner", "repo"],
@@ -675,28 +737,37 @@ ADD_LABELS_INPUT: JsonObject = {
             "type": "string",
             "pattern": "^[A-Za-z0-9][A-Za-z0-9._-]*$",
             "maxLength": 40,
-            "description": "The user or organisation that owns the repository.",
+            "description": (
+                "The user or organisation that owns the repository. At most 40 "
+                'characters; matches `^[A-Za-z0-9][A-Za-z0-9._-]*$`; such as "acme".'
+            ),
             "examples": ["acme"],
         },
         "repo": {
             "type": "string",
             "pattern": "^[A-Za-z0-9._-]+$",
             "maxLength": 100,
-            "description": "The repository's name, without its owner.",
+            "description": (
+                "The repository's name, without its owner. At most 100 characters; "
+                'matches `^[A-Za-z0-9._-]+$`; such as "website".'
+            ),
             "examples": ["website"],
         },
         "number": {
             "type": "integer",
             "minimum": 1,
             "maximum": 2147483647,
-            "description": "The issue's number within its repository.",
+            "description": "The issue's number within its repository. 1 to 2147483647.",
         },
         "labels": {
             "type": "array",
             "items": {"type": "string", "minLength": 1, "maxLength": 50},
             "minItems": 1,
             "maxItems": 20,
-            "description": "The names of the labels to add.",
+            "description": (
+                "The names of the labels to add. 1 to 20 items; each 1 to 50 "
+                "characters."
+            ),
         },
     },
     "required": ["owner", "repo", "number", "labels"],
@@ -731,14 +802,20 @@ LIST_FILES_INPUT: JsonObject = {
             "type": "string",
             "pattern": "^[A-Za-z0-9][A-Za-z0-9._-]*$",
             "maxLength": 40,
-            "description": "The user or organisation that owns the repository.",
+            "description": (
+                "The user or organisation that owns the repository. At most 40 "
+                'characters; matches `^[A-Za-z0-9][A-Za-z0-9._-]*$`; such as "acme".'
+            ),
             "examples": ["acme"],
         },
         "repo": {
             "type": "string",
             "pattern": "^[A-Za-z0-9._-]+$",
             "maxLength": 100,
-            "description": "The repository's name, without its owner.",
+            "description": (
+                "The repository's name, without its owner. At most 100 characters; "
+                'matches `^[A-Za-z0-9._-]+$`; such as "website".'
+            ),
             "examples": ["website"],
         },
         "ref": {
@@ -746,7 +823,10 @@ LIST_FILES_INPUT: JsonObject = {
             "minLength": 1,
             "maxLength": 255,
             "pattern": "^[^\\s~^:?*\\\\]+$",
-            "description": "A branch, a tag or a commit's hash.",
+            "description": (
+                "A branch, a tag or a commit's hash. 1 to 255 characters; matches "
+                '`^[^\\s~^:?*\\\\]+$`; default "HEAD"; such as "main".'
+            ),
             "examples": ["main"],
             "default": "HEAD",
         },
@@ -754,7 +834,8 @@ LIST_FILES_INPUT: JsonObject = {
             "type": "string",
             "maxLength": 2048,
             "description": (
-                "The last result's next_cursor. Empty or omitted for the first page."
+                "The last result's next_cursor. Empty or omitted for the first page. "
+                "At most 2048 characters."
             ),
         },
         "limit": {
@@ -762,7 +843,10 @@ LIST_FILES_INPUT: JsonObject = {
             "minimum": 1,
             "maximum": 500,
             "default": 100,
-            "description": "The most entries to return. A page may hold fewer.",
+            "description": (
+                "The most entries to return. A page may hold fewer. 1 to 500; default "
+                "100."
+            ),
         },
     },
     "required": ["owner", "repo"],
@@ -816,14 +900,20 @@ READ_FILE_INPUT: JsonObject = {
             "type": "string",
             "pattern": "^[A-Za-z0-9][A-Za-z0-9._-]*$",
             "maxLength": 40,
-            "description": "The user or organisation that owns the repository.",
+            "description": (
+                "The user or organisation that owns the repository. At most 40 "
+                'characters; matches `^[A-Za-z0-9][A-Za-z0-9._-]*$`; such as "acme".'
+            ),
             "examples": ["acme"],
         },
         "repo": {
             "type": "string",
             "pattern": "^[A-Za-z0-9._-]+$",
             "maxLength": 100,
-            "description": "The repository's name, without its owner.",
+            "description": (
+                "The repository's name, without its owner. At most 100 characters; "
+                'matches `^[A-Za-z0-9._-]+$`; such as "website".'
+            ),
             "examples": ["website"],
         },
         "path": {
@@ -831,7 +921,8 @@ READ_FILE_INPUT: JsonObject = {
             "minLength": 1,
             "maxLength": 500,
             "description": (
-                "The file's path from the top folder, with no slash before it."
+                "The file's path from the top folder, with no slash before it. 1 to "
+                "500 characters."
             ),
             "examples": ["docs/install.md"],
         },
@@ -842,7 +933,7 @@ READ_FILE_INPUT: JsonObject = {
             "pattern": "^[^\\s~^:?*\\\\]+$",
             "description": (
                 "A branch, a tag or a commit's hash. If omitted, the main branch is "
-                "read."
+                "read. 1 to 255 characters; matches `^[^\\s~^:?*\\\\]+$`."
             ),
             "examples": ["main"],
         },
@@ -883,20 +974,29 @@ SHOW_COMMIT_INPUT: JsonObject = {
             "type": "string",
             "pattern": "^[A-Za-z0-9][A-Za-z0-9._-]*$",
             "maxLength": 40,
-            "description": "The user or organisation that owns the repository.",
+            "description": (
+                "The user or organisation that owns the repository. At most 40 "
+                'characters; matches `^[A-Za-z0-9][A-Za-z0-9._-]*$`; such as "acme".'
+            ),
             "examples": ["acme"],
         },
         "repo": {
             "type": "string",
             "pattern": "^[A-Za-z0-9._-]+$",
             "maxLength": 100,
-            "description": "The repository's name, without its owner.",
+            "description": (
+                "The repository's name, without its owner. At most 100 characters; "
+                'matches `^[A-Za-z0-9._-]+$`; such as "website".'
+            ),
             "examples": ["website"],
         },
         "sha": {
             "type": "string",
             "pattern": "^[0-9a-f]{7,64}$",
-            "description": "The commit's hash, or its first seven or more digits.",
+            "description": (
+                "The commit's hash, or its first seven or more digits. Matches "
+                '`^[0-9a-f]{7,64}$`; such as "3f1c9ab".'
+            ),
             "examples": ["3f1c9ab"],
         },
     },
@@ -912,21 +1012,27 @@ DELETE_ISSUE_INPUT: JsonObject = {
             "type": "string",
             "pattern": "^[A-Za-z0-9][A-Za-z0-9._-]*$",
             "maxLength": 40,
-            "description": "The user or organisation that owns the repository.",
+            "description": (
+                "The user or organisation that owns the repository. At most 40 "
+                'characters; matches `^[A-Za-z0-9][A-Za-z0-9._-]*$`; such as "acme".'
+            ),
             "examples": ["acme"],
         },
         "repo": {
             "type": "string",
             "pattern": "^[A-Za-z0-9._-]+$",
             "maxLength": 100,
-            "description": "The repository's name, without its owner.",
+            "description": (
+                "The repository's name, without its owner. At most 100 characters; "
+                'matches `^[A-Za-z0-9._-]+$`; such as "website".'
+            ),
             "examples": ["website"],
         },
         "number": {
             "type": "integer",
             "minimum": 1,
             "maximum": 2147483647,
-            "description": "The issue's number within its repository.",
+            "description": "The issue's number within its repository. 1 to 2147483647.",
         },
     },
     "required": ["owner", "repo", "number"],

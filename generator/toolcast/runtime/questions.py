@@ -17,6 +17,8 @@ from .templates import fill
 CONFIRM_KEY = "confirm"
 CONFIRM_SENTENCE = "Asks the user to confirm first."
 CONFIRM_IF_POSSIBLE_SENTENCE = "Asks the user to confirm first, if the client can."
+NEEDS_USER_KEY = "anthropic/requiresUserInteraction"
+"""In a tool's `_meta`, this keeps Claude Code from approving a call without the user."""
 
 _NO_FIELDS = {"type": "object", "properties": {}}
 _FORM_KEYWORDS = (

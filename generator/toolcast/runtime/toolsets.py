@@ -13,7 +13,7 @@ from ..schema.documents import subschemas
 from ..schema.validation import Input, Output
 from .contract import Contract, ServerInfo, Tool
 from .errors import SetupError
-from .questions import CONFIRM_IF_POSSIBLE_SENTENCE, CONFIRM_SENTENCE
+from .questions import CONFIRM_IF_POSSIBLE_SENTENCE, CONFIRM_SENTENCE, NEEDS_USER_KEY
 
 ALL, DEFAULT = "all", "default"
 
@@ -82,8 +82,11 @@ def _without_confirmation(tool: Tool) -> Tool:
     text = tool.description
     if text and tool.confirm:
         for sentence in (CONFIRM_SENTENCE, CONFIRM_IF_POSSIBLE_SENTENCE):
-            text = re.sub(rf"\s{re.escape(sentence)}", "", text)
-    return replace(tool, confirm=None, description=text)
+            text = re.sub(rf"\s?{re.escape(sentence)}", "", text).strip()
+    meta = tool.meta
+    if meta and tool.confirm:
+        meta = {key: value for key, value in meta.items() if key != NEEDS_USER_KEY} or None
+    return replace(tool, confirm=None, description=text, meta=meta)
 
 
 def is_ordinary_word(name: str) -> bool:

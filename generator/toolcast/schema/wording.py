@@ -153,9 +153,10 @@ def _amount(node: JsonObject, keyword: str) -> str:
 
 def _example(field: JsonObject) -> Iterator[str]:
     """A model copies an example more surely than it reads a pattern, and hosts drop both."""
-    examples = field.get("examples")
-    if "pattern" in field and examples and str(examples[0]) not in _description(field):
-        yield f"such as {short_json(examples[0], _SHOWN_CHARS)}"
+    for node in _objects([field, field.get("items")]):
+        examples = node.get("examples") if "pattern" in node else None
+        if examples and str(examples[0]) not in _description(field):
+            yield f"such as {short_json(examples[0], _SHOWN_CHARS)}"
 
 
 def _with_phrases(node: JsonObject, phrases: list[str]) -> str:

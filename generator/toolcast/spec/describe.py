@@ -4,6 +4,7 @@ from .model import Intent, ToolSpec
 from .traits import traits_of
 from .traits.deprecated import write_notice
 
+_UNCUT_BYTES = 1_000  # where Codex cuts the description of a plugin's tool
 _CODES_OF_ANY_TOOL = (
     *("NOT_FOUND", "FORBIDDEN", "TIMEOUT", "RESULT_TOO_LARGE", "SERVER_UNAVAILABLE"),
     *("NOT_IMPLEMENTED", "INTERNAL_ERROR"),
@@ -15,21 +16,35 @@ def describe(tool: ToolSpec) -> str | None:
 
     A raw `description` is published without those sentences.
     """
-    text = _composed(tool, tool.intent) if tool.intent else tool.description
-    if tool.deprecated:
-        return f"{write_notice(tool.deprecated)}\n{text or ''}".strip()
-    return text
+    notice = write_notice(tool.deprecated) if tool.deprecated else ""
+    if tool.intent:
+        return _composed(tool, tool.intent, notice)
+    return f"{notice}\n{tool.description or ''}".strip() if notice else tool.description
 
 
-def _composed(tool: ToolSpec, intent: Intent) -> str:
+def _composed(tool: ToolSpec, intent: Intent, notice: str) -> str:
     labelled = {
         "Use when": intent.use_when,
         "Avoid when": intent.avoid_when,
         "Returns": intent.returns,
     }
-    lines = [intent.does, *(f"{label}: {text}" for label, text in labelled.items() if text)]
-    sentences = [sentence for trait in traits_of(tool.kind) for sentence in trait.sentences(tool)]
-    lines.append(" ".join(sentences))
+    prose = [intent.does, *(f"{label}: {text}" for label, text in labelled.items() if text)]
+    vital, others = _sentences(tool, must_be_read=True), _sentences(tool, must_be_read=False)
+    # The vital sentences follow as much of the prose as leaves them within the cut.
+    count = len(prose)
+    while vital and count and len(_lines(notice, *prose[:count], vital).encode()) > _UNCUT_BYTES:
+        count -= 1
+    if count == len(prose):
+        return _lines(notice, *prose, f"{vital} {others}".strip())
+    return _lines(notice, *prose[:count], vital, *prose[count:], others)
+
+
+def _sentences(tool: ToolSpec, *, must_be_read: bool) -> str:
+    traits = [trait for trait in traits_of(tool.kind) if trait.must_be_read is must_be_read]
+    return " ".join(sentence for trait in traits for sentence in trait.sentences(tool))
+
+
+def _lines(*lines: str) -> str:
     return "\n".join(filter(None, lines))
 
 

@@ -13,6 +13,7 @@ from ..schema.documents import allows_non_object
 from ..schema.shape import Shape
 from ..schema.validation import Output
 from ..schema.values import JsonObject, KeyPath
+from ..schema.wording import with_words
 from .diagnostics import Place
 from .document import Document
 
@@ -30,7 +31,7 @@ class CodedField(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class SchemaSpec:
-    """A published schema, with what else the spec said about it."""
+    """An input's or output's schema, with what else the spec said about it."""
 
     schema: JsonObject
     is_raw: bool = False
@@ -104,10 +105,16 @@ class ToolSpec(Traits):
         """Its place in the spec."""
         return SECTIONS[self.kind], self.key
 
+    @cached_property
+    def published_input(self) -> JsonObject:
+        """The input's schema as agents get it: declared fields say their constraints in words."""
+        is_worded = self.kind == "tool" and not self.input.is_raw
+        return with_words(self.input.schema) if is_worded else self.input.schema
+
     @property
     def published(self) -> JsonObject:
         """Its entry in the server's list."""
-        return self.listed(self.input.schema, self.output.schema if self.output else None)
+        return self.listed(self.published_input, self.output.schema if self.output else None)
 
     @property
     def has_bare_result(self) -> bool:

@@ -14,6 +14,7 @@ from .built import Built
 from .describe import describe
 from .document import Document
 from .fields import Fields
+from .host_keys import with_host_keys
 from .model import SECTIONS, Intent, SchemaSpec, ToolSpec
 from .references import References
 from .traits import Draft, traits_of
@@ -73,7 +74,10 @@ def resolve_tool(
     )
     if _check_schemas(document, tool):
         _check_examples(document, tool)
-    return replace(tool, description=describe(tool))
+    tool = replace(tool, description=describe(tool))
+    if tool.kind != "tool":
+        return tool
+    return replace(tool, meta=with_host_keys(tool, references.max_result_chars))
 
 
 def _as_published(example: Example, draft: Draft) -> JsonObject:

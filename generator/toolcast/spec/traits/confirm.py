@@ -16,6 +16,7 @@ _MESSAGE = {
 
 
 class Confirmed(Trait):
+    must_be_read = True
     keys: ClassVar[JsonObject] = {
         "confirm": {
             "description": "The question that the user must say yes to first, or a mapping with "

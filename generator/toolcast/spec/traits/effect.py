@@ -9,6 +9,7 @@ from .trait import Draft, Trait, Verdict
 
 
 class Effect(Trait):
+    must_be_read = True
     keys: ClassVar[JsonObject] = {
         "effect": {
             "enum": ["read", "write", "destructive"],

@@ -11,6 +11,7 @@ from .trait import Draft, Trait, Verdict
 
 
 class Idempotent(Trait):
+    must_be_read = True
     keys: ClassVar[JsonObject] = {
         "idempotency": {
             "description": "`natural` if repeating a call changes nothing more, or a "
@@ -59,10 +60,7 @@ class Idempotent(Trait):
         if effect == "read":
             draft.conflict("idempotency", "a read tool needs no key", "Remove idempotency.")
         required = declared["key"] == "required"
-        description = (
-            "Make a new UUID for each action that you intend, "
-            "and send the same one again whenever you retry that action."
-        )
+        description = "A new UUID for each action, and the same one when you retry it."
         if not required:
             description += " If omitted, a retry may act twice."
         key = {"type": "string", "minLength": 1, "maxLength": 255, "description": description}
@@ -83,7 +81,7 @@ class Idempotent(Trait):
                 "and nothing is done twice."
             )
         elif tool.hint("idempotentHint"):
-            yield "Safe to retry: repeating it changes nothing more."
+            yield "Safe to retry."
         else:
             yield "Do not retry blindly: a second call acts again."
 

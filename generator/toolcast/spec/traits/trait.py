@@ -131,6 +131,8 @@ class Trait:
     """Schemas that `keys` refers to as `#/$defs/NAME`."""
     shows_in_lists: ClassVar[bool] = False
     """Whether a server's tool list shows it. If not, `diff` compares it only between two specs."""
+    must_be_read: ClassVar[bool] = False
+    """Whether a call may do harm without its sentences, which then come where no host cuts."""
 
     def read(self, draft: Draft) -> None:
         """Set the draft's members from what it declares, add fields, and report conflicts."""

@@ -31,16 +31,29 @@ CLASS_INPUT: JsonObject = {
                 "`pipe`, <b>é 日本語 😀</b>\n"
                 'and a line"'
             ),
+            "description": (
+                "Default \"Quotes ' \\\" \\\"\\\"\\\" ''', a \\\\ and \\\\n, {{ jinja "
+                '}} {% raw %}, a | `pipe`, <b>é 日本語 😀</b>\\nand a line\\"".'
+            ),
         },
-        "x-mode": {"type": "integer", "default": 2.0},
+        "x-mode": {"type": "integer", "default": 2.0, "description": "Default 2.0."},
         "x_mode": {"type": ["boolean", "null"]},
-        "list": {"type": "array", "items": {"type": "number"}, "default": []},
+        "list": {
+            "type": "array",
+            "items": {"type": "number"},
+            "default": [],
+            "description": "Default [].",
+        },
         "str": {"type": "array", "items": {"type": "string"}},
-        "名前": {"type": "string", "pattern": '^[|`\\\\]"$'},
+        "名前": {
+            "type": "string",
+            "pattern": '^[|`\\\\]"$',
+            "description": 'Matches `^[|`\\\\]"$`.',
+        },
         "2fa": {
             "type": "object",
             "properties": {
-                "in": {"type": "string", "default": "x"},
+                "in": {"type": "string", "default": "x", "description": 'Default "x".'},
                 "__a": {"type": "integer"},
             },
             "required": ["__a"],

@@ -39,8 +39,8 @@ class AddArgs:
     text: str
     """The note."""
     idempotency_key: str | None = None
-    """Make a new UUID for each action that you intend, and send the same one again
-    whenever you retry that action. If omitted, a retry may act twice.
+    """A new UUID for each action, and the same one when you retry it. If omitted, a
+    retry may act twice.
     """
 
 

@@ -11,15 +11,18 @@ ADD_INPUT: JsonObject = {
             "enum": ["on", "off", "no"],
             "description": "Where it goes.",
         },
-        "text": {"type": "string", "maxLength": 2000, "description": "The note."},
+        "text": {
+            "type": "string",
+            "maxLength": 2000,
+            "description": "The note. At most 2000 characters.",
+        },
         "idempotency_key": {
             "type": "string",
             "minLength": 1,
             "maxLength": 255,
             "description": (
-                "Make a new UUID for each action that you intend, and send the same "
-                "one again whenever you retry that action. If omitted, a retry may act "
-                "twice."
+                "A new UUID for each action, and the same one when you retry it. If "
+                "omitted, a retry may act twice. 1 to 255 characters."
             ),
         },
     },
@@ -48,13 +51,14 @@ FIND_INPUT: JsonObject = {
             "type": "string",
             "format": "date",
             "default": "2026-01-01",
-            "description": "The first day.",
+            "description": 'The first day. Format date; default "2026-01-01".',
         },
         "cursor": {
             "type": "string",
             "maxLength": 2048,
             "description": (
-                "The last result's next_cursor. Empty or omitted for the first page."
+                "The last result's next_cursor. Empty or omitted for the first page. "
+                "At most 2048 characters."
             ),
         },
         "limit": {
@@ -62,7 +66,9 @@ FIND_INPUT: JsonObject = {
             "minimum": 1,
             "maximum": 10,
             "default": 5,
-            "description": "The most notes to return. A page may hold fewer.",
+            "description": (
+                "The most notes to return. A page may hold fewer. 1 to 10; default 5."
+            ),
         },
     },
     "additionalProperties": False,
