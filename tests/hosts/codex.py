@@ -20,6 +20,7 @@ wire_api = "responses"
 command = {program}
 args = {arguments}
 env = {{ {env} }}
+cwd = {cwd}
 required = true
 startup_timeout_sec = 60
 default_tools_approval_mode = "approve"
@@ -29,15 +30,16 @@ default_tools_approval_mode = "approve"
 class Codex(Session):
     """The model calls tools as functions."""
 
-    def configure(self, home, url, model, command, env):
+    def configure(self, home, url, model, server):
         (home / ".codex").mkdir()
         settings = SETTINGS.format(
             model=model,
             url=url,
             server=SERVER,
-            program=json.dumps(command[0]),
-            arguments=json.dumps(command[1:]),
-            env=", ".join(f"{name} = {json.dumps(str(value))}" for name, value in env.items()),
+            program=json.dumps(server["command"]),
+            arguments=json.dumps(server["args"]),
+            cwd=json.dumps(server["cwd"]),
+            env=", ".join(f"{name} = {json.dumps(value)}" for name, value in server["env"].items()),
         )
         (home / ".codex" / "config.toml").write_text(settings)
         return [PROGRAMS / "codex", "exec", "--skip-git-repo-check", "Go."], {}
@@ -91,15 +93,17 @@ class CodeMode(Codex):
     @cached_property
     def tools(self):
         prefix = f"{NAMESPACE}__"
-        printed = self.execute(
-            '// @exec: {"max_output_tokens": 1000000}\n'
-            f"for (const tool of ALL_TOOLS) if (tool.name.startsWith('{prefix}')) text(tool)"
-        )
-        found = [json.loads(line) for line in printed.split("\n") if line.startswith("{")]
+        listed = f"ALL_TOOLS.filter(tool => tool.name.startsWith('{NAMESPACE}'))"
+        # One at a time, since a long output is cut.
+        found = [self._value(f"{listed}[{n}]") for n in range(self._value(f"{listed}.length"))]
         return {
             tool["name"].removeprefix(prefix): Tool(tool["name"], tool["description"], None)
             for tool in found
         }
+
+    def _value(self, expression):
+        self.execute(f"text(JSON.stringify({expression}))")
+        return json.loads(self.received[-1]["text"])
 
     @property
     def instructions(self):

@@ -12,10 +12,9 @@ INSTRUCTIONS = re.compile(
 
 
 class Gemini(Session):
-    def configure(self, home, url, model, command, env):
-        server = {"command": command[0], "args": command[1:], "trust": True}
+    def configure(self, home, url, model, server):
         settings = {
-            "mcpServers": {SERVER: server | {"env": {name: str(env[name]) for name in env}}},
+            "mcpServers": {SERVER: server | {"trust": True}},
             "security": {
                 "auth": {"selectedType": "gemini-api-key"},
                 "folderTrust": {"enabled": False},

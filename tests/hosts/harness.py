@@ -19,6 +19,7 @@ from dataclasses import dataclass
 from tests.hosts.codex import CodeMode, Codex
 from tests.hosts.gemini import Gemini
 from tests.hosts.session import Session
+from tests.support.processes import ROOT
 
 
 @dataclass(frozen=True)
@@ -28,12 +29,21 @@ class Host:
     model: str
 
     @contextlib.contextmanager
-    def run(self, command, env=None):
-        """Starts the host with one stdio server, and gives the model's side of the session."""
+    def run(self, command, env=None, cwd=ROOT):
+        """Starts the host with one stdio server, and gives the model's side of the session.
+
+        Gemini CLI ignores PYTHONPATH in `env`, so run a package with its parent as `cwd`.
+        """
         if not only_loopback():
             raise RuntimeError("A host may run only in a network namespace: use `make hosts`.")
+        server = {
+            "command": str(command[0]),
+            "args": [str(part) for part in command[1:]],
+            "env": {name: str(value) for name, value in (env or {}).items()},
+            "cwd": str(cwd),
+        }
         with contextlib.ExitStack() as stack:
-            yield self.session(stack, self.model, [str(part) for part in command], env or {})
+            yield self.session(stack, self.model, server)
 
     def __str__(self):
         return self.name

@@ -43,13 +43,13 @@ class Session:
     - `received`: the last call's result as the host sent it, with any images
     """
 
-    def __init__(self, stack, model, command, env):
+    def __init__(self, stack, model, server):
         self._requests, self._answers = queue.Queue(), queue.Queue()
         folder = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
         home = Path(stack.enter_context(folder))
         api = stack.enter_context(Api(self._answer))
         stack.callback(self._answers.put, [])
-        program, variables = self.configure(home, api.url, model, command, env)
+        program, variables = self.configure(home, api.url, model, server)
 
         (home / "work").mkdir()
         self._log = home / "log"
@@ -66,7 +66,7 @@ class Session:
         stack.callback(self._stop)
         self.request = self.first_request = self._next_request()
 
-    def configure(self, home, url, model, command, env):
+    def configure(self, home, url, model, server):
         """Writes the host's settings, and gives its command and its environment."""
         raise NotImplementedError
 
