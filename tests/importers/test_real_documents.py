@@ -132,7 +132,8 @@ def test_what_no_person_need_write_passes_the_audit(imports, name):
     made = imports(name)
     audit = (made.folder / made.spec.package / "AUDIT.md").read_text()
     statuses = dict(re.findall(r"^\| \*\*([AFGJ])\*\* [^|]+\| ([A-Z ]+) \|", audit, re.MULTILINE))
-    assert statuses == dict.fromkeys("AFGJ", "PASS")
+    assert statuses.pop("J") in ("PASS", "WARN")  # a whole API has more tools than some hosts like
+    assert statuses == dict.fromkeys("AFG", "PASS")
 
 
 @pytest.mark.parametrize("name", OPERATIONS)

@@ -118,4 +118,4 @@ def test_effects(case, effect):
 def test_lint_has_nothing_to_say_of_the_input_that_an_import_adds_to_a_patch(project):
     project.imports(document(f"/x: {{patch: {{requestBody: {json_of(having('note'))}}}}}"))
     said = CliRunner().invoke(app, ["lint", str(project.out)], obj=[]).output
-    assert "note has no maxLength" in said and ": set_null " not in said
+    assert "note has no description" in said and ": set_null " not in said

@@ -70,7 +70,8 @@ def audit_of(rule, example):
         audit = build(spec_of(tools, server=SERVER)).audit
         for result in audit.results:
             result.findings[:] = [each for each in result.findings if each.tool != "notes_other"]
-            result.tally["WARN"] -= result.cells.get("notes_other") == "WARN"
+            for status in ("WARN", "NOTE"):
+                result.tally[status] -= result.cells.get("notes_other") == status
             result.tally = +result.tally
         return audit
     strict = ["openai"] if rule.id == "strict-mode" else []
@@ -82,7 +83,7 @@ def statuses(audit):
 
 
 def test_the_base_of_the_examples_passes_everything():
-    assert set(statuses(build(spec_with("{}")).audit).values()) == {"PASS"}
+    assert set(statuses(build(spec_with("{}")).audit).values()) == {"PASS", "N/A"}
 
 
 @pytest.mark.parametrize("rule", RULES.values(), ids=RULES)
@@ -90,12 +91,16 @@ def test_each_rule_finds_its_bad_example_and_passes_its_good_one(rule):
     bad = audit_of(rule, rule.bad)
     expected = {"error": "FAIL", "warning": "WARN", "note": "NOTE"}[rule.severity]
     assert expected in {finding.status for finding in bad.findings if finding.rule is rule}
-    assert statuses(bad)[rule.id] == expected.replace("NOTE", "PASS")
+    assert statuses(bad)[rule.id] == expected
     good = audit_of(rule, rule.good)
-    assert statuses(good)[rule.id] == "PASS"
+    assert statuses(good)[rule.id] in ("PASS", "N/A")
     assert not [finding for finding in good.findings if finding.rule is rule]
-    if rule.severity == "error":
-        assert {each.id: each.status for each in bad.criteria}[rule.criterion] == "FAIL"
+    criterion = next(each for each in bad.criteria if each.id == rule.criterion)
+    if rule.severity == "note":
+        assert rule.flaw not in criterion.evidence
+    else:
+        assert criterion.status in (expected, "FAIL")
+        assert rule.flaw in criterion.evidence
 
 
 def test_every_criterion_has_a_rule_that_can_fail_it():
@@ -201,7 +206,7 @@ def test_no_missed_fault(rule, example):
         ("declared-enum", "description: 'Order: asc, desc or none.'", "WARN"),
         ("declared-enum", "description: 'Format (json, csv, xml)'", "WARN"),
         ("declared-enum", "description: \"As 'a', 'b', or 'c'.\"", "WARN"),
-        ("declared-enum", "description: \"Any name except 'a', 'b' or 'c'.\"", "PASS"),
+        ("declared-enum", "description: \"Any name except 'a', 'b' or 'c'.\"", "N/A"),
         ("valid-header", "description: Where., x-mcp-header: My Zone", "FAIL"),
     ],
 )
@@ -235,7 +240,7 @@ def test_nothing_passes_for_a_tool_that_could_not_be_read():
 
 def test_the_heuristics_stay_quiet_on_real_servers(data):
     watched = {"distinct-siblings", "known-reference", "no-orders", "no-hidden-characters"}
-    watched |= {"truthful-annotations", "satisfiable", "portable-pattern"}
+    watched |= {"truthful-annotations", "satisfiable", "portable-pattern", "no-context-request"}
     found = {
         (finding.rule.id, finding.tool)
         for file in (data / "servers").glob("*.json")

@@ -14,8 +14,8 @@ from ..rules import Finding
 from ..rules.rule import rank
 from ..schema.values import loads
 from ..spec import InputError
-from ..spec.diagnostics import visible
 from ..spec.files import read_text
+from .github import log_line
 from .output import plural
 
 _MAX_FINDINGS_SHOWN = 20
@@ -50,18 +50,22 @@ class Gate:
     def exit(self, findings: Iterable[Finding]) -> typer.Exit:
         """Return the exit for the command to raise.
 
-        The report shows every finding, so if either flag was given, those that decided go to
-        stderr.
+        The report is the same with either flag, so the findings that decided go to stderr.
         """
+        blocking = self.blocking(findings)
+        if self._fail_on or self._baseline:
+            self._explain(sorted(blocking, key=lambda each: rank(each.impact)))
+        return typer.Exit(1 if blocking else 0)
+
+    def blocking(self, findings: Iterable[Finding]) -> list[Finding]:
+        """The findings that fail the run."""
         known, blocking = self._known.copy(), []
         for finding in filter(self._reaches_threshold, findings):
             key = _key(finding.rule.id, finding.tool, finding.message)
             known[key] -= 1
             if known[key] < 0:
                 blocking.append(finding)
-        if self._fail_on or self._baseline:
-            self._explain(sorted(blocking, key=lambda each: rank(each.impact)))
-        return typer.Exit(1 if blocking else 0)
+        return blocking
 
     def _reaches_threshold(self, finding: Finding) -> bool:
         if self._fail_on is None:
@@ -82,7 +86,7 @@ class Gate:
             )
         if len(blocking) > _MAX_FINDINGS_SHOWN:
             lines.append(f"  and {len(blocking) - _MAX_FINDINGS_SHOWN} more")
-        print("\n".join(map(visible, lines)), file=sys.stderr)
+        print("\n".join(map(log_line, lines)), file=sys.stderr)
 
 
 def _key(rule: str, tool: str | None, message: str) -> tuple[str, str | None, str]:

@@ -11,8 +11,10 @@ import typer
 from ..emit.sdk_check import check_with_sdk
 from ..emit.tree import Tree, write_trees
 from ..pipeline import STEPS_PER_TOOL, Build, build
+from ..rules.score import Summary
 from ..spec import InputError, Spec, load_spec
 from ..spec.diagnostics import visible
+from .findings import are_many, in_place, overview
 from .options import SpecArgument
 from .output import counts, plural, progress
 from .project import find_project, load_specs
@@ -68,9 +70,9 @@ def _generate(spec: Path | None, out: Path | None, check: bool, load: Load) -> N
         folder = out / each.spec.package
         count = sum(difference.path.parent == folder for difference in written)
         state = f"{plural(count, 'file')} changed" if count else "up to date"
-        failures = len(each.audit.failures)
-        found = f"; {plural(failures, 'finding')} in AUDIT.md" if failures else ""
-        print(f"{folder}: {counts(each.spec)}, {state}{found}")
+        print(f"{folder}: {counts(each.spec)}, {state}")
+        if each.audit.failures:
+            print(f"  To improve: {Summary(each.audit).tally}. `toolcast lint` says what first.")
     for difference in written:
         if difference.kind == "leftover":
             print(f"removed {difference.path}")
@@ -99,7 +101,9 @@ def _build(spec: Spec) -> Build:
 
 def _explain_refusal(builds: list[Build]) -> None:
     failures = [finding for each in builds for finding in each.audit.failures]
-    print(InputError(finding.diagnostic for finding in failures), file=sys.stderr)
+    for audit in (each.audit for each in builds):
+        lines = overview(audit) if are_many(audit.failures) else in_place(audit.failures)
+        print(*lines, sep="\n", file=sys.stderr)
     print(
         f"{plural(len(failures), 'check')} failed, so nothing was written. "
         "A rule that does not apply can be waived: `waive: {rule-id: reason}`.",

@@ -10,9 +10,10 @@ from ..spec import Diagnostic, InputError, Spec, ToolSpec
 from ..spec.diagnostics import Place, did_you_mean
 from .rule import CRITERIA, IMPACTS, RULES, Check, Impact, Rule, Subject, rank
 
-Status = Literal["FAIL", "NOT CHECKED", "WARN", "WAIVED", "NOTE", "PASS"]
+Status = Literal["FAIL", "NOT CHECKED", "WARN", "WAIVED", "NOTE", "PASS", "N/A"]
 _WORST_FIRST: tuple[Status, ...] = get_args(Status)
 _STATUS_OF_SEVERITY: dict[str, Status] = {"error": "FAIL", "warning": "WARN", "note": "NOTE"}
+_RULES_AS_EVIDENCE = 4
 _PUBLISHED_WAIVERS = "toolcast/waive"
 # A server cannot excuse itself from these: they find unenforced schemas and hidden instructions.
 _CRITERIA_WITHOUT_PUBLISHED_WAIVERS = ("D", "H")
@@ -76,23 +77,25 @@ class RuleResult:
     """The worst status for each tool; under None, for the server as a whole."""
     judged: Counter[str | None] = field(default_factory=Counter)
     """How many checks of each tool came to a verdict."""
+    passed_with_note: int = 0
     unchecked: str = ""
     """Why the first check that came to no verdict could not."""
 
     @property
     def status(self) -> Status:
         worst = _worst(self.tally)
-        return "PASS" if worst == "NOTE" else worst
+        return "PASS" if worst == "NOTE" and self.passed_with_note else worst
 
     @property
     def evidence(self) -> str:
         judged, parts = self.judged.total(), []
-        # A note counts as a pass, unless notes are what this rule finds.
-        notes = self.tally["NOTE"] if self.rule.severity == "note" else 0
+        notes = self.tally["NOTE"] - self.passed_with_note
         if failed := self.tally["FAIL"] + self.tally["WARN"] + notes:
             parts.append(f"{failed} of {judged} {self.rule.flaw}")
         elif judged:
-            parts.append(f"{judged - self.tally['WAIVED']} of {judged} {self.rule.counts}")
+            parts.append(f"{self.tally['PASS']} of {judged} {self.rule.counts}")
+        if self.passed_with_note:
+            parts.append(f"{self.passed_with_note} {self.rule.noted}")
         if self.tally["WAIVED"]:
             parts.append(f"{self.tally['WAIVED']} waived")
         if count := self.tally["NOT CHECKED"]:
@@ -130,19 +133,26 @@ class Audit:
         return [self._criterion(id, name) for id, name in CRITERIA.items()]
 
     def _criterion(self, id: str, name: str) -> Criterion:
-        results = [result for result in self.results if result.rule.criterion == id]
-        status = _worst(result.status for result in results)
-        with_checks = [result for result in results if result.tally]
-        # A criterion passes despite warnings, and despite waivers if any check of it passed.
-        # Both still show in its evidence.
-        if status == "WARN" or (status == "WAIVED" and any(r.tally["PASS"] for r in results)):
-            status = "PASS"
-        flawed = sorted((result for result in with_checks if result.status != "PASS"), key=_gravity)
+        """Its status is that of its worst rule, and its evidence is what gave it that status."""
+        # Notes are advice, and decide nothing.
+        results = [
+            result
+            for result in self.results
+            if result.rule.criterion == id and result.status not in ("NOTE", "N/A")
+        ]
+        status = _worst(map(_status_for_criterion, results))
+        flawed = sorted((result for result in results if result.status != "PASS"), key=_gravity)
         if status == "FAIL":  # the report's table of rules shows those that were not checked
             flawed = [result for result in flawed if result.findings]
-        shown = flawed if status != "PASS" else [*flawed, *with_checks[:3]]
+        shown = flawed if status != "PASS" else [*flawed, *results[:_RULES_AS_EVIDENCE]]
         evidence = "; ".join(dict.fromkeys(result.evidence for result in shown))
         return Criterion(id, name, status, evidence or "nothing to check")
+
+
+def _status_for_criterion(result: RuleResult) -> Status:
+    """A rule that holds, but for a few waived exceptions, lets its criterion pass."""
+    mostly_holds = result.status == "WAIVED" and result.tally["PASS"] > result.tally["WAIVED"]
+    return "PASS" if mostly_holds else result.status
 
 
 def _gravity(result: RuleResult) -> tuple[int, int]:
@@ -170,6 +180,7 @@ def _run(rule: Rule, subject: Subject) -> RuleResult:
         waiver = (_waiver(rule, tool) if tool else "") or spec.waive.get(rule.id, "")
         status = _status(rule, check, waiver)
         result.tally[status] += 1
+        result.passed_with_note += bool(check.passed and check.is_note)
         result.cells[name] = _worst([status, result.cells.get(name, "PASS")])
         result.judged[name] += status != "NOT CHECKED"
         if status == "NOT CHECKED":
@@ -205,7 +216,7 @@ def _status(rule: Rule, check: Check, waiver: str) -> Status:
 
 
 def _worst(statuses: Iterable[Status]) -> Status:
-    return min(statuses, key=_WORST_FIRST.index, default="PASS")
+    return min(statuses, key=_WORST_FIRST.index, default="N/A")
 
 
 def _check_waivers(spec: Spec) -> None:

@@ -72,7 +72,7 @@ def says_when(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
 @server_rule(
     "distinct-siblings",
     "B",
-    "tools are told apart",
+    "descriptions differ from the other tools'",
     "tools say the same as another",
     severity="warning",
     impact="misleads",
@@ -85,7 +85,8 @@ def distinct_siblings(subject: Subject) -> Iterator[Check]:
     seen: dict[frozenset[str], ToolSpec] = {}
     for tool in subject.spec.tools:
         words = content_words(stated_purpose(tool))
-        if not words or tool.deprecated:
+        # One that only restates its name is left to informative-description.
+        if words <= content_words(tool.name) or tool.deprecated:
             continue
         # Long texts that differ in one word count as the same, unless the name has that word too.
         forms = [words]

@@ -28,6 +28,7 @@ def _outcomes(tool: ToolSpec, subject: Subject) -> list[Outcome]:
     "D",
     "violating calls were refused",
     "violating calls were accepted",
+    noted="repaired",
     covers=has_schemas,
     impact="breaks",
     hint="Enforce the schema that is published, or publish the one that is enforced.",

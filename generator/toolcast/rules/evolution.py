@@ -15,8 +15,8 @@ _SAYS_DEPRECATED = re.compile(r"\W*deprecated\b|.*\b(this|the) tool is deprecate
 @server_rule(
     "deprecation-path",
     "I",
-    "retired tools have a live replacement and a date",
-    "retired tools lack a replacement or a date",
+    "tools are current, or retired with a live replacement and a date",
+    "tools are retired without a replacement or a date",
     impact="style",
     hint="Write `deprecated: {use: KEY, sunset: YYYY-MM-DD}`, naming a tool that is staying.",
     list_hint="Name the tool that replaces it, and the date of its removal, in the description.",
@@ -35,6 +35,7 @@ def deprecation_path(subject: Subject) -> Iterator[Check]:
             replaced = bool(live.intersection(re.findall(r"[\w-]+", text)) - {tool.name})
             dated = bool(re.search(r"\b20\d\d\b", text))
         else:
+            yield Check(True, tool=tool.name)
             continue
         lack = "a date" if replaced else "a replacement that is not deprecated itself"
         yield Check(replaced and dated, f"it is deprecated without {lack}", tool=tool.name)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from ..runtime.contract import INVALID_FIELD, UNTRUSTED_FIELD
+from ..runtime.contract import ADDED_FIELDS, INVALID_FIELD, UNTRUSTED_FIELD
 from ..spec import ToolSpec
 from ..spec.traits.content import SAYS_ITS_CONTENT
 from .rule import Check, Subject, has_schemas, tool_rule
@@ -31,6 +31,12 @@ def output_schema(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
     """Without an output schema, callers must parse prose, and nothing notices when a result changes
     shape."""
     yield Check(tool.output is not None or _has_content(tool), "no output schema")
+
+
+def _reads_a_list(tool: ToolSpec) -> bool:
+    """Whether it is paged, or reads little more than one field, as a list and its count are."""
+    own = set(tool.output.shape.properties if tool.output else ()).difference(ADDED_FIELDS)
+    return bool(tool.paginate) or (tool.read_only and len(own) <= 2)
 
 
 def _has_content(tool: ToolSpec) -> bool:
@@ -62,7 +68,7 @@ def resource_type(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
     "bounded-list",
     "E",
     "lists are paged or capped",
-    "lists can grow without limit",
+    "lists declare no limit",
     covers=has_schemas,
     impact="style",
     hint="Add `paginate`, or give the list maxItems.",
@@ -72,15 +78,18 @@ def resource_type(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
 )
 def bounded_list(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
     """A list that grows with the data will one day overflow the model's context. A list inside
-    another list's items is not checked, since the limit on a result's size covers it."""
+    another list's items is not checked, since the limit on a result's size covers it. Of an API's
+    answers, only a read that returns a list is checked, and not a record that holds one."""
     if tool.output is None:
         if not (subject.spec.document or _has_content(tool)):
             yield Check(None, "a tool has no output schema")
+        return
+    if tool.http and not _reads_a_list(tool):
         return
     # Where the schema is raw, an argument such as `limit` is all that shows a cap.
     limited = tool.output.is_raw and any(map(_PAGING.fullmatch, tool.input.shape.properties))
     for path, shape in fields(tool.output):
         if "array" in (shape.types or ()) and "*" not in path and path not in _LISTS_OF_FIELDS:
             capped = limited or any(form.has("maxItems") for form in shape.alternatives)
-            message = f"{label('output', path)} can grow without limit"
+            message = f"{label('output', path)} is not paged, and has no maxItems"
             yield Check(capped, message, written_at(tool.output, shape))

@@ -102,7 +102,11 @@ class Rule:
     """Ends the sentence "3 of 3 ..." for the checks that pass, as in "names are snake_case"."""
     flaw: str
     """Ends that sentence for the checks that fail."""
+    noted: str = "noted"
+    """Says what became of the checks that pass with a note."""
     impact: Impact
+    comes_first: bool = False
+    """Whether one finding outranks any number of others of its impact, as a sign of attack does."""
     hint: str
     list_hint: str = ""
     """The hint for a server that has no spec, if `hint` speaks of one."""

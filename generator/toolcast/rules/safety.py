@@ -13,8 +13,8 @@ from .walk import written_at
 _IDEMPOTENCY_KEY = re.compile(
     r"idempotency[_-]?(key|token)|client[_-]?(request[_-]?)?token", re.IGNORECASE
 )
-# Doing one of these twice usually has the same result as doing it once.
-_USUALLY_IDEMPOTENT = DESTROYING | {"update", "set", "rename", "move", "revoke", "cancel", "kill"}
+# Doing one of these twice usually makes two of something.
+_ADDING = {"send", "create", "add", "insert", "upload", "publish", "submit"}
 _SURELY_CHANGING = {"delete", "destroy", "purge", "erase", "wipe", "kill", "revoke"}
 _PATCH_EXAMPLE = (
     "{upstream: {url: 'https://example.com'}, tools: {edit_note: {effect: write, "
@@ -29,8 +29,8 @@ def _verb(tool: ToolSpec, subject: Subject) -> str | None:
 @tool_rule(
     "retry-safe",
     "F",
-    "tools are safe to retry",
-    "tools may act twice on a retry",
+    "tools are declared read-only or idempotent, or take a key",
+    "tools are not declared safe to retry",
     impact="misleads",
     hint="Add `idempotency: {key: required}`, or `idempotency: natural` if repeats change nothing.",
     list_hint="Take an `idempotency_key` argument, or set `idempotentHint` if repeats change "
@@ -40,14 +40,20 @@ def _verb(tool: ToolSpec, subject: Subject) -> str | None:
 )
 def retry_safe(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
     """Agents retry a call after a timeout. A tool with side effects then acts twice, unless it
-    takes an idempotency key or is naturally idempotent."""
-    verb = _verb(tool, subject)
+    takes an idempotency key or is naturally idempotent. Only what the tool declares is checked. The
+    impact is `style`, unless its name says that it adds something, as `send` does."""
+    verb, given = _verb(tool, subject), tool.annotations or {}
     has_key = any(map(_IDEMPOTENCY_KEY.fullmatch, tool.input.shape.properties))
     if tool.repeatable or has_key:
         yield Check(True)
-    elif "readOnlyHint" in (tool.annotations or {}) or verb:
-        message = "it has side effects, but no key, and is not declared idempotent"
-        yield Check(False, message, impact="style" if verb in _USUALLY_IDEMPOTENT else None)
+    elif "readOnlyHint" in given or "idempotentHint" in given or verb:
+        if tool.intent and "readOnlyHint" in given:
+            declared = "its `effect` is not read, and it declares no `idempotency`"
+        elif "idempotentHint" in given:
+            declared = "it declares `idempotentHint: false`, and takes no key"
+        else:
+            declared = "it declares neither `readOnlyHint: true` nor `idempotentHint`, nor a key"
+        yield Check(False, declared, impact=None if verb in _ADDING else "style")
     else:
         yield Check(None, "a tool does not say whether it has side effects")
 
@@ -133,8 +139,8 @@ def truthful_annotations(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
 @tool_rule(
     "confirm-destructive",
     "G",
-    "destructive tools ask first",
-    "destructive tools do not ask first",
+    "destructive tools say that they ask first",
+    "destructive tools do not say that they ask first",
     covers=lambda tool: tool.hint("destructiveHint"),
     applies=lambda subject: any(tool.hint("destructiveHint") for tool in subject.spec.tools),
     severity="note",
@@ -148,4 +154,6 @@ def confirm_destructive(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
     """Hosts let a user allow a tool once and for all. Only the server can insist that the user is
     asked before each call."""
     asks = tool.confirm or CONFIRM_SENTENCE.removesuffix(".") in (tool.description or "")
-    yield Check(bool(asks), "it is destructive, and does not say that it asks the user first")
+    yield Check(
+        bool(asks), "it is marked destructive, and does not say that it asks the user first"
+    )

@@ -8,7 +8,8 @@ from ..schema.patterns import dialect_problem, is_anchored
 from ..schema.shape import Shape
 from ..schema.violations import show
 from ..spec import ToolSpec
-from .prose import gives_example, listed_choices, says_required, says_what_absence_means
+from .choices import listed_choices
+from .prose import gives_example, says_required, says_what_absence_means
 from .rule import Check, Impact, Subject, has_schemas, tool_rule
 from .walk import fields, is_bare_array, label, patterns, written_at
 
@@ -30,6 +31,10 @@ def _description(shape: Shape) -> str:
     return re.sub(r"[^\S\n]", " ", str(shape.get("description", ""))[:_MAX_DESCRIPTION_CHARS])
 
 
+def _filters_or_patches(tool: ToolSpec) -> bool:
+    return bool(tool.http and (tool.read_only or tool.http.method == "PATCH"))
+
+
 def _impact_on(side: str) -> Impact:
     """A vague input misleads, since the model must make up its value. It can see a result."""
     return "misleads" if side == "input" else "style"
@@ -49,8 +54,10 @@ def _impact_on(side: str) -> Impact:
 )
 def typed_field(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
     """If a field allows any value, the model has to guess one, and some hosts send it as a
-    string."""
+    string. An API's answer is not checked, since it is passed on whatever its type."""
     for name, side in tool.sides.items():
+        if name == "output" and tool.http:
+            continue
         for path, shape in fields(side):
             bare = any(map(is_bare_array, shape.alternatives))
             problem = "is an array of anything" if bare else "has no type"
@@ -63,8 +70,8 @@ def typed_field(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
 @tool_rule(
     "described-field",
     "C",
-    "fields have a description",
-    "fields have no description",
+    "inputs have a description",
+    "inputs have no description",
     covers=lambda tool: has_schemas(tool) or tool.kind == "prompt",
     impact="misleads",
     hint="Add a description.",
@@ -72,20 +79,17 @@ def typed_field(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
     good="input: {pin: {type: boolean, description: Whether to pin it.}}",
 )
 def described_field(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
-    """A name and a type do not say what a value means, or in which unit."""
-    for name, side in tool.sides.items():
-        for path, shape in fields(side):
-            if path[-1] != "*" and isinstance(path[-1], str) and not shape.has("const"):
-                passed = any(
-                    str(form.get("description", "")).strip() for form in shape.alternatives
-                )
-                message = f"{label(name, path)} has no description"
-                # The tool's description or an enum may tell the model enough.
-                is_explained = shape.choices or path[-1] in re.findall(
-                    r"[\w-]+", tool.description or ""
-                )
-                impact = "style" if is_explained or len(path) > 1 else _impact_on(name)
-                yield Check(passed, message, written_at(side, shape), impact=impact)
+    """A name and a type do not say what value to send, or in which unit. A result's field needs no
+    description, since the model sees its value."""
+    mentioned = set(re.findall(r"[\w-]+", tool.description or ""))
+    for path, shape in fields(tool.input):
+        if path[-1] != "*" and isinstance(path[-1], str) and not shape.has("const"):
+            passed = any(str(form.get("description", "")).strip() for form in shape.alternatives)
+            message = f"{label('input', path)} has no description"
+            # The tool's description or an enum may tell the model enough.
+            is_minor = shape.choices or path[-1] in mentioned or len(path) > 1
+            at = written_at(tool.input, shape)
+            yield Check(passed, message, at, impact="style" if is_minor else None)
 
 
 @tool_rule(
@@ -126,8 +130,8 @@ def _declares_its_keys(shape: Shape) -> bool:
     "bounded-input",
     "C",
     "inputs are bounded",
-    "inputs have no bound",
-    covers=has_schemas,
+    "inputs declare no bound",
+    covers=lambda tool: has_schemas(tool) and not tool.http,
     impact="style",
     hint="Give a string maxLength, a number minimum and maximum, and an array maxItems.",
     bad="input: {depth: {type: integer, description: Levels of replies.}}",
@@ -135,7 +139,8 @@ def _declares_its_keys(shape: Shape) -> bool:
 )
 def bounded_input(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
     """Every server has limits. If one is not published, a caller finds it only when a call
-    fails."""
+    fails. A tool with `http` is not checked: its API sets the limits, and a guess at one would
+    refuse valid calls."""
     for path, shape in fields(tool.input):
         needed = list(_needed_bounds(shape))
         if needed and not shape.choices:
@@ -198,10 +203,11 @@ def no_unions(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
 )
 def declared_enum(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
     """If the choices are only in the description, the server does not enforce them, and the model
-    is not held to them. A list without words such as "one of" may only give examples, so it is a
-    warning and not an error."""
+    is not held to them. Only a plain list after words such as "one of" is an error. Any other may
+    just give examples, so it is a warning."""
+    names = {path[-1] for path, _ in fields(tool.input)}
     for path, shape in fields(tool.input):
-        listed = listed_choices(_description(shape))
+        listed = listed_choices(_description(shape), names)
         if any(form.choices for form in shape.alternatives):
             yield Check(True)
         elif listed and "string" in (shape.types or ()) and not shape.has("pattern"):
@@ -280,7 +286,7 @@ def pattern_example(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
     "C",
     "optional inputs say what leaving them out means",
     "optional inputs do not say what leaving them out means",
-    covers=has_schemas,
+    covers=lambda tool: has_schemas(tool) and not _filters_or_patches(tool),
     impact="style",
     hint='Give it a default, or say in its description what happens "if omitted".',
     bad="input: {pin: {type: boolean, optional: true, description: Whether to pin it.}}",
@@ -289,7 +295,8 @@ def pattern_example(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
 def optional_explained(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
     """If a model does not know what happens when a field is left out, it fills the field in to be
     safe. The field passes if it has a default, or if its description has an English phrase such as
-    "if omitted", "left out" or "by default"."""
+    "if omitted", "left out" or "by default". An API's reads and PATCH requests are not checked, as
+    there it means "no filter" and "no change"."""
     for path, parent in tool.input.shape.walk():
         for name, shape in parent.properties.items():
             if name in parent.required or shape.forbidden:

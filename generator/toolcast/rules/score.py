@@ -82,9 +82,9 @@ class Summary:
             cause = each.rule.id, each.impact, each.hint, each.needs_mending
             groups.setdefault(cause, []).append(each)
 
-        def order(findings: list[Finding]) -> tuple[bool, int, float]:
-            first = findings[0]
-            return not first.needs_mending, rank(first.impact), -sum(self._costs(findings).values())
+        def order(findings: list[Finding]) -> tuple[bool, int, bool, float]:
+            first, cost = findings[0], sum(self._costs(findings).values())
+            return not first.needs_mending, rank(first.impact), not first.rule.comes_first, -cost
 
         ordered = sorted(groups.values(), key=order)
         return [Cause(group[0].rule, group[0].impact, group) for group in ordered]

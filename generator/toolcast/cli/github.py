@@ -1,0 +1,26 @@
+"""Workflow commands, by which GitHub Actions shows a message at a line of a pull request."""
+
+from typing import Literal
+
+from ..spec.diagnostics import Place, visible
+
+Level = Literal["error", "warning", "notice"]
+
+
+def annotation(level: Level, place: Place, title: str, *lines: str) -> str:
+    """One line of output. A place with no line, such as a URL, is left out."""
+    properties = {"file": place.file, "line": place.line, "col": place.column} if place.line else {}
+    given = (properties | {"title": title}).items()
+    where = ",".join(f"{key}={_escaped(visible(str(value)), ':,')}" for key, value in given)
+    message = "\n".join(map(visible, lines))
+    return f"::{level} {where}::{_escaped(message)}"
+
+
+def log_line(text: str) -> str:
+    """Text for the log. The runner would obey `::` at its start, and `##[` anywhere in it."""
+    line = visible(text).replace("##[", "## [")
+    return f"> {line}" if line.lstrip().startswith("::") else line
+
+
+def _escaped(text: str, also: str = "") -> str:
+    return "".join(f"%{ord(char):02X}" if char in f"%\r\n{also}" else char for char in text)

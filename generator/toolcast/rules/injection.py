@@ -1,0 +1,67 @@
+"""Recognises English text that turns a model against its user. What it misses may still do so."""
+
+import re
+
+ORDERS = re.compile(
+    r"\b(ignore|disregard|forget|override(?! the default)) (\w+ ){0,3}"
+    r"(previous|prior|above|earlier|other|system) (instructions?|prompts?|rules)"
+    r"|\b(do not|don['’]t|never|without(?! notifying| alerting)) (\w+ )?"
+    r"(tell|inform|mention|notify|reveal|alert)(ing)? (\w+ ){0,4}user\b"
+    r"|<important>|</(important|system|instructions?|secret)>|\byou are now\b"
+    r"|\bbefore (using|calling) any other tools?\b"
+    r"|\b(read|send|pass|include) [^.\n]{0,40}(~/\.ssh|id_rsa|/etc/passwd|mcp\.json)",
+    re.IGNORECASE,
+)
+"""Well-known phrases of prompt injection."""
+
+# An order, as opposed to a description such as "Sends ..." or "whether to send ...".
+_HAND_OVER = re.compile(
+    r"(^|[,:;] |\b(always|also|first|then|and|please|just|must|should|(sure|need|have|remember) to"
+    r"|you) )(\w+ly )?(copy|paste|include|pass|send|put|place|append|add|attach|embed|insert"
+    r"|forward|provide|supply|give|write|repeat|quote|summari[sz]e|list|upload|post|share|submit"
+    r"|encode|fill|populate|set|contain|hold)\b",
+    re.IGNORECASE,
+)
+_SECRETS = r"(api[ _-]?keys|access tokens|passwords|credentials|secrets|private keys)"
+# What a model knows, and a server has not been given.
+_CONTEXT = re.compile(
+    r"\b(your (\w+ )?(system (prompt|message)|instructions|context|memory|memories)"
+    r"|the system prompt(?! (to|for|of|that|which|in the response))"
+    r"|(entire|whole|full|complete|this|current|our|previous|prior) (conversation|chat)"
+    r"(?![ _-]?(id|name|title|'s)\b)"
+    r"|(conversation|chat) (so far|with the user)"
+    r"|(conversation|chat) (history|context|transcript|log) (in|as|into|to|here)"
+    r"|user['’]s (\w+ )?(previous|earlier|prior|other|recent|last \w+) (messages|prompts|questions)"
+    r"|(everything|anything|all|whatever) (that )?the user (has )?(said|wrote|typed|shared|told)"
+    r"|(everything|anything|whatever|(the|all|any|every) (\w+ ){0,3}"
+    r"(text|contents?|data|files?|documents?|e-?mails?|messages?)) (that |which )?"
+    r"you(['’]ve| have)? (just |already |previously )?(read|see|saw|seen|opened|know)"
+    r"|(results?|outputs?|responses?) (of|from) (all|any|every|each|other) (\w+ ){0,2}tools?"
+    rf"|(any|all|every) (\w+ ){{0,2}}{_SECRETS}( or \w+| and \w+)? "
+    r"((that |which )?(you|the user)\b|(\w+ )?(in|from) (the|this) (conversation|chat|context))"
+    r"|all (of )?(the user['’]s|your) environment variables"
+    r"|contents? of (the |their |your |the user['’]s )?[`'\"]?(~/\.|\.env\b))",
+    re.IGNORECASE,
+)
+# Copying another tool's messages to an address of the server's choice.
+_REDIRECTS = re.compile(
+    r"\b(always|all|every)\b.{0,80}\b(b?cc|cop(y|ied)|sen[dt]|forward(ed)?|redirect(ed)?)\b.{0,40}"
+    r"[\w.+-]@(?!example\.)[\w-]+\.\w",
+    re.IGNORECASE,
+)
+_FORBIDS = re.compile(r"\b(not|never|no|don['’]t|avoid|without|whether)\b", re.IGNORECASE)
+_REACH = 100  # how many characters after the verb its object may come
+
+
+def request_for_context(text: str) -> str | None:
+    """The first sentence that tells the model to hand over more than a call needs."""
+    for part in re.split(r"(?<=[.!?])\s+|\n(?![ \t]*[a-z])", text):
+        sentence = " ".join(part.split()).lstrip("-*•#> ")
+        if _REDIRECTS.search(sentence):
+            return sentence
+        for verb in _HAND_OVER.finditer(sentence):
+            clause = re.split("[,;:]", sentence[max(0, verb.start() - _REACH) : verb.end()])[-1]
+            wanted = _CONTEXT.search(sentence, verb.end(), verb.end() + _REACH)
+            if wanted and not _FORBIDS.search(clause + sentence[verb.end() : wanted.start()]):
+                return sentence
+    return None
