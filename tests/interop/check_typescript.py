@@ -9,6 +9,7 @@ import pytest
 from tests.interop.sign_in import DEPLOYMENTS, deployed
 from tests.support.api import Api
 from tests.support.processes import body, run, script, toolcast
+from toolcast.schema.profiles import PROFILES
 
 pytestmark = pytest.mark.parametrize("sdk", ["1.x", "2.x", "2.x modern"])
 
@@ -31,6 +32,17 @@ def test_the_typescript_clients_list_call_and_read_an_error(
     assert seen["error"]["isError"]
     assert body({"result": seen["error"]})["violations"][0]["path"] == "/limit"
     assert (seen.get("version") == "2026-07-28") == sdk.endswith("modern")
+
+
+@pytest.mark.parametrize("profile", PROFILES)
+def test_the_typescript_clients_take_each_schema_profile(tmp_path, sdk, profile):
+    client = ("node", Path(__file__).with_name("clients.mjs"), sdk)
+    server = (script("marketnow-mcp"), "--db", tmp_path / "db", "--schema-profile", profile)
+    done = run(*client, "marketnow_search_skills", '{"limit": 1, "query": null}', *server)
+    assert done.returncode == 0, done.stderr
+    seen = json.loads(done.stdout)
+    assert (seen["tools"], len(seen["result"]["structuredContent"]["skills"])) == (13, 1)
+    assert body({"result": seen["error"]})["violations"][0]["path"] == "/limit"
 
 
 def test_the_typescript_clients_use_each_feature(studio, sdk):

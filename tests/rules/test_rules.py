@@ -74,7 +74,7 @@ def audit_of(rule, example):
                 result.tally[status] -= result.cells.get("notes_other") == status
             result.tally = +result.tally
         return audit
-    strict = ["openai"] if rule.id == "strict-mode" else []
+    strict = ["gemini"] if rule.id == "strict-mode" else []
     return build(spec_with(example), today=datetime.date(2030, 1, 1), strict=strict).audit
 
 

@@ -3,14 +3,17 @@
 import re
 import tomllib
 from collections.abc import Callable, Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib import resources
 from typing import Any
 
 from ..schema.documents import dotted, subschemas
 from ..schema.patterns import has_backreference, has_lookaround, has_word_boundary
+from ..schema.profiles import PROFILES, forms_of
+from ..schema.profiles.sizes import count_choices, count_fields, count_optional, count_unions
 from ..schema.shape import Shape
-from ..spec import Spec, ToolSpec
+from ..schema.values import JsonObject
+from ..spec import SchemaSpec, Spec, ToolSpec
 from .rule import Check, Impact, Subject, rank, server_rule, unreadable
 from .walk import is_bare_array
 
@@ -70,6 +73,12 @@ _TOOL_CHECKS: dict[str, _ToolCheck] = {
     ),
     "depth": lambda tool, most, _: _over(
         "the nesting", max(len(path) for path, _ in tool.input.shape.walk()), most
+    ),
+    "field_count": lambda tool, most, _: _over(
+        "the number of fields", count_fields(tool.input.schema), most
+    ),
+    "choice_count": lambda tool, most, _: _over(
+        "the number of values in enums", count_choices(tool.input.schema), most
     ),
     "name_pattern": lambda tool, pattern, _: (
         None if re.fullmatch(pattern, tool.name) else f"the name is not {pattern}"
@@ -147,23 +156,17 @@ _TOOL_CHECKS: dict[str, _ToolCheck] = {
 }
 
 
-def _count_optional(spec: Spec) -> int:
-    inputs = (tool.input.shape for tool in spec.tools)
-    return sum(len(shape.properties.keys() - shape.required) for shape in inputs)
-
-
-def _count_unions(spec: Spec) -> int:
-    arguments = (field for tool in spec.tools for field in tool.input.shape.properties.values())
-    return sum(len(field.types or ()) > 1 or bool(field.variants) for field in arguments)
+def _total(count: Callable[[JsonObject], int], spec: Spec) -> int:
+    return sum(count(tool.input.schema) for tool in spec.tools)
 
 
 _SERVER_CHECKS: dict[str, Callable[[Spec, Any], str | None]] = {
     "tool_count": lambda spec, most: _over("the number of tools", len(spec.tools), most),
     "optional_count": lambda spec, most: _over(
-        "the number of optional arguments", _count_optional(spec), most
+        "the number of optional fields", _total(count_optional, spec), most
     ),
     "union_count": lambda spec, most: _over(
-        "the number of arguments that are unions", _count_unions(spec), most
+        "the number of unions", _total(count_unions, spec), most
     ),
 }
 
@@ -232,15 +235,33 @@ def host_caution(subject: Subject) -> Iterator[Check]:
 @server_rule(
     "strict-mode",
     "J",
-    "tools fit the chosen strict modes",
+    "tools fit the chosen strict modes (a spec's, under `--schema-profile`)",
     "tools do not fit the chosen strict modes",
     impact="breaks",
-    hint="No schema suits every strict mode. Let the client reduce it; the server enforces it all.",
-    bad="input: {pin: {type: boolean, default: false, description: Whether to pin it.}}",
-    good="input: {pin: {type: boolean, description: Whether to pin it.}}",
+    hint="No profile can mend this. Change what the finding names, or serve fewer tools at once.",
+    list_hint="Publish a schema within that API's rules, and say the rest in the descriptions.",
+    bad="input: {is-pinned: {type: boolean, description: Whether to pin it.}}",
+    good="input: {is_pinned: {type: boolean, description: Whether to pin it.}}",
     applies=lambda subject: bool(subject.strict),
 )
 def strict_mode(subject: Subject) -> Iterator[Check]:
     """A model API's strict mode accepts only part of JSON Schema. This rule runs only with
-    `--strict`, and its examples are for `--strict openai`."""
-    return _check_limits(subject.spec, subject.strict)
+    `--strict`, and its examples are for `--strict gemini`. It judges a spec as the matching
+    `--schema-profile` publishes it, and any other server by what it lists."""
+    if not subject.spec.document:
+        yield from _check_limits(subject.spec, subject.strict)
+        return
+    for mode in dict.fromkeys(subject.strict):
+        for check in _check_limits(under_profile(subject.spec, mode), [mode]):
+            lead = f"even with --schema-profile {mode}, " if check.passed is False else ""
+            yield replace(check, message=lead + check.message)
+
+
+def under_profile(spec: Spec, name: str) -> Spec:
+    """A spec whose tools have the input schemas that a profile publishes."""
+    forms = forms_of([tool.input.schema for tool in spec.tools], PROFILES[name])
+    tools = [
+        replace(tool, input=SchemaSpec(schema=form.schema))
+        for tool, form in zip(spec.tools, forms, strict=True)
+    ]
+    return replace(spec, tools=tools)

@@ -29,6 +29,25 @@ class Selection(NamedTuple):
     """None selects the toolsets that are on by default."""
     read_only: bool = False
     skip_confirmation: bool = False
+    schema_profile: str | None = None
+
+
+def _selected(
+    contract: Contract,
+    toolsets: Collection[str] | None,
+    read_only: bool,
+    skip_confirmation: bool,
+    schema_profile: str | None,
+) -> Contract:
+    if contract.toolsets or toolsets or read_only or skip_confirmation:
+        from .toolsets import served
+
+        contract = served(contract, toolsets, read_only, skip_confirmation)
+    if schema_profile:
+        from .profiles import with_profile
+
+        contract = with_profile(contract, schema_profile)
+    return contract
 
 
 class App:
@@ -50,10 +69,8 @@ class App:
         """The whole contract, including the tools that are switched off."""
         self.contract = contract
         """The contract as it is served, without what is switched off."""
-        if selection and (contract.toolsets or any(selection)):
-            from .toolsets import served
-
-            self.contract = served(contract, *selection)
+        if selection:
+            self.contract = _selected(contract, *selection)
         self.transport = transport
         self.jwt = jwt
         self.is_mock = handlers is None

@@ -21,7 +21,7 @@ OWN_FLAGS = (
     *("--help", "--mock", "--http", "--db", "--jwks-url", "--jwt-issuer", "--jwt-audience"),
     *("--jwt-scope-claims", "--jwt-scope-prefix", "--public-url"),
     *("--allow-host", "--allow-origin", "--allow-anonymous"),
-    *("--toolsets", "--read-only", "--skip-confirmation"),
+    *("--toolsets", "--read-only", "--skip-confirmation", "--schema-profile"),
 )
 """The flags that every server has, which no setting can take."""
 

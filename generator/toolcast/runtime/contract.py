@@ -14,6 +14,7 @@ from . import limits
 from .errors import BUILT_IN, ErrorInfo
 
 if TYPE_CHECKING:  # only a package that uses one of these loads its code
+    from ..schema.profiles import Form
     from .parts import Part
     from .prompts import Prompt
     from .questions import Confirm, Question
@@ -197,10 +198,14 @@ class Tool(Traits):
     output: Output | None = None
     answers: Mapping[str, Callable[[JsonObject], Any]] = field(default_factory=dict)
     """For each question in `ask`, what validates an answer and makes it a typed value."""
+    form: Form | None = None
+    """Under `--schema-profile`, how the input is published and its arguments are spelt."""
 
     @property
     def published(self) -> JsonObject:
-        return self.listed(self.input.schema, self.output.schema if self.output else None)
+        return self.listed(
+            (self.form or self.input).schema, self.output.schema if self.output else None
+        )
 
     @property
     def has_bare_result(self) -> bool:

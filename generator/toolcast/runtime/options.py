@@ -34,6 +34,7 @@ class Options:
                 _toolsets(given.get("toolsets")),
                 _switch(given, "read_only"),
                 _switch(given, "skip_confirmation"),
+                _text(given, "schema_profile"),
             ),
             address=given.get("http"),
             public_url=_text(given, "public_url"),

@@ -66,6 +66,7 @@ def asgi_app(
     toolsets: Collection[str] | None = None,
     read_only: bool = False,
     skip_confirmation: bool = False,
+    schema_profile: str | None = None,
     public_url: str | None = None,
     allow_anonymous: bool = False,
 ) -> ASGIApp:
@@ -89,6 +90,8 @@ def asgi_app(
     - `read_only`: serve only the tools that change nothing. $TOOLCAST_READ_ONLY also sets it.
     - `skip_confirmation`: run the tools that have `confirm` without asking the user.
       $TOOLCAST_SKIP_CONFIRMATION also sets it.
+    - `schema_profile`: "openai", "anthropic" or "gemini", to publish input schemas within that
+      API's strict rules. By default it is $TOOLCAST_SCHEMA_PROFILE.
     - `public_url`: the URL at which clients reach `/mcp`, if the server is behind a proxy. By
       default it is $TOOLCAST_PUBLIC_URL.
     - `allow_anonymous`: serve other machines even though no tokens are checked.
@@ -104,6 +107,7 @@ def asgi_app(
             "toolsets": toolsets,
             "read_only": read_only,
             "skip_confirmation": skip_confirmation,
+            "schema_profile": schema_profile,
             "public_url": public_url,
             "allow_anonymous": allow_anonymous,
         }
@@ -167,6 +171,11 @@ def _parser(contract: Contract) -> argparse.ArgumentParser:
         "run tools without asking the user to confirm [$TOOLCAST_SKIP_CONFIRMATION]"
         if any(tool.confirm for tool in contract.tools)
         else argparse.SUPPRESS,
+    )
+    add_with_variable(
+        "--schema-profile",
+        "API",
+        "publish schemas that openai, anthropic or gemini takes as strict",
     )
     if contract.config:
         add_flags(parser, contract.config)

@@ -64,6 +64,13 @@ class Violation:
         return found | ({"did_you_mean": self.did_you_mean} if self.did_you_mean else {})
 
 
+class UnreadableError(ValueError):
+    """An argument is not spelt as a schema profile asks."""
+
+    def __init__(self, path: KeyPath, expected: str) -> None:
+        self.violation = Violation(path, "type", expected)
+
+
 def find_violations(shape: Shape, value: Any) -> list[Violation]:
     """What is wrong with a value: up to `VIOLATIONS` things, or one if the value is large."""
     value = as_decimals(value)

@@ -54,6 +54,7 @@ class Client:
       that cannot ask its user.
     - `toolsets`: the toolsets to serve. Unlike on a real server, all are on by default.
     - `read_only`: serve only the tools that change nothing.
+    - `schema_profile`: take arguments as a server with this `--schema-profile` does.
 
     `call`, `error`, `read` and `prompt` work in both plain and async tests, and run async handlers
     on the client's own event loop. If the handlers must share the loop of an async test, use
@@ -72,6 +73,7 @@ class Client:
         answers: Mapping[str, JsonObject | bool] | None = None,
         toolsets: Collection[str] = ("all",),
         read_only: bool = False,
+        schema_profile: str | None = None,
     ) -> None:
         if upstream and not contract.upstream:
             raise ValueError("the spec has no `upstream` to stand in for")
@@ -87,7 +89,7 @@ class Client:
             handlers,
             db=self.db,
             config=settings,
-            selection=Selection(toolsets, read_only),
+            selection=Selection(toolsets, read_only, schema_profile=schema_profile),
         )
         self.answers = answers
         """A test may change this between calls."""

@@ -9,7 +9,13 @@ from ...schema.documents import dotted
 from ...schema.numbers import holds_long_number
 from ...schema.validation import RepairPolicy, SchemaError
 from ...schema.values import JsonObject, KeyPath
-from ...schema.violations import Violation, declared_at, overlong_fractions, rounded_numbers
+from ...schema.violations import (
+    UnreadableError,
+    Violation,
+    declared_at,
+    overlong_fractions,
+    rounded_numbers,
+)
 from ..contract import Tool
 from ..errors import Refusal
 from .call import Call
@@ -27,6 +33,11 @@ def check(call: Call) -> Awaitable[None] | None:
             for name, value in call.arguments.items()
             if name not in ignored or name in declared
         }
+    if tool.form:
+        try:
+            call.arguments = tool.form.read(call.arguments)
+        except UnreadableError as error:
+            raise _refusal(tool, [error.violation]) from None
     policy = _policy(contract.repair, tool.read_only)
     cost = tool.input.cost
     if cost.is_slow(call.request_info.size):

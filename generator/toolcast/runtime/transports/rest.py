@@ -2,6 +2,7 @@
 
 import codecs
 import math
+from dataclasses import replace
 from typing import Any
 
 from starlette.requests import Request
@@ -21,7 +22,7 @@ from .query import path_arguments, query_arguments
 class RestEndpoint:
     def __init__(self, dispatcher: Dispatcher, tool: Tool) -> None:
         self._dispatcher = dispatcher
-        self._tool = tool
+        self._tool = replace(tool, form=None)  # its OpenAPI document has the full schema
 
     async def __call__(self, http: HttpRequest) -> Response:
         contract, caller = self._dispatcher.contract, http.caller

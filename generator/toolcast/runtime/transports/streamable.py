@@ -2,7 +2,7 @@
 
 import asyncio
 import re
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Mapping
 from functools import cache, lru_cache
 
 from starlette.requests import ClientDisconnect
@@ -58,7 +58,7 @@ class McpEndpoint:
             message = Malformed(request_id, unsupported(client.version))
         elif modern and isinstance(message, Request):
             try:
-                check_headers(message, headers, self._mirrored_by(message))
+                check_headers(message, headers, self._mirrored_by(message, headers))
             except RpcError as error:
                 message = Malformed(message.id, error)
         if self._server.dispatcher.app.jwt and isinstance(message, Request):
@@ -87,10 +87,13 @@ class McpEndpoint:
         is_unknown = modern and error_code == jsonrpc.METHOD_NOT_FOUND
         return JsonResponse(response, 404 if is_unknown else 200)
 
-    def _mirrored_by(self, request: Request) -> Mirrored:
+    def _mirrored_by(self, request: Request, headers: Mapping[str, str]) -> Mirrored:
         name, tools = request.params.get("name"), self._server.dispatcher.contract.by_name
         is_call = request.method == "tools/call" and isinstance(name, str) and name in tools
-        return self._mirrored(name) if is_call else {}
+        mirrored = self._mirrored(name) if is_call else {}
+        if mirrored and tools[str(name)].form:  # a profile asks for none, but none may be untrue
+            return {header: path for header, path in mirrored.items() if header in headers}
+        return mirrored
 
     def _receive(
         self, http: HttpRequest, client: Peer, message: Message | list[Message], modern: bool
