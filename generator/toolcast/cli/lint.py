@@ -72,9 +72,8 @@ def lint(
     else:
         for audit in audits:
             print(*_text(audit, show_all, is_narrowed=bool(rule or tool)), sep="\n")
-    if format is not Format.JSON:
-        for mode in dict.fromkeys(strict or ()):
-            print(f"--strict {mode} judged the schemas that --schema-profile {mode} publishes.")
+    for mode in dict.fromkeys(strict or ()):
+        print(f"--strict {mode} judged the schemas that --schema-profile {mode} publishes.")
     raise gate.exit(found)
 
 
