@@ -61,3 +61,16 @@ def test_a_server_that_skips_confirmation_does_not_ask_the_host_for_it():
     contract = contract_of(spec_of({"drop_note": KEYED | {"does": "x" * 2000}}))
     entry = served(contract, None, False, True).tools[0].published
     assert "_meta" not in entry and "confirm" not in entry["description"]
+
+
+def test_the_limits_of_a_large_schema_are_in_the_tools_description():
+    fields = {"a": LIMIT | {"description": "At most 50. " * 500}, "b": LIMIT}
+    fields["rows"] = {"type": "array", "items": {"fields": {"id": {"maxLength": 3}}}}
+    text = published({"does": "Drops it.", "input": fields})["description"]
+    assert text.splitlines()[1:] == [
+        "Limits of the arguments:",
+        "- a, b: 1 to 50; default 20",
+        "- rows.id: at most 3 characters",
+    ]
+    many = {f"field_{n}": LIMIT | {"maximum": 50 + n} for n in range(200)}
+    assert 2000 < len(published({"does": "Drops it.", "input": many})["description"]) <= 2048

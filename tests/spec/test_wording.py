@@ -115,3 +115,11 @@ def test_only_the_keywords_asked_for_are_said():
     node = {"description": "Rows.", "minimum": 1, "maximum": 9, "default": 2}
     assert described(node, ["maximum"]) == "Rows. At most 9."
     assert described(node, KEYWORDS) == "Rows. 1 to 9; default 2."
+
+
+def test_a_field_speaks_for_the_definition_that_it_refers_to():
+    tree = {"maxItems": 3, "items": {"$ref": "#/$defs/tree"}}
+    fields = {"x": {"$ref": "#/$defs/tree"}, "y": {"$ref": "#/$defs/none"}}
+    worded = with_words({"properties": fields, "$defs": {"tree": tree}})
+    assert worded["properties"]["x"]["description"] == "At most 3 items."
+    assert worded["properties"]["y"] == fields["y"]

@@ -4,9 +4,11 @@ After `with_words`, any of `KEYWORDS` can be dropped from a schema, and the mode
 """
 
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from typing import Any
+from urllib.parse import unquote
 
-from .documents import children
+from .documents import children, follow_pointer
 from .statements import UNITS, is_stated
 from .values import JsonObject, KeyPath, dumps, loads, short_json
 
@@ -42,7 +44,7 @@ def with_words(schema: JsonObject) -> JsonObject:
     """A copy in which each field's description says its constraints. None is said twice."""
     worded: JsonObject = loads(dumps(schema))  # unlike deepcopy, this parts shared subschemas
     for _, field in fields_of(worded):
-        if phrases := missing_words(field):
+        if phrases := missing_words(field, worded):
             field["description"] = _with_phrases(field, [*phrases, *_example(field)])
     return worded
 
@@ -61,12 +63,13 @@ def _fields_inside(node: JsonObject, at: KeyPath) -> Iterator[tuple[KeyPath, Jso
             yield from _fields_inside(child, at + steps)
 
 
-def missing_words(field: JsonObject) -> list[str]:
+def missing_words(field: JsonObject, root: JsonObject | None = None) -> list[str]:
     """Phrases for the constraints that a field's description leaves out.
 
-    They cover its items and its forms too, since a host may show no description but the field's.
+    They cover its items, its forms and what it refers to in `root`, since a host may show no
+    description but the field's.
     """
-    return list(_missing(field, _description(field)))
+    return list(_missing(field, _description(field), root or {}))
 
 
 def unsaid(node: JsonObject, keywords: Collection[str] = KEYWORDS) -> list[str]:
@@ -79,27 +82,31 @@ def described(node: JsonObject, keywords: Collection[str] = KEYWORDS) -> str:
     return _with_phrases(node, list(_phrases(node, unsaid(node, keywords))))
 
 
-def _missing(node: JsonObject, text: str) -> Iterator[str]:
+def _missing(node: JsonObject, text: str, root: JsonObject) -> Iterator[str]:
     yield from _phrases(node, _unsaid(node, text, KEYWORDS))
+    if str(node.get("$ref")).startswith("#/"):
+        with suppress(LookupError):
+            for target in _objects([follow_pointer(root, unquote(node["$ref"]))]):
+                yield from _missing(target, text, {})  # one step only: it may refer to itself
     for part in _objects(node.get("allOf")):
-        yield from _missing(part, text)
+        yield from _missing(part, text, root)
     for keyword in ("anyOf", "oneOf"):
         forms = [form for form in _objects(node.get(keyword)) if form.get("type") != "null"]
         if len(forms) == 1:
-            yield from _missing(forms[0], text)
-        elif any(next(_missing(form, text), None) for form in forms):
-            yield " or ".join(map(_form_in_words, forms))
+            yield from _missing(forms[0], text, root)
+        elif any(next(_missing(form, text, root), None) for form in forms):
+            yield " or ".join(_form_in_words(form, root) for form in forms)
     for keyword, lead in _MEMBERS.items():
         # Only what follows "each" is about the members. The rest is about the field itself.
         about_each = text[start:] if (start := text.lower().find("each")) >= 0 else ""
         for member in _objects([node.get(keyword)]):
-            if phrases := list(_missing(member, about_each)):
+            if phrases := list(_missing(member, about_each, root)):
                 yield f"{lead} {' and '.join(phrases)}"
 
 
-def _form_in_words(form: JsonObject) -> str:
+def _form_in_words(form: JsonObject, root: JsonObject) -> str:
     kind = form.get("type") if isinstance(form.get("type"), str) else "value"
-    phrases = ", ".join(_missing(form, "")) or ("listed" if "enum" in form else "")
+    phrases = ", ".join(_missing(form, "", root)) or ("listed" if "enum" in form else "")
     return f"{kind} ({phrases})" if phrases else f"{kind}"
 
 

@@ -1,10 +1,12 @@
 """What is derived from a tool's traits: its published description, and the errors it may give."""
 
+from .input_words import limits_for_description
 from .model import Intent, ToolSpec
 from .traits import traits_of
 from .traits.deprecated import write_notice
 
 _UNCUT_BYTES = 1_000  # where Codex cuts the description of a plugin's tool
+_MOST_CHARS = 2_048  # where Claude Code cuts any description
 _CODES_OF_ANY_TOOL = (
     *("NOT_FOUND", "FORBIDDEN", "TIMEOUT", "RESULT_TOO_LARGE", "SERVER_UNAVAILABLE"),
     *("NOT_IMPLEMENTED", "INTERNAL_ERROR"),
@@ -17,9 +19,12 @@ def describe(tool: ToolSpec) -> str | None:
     A raw `description` is published without those sentences.
     """
     notice = write_notice(tool.deprecated) if tool.deprecated else ""
-    if tool.intent:
-        return _composed(tool, tool.intent, notice)
-    return f"{notice}\n{tool.description or ''}".strip() if notice else tool.description
+    if not tool.intent:
+        return f"{notice}\n{tool.description or ''}".strip() if notice else tool.description
+    text = _composed(tool, tool.intent, notice)
+    if tool.kind != "tool" or tool.input.is_raw:
+        return text
+    return _lines(text, limits_for_description(tool.input.schema, _MOST_CHARS - len(text) - 1))
 
 
 def _composed(tool: ToolSpec, intent: Intent, notice: str) -> str:

@@ -13,9 +13,9 @@ from ..schema.documents import allows_non_object
 from ..schema.shape import Shape
 from ..schema.validation import Output
 from ..schema.values import JsonObject, KeyPath
-from ..schema.wording import with_words
 from .diagnostics import Place
 from .document import Document
+from .input_words import published_input
 
 SECTIONS: dict[Kind, str] = {"tool": "tools", "resource": "resources", "prompt": "prompts"}
 
@@ -109,7 +109,7 @@ class ToolSpec(Traits):
     def published_input(self) -> JsonObject:
         """The input's schema as agents get it: declared fields say their constraints in words."""
         is_worded = self.kind == "tool" and not self.input.is_raw
-        return with_words(self.input.schema) if is_worded else self.input.schema
+        return published_input(self.input.schema) if is_worded else self.input.schema
 
     @property
     def published(self) -> JsonObject:

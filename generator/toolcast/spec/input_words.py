@@ -1,0 +1,49 @@
+"""Where the words for a declared input's constraints go, so that the model gets them.
+
+They belong in each field's description. But Codex drops every description from a large schema, and
+then the tool's own description has to hold them.
+"""
+
+from ..schema.documents import subschemas
+from ..schema.values import JsonObject, KeyPath, dumps, loads
+from ..schema.wording import KEYWORDS, fields_of, missing_words, with_words
+
+_LARGE_BYTES = 5_000
+_NOT_COUNTED = {*KEYWORDS, "examples", "title", "deprecated"} - {"minItems", "const"}
+_HEADING = "Limits of the arguments:"
+
+
+def published_input(schema: JsonObject) -> JsonObject:
+    """The schema with the words, unless they alone would cost it its descriptions."""
+    worded = with_words(schema)
+    return schema if _is_large(worded) and not _is_large(schema) else worded
+
+
+def limits_for_description(schema: JsonObject, room: int) -> str:
+    """For a large schema, the limits that fit in `room` characters, those of top fields first."""
+    if not _is_large(with_words(schema)):
+        return ""
+    names: dict[str, list[str]] = {}
+    for path, field in sorted(fields_of(schema), key=lambda each: len(_names(each[0]))):
+        if words := "; ".join(missing_words(field | {"description": ""}, schema)):
+            names.setdefault(words, []).append(".".join(_names(path)))
+    text = _HEADING
+    for words, alike in names.items():
+        line = f"\n- {', '.join(dict.fromkeys(alike))}: {words}"
+        if len(text) + len(line) <= room:
+            text += line
+    return "" if text == _HEADING else text
+
+
+def _is_large(schema: JsonObject) -> bool:
+    counted = loads(dumps(schema))
+    for _, node in subschemas(counted):
+        for keyword in _NOT_COUNTED & node.keys():
+            del node[keyword]
+    return len(dumps(counted)) > _LARGE_BYTES
+
+
+def _names(path: KeyPath) -> list[str]:
+    """The names of the fields along a path in a schema."""
+    steps = iter(path)
+    return [str(next(steps)) for step in steps if step in ("properties", "$defs")]
