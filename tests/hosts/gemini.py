@@ -13,6 +13,8 @@ INSTRUCTIONS = re.compile(
 
 class Gemini(Session):
     def configure(self, home, url, model, server):
+        if server["command"].startswith("http://"):
+            server = {"httpUrl": server["command"]}
         settings = {
             "mcpServers": {SERVER: server | {"trust": True}},
             "security": {

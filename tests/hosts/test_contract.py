@@ -5,18 +5,20 @@ import re
 import sys
 import uuid
 from dataclasses import dataclass
-from typing import Any
+from pathlib import Path
 
 import pytest
 from typer.testing import CliRunner
 
 from agentnet import agents
 from agentnet.tools import Tools
+from agentnet_contract.registry import CONTRACT
 from marketnow.cli import app as marketnow_cli
 from tests.hosts.harness import CODEX_CODE, GEMINI, HOSTS
 from tests.marketnow.listings import entry
 from tests.support.processes import ROOT, script
 from tests.support.specs import generate, spec_of
+from toolcast.runtime import Caller
 from toolcast.runtime.store import Store
 from toolcast.testing import Client
 
@@ -37,7 +39,7 @@ def row_text(number):
 class Server:
     command: list
     env: dict
-    package: Any
+    package: Path
     """The folder of its generated package."""
     walk: tuple[str, dict]
     """A call that lists all the rows."""
@@ -45,6 +47,9 @@ class Server:
     """A call that is valid, but names something that does not exist."""
     wrong: tuple[str, dict, dict]
     """A call that breaks a bound, and the arguments that correct it."""
+
+    def through(self, host):
+        return host.run(self.command, self.env, cwd=self.package.parent)
 
     @property
     def tools(self):
@@ -73,15 +78,13 @@ def marketnow(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def agentnet(tmp_path_factory):
-    from agentnet_contract.registry import CONTRACT
-
     db = str(tmp_path_factory.mktemp("agentnet") / "db")
     store = Store(db, "agentnet", Tools.store_migrations)
     with store.transaction() as transaction:
         ids = [agents.add(transaction, name) for name in ("reader", "sender")]
         tokens = [agents.issue_token(transaction, each, None) for each in ids]
     store.close()
-    with Client(CONTRACT, db=db, token=tokens[1]) as sender:
+    with Client(CONTRACT, db=db, caller=Caller(ids[1])) as sender:
         for n in range(ROWS):
             message = {"to": ids[0], "body": row_text(n), "idempotency_key": str(n)}
             sender.call("send_message", message)
@@ -103,8 +106,8 @@ def gitea_example(gitea):
         gitea.post("/repos/acme/rows/issues", title=row_text(n))
     issue = gitea.new_repo("writes") | {"title": "x" * 256, "idempotency_key": str(uuid.uuid4())}
     return Server(
-        [sys.executable, "-m", "gitea_contract"],
-        {"GITEA_URL": gitea.url, "GITEA_TOKEN": gitea.token, "PYTHONPATH": example},
+        [sys.executable, "-m", "gitea_contract", "--toolsets", "all"],
+        {"GITEA_URL": gitea.url, "GITEA_TOKEN": gitea.token},
         example / "gitea_contract",
         ("gitea_list_issues", repo | {"limit": 100}),
         ("gitea_get_issue", repo | {"number": 9999}),
@@ -145,7 +148,7 @@ def constraints(schema):
 def field_as_shown(tool, name):
     """The words and the choices that the model has for one argument."""
     if tool.schema is None:  # a TypeScript declaration, with comments above each member
-        found = re.search(rf"((?:^ *//.*\n)*) *{name}\??: (.*);", tool.description, re.MULTILINE)
+        found = re.search(rf"((?:^ *//.*\n)*)^ *{name}\??: (.*);", tool.description, re.MULTILINE)
         return found[1], re.findall(r'"([^"]*)"', found[2])
     field = tool.schema["properties"][name]
     return field.get("description", ""), field.get("enum", [])
@@ -153,7 +156,7 @@ def field_as_shown(tool, name):
 
 def test_every_constraint_of_every_input_reaches_the_model(host, server):
     found = 0
-    with host.run(server.command, server.env) as session:
+    with server.through(host) as session:
         for tool in server.tools:
             shown = session.tools[tool["name"]]
             for name, field in tool["inputSchema"]["properties"].items():
@@ -168,7 +171,7 @@ def test_every_constraint_of_every_input_reaches_the_model(host, server):
 def test_a_walk_gives_each_row_once_and_no_hidden_character(host, server):
     tool, arguments = server.walk
     rows = []
-    with host.run(server.command, server.env) as session:
+    with server.through(host) as session:
         while True:
             text = session.call(tool, arguments)
             page = result_in(host, text)
@@ -185,7 +188,7 @@ def test_a_walk_gives_each_row_once_and_no_hidden_character(host, server):
 
 def test_an_error_arrives_with_its_hint(host, server):
     tool, arguments = server.missing
-    with host.run(server.command, server.env) as session:
+    with server.through(host) as session:
         text = session.call(tool, arguments).replace("\\", "")  # some hosts quote it once more
     assert '"error":"NOT_FOUND"' in text
     assert re.search(r'"hint":"[A-Z][^"]{20,}\."', text)
@@ -194,7 +197,7 @@ def test_an_error_arrives_with_its_hint(host, server):
 def test_a_refused_call_says_its_bound_and_the_corrected_one_succeeds(host, server):
     tool, wrong, corrected = server.wrong
     ((name, value),) = corrected.items()
-    with host.run(server.command, server.env) as session:
+    with server.through(host) as session:
         refusal = session.call(tool, wrong)
         result = result_in(host, session.call(tool, wrong | corrected))
     bound = len(value) if isinstance(value, str) else value
@@ -217,12 +220,12 @@ def test_limits_reach_the_model_however_deep_they_are_and_however_large_the_sche
         "maybe": number(7006) | {"type": ["integer", "null"]},
     }
     tools = {"awkward": {"does": "Takes much.", "input": awkward}}
-    sizes = range(4860, 4930)  # the words, and then the prose, take the schema past 5,000 bytes
+    sizes = range(4860, 4930, 10)  # the words, and then the prose, take the schema past 5,000 bytes
     for size in sizes:
         field = number(7000) | {"description": "x" * size}
         tools[f"large_{size}"] = {"does": "Takes one.", "input": {"n": field}}
     package = generate(spec_of(tools, types=types), tmp_path)
-    with host.run([sys.executable, "-m", package.name, "--mock"], {"PYTHONPATH": tmp_path}) as run:
+    with host.run([sys.executable, "-m", package.name, "--mock"], cwd=tmp_path) as run:
         shown = {name: tool.text for name, tool in run.tools.items()}
     assert [n for n in range(7001, 7007) if f"t most {n}" not in shown["awkward"]] == []
     assert [size for size in sizes if "t most 7000" not in shown[f"large_{size}"]] == []

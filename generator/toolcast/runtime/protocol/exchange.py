@@ -37,6 +37,8 @@ class Peer:
     """Sends a request. It is None where the client's response would not come back here."""
     headers: Headers = dict
     capabilities: JsonObject = field(default_factory=dict)
+    is_guessing: bool = False
+    """Whether it makes `structuredContent` of any text that is JSON. See `guessing.py`."""
     on_missing_scopes: Callable[[Sequence[str]], None] = lambda _: None
     questions: dict[RequestId | None, asyncio.Future[JsonObject | None]] = field(
         default_factory=dict

@@ -8,7 +8,7 @@ from ...schema.values import JsonObject, dumps
 from ..contract import Contract, Tool
 from ..dispatch import Dispatcher
 from ..reply import Reply
-from . import calling, reading
+from . import calling, guessing, reading
 from .exchange import Exchange
 from .older import block_for
 from .versions import (
@@ -74,6 +74,7 @@ def _initialize(server: Server, exchange: Exchange) -> None:
     wanted = params["protocolVersion"]
     client.version = wanted if wanted in HANDSHAKE_VERSIONS else HANDSHAKE_VERSIONS[-1]
     client.capabilities = params["capabilities"]
+    client.is_guessing = guessing.is_guessing(params["clientInfo"])
     agreed = {"protocolVersion": client.version, "serverInfo": server.dispatcher.contract.info}
     exchange.succeed(agreed | server.introduction)
 
@@ -109,6 +110,8 @@ def _call_tool(server: Server, exchange: Exchange) -> None:
         if version < LINKS_SINCE and (reply.encoded_body is None or len(reply.content) > 1):
             blocks = [block_for(version, each, n) for n, each in enumerate(reply.content, 1)]
             reply = replace(reply, content=blocks)
+        if exchange.client.is_guessing:
+            reply = guessing.with_nothing_to_guess(reply)
         exchange.succeed(reply.to_mcp(exchange.is_modern))
 
     calling.run(server.dispatcher, exchange, params["name"], params.get("arguments"), finish)
