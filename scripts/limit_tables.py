@@ -25,6 +25,16 @@ def server_limits() -> str:
             f"{limits.RESULT_CHARS:,} characters",
             "A shorter page, declared text cut short, or `RESULT_TOO_LARGE`",
         ],
+        [
+            "A page over MCP (`page_bytes`)",
+            f"{limits.PAGE_BYTES:,} bytes",
+            "Fewer rows, but at least one",
+        ],
+        [
+            "An error over MCP",
+            f"{limits.ERROR_BYTES:,} bytes",
+            "Fewer `violations`, then a shorter `message`",
+        ],
         ["A result's binary data", f"{limits.BINARY_BYTES >> 20} MiB", "`RESULT_TOO_LARGE`"],
         ["A call's time (`timeout`)", f"{limits.TIMEOUT_SECONDS:g} s", "`TIMEOUT`"],
         [

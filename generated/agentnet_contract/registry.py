@@ -180,7 +180,7 @@ LIST_MESSAGES_TOOL = Tool(
     field_errors={"cursor": {"*": "INVALID_CURSOR"}},
     untrusted=["messages[].from_name", "messages[].body", "messages[].subject"],
     timeout=15,
-    paginate=Pagination(items="messages", ttl=3600),
+    paginate=Pagination(items="messages", ttl=3600, page_bytes=11000),
     examples=[
         Example(
             arguments={},
@@ -233,7 +233,7 @@ WAIT_FOR_MESSAGES_TOOL = Tool(
     field_errors={"cursor": {"*": "INVALID_CURSOR"}},
     untrusted=["messages[].from_name", "messages[].body", "messages[].subject"],
     timeout=55,
-    paginate=Pagination(items="messages", ttl=3600),
+    paginate=Pagination(items="messages", ttl=3600, page_bytes=11000),
     wait=True,
     examples=[
         Example(
@@ -319,7 +319,7 @@ LIST_THREADS_TOOL = Tool(
     field_errors={"cursor": {"*": "INVALID_CURSOR"}},
     untrusted=["threads[].subject", "threads[].members[].name"],
     timeout=15,
-    paginate=Pagination(items="threads", ttl=3600),
+    paginate=Pagination(items="threads", ttl=3600, page_bytes=11000),
     examples=[
         Example(
             arguments={},
@@ -375,7 +375,7 @@ LIST_AGENTS_TOOL = Tool(
     field_errors={"cursor": {"*": "INVALID_CURSOR"}},
     untrusted=["agents[].name"],
     timeout=15,
-    paginate=Pagination(items="agents", ttl=3600),
+    paginate=Pagination(items="agents", ttl=3600, page_bytes=11000),
     examples=[
         Example(
             arguments={},

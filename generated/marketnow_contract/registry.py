@@ -48,7 +48,7 @@ SEARCH_SKILLS_TOOL = Tool(
         "skills[].url",
     ],
     timeout=15,
-    paginate=Pagination(items="skills", ttl=3600),
+    paginate=Pagination(items="skills", ttl=3600, page_bytes=11000),
     examples=[
         Example(
             arguments={"query": "scrape a website", "limit": 1},

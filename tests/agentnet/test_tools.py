@@ -96,9 +96,10 @@ def test_long_unread_messages_come_a_page_at_a_time(network, act):
     texts = [str(number) * 8000 for number in range(9)]
     for text in texts:
         act(network.a, "send_message", to=network.b.id, body=text)
-    first = act(network.b, "wait_for_messages")
-    rest = act(network.b, "wait_for_messages", cursor=first["next_cursor"], timeout_seconds=1)
-    assert bodies(first) + bodies(rest) == texts
+    pages = [act(network.b, "wait_for_messages")]
+    while cursor := pages[-1].get("next_cursor"):
+        pages.append(act(network.b, "wait_for_messages", cursor=cursor, timeout_seconds=1))
+    assert list(map(bodies, pages)) == [[text] for text in texts]
 
 
 def test_sent_messages_name_their_recipient_and_received_ones_their_sender(network, act):

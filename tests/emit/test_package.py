@@ -73,7 +73,7 @@ def test_what_a_description_promises_is_stated_and_not_left_to_the_runtime():
     paged = {"effect": "read", "paginate": {"items": "a"}, "output": {"a": {"type": "array"}}}
     registry = render_package(spec_of({"keyed": keyed, "paged": paged}))["registry.py"]
     assert "Idempotency(transactional=False, ttl=86400)" in registry
-    assert 'Pagination(items="a", ttl=3600)' in registry
+    assert 'Pagination(items="a", ttl=3600, page_bytes=11000)' in registry
 
 
 def test_a_list_that_the_sdks_client_would_refuse_is_not_written(tmp_path, monkeypatch):

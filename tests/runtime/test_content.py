@@ -52,7 +52,7 @@ def test_untrusted_text_is_marked_cut_and_hides_nothing(studio):
     with Client(studio.contract) as client:
         family = "\U0001f468\u200d\U0001f469"
         block, notes = client.call("describe", text=f"a\u200b{family}\u200d\u200d\tb\n" + "x" * 999)
-    assert block["text"].startswith(f"a\\u200b{family}\u200d\\u200d\tb\nxx")
+    assert block["text"].startswith(f"a[hidden: \\u200b]{family}[hidden: \\u200d\\u200d]\tb\nxx")
     assert len(block["text"]) <= 300 and block["text"].endswith("characters are missing.]")
     assert block["_meta"] == {"toolcast/untrusted": True}
     assert notes["text"] == '{"changed_fields":["content[0]"]}'
@@ -130,8 +130,8 @@ def test_rest_gives_content_beside_the_body_and_handlers_see_no_credentials(stud
 def test_the_mock_serves_examples_files_and_messages(studio):
     with Stdio(*studio.command, "--mock", env=studio.env) as server:
         drawn = server.ask(call("studio_draw", {"points": 1}))["result"]
-        assert (drawn["structuredContent"], drawn["content"][1]["data"]) == (
-            {"points": 2},
+        assert (drawn["structuredContent"]["points"], drawn["content"][1]["data"]) == (
+            2,
             "iVBORw==",
         )
         guide = server.ask(request("resources/read", uri="studio://guide"))["result"]
@@ -193,7 +193,7 @@ def test_a_resource_has_a_budget_scopes_and_a_checked_output(studio, giving):
 
 def test_a_prompt_is_checked_and_never_cut(giving):
     (message,) = giving("untrusted: true", Message("assistant", "a\u200b"), "prompts").prompt("it")
-    assert (message["role"], message["content"]["text"]) == ("assistant", "a\\u200b")
+    assert (message["role"], message["content"]["text"]) == ("assistant", "a[hidden: \\u200b]")
     for value, code in [
         ("a" * 10, "RESULT_TOO_LARGE"),
         (Message("system", "a"), "INTERNAL_ERROR"),

@@ -30,7 +30,7 @@ def test_an_empty_cursor_is_the_first_page(lab, repair):
 
 
 def test_a_page_over_the_budget_is_shortened_with_nothing_skipped(client):
-    assert pages(client, width=6000, limit=8) == [[0, 1], [2, 3], [4, 5], [6, 7], [8, 9]]
+    assert pages(client, width=4000, limit=8) == [[0, 1], [2, 3], [4, 5], [6, 7], [8, 9]]
     assert client.error("rows", width=30_000)["error"] == "RESULT_TOO_LARGE"
 
 

@@ -47,7 +47,7 @@ def test_content_resources_prompts_and_the_hook(session, transport, mode):
         assert client.server_info.title == "Sketch Studio"
         assert client.server_info.icons[0].mime_type == "image/png"
         drawn = await client.call_tool("studio_draw", {"points": 0})
-        assert drawn.structured_content == {"points": 0}
+        assert drawn.structured_content["points"] == 0
         assert (drawn.content[1].mime_type, drawn.content[1].data) == ("image/png", "iVBORw==")
         sound, file, link = (await client.call_tool("studio_bundle")).content
         assert (sound.type, file.resource.text, link.uri) == ("audio", "a,b", "studio://guide")

@@ -1,6 +1,7 @@
 """Each row once, under every way that an API pages."""
 
 import itertools
+import json
 import random
 from functools import cache
 
@@ -11,6 +12,7 @@ from hypothesis import strategies as st
 from tests.support.api import Api, reply
 from tests.support.specs import contract_of, from_yaml, spec_of
 from toolcast.runtime import limits
+from toolcast.runtime.showing import shown
 from toolcast.testing import Client
 
 STYLES = {
@@ -136,7 +138,7 @@ def test_one_call_makes_a_bounded_number_of_requests_and_none_twice(wrap, api):
     api.answer = lambda _: {"total": 0, "rows": [], "meta": {"at": next(counter)}}
     assert "next_cursor" in wrap(tool(STYLES["cursor"])).call("it")
     assert len(api.seen) == limits.REQUESTS_PER_PAGE
-    api.answer, api.seen = paged([{"id": n, "text": "x" * 20_000} for n in range(40)], 50), []
+    api.answer, api.seen = paged([{"id": n, "text": "x" * 4_000} for n in range(40)], 50), []
     assert len(wrap(tool(STYLES["offset"])).call("it", limit=40)["rows"]) == 2
     assert len(api.seen) == 1
 
@@ -219,3 +221,22 @@ def test_any_status_can_be_made_the_end_of_the_list(wrap, api):
     api.answer = lambda seen: works(seen) if seen.query.get("page", "1") < "3" else reply({}, 400)
     client = wrap(tool(STYLES["page"], http=", errors: {400: NOT_FOUND}"))
     assert list(walk(client, [4])) == numbered(6)
+
+
+@pytest.mark.parametrize("style", ["page", "cursor", "link", "none"])
+@pytest.mark.parametrize(
+    "text", ["x" * 400, "语" * 150, "a\u202e" * 20], ids=["en", "zh", "hidden"]
+)
+def test_a_page_fits_what_hosts_show_with_no_request_sent_again(wrap, api, style, text):
+    api.answer = paged([{"id": n, "text": text} for n in range(100)], 100)
+    client = wrap(tool(STYLES[style]).replace("string", "string, untrusted: true"))
+    served, ids, sizes, cursor = client.dispatcher.contract, [], [], ""
+    while cursor is not None:
+        api.seen = []
+        exact = client._run(client._reply("it", {"limit": 40, "cursor": cursor}))
+        sizes.append(len(shown(served, served.tools[0], exact).encoded_body))
+        assert len({json.dumps(seen.query) for seen in api.seen}) == len(api.seen)
+        ids += [row["id"] for row in exact.body["rows"]]
+        cursor = exact.body.get("next_cursor")
+    assert ids == list(range(100))
+    assert max(sizes) <= limits.PAGE_BYTES and min(sizes[:-1]) > 0.88 * limits.PAGE_BYTES

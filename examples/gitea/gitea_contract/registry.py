@@ -46,7 +46,7 @@ SEARCH_REPOS_TOOL = Tool(
         "repos[].description",
         "repos[].default_branch",
     ],
-    paginate=Pagination(items="repos", ttl=3600),
+    paginate=Pagination(items="repos", ttl=3600, page_bytes=11000),
     http=Http(
         method="GET",
         path="/repos/search",
@@ -109,7 +109,7 @@ LIST_ISSUES_TOOL = Tool(
     errors=["INVALID_CURSOR"],
     field_errors={"cursor": {"*": "INVALID_CURSOR"}},
     untrusted=["issues[].title", "issues[].author", "issues[].labels"],
-    paginate=Pagination(items="issues", ttl=3600),
+    paginate=Pagination(items="issues", ttl=3600, page_bytes=11000),
     http=Http(
         method="GET",
         path="/repos/{owner}/{repo}/issues",
@@ -338,7 +338,7 @@ LIST_COMMENTS_TOOL = Tool(
     errors=["INVALID_CURSOR"],
     field_errors={"cursor": {"*": "INVALID_CURSOR"}},
     untrusted=["comments[].author", "comments[].body"],
-    paginate=Pagination(items="comments", ttl=3600),
+    paginate=Pagination(items="comments", ttl=3600, page_bytes=11000),
     http=Http(
         method="GET",
         path="/repos/{owner}/{repo}/issues/{number}/comments",
@@ -444,7 +444,7 @@ LIST_LABELS_TOOL = Tool(
     errors=["INVALID_CURSOR"],
     field_errors={"cursor": {"*": "INVALID_CURSOR"}},
     untrusted=["labels[].name", "labels[].description"],
-    paginate=Pagination(items="labels", ttl=3600),
+    paginate=Pagination(items="labels", ttl=3600, page_bytes=11000),
     http=Http(
         method="GET",
         path="/repos/{owner}/{repo}/labels",
@@ -541,7 +541,7 @@ LIST_FILES_TOOL = Tool(
     errors=["INVALID_CURSOR"],
     field_errors={"cursor": {"*": "INVALID_CURSOR"}},
     untrusted=["entries[].path"],
-    paginate=Pagination(items="entries", ttl=3600),
+    paginate=Pagination(items="entries", ttl=3600, page_bytes=11000),
     http=Http(
         method="GET",
         path="/repos/{owner}/{repo}/git/trees/{ref}",

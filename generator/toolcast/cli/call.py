@@ -14,9 +14,10 @@ import typer
 from ..emit.package import render_package
 from ..runtime.contract import KEY_FIELD
 from ..saving import save
+from ..schema.hidden import escape_hidden
 from ..schema.repair import from_text
 from ..schema.shape import Shape
-from ..schema.values import JsonObject, dumps, escape_hidden, loads
+from ..schema.values import JsonObject, dumps, loads
 from ..schema.violations import overlong_fractions
 from ..sources import Source
 from ..spec import InputError, Spec, ToolSpec
@@ -136,6 +137,9 @@ def _outcome(response: JsonObject) -> tuple[Any, bool]:
     with suppress(LookupError, TypeError, ValueError):
         first = loads(blocks[0]["text"])
         is_the_body = isinstance(first, dict | list) if body is None else first == body
+        if isinstance(first, dict) and isinstance(body, dict) and blocks[1:]:
+            # The body may repeat the other blocks, in one more member.
+            is_the_body = first.items() <= body.items() and len(body) <= len(first) + 1
         if is_the_body:
             body, blocks = first, blocks[1:]
     if body is None:

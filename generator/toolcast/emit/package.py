@@ -4,7 +4,8 @@ import json
 from collections.abc import Callable
 
 from ..runtime.version import RUNTIME_NEEDED
-from ..schema.values import JsonObject, escape_hidden
+from ..schema.hidden import escape_hidden
+from ..schema.values import JsonObject
 from ..spec import Spec
 from .openapi import openapi
 from .render import render

@@ -11,7 +11,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from ..schema.values import HIDDEN
+from ..schema.hidden import HIDDEN
 
 _WIDTH = 88
 _DEEPEST = 8

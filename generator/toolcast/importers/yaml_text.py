@@ -5,7 +5,8 @@ import textwrap
 from collections.abc import Iterator
 from typing import Any
 
-from ..schema.values import HIDDEN, JsonObject, dumps
+from ..schema.hidden import HIDDEN
+from ..schema.values import JsonObject, dumps
 
 _WIDTH = 100
 

@@ -6,7 +6,8 @@ from typing import Any
 
 from ..runtime.contract import ADDED_FIELDS, UNTRUSTED_FIELD
 from ..schema.documents import dotted
-from ..schema.values import hidden_characters, short_json
+from ..schema.hidden import hidden_characters
+from ..schema.values import short_json
 from ..schema.violations import show
 from ..spec import ToolSpec
 from .injection import ORDERS, request_for_context
@@ -109,7 +110,7 @@ def no_hidden_characters(subject: Subject) -> Iterator[Check]:
     instructions."""
     for name, text in _texts(subject, with_messages=True):
         found = next(hidden_characters(text), None)
-        yield Check(not found, f"it holds U+{ord(found[0]):04X}" if found else "", tool=name)
+        yield Check(not found, f"it holds U+{ord(found[0][0]):04X}" if found else "", tool=name)
 
 
 @server_rule(

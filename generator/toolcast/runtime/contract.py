@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeAlias
 
 from ..schema.documents import allows_non_object
+from ..schema.shape import Shape
 from ..schema.validation import Input, Output
 from ..schema.values import JsonObject
 from . import limits
@@ -33,6 +35,11 @@ IGNORED_FIELD = "ignored_arguments"
 EXACT_FIELD = "exact_numbers"
 ADDED_FIELDS = (UNTRUSTED_FIELD, INVALID_FIELD, "next_cursor")
 """The fields that toolcast itself may add to an output schema."""
+NOTE_FIELDS = (
+    *(UNTRUSTED_FIELD, INVALID_FIELD, INCOMPLETE_FIELD, CHANGED_FIELD, IGNORED_FIELD),
+    *(EXACT_FIELD, "upstream_message"),
+)
+"""All that a result may say about itself."""
 
 Kind: TypeAlias = Literal["tool", "resource", "prompt"]
 
@@ -68,6 +75,8 @@ class Pagination:
 
     items: str
     ttl: float = 3_600
+    page_bytes: int = limits.PAGE_BYTES
+    """The most that a host is given to show, unless the page is one row."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -166,6 +175,19 @@ class Traits(Listing):
     ask: Mapping[str, Question] = field(default_factory=dict)
     examples: Sequence[Example] = ()
 
+    def listed(self, input_schema: JsonObject, output_schema: JsonObject | None) -> JsonObject:
+        """`structuredContent` repeats a tool's content, so a closed schema gains a place for it."""
+        if self.content and output_schema and _limits_other_members(output_schema):
+            about = "The text, files and links that come with this result."
+            blocks = {"type": "array", "items": {"type": "object"}, "description": about}
+            properties = output_schema.get("properties", {}) | {"content": blocks}
+            output_schema = output_schema | {"properties": properties}
+        return super().listed(input_schema, output_schema)
+
+    def page_bytes(self, is_rest: bool) -> float:
+        """The most bytes of a page. Over REST, no host would cut it."""
+        return self.paginate.page_bytes if self.paginate and not is_rest else math.inf
+
     @property
     def has_questions(self) -> bool:
         return bool(self.confirm or self.ask)
@@ -188,6 +210,11 @@ class Traits(Listing):
         return not (self.http or self.fixed_handler)
 
 
+def _limits_other_members(schema: JsonObject) -> bool:
+    keywords = ("additionalProperties", "unevaluatedProperties")
+    return any(schema.get(keyword, True) not in (True, {}) for keyword in keywords)
+
+
 @dataclass(frozen=True, kw_only=True)
 class Tool(Traits):
     """A tool as a generated registry has it. `method` is the name of its handler."""
@@ -206,6 +233,11 @@ class Tool(Traits):
         return self.listed(
             (self.form or self.input).schema, self.output.schema if self.output else None
         )
+
+    @cached_property
+    def published_output(self) -> Shape | None:
+        """What a client checks `structuredContent` against."""
+        return Shape(self.published["outputSchema"]) if self.output else None
 
     @property
     def has_bare_result(self) -> bool:
@@ -286,6 +318,12 @@ class Contract(ServerInfo):
     def cuts_text(self) -> bool:
         """Whether any result may be text that is cut short."""
         return bool(self.resources) or any("text" in tool.content for tool in self.tools)
+
+    @cached_property
+    def gives_untrusted_text(self) -> bool:
+        """Whether any result may have hidden characters that are spelt out."""
+        parts = (part for each in self.offers for part in each.content.values())
+        return any(part.untrusted for part in parts) or any(tool.untrusted for tool in self.tools)
 
     @cached_property
     def scopes(self) -> frozenset[str]:

@@ -3,6 +3,8 @@
 MESSAGE_BYTES = 4 * 1024 * 1024
 BATCH_MESSAGES = 100
 RESULT_CHARS = 50_000
+PAGE_BYTES = 11_000  # Codex cuts the middle out of 12,000 if it does not know the model
+ERROR_BYTES = 10_000  # Claude Code keeps only the ends of an error of about 11,000
 BINARY_BYTES = 16 * 1024 * 1024
 TIMEOUT_SECONDS = 120.0
 

@@ -9,7 +9,7 @@ from urllib.parse import quote
 
 from typing_extensions import TypeVar
 
-from ..schema.values import JsonObject, spell_out_hidden
+from ..schema.values import JsonObject
 
 UNTRUSTED_KEY = "toolcast/untrusted"
 """In a block's `_meta`, this marks content that others wrote."""
@@ -136,16 +136,6 @@ def to_block(piece: Piece) -> JsonObject:
 
 def _base64(data: bytes) -> str:
     return base64.b64encode(data).decode()
-
-
-def with_hidden_spelled_out(value: Any) -> Any:
-    """A copy of a block, with the invisible characters in its texts written as escapes."""
-    if isinstance(value, dict):
-        return {
-            key: item if key in ("data", "blob") else with_hidden_spelled_out(item)
-            for key, item in value.items()
-        }
-    return spell_out_hidden(value) if isinstance(value, str) else value
 
 
 def shortened(text: str, room: int, unread: int = 0) -> str:

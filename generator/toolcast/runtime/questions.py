@@ -6,8 +6,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from ..schema.hidden import spell_out_hidden
 from ..schema.validation import Input
-from ..schema.values import JsonObject, cut, spell_out_hidden
+from ..schema.values import JsonObject, cut
 from ..schema.violations import find_violations, overlong_fractions, rounded_numbers
 from . import limits
 from .errors import Refusal

@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 
 from pydantic_core import to_json
 
-from ..schema.values import JsonObject, cut, dumps, escape_hidden, loads, strict_dumps
+from ..schema.hidden import escape_unneeded
+from ..schema.values import JsonObject, cut, dumps, loads, strict_dumps
 from . import limits
 from .contract import UNTRUSTED_FIELD, ServerInfo, Tool
 from .errors import BUILT_IN, Refusal, StoreUnavailableError, ToolError, UpstreamError
@@ -23,7 +24,10 @@ class Asked(NamedTuple):
 
 @dataclass(slots=True)
 class Reply:
-    """What a call ends with. `around_call` may read `error`, `body`, `content` and `replayed`."""
+    """What a call ends with. `around_call` may read `error`, `body`, `content` and `replayed`.
+
+    Its values are exact, for REST and for the store. `showing/` makes of it what a model gets.
+    """
 
     encoded_body: bytes | None
     """The result or the error object as JSON; None where the handler gave content blocks."""
@@ -41,7 +45,9 @@ class Reply:
     @classmethod
     def of(cls, encoded_body: bytes, error: str | None = None) -> "Reply":
         text = encoded_body.decode()
-        return cls(encoded_body, [{"type": "text", "text": escape_hidden(text)}], error, len(text))
+        return cls(
+            encoded_body, [{"type": "text", "text": escape_unneeded(text)}], error, len(text)
+        )
 
     @property
     def body(self) -> Any:

@@ -34,5 +34,7 @@ class RequestInfo:
     """The size of the request in bytes."""
     on_missing_scopes: Callable[[Sequence[str]], None] = lambda _: None
     """Called with all the scopes that the tool needs, if the caller lacks any of them."""
+    is_rest: bool = False
+    """Whether the caller is a program that uses a REST route, with no host in between."""
     given_as_text: Collection[str] = ()
     """The arguments that were read from a URL, and so have not been rounded on their way."""

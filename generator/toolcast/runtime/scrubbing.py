@@ -7,7 +7,8 @@ from collections.abc import Iterator, Sequence
 from contextvars import ContextVar
 from urllib.parse import quote
 
-from ..schema.values import cut, spell_out_hidden
+from ..schema.hidden import spell_out_hidden
+from ..schema.values import cut
 from . import limits
 from .secrets import MASK, mask
 

@@ -5,7 +5,7 @@ import enum
 import hashlib
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from decimal import Decimal
 from typing import Any, Final, TypeAlias
 
@@ -31,18 +31,6 @@ class Absent(enum.Enum):
 
 ABSENT: Final = Absent.ABSENT
 
-# Invisible characters: controls, bidirectional marks, fillers, variation selectors and tags.
-HIDDEN = re.compile(
-    "[\x7f-\x9f\xad\u034f\u061c\u115f\u1160\u17b4\u17b5\u180b-\u180f\u200b-\u200f\u2028-\u202e"
-    "\u2060-\u206f\u3164\ufe00-\ufe0f\ufeff\uffa0\ufff0-\ufffb"
-    "\U0001bca0-\U0001bca3\U0001d173-\U0001d17a\U000e0000-\U000e0fff]"
-)
-# Emoji and some scripts need one joiner or selector after a visible character.
-_NEEDED_JOINER = (
-    rf"(?<=[^\x00-\x7f])(?<!{HIDDEN.pattern})(?:\ufe0f\u200d?|[\u200c\u200d])"
-    r"|(?<=[0-9#*])\ufe0f\u20e3"
-)
-_CONTROL = r"[\x00-\x08\x0b\x0c\x0e-\x1f]"
 _DIGITS_AS_ZEROS = bytes.maketrans(b"123456789.+E", b"00000000000e")
 _LONG_EXPONENT = re.compile(rb"e-?000+(?:[\s,\]}]|$)")  # and not just a piece of a UUID
 _INTEGER_OUTLINE = bytes.maketrans(b"123456789,[-+", b"000000000::::")
@@ -119,28 +107,6 @@ def _members(value: object) -> Mapping[Any, Any]:
         return dict(enumerate(value))
     fields = dataclasses.fields(value) if dataclasses.is_dataclass(value) else ()
     return getattr(value, "__dict__", {field.name: getattr(value, field.name) for field in fields})
-
-
-def escape_hidden(text: str) -> str:
-    """JSON text with its invisible characters written as escapes. Its value stays the same."""
-    if text.isascii():
-        return text.replace("\x7f", "\\u007f")
-    return HIDDEN.sub(lambda found: json.dumps(found[0])[1:-1], text)
-
-
-def hidden_characters(text: str) -> Iterator[re.Match[str]]:
-    """The characters of plain text that a reader cannot see, and that no visible one needs."""
-    matches = re.finditer(f"(?P<needed>{_NEEDED_JOINER})|{HIDDEN.pattern}|{_CONTROL}", text)
-    return (found for found in matches if not found["needed"])
-
-
-def spell_out_hidden(text: str) -> str:
-    """Plain text in which each hidden character is written as an escape, such as \\u200b."""
-    pieces, start = [], 0
-    for found in hidden_characters(text):
-        pieces += [text[start : found.start()], ascii(found[0])[1:-1]]
-        start = found.end()
-    return "".join([*pieces, text[start:]])
 
 
 def same(first: Any, second: Any) -> bool:

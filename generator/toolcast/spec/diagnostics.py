@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from ..schema.values import HIDDEN
+from ..schema.hidden import HIDDEN
 from ..schema.violations import nearest
 
 _LINE_WIDTH = 120

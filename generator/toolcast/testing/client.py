@@ -20,6 +20,7 @@ from ..runtime.protocol.reading import arguments_from_text
 from ..runtime.reply import Reply, error_reply
 from ..runtime.request_info import RequestInfo
 from ..runtime.resources import find_resource
+from ..runtime.showing import with_blocks_shown
 from ..runtime.workers import running_loop
 from ..schema.values import dumps, loads
 
@@ -121,6 +122,8 @@ class Client:
         """Like `call`, but async handlers run on the current event loop."""
         name = tool if tool in self.dispatcher.contract.by_name else self._names.get(tool, tool)
         reply = await self._reply(name, {**(arguments or {}), **more})
+        contract = self.dispatcher.contract
+        reply = with_blocks_shown(contract, contract.by_name[name], reply)
         return reply.content if reply.encoded_body is None else reply.as_one_object()
 
     def read(self, uri: str) -> JsonObject:

@@ -7,9 +7,10 @@ because a model has to read all of it.
 from dataclasses import dataclass, replace
 from typing import Any
 
+from ...schema.hidden import spell_out_hidden
 from ...schema.samples import NOTHING, sample
 from ...schema.shape import Shape
-from ...schema.values import JsonObject, as_text, cut, spell_out_hidden
+from ...schema.values import JsonObject, as_text, cut
 from .prose import plain, sentences
 from .schemas import Schema, Schemas, is_typed, spread, types_of
 from .types import NamedType

@@ -4,7 +4,8 @@ import html
 import re
 from typing import Any
 
-from ...schema.values import cut, spell_out_hidden
+from ...schema.hidden import spell_out_hidden
+from ...schema.values import cut
 from .loose import text
 
 _MAX_READ_CHARS = 8_000

@@ -34,12 +34,15 @@ STAGES: Steps = {
     "around": lambda tool, app: app.around_call,
     "wait": lambda tool, app: tool.wait and app.watcher,
     "thread": lambda tool, app: app.starts_on_loop(tool) and not app.handlers[tool.method].is_async,
-    "paging": lambda tool, app: tool.paginate and app.store,
+    "paging": lambda tool, app: tool.paginate,
     "content": lambda tool, app: tool.content and tool.kind == "tool",
     "resource": lambda tool, app: tool.kind == "resource",
     "prompt": lambda tool, app: tool.kind == "prompt",
     "replay": lambda tool, app: tool.idempotency and app.store,
-    "write_back": lambda tool, app: not tool.read_only and (app.secrets or app.contract.cuts_text),
+    "write_back": lambda tool, app: (
+        (tool.kind == "tool" and app.contract.gives_untrusted_text)
+        or (not tool.read_only and (app.secrets or app.contract.cuts_text))
+    ),
     "questions": lambda tool, app: tool.has_questions,
     "rate_limit": lambda tool, app: tool.rate_limit and app.store,
     "erasing": lambda tool, app: tool.hint("destructiveHint") and app.store,

@@ -6,19 +6,13 @@ Tools with `content`, resources and prompts all use this. It is not a step of it
 from collections.abc import Mapping
 from dataclasses import replace
 
+from ...schema.hidden import mark_hidden
 from ...schema.values import JsonObject, dumps
 from .. import limits
 from ..content import checked_blocks, size_of
-from ..parts import (
-    UNTRUSTED_KEY,
-    File,
-    Piece,
-    kind_of,
-    shortened,
-    to_block,
-    with_hidden_spelled_out,
-)
+from ..parts import UNTRUSTED_KEY, File, Piece, kind_of, shortened, to_block
 from ..reply import Reply
+from ..showing.spelling import spelt_block
 from .call import Call
 from .masking import masked_block
 from .notes import note_changed
@@ -34,12 +28,15 @@ class _Start(str):
 
 
 def block_of(
-    call: Call, number: int, piece: Piece | Mapping[str, object], untrusted: bool
+    call: Call, number: int, piece: Piece | Mapping[str, object], spell_out: bool = False
 ) -> JsonObject:
-    """The piece with this number as a block, with secrets masked. A mapping must be a block."""
+    """The piece with this number as a block, with secrets masked. A mapping must be a block.
+
+    `spell_out` is for resources and prompts. A tool's blocks stay exact, since REST gets them too.
+    """
     text = piece.data if isinstance(piece, File) else piece
     if isinstance(text, str) and len(text) > call.budget + 2 * _LONGEST_SECRET:
-        return _block_of_start(call, number, piece, text, untrusted)
+        return _block_of_start(call, number, piece, text, spell_out)
     if isinstance(piece, Mapping):
         (given,) = checked_blocks([piece])
     else:
@@ -47,19 +44,19 @@ def block_of(
         given = to_block(piece)
         dumps(given)  # fails on a lone surrogate, which cannot be sent
     block = masked_block(call.app.secrets, given) if call.app.secrets else given
-    block = with_hidden_spelled_out(block) if untrusted else block
+    block = spelt_block(block) if spell_out else block
     if block != given:
         note_changed(call, ("content", number))
     return block
 
 
 def _block_of_start(
-    call: Call, number: int, piece: object, text: str, untrusted: bool
+    call: Call, number: int, piece: object, text: str, spell_out: bool
 ) -> JsonObject:
     """Searching megabytes for secrets would stop the server for seconds, even on a thread."""
     read = text[: call.budget + 2 * _LONGEST_SECRET]
     block = block_of(
-        call, number, replace(piece, data=read) if isinstance(piece, File) else read, untrusted
+        call, number, replace(piece, data=read) if isinstance(piece, File) else read, spell_out
     )
     holder = block.get("resource", block)
     # The end may hold the first part of a secret, which masking cannot know.
@@ -82,10 +79,16 @@ def fit_to_budget(
     by_length = sorted(texts.items(), key=lambda each: len(each[1]["text"]))
     for done, (number, each) in enumerate(by_length):
         whole = each["text"]
-        each["text"] = shortened(whole, room // (len(texts) - done), getattr(whole, "unread", 0))
-        room -= len(each["text"])
+        share, unread = room // (len(texts) - done), getattr(whole, "unread", 0)
+        each["text"] = shortened(whole, share, unread)
         if each["text"] != whole:
             note_changed(call, ("content", number))
+            # It leaves room to spell out a few hidden characters.
+            growth = len(mark_hidden(each["text"])) - len(each["text"])
+            if 0 < growth <= share // 4:
+                each["text"] = shortened(whole, share - growth, unread)
+                room -= growth
+        room -= len(each["text"])
     if any(isinstance(each.get("resource", each).get("text"), _Start) for each in blocks):
         raise too_large(call, f"The result is far over the budget of {call.budget} characters.")
     reply = reply_from_blocks(call, blocks)

@@ -29,10 +29,7 @@ async def _make_reply(call: Call) -> Reply:
 def _reply_of(call: Call, data: Any, pieces: list[Piece]) -> Reply:
     body = checked_reply(call, data) if call.tool.output else None
     parts = [_check_against_spec(call, piece) for piece in pieces]
-    blocks = [
-        block_of(call, number, piece, bool(parts[number].untrusted))
-        for number, piece in enumerate(pieces)
-    ]
+    blocks = [block_of(call, number, piece) for number, piece in enumerate(pieces)]
     texts = {number: block for number, block in enumerate(blocks) if block["type"] == "text"}
     reply = fit_to_budget(call, blocks, texts, body.size if body else 0)
     for block, part in zip(blocks, parts, strict=True):

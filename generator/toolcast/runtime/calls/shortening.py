@@ -7,7 +7,8 @@ is not a step of its own.
 from itertools import islice
 from typing import Any
 
-from ...schema.values import JsonObject, KeyPath, dumps, escape_hidden
+from ...schema.hidden import escape_unneeded
+from ...schema.values import JsonObject, KeyPath, dumps
 from ..contract import ADDED_FIELDS
 from ..losses import note_incomplete
 from ..parts import shortened
@@ -42,7 +43,7 @@ def shortened_page(call: Call, body: JsonObject) -> Reply | None:
 
 
 def _fits(call: Call, body: JsonObject) -> bool:
-    return len(escape_hidden(dumps(body).decode())) <= call.budget
+    return len(escape_unneeded(dumps(body).decode())) <= call.budget
 
 
 def _within(value: Any, most: int, path: KeyPath, cut: list[KeyPath]) -> Any:

@@ -1,10 +1,12 @@
-"""Refuses a write that holds what toolcast put in place of a secret, or of text that it cut.
+"""Refuses a call that holds what toolcast put in place of a secret, or of cut or hidden text.
 
 An agent that reads a page and writes it back would otherwise store that mark over the real text.
+One that looks up a name with a mark in it would be told that there is no such thing.
 """
 
 import re
 
+from ...schema.hidden import STAND_IN, holds_hidden_mark
 from ...schema.values import dumps
 from ..errors import Refusal
 from ..reply import Reply
@@ -13,19 +15,33 @@ from .call import Call, NextStage
 
 _CUT_NOTICE = re.compile(r"\[Cut short: \d+ of \d+ characters are missing\.\]")
 _HINT = "Leave that argument out, or tell the user that this text must be edited in another way."
+_HIDDEN_HINT = (
+    "Delete each mark to go without the hidden characters. Where the exact text matters, as in an "
+    "ID, send the characters themselves in its place."
+)
 
 
 async def run(call: Call, proceed: NextStage) -> Reply:
-    for name, value in call.arguments.items():
-        text = dumps(value).decode()
-        if call.app.secrets and holds_mask(text):
-            what = f"{MASK}, which this server shows in place of a secret"
-            raise _refusal(name, what, f"{_HINT} If you mean the word, write it in lower case.")
-        if _CUT_NOTICE.search(text):
-            raise _refusal(name, "text that this server has cut short", _HINT)
+    if _mark_in(call, call.arguments):
+        for name, value in call.arguments.items():
+            if mark := _mark_in(call, value):
+                what, hint = mark
+                message = f"{name} holds {what}. That is not the real text, so nothing was done."
+                raise Refusal("INVALID_ARGUMENT", message, hint=hint)
     return await proceed(call)
 
 
-def _refusal(name: str, what: str, hint: str) -> Refusal:
-    message = f"{name} holds {what}. Writing it could lose the real text, so nothing was done."
-    return Refusal("INVALID_ARGUMENT", message, hint=hint)
+def _mark_in(call: Call, value: object) -> tuple[str, str] | None:
+    """Which mark a value holds, and what to do about it."""
+    text, contract = dumps(value).decode(), call.app.contract
+    if holds_hidden_mark(text) and contract.gives_untrusted_text and not call.request_info.is_rest:
+        what = f"[hidden: ...] or {STAND_IN}, which this server shows in place of hidden characters"
+        return what, _HIDDEN_HINT
+    if call.tool.read_only:
+        return None
+    if call.app.secrets and holds_mask(text):
+        what = f"{MASK}, which this server shows in place of a secret"
+        return what, f"{_HINT} If you mean the word, write it in lower case."
+    if (call.app.secrets or contract.cuts_text) and _CUT_NOTICE.search(text):
+        return "text that this server has cut short", _HINT
+    return None

@@ -11,6 +11,7 @@ from ..contract import Contract, Tool
 from ..dispatch import Dispatcher
 from ..reply import Reply
 from ..request_info import Progress, RequestInfo
+from ..showing import shown
 from . import jsonrpc
 from .exchange import Exchange
 from .jsonrpc import RpcError
@@ -53,7 +54,7 @@ def run(
 
 def rpc_error(contract: Contract, reply: Reply, **more: object) -> RpcError:
     """An error reply as a JSON-RPC error, for methods whose result cannot report one."""
-    body = reply.body or {}
+    body = shown(contract, None, reply).body or {}
     is_callers_fault = contract.error(body["error"]).status < 500
     code = jsonrpc.INVALID_PARAMS if is_callers_fault else jsonrpc.INTERNAL_ERROR
     return RpcError(code, body["message"], body | more)

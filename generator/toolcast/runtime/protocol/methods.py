@@ -8,6 +8,7 @@ from ...schema.values import JsonObject, dumps
 from ..contract import Contract, Tool
 from ..dispatch import Dispatcher
 from ..reply import Reply
+from ..showing import shown, with_whole_body
 from . import calling, guessing, reading
 from .exchange import Exchange
 from .older import block_for
@@ -104,12 +105,16 @@ def _list_method(
 
 def _call_tool(server: Server, exchange: Exchange) -> None:
     params, version = exchange.request.params, exchange.version
+    contract = server.dispatcher.contract
 
     def finish(reply: Reply) -> None:
+        tool = contract.by_name.get(params["name"])
+        reply = shown(contract, tool, reply)
         # The usual reply is its body alone, as text, which every version has.
         if version < LINKS_SINCE and (reply.encoded_body is None or len(reply.content) > 1):
             blocks = [block_for(version, each, n) for n, each in enumerate(reply.content, 1)]
             reply = replace(reply, content=blocks)
+        reply = with_whole_body(tool, reply)
         if exchange.client.is_guessing:
             reply = guessing.with_nothing_to_guess(reply)
         exchange.succeed(reply.to_mcp(exchange.is_modern))

@@ -36,6 +36,7 @@ class RestEndpoint:
                 headers=http.headers_without_credentials,
                 size=len(http.body) + len(http.scope["query_string"]) + len(http.scope["path"]),
                 on_missing_scopes=http.needed_scopes.extend,
+                is_rest=True,
                 given_as_text=in_url,
             )
             reply = await self._dispatcher.call(self._tool, arguments, caller, request_info)

@@ -13,7 +13,7 @@ from ..errors import UpstreamError
 from ..losses import note_incomplete
 from .client import Upstream
 from .ending import CHANGED, why_not_all
-from .gathering import Gathering
+from .gathering import Gathering, Room
 from .output import Output
 from .pages import ApiPage, Pages
 from .position import Position
@@ -27,7 +27,12 @@ class Walk:
     """Collects the rows for one call of a paged tool, from as many API pages as it takes."""
 
     def __init__(
-        self, output: Output, upstream: Upstream, arguments: JsonObject, notes: JsonObject
+        self,
+        output: Output,
+        upstream: Upstream,
+        arguments: JsonObject,
+        room: Room,
+        notes: JsonObject,
     ) -> None:
         self._upstream = upstream
         self._notes = notes
@@ -35,7 +40,7 @@ class Walk:
         self._pages = pages = Pages(output, upstream, arguments)
         is_numbered = pages.paging.page or pages.paging.offset
         self._turning = ByNumber(pages) if is_numbered else ByLink(pages)
-        self._gathering = Gathering(output, upstream, arguments["limit"], notes)
+        self._gathering = Gathering(output, upstream, arguments["limit"], room, notes)
 
     async def take(self, start: Position) -> tuple[JsonObject, list[Any] | None]:
         """The result, and the position after it as the cursor holds it."""

@@ -88,6 +88,7 @@ class Proxy:
         return Result(output.without_body(answer, upstream, notes), piece)
 
     async def _page(self, arguments: JsonObject, ctx: Context) -> Page[JsonObject]:
+        from .gathering import Room
         from .paging import Walk
         from .position import Position
 
@@ -96,5 +97,7 @@ class Proxy:
             limit, paging = self._tool.input.shape.properties["limit"], self._http.paging
             least = limit.get("maximum" if paging and paging.filters_within else "default")
             ctx.position = Position(None, max(arguments["limit"], least))
-        walk = Walk(self._output, ctx.upstream, arguments, ctx._notes)
+        cursor = len(arguments.get("cursor", ""))  # the next one will be about as long
+        room = Room(self._budget, self._tool.page_bytes(ctx._request_info.is_rest) - cursor)
+        walk = Walk(self._output, ctx.upstream, arguments, room, ctx._notes)
         return Page(*await walk.take(Position(*ctx.position)))

@@ -39,6 +39,13 @@ class Paginated(Trait):
                     "default": MAX_LIMIT,
                     "description": "The highest `limit`.",
                 },
+                "page_bytes": {
+                    "type": "integer",
+                    "minimum": 1,
+                    "default": limits.PAGE_BYTES,
+                    "description": "The most bytes of a page over MCP, unless it is one row. "
+                    "Hosts cut rows out of a larger one.",
+                },
                 "ttl": {
                     "$ref": "#/$defs/duration",
                     "description": "How long a cursor lasts. A duration, such as 500ms, 30s, 5m, "
@@ -62,7 +69,11 @@ class Paginated(Trait):
         _add_fields(draft, items, most, default)
         draft.add_errors(["INVALID_CURSOR"])
         draft.members["field_errors"]["cursor"] = {"*": "INVALID_CURSOR"}
-        draft.members["paginate"] = Pagination(items=items, ttl=seconds(declared.get("ttl", "1h")))
+        draft.members["paginate"] = Pagination(
+            items=items,
+            ttl=seconds(declared.get("ttl", "1h")),
+            page_bytes=int(declared.get("page_bytes", limits.PAGE_BYTES)),
+        )
 
     def sentences(self, tool: ToolSpec) -> Iterator[str]:
         if tool.paginate:
@@ -77,6 +88,10 @@ class Paginated(Trait):
         elif old.paginate and new.paginate and new.paginate.ttl < old.paginate.ttl:
             was, now = in_words(old.paginate.ttl), in_words(new.paginate.ttl)
             yield Verdict("breaking", "cursor-shortened", f"a cursor lasted {was}, and now {now}")
+        if old.paginate and new.paginate and new.paginate.page_bytes != old.paginate.page_bytes:
+            before, after = old.paginate.page_bytes, new.paginate.page_bytes
+            message = f"a page had up to {before:,} bytes, and now {after:,}"
+            yield Verdict("notice", "limits-changed", message)
 
 
 def _cap_the_list(draft: Draft, items: str, most: int) -> None:

@@ -13,7 +13,7 @@ from ...schema.documents import dotted
 from ...schema.projection import UNREADABLE
 from ...schema.repair import from_text
 from ...schema.shape import Shape
-from ...schema.values import KeyPath, spell_out_hidden
+from ...schema.values import KeyPath
 from ...schema.violations import find_violations
 from ..findings import Field, Finding, Harm, some
 from .calls import Exchange
@@ -175,7 +175,7 @@ class Values:
         elif isinstance(raw, str) and isinstance(got, str) and len(got) < len(raw):
             edit = "Raise the tool's `max_result_chars`, or delete the field."
             return self._lose(shape, path, f"is cut from {len(raw)} characters", edit)
-        elif not (isinstance(raw, str) and spell_out_hidden(raw) == got):
+        else:
             change = f"{shown(dotted(path), raw)} became {shown(dotted(path), got)}"
             return self._lose(shape, path, f"is changed: {change}", "", "type")
         return False

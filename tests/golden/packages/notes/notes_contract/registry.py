@@ -70,7 +70,7 @@ FIND_TOOL = Tool(
     errors=["INVALID_CURSOR"],
     field_errors={"cursor": {"*": "INVALID_CURSOR"}},
     untrusted=["notes[].text"],
-    paginate=Pagination(items="notes", ttl=300),
+    paginate=Pagination(items="notes", ttl=300, page_bytes=11000),
     method="find",
     input=validators.FIND_INPUT,
     parse=validators.parse_find,

@@ -1,0 +1,51 @@
+"""What a model gets of a tool's reply. REST and the store keep the reply as it is.
+
+This is applied as a reply leaves, so a replay is shown as a first result is, whoever recorded it.
+The usual reply needs nothing, and so the modules beside this one are imported on first use.
+"""
+
+from ...schema.hidden import may_hold_hidden
+from .. import limits
+from ..contract import Contract, Tool
+from ..reply import Reply
+
+
+def shown(contract: Contract, tool: Tool | None, reply: Reply) -> Reply:
+    """The reply with others' hidden characters spelt out, and an error short enough for hosts."""
+    if reply.error:
+        text = reply.content[0]["text"]
+        if may_hold_hidden(text) or len(text.encode()) > limits.ERROR_BYTES:
+            from .errors import shown_error
+
+            return shown_error(reply)
+    elif tool and (_has_blocks(reply) or may_hold_hidden(reply.content[0]["text"])):
+        from .results import spelt_result
+
+        return spelt_result(tool, reply, contract.budget(tool))
+    return reply
+
+
+def with_blocks_shown(contract: Contract, tool: Tool, reply: Reply) -> Reply:
+    """For tests, which get content as a model does, and fields as the handler gave them."""
+    from .results import spelt_result
+
+    return spelt_result(tool, reply, contract.budget(tool), only_blocks=True)
+
+
+def with_whole_body(tool: Tool | None, reply: Reply) -> Reply:
+    """The reply with its other blocks repeated in its body, which is all that some hosts show."""
+    if tool and reply.encoded_body and len(reply.content) > 1:
+        from .halves import with_blocks_in_body
+
+        return with_blocks_in_body(tool, reply)
+    return reply
+
+
+def shown_bytes(reply: Reply) -> int:
+    """The size of the larger half of a reply whose blocks are all text."""
+    texts = sum(len(block["text"].encode()) + 1 for block in reply.content) - 1
+    return max(texts, len(reply.encoded_body or b""))
+
+
+def _has_blocks(reply: Reply) -> bool:
+    return reply.encoded_body is None or len(reply.content) > 1

@@ -1,0 +1,31 @@
+"""Makes `structuredContent` hold the whole result, since some hosts show nothing else."""
+
+from dataclasses import replace
+
+from ...schema.values import JsonObject, dumps
+from ..contract import Tool
+from ..reply import Reply
+
+_LEFT_OUT = "The data comes only as a content block, which some hosts do not show."
+
+
+def with_blocks_in_body(tool: Tool, reply: Reply) -> Reply:
+    """The blocks go under `content`, as they do over REST, if the published schema allows that."""
+    body = reply.body
+    if not isinstance(body, dict):
+        return reply
+    name = "content"
+    while name in body or (tool.output and name in tool.output.shape.properties):
+        name = f"_{name}"
+    whole = body | {name: [_without_bytes(block) for block in reply.content[1:]]}
+    if tool.published_output and not tool.published_output.accepts(whole):
+        return reply
+    return replace(reply, encoded_body=dumps(whole))
+
+
+def _without_bytes(block: JsonObject) -> JsonObject:
+    """A model cannot read base64, and it would crowd out the rest."""
+    kept = {key: value for key, value in block.items() if key not in ("data", "blob")}
+    if "resource" in block:
+        return kept | {"resource": _without_bytes(block["resource"])}
+    return kept if len(kept) == len(block) else kept | {"omitted": _LEFT_OUT}
