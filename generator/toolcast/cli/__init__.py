@@ -20,6 +20,7 @@ from .generate import generate
 from .importing import import_
 from .lint import lint
 from .output import print_json
+from .preview import preview
 from .start import init
 from .verify import verify
 
@@ -37,6 +38,7 @@ app.command()(verify)
 app.command()(lint)
 app.command()(diff)
 app.command()(audit)
+app.command()(preview)
 
 
 @app.command()

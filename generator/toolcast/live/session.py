@@ -67,6 +67,10 @@ class Session:
             self._read_server(greeting)
 
     @property
+    def is_modern(self) -> bool:
+        return self._version == _MODERN_VERSION
+
+    @property
     def noise(self) -> str:
         return scrub(self._channel.noise)
 

@@ -96,6 +96,7 @@ def spec_of_listing(
         shows_only_tools=True,
         tools=tuple(tools.values()),
         invalid=tuple(invalid),
+        as_listed=entries,
         warnings=tuple(
             f"{change} ({count} {'tool' if count == 1 else 'tools'})"
             for change, count in changes.items()

@@ -173,6 +173,8 @@ class Spec(ServerInfo):
     document: Document | None = None
     """None where all that is known is a server's tool list."""
     invalid: Sequence[InvalidTool] = ()
+    as_listed: Sequence[object] = ()
+    """A server's tool list with nothing mended, which is how a host gets it."""
     warnings: Sequence[str] = ()
 
     @property

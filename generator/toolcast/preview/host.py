@@ -1,0 +1,96 @@
+"""The facts about one host, as hosts.toml gives them."""
+
+import tomllib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib import resources
+from typing import Any, Literal
+
+from ..schema.values import JsonObject
+from .names import Naming
+from .typescript import Budget
+
+
+@dataclass(frozen=True, kw_only=True)
+class Text:
+    """What a host does to a description, or to a server's instructions."""
+
+    trim: bool = False
+    first_line: bool = False
+    most: int | None = None
+    unit: Literal["bytes", "characters"] = "characters"
+    mark: str = ""
+    """Ends a text that was cut, and counts towards `most`."""
+    if_none: str = ""
+
+    def size(self, text: str) -> int:
+        return len(text.encode() if self.unit == "bytes" else text)
+
+    def shown(self, text: str) -> str:
+        text = text.strip() if self.trim else text
+        text = text.partition("\n")[0].strip() if self.first_line else text
+        if self.most is None or self.size(text) <= self.most:
+            return text
+        end = self.most - len(self.mark)
+        kept = text.encode()[:end].decode(errors="ignore") if self.unit == "bytes" else text[:end]
+        return kept + self.mark
+
+    def excess(self, text: str) -> str | None:
+        """Such as `1,200 bytes, cut at 1,000`, if the text is too long."""
+        size = self.size(text.strip() if self.trim else text)
+        is_cut = self.most is not None and size > self.most
+        return f"{size:,} {self.unit}, cut at {self.most:,}" if is_cut else None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Results:
+    """What the model receives of a call's result."""
+
+    success: str
+    error: str
+    limit: int | None = None
+    """None where it is not known."""
+    unit: str | None = None
+    if_larger: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Host:
+    id: str
+    title: str
+    version: str
+    was_run: bool
+    """Whether the tests compare these facts with the real program."""
+    source: str
+    notes: Sequence[str] = ()
+    audited: Sequence[Literal["schema", "description", "instructions"]] = ()
+    """The losses that the rules report under this host's name."""
+    needs: JsonObject | None = None
+    """A JSON Schema for a listed tool. If one tool does not fit it, the host takes none."""
+    skips: JsonObject | None = None
+    """A JSON Schema for the tools that it keeps from the model."""
+    names: Naming
+    description: Text
+    instructions: Text
+    schema: Sequence[JsonObject] = ()
+    """The steps by which it rewrites an input schema."""
+    typescript: Budget | None = None
+    """Given if the model gets a TypeScript declaration in place of the schema."""
+    results: Results
+
+
+_PARTS = {"names": Naming, "description": Text, "instructions": Text, "results": Results}
+_DATA = tomllib.loads(resources.files(__package__).joinpath("hosts.toml").read_text("utf-8"))
+
+
+def _host(id: str) -> Host:
+    own: dict[str, Any] = dict(_DATA[id])
+    base = _DATA[own.pop("like")] if "like" in own else {}
+    facts = base | own
+    facts |= {key: kind(**base.get(key, {}) | own.get(key, {})) for key, kind in _PARTS.items()}
+    if "typescript" in facts:
+        facts["typescript"] = Budget(**facts["typescript"])
+    return Host(id=id, **facts)
+
+
+HOSTS = {id: _host(id) for id in _DATA}

@@ -1,0 +1,117 @@
+"""`toolcast preview` says exactly what the real hosts send."""
+
+import json
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.hosts.harness import GEMINI, HOSTS
+from tests.hosts.session import SERVER
+from tests.support import awkward
+from tests.support.processes import ROOT, script, toolcast
+from toolcast import preview
+from toolcast.schema.profiles import PROFILES
+
+pytestmark = pytest.mark.parametrize("host", HOSTS, ids=str)
+
+SERVERS = {
+    "marketnow": ("spec/marketnow/tools.yaml", [script("marketnow-mcp"), "--mock"]),
+    "agentnet": ("spec/agentnet/tools.yaml", [script("agentnet-mcp"), "--mock"]),
+    "gitea": (
+        "examples/gitea/tools.yaml",
+        [sys.executable, "-m", "gitea_contract", "--mock", "--toolsets", "all"],
+    ),
+}
+
+
+def stand_in(path):
+    return [sys.executable, Path(__file__).with_name("stand_in.py"), path]
+
+
+def saved(folder, listing):
+    (folder / "list.json").write_text(json.dumps(listing))
+    return folder / "list.json"
+
+
+def agreed_tools(host, command, *source):
+    """Compares the preview of a source with the host's run of a command, and counts the tools."""
+    done = toolcast("preview", "--host", host.name, "--name", SERVER, "--format", "json", *source)
+    assert done.returncode == 0, done.stderr
+    foretold = json.loads(done.stdout)
+    with host.run(command, cwd=ROOT / "examples" / "gitea") as session:
+        sent = {tool.name: (tool.description, tool.schema) for tool in session.tools.values()}
+        assert foretold["instructions"] == session.instructions
+    tools = {t["name"]: (t["description"], t["schema"]) for t in foretold["tools"] if t["name"]}
+    assert sorted(tools) == sorted(sent)
+    for name, tool in sent.items():
+        if host is GEMINI:  # we do not repeat its words for the argument that it adds
+            for _, schema in (tools[name], tool):
+                del schema["properties"]["wait_for_previous"]["description"]
+        assert tools[name] == tool, name
+    return len(sent)
+
+
+def test_the_facts_are_for_the_pinned_version(host):
+    pins = json.loads(Path(__file__).with_name("package.json").read_text())["devDependencies"]
+    pinned = pins["@google/gemini-cli" if host is GEMINI else "@openai/codex"]
+    assert preview.HOSTS[host.name].version.split()[0] == pinned
+    assert {each.id for each in preview.HOSTS.values() if each.was_run} == set(map(str, HOSTS))
+
+
+@pytest.mark.parametrize("server", SERVERS)
+def test_our_servers(host, server):
+    spec, command = SERVERS[server]
+    assert agreed_tools(host, command, ROOT / spec) >= 10
+
+
+@pytest.mark.parametrize("profile", PROFILES)
+def test_a_schema_profile(host, profile):
+    spec, command = SERVERS["agentnet"]
+    flags = ["--schema-profile", profile]
+    assert agreed_tools(host, [*command, *flags], *flags, ROOT / spec) == 10
+
+
+@pytest.mark.timeout(900)
+def test_other_peoples_lists(host, data, tmp_path):
+    counts = {}
+    for path in sorted((data / "servers").glob("*.json")):
+        counts[path.stem] = agreed_tools(host, stand_in(path), path)
+        if not counts[path.stem]:  # Gemini CLI refuses a null, which came of copying the list
+            tools = json.loads(path.read_bytes())["tools"]
+            tools = [{key: tool[key] for key in tool if tool[key] is not None} for tool in tools]
+            mended = saved(tmp_path, {"tools": tools})
+            counts[path.stem] = agreed_tools(host, stand_in(mended), mended)
+    print(f"{host}: {sum(counts.values())} tools agree, in {len(counts)} lists")
+    assert len(counts) >= 20
+    assert all(counts.values())
+
+
+def test_awkward_tools(host, tmp_path):
+    command = stand_in(saved(tmp_path, awkward.LISTING))
+    assert agreed_tools(host, command, "--", *command) >= len(awkward.TOOLS) - 4
+
+
+def test_a_boolean_as_a_field(host, tmp_path):
+    tools = [awkward.tool("sound"), awkward.tool("open", awkward.fields(anything=True))]
+    path = saved(tmp_path, {"tools": tools})
+    assert agreed_tools(host, stand_in(path), path) == (0 if host is GEMINI else 2)
+
+
+def test_results(host, tmp_path):
+    facts = preview.HOSTS[host.name].results
+
+    def received(text, **members):
+        content = [{"type": "text", "text": text}]
+        return session.call("echo", {"result": {"content": content, **members}})
+
+    path = saved(tmp_path, {"tools": [awkward.tool("echo")]})
+    with host.run(stand_in(path)) as session:
+        both = received("the text", structuredContent={"a": "the fields"})
+        assert ("the text" in both) != facts.success.startswith("structuredContent alone")
+        assert ("the fields" in both) != facts.success.startswith("content alone")
+        # The host's own few words around a result count towards its limit.
+        letter, size = ("é", 2) if facts.unit == "bytes" else ("q", 1)
+        fits, too_long = letter * ((facts.limit - 100) // size), letter * (facts.limit // size + 1)
+        assert fits in received(fits)
+        assert too_long not in received(too_long)
