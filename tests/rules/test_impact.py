@@ -40,7 +40,7 @@ def test_a_refused_schema_comes_before_a_missing_bound():
 
 
 def test_the_score_is_the_documented_sum():
-    tool = listed(a=TEXT | {"maxLength": 9}, b={"type": "boolean"})
+    tool = listed(a=TEXT | {"maxLength": 9, "description": "Up to 9."}, b={"type": "boolean"})
     tool |= {
         "description": "Finds wares. Use this when you shop.",
         "outputSchema": {"type": "object"},

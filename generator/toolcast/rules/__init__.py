@@ -10,6 +10,7 @@ from . import (
     results,
     safety,
     schemas,
+    shown,
     soundness,
     trust,
 )
@@ -28,6 +29,7 @@ _MODULES = (
     trust,
     evolution,
     hosts,
+    shown,
     clients,
 )
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal, get_args
 
 from ..schema.values import JsonObject, KeyPath
@@ -31,6 +31,7 @@ class Finding:
     impact: Impact
     hint: str
     waiver: str = ""
+    share: float = 1
 
     @property
     def needs_mending(self) -> bool:
@@ -191,7 +192,7 @@ def _run(rule: Rule, subject: Subject) -> RuleResult:
             impact = "style" if status == "NOTE" else check.impact or rule.impact
             advice = check.hint or hint
             found = Finding(rule, status, name, check.message, place, impact, advice, reason)
-            result.findings.append(found)
+            result.findings.append(replace(found, share=check.share))
     return result
 
 

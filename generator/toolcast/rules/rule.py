@@ -87,6 +87,8 @@ class Check:
     """In a server rule, the tool that this check is about."""
     is_note: bool = False
     """Whether it is reported even though it passed."""
+    share: float = 1
+    """If one check covers all of a tool's fields, the share of them that failed."""
     # Each of these, if it is given, replaces the rule's own.
     severity: Severity | None = None
     impact: Impact | None = None

@@ -1,6 +1,6 @@
 """Sums an audit up as a score, and as the causes to fix first. See docs/audit.md."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -102,7 +102,9 @@ class Summary:
         failed.
         """
         costs: dict[str | None, float] = {}
-        failed = Counter((each.tool, each.rule.id, each.impact) for each in findings)
+        failed: dict[tuple[str | None, str, Impact], float] = defaultdict(float)
+        for each in findings:
+            failed[each.tool, each.rule.id, each.impact] += each.share
         for (tool, rule, impact), count in failed.items():
             share = 1 if impact == "breaks" else count / self._judged[rule][tool]
             costs[tool] = costs.get(tool, 0) + _COSTS[impact] * share
