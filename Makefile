@@ -2,10 +2,11 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := -m pip install --quiet --constraint constraints.txt
 IN_EXAMPLE := cd examples/gitea && ../../$(BIN)/toolcast
+OFFLINE := unshare --net $(if $(filter 0,$(shell id -u)),,--map-current-user --keep-caps)
 # The branch that `make check` looks for breaking changes against.
 BASE ?= $(firstword $(foreach ref,origin/main main,$(shell git rev-parse -q --verify $(ref) >/dev/null 2>&1 && echo $(ref))))
 
-.PHONY: test generate check lint demo golden conformance hosts wheel bench fuzz soak constraints
+.PHONY: test generate check lint demo golden conformance hosts frameworks wheel bench fuzz soak constraints
 
 # The tests of a real API are skipped if it is absent. `make .venv-apis/installed` adds Airflow and Django.
 test: .venv/installed
@@ -44,7 +45,11 @@ conformance: .venv/installed tests/node_modules/installed
 
 # Real hosts, in a network namespace that has only loopback. This needs Linux.
 hosts: .venv/installed tests/hosts/node_modules/installed
-	unshare --net $(if $(filter 0,$(shell id -u)),,--map-current-user --keep-caps) $(BIN)/pytest tests/hosts
+	$(OFFLINE) $(BIN)/pytest tests/hosts
+
+# Agent frameworks in strict mode, and the vendors' SDKs, with no network and no tracing.
+frameworks: .venv/installed .venv-frameworks/installed
+	LANGSMITH_TRACING=false OPENAI_AGENTS_DISABLE_TRACING=1 $(OFFLINE) .venv-frameworks/bin/pytest tests/frameworks
 
 wheel: .venv/installed
 	$(BIN)/pytest tests/check_install.py
@@ -76,6 +81,13 @@ constraints:
 .venv-bench/installed: pyproject.toml constraints.txt tests/benchmarks/peers/requirements.txt
 	$(PYTHON) -m venv .venv-bench
 	.venv-bench/bin/python $(INSTALL) --editable '.[postgres]' -r tests/benchmarks/peers/requirements.txt
+	touch $@
+
+# The frameworks need an older `mcp` than ours.
+.venv-frameworks/installed: tests/frameworks/constraints.txt
+	$(PYTHON) -m venv .venv-frameworks
+	.venv-frameworks/bin/python -m pip install --quiet --constraint $< pytest jsonschema anthropic google-genai \
+		langchain langchain-mcp-adapters langchain-openai langchain-google-genai 'pydantic-ai-slim[mcp,openai]' openai-agents
 	touch $@
 
 # Airflow's pins are not ours, so it has an environment of its own.

@@ -12,12 +12,12 @@ from ..defaults import defaults_may_clash
 from ..documents import Schema
 from ..shape import Shape
 from ..values import JsonObject, canonical
-from ..wording import with_words
 from .flattening import Flattener, types_of, without
 from .forms import SET_NULL, Array, Form, Null, Object, Text, Union, can_be_told_apart
-from .keywords import as_code, has_words, sort_keywords
+from .keywords import has_words, sort_keywords
 from .sizes import count_choices
 from .table import Profile
+from .words import add_words, as_code, describe, lead_with
 
 _MOST_DEPTH = 9  # OpenAI takes ten levels, and `Null` needs one
 _MOST_PLACES = 1_000  # in one argument, since writing out references can multiply them
@@ -60,9 +60,9 @@ class _Builder:
     def root(self) -> Form:
         node, shape = self._flattener.flat(self._schema, is_root=True), Shape(self._schema)
         form = self._object(node, _Place(0, None if defaults_may_clash(shape) else shape))
-        _describe(form, node)
+        describe(form, node)
         if form.null_is_absent:
-            _add_words(form.schema, "Send null for an optional field that you do not give.")
+            add_words(form.schema, "Send null for an optional field that you do not give.")
         return form
 
     def _field(self, schema: Schema, place: _Place, *, is_optional: bool, is_filled: bool) -> Form:
@@ -89,9 +89,9 @@ class _Builder:
         if is_optional and node.get("default") is not None:
             is_kept = "default" in self._profile.keywords and _is_spelt_as_it_is(form)
             (form.schema if is_kept else form.dropped)["default"] = node["default"]
-        _describe(form, node)
+        describe(form, node)
         if any(isinstance(branch, Null) for branch in branches):
-            _add_words(form.schema, f"To make it null, send {as_code({SET_NULL: True})}.")
+            add_words(form.schema, f"To make it null, send {as_code({SET_NULL: True})}.")
         return self._in_dialect(form)
 
     def _branches(self, node: JsonObject, place: _Place) -> list[Form]:
@@ -109,7 +109,7 @@ class _Builder:
                 merged = self._flattener.flat({"allOf": [shared, variant]})
                 branches = self._branches(merged, place._replace(shape=None))
                 if branches and merged.get("description"):
-                    _lead_with(branches[0].schema, merged["description"])
+                    lead_with(branches[0].schema, merged["description"])
                 found += branches
             return found
         if (types := types_of(node)) is None:
@@ -127,9 +127,9 @@ class _Builder:
         """The `schema` and `dropped` of a value of one type, apart from its members."""
         kept, worded, quoted = sort_keywords(node, kind, self._profile)
         if choices := quoted.pop("enum", None):
-            _add_words(kept, f"One of {as_code(choices)}.")
+            add_words(kept, f"One of {as_code(choices)}.")
         if quoted:
-            _add_words(kept, self._must_fit(quoted))
+            add_words(kept, self._must_fit(quoted))
         return {"schema": kept, "dropped": worded}
 
     def _array(self, node: JsonObject, place: _Place) -> Form:
@@ -147,7 +147,7 @@ class _Builder:
         if not (branches and can_be_told_apart(branches)):
             raise _NoSchemaError
         member = self._union(branches)
-        _lead_with(member.schema, item.get("description"))
+        lead_with(member.schema, item.get("description"))
         form = Array(**self._constrained(node, "array"), items=self._in_dialect(member))
         form.schema["items"] = member.schema
         form.dropped["items"] = member.dropped
@@ -240,7 +240,7 @@ class _Builder:
         }
         text = self._text({"type": "object"} | rules)
         form = self._union([text, _null()]) if self._profile.requires_all else text
-        _describe(form, {"description": "Any fields but those listed, or {} for none."})
+        describe(form, {"description": "Any fields but those listed, or {} for none."})
         return form
 
     def _text(self, node: JsonObject) -> Form:
@@ -248,11 +248,11 @@ class _Builder:
         rest = without(node, *worded, *_ANNOTATIONS)
         schema = {"type": "string"}
         if rest.get("type") in ("object", "array"):
-            _add_words(schema, f"Send the {rest.pop('type')} as JSON text.")
+            add_words(schema, f"Send the {rest.pop('type')} as JSON text.")
         else:
-            _add_words(schema, "Send it as JSON text, in which a string has quotes of its own.")
+            add_words(schema, "Send it as JSON text, in which a string has quotes of its own.")
         if rest:
-            _add_words(schema, self._must_fit(rest))
+            add_words(schema, self._must_fit(rest))
         return Text(schema=schema, dropped=without(worded, "default"))
 
     def _must_fit(self, schema: JsonObject) -> str:
@@ -272,13 +272,13 @@ class _Builder:
             form.dropped = {"anyOf": [{"type": b.schema["type"]} | b.dropped for b in values]}
         else:  # some hosts show only the field's own description
             form.dropped = values[0].dropped
-            _lead_with(form.schema, values[0].schema.pop("description", None))
+            lead_with(form.schema, values[0].schema.pop("description", None))
         return form
 
     def _in_dialect(self, form: Form) -> Form:
         if self._profile.is_openapi and isinstance(form, Union):
             first, *more = [each.schema for each in _without_null(list(form.branches))]
-            _lead_with(first, form.schema.get("description"))
+            lead_with(first, form.schema.get("description"))
             first |= without(form.schema, "anyOf", "description")
             if len(form.branches) > 1 + len(more):
                 first["nullable"] = True
@@ -299,29 +299,3 @@ def _is_spelt_as_it_is(form: Form) -> bool:
     if isinstance(form, Union):
         return all(map(_is_spelt_as_it_is, form.branches))
     return _is_spelt_as_it_is(form.items) if isinstance(form, Array) else type(form) is Form
-
-
-def _describe(form: Form, node: JsonObject) -> None:
-    """Give a field the author's words, then those for what was dropped, then the form's own."""
-    about = {key: node[key] for key in ("description", "examples") if key in node}
-    _lead_with(form.schema, with_words(form.dropped | about).get("description"))
-
-
-def _lead_with(schema: JsonObject, text: str | None) -> None:
-    if text and text != schema.get("description"):
-        schema["description"] = _joined(text, schema.get("description", ""))
-
-
-def _add_words(schema: JsonObject, text: str) -> None:
-    schema["description"] = _joined(schema.get("description", ""), text)
-
-
-def _joined(first: str, second: str) -> str:
-    if not (first and second):
-        return first or second
-    first = first.rstrip()
-    return (
-        first
-        + ("\n" if "\n" in first else " " if first.endswith((".", "!", "?")) else ". ")
-        + second
-    )

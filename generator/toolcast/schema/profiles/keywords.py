@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from ..documents import has_references
 from ..patterns import dialect_problem, has_backreference, has_lookaround
-from ..values import JsonObject, dumps, type_name
+from ..values import JsonObject, type_name
 from ..wording import KEYWORDS
 from .table import Profile
 
@@ -73,7 +73,3 @@ def _is_taken(keyword: str, value: Any, profile: Profile) -> bool:
         case "enum":
             return not profile.is_openapi or all(isinstance(each, str) and each for each in value)
     return not isinstance(value, bool)  # draft 4 has booleans for its exclusive bounds
-
-
-def as_code(value: Any) -> str:
-    return f"`{dumps(value).decode()}`"
