@@ -10,9 +10,10 @@ def as_far_as(now, released):
     return now
 
 
-def without_wording(published):
-    """A published list without its descriptions and examples."""
+def without_wording(published, name=None):
+    """A published list without its descriptions and examples. A `cursor` may be empty, too."""
     if isinstance(published, dict):
         kept = published.keys() - {"description", "examples"}
-        return {key: without_wording(published[key]) for key in kept}
+        kept -= {"minLength"} if name == "cursor" else set()
+        return {key: without_wording(published[key], key) for key in kept}
     return list(map(without_wording, published)) if isinstance(published, list) else published
