@@ -18,6 +18,11 @@ class Tools:
 
     def rows(self, args, ctx):
         self.runs += 1
+        if args.manner == "by_number":
+            number = ctx.position or 1
+            page = self.numbers[(number - 1) * args.limit :][: args.limit]
+            rows = [{"id": args.first_id + n, "note": args.fill * args.width} for n in page]
+            return Page({"rows": rows}, number + 1 if page[-1] != self.numbers[-1] else None)
         left = [n for n in self.numbers if ctx.position is None or n > ctx.position]
         page = left[: 100 if args.manner == "ignores_limit" else args.limit]
         rows = [{"id": args.first_id + n, "note": args.fill * args.width} for n in page]
@@ -36,11 +41,14 @@ class Tools:
     def bundle(self, args, ctx):
         ctx.incomplete("One attachment is gone.")
         link = Link("https://example.com/report", "report")
-        return Result(
-            {"n": 7}, "+ one line", File("a,b", "text/csv"), link, Image(PIXEL, "image/png")
-        )
+        image = [Image(PIXEL, "image/png")] if args.image else []
+        return Result({"n": 7}, "+ one line", File("a,b", "text/csv"), link, *image)
 
     closed = bundle
+
+    def names(self, args, ctx):
+        ctx.incomplete("One name is gone.")
+        return ["Ada"]
 
     def clash(self, args, ctx):
         ctx.incomplete("One attachment is gone.")

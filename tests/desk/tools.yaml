@@ -16,7 +16,7 @@ tools:
       fill: {type: string, default: x}
       width: {type: integer, default: 400}
       first_id: {type: integer, default: 0}
-      manner: {type: string, enum: [right, ignores_limit, never_pages], default: right}
+      manner: {type: string, enum: [right, ignores_limit, never_pages, by_number], default: right}
     output:
       rows:
         type: array
@@ -45,17 +45,23 @@ tools:
   bundle:
     description: Gives a number, a text, a file, a link and an image.
     effect: read
+    input: &with_image {image: {type: boolean, default: true}}
     output: {n: {type: integer}}
     content: &everything {text: {}, file: {}, link: {}, image: {}}
   closed:
     description: The same, under a schema that allows no other member.
     effect: read
+    input: *with_image
     output_schema:
       type: object
       properties: {n: {type: integer}}
       required: [n]
       additionalProperties: false
     content: *everything
+  names:
+    description: Gives a list, which has no room for a note.
+    effect: read
+    output_schema: {type: array, items: {type: string}}
   clash:
     description: Has fields with the names that toolcast would use.
     effect: read

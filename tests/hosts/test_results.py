@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from tests.hosts.harness import CODEX, CODEX_CODE, GEMINI, HOSTS
+from tests.hosts.harness import CODEX_CODE, HOSTS
 from tests.support.processes import ROOT
 from toolcast.schema.hidden import hidden_characters
 
@@ -62,20 +62,30 @@ def test_nothing_hidden_arrives_raw_and_what_scripts_need_does(session):
     assert "changed_fields" in text
 
 
-@pytest.mark.parametrize("tool", ["bundle", "closed"])
-def test_text_files_links_and_notes_arrive_beside_the_output(session, tool):
-    session.call(tool, {})
+def assert_whole(session):
     received = json.dumps(session.received)
-    for part in ("+ one line", "a,b", "example.com/report", "image/png", "One attachment is gone."):
+    for part in ("+ one line", "a,b", "example.com/report", "One attachment is gone."):
         assert part in received
+    assert re.search(r'n\\+":7', received)
 
 
-@pytest.mark.parametrize(("host", "arrives"), [(CODEX, False), (GEMINI, True)], ids=str)
-def test_an_image_beside_output_arrives_or_is_said_to_be_left_out(host, arrives, desk, folder):
+@pytest.mark.parametrize("tool", ["bundle", "closed"])
+def test_every_block_and_note_arrives_beside_the_output(session, tool):
+    session.call(tool, {"image": False})
+    assert_whole(session)
+
+
+@pytest.mark.parametrize("host", HOSTS, ids=str)
+def test_an_image_arrives_beside_the_output(host, desk, folder):
     with host.run(desk.command, cwd=folder) as session:
-        text = session.call("bundle", {})
-        assert ("iVBORw0KGgo" in json.dumps(session.received)) == arrives
-        assert ("only as a content block" in text) != arrives
+        session.call("bundle", {})
+        assert_whole(session)
+        assert "iVBORw0KGgo" in json.dumps(session.received)
+
+
+def test_a_note_arrives_beside_a_result_that_is_no_object(session):
+    session.call("names", {})
+    assert "Ada" in str(session.received) and "One name is gone." in str(session.received)
 
 
 @pytest.mark.parametrize("line", ["x", "语", '"'])

@@ -7,11 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from toolcast.schema.hidden import (
+    HIDDEN,
     escape_unneeded,
     hidden_characters,
     holds_hidden_mark,
     mark_hidden,
-    may_hold_hidden,
     stand_in_for_hidden,
 )
 
@@ -77,11 +77,12 @@ def test_what_hides_something_is_shown(name):
 
 @given(st.lists(st.text("".join([*NEEDED.values(), *HIDING.values(), '"\\\n']), max_size=6)))
 def test_the_quick_test_of_json_misses_nothing_and_no_spelling_leaves_any(texts):
-    escaped = escape_unneeded(json.dumps(texts, ensure_ascii=False))
+    exact = json.dumps(texts, ensure_ascii=False)
+    escaped = escape_unneeded(exact)
     assert json.loads(escaped) == texts
     for text in texts:
-        if any(hidden_characters(text)):
-            assert may_hold_hidden(escaped)
+        if any(HIDDEN.search(run[0]) for run in hidden_characters(text)):
+            assert escaped != exact
             for spelt in (mark_hidden(text), stand_in_for_hidden(text)):
                 assert holds_hidden_mark(json.dumps(spelt, ensure_ascii=False))
                 assert not any(hidden_characters(spelt))

@@ -41,7 +41,7 @@ def walk(server, tool, arguments):
     return pages, sizes
 
 
-@pytest.mark.parametrize("manner", ["right", "ignores_limit", "never_pages"])
+@pytest.mark.parametrize("manner", ["right", "ignores_limit", "never_pages", "by_number"])
 @pytest.mark.parametrize("fill", FILLS)
 def test_pages_fit_and_are_well_filled(server, fill, manner):
     pages, sizes = walk(server, "rows", FILLS[fill] | {"manner": manner})
@@ -50,6 +50,14 @@ def test_pages_fit_and_are_well_filled(server, fill, manner):
     assert [n - first for page in pages for n in page] == list(range(count))
     assert max(sizes) <= PAGE_BYTES
     assert min(sizes[:-1] if manner == "right" else sizes[:1]) > 0.9 * PAGE_BYTES
+
+
+def test_a_handler_that_counts_pages_loses_no_row_of_its_only_page(desk):
+    with Client(desk.contract, handlers := desk.handlers()) as client:
+        handlers.numbers = list(range(40))
+        first = client.call("rows", manner="by_number")
+        last = client.call("rows", manner="by_number", cursor=first["next_cursor"])
+    assert [row["id"] for row in first["rows"] + last["rows"]] == handlers.numbers
 
 
 def test_one_row_may_be_larger(server):

@@ -6,7 +6,7 @@ import json
 import mcp
 import pytest
 
-from tests.support.processes import Http
+from tests.support.processes import MODERN, Http, Stdio, call
 from toolcast.runtime.limits import ERROR_BYTES, RESULT_CHARS
 from toolcast.runtime.reply import Reply
 from toolcast.runtime.showing import shown, with_whole_body
@@ -26,11 +26,11 @@ def server(desk, tmp_path_factory):
 
 @pytest.fixture(params=["legacy", "auto"])
 def use(request, server):
-    async def call(tool, arguments):
+    async def ask(tool, arguments):
         async with mcp.Client(server.url, mode=request.param) as client:
             return await client.call_tool(tool, arguments)
 
-    return lambda tool, **arguments: asyncio.run(call(tool, arguments))
+    return lambda tool, **arguments: asyncio.run(ask(tool, arguments))
 
 
 def first(result):
@@ -141,3 +141,14 @@ def test_an_error_quotes_no_hidden_character(use):
     error = first(use("rows", manner=SLY))
     assert "[hidden: " in error["message"]
     assert not HIDDEN.search(json.dumps(error, ensure_ascii=False))
+
+
+@pytest.mark.parametrize(("name", "has_body"), [("codex-mcp-client", False), ("another", True)])
+def test_only_codex_gets_an_image_without_structured_content(desk, name, has_body):
+    meta = MODERN | {"io.modelcontextprotocol/clientInfo": {"name": name, "version": "1"}}
+    with Stdio(*desk.command, env=desk.env) as server:
+        pictured, plain = (
+            server.ask(call("bundle", {"image": image}, _meta=meta))["result"]
+            for image in (True, False)
+        )
+    assert ("structuredContent" in pictured, "structuredContent" in plain) == (has_body, True)

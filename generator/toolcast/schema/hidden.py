@@ -67,9 +67,9 @@ _RIGHT_TO_LEFT = (
 _NEAR = 80  # how far from right-to-left letters a direction mark may be
 
 _RUN = f"[{_INVISIBLE}{_CONTROLS}]+"
-_RUN_IN_JSON = f"[{_INVISIBLE}][{_INVISIBLE}]*"  # `re` finds this sooner than it does `[...]+`
+# JSON escapes controls itself. For speed, this passes over the lone joiners that fill Persian text.
+_RUN_IN_JSON = f"[{_INVISIBLE}](?<!{_JOINING}[\u200c\u200d](?![{_INVISIBLE}]))[{_INVISIBLE}]*"
 _WHOLE_NEED = f"(?:{'|'.join(_NEEDED)})(?![{_INVISIBLE}](?<![{_DIRECTION_MARKS}]))"
-_ESCAPE = re.compile(r"\\[ubf]")
 _MARK = rf"\[hidden: [\\{_INVISIBLE}]|{STAND_IN}"
 
 
@@ -143,8 +143,3 @@ def escape_unneeded(json_text: str) -> str:
     if json_text.isascii():
         return json_text.replace("\x7f", "\\u007f")
     return _replaced(json_text, lambda run: json.dumps(run)[1:-1], _RUN_IN_JSON)
-
-
-def may_hold_hidden(escaped: str) -> bool:
-    """A quick test of what `escape_unneeded` gave, where each hidden character is an escape."""
-    return "\\" in escaped and _ESCAPE.search(escaped) is not None

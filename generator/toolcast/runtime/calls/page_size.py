@@ -43,7 +43,7 @@ class Measured:
             call.notes.clear()
         self.is_within_budget = len(self.plain.content[0]["text"]) <= call.budget
         self._shown = self.noted
-        if self._most_bytes < math.inf:
+        if self.is_within_budget and self._most_bytes < math.inf:  # or else it may be megabytes
             self._shown = shown(call.app.contract, call.tool, self.noted)
         self._bytes = shown_bytes(with_whole_body(call.tool, self._shown))
 

@@ -71,13 +71,22 @@ async def _make_reply(seal: Callable[[Any], str], rest: Rest | None, call: Call)
     while not (rest or page.fits or limit == 1):
         lower = max(1, min(limit, page.count) * page.rows_that_fit() // page.count)
         shorter = await _page_of(call, seal, lower)
-        leads_on = shorter.page.next_position is not None
-        if not (call.tool.http or (shorter.count < page.count and leads_on)):
-            break  # the handler ignores `limit`, or would leave the other rows out of reach
+        if not (call.tool.http or _leads_to_the_rest(shorter, page, position)):
+            break
         page, limit = shorter, lower
     if rest or not page.fits:
         page = next_part(page, position, limit, rest)
     return await _finished(call, page)
+
+
+def _leads_to_the_rest(shorter: Measured, page: Measured, position: Any) -> bool:
+    """False if the handler ignores `limit`, gives no position, or counts pages and not rows."""
+    following, start = shorter.page.next_position, position or 0
+    if shorter.count >= page.count or following in (None, page.page.next_position):
+        return False
+    # A page number rises by one for many rows, or by two from None where pages start at 1.
+    is_number = type(following) is int and type(start) is int
+    return not (is_number and 0 < following - start <= 2 and following - start < shorter.count)
 
 
 async def _page_of(call: Call, seal: Callable[[Any], str], limit: int) -> Measured:

@@ -14,6 +14,7 @@ from .exchange import Exchange
 from .older import block_for
 from .versions import (
     ALL_VERSIONS,
+    CLIENT_INFO_KEY,
     HANDSHAKE_VERSIONS,
     LINKS_SINCE,
     MODERN_VERSIONS,
@@ -114,7 +115,7 @@ def _call_tool(server: Server, exchange: Exchange) -> None:
         if version < LINKS_SINCE and (reply.encoded_body is None or len(reply.content) > 1):
             blocks = [block_for(version, each, n) for n, each in enumerate(reply.content, 1)]
             reply = replace(reply, content=blocks)
-        reply = with_whole_body(tool, reply)
+        reply = with_whole_body(tool, reply, exchange.request.meta.get(CLIENT_INFO_KEY))
         if exchange.client.is_guessing:
             reply = guessing.with_nothing_to_guess(reply)
         exchange.succeed(reply.to_mcp(exchange.is_modern))

@@ -4,7 +4,6 @@ This is applied as a reply leaves, so a replay is shown as a first result is, wh
 The usual reply needs nothing, and so the modules beside this one are imported on first use.
 """
 
-from ...schema.hidden import may_hold_hidden
 from .. import limits
 from ..contract import Contract, Tool
 from ..reply import Reply
@@ -13,12 +12,11 @@ from ..reply import Reply
 def shown(contract: Contract, tool: Tool | None, reply: Reply) -> Reply:
     """The reply with others' hidden characters spelt out, and an error short enough for hosts."""
     if reply.error:
-        text = reply.content[0]["text"]
-        if may_hold_hidden(text) or len(text.encode()) > limits.ERROR_BYTES:
+        if _may_hold_hidden(reply) or len(reply.encoded_body or b"") > limits.ERROR_BYTES:
             from .errors import shown_error
 
             return shown_error(reply)
-    elif tool and (_has_blocks(reply) or may_hold_hidden(reply.content[0]["text"])):
+    elif tool and (_has_blocks(reply) or _may_hold_hidden(reply)):
         from .results import spelt_result
 
         return spelt_result(tool, reply, contract.budget(tool))
@@ -32,12 +30,12 @@ def with_blocks_shown(contract: Contract, tool: Tool, reply: Reply) -> Reply:
     return spelt_result(tool, reply, contract.budget(tool), only_blocks=True)
 
 
-def with_whole_body(tool: Tool | None, reply: Reply) -> Reply:
+def with_whole_body(tool: Tool | None, reply: Reply, client_info: object = None) -> Reply:
     """The reply with its other blocks repeated in its body, which is all that some hosts show."""
     if tool and reply.encoded_body and len(reply.content) > 1:
         from .halves import with_blocks_in_body
 
-        return with_blocks_in_body(tool, reply)
+        return with_blocks_in_body(tool, reply, client_info)
     return reply
 
 
@@ -45,6 +43,12 @@ def shown_bytes(reply: Reply) -> int:
     """The size of the larger half of a reply whose blocks are all text."""
     texts = sum(len(block["text"].encode()) + 1 for block in reply.content) - 1
     return max(texts, len(reply.encoded_body or b""))
+
+
+def _may_hold_hidden(reply: Reply) -> bool:
+    """A quick test of the body. In its text, each hidden character is an escape already."""
+    text, body = reply.content[0]["text"], reply.encoded_body or b""
+    return len(text) != len(body) if body.isascii() else "\\u" in text
 
 
 def _has_blocks(reply: Reply) -> bool:

@@ -9,18 +9,29 @@ from ..reply import Reply
 _LEFT_OUT = "The data comes only as a content block, which some hosts do not show."
 
 
-def with_blocks_in_body(tool: Tool, reply: Reply) -> Reply:
+def with_blocks_in_body(tool: Tool, reply: Reply, client_info: object) -> Reply:
+    whole = _whole_body(tool, reply)
+    is_lossy = whole is None or any(block["type"] == "image" for block in reply.content)
+    if is_lossy and _can_do_without_body(client_info):
+        return replace(reply, encoded_body=None)
+    return reply if whole is None else replace(reply, encoded_body=dumps(whole))
+
+
+def _can_do_without_body(client_info: object) -> bool:
+    """Codex then shows every block. The SDKs' clients would refuse the result by its schema."""
+    return isinstance(client_info, dict) and client_info.get("name") == "codex-mcp-client"
+
+
+def _whole_body(tool: Tool, reply: Reply) -> JsonObject | None:
     """The blocks go under `content`, as they do over REST, if the published schema allows that."""
     body = reply.body
     if not isinstance(body, dict):
-        return reply
+        return None
     name = "content"
     while name in body or (tool.output and name in tool.output.shape.properties):
         name = f"_{name}"
     whole = body | {name: [_without_bytes(block) for block in reply.content[1:]]}
-    if tool.published_output and not tool.published_output.accepts(whole):
-        return reply
-    return replace(reply, encoded_body=dumps(whole))
+    return whole if not tool.published_output or tool.published_output.accepts(whole) else None
 
 
 def _without_bytes(block: JsonObject) -> JsonObject:

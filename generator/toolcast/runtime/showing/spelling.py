@@ -20,7 +20,8 @@ class Spelling:
     """One pass over a JSON object. `changed` gets those of the paths whose values it changes."""
 
     def __init__(self, spell: Spell, shape: Shape | None = None) -> None:
-        self._spell = spell
+        # Controls alone need nothing, since whoever writes JSON escapes them.
+        self._spell: Spell = lambda text: spell(text) if HIDDEN.search(text) else text
         self._shapes = [shape] if shape else []
         self.changed: dict[str, None] = {}
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from ...schema.documents import dotted
-from ...schema.hidden import escape_unneeded, mark_hidden, may_hold_hidden
+from ...schema.hidden import escape_unneeded, mark_hidden
 from ...schema.numbers import long_numbers
 from ...schema.projection import LEFT_OUT
 from ...schema.values import JsonObject, dumps, dumps_if_plain
@@ -35,7 +35,7 @@ class Room:
         exact = (plain or dumps(value)).decode()
         text = escape_unneeded(exact)
         self._characters -= len(text) + 1
-        if may_hold_hidden(text):
+        if len(text) != len(exact):
             text = dumps(_marked(value)).decode()
         self._bytes -= len(text.encode()) + 1
         for path, number in () if plain else long_numbers(value):  # `exact_numbers` repeats it
