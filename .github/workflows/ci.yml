@@ -6,6 +6,22 @@ on:
 permissions:
   contents: read
 jobs:
+  contract:
+    if: github.event_name == 'pull_request'
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          fetch-depth: 0
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.11"
+      - run: make .venv/installed
+      - name: Show the changes to the two servers
+        run: |
+          base="origin/$GITHUB_BASE_REF"
+          .venv/bin/toolcast diff --against "$base" --format markdown >> "$GITHUB_STEP_SUMMARY" || true
+          .venv/bin/toolcast diff --against "$base" --format github
   ci:
     runs-on: ubuntu-latest
     timeout-minutes: 45

@@ -88,6 +88,7 @@ def _parse(text: str, label: str, path: Path, project: Project | None = None) ->
         name = path.resolve().parent.name.removesuffix("_contract")
     lists = read_lists(text, label)
     spec = with_others(spec_of_listing(lists["tools"], label, name), lists, {})
+    spec = replace(spec, is_saved_list=True)
     page = value.get("result", value) if isinstance(value, dict) else None
     # An empty cursor is only a warning, because some servers put one on their last page.
     if isinstance(page, dict) and page.get("nextCursor") == "":

@@ -1,5 +1,7 @@
 """Workflow commands, by which GitHub Actions shows a message at a line of a pull request."""
 
+import os
+from pathlib import Path
 from typing import Literal
 
 from ..spec.diagnostics import Place, visible
@@ -9,7 +11,9 @@ Level = Literal["error", "warning", "notice"]
 
 def annotation(level: Level, place: Place, title: str, *lines: str) -> str:
     """One line of output. A place with no line, such as a URL, is left out."""
-    properties = {"file": place.file, "line": place.line, "col": place.column} if place.line else {}
+    # GitHub wants a path from the repository's root, wherever the command runs.
+    file = Path(os.path.relpath(place.file, os.environ.get("GITHUB_WORKSPACE") or ".")).as_posix()
+    properties = {"file": file, "line": place.line, "col": place.column} if place.line else {}
     given = (properties | {"title": title}).items()
     where = ",".join(f"{key}={_escaped(visible(str(value)), ':,')}" for key, value in given)
     message = "\n".join(map(visible, lines))

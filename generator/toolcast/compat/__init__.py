@@ -2,7 +2,9 @@
 
 `compare.py` pairs the tools and lets each trait judge its own changes. For schemas, `schemas.py`
 puts into words the gaps that `containment.py` finds, and `witnesses.py` looks for an example of
-each. The *solver* is the part of `jsonschema_rs` that decides whether one schema allows every value
+each. `published.py` and `fields.py` find what else a model would read differently.
+
+The *solver* is the part of `jsonschema_rs` that decides whether one schema allows every value
 that another does.
 """
 

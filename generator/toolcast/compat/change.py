@@ -2,10 +2,15 @@
 
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
-from typing import Any, Literal
+from typing import Any, Literal, get_args
+
+from ..schema.values import KeyPath
 
 Severity = Literal["breaking", "unproved", "notice"]
 """A change is unproved if it was shown neither to break a client nor to be safe."""
+SEVERITIES: tuple[Severity, ...] = get_args(Severity)
+# These notices are about the comparison itself, and tell of no change to the server.
+_REMARKS = ("accept-unused", "only-tools-compared", "instructions-not-compared")
 
 
 @dataclass(frozen=True)
@@ -25,6 +30,11 @@ class Change:
     """The spec's reason for letting it pass."""
     key: str = ""
     """The tool's key in the spec, which lacks the namespace."""
+    old: str | None = None
+    new: str | None = None
+    """What changed, as it was and as it is: a text, or else JSON. None where there is nothing."""
+    at: KeyPath = ()
+    """Its place in the new spec."""
 
     @property
     def id(self) -> str:
@@ -40,8 +50,12 @@ class Change:
 
     @property
     def blocks(self) -> bool:
-        """Whether this change makes `diff` fail."""
-        return self.severity != "notice" and not self.accepted
+        """Whether this change makes `diff` fail by default."""
+        return self.fails("unproved")
+
+    def fails(self, threshold: Severity) -> bool:
+        is_grave = SEVERITIES.index(self.severity) <= SEVERITIES.index(threshold)
+        return is_grave and not self.accepted and self.kind not in _REMARKS
 
     @property
     def hint(self) -> str:

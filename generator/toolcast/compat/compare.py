@@ -4,12 +4,22 @@ import datetime
 from collections.abc import Iterator
 from dataclasses import replace
 
+from ..rules.walk import fields, written_at
 from ..runtime.errors import BUILT_IN
+from ..schema.documents import dotted
 from ..schema.values import canonical, same
 from ..spec import Spec, ToolSpec
 from ..spec.other_lists import as_listed
 from ..spec.traits import traits_of
 from .change import Change, Severity
+from .fields import with_field_changes
+from .published import (
+    content_changes,
+    entry_changes,
+    error_text_changes,
+    introduction_changes,
+    shown,
+)
 from .schemas import input_changes, output_changes
 from .settings import setting_changes
 from .toolsets import membership_changes, toolset_changes
@@ -25,24 +35,29 @@ def compare(old: Spec, new: Spec, today: datetime.date) -> list[Change]:
     used: set[str] = set()
     for change in _changes(old, new, today):
         entries = [change.id] if change.id in reasons else []
-        if change.blocks:
+        if change.fails("notice"):
             entries += filter(change.matches, patterns)
         used.update(entries)
         reason = reasons[entries[0]] if entries else None
-        changes.append(replace(change, accepted=reason, key=keys.get(change.tool, "")))
+        at = change.at or (
+            new.by_label[change.tool].at if change.tool in new.by_label else ("server",)
+        )
+        changes.append(replace(change, accepted=reason, key=keys.get(change.tool, ""), at=at))
     for id in new.accept:
         if id not in used:
             why = "matches nothing" if id in reasons else "is spent, as the old version has it too"
             message = f"`accept: {id}` {why}; remove it"
-            changes.append(Change("notice", "accept-unused", "", message, id))
+            changes.append(Change("notice", "accept-unused", "", message, id, at=("accept", id)))
     # Several branches of a union may give the same change.
-    return list({(change.id, change.message): change for change in changes}.values())
+    return list({(c.id, c.message, c.old, c.new): c for c in changes}.values())
 
 
 def _changes(old: Spec, new: Spec, today: datetime.date) -> Iterator[Change]:
     yield from _tool_changes(old, new, today)
     yield from _resource_and_prompt_changes(old, new)
+    yield from introduction_changes(old, new)
     if _are_both_specs(old, new):
+        yield from error_text_changes(old, new)
         yield from _server_changes(old, new)
 
 
@@ -53,7 +68,7 @@ def _are_both_specs(old: Spec, new: Spec) -> bool:
 
 def _tool_changes(old: Spec, new: Spec, today: datetime.date) -> Iterator[Change]:
     invalid = {tool.name for tool in (*old.invalid, *new.invalid)}
-    before, after = dict(old.entries), dict(new.entries)
+    before, after = _entries(old), _entries(new)
     new_names: dict[tuple[str, str | None], str] = {}
     for tool in new.tools:
         if tool.name not in old.by_name:
@@ -62,31 +77,66 @@ def _tool_changes(old: Spec, new: Spec, today: datetime.date) -> Iterator[Change
         if name in invalid:
             if not same(entry, after.get(name)):
                 severity: Severity = "unproved" if name in after else "breaking"
-                yield Change(severity, "tool-invalid", name, "it changed, and a version is invalid")
+                was, now = shown(entry, after.get(name))
+                message = "it changed, and a version is invalid"
+                yield Change(severity, "tool-invalid", name, message, old=was, new=now)
         elif name not in after:
-            was = old.by_name[name]
-            yield _removal(was, new_names.get(_kept_when_renamed(was)), new, today)
+            gone = old.by_name[name]
+            removal = _removal(gone, new_names.get(_kept_when_renamed(gone)), new, today)
+            yield replace(removal, at=gone.at)
         else:
             yield from _pair_changes(old.by_name[name], new.by_name[name], old, new)
     for name in after:
         if name not in before:
-            yield Change("notice", "tool-added", name, "it is new")
+            yield _addition("tool", name, after[name], new)
+
+
+def _entries(spec: Spec) -> dict[str, object]:
+    """Each name's entry. If a list has a name twice, all its entries, as a host may use any."""
+    found: dict[str, list[object]] = {}
+    for name, entry in spec.entries:
+        found.setdefault(name, []).append(entry)
+    return {name: each[0] if len(each) == 1 else each for name, each in found.items()}
+
+
+def _addition(kind: str, label: str, entry: object, new: Spec) -> Change:
+    """A spec can be read for the rest, but only this shows all that a server now says."""
+    _, text = shown(None, new.by_label[label].description if new.document else entry)
+    return Change("notice", f"{kind}-added", label, "it is new", new=text)
 
 
 def _pair_changes(was: ToolSpec, now: ToolSpec, old: Spec, new: Spec) -> Iterator[Change]:
     """The changes between two versions of one tool, resource or prompt."""
     are_specs = _are_both_specs(old, new)
-    if was.kind != "tool" and not are_specs:
+    if was.kind != "tool" and bool(old.document) != bool(new.document):
         was, now = as_listed(was), as_listed(now)
-    found = [*input_changes(was, now), *output_changes(was, now)]
+    found = [*_schema_changes("input", was, now), *_schema_changes("output", was, now)]
     for trait in traits_of(was.kind):
         if are_specs or trait.shows_in_lists:
             for verdict in trait.changes(was, now):
                 found.append(Change(verdict.severity, verdict.kind, "", verdict.message))
     if are_specs:
-        found += membership_changes(was, now, old, new)
-    found += _published_changes(was, now)
+        found += [*membership_changes(was, now, old, new), *content_changes(was, now)]
+    found += entry_changes(was, now)
     return (replace(change, tool=was.label) for change in found)
+
+
+def _schema_changes(side: str, was: ToolSpec, now: ToolSpec) -> list[Change]:
+    """The changes to an input or a result, each at the place of its field if that is known."""
+    if side == "input":
+        found = list(input_changes(was, now))
+        found = with_field_changes(side, was.published_input, now.published_input, found)
+    else:
+        found = list(output_changes(was, now))
+        if was.output and now.output:
+            found = with_field_changes(side, was.output.schema, now.output.schema, found)
+        elif now.output:
+            found = [replace(each, new=shown(None, now.output.schema)[1]) for each in found]
+    if not (found and (schema := now.sides.get(side))):
+        return found
+    places = {dotted(path): written_at(schema, shape) for path, shape in fields(schema)}
+    whole = (*now.at, f"{side}_schema" if schema.is_raw else side)
+    return [replace(c, at=places.get(c.field.removeprefix("output.")) or whole) for c in found]
 
 
 def _resource_and_prompt_changes(old: Spec, new: Spec) -> Iterator[Change]:
@@ -104,11 +154,11 @@ def _resource_and_prompt_changes(old: Spec, new: Spec) -> Iterator[Change]:
         if now := partners.get(was.label):
             yield from _pair_changes(was, now, old, new)
         else:
-            yield Change("breaking", f"{was.kind}-removed", was.label, "it is gone")
+            yield Change("breaking", f"{was.kind}-removed", was.label, "it is gone", at=was.at)
     paired = {partners[was.label].label for was in before if was.label in partners}
     for now in after:
         if now.label not in paired:
-            yield Change("notice", f"{now.kind}-added", now.label, "it is new")
+            yield _addition(now.kind, now.label, now.published, new)
 
 
 def _kept_when_renamed(tool: ToolSpec) -> tuple[str, str | None]:
@@ -128,15 +178,6 @@ def _removal(tool: ToolSpec, new_name: str | None, new: Spec, today: datetime.da
     if new_name:
         return Change("breaking", "tool-renamed", tool.name, f"it seems to be named {new_name} now")
     return Change("breaking", "tool-removed", tool.name, "it is gone, with no sunset announced")
-
-
-def _published_changes(old: ToolSpec, new: ToolSpec) -> Iterator[Change]:
-    if (old.title, old.description) != (new.title, new.description):
-        yield Change("notice", "description-changed", old.name, "its title or description changed")
-    for name, side in old.sides.items():
-        other = new.sides.get(name)
-        if other and not same(side.schema, other.schema):
-            yield Change("notice", f"{name}-changed", old.name, f"its {name} schema changed")
 
 
 def _server_changes(old: Spec, new: Spec) -> Iterator[Change]:

@@ -12,6 +12,7 @@ from ..rules.probes import valid_call
 from ..rules.rule import IMPACTS
 from ..rules.score import Summary
 from ..rules.slices import shortest_refused_call
+from ..rules.vocabulary import declared_effect
 from ..runtime.errors import BUILT_IN
 from ..schema.documents import dotted
 from ..schema.values import JsonObject, dumps, fingerprint
@@ -82,7 +83,7 @@ def _other_rows(spec: Spec) -> list[OtherRow]:
 
 
 def tool_rows(spec: Spec) -> list[ToolRow]:
-    rows = [_tool_row(t.name, _effect(t), _retry(t), t.published) for t in spec.tools]
+    rows = [_tool_row(t.name, declared_effect(t), _retry(t), t.published) for t in spec.tools]
     rows += [_tool_row(t.name, "invalid", "unknown", t.published) for t in spec.invalid]
     return rows
 
@@ -172,14 +173,6 @@ def json_report(audit: Audit) -> JsonObject:
         "toolsets": [vars(row) for row in toolset_rows(audit.spec)],
         "resources_and_prompts": [vars(row) for row in _other_rows(audit.spec)],
     }
-
-
-def _effect(tool: ToolSpec) -> str:
-    if "readOnlyHint" not in (tool.annotations or {}):
-        return "unknown"
-    if tool.read_only:
-        return "read"
-    return "destructive" if tool.hint("destructiveHint") else "write"
 
 
 def _retry(tool: ToolSpec) -> str:

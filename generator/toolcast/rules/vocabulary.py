@@ -40,6 +40,17 @@ def changing_verb(name: str) -> str | None:
     return verbs[0] if verbs and verbs[0] in CHANGING else None
 
 
+def declared_effect(tool: ToolSpec) -> str:
+    """What a tool's annotations amount to, in the words of a spec's `effect`."""
+    given = tool.annotations or {}
+    if "readOnlyHint" not in given and "destructiveHint" not in given:
+        return "unknown"
+    if tool.read_only:
+        return "read"
+    # MCP takes a tool for destructive unless it says otherwise.
+    return "write" if given.get("destructiveHint") is False else "destructive"
+
+
 def stated_purpose(tool: ToolSpec) -> str:
     """What a tool's author says it does, without toolcast's derived sentences."""
     return (tool.intent.does if tool.intent else tool.description or "").strip()

@@ -156,6 +156,8 @@ class Spec(ServerInfo):
     prompts: Sequence[PromptSpec] = ()
     shows_only_tools: bool = False
     """True for a saved tool list, which does not tell whether the server has anything else."""
+    is_saved_list: bool = False
+    """If so, it lacks what a server says of itself, such as its instructions."""
     noise: str | None = None
     """The first line on a running server's stdout that was not JSON-RPC.
 
