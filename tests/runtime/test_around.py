@@ -146,6 +146,27 @@ def test_a_calls_span_has_the_clients_parent_and_holds_the_handlers_and_the_upst
     assert "hush" not in json.dumps([own, request_span, whole])
 
 
+def test_a_failed_resources_or_prompts_span_has_the_code_that_was_sent():
+    program = Path(__file__).with_name("traced.py")
+    requests = [request("resources/read", uri=uri) for uri in ("a://absent", "a://bad", "b://x")]
+    for prompt, name in (("review", "absent"), ("review", "bad"), ("other", "")):
+        requests.append(request("prompts/get", name=prompt, arguments={"name": name}))
+    with Stdio(
+        sys.executable, program, "http://127.0.0.1", env={"PYTHONPATH": str(ROOT)}
+    ) as server:
+        errors = [server.ask(each)["error"] for each in requests]
+        spans = server.call("spans")["spans"]
+    assert [each["code"] for each in errors] == [-32002, -32603, -32002, -32602, -32603, -32602]
+    for sent, error, span in zip(requests, errors, spans, strict=True):
+        said, status = span["attributes"], span["status"]
+        assert said["mcp.method.name"] == sent["method"]
+        assert said["rpc.status_code"] == str(error["code"])
+        if error["code"] == -32603:
+            assert (said["error.type"], status["description"]) == ("-32603", error["message"])
+        else:  # the caller's mistake is not the server's failure
+            assert ("error.type" in said, status["status_code"]) == (False, "UNSET")
+
+
 def test_a_server_imports_only_what_it_uses(lab):
     command = (lab.command[0], "-X", "importtime", *lab.command[1:])
     with Stdio(*command, env=lab.env) as server:

@@ -10,7 +10,7 @@ from opentelemetry.sdk.trace.export import SimpleSpanProcessor
 from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
 
 from tests.support.specs import contract_of, spec_of
-from toolcast.runtime import serve
+from toolcast.runtime import NotFoundError, serve
 
 exporter, tracer = InMemorySpanExporter(), trace.get_tracer("handlers")
 
@@ -29,10 +29,17 @@ class Tools:
         tracer.start_span("own").end()
         return (await ctx.upstream.get("/things")).json()
 
+    def resource_page(self, args, ctx):
+        raise NotFoundError if args.name == "absent" else RuntimeError
+
+    prompt_review = resource_page
+
     def spans(self, args, ctx):
         return {"spans": [json.loads(span.to_json()) for span in exporter.get_finished_spans()]}
 
 
 tools = {name: {"effect": "read"} for name in ("plain", "waiting", "spans")}
-spec = spec_of(tools, upstream={"url": sys.argv[1], "query": {"key": "hush"}})
+name = {"input": {"name": {"type": "string"}}}
+others = {"resources": {"page": name | {"uri": "a://{name}"}}, "prompts": {"review": name}}
+spec = spec_of(tools, **others, upstream={"url": sys.argv[1], "query": {"key": "hush"}})
 serve(replace(contract_of(spec), handlers="__main__:Tools"), [])

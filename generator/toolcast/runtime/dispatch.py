@@ -4,7 +4,7 @@ import asyncio
 import sys
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
-from typing import TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 from ..schema.values import JsonObject, cut
 from ..schema.violations import nearest
@@ -16,13 +16,16 @@ from .calls.call import Call
 from .calls.supervisor import Attempt, Supervisor
 from .config import Config
 from .context import Caller, Transport
-from .contract import Contract, Tool
+from .contract import Contract, Kind, Tool
 from .errors import Refusal
 from .log import log
 from .reply import Reply, refusal_for
 from .request_info import RequestInfo
 from .scrubbing import PRIVATE
 from .workers import on_this_loop
+
+if TYPE_CHECKING:
+    from .tracing import CallSpan
 
 Ask: TypeAlias = Callable[[str, JsonObject], Awaitable[JsonObject | None]]
 """Puts a question, by its key and params, to the user. None means that no answer will come."""
@@ -103,14 +106,20 @@ class Dispatcher:
         """
         tool = self.contract.by_name.get(target) if isinstance(target, str) else target
         attempt = Attempt(self.app, tool or str(target), respond)
-        if "opentelemetry.trace" in sys.modules:
-            from . import tracing
-
-            if tracing.is_set_up():
-                attempt.span = tracing.CallSpan(tool, request_info, self.app.transport)
-                with attempt.span.as_current():
-                    return self._begin(attempt, arguments or {}, credential, request_info)
+        attempt.span = self.span(tool or "tool", request_info)
+        if attempt.span:
+            with attempt.span.as_current():
+                return self._begin(attempt, arguments or {}, credential, request_info)
         return self._begin(attempt, arguments or {}, credential, request_info)
+
+    def span(self, target: Tool | Kind, request_info: RequestInfo) -> "CallSpan | None":
+        """Start a call's span, if the program has set up OpenTelemetry."""
+        if "opentelemetry.trace" not in sys.modules:
+            return None
+        from . import tracing
+
+        is_traced = tracing.is_set_up()
+        return tracing.CallSpan(target, request_info, self.app.transport) if is_traced else None
 
     async def call(
         self,

@@ -36,5 +36,7 @@ class RequestInfo:
     """Called with all the scopes that the tool needs, if the caller lacks any of them."""
     is_rest: bool = False
     """Whether the caller is a program that uses a REST route, with no host in between."""
+    rpc_code: Callable[[str], int | None] = lambda _: None
+    """For an error's code, the JSON-RPC error that it is sent as. None if it goes in a result."""
     given_as_text: Collection[str] = ()
     """The arguments that were read from a URL, and so have not been rounded on their way."""

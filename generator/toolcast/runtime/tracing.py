@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 from opentelemetry import context, propagate, trace
 
 from ..schema.values import cut
-from .contract import Tool
+from .contract import Kind, Tool
 from .request_info import RequestInfo
 from .secrets import mask
 from .version import VERSION
@@ -18,6 +18,9 @@ from .version import VERSION
 _METHODS = {"tool": "tools/call", "resource": "resources/read", "prompt": "prompts/get"}
 _NO_PROVIDER = (trace.ProxyTracerProvider, trace.NoOpTracerProvider)
 _NOT_FAILURES = ("OK", "REPLAYED", "ASKED")
+# JSON-RPC's "invalid params" and MCP's "resource not found". The conventions do not count a
+# request that the server was right to refuse as the server's failure.
+_CALLERS_FAULTS = (-32602, -32002)
 _tracer = trace.get_tracer("toolcast", VERSION)
 
 
@@ -28,8 +31,11 @@ def is_set_up() -> bool:
 class CallSpan:
     """The span of one call, by the conventions for MCP. It records no arguments or results."""
 
-    def __init__(self, tool: Tool | None, request_info: RequestInfo, transport: str) -> None:
-        self._kind = tool.kind if tool else "tool"
+    def __init__(self, target: Tool | Kind, request_info: RequestInfo, transport: str) -> None:
+        """`target` is only a kind if the server has nothing of the name that was asked for."""
+        tool = None if isinstance(target, str) else target
+        self._kind = target if isinstance(target, str) else target.kind
+        self._rpc_code = request_info.rpc_code
         name = _METHODS[self._kind]
         request_id = None if request_info.request_id is None else cut(str(request_info.request_id))
         attributes = {
@@ -69,14 +75,19 @@ class CallSpan:
         finally:
             context.detach(token)
 
-    def end(self, outcome: str) -> None:
-        self._span.set_attribute("toolcast.outcome", outcome)
-        if outcome not in _NOT_FAILURES:
-            self._span.set_attribute(
-                "error.type", "tool_error" if self._kind == "tool" else outcome
-            )
-            self._span.set_status(trace.StatusCode.ERROR, outcome)
-        self._span.end()
+    def end(self, outcome: str, message: str | None = None) -> None:
+        """`message` is that of the error, if the call ended with one."""
+        span = self._span
+        span.set_attribute("toolcast.outcome", outcome)
+        if message is not None and (code := self._rpc_code(outcome)):
+            span.set_attribute("rpc.status_code", str(code))
+            if code not in _CALLERS_FAULTS:
+                span.set_attribute("error.type", str(code))
+                span.set_status(trace.StatusCode.ERROR, message)
+        elif outcome not in _NOT_FAILURES:
+            span.set_attribute("error.type", "tool_error" if self._kind == "tool" else outcome)
+            span.set_status(trace.StatusCode.ERROR, outcome)
+        span.end()
 
 
 @contextlib.contextmanager

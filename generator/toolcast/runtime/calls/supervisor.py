@@ -51,7 +51,7 @@ class Attempt:
 
     def answer(self, reply: Reply) -> None:
         """Any thread may call this."""
-        if respond := self._end(reply.outcome):
+        if respond := self._end(reply.outcome, reply):
             respond(reply)
 
     def refuse(self, refusal: Refusal) -> None:
@@ -89,7 +89,7 @@ class Attempt:
                 self.refuse(Refusal("OUTCOME_UNKNOWN"))
         self._stop()
 
-    def _end(self, outcome: str) -> Callable[[Reply], object] | None:
+    def _end(self, outcome: str, reply: Reply | None = None) -> Callable[[Reply], object] | None:
         """Log the outcome and return how to respond, unless the attempt was over already."""
         with self._lock:
             respond, self._respond = self._respond, None
@@ -97,7 +97,7 @@ class Attempt:
             name = self.name if self.tool else cut(self.name)
             log_call(name, self.caller, outcome, time.perf_counter() - self._began)
         if respond and self.span:
-            self.span.end(outcome)
+            self.span.end(outcome, reply.body["message"] if reply and reply.error else None)
         return respond
 
     def _stop(self) -> None:

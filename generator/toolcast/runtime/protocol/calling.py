@@ -3,11 +3,12 @@
 import asyncio
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import TypeAlias
 
 from ...schema.values import JsonObject, cut
 from .. import limits
-from ..contract import Contract, Tool
+from ..contract import Contract, Kind, Tool
 from ..dispatch import Dispatcher
 from ..reply import Reply
 from ..request_info import Progress, RequestInfo
@@ -41,6 +42,8 @@ def run(
     )
     request_info.size, request_info.on_missing_scopes = request.size, client.on_missing_scopes
     tool = dispatcher.contract.by_name.get(target) if isinstance(target, str) else target
+    if tool and tool.kind != "tool":
+        request_info.rpc_code = partial(_rpc_code, dispatcher.contract, exchange)
     if tool and tool.has_questions:
         if exchange.is_modern:
             finish = _with_question_as_result(dispatcher.contract, exchange, request_info, finish)
@@ -52,12 +55,28 @@ def run(
     exchange.on_cancel = attempt.cancel
 
 
-def rpc_error(contract: Contract, reply: Reply, **more: object) -> RpcError:
+def rpc_error(contract: Contract, exchange: Exchange, reply: Reply, **more: object) -> RpcError:
     """An error reply as a JSON-RPC error, for methods whose result cannot report one."""
     body = shown(contract, None, reply).body or {}
-    is_callers_fault = contract.error(body["error"]).status < 500
-    code = jsonrpc.INVALID_PARAMS if is_callers_fault else jsonrpc.INTERNAL_ERROR
-    return RpcError(code, body["message"], body | more)
+    return RpcError(_rpc_code(contract, exchange, body["error"]), body["message"], body | more)
+
+
+def _rpc_code(contract: Contract, exchange: Exchange, error: str) -> int:
+    is_a_read = exchange.request.method == "resources/read"
+    if error == "NOT_FOUND" and is_a_read and not exchange.is_modern:
+        return jsonrpc.RESOURCE_NOT_FOUND
+    return jsonrpc.INVALID_PARAMS if contract.error(error).status < 500 else jsonrpc.INTERNAL_ERROR
+
+
+def trace_miss(
+    dispatcher: Dispatcher, exchange: Exchange, kind: Kind, error: str, uri: str | None = None
+) -> None:
+    """Give a span to a request that names no resource or prompt, and so starts no call."""
+    request = exchange.request
+    info = RequestInfo(request.id, request.meta, exchange.client.headers, exchange.version, uri=uri)
+    info.rpc_code = partial(_rpc_code, dispatcher.contract, exchange)
+    if span := dispatcher.span(kind, info):
+        span.end(error, "")
 
 
 def _with_question_as_result(
@@ -77,7 +96,7 @@ def _with_question_as_result(
             result = {"inputRequests": questions, "requestState": asked.state}
             exchange.succeed(result, b"input_required")
         elif reply.error == "INVALID_REQUEST_STATE":  # the client's fault, and not the model's
-            exchange.fail(rpc_error(contract, reply))
+            exchange.fail(rpc_error(contract, exchange, reply))
         else:
             finish(reply)
 

@@ -27,25 +27,29 @@ def read_resource(dispatcher: Dispatcher, exchange: Exchange) -> None:
         if reply.error is None:
             ttl_ms = 0 if resource.data is None else _FILE_TTL_MS
             return exchange.succeed({"contents": reply.content} | exchange.caching(ttl_ms))
-        error = calling.rpc_error(contract, reply, uri=cut(uri, limits.URI_CHARS))
-        if reply.error == "NOT_FOUND" and not exchange.is_modern:
-            error.code = jsonrpc.RESOURCE_NOT_FOUND
-        exchange.fail(error)
+        exchange.fail(calling.rpc_error(contract, exchange, reply, uri=cut(uri, limits.URI_CHARS)))
 
     try:
         resource, texts = find_resource(contract.resources, uri)
     except Refusal as refusal:
+        calling.trace_miss(
+            dispatcher, exchange, "resource", refusal.code, cut(uri, limits.URI_CHARS)
+        )
         return finish(error_reply(contract, "resource", refusal))
     calling.run(dispatcher, exchange, resource, arguments_from_text(resource, texts), finish, uri)
 
 
 def get_prompt(dispatcher: Dispatcher, exchange: Exchange) -> None:
     contract, params = dispatcher.contract, exchange.request.params
-    prompt = _prompt(contract, params["name"])
+    try:
+        prompt = _prompt(contract, params["name"])
+    except RpcError:
+        calling.trace_miss(dispatcher, exchange, "prompt", "NOT_FOUND")
+        raise
 
     def finish(reply: Reply) -> None:
         if reply.error:
-            return exchange.fail(calling.rpc_error(contract, reply))
+            return exchange.fail(calling.rpc_error(contract, exchange, reply))
         about = {"description": prompt.description} if prompt.description else {}
         messages = [
             message | {"content": block_for(exchange.version, message["content"], number)}
