@@ -11,7 +11,7 @@ from tests.support.processes import ROOT
 from toolcast.emit.package import render_package
 from toolcast.spec import InputError, load_spec, parse_spec
 from toolcast.spec.document import Document
-from toolcast.spec.format import format_shape
+from toolcast.spec.format import editor_schema
 
 HEAD = 'format: 1\nserver: {name: a, version: "1"}\n'
 NOTES = (GOLDEN / "packages" / "notes" / "tools.yaml").read_text("utf-8")
@@ -90,10 +90,29 @@ def test_bombs_are_refused(text, id):
 
 
 def test_editors_can_use_the_formats_schema():
-    schema = format_shape().node
+    schema = editor_schema()
     jsonschema.Draft202012Validator.check_schema(schema)
     for file in [*ROOT.glob("spec/*/tools.yaml"), *GOLDEN.glob("packages/*/tools.yaml")]:
         jsonschema.validate(Document(file.read_text("utf-8"), "").root.value, schema)
+
+
+@pytest.mark.parametrize(
+    ("text", "mistakes"),
+    [
+        ("types: {id: {type: string}}", []),
+        ("{include: [more.yaml], x-shared: 1, tools: {a: {effect: read}}}", []),
+        ("tools: {a: {effect: reed}}", ["enum"]),
+        ("tool: {}", ["additionalProperties"]),
+        ("{config: {}, tools: {}}", ["required", "required"]),
+        ("{format: 1, tools: {}}", ["required"]),
+        ("{format: 1, server: {name: a, version: '1'}}", ["required"]),
+    ],
+)
+def test_the_editors_schema_fits_a_spec_and_an_included_file(text, mistakes):
+    errors = jsonschema.Draft202012Validator(editor_schema()).iter_errors(
+        Document(text, "").root.value
+    )
+    assert [error.validator for error in errors] == mistakes
 
 
 def places(value, path=()):

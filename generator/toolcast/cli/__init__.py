@@ -12,7 +12,7 @@ import typer
 
 from ..runtime import VERSION
 from ..spec import InputError
-from ..spec.format import format_shape
+from ..spec.format import editor_schema
 from .audit import audit
 from .call import call
 from .diff import diff
@@ -43,8 +43,8 @@ app.command()(preview)
 
 @app.command()
 def schema() -> None:
-    """Print the JSON Schema of tools.yaml, for an editor."""
-    print_json(format_shape().node)
+    """Print the JSON Schema of tools.yaml and its included files, for an editor."""
+    print_json(editor_schema())
 
 
 def _print_version(wanted: bool) -> None:

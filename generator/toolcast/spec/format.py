@@ -12,6 +12,7 @@ from ..schema.values import JsonObject, KeyPath, cut
 from ..schema.violations import Violation, explain_errors, find_violations, shapes_at
 from .diagnostics import InputError
 from .document import Document
+from .includes import INCLUDABLE
 from .model import SECTIONS
 from .traits import TRAITS, traits_of
 
@@ -42,6 +43,17 @@ def format_shape() -> Shape:
     for trait in TRAITS:
         schema["$defs"] |= trait.definitions
     return Shape(schema)
+
+
+def editor_schema() -> JsonObject:
+    """The format's schema, made to fit an included file too.
+
+    A file counts as a whole spec once it has a key that an included file may not have.
+    """
+    schema = dict(format_shape().node)
+    of_a_spec = {keyword: schema.pop(keyword) for keyword in ("required", "if", "else")}
+    own_keys = [key for key in schema["properties"] if key not in (*INCLUDABLE, "include")]
+    return schema | {"if": {"anyOf": [{"required": [key]} for key in own_keys]}, "then": of_a_spec}
 
 
 @cache

@@ -10,11 +10,11 @@ from .document import Document, Node
 from .files import FILE_BYTES, decode
 from .project import Project, is_pattern
 
-_SECTIONS = ("types", "errors", "toolsets", "tools", "resources", "prompts")
+INCLUDABLE = ("types", "errors", "toolsets", "tools", "resources", "prompts")
 FILES = 1_000
 DEPTH = 20
 
-_KEYS_HINT = f"It may have {', '.join(_SECTIONS)} and include."
+_KEYS_HINT = f"It may have {', '.join(INCLUDABLE)} and include."
 
 
 class Includes:
@@ -77,13 +77,13 @@ class Includes:
             document.report((), "bad-value", "an included file is a mapping", _KEYS_HINT)
             raise InputError(document.problems)
         for section, node in document.root.members.items():
-            if section in _SECTIONS and isinstance(node.value, dict):
+            if section in INCLUDABLE and isinstance(node.value, dict):
                 self._merge_section(document, str(section), node)
-            elif section in _SECTIONS:
+            elif section in INCLUDABLE:
                 document.report((section,), "bad-value", f"{section} must be a mapping", key=True)
             elif section != "include" and not str(section).startswith("x-"):
                 message = f"{section} is not a key of an included file"
-                hint = did_you_mean(str(section), _SECTIONS, _KEYS_HINT)
+                hint = did_you_mean(str(section), INCLUDABLE, _KEYS_HINT)
                 document.report((section,), "unknown-key", message, hint, key=True)
 
     def _merge_section(self, document: Document, section: str, node: Node) -> None:
