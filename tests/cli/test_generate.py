@@ -3,6 +3,7 @@ import json
 import signal
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -155,6 +156,15 @@ def test_init_makes_a_project_around_an_imported_spec(tmp_path, source):
     assert f'only-include = ["shop_contract", "{code}"]' in (project / "pyproject.toml").read_text()
     assert (project / "tools.yaml").read_bytes() == spec
     assert (project / "README.md").read_text() == "mine"
+
+
+def test_a_projects_readme_is_packaged_and_names_its_entry_in_the_registry(tmp_path):
+    entry = {"name": "org.acme/shop", "description": "Sells.", "package": "shop-mcp"}
+    spec = {"format": 1, "server": {"name": "shop", "version": "1.0.0", "registry": entry}}
+    (tmp_path / "tools.yaml").write_text(json.dumps(spec | {"tools": {}}))
+    assert toolcast("init", tmp_path).returncode == 0
+    project = tomllib.loads((tmp_path / "pyproject.toml").read_text())["project"]
+    assert "mcp-name: org.acme/shop " in (tmp_path / project["readme"]).read_text()
 
 
 def test_watch_follows_the_spec_and_its_includes_and_outlives_a_mistake(package):

@@ -183,6 +183,22 @@ def test_the_first_required_setting_breaks_and_so_does_removing_one():
         assert (change.id, change.blocks) == (f"setting-{id}/url", True)
 
 
+@pytest.mark.parametrize(
+    ("url", "source"),
+    [
+        ("https://www.gitlab.com/a/b.git", "gitlab"),
+        ("https://gitlab.com/a/b/c", None),
+        ("https://github.com/a/b/tree/main/c", None),
+        ("https://codeberg.org/a/b", None),
+    ],
+)
+def test_server_json_names_only_a_repository_that_the_registry_takes(url, source):
+    listing = {"name": "com.example/a", "description": "A.", "package": "a", "repository": url}
+    entry = json.loads(build(spec_of({}, server={"registry": listing})).files["server.json"])
+    expected = ({"url": url, "source": source}, None) if source else (None, url)
+    assert (entry.get("repository"), entry.get("websiteUrl")) == expected
+
+
 def test_server_json_lists_the_settings_and_goes_when_the_spec_no_longer_asks(tmp_path):
     config = from_yaml("""
         token: {type: string, secret: true, description: A token.}

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from ..emit.scaffold import render_project, render_project_around
+from ..emit.scaffold import ownership_line, render_project, render_project_around
 from ..pipeline import build
 from ..saving import save
 from ..spec import InputError, load_spec, parse_spec
@@ -56,6 +56,8 @@ def _start_around_spec(directory: Path) -> None:
     files = {directory / file: text for file, text in render_project_around(spec, code).items()}
     kept = [path for path in files if path.exists()]
     warn([f"{path} is kept as it is" for path in kept])
+    if spec.registry and directory / "README.md" in kept:
+        warn([f"the MCP Registry needs `{ownership_line(spec.registry)}` in README.md"])
     save({path: text.encode() for path, text in files.items() if path not in kept})
     steps = [] if directory.samefile(".") else [f"cd {shlex.quote(str(directory))}"]
     print(

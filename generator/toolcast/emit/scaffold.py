@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from importlib import metadata
 
 from ..rules.probes import valid_call
+from ..schema.values import JsonObject
 from ..spec import Spec
 from .python import statement
 from .render import render
@@ -45,11 +46,19 @@ def render_project_around(spec: Spec, code: Sequence[str]) -> dict[str, str]:
         name=spec.name,
         settings=statement("SETTINGS = ", settings or {}, 0),
     )
-    return files | _render(_IN_EVERY_PROJECT, spec.name, code)
+    return files | _render(_IN_EVERY_PROJECT, spec.name, code, spec.registry)
 
 
-def _render(templates: dict[str, str], name: str, code: Sequence[str]) -> dict[str, str]:
+def ownership_line(registry: JsonObject) -> str:
+    """What the MCP Registry looks for in a package's README, to know whose package it is."""
+    return f"mcp-name: {registry['name']}"
+
+
+def _render(
+    templates: dict[str, str], name: str, code: Sequence[str], registry: JsonObject | None = None
+) -> dict[str, str]:
     values = {"name": name, "sources": [f"{name}_contract", *code], "requirement": _requirement()}
+    values["ownership"] = ownership_line(registry or {"name": f"com.example/{name}"})
     return {
         path.format(name=name): render(f"project/{template}", **values)
         for path, template in templates.items()

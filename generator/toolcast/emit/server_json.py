@@ -1,6 +1,6 @@
 """`server.json`: the entry for the MCP Registry, which tells hosts what settings to ask for."""
 
-from urllib.parse import urlsplit
+import re
 
 from ..schema.shape import Shape
 from ..schema.values import JsonObject, as_text
@@ -8,6 +8,8 @@ from ..spec import Spec
 
 _SCHEMA = "https://static.modelcontextprotocol.io/schemas/2025-12-11/server.schema.json"
 _OWN_METADATA = "io.modelcontextprotocol.registry/publisher-provided"
+# The registry refuses any other repository: another host, a folder, or a subgroup of GitLab.
+_REPOSITORY = re.compile(r"https?://(?:www\.)?(github|gitlab)\.com/[\w.-]+/[\w.-]+/?", re.ASCII)
 
 
 def server_json(spec: Spec, registry: JsonObject, notice: str) -> JsonObject:
@@ -26,9 +28,11 @@ def server_json(spec: Spec, registry: JsonObject, notice: str) -> JsonObject:
         **{key: registry[key] for key in ("name", "title", "description") if key in registry},
         "version": spec.version,
     }
-    if url := registry.get("repository"):
-        source = (urlsplit(url).hostname or "").removeprefix("www.").removesuffix(".com")
-        entry["repository"] = {"url": url, "source": source}
+    url = registry.get("repository", "")
+    if known := _REPOSITORY.fullmatch(url):
+        entry["repository"] = {"url": url, "source": known[1]}
+    elif url.startswith("https://"):  # the only scheme that it takes here
+        entry["websiteUrl"] = url
     return entry | {"packages": [package]}
 
 
