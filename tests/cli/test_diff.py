@@ -81,6 +81,11 @@ def test_a_servers_text_stays_text_in_annotations(diff):
     assert "100%0A\\n::error::no" in unquote(message) and message.isascii()
 
 
+def test_a_servers_text_is_no_command_in_a_log(diff):
+    said = diff([tool()], [tool(description=HOSTILE)]).stdout
+    assert not re.search(r"^\s*::|##\[|[\r\x1b]", said, re.MULTILINE)
+
+
 def test_a_pinned_server_is_clean_until_it_changes(tmp_path):
     server = ("--", sys.executable, "-m", "agentnet_contract", "--mock")
     pin = tmp_path / "pin.yaml"

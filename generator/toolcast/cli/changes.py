@@ -109,13 +109,13 @@ def _brief(witness: object) -> str:
 def as_text(comparisons: list[Comparison]) -> Iterator[str]:
     for each in comparisons:
         for _, change in _ranked([each]):
-            yield visible(f"{_level(change)}: {each.subject(change)}: {change.message}")
-            yield from (visible(f"  {label}: {text}") for label, text in each.details(change))
+            yield log_line(f"{_level(change)}: {each.subject(change)}: {change.message}")
+            yield from (log_line(f"  {label}: {text}") for label, text in each.details(change))
         for kind, count in Counter(c.kind for c in each.changes if c.blocks).items():
             if count >= _WILDCARD_HINT_FROM:
                 entry = f"accept: {{'{kind}/*': REASON}}"
                 yield f"hint: `{entry}` would accept all {count} of that kind."
-        yield visible(f"{each.new.source}: {each.verdict}")
+        yield log_line(f"{each.new.source}: {each.verdict}")
 
 
 def as_json(comparisons: list[Comparison]) -> JsonObject:

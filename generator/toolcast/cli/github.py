@@ -1,6 +1,7 @@
 """Workflow commands, by which GitHub Actions shows a message at a line of a pull request."""
 
 import os
+import re
 from pathlib import Path
 from typing import Literal
 
@@ -21,9 +22,9 @@ def annotation(level: Level, place: Place, title: str, *lines: str) -> str:
 
 
 def log_line(text: str) -> str:
-    """Text for the log. The runner would obey `::` at its start, and `##[` anywhere in it."""
-    line = visible(text).replace("##[", "## [")
-    return f"> {line}" if line.lstrip().startswith("::") else line
+    """Like `visible`. The runner would also obey `::` at its start, and `##[` anywhere in it."""
+    spelt_out = visible(text).replace("##[", r"#\x23[")
+    return re.sub(r"^( *)::", r"\1:\\x3a", spelt_out)
 
 
 def _escaped(text: str, also: str = "") -> str:
