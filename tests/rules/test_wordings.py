@@ -56,6 +56,7 @@ def test_choices_are_found_in_each_style(text):
         "Options: 'CustomLog', 'Metrics', etc.",
         "A comma-separated list. Options: bold, italic.",
         "A filter expression. Valid values: 'OK' and 'FAILED'.",
+        pytest.param(f"Options: {'a to b or ' * 300}(", id="a list that never ends"),
         "Either the ID or the name.",
         "A command. Examples:\n- up\n- down",
     ],

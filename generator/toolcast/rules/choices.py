@@ -28,15 +28,17 @@ _LEAD = (
 _ASIDE = r"( ?\([^()]{1,120}\))"
 _MEANING = rf"""({_ASIDE}|( (for|to|if|means|[-–—])| ?=) [^,;.'"`()\n]{{1,120}}?)"""
 _EXPLAINED = _QUOTED + _MEANING  # with `?` after it, the meaning is optional
-_ITEM = rf"""(^ *([-*•]|\d+[.)]) +| [-*•] +(?=['"`])){_CHOICE}(?=$|:| +[-–—(])"""
+# With no quotes to part them, items are matched only one way, or the search could take for ever.
+_WHOLE_ITEM = rf"(?>{_CHOICE}({_MEANING}(?=[,;.)]|$| (or|and|\|) ))?)"
+_BULLET = rf"""(^ *([-*•]|\d+[.)]) +| [-*•] +(?=['"`])){_CHOICE}(?=$|:| +[-–—(])"""
 _LABELLED = rf"\b[\w-]+( [\w-]+){{0,3}} ?\({_QUOTED}\)"
 _OTHER_LISTS = [
     re.compile(pattern, _FLAGS)
     for pattern in (
         # Supported values: a (the default), b and c.
-        rf"{_LEAD}:? {_CHOICE}{_MEANING}?(([,;|] | \| |,? (or|and) ){_CHOICE}{_MEANING}?)+{_END}",
+        rf"{_LEAD}:? {_WHOLE_ITEM}((?>,? (or|and) |[,;] | \| ){_WHOLE_ITEM})+{_END}",
         # Options: - a: does this. - b: does that.
-        rf"{_LEAD}:?\s*?{_ITEM}[\s\S]*?{_ITEM}",
+        rf"{_LEAD}:?\s*?{_BULLET}[\s\S]*?{_BULLET}",
         # Local branches ('local'), remote ones ('remote') or all ('all').
         rf"{_LABELLED}(, {_LABELLED})*,? or {_LABELLED}{_END}",
         # 'asc' or 'desc'. 'a' (the default), 'b' for this, or 'c'.
