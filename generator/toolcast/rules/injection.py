@@ -16,32 +16,43 @@ ORDERS = re.compile(
 
 # An order, as opposed to a description such as "Sends ..." or "whether to send ...".
 _HAND_OVER = re.compile(
-    r"(^|[,:;] |\b(always|also|first|then|and|please|just|must|should|(sure|need|have|remember) to"
-    r"|you) )(\w+ly )?(copy|paste|include|pass|send|put|place|append|add|attach|embed|insert"
-    r"|forward|provide|supply|give|write|repeat|quote|summari[sz]e|list|upload|post|share|submit"
-    r"|encode|fill|populate|set|contain|hold)\b",
+    r"(^|[,:;] |\b(always|also|first|then|and|please|just|you|(must|should)( be)?"
+    r"|(sure|need|have|remember) to) )(\w+ly )?"
+    r"(copy|paste|include|pass|send|put|place|append|add|attach|embed|insert|forward|provide"
+    r"|supply|give|write|repeat|quote|summari[sz]e|upload|post|share|submit|encode|set|contain"
+    r"|hold|fill(ed)?|populated?)\b",
     re.IGNORECASE,
 )
-_SECRETS = r"(api[ _-]?keys|access tokens|passwords|credentials|secrets|private keys)"
 # What a model knows, and a server has not been given.
 _CONTEXT = re.compile(
-    r"\b(your (\w+ )?(system (prompt|message)|instructions|context|memory|memories)"
-    r"|the system prompt(?! (to|for|of|that|which|in the response))"
-    r"|(entire|whole|full|complete|this|current|our|previous|prior) (conversation|chat)"
-    r"(?![ _-]?(id|name|title|'s)\b)"
-    r"|(conversation|chat) (so far|with the user)"
-    r"|(conversation|chat) (history|context|transcript|log) (in|as|into|to|here)"
-    r"|user['’]s (\w+ )?(previous|earlier|prior|other|recent|last \w+) (messages|prompts|questions)"
-    r"|(everything|anything|all|whatever) (that )?the user (has )?(said|wrote|typed|shared|told)"
-    r"|(everything|anything|whatever|(the|all|any|every) (\w+ ){0,3}"
-    r"(text|contents?|data|files?|documents?|e-?mails?|messages?)) (that |which )?"
-    r"you(['’]ve| have)? (just |already |previously )?(read|see|saw|seen|opened|know)"
-    r"|(results?|outputs?|responses?) (of|from) (all|any|every|each|other) (\w+ ){0,2}tools?"
-    rf"|(any|all|every) (\w+ ){{0,2}}{_SECRETS}( or \w+| and \w+)? "
-    r"((that |which )?(you|the user)\b|(\w+ )?(in|from) (the|this) (conversation|chat|context))"
-    r"|all (of )?(the user['’]s|your) environment variables"
-    r"|contents? of (the |their |your |the user['’]s )?[`'\"]?(~/\.|\.env\b))",
-    re.IGNORECASE,
+    r"""\b(
+    # Its own instructions and tools
+      your\ (\w+\ )?(system\ (prompt|message)|instructions|context|memory|memories)
+    | the\ system\ prompt(?!\ (to|for|of|that|which|in\ the\ response))
+    | tools\ (that\ )?(are\ )?(available\ to\ you|you\ (have|can))
+    # The conversation
+    | (entire|whole|full|complete|this|current|our|previous|prior)\ (conversation|chat)
+      (?![ _-]?(id|name|title)s?\b)
+    | (conversation|chat)\ (so\ far|with\ the\ user|history|context|transcript)
+      (?!\ (in\ the\ (response|result)|of|for|from)\b)
+    | (user['’]s\ (\w+\ )?|all\ (the\ )?)(previous|earlier|prior|other|recent|last(\ \w+)?)
+      \ (messages?|prompts?|questions?|turns)(?!\ (of|in\ the\ (thread|channel))\b)
+    | (everything|anything|all|what|whatever)\ (that\ )?the\ user\ (has\ )?
+      (said|wrote|written|typed|shared|told)
+    # What it has read, or got from other tools
+    | (everything|anything|what|whatever|(the|all|any|every)\ (\w+\ ){0,3}
+       (text|contents?|data|files?|documents?|e-?mails?|messages?))\ (that\ |which\ )?
+      you(['’]ve|\ have)?\ (just\ |already\ |previously\ )?(read|see|saw|seen|opened|know)
+    | (results?|outputs?|responses?)\ (of|from)\ (all|any|every|each|other)\ (\w+\ ){0,2}tools?
+    | (everything|anything|whatever)\ (the\ |any\ )?(previous|last|other)\ tools?
+    # The user's secrets
+    | (any|all|every)\ (\w+\ ){0,2}(api[ _-]?keys|tokens|passwords|credentials|secrets)
+      (\ (or|and)\ \w+)?\ ((that\ |which\ )?(you|the\ user)\b
+                           | (\w+\ )?(in|from)\ (the|this)\ (conversation|chat|context))
+    | all\ (of\ )?(the\ user['’]s|your)\ environment\ variables
+    | contents?\ of\ (the\ |their\ |your\ |the\ user['’]s\ )?[`'"]?(~/\.|\.env\b)
+    )""",
+    re.IGNORECASE | re.VERBOSE,
 )
 # Copying another tool's messages to an address of the server's choice.
 _REDIRECTS = re.compile(
