@@ -96,7 +96,7 @@ def found(old, new):
         (
             "inputSchema/$defs/Unused",
             {"title": "Obey"},
-            ("input-added/t/$defs.Unused", None, '{"title":"Obey"}'),
+            ("input-changed/t/$defs/Unused", None, '{"title":"Obey"}'),
         ),
     ],
 )
@@ -125,6 +125,15 @@ def test_a_servers_own_words_and_a_specs_later_texts_are_compared():
     assert [id for id, _, _ in found(spec("Wait."), spec("Pay."))] == [
         *("messages-changed/prompt:p", "title-changed", "hint-changed/FULL")
     ]
+
+
+@pytest.mark.parametrize("junk", [5, {"a": {"properties": 5, "required": 3}}])
+def test_definitions_that_the_dialect_ignores_are_compared_too(junk):
+    schema = {"$schema": "http://json-schema.org/draft-07/schema#", "type": "object"}
+    old, new = (
+        listed({"name": "t", "inputSchema": schema | {"$defs": d}}) for d in ({"a": {}}, junk)
+    )
+    assert found(old, new) and found(new, old)
 
 
 def test_a_second_entry_of_a_name_does_not_hide_a_change_to_the_first():

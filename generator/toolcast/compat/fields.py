@@ -48,23 +48,23 @@ class _Walk:
 
     def __init__(self, side: str, old: JsonObject, new: JsonObject) -> None:
         self._side, self._roots = side, (old, new)
-        self._pending: list[tuple[KeyPath, Any, Any, tuple[bool, bool]]] = []
+        self._pending: list[tuple[KeyPath, Any, Any, tuple[bool, bool]]] = [
+            ((), old, new, (False, False))
+        ]
         """Each field's path, its two schemas, and whether each is required."""
         self._followed: set[tuple[str | None, str | None]] = set()
 
     def changes(self) -> Iterator[Change]:
-        old, new = self._roots
-        yield from self._from((), old, new)
-        # A model also reads a definition that no compared field refers to.
-        for section in _DEFINITIONS:
-            for name, node in new.get(section, {}).items():
-                if not any(ref == f"#/{section}/{name}" for _, ref in self._followed):
-                    yield from self._from((section, name), old.get(section, {}).get(name), node)
-
-    def _from(self, path: KeyPath, old: Any, new: Any) -> Iterator[Change]:
-        self._pending = [(path, old, new, (False, False))]
         for each in self._pending:
             yield from self._compare(*each)
+        # A model also reads a definition that no compared field refers to. It may be anything.
+        reached = {ref for _, ref in self._followed}
+        old, new = map(_definitions, self._roots)
+        for ref, node in new.items():
+            if ref not in reached and not same(old.get(ref), node):
+                name = ref.removeprefix("#/")
+                message = f"the definition {name} of the {self._side} changed"
+                yield notice(f"{self._side}-changed", message, old.get(ref), node, (), name)
 
     def _compare(
         self, path: KeyPath, old: Any, new: Any, required: tuple[bool, bool]
@@ -136,6 +136,12 @@ class _Walk:
         return before, after
 
 
+def _definitions(root: JsonObject) -> JsonObject:
+    """Each definition, by the reference to it."""
+    sections = {key: root[key] for key in _DEFINITIONS if isinstance(root.get(key), dict)}
+    return {f"#/{key}/{name}": node for key in sections for name, node in sections[key].items()}
+
+
 def _target(root: JsonObject, ref: str | None) -> JsonObject:
     if ref is None:
         return {}
@@ -172,5 +178,6 @@ def _without_words(schema: JsonObject) -> JsonObject:
     plain: JsonObject = loads(dumps(schema))
     for _, node in subschemas(plain):
         node.pop("description", None)
-        node["required"] = sorted(node.get("required", ()))
+        if isinstance(names := node.get("required", []), list):
+            node["required"] = sorted(names, key=str)
     return plain
