@@ -109,7 +109,7 @@ def test_a_cut_is_named(host, name, cut):
 
 
 def test_the_hosts_that_were_not_run_follow_their_facts():
-    assert view("codex-plugin", tool("a", description="a" + "é" * 600)).description[1:] == "é" * 499
+    assert view("claude-code", tool("a", description="é" * 3000)).description == "é" * 2048
     assert "128" in view("claude-code", tool("n" * 121)).left_out
     assert view("vscode", tool("a." + "n" * 80)).name == "mcp_s_a_".ljust(64, "n")
     assert awkward_view("vscode", "root_union").dropped == {"the input": ["anyOf"]}

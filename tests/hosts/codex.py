@@ -2,20 +2,25 @@
 
 import json
 import re
+import shlex
+import subprocess
 from functools import cached_property
 
-from tests.hosts.session import PROGRAMS, SERVER, Session, Tool
+from tests.hosts.session import PROGRAMS, SERVER, Session, Tool, environment
 
 NAMESPACE = f"mcp__{SERVER}"
+SETTINGS_FILE = ".codex/config.toml"
 SETTINGS = """\
 model = "{model}"
 model_provider = "scripted"
+mcp_optional_startup_grace_ms = 60000
 
 [model_providers.scripted]
 name = "scripted"
 base_url = "{url}"
 wire_api = "responses"
-
+"""
+SERVER_SETTINGS = """
 [mcp_servers.{server}]
 command = {program}
 args = {arguments}
@@ -32,17 +37,21 @@ class Codex(Session):
 
     def configure(self, home, url, model, server):
         (home / ".codex").mkdir()
-        settings = SETTINGS.format(
-            model=model,
-            url=url,
+        (home / SETTINGS_FILE).write_text(SETTINGS.format(model=model, url=url))
+        settings = self.install(home, server)
+        with (home / SETTINGS_FILE).open("a") as file:
+            file.write(settings)
+        return [PROGRAMS / "codex", "exec", "--skip-git-repo-check", "Go."], {}
+
+    def install(self, home, server):
+        """Gives the settings that add the server."""
+        return SERVER_SETTINGS.format(
             server=SERVER,
             program=json.dumps(server["command"]),
             arguments=json.dumps(server["args"]),
             cwd=json.dumps(server["cwd"]),
             env=", ".join(f"{name} = {json.dumps(value)}" for name, value in server["env"].items()),
         )
-        (home / ".codex" / "config.toml").write_text(settings)
-        return [PROGRAMS / "codex", "exec", "--skip-git-repo-check", "Go."], {}
 
     @cached_property
     def tools(self):
@@ -85,6 +94,38 @@ class Codex(Session):
         if isinstance(self.received, str):
             return self.received
         return "\n".join(part["text"] for part in self.received if "text" in part)
+
+
+class Plugin(Codex):
+    """The server comes in a plugin, from a marketplace in a local folder."""
+
+    def install(self, home, server):
+        market, standard = home / "market", "https://agent-plugins.org/schemas/1.0.0"
+        files = {
+            ".agents/plugins/marketplace.json": {
+                "name": "local",
+                "plugins": [{"name": SERVER, "source": {"source": "local", "path": "./plugin"}}],
+            },
+            "plugin/plugin.json": {"$schema": f"{standard}/plugin.schema.json", "name": SERVER},
+            "plugin/mcp.json": {
+                "$schema": f"{standard}/mcp.schema.json",
+                "mcpServers": {
+                    SERVER: {"type": "stdio", "command": "./serve", "env": server["env"]}
+                },
+            },
+        }
+        for name, content in files.items():
+            (market / name).parent.mkdir(parents=True, exist_ok=True)
+            (market / name).write_text(json.dumps(content))
+        command = shlex.join([server["command"], *server["args"]])
+        serve = market / "plugin" / "serve"
+        serve.write_text(f"#!/bin/sh\ncd {shlex.quote(server['cwd'])} && exec {command}\n")
+        serve.chmod(0o755)
+        for words in (["marketplace", "add", market], ["add", f"{SERVER}@local"]):
+            program = [PROGRAMS / "codex", "plugin", *words]
+            subprocess.run(program, env=environment(home), check=True, capture_output=True)
+        table = f'plugins."{SERVER}@local".mcp_servers.{SERVER}'
+        return f'\n[{table}]\ndefault_tools_approval_mode = "approve"\n'
 
 
 class CodeMode(Codex):

@@ -16,7 +16,7 @@ import contextlib
 import socket
 from dataclasses import dataclass
 
-from tests.hosts.codex import CodeMode, Codex
+from tests.hosts.codex import CodeMode, Codex, Plugin
 from tests.hosts.gemini import Gemini
 from tests.hosts.session import Session
 from tests.support.processes import ROOT
@@ -58,3 +58,5 @@ CODEX_CODE = Host("codex-code", CodeMode, "gpt-6.2-sol")
 CODEX_UNKNOWN = Host("codex-unknown", Codex, "a-model-that-it-does-not-know")
 GEMINI = Host("gemini-cli", Gemini, "gemini-2.5-pro")
 HOSTS = [CODEX, CODEX_CODE, CODEX_UNKNOWN, GEMINI]
+# This differs from CODEX only in what it cuts from a list.
+CODEX_PLUGIN = Host("codex-plugin", Plugin, "gpt-5.5")

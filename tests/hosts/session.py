@@ -33,6 +33,11 @@ class Tool:
         return f"{self.description}\n{schema}"
 
 
+def environment(home):
+    path = os.pathsep.join([str(Path(shutil.which("node")).parent), os.defpath])
+    return {"HOME": str(home), "PATH": path}
+
+
 class Session:
     """The model's side of one run. The host's last request waits until the test makes a call.
 
@@ -53,11 +58,10 @@ class Session:
 
         (home / "work").mkdir()
         self._log = home / "log"
-        path = os.pathsep.join([str(Path(shutil.which("node")).parent), os.defpath])
         self._process = subprocess.Popen(
             program,
             cwd=home / "work",
-            env={"HOME": str(home), "PATH": path, **variables},
+            env=environment(home) | variables,
             stdin=subprocess.DEVNULL,
             stdout=stack.enter_context(self._log.open("w")),
             stderr=subprocess.STDOUT,

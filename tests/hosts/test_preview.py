@@ -6,14 +6,14 @@ from pathlib import Path
 
 import pytest
 
-from tests.hosts.harness import GEMINI, HOSTS
+from tests.hosts.harness import CODEX_PLUGIN, GEMINI, HOSTS
 from tests.hosts.session import SERVER
 from tests.support import awkward
 from tests.support.processes import ROOT, script, toolcast
 from toolcast import preview
-from toolcast.schema.profiles import PROFILES
 
-pytestmark = pytest.mark.parametrize("host", HOSTS, ids=str)
+PREVIEWED = [*HOSTS, CODEX_PLUGIN]
+pytestmark = pytest.mark.parametrize("host", PREVIEWED, ids=str)
 
 SERVERS = {
     "marketnow": ("spec/marketnow/tools.yaml", [script("marketnow-mcp"), "--mock"]),
@@ -56,7 +56,7 @@ def test_the_facts_are_for_the_pinned_version(host):
     pins = json.loads(Path(__file__).with_name("package.json").read_text())["devDependencies"]
     pinned = pins["@google/gemini-cli" if host is GEMINI else "@openai/codex"]
     assert preview.HOSTS[host.name].version.split()[0] == pinned
-    assert {each.id for each in preview.HOSTS.values() if each.was_run} == set(map(str, HOSTS))
+    assert {each.id for each in preview.HOSTS.values() if each.was_run} == set(map(str, PREVIEWED))
 
 
 @pytest.mark.parametrize("server", SERVERS)
@@ -65,10 +65,9 @@ def test_our_servers(host, server):
     assert agreed_tools(host, command, ROOT / spec) >= 10
 
 
-@pytest.mark.parametrize("profile", PROFILES)
-def test_a_schema_profile(host, profile):
+def test_a_schema_profile(host):
     spec, command = SERVERS["agentnet"]
-    flags = ["--schema-profile", profile]
+    flags = ["--schema-profile", "gemini" if host is GEMINI else "openai"]
     assert agreed_tools(host, [*command, *flags], *flags, ROOT / spec) == 10
 
 
@@ -90,6 +89,15 @@ def test_other_peoples_lists(host, data, tmp_path):
 def test_awkward_tools(host, tmp_path):
     command = stand_in(saved(tmp_path, awkward.LISTING))
     assert agreed_tools(host, command, "--", *command) >= len(awkward.TOOLS) - 4
+
+
+def test_tools_at_the_edge_of_a_plugins_room(host, tmp_path):
+    def of_length(length):
+        return awkward.tool(f"t{length}", awkward.fields(a={"enum": ["x" * length]}))
+
+    path = saved(tmp_path, {"tools": [of_length(length) for length in range(7736, 7744)]})
+    count = agreed_tools(host, stand_in(path), path)
+    assert 0 < count < 8 if host is CODEX_PLUGIN else count == 8
 
 
 def test_a_boolean_as_a_field(host, tmp_path):

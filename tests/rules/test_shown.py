@@ -71,6 +71,11 @@ def test_a_definition_counts_only_if_it_is_used():
     assert found.message.endswith("says of used (1 to 50; default 20)")
 
 
+def test_words_beside_a_reference_count_for_its_definition():
+    schema = fields(a=ref("n", description="1 to 50; default 20.")) | {"$defs": {"n": COUNT}}
+    assert listed(tool("a", schema)).findings == []
+
+
 def test_what_a_host_cuts():
     audit = listed(
         tool("fits", of_size(5000), description="a" * 1000),

@@ -87,6 +87,7 @@ TOOLS = [
     tool("large_and_flat", WIDE),
     tool("large_result", outputSchema=fields(**many(900, COUNT))),
     tool("long_description", description="Ünïcode. " * 600),
+    tool("no_full_stop", description="Does it"),
     tool("padded_description", description="\n  Padded.  \n"),
     {"name": "no_description", "inputSchema": fields()},
     tool("for_apps_only", _meta={"ui": {"visibility": ["app"]}}),

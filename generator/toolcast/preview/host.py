@@ -15,6 +15,8 @@ from .typescript import Budget
 class Text:
     """What a host does to a description, or to a server's instructions."""
 
+    adds: str = ""
+    """A sentence of its own, which follows the text and may be cut with it."""
     trim: bool = False
     first_line: bool = False
     most: int | None = None
@@ -26,20 +28,35 @@ class Text:
     def size(self, text: str) -> int:
         return len(text.encode() if self.unit == "bytes" else text)
 
-    def shown(self, text: str) -> str:
-        text = text.strip() if self.trim else text
-        text = text.partition("\n")[0].strip() if self.first_line else text
-        if self.most is None or self.size(text) <= self.most:
-            return text
-        end = self.most - len(self.mark)
-        kept = text.encode()[:end].decode(errors="ignore") if self.unit == "bytes" else text[:end]
-        return kept + self.mark
+    def shown(self, text: str, server: str) -> str:
+        if self.adds:
+            text = text.strip()
+            stop = "." if text and not text.endswith((".", "!", "?")) else ""
+            text = f"{text}{stop} {self.adds.format(server=server)}".lstrip()
+        text = text.strip().partition("\n")[0].strip() if self.first_line else text
+        if self.most is not None and self.size(text) > self.most:
+            end = self.most - len(self.mark)
+            in_bytes = self.unit == "bytes"
+            text = (
+                text.encode()[:end].decode(errors="ignore") if in_bytes else text[:end]
+            ) + self.mark
+        return text.strip() if self.trim else text
 
     def excess(self, text: str) -> str | None:
         """Such as `1,200 bytes, cut at 1,000`, if the text is too long."""
-        size = self.size(text.strip() if self.trim else text)
+        size = self.size(text.rstrip())
         is_cut = self.most is not None and size > self.most
         return f"{size:,} {self.unit}, cut at {self.most:,}" if is_cut else None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Room:
+    """The bytes that a server's tools may take. They are let in by the order of their names."""
+
+    each: int
+    total: int
+    wrapping: int
+    """What each takes beside its name, description and schema, its namespace and instructions."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -76,10 +93,12 @@ class Host:
     """The steps by which it rewrites an input schema."""
     typescript: Budget | None = None
     """Given if the model gets a TypeScript declaration in place of the schema."""
+    room: Room | None = None
     results: Results
 
 
 _PARTS = {"names": Naming, "description": Text, "instructions": Text, "results": Results}
+_OPTIONAL_PARTS = {"typescript": Budget, "room": Room}
 _DATA = tomllib.loads(resources.files(__package__).joinpath("hosts.toml").read_text("utf-8"))
 
 
@@ -88,8 +107,7 @@ def _host(id: str) -> Host:
     base = _DATA[own.pop("like")] if "like" in own else {}
     facts = base | own
     facts |= {key: kind(**base.get(key, {}) | own.get(key, {})) for key, kind in _PARTS.items()}
-    if "typescript" in facts:
-        facts["typescript"] = Budget(**facts["typescript"])
+    facts |= {key: kind(**facts[key]) for key, kind in _OPTIONAL_PARTS.items() if key in facts}
     return Host(id=id, **facts)
 
 

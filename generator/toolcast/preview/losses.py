@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from ..schema.documents import children, dotted
+from ..schema.documents import children, dotted, pointer, subschemas
 from ..schema.values import JsonObject, KeyPath
 from ..schema.wording import KEYWORDS, fields_of, unsaid
 from .steps import DEFINITIONS, unshared
@@ -31,7 +31,8 @@ def hidden_constraints(
     """Each field with only the constraints that the host hides, for `missing_words` to judge.
 
     Many servers explain their arguments in the tool's description, `about`. So the lines of it
-    that name a field are added to that field's description.
+    that name a field are added to that field's description. A definition gets, in the same way,
+    the descriptions that stand beside the references to it.
     """
     hidden = unshared(listed)
     for _, node, after in list(_pairs(hidden, shown)):
@@ -39,12 +40,14 @@ def hidden_constraints(
         for keyword in node.keys() & KEYWORDS:
             if _is_kept(keyword, after) or keyword not in still_unsaid:
                 del node[keyword]
-    fields = []
+    fields, references = [], [node for _, node in subschemas(listed) if "$ref" in node]
     for at, field in fields_of(hidden):
         if at and at[0] in DEFINITIONS and at[1] not in shown.get(str(at[0]), ()):
             continue
         named = re.compile(rf"(?<!\w){re.escape(str(at[-1]))}(?!\w)") if at else None
         lines = [line for line in about.splitlines() if named and named.search(line)]
+        referring = (node for node in references if at and node["$ref"] == f"#{pointer(at)}")
+        lines += [node["description"] for node in referring if "description" in node]
         if lines:
             field["description"] = "\n".join([str(field.get("description", "")), *lines])
         fields.append((field_name(at), field))

@@ -6,9 +6,9 @@ from typing import Any
 
 from ..schema.documents import compile_schema, dotted
 from ..schema.faults import find_fault
-from ..schema.values import JsonObject
+from ..schema.values import JsonObject, dumps
 from ..schema.wording import missing_words
-from .host import Host
+from .host import Host, Room
 from .losses import dropped, hidden_constraints
 from .steps import LeftOutError, rewrite
 from .typescript import declare
@@ -47,20 +47,41 @@ def preview_of(
     """`entries` are the tools as the server lists them, and `server` is what the host calls it."""
     instructions = instructions or ""
     namespace = host.names.prefix_for(server).rstrip("_")
+    shown = host.instructions.shown(instructions, server)
+    shown = shown or host.instructions.if_none.format(namespace=namespace)
     excess = host.instructions.excess(instructions)
     labels = [_label(entry, index) for index, entry in enumerate(entries)]
     if refusal := _refusal(host, entries, labels):
         tools = [ToolView(tool=label, left_out=refusal) for label in labels]
     else:
         tools = _views(host, server, instructions, entries, labels)
+    if host.room:
+        tools = _within(host.room, tools, [namespace, shown if instructions else ""])
     return Preview(
         host=host,
         namespace=namespace if host.names.is_namespace else None,
-        instructions=host.instructions.shown(instructions)
-        or host.instructions.if_none.format(namespace=namespace),
+        instructions=shown,
         cut=[f"the instructions are {excess}"] if excess else [],
         tools=tools,
     )
+
+
+def _within(room: Room, views: Sequence[ToolView], shared: list[str]) -> list[ToolView]:
+    """`shared` is what counts again for every tool."""
+    fitted, used = list(views), 0
+    for index, view in sorted(enumerate(views), key=lambda each: each[1].tool):
+        size = room.wrapping + len(dumps([*shared, view.name, view.description, view.schema]))
+        if view.left_out:
+            continue
+        if size > room.each:
+            reason = f"it takes {size:,} bytes, over {room.each:,}"
+        elif used + size > room.total:
+            reason = f"the server's tools may take only {room.total:,} bytes in all"
+        else:
+            used += size
+            continue
+        fitted[index] = ToolView(tool=view.tool, left_out=reason)
+    return fitted
 
 
 def _label(entry: Any, index: int) -> str:
@@ -94,17 +115,17 @@ def _views(
                 raise LeftOutError(f"another tool is also called {name}")
             if skips.is_valid(entry):
                 raise LeftOutError("its _meta says that it is not for the model")
-            views.append(_view(host, entry, name, instructions))
+            views.append(_view(host, server, instructions, entry, name))
             taken.add(name)
         except LeftOutError as error:
             views.append(ToolView(tool=label, left_out=str(error)))
     return views[::order]
 
 
-def _view(host: Host, entry: JsonObject, name: str, instructions: str) -> ToolView:
+def _view(host: Host, server: str, instructions: str, entry: JsonObject, name: str) -> ToolView:
     listed, about = entry["inputSchema"], str(entry.get("description") or "")
     shown, shrinking = rewrite(listed, host.schema)
-    description, excess = host.description.shown(about), host.description.excess(about)
+    description, excess = host.description.shown(about, server), host.description.excess(about)
     if host.typescript:
         declaration, shown = declare(name, shown, entry.get("outputSchema"), host.typescript)
         description += f"\n\n{instructions.strip()}" if instructions.strip() else ""
