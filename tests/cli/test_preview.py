@@ -81,6 +81,12 @@ def test_a_constraint_is_unsaid_only_where_the_host_hides_it_and_no_words_state_
     assert view("gemini-cli", listed).unsaid == view("gemini-cli", listed).dropped == {}
 
 
+def test_an_invalid_schema_is_shown_and_called_invalid():
+    shown = view("codex", tool("a", fields(limit=COUNT | {"minimum": "1"})))
+    assert shown.schema["properties"]["limit"] == {"type": "integer", "description": "How many."}
+    assert "/properties/limit/minimum" in shown.fault
+
+
 def test_code_mode_loses_more_than_the_schema_does():
     rows = {"type": "array", "minItems": 2, "items": TEXT | {"description": "A row."}}
     listed = tool("a", fields(rows=rows) | {"anyOf": [{"required": ["rows"]}]})

@@ -160,6 +160,8 @@ def _tool_lines(tool: ToolView) -> Iterator[str]:
     yield from (f"Cut: {each}" for each in tool.cut)
     yield from _by_field("Dropped", tool.dropped, ", ")
     yield from _by_field("Constraints that no description states", tool.unsaid, "; ")
+    if tool.fault:
+        yield f"Its constraints were not checked, since the schema is invalid {tool.fault}"
 
 
 def _by_field(title: str, found: Mapping[str, Sequence[str]], joint: str) -> Iterator[str]:

@@ -55,7 +55,7 @@ class _Writer:
         """The keywords that the text shows, each with the `id` of its subschema."""
 
     def whole(self) -> str:
-        with suppress(_TooLargeError):
+        with suppress(_TooLargeError, RecursionError):
             text = self._type(self._root, ())
             if len(text.encode()) <= self._budget.most_bytes:
                 return text

@@ -30,6 +30,8 @@ class ToolView:
     """The keywords that each field loses."""
     unsaid: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """In words, the constraints among those that no description states."""
+    fault: str | None = None
+    """What is wrong with the listed schema. Its constraints cannot be put into words then."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -130,9 +132,9 @@ def _view(host: Host, server: str, instructions: str, entry: JsonObject, name: s
         declaration, shown = declare(name, shown, entry.get("outputSchema"), host.typescript)
         description += f"\n\n{instructions.strip()}" if instructions.strip() else ""
         description += f"\n\nexec tool declaration:\n```ts\n{declaration}\n```"
-    # Constraints can be put into words only where they make sense.
+    fault = find_fault(listed)
     unsaid: dict[str, list[str]] = {}
-    for label, hidden in () if find_fault(listed) else hidden_constraints(listed, shown, about):
+    for label, hidden in () if fault else hidden_constraints(listed, shown, about):
         if words := missing_words(hidden):
             unsaid[label] = list(dict.fromkeys([*unsaid.get(label, ()), *words]))
     return ToolView(
@@ -143,4 +145,5 @@ def _view(host: Host, server: str, instructions: str, entry: JsonObject, name: s
         cut=list(filter(None, [excess and f"the description is {excess}", shrinking])),
         dropped=dropped(listed, shown),
         unsaid=unsaid,
+        fault=str(fault) if fault else None,
     )
