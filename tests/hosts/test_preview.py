@@ -83,7 +83,8 @@ def test_other_peoples_lists(host, data, tmp_path):
             counts[path.stem] = agreed_tools(host, stand_in(mended), mended)
     print(f"{host}: {sum(counts.values())} tools agree, in {len(counts)} lists")
     assert len(counts) >= 20
-    assert all(counts.values())
+    refused = [name for name in counts if not counts[name]]
+    assert refused == (["spice86-cryogenic"] if host is GEMINI else [])  # it has `true` as a field
 
 
 def test_awkward_tools(host, tmp_path):
@@ -98,6 +99,13 @@ def test_tools_at_the_edge_of_a_plugins_room(host, tmp_path):
     path = saved(tmp_path, {"tools": [of_length(length) for length in range(7736, 7744)]})
     count = agreed_tools(host, stand_in(path), path)
     assert 0 < count < 8 if host is CODEX_PLUGIN else count == 8
+
+
+def test_tools_named_like_the_hosts_own(host, tmp_path):
+    hidden = "activate_skill ask_user exit_plan_mode replace run_shell_command web_fetch write_file"
+    names = [*hidden.split(), "write_todos", "read_file", "glob", "exec_command", "apply_patch"]
+    path = saved(tmp_path, {"tools": list(map(awkward.tool, names))})
+    assert agreed_tools(host, stand_in(path), path) == (4 if host is GEMINI else len(names))
 
 
 def test_a_boolean_as_a_field(host, tmp_path):

@@ -1,8 +1,8 @@
 """The facts about one host, as hosts.toml gives them."""
 
 import tomllib
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from importlib import resources
 from typing import Any, Literal
 
@@ -44,9 +44,8 @@ class Text:
 
     def excess(self, text: str) -> str | None:
         """Such as `1,200 bytes, cut at 1,000`, if the text is too long."""
-        size = self.size(text.rstrip())
-        is_cut = self.most is not None and size > self.most
-        return f"{size:,} {self.unit}, cut at {self.most:,}" if is_cut else None
+        is_cut = self.most is not None and self.size(text.rstrip()) > self.most
+        return f"{self.size(text):,} {self.unit}, cut at {self.most:,}" if is_cut else None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -84,8 +83,8 @@ class Host:
     """The losses that the rules report under this host's name."""
     needs: JsonObject | None = None
     """A JSON Schema for a listed tool. If one tool does not fit it, the host takes none."""
-    skips: JsonObject | None = None
-    """A JSON Schema for the tools that it keeps from the model."""
+    skips: Mapping[str, JsonObject] = field(default_factory=dict)
+    """Each reason to keep a tool from the model, with a JSON Schema for those tools."""
     names: Naming
     description: Text
     instructions: Text

@@ -103,7 +103,8 @@ def _refusal(host: Host, entries: Sequence[Any], labels: Sequence[str]) -> str |
 def _views(
     host: Host, server: str, instructions: str, entries: Sequence[Any], labels: Sequence[str]
 ) -> list[ToolView]:
-    names, skips = host.names.given(server, labels), compile_schema(host.skips or False)
+    names = host.names.given(server, labels)
+    skips = {reason: compile_schema(schema) for reason, schema in host.skips.items()}
     views, taken, order = [], set(), -1 if host.names.last_twin_wins else 1
     for entry, label in zip(entries[::order], labels[::order], strict=True):
         try:
@@ -115,8 +116,9 @@ def _views(
                 raise LeftOutError("it needs a name and an input schema")
             if name in taken:
                 raise LeftOutError(f"another tool is also called {name}")
-            if skips.is_valid(entry):
-                raise LeftOutError("its _meta says that it is not for the model")
+            for reason, skipped in skips.items():
+                if skipped.is_valid(entry):
+                    raise LeftOutError(reason)
             views.append(_view(host, server, instructions, entry, name))
             taken.add(name)
         except LeftOutError as error:
