@@ -2,7 +2,7 @@
 
 import pytest
 
-from toolcast.schema.wording import KEYWORDS, described, unsaid, with_words
+from toolcast.schema.wording import unsaid, with_words
 
 TEXT, WHOLE = {"type": "string"}, {"type": "integer"}
 
@@ -43,6 +43,11 @@ def words(field):
             {"anyOf": [WHOLE | {"minimum": 1}, TEXT | {"format": "date"}, {"type": "boolean"}]},
             "Integer (at least 1) or string (format date) or boolean.",
         ),
+        (
+            {"properties": {"a": {}}, "additionalProperties": {"minimum": 1}},
+            "Each other value at least 1.",
+        ),
+        ({"type": ["integer", "null"], "format": "int64", "exclusiveMinimum": False}, None),
         (WHOLE | {"format": "int32", "default": None, "uniqueItems": False}, None),
     ],
 )
@@ -57,6 +62,7 @@ def test_each_constraint_is_said(field, expected):
         ("Between 0 and 1.", {"minimum": 0, "maximum": 1}),
         ("Stars, 1-5.", {"minimum": 1, "maximum": 5}),
         ("Up to 2,000 characters.", {"maxLength": 2000}),
+        ("Max length: 80.", {"maxLength": 80}),
         ("A non-empty list.", {"minItems": 1}),
         ("Defaults to 'open'.", {"default": "open"}),
         ("open (the default) or closed.", {"default": "open"}),
@@ -81,6 +87,9 @@ def test_what_the_author_has_said_is_not_repeated(description, field):
         ("No more than 5.", "exclusiveMinimum", 5),
         ("At most 10 words.", "maxLength", 10),
         ("At most 10 characters.", "maxItems", 10),
+        ("The query. Up to 100 results come back.", "maxLength", 100),
+        ("Scores, each at most 5.", "maxItems", 5),
+        ("If non-empty, it filters the rows.", "minLength", 1),
         ("Such as 2024-01-31.", "maximum", 1),
         ("-1 to 5.", "minimum", 1),
         ("Defaults to 200.", "default", 20),
@@ -111,10 +120,27 @@ def test_fields_at_any_depth_have_their_own_words_and_the_original_is_left_alone
     assert shared == inside["properties"]["items"] == {"maximum": 3}
 
 
-def test_only_the_keywords_asked_for_are_said():
-    node = {"description": "Rows.", "minimum": 1, "maximum": 9, "default": 2}
-    assert described(node, ["maximum"]) == "Rows. At most 9."
-    assert described(node, KEYWORDS) == "Rows. 1 to 9; default 2."
+def test_only_the_word_each_turns_to_the_items():
+    field = {"description": "Hops to reach, at most 5.", "maxItems": 5, "items": {"maximum": 5}}
+    assert words(field).endswith(" Each at most 5.")
+
+
+@pytest.mark.parametrize(
+    "text", ["1 " + "a" * 300_000, "1," * 150_000, "max " + "1" * 300_000], ids=len
+)
+def test_a_huge_description_is_read_in_one_pass(text):
+    assert unsaid({"description": text, "maximum": 5}) == ["maximum"]
+
+
+def test_unions_within_unions_are_worded_once():
+    field = {"minimum": 1}
+    for _ in range(40):
+        field = {"anyOf": [field, TEXT]}
+    assert words(field).count("at least 1") == 1
+
+
+def test_a_keyword_of_the_wrong_type_is_no_crash():
+    assert words({"description": "A", "pattern": 5, "examples": {"a": 1}}) == "A. Matches `5`."
 
 
 def test_a_field_speaks_for_the_definition_that_it_refers_to():

@@ -16,20 +16,22 @@ UNITS = {
 }
 """What each bound counts, unless it bounds a number."""
 
-_NUMBER = r"(?<![\w.,])-?\d+(?:,\d{3})*(?:\.\d+)?(?:e[+-]?\d+)?(?![\w%]|[.,]\d)"
+_NUMBER = r"(?<![\w.,])-?\d{1,40}(?:,\d{3}){0,12}(?:\.\d+)?(?:e[+-]?\d+)?(?![\w%]|[.,]\d)"
 _IS = r"(?: (?:value|length|size|number))?(?: of| is|:| =)?"
-_RANGE = rf"(?:between (?={_NUMBER} and)|(?=\S+ (?:to|-|–) |-?[\d,.]+[-–]))"
 # `min` and `max` are inclusive bounds. Any other group is named after its keyword.
 _BOUNDS = [
-    rf"{_RANGE}(?<!-)(?P<min>{_NUMBER})(?: and | to | ?[-–] ?)(?P<max>{_NUMBER})(?!-\d)",
+    rf"between (?P<min>{_NUMBER}) and (?P<max>{_NUMBER})",
+    rf"(?<!-)(?P<min>{_NUMBER})(?: to | ?[-–] ?)(?P<max>{_NUMBER})(?!-\d)",
     rf"exactly (?=(?P<min>{_NUMBER}))(?P<max>{_NUMBER})",
     rf"(?:at least|no (?:less|fewer) than|\bmin(?:imum)?{_IS}|>=|≥) ?(?P<min>{_NUMBER})",
-    rf"(?:at most|up to|no more than|not exceed|\bmax(?:imum)?{_IS}|<=|≤) ?(?P<max>{_NUMBER})",
+    rf"(?:at most|\bup to|no more than|not exceed|\bmax(?:imum)?{_IS}|<=|≤) ?(?P<max>{_NUMBER})",
     rf"(?<!no )(?<!not )(?:more than|greater than|>) ?(?P<exclusiveMinimum>{_NUMBER})",
     rf"(?<!no )(?<!not )(?:less than|<) ?(?P<exclusiveMaximum>{_NUMBER})",
 ]
 _UNIT = r"(?: (?P<unit>char|item|key|word|byte|line|[kmg]i?b\b))?"
-_NOT_EMPTY = r"non-?empty|not be empty|cannot be empty"
+_NOT_EMPTY = r"(?<!\bif )(?<!\bwhen )non-?empty|not be empty"
+_EACH = re.compile(r"\beach\b[^.;]*$", re.IGNORECASE)
+_CLAUSE_CHARS = 80
 # Other words for one keyword with one value.
 _SYNONYMS: dict[tuple[str, object], str] = {
     ("minLength", 1): _NOT_EMPTY,
@@ -52,7 +54,7 @@ def is_stated(text: str, keyword: str, value: Any, phrase: str) -> bool:
         return True
     if keyword in (*UNITS, "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"):
         return any(number == value for number in _bounds_in(text, keyword))
-    if keyword == "pattern" and value.startswith("^") and value.endswith("$"):
+    if keyword == "pattern" and re.fullmatch(r"\^.*\$", str(value)):
         return value in text
     if keyword == "default" and _states_default(text, value):
         return True
@@ -63,10 +65,19 @@ def _bounds_in(text: str, keyword: str) -> Iterator[float]:
     group = keyword if keyword.startswith("exclusive") else keyword[:3]
     for pattern in _BOUNDS if re.search(r"\d", text) else ():
         for found in re.finditer(pattern + _UNIT, text, re.IGNORECASE):
-            number, unit = found.groupdict().get(group), (found["unit"] or "").lower()
-            if number and UNITS.get(keyword, "").startswith(unit):
+            if (number := found.groupdict().get(group)) and _counts(found, UNITS.get(keyword)):
                 digits = number.replace(",", "")
                 yield int(digits) if digits.removeprefix("-").isdecimal() else float(digits)
+
+
+def _counts(bound: re.Match[str], unit: str | None) -> bool:
+    """Whether a bound in a text counts this unit. None stands for the value of a number."""
+    if bound["unit"] or not unit:
+        return (unit or "").startswith((bound["unit"] or "").lower())
+    if unit == "character":  # a text's description may count anything, such as results
+        return "length" in bound[0].lower()
+    before = bound.string[max(bound.start() - _CLAUSE_CHARS, 0) : bound.start()]
+    return not _EACH.search(before)
 
 
 def _states_default(text: str, value: Any) -> bool:

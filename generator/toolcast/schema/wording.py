@@ -3,7 +3,8 @@
 After `with_words`, any of `KEYWORDS` can be dropped from a schema, and the model still reads it.
 """
 
-from collections.abc import Collection, Iterator
+import re
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 from urllib.parse import unquote
@@ -36,7 +37,12 @@ _QUOTED = (
 KEYWORDS = (*(keyword for pair in _RANGES for keyword in pair), *_PHRASES, *_QUOTED)
 
 _FIELD_MAPS = ("properties", "$defs", "definitions")
-_MEMBERS = {"items": "each", "additionalProperties": "each value"}
+# How words on a field's members start, and how they do if some members have schemas of their own.
+_MEMBERS = {
+    "items": ("each", "prefixItems", "each later item"),
+    "additionalProperties": ("each value", "properties", "each other value"),
+}
+_EACH = re.compile(r"\beach\b", re.IGNORECASE)
 _SHOWN_CHARS = 200  # of a default or an example
 
 
@@ -72,18 +78,13 @@ def missing_words(field: JsonObject, root: JsonObject | None = None) -> list[str
     return list(_missing(field, _description(field), root or {}))
 
 
-def unsaid(node: JsonObject, keywords: Collection[str] = KEYWORDS) -> list[str]:
+def unsaid(node: JsonObject) -> list[str]:
     """Those of a node's own keywords that its description does not state."""
-    return _unsaid(node, _description(node), keywords)
-
-
-def described(node: JsonObject, keywords: Collection[str] = KEYWORDS) -> str:
-    """A node's description, with words for its `unsaid` keywords."""
-    return _with_phrases(node, list(_phrases(node, unsaid(node, keywords))))
+    return _unsaid(node, _description(node))
 
 
 def _missing(node: JsonObject, text: str, root: JsonObject) -> Iterator[str]:
-    yield from _phrases(node, _unsaid(node, text, KEYWORDS))
+    yield from _phrases(node, _unsaid(node, text))
     if str(node.get("$ref")).startswith("#/"):
         with suppress(LookupError):
             for target in _objects([follow_pointer(root, unquote(node["$ref"]))]):
@@ -94,28 +95,29 @@ def _missing(node: JsonObject, text: str, root: JsonObject) -> Iterator[str]:
         forms = [form for form in _objects(node.get(keyword)) if form.get("type") != "null"]
         if len(forms) == 1:
             yield from _missing(forms[0], text, root)
-        elif any(next(_missing(form, text, root), None) for form in forms):
-            yield " or ".join(_form_in_words(form, root) for form in forms)
-    for keyword, lead in _MEMBERS.items():
-        # Only what follows "each" is about the members. The rest is about the field itself.
-        about_each = text[start:] if (start := text.lower().find("each")) >= 0 else ""
+        elif not text or any(next(_missing(form, text, root), None) for form in forms):
+            words = [", ".join(_missing(form, "", root)) for form in forms]
+            if any(words):
+                yield " or ".join(map(_form_in_words, forms, words))
+    for keyword, (lead, exceptions, lead_for_others) in _MEMBERS.items():
         for member in _objects([node.get(keyword)]):
+            # Only what follows "each" is about the members. The rest is about the field itself.
+            about_each = text[found.start() :] if (found := _EACH.search(text)) else ""
             if phrases := list(_missing(member, about_each, root)):
-                yield f"{lead} {' and '.join(phrases)}"
+                yield f"{lead_for_others if node.get(exceptions) else lead} {' and '.join(phrases)}"
 
 
-def _form_in_words(form: JsonObject, root: JsonObject) -> str:
+def _form_in_words(form: JsonObject, words: str) -> str:
     kind = form.get("type") if isinstance(form.get("type"), str) else "value"
-    phrases = ", ".join(_missing(form, "", root)) or ("listed" if "enum" in form else "")
-    return f"{kind} ({phrases})" if phrases else f"{kind}"
+    words = words or ("listed" if "enum" in form else "")
+    return f"{kind} ({words})" if words else f"{kind}"
 
 
-def _unsaid(node: JsonObject, text: str, keywords: Collection[str]) -> list[str]:
+def _unsaid(node: JsonObject, text: str) -> list[str]:
     return [
         keyword
         for keyword in KEYWORDS
         if keyword in node
-        and keyword in keywords
         and _has_an_effect(node, keyword)
         and not (text and is_stated(text, keyword, node[keyword], _phrase(node, keyword)))
     ]
@@ -124,7 +126,10 @@ def _unsaid(node: JsonObject, text: str, keywords: Collection[str]) -> list[str]
 def _has_an_effect(node: JsonObject, keyword: str) -> bool:
     value = node[keyword]
     if keyword == "format":  # such as int32, which only labels a number
-        return node.get("type") not in ("integer", "number")
+        types = node.get("type", "string")
+        return "string" in (types if isinstance(types, list) else [types])
+    if keyword.startswith("exclusive"):  # draft 4 has flags there
+        return not isinstance(value, bool)
     if keyword == "default":  # null only says that the field is optional
         return value is not None
     is_empty_bound = keyword in UNITS and keyword.startswith("min") and value == 0
@@ -162,14 +167,12 @@ def _example(field: JsonObject) -> Iterator[str]:
     """A model copies an example more surely than it reads a pattern, and hosts drop both."""
     for node in _objects([field, field.get("items")]):
         examples = node.get("examples") if "pattern" in node else None
-        if examples and str(examples[0]) not in _description(field):
+        if isinstance(examples, list) and examples and str(examples[0]) not in _description(field):
             yield f"such as {short_json(examples[0], _SHOWN_CHARS)}"
 
 
 def _with_phrases(node: JsonObject, phrases: list[str]) -> str:
     text, words = _description(node).rstrip(), "; ".join(phrases)
-    if not words:
-        return _description(node)
     # Words after a list, a table or a block of code would seem to be a part of it.
     gap = "\n" if "\n" in text else " " if text.endswith((".", "!", "?", "。")) else ". "
     return f"{text}{gap if text else ''}{words[0].upper()}{words[1:]}."

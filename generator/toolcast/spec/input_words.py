@@ -26,7 +26,7 @@ def limits_for_description(schema: JsonObject, room: int) -> str:
     names: dict[str, list[str]] = {}
     for path, field in sorted(fields_of(schema), key=lambda each: len(_names(each[0]))):
         if words := "; ".join(missing_words(field | {"description": ""}, schema)):
-            names.setdefault(words, []).append(".".join(_names(path)))
+            names.setdefault(words, []).append(".".join(_names(path)) or "all together")
     text = _HEADING
     for words, alike in names.items():
         line = f"\n- {', '.join(dict.fromkeys(alike))}: {words}"
