@@ -12,6 +12,7 @@ from tests.support.processes import MODERN, ROOT, body, call, request, run, scri
 from tests.support.specs import contract_of, spec_of
 from toolcast.runtime import ABSENT, Page, asgi_app
 from toolcast.schema.profiles import PROFILES
+from toolcast.schema.shape import Shape
 from toolcast.testing import Client
 
 TEXT = {"type": "string", "optional": True}
@@ -104,6 +105,27 @@ def test_the_full_contract_is_enforced(contract, handlers, profile):
         assert message(data="{oops").startswith("data must be JSON text")
         assert message(data="[]").startswith("data must be of type object")
     assert handlers.edits == []
+
+
+@pytest.mark.parametrize("profile", PROFILES)
+def test_an_integer_that_a_host_would_round_can_be_sent(contract, handlers, profile):
+    with Client(contract, handlers, schema_profile=profile) as client:
+        tools = {tool.name: tool.published for tool in client.dispatcher.contract.tools}
+        fields = tools["edit_note"]["inputSchema"]["properties"]
+        assert Shape(fields["id"]).accepts(str(10**18)) and not Shape(fields["id"]).accepts("12")
+        assert "string" not in json.dumps(tools["list_notes"]["inputSchema"]["properties"]["limit"])
+        assert "rounded" in client.error("edit_note", GIVEN, id=10**18)["message"]
+        client.call("edit_note", GIVEN, id=str(10**18), data=f'{{"a": {10**18}}}')
+    assert (handlers.edits[0].id, handlers.edits[0].data) == (10**18, {"a": 10**18})
+
+
+def test_large_arguments_are_read_as_small_ones_are(web, handlers):
+    def send(**more):
+        sent = FORCED | {"rows": [{"label": None}] * 100_000} | more
+        return body(web.post("/mcp", json=call("edit_note", sent)).json())
+
+    assert send(data="{oops")["message"].startswith("data must be JSON text")
+    assert send() == {"run": 1} and handlers.edits[0].rows[-1] == {}
 
 
 @pytest.fixture

@@ -4,6 +4,7 @@ import time
 from collections.abc import Awaitable
 from dataclasses import replace
 from functools import cache
+from typing import Any
 
 from ...schema.documents import dotted
 from ...schema.numbers import holds_long_number
@@ -18,6 +19,7 @@ from ...schema.violations import (
 )
 from ..contract import Tool
 from ..errors import Refusal
+from ..workers import in_thread
 from .call import Call
 from .dropped import note_dropped
 
@@ -33,15 +35,13 @@ def check(call: Call) -> Awaitable[None] | None:
             for name, value in call.arguments.items()
             if name not in ignored or name in declared
         }
-    if tool.form:
-        try:
-            call.arguments = tool.form.read(call.arguments)
-        except UnreadableError as error:
-            raise _refusal(tool, [error.violation]) from None
     policy = _policy(contract.repair, tool.read_only)
     cost = tool.input.cost
     if cost.is_slow(call.request_info.size):
         return _check_elsewhere(call, policy)
+    sent = call.arguments
+    if tool.form:
+        call.arguments = _read(tool, sent)
     began = time.thread_time() if cost.has_slow_rule else None
     try:
         parsed = tool.input.repair_and_parse(call.arguments, tool.parse, policy)
@@ -50,7 +50,7 @@ def check(call: Call) -> Awaitable[None] | None:
     finally:
         if began is not None:
             cost.record_time(time.thread_time() - began)
-    _keep(call, *parsed)
+    _keep(call, sent, *parsed)
     return None
 
 
@@ -58,19 +58,31 @@ async def _check_elsewhere(call: Call, policy: RepairPolicy) -> None:
     """Validate in another process, so that slow arguments do not hold up other calls."""
     from ..validators import validate
 
+    sent = call.arguments
+    if call.tool.form:
+        call.arguments = await in_thread(_read, call.tool, sent)
     verdict = await validate(call.tool.input, call.arguments, policy, call.owner)
     if isinstance(verdict, list):
         raise _refusal(call.tool, verdict)
-    _keep(call, verdict, call.tool.parse(verdict))
+    _keep(call, sent, verdict, call.tool.parse(verdict))
 
 
-def _keep(call: Call, arguments: JsonObject, typed: object) -> None:
-    sent, call.arguments, call.typed_arguments = call.arguments, arguments, typed
+def _read(tool: Tool, sent: JsonObject) -> Any:
+    """The arguments that those of a schema profile stand for."""
+    assert tool.form
+    try:
+        return tool.form.read(sent)
+    except UnreadableError as error:
+        raise _refusal(tool, [error.violation]) from None
+
+
+def _keep(call: Call, sent: JsonObject, arguments: JsonObject, typed: object) -> None:
+    unrepaired, call.arguments, call.typed_arguments = call.arguments, arguments, typed
     try:
         if holds_long_number(arguments):
             _check_numbers(call, sent)
-        if arguments is not sent and not call.tool.read_only:
-            note_dropped(call, sent)
+        if arguments is not unrepaired and not call.tool.read_only:
+            note_dropped(call, unrepaired)
     except Refusal as refusal:
         if not call.is_keyed:
             raise

@@ -11,7 +11,7 @@ from ..values import JsonObject
 from .building import form_of
 from .forms import Form
 from .sizes import count_optional, count_unions
-from .table import PROFILES, Profile
+from .table import PROFILES, Profile, Totals
 
 __all__ = ["PROFILES", "Form", "Profile", "form_of", "forms_of"]
 
@@ -20,13 +20,25 @@ def forms_of(schemas: Sequence[JsonObject], profile: Profile) -> list[Form]:
     """The forms of all the tools that are listed together.
 
     Where a request may have only so many optional fields, some tools require theirs and take null
-    instead. That uses up unions, of which there may be only so many too.
+    instead. That uses up unions, of which there may be only so many too. So do long integers,
+    which are the first to go.
     """
-    usual = [form_of(schema, profile) for schema in schemas]
     if profile.totals is None:
-        return usual
-    spare_optional = profile.totals.optional - sum(count_optional(form.schema) for form in usual)
-    spare_unions = profile.totals.unions - sum(count_unions(form.schema) for form in usual)
+        return [form_of(schema, profile) for schema in schemas]
+    forms = _within(profile.totals, schemas, profile)
+    has_few_optional = sum(count_optional(form.schema) for form in forms) <= profile.totals.optional
+    if (
+        has_few_optional
+        and sum(count_unions(form.schema) for form in forms) <= profile.totals.unions
+    ):
+        return forms
+    return _within(profile.totals, schemas, replace(profile, spells_long_integers=False))
+
+
+def _within(totals: Totals, schemas: Sequence[JsonObject], profile: Profile) -> list[Form]:
+    usual = [form_of(schema, profile) for schema in schemas]
+    spare_optional = totals.optional - sum(count_optional(form.schema) for form in usual)
+    spare_unions = totals.unions - sum(count_unions(form.schema) for form in usual)
     fitted = list(usual)
     for index, (schema, form) in enumerate(zip(schemas, usual, strict=True)):
         if spare_optional < 0:

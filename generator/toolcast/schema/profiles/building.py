@@ -10,10 +10,11 @@ from typing import Any, NamedTuple
 
 from ..defaults import defaults_may_clash
 from ..documents import Schema
+from ..numbers import FIRST_LONG
 from ..shape import Shape
 from ..values import JsonObject, canonical
 from .flattening import Flattener, types_of, without
-from .forms import SET_NULL, Array, Form, Null, Object, Text, Union, can_be_told_apart
+from .forms import SET_NULL, Array, Form, LongInteger, Null, Object, Text, Union, can_be_told_apart
 from .keywords import has_words, sort_keywords
 from .sizes import count_choices
 from .table import Profile
@@ -83,6 +84,7 @@ class _Builder:
             if isinstance(error, _TooLargeError) and place.depth > 1:
                 raise
             branches = [self._text(node)]
+        branches += self._for_long_integers(node, branches)
         if takes_null:
             branches = [*_without_null(branches), _null()]
         form = self._union(branches)
@@ -116,6 +118,15 @@ class _Builder:
             raise _NoSchemaError
         return [self._of_type(node, kind, place) for kind in types]
 
+    def _for_long_integers(self, node: JsonObject, branches: list[Form]) -> list[Form]:
+        """One more branch, if a valid integer could be refused as rounded by the host."""
+        if not self._profile.spells_long_integers or _is_no_id(node):
+            return []
+        if any(branch.schema["type"] == "string" for branch in branches):
+            return []
+        integers = [b.schema | b.dropped for b in branches if b.schema["type"] == "integer"]
+        return [LongInteger()] if any(map(_may_be_long, integers)) else []
+
     def _of_type(self, node: JsonObject, kind: str, place: _Place) -> Form:
         if kind not in ("object", "array"):
             return Form(**self._constrained(node, kind))
@@ -146,7 +157,7 @@ class _Builder:
         branches = self._branches(item, below)
         if not (branches and can_be_told_apart(branches)):
             raise _NoSchemaError
-        member = self._union(branches)
+        member = self._union(branches + self._for_long_integers(item, branches))
         lead_with(member.schema, item.get("description"))
         form = Array(**self._constrained(node, "array"), items=self._in_dialect(member))
         form.schema["items"] = member.schema
@@ -267,7 +278,7 @@ class _Builder:
         if len(branches) == 1:
             return branches[0]
         form = Union(schema={"anyOf": [each.schema for each in branches]}, branches=branches)
-        values = [each for each in real if not isinstance(each, Null)]
+        values = [each for each in real if not isinstance(each, Null | LongInteger)]
         if len(values) != 1:
             form.dropped = {"anyOf": [{"type": b.schema["type"]} | b.dropped for b in values]}
         else:  # some hosts show only the field's own description
@@ -286,6 +297,16 @@ class _Builder:
         return form
 
 
+def _is_no_id(node: JsonObject) -> bool:
+    """An ID has no default. A page number has one, and often no bound."""
+    return node.get("default") is not None or node.get("format") == "int32" or "enum" in node
+
+
+def _may_be_long(integer: JsonObject) -> bool:
+    bounds = (integer.get(name, FIRST_LONG) for name in ("maximum", "exclusiveMaximum"))
+    return "enum" not in integer and all(bound >= FIRST_LONG for bound in bounds)
+
+
 def _null() -> Form:
     return Form(schema={"type": "null"})
 
@@ -298,4 +319,6 @@ def _is_spelt_as_it_is(form: Form) -> bool:
     """An object is not, since it may require more fields than the full schema does."""
     if isinstance(form, Union):
         return all(map(_is_spelt_as_it_is, form.branches))
-    return _is_spelt_as_it_is(form.items) if isinstance(form, Array) else type(form) is Form
+    if isinstance(form, Array):
+        return _is_spelt_as_it_is(form.items)
+    return type(form) in (Form, LongInteger)

@@ -5,6 +5,7 @@ Reading refuses only what it cannot read. Whatever else is wrong is left for the
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import combinations
 from typing import Any
 
@@ -23,7 +24,7 @@ class Form:
     dropped: JsonObject = field(default_factory=dict)
     """The constraints that `schema` lacks, as a schema. The field that holds it says them."""
 
-    @property
+    @cached_property
     def is_plain(self) -> bool:
         """Whether `read` never changes a value."""
         return True
@@ -31,6 +32,13 @@ class Form:
     def read(self, value: Any, path: KeyPath = ()) -> Any:
         """The value that this one stands for."""
         return value
+
+
+class LongInteger(Form):
+    """The digits of an integer that a host would round. The server takes those in any profile."""
+
+    def __init__(self) -> None:
+        super().__init__(schema={"type": "string", "pattern": "^-?[0-9]{16,}$"})
 
 
 class Text(Form):
@@ -50,7 +58,7 @@ class Text(Form):
 class Array(Form):
     items: Form
 
-    @property
+    @cached_property
     def is_plain(self) -> bool:
         return self.items.is_plain
 
@@ -72,7 +80,7 @@ class Object(Form):
     others: str | None = None
     """The added field that holds the undeclared ones, as JSON text."""
 
-    @property
+    @cached_property
     def is_plain(self) -> bool:
         is_spelt_alike = not (self.null_is_absent or self.others)
         return is_spelt_alike and all(form.is_plain for form in self.fields.values())
@@ -129,7 +137,7 @@ class Null(Object):
 class Union(Form):
     branches: Sequence[Form]
 
-    @property
+    @cached_property
     def is_plain(self) -> bool:
         return all(branch.is_plain for branch in self.branches)
 

@@ -23,6 +23,8 @@ class Profile:
     """Whether every field is required, so that null must stand for "not given"."""
     requires_defaults: bool = False
     """Whether a field is required if sending its default is the same as leaving it out."""
+    spells_long_integers: bool = True
+    """Whether an integer that may be past 2^53 can also be sent as a string of its digits."""
     is_openapi: bool = False
     """Whether it takes OpenAPI's dialect: `nullable`, enums of text only, nothing beside `anyOf`,
     and no `additionalProperties`."""
