@@ -18,11 +18,13 @@ class Tools:
 
     def rows(self, args, ctx):
         self.runs += 1
-        if args.manner == "by_number":
+        if args.manner in ("by_number", "by_named_number"):
             number = ctx.position or 1
+            number = number["page"] if isinstance(number, dict) else number
             page = self.numbers[(number - 1) * args.limit :][: args.limit]
             rows = [{"id": args.first_id + n, "note": args.fill * args.width} for n in page]
-            return Page({"rows": rows}, number + 1 if page[-1] != self.numbers[-1] else None)
+            following = number + 1 if args.manner == "by_number" else {"page": number + 1}
+            return Page({"rows": rows}, following if page[-1] != self.numbers[-1] else None)
         left = [n for n in self.numbers if ctx.position is None or n > ctx.position]
         page = left[: 100 if args.manner == "ignores_limit" else args.limit]
         rows = [{"id": args.first_id + n, "note": args.fill * args.width} for n in page]
@@ -38,6 +40,9 @@ class Tools:
     def latin(self, args, ctx):
         return {"word": "soft\xadware"}
 
+    def hyphenated(self, args, ctx):
+        return {"word": "soft\xadware"}
+
     def bundle(self, args, ctx):
         ctx.incomplete("One attachment is gone.")
         link = Link("https://example.com/report", "report")
@@ -45,6 +50,10 @@ class Tools:
         return Result({"n": 7}, "+ one line", File("a,b", "text/csv"), link, *image)
 
     closed = bundle
+
+    def sealed(self, args, ctx):
+        ctx.incomplete("One attachment is gone.")
+        return {"n": 7}
 
     def names(self, args, ctx):
         ctx.incomplete("One name is gone.")

@@ -16,7 +16,10 @@ tools:
       fill: {type: string, default: x}
       width: {type: integer, default: 400}
       first_id: {type: integer, default: 0}
-      manner: {type: string, enum: [right, ignores_limit, never_pages, by_number], default: right}
+      manner:
+        type: string
+        enum: [right, ignores_limit, never_pages, by_number, by_named_number]
+        default: right
     output:
       rows:
         type: array
@@ -42,6 +45,11 @@ tools:
     effect: read
     output:
       word: {type: string, pattern: '^[a-z\u00ad]+$', untrusted: true}
+  hyphenated:
+    description: Gives a word whose pattern even demands one.
+    effect: read
+    output:
+      word: {type: string, pattern: '\u00ad', untrusted: true}
   bundle:
     description: Gives a number, a text, a file, a link and an image.
     effect: read
@@ -58,6 +66,10 @@ tools:
       required: [n]
       additionalProperties: false
     content: *everything
+  sealed:
+    description: Gives a number, under a schema that has no room for a note.
+    effect: read
+    output_schema: {type: object, properties: {n: {type: integer}}, additionalProperties: false}
   names:
     description: Gives a list, which has no room for a note.
     effect: read

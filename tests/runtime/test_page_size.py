@@ -52,12 +52,25 @@ def test_pages_fit_and_are_well_filled(server, fill, manner):
     assert min(sizes[:-1] if manner == "right" else sizes[:1]) > 0.9 * PAGE_BYTES
 
 
-def test_a_handler_that_counts_pages_loses_no_row_of_its_only_page(desk):
+@pytest.mark.parametrize("manner", ["right", "by_number", "by_named_number"])
+@pytest.mark.parametrize(("count", "width"), [(40, 400), (140, 400), (4, 6_000)])
+def test_a_large_last_page_loses_no_row(desk, manner, count, width):
     with Client(desk.contract, handlers := desk.handlers()) as client:
-        handlers.numbers = list(range(40))
-        first = client.call("rows", manner="by_number")
-        last = client.call("rows", manner="by_number", cursor=first["next_cursor"])
-    assert [row["id"] for row in first["rows"] + last["rows"]] == handlers.numbers
+        handlers.numbers, ids, page = list(range(count)), [], {"next_cursor": ""}
+        while "next_cursor" in page:
+            page = client.call("rows", manner=manner, width=width, cursor=page["next_cursor"])
+            ids += [row["id"] for row in page["rows"]]
+    assert ids == handlers.numbers
+
+
+def test_a_lower_limit_holds_in_the_middle_of_a_page(desk):
+    with Client(desk.contract) as client:
+        page = client.call("rows", manner="by_number")
+        ids = [row["id"] for row in page["rows"]]
+        for limit in (2, 1, 3):
+            page = client.call("rows", manner="by_number", cursor=page["next_cursor"], limit=limit)
+            assert [row["id"] for row in page["rows"]] == list(range(len(ids), len(ids) + limit))
+            ids += page["rows"]
 
 
 def test_one_row_may_be_larger(server):
@@ -83,8 +96,10 @@ def test_the_parts_of_a_page_follow_a_list_that_changes(desk):
             handlers.numbers = list(numbers)
             page = client.call("rows", again)
             assert page["rows"][0]["id"] == given and "incomplete" not in page
-        handlers.numbers = list(range(given + 1, 300))
-        assert "The list changed" in client.call("rows", again)["incomplete"]
+        last_moves_down = [*range(given - 1), *range(given, 60), given - 1, *range(60, 300)]
+        for numbers in (range(given + 1, 300), last_moves_down):
+            handlers.numbers = list(numbers)
+            assert "The list changed" in client.call("rows", again)["incomplete"]
 
 
 @pytest.mark.parametrize("manner", ["right", "ignores_limit"])

@@ -2,11 +2,13 @@
 
 import asyncio
 import json
+from types import SimpleNamespace
 
 import mcp
 import pytest
 
-from tests.support.processes import MODERN, Http, Stdio, call
+from tests.support.processes import Http, Stdio, call, request
+from tests.support.specs import contract_of, dispatch, spec_of
 from toolcast.runtime.limits import ERROR_BYTES, RESULT_CHARS
 from toolcast.runtime.reply import Reply
 from toolcast.runtime.showing import shown, with_whole_body
@@ -43,12 +45,36 @@ def test_hidden_characters_are_spelt_out_wherever_others_wrote(use):
         assert (half["body"], half["by_name"]) == (SPELT, {SPELT: SPELT})
         assert half["open"] == {"deep": [{SPELT: [SPELT, 1]}]}
         assert half["short"] == "Hi⯑⯑⯑ there"  # its maxLength leaves no room
+        assert half["spelt_out"] == {"short": SPELT}
         assert half["own"] == "as\u200bit is"
         changed = ["body", "short", "by_name[]", "open", "content[0]", "content[1]"]
         assert half["changed_fields"] == changed
     assert (result.content[1].text, result.content[2].name) == (SPELT, SPELT)
     assert str(result.content[2].uri) == "https://example.com/Hi%E2%80%AE"
     assert result.structured_content["content"][0]["text"] == SPELT
+
+
+UNTRUSTED = {"type": "string", "untrusted": True}
+LETTERS = {"pattern": "^[a-z\u202e]+$"}
+
+
+@pytest.mark.parametrize(
+    ("name", "field", "value"),
+    [
+        ("*", UNTRUSTED, SLY),
+        ("a.b", UNTRUSTED, SLY),
+        ("pair", {"type": "array", "prefixItems": [{"type": "integer"}, UNTRUSTED]}, [1, SLY]),
+        ("map", {"type": "object", "patternProperties": {"^H": UNTRUSTED}}, {SLY: SLY}),
+        ("keys", {"type": "object", "untrusted": True, "propertyNames": LETTERS}, {"a\u202e": 1}),
+        ("long", {"type": "object", "untrusted": True}, {SLY: 2**60}),
+    ],
+)
+def test_no_shape_of_field_lets_a_hidden_character_by(name, field, value):
+    contract = contract_of(spec_of({"it": {"effect": "write", "output": {name: field}}}))
+    handlers = SimpleNamespace(it=lambda args, ctx: {name: value})
+    reply = shown(contract, contract.tools[0], dispatch(contract, handlers, "it", {}))
+    assert not reply.error and reply.body["changed_fields"]
+    assert not HIDDEN.search(reply.encoded_body.decode())
 
 
 def test_emoji_and_scripts_stay_as_they_are_in_both_halves(use):
@@ -64,10 +90,16 @@ def test_spelling_out_keeps_within_the_budget(use):
     assert len(result.content[0].text) < RESULT_CHARS
 
 
-def test_a_result_that_cannot_be_spelt_out_within_its_schema_still_arrives(use):
+def test_a_success_stays_one_where_its_schema_allows_no_mark(use):
     result = use("latin")
-    assert result.is_error and first(result)["word"] == "soft⯑ware"
-    assert result.content[-1].text.startswith("The call succeeded")
+    assert not result.is_error and result.structured_content["word"] == "software"
+    assert result.structured_content["spelt_out"] == {"word": r"soft[hidden: \xad]ware"}
+
+
+def test_a_result_whose_schema_demands_a_hidden_character_still_arrives(use):
+    result = use("hyphenated")
+    assert result.is_error and result.content[0].text.startswith("The call succeeded")
+    assert json.loads(result.content[1].text)["word"] == "soft⯑ware"
 
 
 @pytest.mark.parametrize("rest_is_first", [True, False])
@@ -143,12 +175,41 @@ def test_an_error_quotes_no_hidden_character(use):
     assert not HIDDEN.search(json.dumps(error, ensure_ascii=False))
 
 
-@pytest.mark.parametrize(("name", "has_body"), [("codex-mcp-client", False), ("another", True)])
-def test_only_codex_gets_an_image_without_structured_content(desk, name, has_body):
-    meta = MODERN | {"io.modelcontextprotocol/clientInfo": {"name": name, "version": "1"}}
+@pytest.mark.parametrize("mode", ["legacy", "auto"])
+@pytest.mark.parametrize("transport", ["stdio", "http"])
+@pytest.mark.parametrize("name", ["claude-code", "Visual Studio Code - Insiders", "another"])
+def test_a_host_that_shows_only_the_body_gets_none_that_would_look_whole(
+    desk, server, name, transport, mode
+):
+    command, *args = map(str, desk.command)
+    local = mcp.StdioServerParameters(command=command, args=args, env=desk.env)
+
+    async def ask():
+        me = mcp.types.Implementation(name=name, version="1")
+        source = local if transport == "stdio" else server.url
+        async with mcp.Client(source, mode=mode, client_info=me) as client:
+            listed = {tool.name: tool.output_schema for tool in (await client.list_tools()).tools}
+            tools = ("sealed", "names", "bundle", "clash")
+            return listed, [await client.call_tool(tool, {}) for tool in tools]
+
+    listed, (sealed, names, pictured, roomy) = asyncio.run(ask())
+    assert listed["clash"] and "One attachment is gone" in json.dumps(roomy.structured_content)
+    assert all("is gone" in each.content[-1].text for each in (sealed, names))
+    if name == "another":
+        assert listed["sealed"] and sealed.structured_content and pictured.structured_content
+    else:
+        assert [each.structured_content for each in (sealed, names, pictured)] == [None] * 3
+
+
+def test_codex_keeps_its_output_schemas_and_is_known_by_a_handshake_too(desk):
+    hello = {"protocolVersion": "2025-06-18", "capabilities": {}}
     with Stdio(*desk.command, env=desk.env) as server:
+        server.ask(request("initialize", clientInfo={"name": "codex-mcp-client"}, **hello))
+        listed = {
+            tool["name"]: tool for tool in server.ask(request("tools/list"))["result"]["tools"]
+        }
         pictured, plain = (
-            server.ask(call("bundle", {"image": image}, _meta=meta))["result"]
-            for image in (True, False)
+            server.ask(call("bundle", {"image": image}))["result"] for image in (True, False)
         )
-    assert ("structuredContent" in pictured, "structuredContent" in plain) == (has_body, True)
+    assert "outputSchema" in listed["bundle"]
+    assert ("structuredContent" in pictured, "structuredContent" in plain) == (False, True)

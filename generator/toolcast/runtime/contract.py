@@ -33,11 +33,12 @@ INCOMPLETE_FIELD = "incomplete"
 CHANGED_FIELD = "changed_fields"
 IGNORED_FIELD = "ignored_arguments"
 EXACT_FIELD = "exact_numbers"
+SPELT_FIELD = "spelt_out"
 ADDED_FIELDS = (UNTRUSTED_FIELD, INVALID_FIELD, "next_cursor")
 """The fields that toolcast itself may add to an output schema."""
 NOTE_FIELDS = (
     *(UNTRUSTED_FIELD, INVALID_FIELD, INCOMPLETE_FIELD, CHANGED_FIELD, IGNORED_FIELD),
-    *(EXACT_FIELD, "upstream_message"),
+    *(EXACT_FIELD, SPELT_FIELD, "upstream_message"),
 )
 """All that a result may say about itself."""
 

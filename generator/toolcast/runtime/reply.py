@@ -55,6 +55,12 @@ class Reply:
         return None if self.encoded_body is None else loads(self.encoded_body)
 
     @property
+    def is_one_object(self) -> bool:
+        """Whether it is the usual reply: a success whose only block is its body, an object."""
+        body = self.encoded_body or b""
+        return len(self.content) == 1 and body[:1] == b"{" and not self.error
+
+    @property
     def outcome(self) -> str:
         return "ASKED" if self.asked else self.error or ("REPLAYED" if self.replayed else "OK")
 

@@ -125,6 +125,10 @@ def stand_in_for_hidden(text: str) -> str:
     return _replaced(text, lambda run: STAND_IN * len(run))
 
 
+def without_hidden(text: str) -> str:
+    return _replaced(text, lambda run: "")
+
+
 def holds_hidden_mark(json_text: str) -> bool:
     """Whether JSON holds what `mark_hidden` or `stand_in_for_hidden` puts into a text."""
     may_hold = "[hidden: " in json_text or STAND_IN in json_text

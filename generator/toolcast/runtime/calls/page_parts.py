@@ -35,13 +35,22 @@ class Rest(NamedTuple):
         if 0 < self.given <= len(rows) and _mark(rows[self.given - 1]) == self.last:
             return self.given
         marks = list(map(_mark, rows))
-        if self.last in marks:
-            return marks.index(self.last) + 1
-        return marks.index(self.following) if self.following in marks else None
+        last, following = (
+            marks.index(mark) if marks.count(mark) == 1 else None
+            for mark in (self.last, self.following)
+        )
+        if last is None:
+            return following
+        return last + 1 if following is None or following > last else None  # or the order changed
 
 
-def next_part(whole: Measured, position: Any, limit: int, rest: Rest | None) -> Measured:
-    """The next part of the page that the handler gave for this position and limit."""
+def next_part(
+    whole: Measured, position: Any, limit: int, rest: Rest | None, most: int | None = None
+) -> Measured:
+    """The next part of the page that the handler gave for this position and limit.
+
+    `most` is a lower limit, which the caller has asked for since the first part.
+    """
     result, notes = dict(whole.page.result), dict(whole.handlers_notes)
     rows = list(result.get(whole.items) or ())
     if (start := rest.start_in(rows) if rest else 0) is None:
@@ -52,8 +61,8 @@ def next_part(whole: Measured, position: Any, limit: int, rest: Rest | None) -> 
     if start:
         last_part = Page(result | {whole.items: rows[start:]}, whole.page.next_position)
         part = whole.of(last_part, notes)
-    while not part.fits:
-        end = start + part.rows_that_fit()
+    while not part.fits or (most and part.count > most):
+        end = start + min(part.count if part.fits else part.rows_that_fit(), most or part.count)
         after = Rest(position, limit, end, _mark(rows[end - 1]), _mark(rows[end]))
         part = whole.of(Page(result | {whole.items: rows[start:end]}, {_KEY: list(after)}), notes)
     return part

@@ -12,7 +12,7 @@ from ...schema.hidden import escape_unneeded
 from ...schema.values import JsonObject, dumps
 from ..contract import EXACT_FIELD
 from ..paging import Page
-from ..showing import shown, shown_bytes, with_whole_body
+from ..showing import shown, shown_bytes
 from .call import Call
 from .notes import with_notes
 from .results import checked_reply
@@ -35,7 +35,8 @@ class Measured:
         if page.next_position is not None:
             result = {**result, "next_cursor": seal(page.next_position)}
         call.notes.clear()
-        call.notes.update(deepcopy(notes) if notes else ())
+        if notes:
+            call.notes.update(deepcopy(notes))
         self.plain = self.noted = checked_reply(call, result)
         self.notes = dict(call.notes)
         if call.notes:
@@ -45,7 +46,7 @@ class Measured:
         self._shown = self.noted
         if self.is_within_budget and self._most_bytes < math.inf:  # or else it may be megabytes
             self._shown = shown(call.app.contract, call.tool, self.noted)
-        self._bytes = shown_bytes(with_whole_body(call.tool, self._shown))
+        self._bytes = shown_bytes(call.tool, self._shown)
 
     def of(self, page: Page[Any], notes: JsonObject) -> "Measured":
         """Another page for the same call."""

@@ -7,7 +7,7 @@ the handler's position, and its other fields, true. If it does not help, the pag
 import dataclasses
 import re
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 from ...schema.values import fingerprint
@@ -26,12 +26,13 @@ from .results import over_budget
 from .shortening import shortened_page
 
 _ESCAPE = re.compile(r"\\u....|\\.")
+_sealer = lru_cache(maxsize=1)(Sealer)  # a server has one secret, and setting up a cipher is slow
 
 
 async def run(call: Call, proceed: NextStage) -> Reply:
     assert call.tool.paginate
     may_change = ("cursor", "limit", WAIT_FIELD) if call.tool.wait else ("cursor", "limit")
-    sealer, fingerprints = Sealer(await call.secret()), Fingerprints(call, *may_change)
+    sealer, fingerprints = _sealer(await call.secret()), Fingerprints(call, *may_change)
     position = None
     if cursor := call.arguments.get("cursor"):
         bindings = partial(_bindings, call, fingerprints)
@@ -66,30 +67,43 @@ async def _make_reply(seal: Callable[[Any], str], rest: Rest | None, call: Call)
         example = Measured(call, seal, Page(await call.run_handler()), {})
         return await _finished(call, next_part(example, None, 1, rest))
     asked, position = call.typed_arguments, call.context.position
-    limit = rest.limit if rest else asked["limit"] if call.tool.http else asked.limit
+    wanted = asked["limit"] if call.tool.http else asked.limit
+    limit = rest.limit if rest else wanted
     page = await _page_of(call, seal, limit)
     while not (rest or page.fits or limit == 1):
         lower = max(1, min(limit, page.count) * page.rows_that_fit() // page.count)
         shorter = await _page_of(call, seal, lower)
-        if not (call.tool.http or _leads_to_the_rest(shorter, page, position)):
+        if not (call.tool.http or await _leads_to_the_rest(call, shorter, page, limit)):
             break
         page, limit = shorter, lower
     if rest or not page.fits:
-        page = next_part(page, position, limit, rest)
+        page = next_part(page, position, limit, rest, wanted if wanted < limit else None)
     return await _finished(call, page)
 
 
-def _leads_to_the_rest(shorter: Measured, page: Measured, position: Any) -> bool:
+async def _leads_to_the_rest(call: Call, shorter: Measured, page: Measured, limit: int) -> bool:
     """False if the handler ignores `limit`, gives no position, or counts pages and not rows."""
-    following, start = shorter.page.next_position, position or 0
+    following, start = shorter.page.next_position, call.context.position
     if shorter.count >= page.count or following in (None, page.page.next_position):
         return False
-    # A page number rises by one for many rows, or by two from None where pages start at 1.
-    is_number = type(following) is int and type(start) is int
-    return not (is_number and 0 < following - start <= 2 and following - start < shorter.count)
+    if page.page.next_position is not None:
+        return True  # the position depends on the limit, so it is no page number
+    # A last page has no position to compare. If this one is a page number, it leads past the end.
+    call.context.position = following
+    try:
+        return 0 < len((await _run(call, limit)).result[page.items]) < page.count
+    except Exception:  # as a handler may well do there
+        return False
+    finally:
+        call.context.position = start
+        call.notes.clear()
 
 
 async def _page_of(call: Call, seal: Callable[[Any], str], limit: int) -> Measured:
+    return Measured(call, seal, await _run(call, limit), dict(call.notes))
+
+
+async def _run(call: Call, limit: int) -> Page[Any]:
     asked = call.typed_arguments
     if call.tool.http:  # its arguments are a dict, not a generated class
         call.typed_arguments = asked | {"limit": limit}
@@ -101,7 +115,7 @@ async def _page_of(call: Call, seal: Callable[[Any], str], limit: int) -> Measur
         call.typed_arguments = asked  # a call that waits starts again from these
     if not isinstance(page, Page):
         raise TypeError(f"{call.tool.method} must return a Page")
-    return Measured(call, seal, page, dict(call.notes))
+    return page
 
 
 async def _finished(call: Call, page: Measured) -> Reply:

@@ -8,6 +8,7 @@ import re
 
 from ...schema.hidden import STAND_IN, holds_hidden_mark
 from ...schema.values import dumps
+from ..contract import SPELT_FIELD
 from ..errors import Refusal
 from ..reply import Reply
 from ..secrets import MASK, holds_mask
@@ -17,7 +18,8 @@ _CUT_NOTICE = re.compile(r"\[Cut short: \d+ of \d+ characters are missing\.\]")
 _HINT = "Leave that argument out, or tell the user that this text must be edited in another way."
 _HIDDEN_HINT = (
     "Delete each mark to go without the hidden characters. Where the exact text matters, as in an "
-    "ID, send the characters themselves in its place."
+    "ID, send the characters themselves in its place, as JSON escapes such as \\u00ad. The "
+    f"result's {SPELT_FIELD} shows which they are, if the value itself does not."
 )
 
 

@@ -11,8 +11,9 @@ from ...schema.values import JsonObject, dumps
 from .. import limits
 from ..context import Caller
 from ..request_info import Headers
+from .hosts import OTHER, Host, host_named
 from .jsonrpc import REQUEST_CANCELLED, Request, RequestId, RpcError
-from .versions import FORMS_SINCE, MODERN_VERSIONS
+from .versions import CLIENT_INFO_KEY, FORMS_SINCE, MODERN_VERSIONS
 
 Respond: TypeAlias = Callable[[bytes | None, int | None], None]
 """Sends the response to a message, which is None if the message needs none.
@@ -37,8 +38,8 @@ class Peer:
     """Sends a request. It is None where the client's response would not come back here."""
     headers: Headers = dict
     capabilities: JsonObject = field(default_factory=dict)
-    is_guessing: bool = False
-    """Whether it makes `structuredContent` of any text that is JSON. See `guessing.py`."""
+    host: Host = OTHER
+    """The host that it named in the handshake."""
     on_missing_scopes: Callable[[Sequence[str]], None] = lambda _: None
     questions: dict[RequestId | None, asyncio.Future[JsonObject | None]] = field(
         default_factory=dict
@@ -107,6 +108,11 @@ class Exchange:
         """Send a notification about this request, if the transport has a way to."""
         if self.client.notify and not self._ending.locked():
             self.client.notify(_notification(method, params))
+
+    @property
+    def host(self) -> Host:
+        about = self.request.meta.get(CLIENT_INFO_KEY)
+        return host_named(about.get("name")) if isinstance(about, dict) else self.client.host
 
     @property
     def can_ask(self) -> bool:

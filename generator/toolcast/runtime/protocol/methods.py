@@ -8,13 +8,12 @@ from ...schema.values import JsonObject, dumps
 from ..contract import Contract, Tool
 from ..dispatch import Dispatcher
 from ..reply import Reply
-from ..showing import shown, with_whole_body
-from . import calling, guessing, reading
+from ..showing import shown
+from . import calling, hosts, reading
 from .exchange import Exchange
 from .older import block_for
 from .versions import (
     ALL_VERSIONS,
-    CLIENT_INFO_KEY,
     HANDSHAKE_VERSIONS,
     LINKS_SINCE,
     MODERN_VERSIONS,
@@ -76,7 +75,7 @@ def _initialize(server: Server, exchange: Exchange) -> None:
     wanted = params["protocolVersion"]
     client.version = wanted if wanted in HANDSHAKE_VERSIONS else HANDSHAKE_VERSIONS[-1]
     client.capabilities = params["capabilities"]
-    client.is_guessing = guessing.is_guessing(params["clientInfo"])
+    client.host = hosts.host_named(params["clientInfo"].get("name"))
     agreed = {"protocolVersion": client.version, "serverInfo": server.dispatcher.contract.info}
     exchange.succeed(agreed | server.introduction)
 
@@ -96,7 +95,8 @@ def _list_method(
     capability: str, member: str, select: Callable[[Contract], Iterable[Tool]]
 ) -> Method:
     def handle(server: Server, exchange: Exchange) -> None:
-        entries = [each.published for each in select(server.dispatcher.contract)]
+        host = exchange.host
+        entries = [hosts.entry_for(host, each) for each in select(server.dispatcher.contract)]
         if not exchange.is_modern:
             entries = list(map(before_2026, entries))
         exchange.succeed({member: entries} | exchange.caching(_LIST_TTL_MS))
@@ -111,13 +111,11 @@ def _call_tool(server: Server, exchange: Exchange) -> None:
     def finish(reply: Reply) -> None:
         tool = contract.by_name.get(params["name"])
         reply = shown(contract, tool, reply)
-        # The usual reply is its body alone, as text, which every version has.
-        if version < LINKS_SINCE and (reply.encoded_body is None or len(reply.content) > 1):
-            blocks = [block_for(version, each, n) for n, each in enumerate(reply.content, 1)]
-            reply = replace(reply, content=blocks)
-        reply = with_whole_body(tool, reply, exchange.request.meta.get(CLIENT_INFO_KEY))
-        if exchange.client.is_guessing:
-            reply = guessing.with_nothing_to_guess(reply)
+        if not reply.is_one_object:  # which every version and every host takes as it is
+            if version < LINKS_SINCE:
+                blocks = [block_for(version, each, n) for n, each in enumerate(reply.content, 1)]
+                reply = replace(reply, content=blocks)
+            reply = hosts.reply_for(exchange.host, tool, reply)
         exchange.succeed(reply.to_mcp(exchange.is_modern))
 
     calling.run(server.dispatcher, exchange, params["name"], params.get("arguments"), finish)

@@ -16,7 +16,7 @@ def shown(contract: Contract, tool: Tool | None, reply: Reply) -> Reply:
             from .errors import shown_error
 
             return shown_error(reply)
-    elif tool and (_has_blocks(reply) or _may_hold_hidden(reply)):
+    elif tool and (len(reply.content) != 1 or not reply.encoded_body or _may_hold_hidden(reply)):
         from .results import spelt_result
 
         return spelt_result(tool, reply, contract.budget(tool))
@@ -30,26 +30,27 @@ def with_blocks_shown(contract: Contract, tool: Tool, reply: Reply) -> Reply:
     return spelt_result(tool, reply, contract.budget(tool), only_blocks=True)
 
 
-def with_whole_body(tool: Tool | None, reply: Reply, client_info: object = None) -> Reply:
-    """The reply with its other blocks repeated in its body, which is all that some hosts show."""
-    if tool and reply.encoded_body and len(reply.content) > 1:
+def with_whole_body(tool: Tool, reply: Reply, *, is_body_optional: bool = False) -> Reply:
+    """The reply with its other blocks repeated in its body, which is all that some hosts show.
+
+    If the body is optional and cannot hold them, it is left out, and the host shows the blocks.
+    """
+    if reply.encoded_body and len(reply.content) > 1:
         from .halves import with_blocks_in_body
 
-        return with_blocks_in_body(tool, reply, client_info)
+        return with_blocks_in_body(tool, reply, is_body_optional)
     return reply
 
 
-def shown_bytes(reply: Reply) -> int:
+def shown_bytes(tool: Tool, reply: Reply) -> int:
     """The size of the larger half of a reply whose blocks are all text."""
-    texts = sum(len(block["text"].encode()) + 1 for block in reply.content) - 1
-    return max(texts, len(reply.encoded_body or b""))
+    if len(reply.content) == 1:  # the body's text, which has escapes and so is never the smaller
+        return len(reply.content[0]["text"].encode())
+    texts = "\n".join(block["text"] for block in reply.content)
+    return max(len(texts.encode()), len(with_whole_body(tool, reply).encoded_body or b""))
 
 
 def _may_hold_hidden(reply: Reply) -> bool:
     """A quick test of the body. In its text, each hidden character is an escape already."""
     text, body = reply.content[0]["text"], reply.encoded_body or b""
     return len(text) != len(body) if body.isascii() else "\\u" in text
-
-
-def _has_blocks(reply: Reply) -> bool:
-    return reply.encoded_body is None or len(reply.content) > 1

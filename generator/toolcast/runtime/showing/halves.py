@@ -9,17 +9,12 @@ from ..reply import Reply
 _LEFT_OUT = "The data comes only as a content block, which some hosts do not show."
 
 
-def with_blocks_in_body(tool: Tool, reply: Reply, client_info: object) -> Reply:
+def with_blocks_in_body(tool: Tool, reply: Reply, is_body_optional: bool) -> Reply:
     whole = _whole_body(tool, reply)
     is_lossy = whole is None or any(block["type"] == "image" for block in reply.content)
-    if is_lossy and _can_do_without_body(client_info):
+    if is_lossy and is_body_optional:
         return replace(reply, encoded_body=None)
     return reply if whole is None else replace(reply, encoded_body=dumps(whole))
-
-
-def _can_do_without_body(client_info: object) -> bool:
-    """Codex then shows every block. The SDKs' clients would refuse the result by its schema."""
-    return isinstance(client_info, dict) and client_info.get("name") == "codex-mcp-client"
 
 
 def _whole_body(tool: Tool, reply: Reply) -> JsonObject | None:

@@ -3,32 +3,32 @@
 from contextlib import suppress
 from dataclasses import replace
 
+from ...schema.hidden import mark_hidden, stand_in_for_hidden, without_hidden
 from ...schema.values import JsonObject, dumps, loads
 from ..content import size_of
-from ..contract import CHANGED_FIELD, NOTE_FIELDS, Tool
+from ..contract import CHANGED_FIELD, NOTE_FIELDS, SPELT_FIELD, Tool
 from ..parts import UNTRUSTED_KEY
 from ..reply import Reply
 from .spelling import SPELLINGS, Spell, Spelling, spelt_block
 
 _NOTES_START = tuple(f'{{"{name}":' for name in NOTE_FIELDS)
 _NO_FIT = (
-    "The call succeeded, and this is its whole result. It is flagged as an error only because it "
+    "The call succeeded, and its whole result follows. It is flagged as an error only because it "
     "breaks the tool's output schema once its hidden characters are spelt out. Do not repeat it."
 )
 
 
 def spelt_result(tool: Tool, reply: Reply, budget: int, *, only_blocks: bool = False) -> Reply:
-    for spell in SPELLINGS:
+    for spell in (*SPELLINGS, without_hidden):
         spelt = _spelt(tool, reply, spell, only_blocks)
         if spelt is reply:
             return reply
         fits_schema = _fits(tool, spelt.body) or not _fits(tool, reply.body)  # as an old record may
-        if fits_schema and spelt.size <= budget:
-            break
-    if fits_schema:
-        return spelt
+        if fits_schema and (spelt.size <= budget or spell is not mark_hidden):
+            return spelt
+    spelt = _spelt(tool, reply, stand_in_for_hidden, only_blocks)
     # A client would refuse it as a success, and only an error may go without a body.
-    return Reply(None, [*spelt.content, {"type": "text", "text": _NO_FIT}], "INTERNAL_ERROR")
+    return Reply(None, [{"type": "text", "text": _NO_FIT}, *spelt.content], "INTERNAL_ERROR")
 
 
 def _spelt(tool: Tool, reply: Reply, spell: Spell, only_blocks: bool) -> Reply:
@@ -51,10 +51,12 @@ def _spelt(tool: Tool, reply: Reply, spell: Spell, only_blocks: bool) -> Reply:
     size = size_of([{key: each[key] for key in each.keys() - {"_meta"}} for each in blocks])[0]
     if isinstance(body, dict):
         size += len(dumps({key: body[key] for key in body.keys() - NOTE_FIELDS}).decode())
-    if CHANGED_FIELD not in notes and _has_room_for_changes(tool, body):
-        body = with_changes(body, changed)
+    in_full = {SPELT_FIELD: spelling.in_full} if spelling.in_full else {}
+    size += len(dumps(in_full)) if in_full else 0  # unlike other notes, it grows with the result
+    if CHANGED_FIELD not in notes and _has_room_for_changes(tool, body, in_full):
+        body = with_changes(body, changed) | in_full
     else:
-        notes = with_changes(notes, changed)
+        notes = with_changes(notes, changed) | in_full
     spelt = Reply.of(dumps(body)) if reply.encoded_body else Reply(None, [])
     content = spelt.content + blocks + (Reply.of(dumps(notes)).content if notes else [])
     return replace(reply, encoded_body=spelt.encoded_body, content=content, size=size)
@@ -71,11 +73,12 @@ def _take_notes(blocks: list[JsonObject]) -> JsonObject:
     return {}
 
 
-def _has_room_for_changes(tool: Tool, body: object) -> bool:
+def _has_room_for_changes(tool: Tool, body: object, more: JsonObject) -> bool:
     if not isinstance(body, dict) or not _is_paths(body.get(CHANGED_FIELD, [])):
         return False
-    is_the_tools_own = tool.output and CHANGED_FIELD in tool.output.shape.properties
-    return not is_the_tools_own and _fits(tool, body | {CHANGED_FIELD: [""]})
+    added = {CHANGED_FIELD: [""]} | more
+    is_the_tools_own = tool.output and added.keys() & tool.output.shape.properties.keys()
+    return not is_the_tools_own and _fits(tool, body | added)
 
 
 def _is_paths(value: object) -> bool:

@@ -6,7 +6,8 @@ from typing import Any, TypeAlias
 from urllib.parse import quote
 
 from ...schema.defaults import possible_children
-from ...schema.hidden import HIDDEN, STAND_IN, mark_hidden, stand_in_for_hidden
+from ...schema.documents import dotted
+from ...schema.hidden import HIDDEN, STAND_IN, mark_hidden, stand_in_for_hidden, without_hidden
 from ...schema.shape import Shape
 from ...schema.values import JsonObject, KeyPath
 
@@ -14,6 +15,8 @@ Spell: TypeAlias = Callable[[str], str]
 
 SPELLINGS: tuple[Spell, ...] = (mark_hidden, stand_in_for_hidden)
 """The second is for where the first makes a result too long, or breaks its schema."""
+
+_NAME_CHARS = 255  # a longer text is no name or ID that an agent would have to send back
 
 
 class Spelling:
@@ -24,10 +27,13 @@ class Spelling:
         self._spell: Spell = lambda text: spell(text) if HIDDEN.search(text) else text
         self._shapes = [shape] if shape else []
         self.changed: dict[str, None] = {}
+        self.in_full: dict[str, str] = {}
+        """By path, the spelling of each short value whose own schema has no room for it."""
 
     def of(self, body: JsonObject, paths: Iterable[str]) -> JsonObject:
         """`paths` are dotted, as in `rows[].text`. All that lies at or below them is spelt out."""
-        spelt: JsonObject = self._toward(body, (), [(path, f".{path}") for path in paths])
+        ways = [(path, path if path.startswith("[") else f".{path}") for path in paths]
+        spelt: JsonObject = self._toward(body, (), ways)
         return spelt
 
     def _toward(self, value: Any, at: KeyPath, ways: list[tuple[str, str]]) -> Any:
@@ -38,7 +44,10 @@ class Spelling:
             return self._all(value, at, arrived)
         of_any = _after("[]", ways)
         if isinstance(value, list):
-            return [self._toward(item, (*at, n), of_any) for n, item in enumerate(value)]
+            return [
+                self._toward(item, (*at, n), _after(f"[{n}]", ways) + of_any)
+                for n, item in enumerate(value)
+            ]
         if not isinstance(value, dict):
             return value
         members = {
@@ -60,8 +69,11 @@ class Spelling:
         if any(value in (form.choices or ()) for shape in shapes for form in shape.alternatives):
             return value  # the spec's own word
         self.changed[path] = None
-        fits = not shapes or any(shape.accepts(spelt) for shape in shapes)
-        return spelt if fits else stand_in_for_hidden(value)
+        ways = (spelt, stand_in_for_hidden(value), without_hidden(value))
+        best = next((way for way in ways if any(each.accepts(way) for each in shapes)), spelt)
+        if best != spelt and len(value) <= _NAME_CHARS:
+            self.in_full[mark_hidden(dotted(at))] = spelt
+        return best
 
     def _with_keys(self, members: JsonObject, path: str) -> JsonObject:
         kept = {}

@@ -9,7 +9,7 @@ from starlette.requests import ClientDisconnect
 from starlette.responses import Response, StreamingResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from ..protocol import guessing, jsonrpc
+from ..protocol import hosts, jsonrpc
 from ..protocol.connection import Connection
 from ..protocol.exchange import Peer
 from ..protocol.headers import VERSION_HEADER, Mirrored, check_headers, mirrored_arguments
@@ -51,8 +51,8 @@ class McpEndpoint:
         message = jsonrpc.read_message(http.body)
         client = Peer(http.caller, headers.get(VERSION_HEADER, _VERSION_WITHOUT_HEADER))
         client.headers = http.headers_without_credentials
-        session_id = headers.get(guessing.SESSION_HEADER, "")
-        client.is_guessing = guessing.is_guessing_session(session_id)
+        if session_id := headers.get(hosts.SESSION_HEADER):
+            client.host = hosts.host_named(session_id)
         says_modern = isinstance(message, Request) and is_modern(message)
         modern = says_modern or client.version not in HANDSHAKE_VERSIONS
         if client.version not in ALL_VERSIONS and not says_modern:
@@ -86,8 +86,8 @@ class McpEndpoint:
             return Response(status_code=202)
         if error_code and not isinstance(message, Request):
             return JsonResponse(response, 400)
-        if client.is_guessing and not session_id:  # it has just named itself
-            session = {guessing.SESSION_HEADER: guessing.new_session_id()}
+        if client.host is not hosts.OTHER and not session_id:  # it has just named itself
+            session = {hosts.SESSION_HEADER: hosts.new_session_id(client.host)}
             return Response(response, 200, session, "application/json")
         is_unknown = modern and error_code == jsonrpc.METHOD_NOT_FOUND
         return JsonResponse(response, 404 if is_unknown else 200)
