@@ -114,16 +114,18 @@ def test_rest_gets_all_that_it_asks_for_and_shares_cursors(desk, manner):
     assert ids == list(range(len(ids))) and len(long["rows"]) > 2 * len(short["rows"])
 
 
-def paged(**paginate):
+def paged(more=None, **paginate):
     rows = [{"id": n, "note": "x" * 400} for n in range(100)]
     row = {"fields": {"id": {"type": "integer"}, "note": {"type": "string"}}}
     tool = {"effect": "read", "paginate": {"items": "rows", **paginate}}
     tool["output"] = {"rows": {"type": "array", "items": row}}
-    return spec_of({"it": tool | {"examples": [{"arguments": {}, "result": {"rows": rows}}]}})
+    result = {"rows": rows} | (more or {})
+    return spec_of({"it": tool | {"examples": [{"arguments": {}, "result": result}]}})
 
 
-def test_a_mock_gives_its_example_in_pages(tmp_path):
-    package = generate(paged(), tmp_path).name
+@pytest.mark.parametrize("more", [None, {"next_cursor": "from an example"}])
+def test_a_mock_gives_its_example_in_pages(tmp_path, more):
+    package = generate(paged(more), tmp_path).name
     with Stdio(sys.executable, "-m", package, "--mock", cwd=tmp_path) as mock:
         pages, sizes = walk(mock, "it", {})
         assert mock.call("it", {"cursor": "from an example"})["rows"][0]["id"] == 0

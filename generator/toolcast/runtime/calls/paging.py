@@ -64,7 +64,10 @@ def _binding(call: Call, arguments_hash: str, defaults: str) -> str:
 
 async def _make_reply(seal: Callable[[Any], str], rest: Rest | None, call: Call) -> Reply:
     if call.app.is_mock:  # its example is the one page, whatever the limit
-        example = Measured(call, seal, Page(await call.run_handler()), {})
+        result = dict(await call.run_handler())
+        if call.arguments.get("cursor"):  # or the example's own would lead here without end
+            result.pop("next_cursor", None)
+        example = Measured(call, seal, Page(result), {})
         return await _finished(call, next_part(example, None, 1, rest))
     asked, position = call.typed_arguments, call.context.position
     wanted = asked["limit"] if call.tool.http else asked.limit
