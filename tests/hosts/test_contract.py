@@ -218,6 +218,7 @@ def test_limits_reach_the_model_however_deep_they_are_and_however_large_the_sche
         "map": {"type": "object", "additionalProperties": number(7003)},
         "either": {"anyOf": [number(7004), {"type": "string", "maxLength": 7005}]},
         "maybe": number(7006) | {"type": ["integer", "null"]},
+        "untyped": {"maxLength": 7007},
     }
     tools = {"awkward": {"does": "Takes much.", "input": awkward}}
     sizes = range(4860, 4930, 10)  # the words, and then the prose, take the schema past 5,000 bytes
@@ -227,7 +228,7 @@ def test_limits_reach_the_model_however_deep_they_are_and_however_large_the_sche
     package = generate(spec_of(tools, types=types), tmp_path)
     with host.run([sys.executable, "-m", package.name, "--mock"], cwd=tmp_path) as run:
         shown = {name: tool.text for name, tool in run.tools.items()}
-    assert [n for n in range(7001, 7007) if f"t most {n}" not in shown["awkward"]] == []
+    assert [n for n in range(7001, 7008) if f"t most {n}" not in shown["awkward"]] == []
     assert [size for size in sizes if "t most 7000" not in shown[f"large_{size}"]] == []
     # The words never cost a description that would have been shown without them.
     assert "xxx" in shown["large_4880"]

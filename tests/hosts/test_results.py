@@ -93,3 +93,21 @@ def test_a_long_error_arrives_whole_with_its_hint(session, line):
     text = session.call("build", {"line": line})
     assert "Mend the first error, and build again." in text
     assert not CUT.search(text)
+
+
+def test_one_huge_row_does_not_cost_the_cursor(session):
+    text = session.call("rows", {"fill": "语", "width": 30_000, "limit": 1})
+    assert re.search(r'next_cursor\\*":\\*"[\w-]{20}', text)
+
+
+@pytest.mark.parametrize("fill", ["word ", "语"])
+def test_text_that_the_host_has_cut_cannot_be_written_back(session, fill):
+    read = session.call("rows", {"fill": fill, "width": 49_000 // len(fill), "limit": 1})
+    notices = re.findall(r".{0,30}(?:truncated…|omitted\]|to conserve).{0,30}", read)
+    assert notices
+    for notice in notices:
+        assert "has cut a result short" in session.call("post", {"text": notice})
+
+
+def test_an_argument_that_the_host_itself_offers_is_not_refused(session):
+    assert "Ada" in session.call("names", {"wait_for_previous": True})

@@ -213,3 +213,19 @@ def test_codex_keeps_its_output_schemas_and_is_known_by_a_handshake_too(desk):
         )
     assert "outputSchema" in listed["bundle"]
     assert ("structuredContent" in pictured, "structuredContent" in plain) == (False, True)
+
+
+@pytest.mark.parametrize(
+    ("text", "is_refused"),
+    [
+        ("a…12 tokens truncated…b", True),
+        ("a\n\n... [5,173 characters omitted] ...\n\nb", True),
+        ("a\n... [Tool output truncated to conserve memory]", True),
+        ("12 tokens truncated, and 5 characters omitted", False),
+    ],
+)
+def test_no_server_stores_a_hosts_notice_of_a_cut(text, is_refused):
+    contract = contract_of(spec_of({"save": {"input": {"text": {"type": "string"}}}}))
+    handlers = SimpleNamespace(save=lambda args, ctx: {})
+    reply = dispatch(contract, handlers, "save", {"text": text, "wait_for_previous": False})
+    assert reply.error == ("INVALID_ARGUMENT" if is_refused else None)

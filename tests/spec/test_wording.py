@@ -91,6 +91,7 @@ def test_what_the_author_has_said_is_not_repeated(description, field):
         ("Scores, each at most 5.", "maxItems", 5),
         ("If non-empty, it filters the rows.", "minLength", 1),
         ("Such as 2024-01-31.", "maximum", 1),
+        ("Pages 1 to 100 are cached.", "maximum", 100),
         ("-1 to 5.", "minimum", 1),
         ("Defaults to 200.", "default", 20),
         ("Defaults to 2.5.", "default", 2),

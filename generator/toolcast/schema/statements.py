@@ -18,10 +18,12 @@ UNITS = {
 
 _NUMBER = r"(?<![\w.,])-?\d{1,40}(?:,\d{3}){0,12}(?:\.\d+)?(?:e[+-]?\d+)?(?![\w%]|[.,]\d)"
 _IS = r"(?: (?:value|length|size|number))?(?: of| is|:| =)?"
+# A range that a sentence goes on from, as in "Pages 1 to 9 are cached", is about something else.
+_NO_VERB = r"(?=[.,;:)\n]|$| \(| inclusive| char| item| key| and | or )"
 # `min` and `max` are inclusive bounds. Any other group is named after its keyword.
 _BOUNDS = [
-    rf"between (?P<min>{_NUMBER}) and (?P<max>{_NUMBER})",
-    rf"(?<!-)(?P<min>{_NUMBER})(?: to | ?[-–] ?)(?P<max>{_NUMBER})(?!-\d)",
+    rf"between (?P<min>{_NUMBER}) and (?P<max>{_NUMBER}){_NO_VERB}",
+    rf"(?<!-)(?P<min>{_NUMBER})(?: to | ?[-–] ?)(?P<max>{_NUMBER}){_NO_VERB}",
     rf"exactly (?=(?P<min>{_NUMBER}))(?P<max>{_NUMBER})",
     rf"(?:at least|no (?:less|fewer) than|\bmin(?:imum)?{_IS}|>=|≥) ?(?P<min>{_NUMBER})",
     rf"(?:at most|\bup to|no more than|not exceed|\bmax(?:imum)?{_IS}|<=|≤) ?(?P<max>{_NUMBER})",

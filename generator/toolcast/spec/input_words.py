@@ -1,7 +1,7 @@
 """Where the words for a declared input's constraints go, so that the model gets them.
 
 They belong in each field's description. But Codex drops every description from a large schema, and
-then the tool's own description has to hold them.
+from a field with no type. Then the tool's own description has to hold them.
 """
 
 from ..schema.documents import subschemas
@@ -10,6 +10,7 @@ from ..schema.wording import KEYWORDS, fields_of, missing_words, with_words
 
 _LARGE_BYTES = 5_000
 _NOT_COUNTED = {*KEYWORDS, "examples", "title", "deprecated"} - {"minItems", "const"}
+_GIVE_A_TYPE = {"type", "enum", "const", "$ref", "anyOf", "oneOf", "allOf"}
 _HEADING = "Limits of the arguments:"
 
 
@@ -20,11 +21,11 @@ def published_input(schema: JsonObject) -> JsonObject:
 
 
 def limits_for_description(schema: JsonObject, room: int) -> str:
-    """For a large schema, the limits that fit in `room` characters, those of top fields first."""
-    if not _is_large(with_words(schema)):
-        return ""
+    """The limits that would be lost, as far as `room` characters go, those of top fields first."""
+    is_large = _is_large(with_words(schema))
+    lost = [each for each in fields_of(schema) if is_large or _GIVE_A_TYPE.isdisjoint(each[1])]
     names: dict[str, list[str]] = {}
-    for path, field in sorted(fields_of(schema), key=lambda each: len(_names(each[0]))):
+    for path, field in sorted(lost, key=lambda each: len(_names(each[0]))):
         if words := "; ".join(missing_words(field | {"description": ""}, schema)):
             names.setdefault(words, []).append(".".join(_names(path)) or "all together")
     text = _HEADING

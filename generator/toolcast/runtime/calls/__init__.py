@@ -40,8 +40,7 @@ STAGES: Steps = {
     "prompt": lambda tool, app: tool.kind == "prompt",
     "replay": lambda tool, app: tool.idempotency and app.store,
     "write_back": lambda tool, app: (
-        (tool.kind == "tool" and app.contract.gives_untrusted_text)
-        or (not tool.read_only and (app.secrets or app.contract.cuts_text))
+        not tool.read_only or (tool.kind == "tool" and app.contract.gives_untrusted_text)
     ),
     "questions": lambda tool, app: tool.has_questions,
     "rate_limit": lambda tool, app: tool.rate_limit and app.store,

@@ -23,12 +23,14 @@ from ..workers import in_thread
 from .call import Call
 from .dropped import note_dropped
 
+_ADDED_BY_HOST = "wait_for_previous"  # Gemini CLI adds it to every schema, and then passes it on
 _policy = cache(RepairPolicy)  # there are only four, and making one for each call is slow
 
 
 def check(call: Call) -> Awaitable[None] | None:
     tool, contract = call.tool, call.app.contract
-    if ignored := contract.ignore_arguments:
+    if contract.ignore_arguments or _ADDED_BY_HOST in call.arguments:
+        ignored = (*contract.ignore_arguments, _ADDED_BY_HOST)
         declared = tool.input.shape.properties
         call.arguments = {
             name: value

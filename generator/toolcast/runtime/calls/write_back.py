@@ -1,4 +1,4 @@
-"""Refuses a call that holds what toolcast put in place of a secret, or of cut or hidden text.
+"""Refuses a call that holds a mark in place of a secret, or of cut or hidden text.
 
 An agent that reads a page and writes it back would otherwise store that mark over the real text.
 One that looks up a name with a mark in it would be told that there is no such thing.
@@ -15,6 +15,11 @@ from ..secrets import MASK, holds_mask
 from .call import Call, NextStage
 
 _CUT_NOTICE = re.compile(r"\[Cut short: \d+ of \d+ characters are missing\.\]")
+# What Codex and Gemini CLI put where they cut a result.
+_HOSTS_NOTICE = re.compile(
+    r"…\d+ (?:tokens|chars) truncated…|\.\.\. \[\d[^\]]{0,12} characters omitted\] \.\.\."
+    r"|\[Tool output truncated to conserve memory"
+)
 _HINT = "Leave that argument out, or tell the user that this text must be edited in another way."
 _HIDDEN_HINT = (
     "Delete each mark to go without the hidden characters. Where the exact text matters, as in an "
@@ -46,4 +51,7 @@ def _mark_in(call: Call, value: object) -> tuple[str, str] | None:
         return what, f"{_HINT} If you mean the word, write it in lower case."
     if (call.app.secrets or contract.cuts_text) and _CUT_NOTICE.search(text):
         return "text that this server has cut short", _HINT
+    may_be_cut = "truncated" in text or "omitted" in text  # far quicker than the search
+    if may_be_cut and not call.request_info.is_rest and _HOSTS_NOTICE.search(text):
+        return "a notice that your host has cut a result short", f"{_HINT} To quote it, reword it."
     return None

@@ -9,7 +9,7 @@ import re
 from dataclasses import replace
 from typing import NamedTuple
 
-from ...schema.values import JsonObject
+from ...schema.values import JsonObject, dumps
 from ..contract import Tool
 from ..reply import Reply
 from ..showing import with_whole_body
@@ -27,6 +27,8 @@ class Host(NamedTuple):
     guesses_body: bool = False
     """Whether it makes `structuredContent` of a first block that is JSON. It checks that against
     the output schema, so every error would reach the model as a complaint about this guess."""
+    cuts_end_after: int | None = None
+    """The bytes of a result after which it drops the rest."""
 
 
 OTHER = Host("")
@@ -34,7 +36,7 @@ _HOSTS = (
     Host("codex-mcp-client", hides_blocks=True, checks_schema=False),
     Host("claude-code", hides_blocks=True),
     Host("visual-studio-code", hides_blocks=True),
-    Host("gemini-cli", guesses_body=True),
+    Host("gemini-cli", guesses_body=True, cuts_end_after=60_000),
 )
 _MAY_BE_JSON = re.compile(r'\s*(?:[-\d"\[{]|true)')
 _OF_AN_OPEN_OBJECT = {"type", "properties", "required", "title", "description", "$schema", "$defs"}
@@ -59,6 +61,8 @@ def entry_for(host: Host, tool: Tool) -> JsonObject:
 
 
 def reply_for(host: Host, tool: Tool | None, reply: Reply) -> Reply:
+    if host.cuts_end_after and len(reply.encoded_body or b"") > host.cuts_end_after:
+        reply = _with_longest_last(reply)
     if tool:
         is_body_optional = host.hides_blocks and (not host.checks_schema or _may_need_blocks(tool))
         reply = with_whole_body(tool, reply, is_body_optional=is_body_optional)
@@ -71,6 +75,14 @@ def _may_need_blocks(tool: Tool) -> bool:
         return True
     is_open = not tool.has_bare_result and tool.output.schema.keys() <= _OF_AN_OPEN_OBJECT
     return "image" in tool.content or not is_open
+
+
+def _with_longest_last(reply: Reply) -> Reply:
+    """Then a cut takes the end of one value, and leaves the cursor and the notes."""
+    if not isinstance(body := reply.body, dict):
+        return reply
+    turned = Reply.of(dumps(dict(sorted(body.items(), key=lambda member: len(dumps(member))))))
+    return replace(reply, content=turned.content + reply.content[1:])
 
 
 def _with_nothing_to_guess(reply: Reply) -> Reply:

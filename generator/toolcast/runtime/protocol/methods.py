@@ -111,7 +111,8 @@ def _call_tool(server: Server, exchange: Exchange) -> None:
     def finish(reply: Reply) -> None:
         tool = contract.by_name.get(params["name"])
         reply = shown(contract, tool, reply)
-        if not reply.is_one_object:  # which every version and every host takes as it is
+        # One object, as text and as the body, suits every version and most hosts as it is.
+        if not reply.is_one_object or exchange.host.cuts_end_after:
             if version < LINKS_SINCE:
                 blocks = [block_for(version, each, n) for n, each in enumerate(reply.content, 1)]
                 reply = replace(reply, content=blocks)

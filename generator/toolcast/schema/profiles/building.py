@@ -93,7 +93,8 @@ class _Builder:
             (form.schema if is_kept else form.dropped)["default"] = node["default"]
         describe(form, node)
         if any(isinstance(branch, Null) for branch in branches):
-            add_words(form.schema, f"To make it null, send {as_code({SET_NULL: True})}.")
+            mark = as_code({SET_NULL: True})
+            add_words(form.schema, f"To make it null, send {mark}; a plain null means not given.")
         return self._in_dialect(form)
 
     def _branches(self, node: JsonObject, place: _Place) -> list[Form]:
