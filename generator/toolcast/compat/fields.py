@@ -101,11 +101,13 @@ class _Walk:
             was, now = (_target(root, ref) for root, ref in zip(self._roots, refs, strict=True))
         except LookupError:  # such as an anchor, whose definition is then compared by its name
             return nodes[0], nodes[1]
-        is_new = refs not in self._followed
-        self._followed.add(refs)
         if None in refs:  # one side has the definition written out
+            # If keywords beside the reference cover up some of it, it is compared by its name too.
+            if all(same(now[keyword], new[keyword]) for keyword in now.keys() & new.keys()):
+                self._followed.add(refs)
             return was | old, now | new
-        if is_new:
+        if refs not in self._followed:
+            self._followed.add(refs)
             self._pending.append((path, was, now, (False, False)))
         return old, new
 
