@@ -43,7 +43,8 @@ golden: .venv/installed
 conformance: .venv/installed tests/node_modules/installed
 	$(BIN)/pytest --capture=no tests/interop/check_conformance.py tests/interop/check_typescript.py
 
-# Real hosts, in a network namespace that has only loopback. This needs Linux.
+# Real hosts, in a network namespace that has only loopback. This and `frameworks` need Linux. On
+# Ubuntu, run them as root, or after `sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0`.
 hosts: .venv/installed tests/hosts/node_modules/installed
 	$(OFFLINE) $(BIN)/pytest tests/hosts
 

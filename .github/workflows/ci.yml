@@ -39,6 +39,11 @@ jobs:
       - uses: actions/setup-node@v5
         with:
           node-version: 22
+      - uses: mamba-org/setup-micromamba@v2 # for Gitea and Meilisearch
+        with:
+          init-shell: none
+      - name: Let a user who is not root make a network namespace, for `make hosts`
+        run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - run: .ci/run
         env:
           # The outside data is in no repository, so a hosted runner skips the tests that need it.
