@@ -90,6 +90,8 @@ def test_a_wrapper_is_not_asked_for_what_only_its_api_knows():
     assert rules({"input": query, "output": record}) == []
     assert rules({"input": {"q": {"type": "string"}}}) == ["described-field"]
     assert rules({"output": {"ids": numbers}}) == ["bounded-list"]
+    counts = {name: {"type": "integer"} for name in ("offset", "limit", "total")}
+    assert rules({"output": {"ids": numbers, **counts}}) == ["bounded-list"]
 
 
 def test_giteas_issue_tools_fit_on_a_screen(data, tmp_path):

@@ -12,6 +12,7 @@ from .walk import fields, label, written_at
 _PAGING = re.compile(
     r"limit|cursor|per_?page|page_?(size|token)|max_?(count|\w+s)|first|top|count", re.IGNORECASE
 )
+_COUNTS_AND_FLAGS = {"integer", "number", "boolean", "null"}
 # toolcast adds these lists itself. They name fields, so the schema limits their length.
 _LISTS_OF_FIELDS = ((UNTRUSTED_FIELD,), (INVALID_FIELD,))
 
@@ -34,9 +35,11 @@ def output_schema(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
 
 
 def _reads_a_list(tool: ToolSpec) -> bool:
-    """Whether it is paged, or reads little more than one field, as a list and its count are."""
-    own = set(tool.output.shape.properties if tool.output else ()).difference(ADDED_FIELDS)
-    return bool(tool.paginate) or (tool.read_only and len(own) <= 2)
+    """Whether it is paged, or reads a list with just one other field, or just counts and flags."""
+    properties = tool.output.shape.properties if tool.output else {}
+    own = [shape for name, shape in properties.items() if name not in ADDED_FIELDS]
+    others = [shape for shape in own if not (shape.types and shape.types <= _COUNTS_AND_FLAGS)]
+    return bool(tool.paginate) or (tool.read_only and (len(own) <= 2 or len(others) == 1))
 
 
 def _has_content(tool: ToolSpec) -> bool:
