@@ -65,6 +65,12 @@ def test_a_tools_description_can_state_a_constraint_of_the_field_that_it_names()
     assert found.message.endswith("says of size (1 to 50; default 20)")
 
 
+def test_a_required_fields_default_is_never_used_so_hiding_it_loses_nothing():
+    schema = fields(a=TEXT | {"default": "x"}, b=TEXT | {"default": "y"}) | {"required": ["a"]}
+    (found,) = listed(tool("a", schema)).findings
+    assert found.message.endswith('says of b (default "y")')
+
+
 def test_a_definition_counts_only_if_it_is_used():
     schema = fields(a=ref("used")) | {"$defs": {"used": COUNT, "unused": fields(b=COUNT)}}
     (found,) = listed(tool("a", schema)).findings

@@ -6,7 +6,7 @@ from typing import Any
 
 from ..preview import HOSTS, Host
 from ..preview.losses import dropped, hidden_constraints
-from ..preview.steps import DEFINITIONS, LeftOutError, Rewritten, rewrite
+from ..preview.steps import DEFINITIONS, LeftOutError, Rewritten, rewrite, unshared
 from ..schema.documents import known_formats, subschemas
 from ..schema.values import JsonObject, cut
 from ..schema.wording import missing_words, unsaid
@@ -58,7 +58,7 @@ def hidden_constraint(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
     breaks, or a pattern whose field gives an example, counts as style."""
     listed = tool.published_input
     for host, (shown, _) in _schemas(listed):
-        fields = hidden_constraints(listed, shown, tool.description or "")
+        fields = hidden_constraints(_without_idle_defaults(listed), shown, tool.description or "")
         hidden, grave = [], []
         for name, field in fields:
             if words := "; ".join(missing_words(_without_idle_keywords(field))):
@@ -71,6 +71,16 @@ def hidden_constraint(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
             impact="misleads" if grave else "style",
             share=len(grave or hidden) / max(1, len(fields) - 1, len(hidden)),
         )
+
+
+def _without_idle_defaults(listed: JsonObject) -> JsonObject:
+    """A copy in which no required field has a default, since a valid call never gets it."""
+    schema = unshared(listed)
+    for _, node in subschemas(schema):
+        for name in node.get("required", ()):
+            if isinstance(field := node.get("properties", {}).get(name), dict):
+                field.pop("default", None)
+    return schema
 
 
 def _without_idle_keywords(field: JsonObject) -> JsonObject:
