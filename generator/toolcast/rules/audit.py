@@ -10,7 +10,7 @@ from ..spec import Diagnostic, InputError, Spec, ToolSpec
 from ..spec.diagnostics import Place, did_you_mean
 from .rule import CRITERIA, IMPACTS, RULES, Check, Impact, Rule, Subject, rank
 
-Status = Literal["FAIL", "NOT CHECKED", "WARN", "WAIVED", "NOTE", "PASS", "N/A"]
+Status = Literal["FAIL", "WARN", "NOT CHECKED", "WAIVED", "NOTE", "PASS", "N/A"]
 _WORST_FIRST: tuple[Status, ...] = get_args(Status)
 _STATUS_OF_SEVERITY: dict[str, Status] = {"error": "FAIL", "warning": "WARN", "note": "NOTE"}
 _RULES_AS_EVIDENCE = 4

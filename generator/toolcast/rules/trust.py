@@ -18,6 +18,7 @@ from .walk import fields, label, written_at
 _SECRET_NAME = re.compile(
     r"\b(pass(word|phrase|code)|secret|token|(api|private|access) key|cv[cv]|card number)\b"
 )
+_BREAK = "\n\n"  # between two texts, since a sentence may go on after one line break
 _NUMBER_OR_DIGITS = ({"integer", "string"}, {"number", "string"})
 
 
@@ -37,14 +38,14 @@ def _texts(subject: Subject, *, with_messages: bool) -> Iterator[tuple[str | Non
     own = [spec.instructions or "", *(f"{e.when}\n{e.hint}" for e in spec.errors.values())]
     own += [spec.title or "", spec.description or ""]
     if any(own):
-        yield None, "\n".join(own)
+        yield None, _BREAK.join(own)
     messages = {prompt.label: prompt.messages for prompt in spec.prompts if with_messages}
     for tool in spec.offers:
         questions = [vars(each) for each in (tool.confirm, *tool.ask.values()) if each]
         written = [each.content for each in messages.get(tool.label, ())]
-        yield tool.label, "\n".join(_strings([tool.published, tool.hints, questions, written]))
+        yield tool.label, _BREAK.join(_strings([tool.published, tool.hints, questions, written]))
     for invalid in spec.invalid:
-        yield invalid.name, "\n".join(_strings(invalid.published))
+        yield invalid.name, _BREAK.join(_strings(invalid.published))
 
 
 @tool_rule(
