@@ -49,7 +49,10 @@ class Source:
             spec = with_others(spec, session.list_others(), session.info)
             warnings = (*spec.warnings, *session.warnings)
             noise = None if self.is_url else session.noise
-            yield replace(spec, warnings=warnings, noise=noise), session
+            yield (
+                replace(spec, warnings=warnings, noise=noise, is_modern=session.is_modern),
+                session,
+            )
 
     def read(self) -> Spec:
         with self.open() as (spec, _):

@@ -10,6 +10,8 @@ from tests.hosts.harness import CODEX_PLUGIN, GEMINI, HOSTS
 from tests.hosts.session import SERVER
 from tests.support import awkward
 from tests.support.processes import ROOT, script, toolcast
+from tests.support.specs import SERVER as SPEC_SERVER
+from tests.support.specs import generate, spec_of
 from toolcast import preview
 
 PREVIEWED = [*HOSTS, CODEX_PLUGIN]
@@ -34,12 +36,12 @@ def saved(folder, listing):
     return folder / "list.json"
 
 
-def agreed_tools(host, command, *source):
+def agreed_tools(host, command, *source, cwd=ROOT / "examples" / "gitea"):
     """Compares the preview of a source with the host's run of a command, and counts the tools."""
     done = toolcast("preview", "--host", host.name, "--name", SERVER, "--format", "json", *source)
     assert done.returncode == 0, done.stderr
     foretold = json.loads(done.stdout)
-    with host.run(command, cwd=ROOT / "examples" / "gitea") as session:
+    with host.run(command, cwd=cwd) as session:
         sent = {tool.name: (tool.description, tool.schema) for tool in session.tools.values()}
         assert foretold["instructions"] == session.instructions
     tools = {t["name"]: (t["description"], t["schema"]) for t in foretold["tools"] if t["name"]}
@@ -112,6 +114,34 @@ def test_a_boolean_as_a_field(host, tmp_path):
     tools = [awkward.tool("sound"), awkward.tool("open", awkward.fields(anything=True))]
     path = saved(tmp_path, {"tools": tools})
     assert agreed_tools(host, stand_in(path), path) == (0 if host is GEMINI else 2)
+
+
+def test_a_spec_is_listed_in_the_hosts_own_protocol(host, tmp_path):
+    """Gemini CLI is sent no `true` as a field, and only Codex a result that is an array."""
+    tools = {
+        "open": {"description": "Opens.", "input_schema": awkward.fields(a=True, b=False)},
+        "bare": {"description": "Lists.", "input_schema": awkward.fields()}
+        | {"output_schema": {"type": "array", "items": awkward.TEXT}},
+    }
+    spec = saved(tmp_path, {"format": 1, "server": SPEC_SERVER, "tools": tools})
+    package = generate(spec_of(tools), tmp_path)
+    command = [sys.executable, "-m", package.name, "--mock"]
+    assert agreed_tools(host, command, spec, cwd=tmp_path) == 2
+
+
+def test_only_gemini_replaces_an_error_that_starts_with_json(host, tmp_path):
+    error = {"type": "text", "text": '{"error": "NO_SUCH_ROW"}'}
+    lead = {"type": "text", "text": "The call failed:"}
+    output = awkward.fields(row=awkward.TEXT) | {"required": ["row"]}
+    path = saved(tmp_path, {"tools": [awkward.tool("echo", outputSchema=output)]})
+    with host.run(stand_in(path)) as session:
+        alone, led = (
+            session.call("echo", {"result": {"isError": True, "content": content}})
+            for content in ([error], [lead, error])
+        )
+    assert ("output schema" in alone) == (host is GEMINI)
+    assert "NO_SUCH_ROW" in led
+    assert "output schema" not in led
 
 
 def test_results(host, tmp_path):

@@ -40,7 +40,9 @@ def test_a_refused_schema_comes_before_a_missing_bound():
 
 
 def test_the_score_is_the_documented_sum():
-    tool = listed(a=TEXT | {"maxLength": 9, "description": "Up to 9."}, b={"type": "boolean"})
+    tool = listed(
+        a=TEXT | {"maxLength": 9, "description": "Up to 9 characters."}, b={"type": "boolean"}
+    )
     tool |= {
         "description": "Finds wares. Use this when you shop.",
         "outputSchema": {"type": "object"},
@@ -184,8 +186,13 @@ def test_real_servers_are_told_apart_and_every_break_is_one(data):
     assert len(set(scores)) > len(scores) / 2
     assert max(scores) - min(scores) > 40
     assert statistics.correlation(scores, [len(audit.spec.tools) for audit in audits]) > -0.2
+    breaks = [(a.spec.name, f) for a in audits for f in a.findings if f.impact == "breaks"]
+    # tests/hosts/test_preview.py sees the real Gemini CLI refuse these lists.
+    assert {name for name, f in breaks if f.rule.id == "host-refusal"} == {
+        *("antv_chart_2025", "desktop_commander", "excel", "spice86_cryogenic")
+    }
     # Each of these was read against its schema and the host's limit.
-    assert {f.tool for audit in audits for f in audit.findings if f.impact == "breaks"} == {
+    assert {f.tool for _, f in breaks if f.rule.id != "host-refusal"} == {
         *("set_config_value", "add-documents", "create-key", "convert-contents"),
         *("create_bank_transactions", "create_contacts"),
     }

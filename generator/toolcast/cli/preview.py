@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import typer
 
 from ..preview import HOSTS, Host, Preview, ToolView, preview_of
-from ..runtime.protocol.versions import before_2026
+from ..rules.offered import listed_to
 from ..schema.profiles import PROFILES, forms_of
 from ..schema.values import JsonObject
 from ..spec import InputError, Spec
@@ -62,8 +62,8 @@ def preview(
     where = words.pop() if words and not ctx.obj else None
     if len(words) > 1:
         raise typer.BadParameter("give at most one tool, and then one source")
-    with source_of(where, ctx.obj, header, timeout).open() as (spec, session):
-        entries = _entries(spec, schema_profile, is_modern=bool(session and session.is_modern))
+    spec = source_of(where, ctx.obj, header, timeout).read()
+    entries = _entries(HOSTS[host], spec, schema_profile)
     view = preview_of(HOSTS[host], name or spec.name, spec.instructions, entries)
     if words:
         view = replace(view, tools=_chosen(words[0], view.tools, spec))
@@ -73,23 +73,15 @@ def preview(
         print("\n".join(map(visible, _lines(view))))
 
 
-def _entries(spec: Spec, profile: str | None, *, is_modern: bool) -> list[Any]:
-    """The tools as they are listed to a host, which speaks the 2025 protocol."""
-    if profile and not spec.document:
+def _entries(host: Host, spec: Spec, profile: str | None) -> list[Any]:
+    entries = listed_to(host, spec)
+    if not profile:
+        return entries
+    if not spec.document:
         hint = "A running toolcast server takes the flag itself, after its command."
         raise InputError.of(spec.source, "not-a-spec", "--schema-profile needs a spec", hint)
-    entries: list[Any] = spec.listing["tools"] if spec.document else list(spec.as_listed)
-    if profile:
-        forms = forms_of([entry["inputSchema"] for entry in entries], PROFILES[profile])
-        entries = [e | {"inputSchema": form.schema} for e, form in zip(entries, forms, strict=True)]
-    if not (spec.document or is_modern):
-        return entries
-    invalid = [tool.published for tool in spec.invalid]
-    return [entry if entry in invalid else before_2026(_without_nulls(entry)) for entry in entries]
-
-
-def _without_nulls(entry: JsonObject) -> JsonObject:
-    return {key: value for key, value in entry.items() if value is not None}
+    forms = forms_of([entry["inputSchema"] for entry in entries], PROFILES[profile])
+    return [e | {"inputSchema": form.schema} for e, form in zip(entries, forms, strict=True)]
 
 
 def _chosen(name: str, views: Sequence[ToolView], spec: Spec) -> list[ToolView]:

@@ -79,8 +79,11 @@ class Host:
     """Whether the tests compare these facts with the real program."""
     source: str
     notes: Sequence[str] = ()
-    audited: Sequence[Literal["schema", "description", "instructions"]] = ()
-    """The losses that the rules report under this host's name."""
+    is_modern: bool = False
+    """Whether it speaks the 2026 protocol, in which a server may list more."""
+    audited: Sequence[Literal["schema", "description", "instructions", "names", "room"]] = ()
+    """The losses that the rules report under this host's name. With `names` or `room`, they also
+    report what it `needs`."""
     needs: JsonObject | None = None
     """A JSON Schema for a listed tool. If one tool does not fit it, the host takes none."""
     skips: Mapping[str, JsonObject] = field(default_factory=dict)

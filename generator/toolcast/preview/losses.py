@@ -1,6 +1,7 @@
 """What a schema said that the model is not shown, found by comparing it before and after."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
@@ -40,18 +41,22 @@ def hidden_constraints(
         for keyword in node.keys() & KEYWORDS:
             if _is_kept(keyword, after) or keyword not in still_unsaid:
                 del node[keyword]
-    fields, references = [], [node for _, node in subschemas(listed) if "$ref" in node]
+    fields, beside = [], defaultdict(list)
+    for _, node in subschemas(listed):
+        if "$ref" in node and "description" in node:
+            beside[node["$ref"]].append(node["description"])
     for at, field in fields_of(hidden):
         if at and at[0] in DEFINITIONS and at[1] not in shown.get(str(at[0]), ()):
             continue
-        named = re.compile(rf"(?<!\w){re.escape(str(at[-1]))}(?!\w)") if at else None
-        lines = [line for line in about.splitlines() if named and named.search(line)]
-        referring = (node for node in references if at and node["$ref"] == f"#{pointer(at)}")
-        lines += [node["description"] for node in referring if "description" in node]
-        if lines:
+        if at and (lines := [*_lines_naming(str(at[-1]), about), *beside[f"#{pointer(at)}"]]):
             field["description"] = "\n".join([str(field.get("description", "")), *lines])
         fields.append((field_name(at), field))
     return fields
+
+
+def _lines_naming(name: str, text: str) -> list[str]:
+    lines = text.splitlines() if name in text else ()
+    return [line for line in lines if re.search(rf"(?<!\w){re.escape(name)}(?!\w)", line)]
 
 
 def field_name(at: KeyPath) -> str:

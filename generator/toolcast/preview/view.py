@@ -1,17 +1,19 @@
 """Puts a server's list through a host's facts, and gives what the model would receive."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
 
 from ..schema.documents import compile_schema, dotted
 from ..schema.faults import find_fault
-from ..schema.values import JsonObject, dumps
+from ..schema.values import JsonObject, cut, dumps
 from ..schema.wording import missing_words
 from .host import Host, Room
 from .losses import dropped, hidden_constraints
 from .steps import LeftOutError, rewrite
 from .typescript import declare
+
+_PROBLEM_CHARS = 200  # a validator's message quotes the whole value
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -19,7 +21,9 @@ class ToolView:
     tool: str
     """Its name in the server's list."""
     left_out: str | None = None
-    """Why the model does not get this tool. If it is given, the other members are empty."""
+    """Why the model does not get this tool. Then the members after the next are empty."""
+    lacks_room: bool = False
+    """Whether that reason is its size, or that of the tools before it."""
     name: str | None = None
     description: str | None = None
     schema: JsonObject | None = None
@@ -43,20 +47,40 @@ class Preview:
     tools: Sequence[ToolView]
 
 
+class Misfit(NamedTuple):
+    """A part of a tool for which a host refuses the whole list."""
+
+    tool: str
+    where: str
+    problem: str
+    is_null: bool
+
+    def __str__(self) -> str:
+        return f"{self.where}: {self.problem}"
+
+
 def preview_of(
-    host: Host, server: str, instructions: str | None, entries: Sequence[Any]
+    host: Host,
+    server: str,
+    instructions: str | None,
+    entries: Sequence[Any],
+    *,
+    with_losses: bool = True,
 ) -> Preview:
-    """`entries` are the tools as the server lists them, and `server` is what the host calls it."""
+    """`entries` are the tools as the server lists them, and `server` is what the host calls it.
+
+    Without losses it is quicker, and no tool has `dropped`, `unsaid` or `fault`.
+    """
     instructions = instructions or ""
     namespace = host.names.prefix_for(server).rstrip("_")
     shown = host.instructions.shown(instructions, server)
     shown = shown or host.instructions.if_none.format(namespace=namespace)
     excess = host.instructions.excess(instructions)
-    labels = [_label(entry, index) for index, entry in enumerate(entries)]
-    if refusal := _refusal(host, entries, labels):
-        tools = [ToolView(tool=label, left_out=refusal) for label in labels]
+    if misfit := next(misfits(host, entries), None):
+        refusal = f"the host refuses the whole list, because of {misfit}"
+        tools = [ToolView(tool=label, left_out=refusal) for label in _labels(entries)]
     else:
-        tools = _views(host, server, instructions, entries, labels)
+        tools = _views(host, server, instructions, entries, with_losses)
     if host.room:
         tools = _within(host.room, tools, [namespace, shown if instructions else ""])
     return Preview(
@@ -82,27 +106,35 @@ def _within(room: Room, views: Sequence[ToolView], shared: list[str]) -> list[To
         else:
             used += size
             continue
-        fitted[index] = ToolView(tool=view.tool, left_out=reason)
+        fitted[index] = ToolView(tool=view.tool, left_out=reason, lacks_room=True)
     return fitted
 
 
-def _label(entry: Any, index: int) -> str:
+def _name_of(entry: Any) -> str | None:
     name = entry.get("name") if isinstance(entry, dict) else None
-    return name if isinstance(name, str) else f"#{index + 1}"
+    return name if isinstance(name, str) else None
 
 
-def _refusal(host: Host, entries: Sequence[Any], labels: Sequence[str]) -> str | None:
+def _labels(entries: Sequence[Any]) -> list[str]:
+    return [_name_of(entry) or f"#{number}" for number, entry in enumerate(entries, 1)]
+
+
+def misfits(host: Host, entries: Sequence[Any]) -> Iterator[Misfit]:
+    """The first misfit of each tool that has one."""
     needs = compile_schema({"type": "object", **host.needs} if host.needs else True)
-    for entry, label in zip(entries, labels, strict=True):
-        for error in needs.iter_errors(entry):
-            where = dotted([label, *error.instance_path])
-            return f"the host refuses the whole list, because of {where}: {error.message}"
-    return None
+    for entry, label in zip(entries, _labels(entries), strict=True):
+        if error := next(needs.iter_errors(entry), None):
+            where, problem = (
+                dotted([label, *error.instance_path]),
+                cut(error.message, _PROBLEM_CHARS),
+            )
+            yield Misfit(label, where, problem, is_null=error.instance is None)
 
 
 def _views(
-    host: Host, server: str, instructions: str, entries: Sequence[Any], labels: Sequence[str]
+    host: Host, server: str, instructions: str, entries: Sequence[Any], with_losses: bool
 ) -> list[ToolView]:
+    labels = _labels(entries)
     names = host.names.given(server, labels)
     skips = {reason: compile_schema(schema) for reason, schema in host.skips.items()}
     views, taken, order = [], set(), -1 if host.names.last_twin_wins else 1
@@ -112,21 +144,23 @@ def _views(
                 raise LeftOutError(
                     f"its name is over {host.names.most} characters, with the prefix"
                 )
-            if label != _label(entry, -1) or not isinstance(entry.get("inputSchema"), dict):
+            if not _name_of(entry) or not isinstance(entry.get("inputSchema"), dict):
                 raise LeftOutError("it needs a name and an input schema")
             if name in taken:
                 raise LeftOutError(f"another tool is also called {name}")
             for reason, skipped in skips.items():
                 if skipped.is_valid(entry):
                     raise LeftOutError(reason)
-            views.append(_view(host, server, instructions, entry, name))
+            views.append(_view(host, server, instructions, entry, name, with_losses))
             taken.add(name)
         except LeftOutError as error:
             views.append(ToolView(tool=label, left_out=str(error)))
     return views[::order]
 
 
-def _view(host: Host, server: str, instructions: str, entry: JsonObject, name: str) -> ToolView:
+def _view(
+    host: Host, server: str, instructions: str, entry: JsonObject, name: str, with_losses: bool
+) -> ToolView:
     listed, about = entry["inputSchema"], str(entry.get("description") or "")
     shown, shrinking = rewrite(listed, host.schema)
     description, excess = host.description.shown(about, server), host.description.excess(about)
@@ -134,18 +168,21 @@ def _view(host: Host, server: str, instructions: str, entry: JsonObject, name: s
         declaration, shown = declare(name, shown, entry.get("outputSchema"), host.typescript)
         description += f"\n\n{instructions.strip()}" if instructions.strip() else ""
         description += f"\n\nexec tool declaration:\n```ts\n{declaration}\n```"
-    fault = find_fault(listed)
-    unsaid: dict[str, list[str]] = {}
-    for label, hidden in () if fault else hidden_constraints(listed, shown, about):
-        if words := missing_words(hidden):
-            unsaid[label] = list(dict.fromkeys([*unsaid.get(label, ()), *words]))
-    return ToolView(
+    view = ToolView(
         tool=entry["name"],
         name=name,
         description=description,
         schema=None if host.typescript else shown,
         cut=list(filter(None, [excess and f"the description is {excess}", shrinking])),
-        dropped=dropped(listed, shown),
-        unsaid=unsaid,
-        fault=str(fault) if fault else None,
     )
+    return _with_losses(view, listed, shown, about) if with_losses else view
+
+
+def _with_losses(view: ToolView, listed: JsonObject, shown: JsonObject, about: str) -> ToolView:
+    fault = find_fault(listed)
+    unsaid: dict[str, list[str]] = {}
+    for label, hidden in () if fault else hidden_constraints(listed, shown, about):
+        if words := missing_words(hidden):
+            unsaid[label] = list(dict.fromkeys([*unsaid.get(label, ()), *words]))
+    lost = dropped(listed, shown)
+    return replace(view, dropped=lost, unsaid=unsaid, fault=str(fault) if fault else None)

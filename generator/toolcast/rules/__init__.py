@@ -7,6 +7,7 @@ from . import (
     evolution,
     hosts,
     naming,
+    offered,
     results,
     safety,
     schemas,
@@ -29,6 +30,7 @@ _MODULES = (
     trust,
     evolution,
     hosts,
+    offered,
     shown,
     clients,
 )

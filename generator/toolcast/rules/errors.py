@@ -5,6 +5,8 @@ They judge the outcomes of probes. Their examples are a server's answers to a pr
 
 from collections.abc import Iterator
 
+from ..schema.shape import Shape
+from ..schema.values import loads
 from ..spec import ToolSpec
 from .outcomes import NO_CODE, Outcome
 from .rule import Check, Subject, has_schemas, tool_rule
@@ -78,6 +80,41 @@ def coded_errors(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
             reported.add(kind)
             message = f"the error for {outcome.constraint} {outcome.lacks}"
             yield Check(False, message, impact="style" if kind == NO_CODE else None)
+
+
+def _error_texts(tool: ToolSpec, subject: Subject) -> list[str]:
+    """The texts of errors that a client might hold against the tool's output schema."""
+    outcomes = _outcomes(tool, subject) if tool.output and not tool.has_bare_result else ()
+    return [each.error_text for each in outcomes if each.error_text is not None]
+
+
+@tool_rule(
+    "error-arrives",
+    "D",
+    "tools have errors that Gemini CLI does not take for results",
+    "tools have errors that Gemini CLI replaces",
+    applies=lambda subject: any(_error_texts(tool, subject) for tool in subject.spec.tools),
+    severity="warning",
+    impact="misleads",
+    hint="Put a text block that is not JSON before the error's own, such as `The call failed:`.",
+    bad=_GOOD,
+    good="{isError: true, content: [{type: text, text: 'The call failed:'}, "
+    """{type: text, text: '{"error": "INVALID_ARGUMENT"}'}]}""",
+)
+def error_arrives(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
+    """If an error's first text is JSON, Gemini CLI checks it against the output schema. The model
+    then gets a complaint about the schema in place of the error. A toolcast server avoids this."""
+    if tool.output and (texts := _error_texts(tool, subject)):
+        message = "Gemini CLI takes the JSON of its errors for a result, and shows only a complaint"
+        yield Check(not any(_is_unfit_json(text, tool.output.shape) for text in texts), message)
+
+
+def _is_unfit_json(text: str, output: Shape) -> bool:
+    try:
+        value = loads(text)
+    except ValueError:
+        return False
+    return not output.accepts(value)
 
 
 @tool_rule(

@@ -49,6 +49,8 @@ class Outcome:
     lacks: str | None = None
     """What is wrong with the form of the error: empty if nothing is, None if there was no error."""
     leaks_trace: bool = False
+    error_text: str | None = None
+    """The first block of an error that has no `structuredContent`, and is not toolcast's own."""
 
 
 def dispatcher_sender(dispatcher: Dispatcher) -> Send:
@@ -103,7 +105,8 @@ def judge(constraint: Constraint, probe: Probe, response: JsonObject) -> Outcome
     result = response.get("result")
     result = result if isinstance(result, dict) else {}
     blocks = result["content"] if isinstance(result.get("content"), list) else []
-    text = "\n".join(str(block.get("text", "")) for block in blocks if isinstance(block, dict))
+    texts = [str(block.get("text", "")) for block in blocks if isinstance(block, dict)]
+    text = "\n".join(texts)
     whole_answer = f"{text} {json.dumps(response.get('error') or result.get('structuredContent'))}"
     accepted = Outcome(constraint, probe, "accepted", leaks_trace=bool(_TRACE.search(whole_answer)))
 
@@ -115,16 +118,21 @@ def judge(constraint: Constraint, probe: Probe, response: JsonObject) -> Outcome
 
     if "error" in response:
         return failed("is a protocol error, not isError, so the model may never see it")
-    body = _json_object(text) or result.get("structuredContent") or {}
+    # An error's JSON may follow a block of prose, as `error-arrives` advises.
+    objects = map(_json_object, texts if result.get("isError") else [text])
+    body = next(filter(None, objects), None) or result.get("structuredContent") or {}
     code = _error_code(body)
     if not result.get("isError"):
         if re.match(r"(?i)\W*(error|invalid)\b", text) or (code and "error" in body):
             return failed("lacks isError")
         return accepted
+    is_ours = code and {"success", "tool", "hint"} <= body.keys()
+    if not (is_ours or "structuredContent" in result) and texts:
+        accepted = replace(accepted, error_text=texts[0])
     if code in _STOPPED_EARLY:
         return replace(accepted, verdict="unknown", reason=f"the server answered {code}")
     # A toolcast server lists violations when it refuses; any other error came from further in.
-    if code and {"success", "tool", "hint"} <= body.keys() and "violations" not in body:
+    if is_ours and "violations" not in body:
         return accepted
     return failed("" if code else f"{NO_CODE}: {cut(' '.join(text.split()), 80)}")
 

@@ -177,6 +177,8 @@ class Spec(ServerInfo):
     invalid: Sequence[InvalidTool] = ()
     as_listed: Sequence[object] = ()
     """A server's tool list with nothing mended, which is how a host gets it."""
+    is_modern: bool = False
+    """Whether that list was read from a running server in the 2026 protocol."""
     warnings: Sequence[str] = ()
 
     @property
