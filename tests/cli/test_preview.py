@@ -61,6 +61,7 @@ def test_a_servers_text_cannot_steer_the_terminal(tmp_path):
         (["--host", "codex"], "give one source"),
         (["--host", "codex", "a", "b", MARKETNOW], "at most one tool"),
         (["--host", "codex", "get_skil", MARKETNOW], "get_skill"),
+        (["--host", "codex", MARKETNOW, "get_skill"], "give the tool first"),
         (["--host", "codex", "--schema-profile", "nope", MARKETNOW], "choose from"),
         (
             ["--host=codex", "--schema-profile=openai", "generated/agentnet_contract/tools.json"],

@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import asdict, replace
 from enum import StrEnum
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -62,6 +63,8 @@ def preview(
     where = words.pop() if words and not ctx.obj else None
     if len(words) > 1:
         raise typer.BadParameter("give at most one tool, and then one source")
+    if words and where and "://" not in where and not Path(where).exists():
+        raise typer.BadParameter(f"there is no file {visible(where)}; give the tool first")
     spec = source_of(where, ctx.obj, header, timeout).read()
     entries = _entries(HOSTS[host], spec, schema_profile)
     view = preview_of(HOSTS[host], name or spec.name, spec.instructions, entries)

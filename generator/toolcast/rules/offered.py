@@ -37,7 +37,7 @@ def _without_nulls(entry: JsonObject) -> JsonObject:
     "host-refusal",
     "J",
     "tools give Codex CLI and Gemini CLI no known cause to refuse them",
-    "tools are refused or left out by a host",
+    "tools are left out by a host, in at least one of its modes",
     severity="warning",
     impact="breaks",
     hint="Rename the tool, or give the server a namespace.",
