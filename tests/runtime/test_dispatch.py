@@ -278,10 +278,10 @@ def test_a_tool_pays_only_for_its_own_traits(lab, handlers):
             found, run = [*found, run.func], run.keywords["proceed"]
         return [step.__module__.rpartition(".")[2] for step in (*found, run)]
 
-    assert steps("echo") == ["arguments", "execute"]
-    assert steps("admin") == ["scopes", "arguments", "execute"]
-    assert steps("rows") == ["arguments", "paging", "execute"]
-    assert steps("limited") == ["arguments", "replay", "rate_limit", "execute"]
+    assert steps("echo") == ["arguments", "write_back", "execute"]
+    assert steps("admin") == ["scopes", "arguments", "write_back", "execute"]
+    assert steps("rows") == ["arguments", "paging", "write_back", "execute"]
+    assert steps("limited") == ["arguments", "replay", "write_back", "rate_limit", "execute"]
 
 
 def test_a_built_in_error_is_one_class_in_the_package_and_the_runtime():

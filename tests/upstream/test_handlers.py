@@ -212,11 +212,11 @@ def test_a_write_that_is_not_awaited_is_no_success(wrap, api, handler):
 
 def test_a_handler_can_say_that_its_result_is_incomplete(wrap):
     def handler(args, ctx):
-        if args.limit > 10:  # this run is over the budget, and what it says must not stay
+        if args.limit == 40:  # this run is over the budget, and what it says must not stay
             ctx.incomplete("Too early.")
         elif not ctx.position:
             ctx.incomplete("The archive did not answer.")
-        return Page({"rows": ["x" * 10] * args.limit}, 1)
+        return Page({"rows": ["x" * 10] * args.limit}, (ctx.position or 0) + args.limit)
 
     tool = "{effect: read, max_result_chars: 300, paginate: {items: rows}, output: %s}"
     client = wrap(tool % "{rows: {type: array}}", handled(handler))
