@@ -9,13 +9,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from ..schema.documents import dotted, follow_pointer, subschemas
+from ..schema.documents import DEFINITIONS, dotted, follow_pointer, subschemas
 from ..schema.values import JsonObject, KeyPath, dumps, loads, same
 from ..schema.wording import with_words
 from .change import Change
 from .published import differing, notice
 
-_DEFINITIONS = ("$defs", "definitions")
 _SENTENCES_TRIED = 8
 
 
@@ -115,7 +114,7 @@ class _Walk:
         self, path: KeyPath, old: JsonObject, new: JsonObject
     ) -> tuple[JsonObject, JsonObject]:
         """The keywords that differ, apart from those with subschemas, which are queued."""
-        done = {"description", "properties", *(() if path else _DEFINITIONS)}
+        done = {"description", "properties", *(() if path else DEFINITIONS)}
         was, now = old.get("properties", {}), new.get("properties", {})
         needed = [set(node.get("required", ())) for node in (old, new)]
         for name in was | now:
@@ -140,7 +139,7 @@ class _Walk:
 
 def _definitions(root: JsonObject) -> JsonObject:
     """Each definition, by the reference to it."""
-    sections = {key: root[key] for key in _DEFINITIONS if isinstance(root.get(key), dict)}
+    sections = {key: root[key] for key in DEFINITIONS if isinstance(root.get(key), dict)}
     return {f"#/{key}/{name}": node for key in sections for name, node in sections[key].items()}
 
 

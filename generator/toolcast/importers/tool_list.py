@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from ..runtime.uris import UriTemplate, without_names
-from ..schema.values import JsonObject
+from ..schema.values import JsonObject, without_nulls
 from ..spec.diagnostics import Diagnostic, InputError, Place
 from ..spec.listing import RAW_KEYS
 from ..spec.model import SECTIONS, InvalidTool, ResourceSpec, Spec, ToolSpec
@@ -50,10 +50,10 @@ def import_spec(
     server = {
         "name": listed.name,
         "version": listed.version,
-        **_without_none(about),
+        **without_nulls(about),
         "contract": "report",
     }
-    server |= _without_none({"handlers": handlers})
+    server |= without_nulls({"handlers": handlers})
     if listed.instructions:
         server["instructions"] = literally(listed.instructions)
     tools = {
@@ -92,10 +92,6 @@ def _resource_or_prompt(offer: ToolSpec, listed: Spec) -> JsonObject:
     if isinstance(offer, ResourceSpec):
         address = {"uri": offer.uri, "name": offer.listed_name, "mime": offer.mime}
     members = ("title", "description", "annotations", "icons", "meta")
-    return _without_none(
+    return without_nulls(
         address | {key: getattr(offer, key) for key in members} | {"input": fields or None}
     )
-
-
-def _without_none(members: JsonObject) -> JsonObject:
-    return {key: value for key, value in members.items() if value is not None}

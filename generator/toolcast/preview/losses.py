@@ -5,10 +5,10 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from ..schema.documents import children, dotted, pointer, subschemas
+from ..schema.documents import DEFINITIONS, children, dotted, pointer, subschemas
 from ..schema.values import JsonObject, KeyPath
 from ..schema.wording import KEYWORDS, fields_of, unsaid
-from .steps import DEFINITIONS, unshared
+from .steps import unshared
 
 # These tell a model nothing. A definition that is lost shows as a lost `$ref`.
 _NO_LOSS = {"$schema", "$id", "$comment", "title", *DEFINITIONS}

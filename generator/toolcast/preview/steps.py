@@ -9,10 +9,9 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
-from ..schema.documents import children, pointer, subschemas
+from ..schema.documents import DEFINITIONS, children, pointer, subschemas
 from ..schema.values import JsonObject, dumps, loads
 
-DEFINITIONS = ("$defs", "definitions")
 _TYPES: dict[str, type] = {"string": str, "integer": int, "array": list, "object": dict}
 _TYPE_NAMES = (*_TYPES, "number", "boolean", "null")
 _STEPS: dict[str, Callable[..., None]] = {}

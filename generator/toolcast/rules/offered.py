@@ -7,7 +7,7 @@ from typing import Any
 from ..preview import HOSTS, Host, preview_of
 from ..preview.view import misfits
 from ..runtime.protocol.versions import before_2026
-from ..schema.values import JsonObject
+from ..schema.values import without_nulls
 from ..spec import Spec
 from .rule import Check, Impact, Subject, server_rule, unreadable
 
@@ -26,11 +26,7 @@ def listed_to(host: Host, spec: Spec) -> list[Any]:
         return entries
     # For a running server that was read in the 2026 protocol, this is what toolcast's would send.
     invalid = [tool.published for tool in spec.invalid]
-    return [entry if entry in invalid else before_2026(_without_nulls(entry)) for entry in entries]
-
-
-def _without_nulls(entry: JsonObject) -> JsonObject:
-    return {key: value for key, value in entry.items() if value is not None}
+    return [entry if entry in invalid else before_2026(without_nulls(entry)) for entry in entries]
 
 
 @server_rule(

@@ -6,8 +6,8 @@ from typing import Any
 
 from ..preview import HOSTS, Host
 from ..preview.losses import dropped, hidden_constraints
-from ..preview.steps import DEFINITIONS, LeftOutError, Rewritten, rewrite, unshared
-from ..schema.documents import known_formats, subschemas
+from ..preview.steps import LeftOutError, Rewritten, rewrite, unshared
+from ..schema.documents import DEFINITIONS, known_formats, subschemas
 from ..schema.values import JsonObject, cut
 from ..schema.wording import missing_words, unsaid
 from ..spec import ToolSpec

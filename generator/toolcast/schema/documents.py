@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 Schema: TypeAlias = JsonObject | bool
 
+DEFINITIONS = ("$defs", "definitions")
 # The value of each of these keywords maps names to schemas.
 SCHEMA_MAPS = frozenset(
     {"properties", "patternProperties", "dependentSchemas", "dependencies", "$defs", "definitions"}

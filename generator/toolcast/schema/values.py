@@ -127,6 +127,10 @@ def cut(text: str, most: int = limits.ECHO_CHARS) -> str:
     return short.encode(errors="backslashreplace").decode()
 
 
+def without_nulls(members: JsonObject) -> JsonObject:
+    return {key: value for key, value in members.items() if value is not None}
+
+
 def short_json(value: object, most: int = 100) -> str:
     """A value as short JSON text, for a message to quote."""
     return cut(dumps(value).decode(), most)

@@ -9,7 +9,7 @@ from contextlib import suppress
 from typing import Any
 from urllib.parse import unquote
 
-from .documents import children, follow_pointer
+from .documents import DEFINITIONS, children, follow_pointer
 from .statements import UNITS, is_stated
 from .values import JsonObject, KeyPath, dumps, loads, short_json
 
@@ -36,7 +36,7 @@ _QUOTED = (
 )
 KEYWORDS = (*(keyword for pair in _RANGES for keyword in pair), *_PHRASES, *_QUOTED)
 
-_FIELD_MAPS = ("properties", "$defs", "definitions")
+_FIELD_MAPS = ("properties", *DEFINITIONS)
 # How words on a field's members start, and how they do if some members have schemas of their own.
 _MEMBERS = {
     "items": ("each", "prefixItems", "each later item"),
@@ -172,10 +172,18 @@ def _example(field: JsonObject) -> Iterator[str]:
 
 
 def _with_phrases(node: JsonObject, phrases: list[str]) -> str:
-    text, words = _description(node).rstrip(), "; ".join(phrases)
+    words = "; ".join(phrases)
+    return joined(_description(node).rstrip(), f"{words[0].upper()}{words[1:]}.")
+
+
+def joined(first: str, second: str) -> str:
+    """Two parts of a description, the second as a sentence or a line of its own."""
+    if not (first and second):
+        return first or second
+    first = first.rstrip()
     # Words after a list, a table or a block of code would seem to be a part of it.
-    gap = "\n" if "\n" in text else " " if text.endswith((".", "!", "?", "。")) else ". "
-    return f"{text}{gap if text else ''}{words[0].upper()}{words[1:]}."
+    gap = "\n" if "\n" in first else " " if first.endswith((".", "!", "?", "。")) else ". "
+    return f"{first}{gap}{second}"
 
 
 def _description(node: JsonObject) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from ..runtime.uris import EXPRESSION
-from ..schema.values import JsonObject
+from ..schema.values import JsonObject, without_nulls
 from .format import check_entry
 from .model import InvalidTool, PromptSpec, ResourceSpec, SchemaSpec, ToolSpec
 
@@ -27,7 +27,7 @@ def read_others(
     for member, entries in lists.items():
         kind = "prompt" if member == "prompts" else "resource"
         for number, entry in enumerate(entries, 1):
-            given = _without_nulls(entry) if isinstance(entry, dict) else {}
+            given = without_nulls(entry) if isinstance(entry, dict) else {}
             name = given["name"] if isinstance(given.get("name"), str) else ""
             key = name[:_KEY_CHARS] or f"#{number}"
             while kind == "resource" and (kind, key) in keys:  # only its URI need be unique
@@ -47,14 +47,10 @@ def as_listed(other: ToolSpec) -> ToolSpec:
     return _prompt(other.name, entry) if other.kind == "prompt" else _resource(other.key, entry)
 
 
-def _without_nulls(mapping: JsonObject) -> JsonObject:
-    return {key: value for key, value in mapping.items() if value is not None}
-
-
 def _as_declared(kind: str, entry: JsonObject, **more: Any) -> JsonObject:
     """An entry as a spec would declare it. Raises ValueError if that does not fit the format."""
     shared = {key: entry.get(key) for key in ("title", "description", "icons")}
-    declared = _without_nulls(shared | {"meta": entry.get("_meta")} | more)
+    declared = without_nulls(shared | {"meta": entry.get("_meta")} | more)
     check_entry(kind, declared)
     return declared
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from ..values import JsonObject, dumps
-from ..wording import with_words
+from ..wording import joined, with_words
 from .forms import Form
 
 
@@ -15,22 +15,11 @@ def describe(form: Form, node: JsonObject) -> None:
 
 def lead_with(schema: JsonObject, text: str | None) -> None:
     if text and text != schema.get("description"):
-        schema["description"] = _joined(text, schema.get("description", ""))
+        schema["description"] = joined(text, schema.get("description", ""))
 
 
 def add_words(schema: JsonObject, text: str) -> None:
-    schema["description"] = _joined(schema.get("description", ""), text)
-
-
-def _joined(first: str, second: str) -> str:
-    if not (first and second):
-        return first or second
-    first = first.rstrip()
-    return (
-        first
-        + ("\n" if "\n" in first else " " if first.endswith((".", "!", "?")) else ". ")
-        + second
-    )
+    schema["description"] = joined(schema.get("description", ""), text)
 
 
 def as_code(value: Any) -> str:
