@@ -1,5 +1,6 @@
 """An edit changes what the caller asked for, all of it and no more, or says otherwise."""
 
+import json
 from types import SimpleNamespace
 
 import pytest
@@ -59,3 +60,21 @@ def test_optional_drops_the_default_of_a_type(wrap, api):
     """
     wrap(edit, types=types).call("it", title="New")
     assert (api.last.json, api.last.query) == ({"title": "New"}, {"own": "private"})
+
+
+@pytest.mark.parametrize("method", ["PATCH", "POST"])
+def test_a_caller_whose_null_means_not_given_clears_nothing(wrap, api, method):
+    nullable = {"type": ["string", "null"], "optional": True}
+    fields = from_yaml(INPUT) | {"note": nullable}
+    fields["more"]["fields"]["due"] = nullable
+    path = "/{id}" if method == "PATCH" else "/{id}/copies"
+    client = wrap(str(tool(http={"request": f"{method} {path}"}, input=fields)))
+    for name, null in (("note", {"note": None}), ("more.due", {"more": {"due": None}})):
+        strict = {"id": 1, "title": "New", "assignee": None} | null
+        if method == "POST":  # which adds a record, and so has nothing to clear
+            assert client.call("it", strict)["ignored_arguments"] == ["assignee"]
+        else:
+            assert f"would clear {name}" in client.error("it", strict)["message"]
+            assert not api.seen
+    client.call("it", id=1, note=None)
+    assert json.loads(api.seen[-1].body) == {"note": None}

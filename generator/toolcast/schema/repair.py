@@ -72,7 +72,7 @@ class Repair:
         for name, item in value.items():
             children = possible_children(shapes, name)
             blank = item is None or (self._drop_empty and item == "")
-            may_go = blank and not self._only_long_numbers and _is_optional(shapes, name)
+            may_go = blank and not self._only_long_numbers and is_optional(shapes, name)
             if may_go and not any(child.accepts(item) for child in children):
                 continue
             repaired[name] = self.value(children, item)
@@ -103,7 +103,7 @@ def _enum_strings(shape: Shape) -> dict[Decimal | str, list[str]]:
     return found
 
 
-def _is_optional(shapes: list[Shape], name: str) -> bool:
+def is_optional(shapes: list[Shape], name: str) -> bool:
     declaring = [form for shape in shapes for form in shape.alternatives if name in form.properties]
     return bool(declaring) and not any(name in form.required for form in declaring)
 
