@@ -2,10 +2,11 @@
 
 from toolcast.importers.openapi.document import DOCUMENT_BYTES
 from toolcast.live import session, web
-from toolcast.runtime import limits
+from toolcast.runtime.support import limits
 from toolcast.schema import faults
 from toolcast.schema import limits as schema_limits
-from toolcast.spec import document, fields, files, includes
+from toolcast.spec.fields import building as fields
+from toolcast.spec.source import document, files, includes
 
 from .markdown import table
 

@@ -9,9 +9,9 @@ from typing import Any
 
 from toolcast.rules import RULES
 from toolcast.rules.rule import CRITERIA
-from toolcast.runtime.errors import BUILT_IN
+from toolcast.runtime.support.errors import BUILT_IN
 from toolcast.saving import save
-from toolcast.spec import fields
+from toolcast.spec.fields import building as fields
 from toolcast.spec.format import format_shape
 
 from .limit_tables import (

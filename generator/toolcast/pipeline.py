@@ -19,7 +19,7 @@ from .emit.reports import markdown_report
 from .rules import Audit, Subject, run_rules
 from .rules.outcomes import Outcome, probe_mock
 from .runtime import Contract
-from .runtime.dispatch import Dispatcher
+from .runtime.calls.dispatch import Dispatcher
 from .spec import Spec
 
 STEPS_PER_TOOL = 2

@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from .spec import InputError
-from .spec.project import Project
+from .spec.source.project import Project
 
 
 class Revision(Project):

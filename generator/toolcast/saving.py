@@ -14,7 +14,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from .spec.diagnostics import InputError
+from .spec.source.diagnostics import InputError
 
 STAGING_SUFFIX = ".toolcast-tmp"
 _ABANDONED_AFTER_SECONDS = 3600

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 from .revisions import Revision
 from .schema.values import loads
 from .spec import InputError, Spec, parse_spec, spec_of_listing
-from .spec.files import decode, read_text
-from .spec.listing import read_lists, with_others
-from .spec.project import Project
+from .spec.lists.tools import read_lists, with_others
+from .spec.source.files import decode, read_text
+from .spec.source.project import Project
 
 if TYPE_CHECKING:
     from .live.session import Ask, Session

@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict
 from tests.benchmarks import workload
 from tests.benchmarks.harness import table
 from tests.benchmarks.peers.python import Category, Limit, Owner, Price, Query
-from toolcast.runtime.dispatch import Dispatcher
+from toolcast.runtime.calls.dispatch import Dispatcher
 from toolcast.schema.values import dumps, loads
 
 

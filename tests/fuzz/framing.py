@@ -3,7 +3,7 @@
 from agentnet_contract.registry import CONTRACT
 from tests.fuzz.serving import Served
 from tests.support.processes import MODERN, call, request
-from toolcast.runtime.dispatch import Dispatcher
+from toolcast.runtime.calls.dispatch import Dispatcher
 from toolcast.runtime.transports.pipes import Lines
 from toolcast.schema.values import dumps
 

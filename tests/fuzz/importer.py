@@ -7,7 +7,7 @@ from tests.support.processes import ROOT
 from toolcast.importers.tool_list import import_spec
 from toolcast.schema.values import dumps, loads
 from toolcast.spec import InputError, read_listing, spec_of_listing
-from toolcast.spec.files import decode
+from toolcast.spec.source.files import decode
 
 
 def run(data):

@@ -6,7 +6,7 @@ from tests.support.processes import ROOT
 from toolcast.emit.package import render_package
 from toolcast.pipeline import import_package
 from toolcast.spec import InputError, parse_spec
-from toolcast.spec.files import decode
+from toolcast.spec.source.files import decode
 
 
 def run(data):

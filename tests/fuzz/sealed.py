@@ -11,7 +11,7 @@ from tests.fuzz.serving import Served
 from tests.support.processes import MODERN, body, call
 from tests.support.specs import contract_of, from_yaml, spec_of
 from toolcast.runtime import Page
-from toolcast.runtime.dispatch import Dispatcher
+from toolcast.runtime.calls.dispatch import Dispatcher
 
 IS_JSON = True
 _CAN_ASK = MODERN | {"io.modelcontextprotocol/clientCapabilities": {"elicitation": {}}}

@@ -7,7 +7,7 @@ from toolcast.runtime.protocol.exchange import Peer
 from toolcast.runtime.protocol.jsonrpc import Request, read_message
 from toolcast.runtime.protocol.methods import Server
 from toolcast.runtime.protocol.versions import BATCH_VERSION
-from toolcast.runtime.workers import on_this_loop
+from toolcast.runtime.support.workers import on_this_loop
 from toolcast.schema.values import dumps, loads
 
 _RUNNER = asyncio.Runner()

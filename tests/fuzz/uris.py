@@ -5,9 +5,9 @@ from functools import lru_cache
 from tests.fuzz.serving import Served
 from tests.support.processes import MODERN, request
 from tests.support.specs import contract_of, spec_of
-from toolcast.runtime import limits
-from toolcast.runtime.dispatch import Dispatcher
-from toolcast.runtime.uris import UriTemplate
+from toolcast.runtime.calls.dispatch import Dispatcher
+from toolcast.runtime.support import limits
+from toolcast.runtime.support.uris import UriTemplate
 from toolcast.schema.values import dumps
 from toolcast.spec import InputError
 

@@ -2,7 +2,7 @@
 
 import textwrap
 
-from toolcast.spec.document import Document
+from toolcast.spec.source.document import Document
 
 
 def parsed(text):

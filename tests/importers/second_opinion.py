@@ -10,7 +10,7 @@ from werkzeug.datastructures import Headers, ImmutableMultiDict
 
 from tests.conftest import need
 from tests.support.processes import ROOT, run
-from toolcast.spec.document import Document
+from toolcast.spec.source.document import Document
 
 CONVERTER = ROOT / "tests" / "node_modules" / "swagger2openapi" / "swagger2openapi.js"
 

@@ -17,7 +17,7 @@ from tests.support.processes import toolcast
 from toolcast.importers.openapi.document import DOCUMENT_BYTES
 from toolcast.importers.yaml_text import dump
 from toolcast.pipeline import build
-from toolcast.spec.document import Document
+from toolcast.spec.source.document import Document
 
 SMALL = document("""
     /pets: {get: {operationId: listPets, tags: [pets]}, post: {operationId: addPet, tags: [pets]}}

@@ -4,7 +4,7 @@ import pytest
 
 from tests.importers.documents import document, json_of, ref
 from tests.support.api import reply
-from toolcast.runtime.contract import UNTRUSTED_FIELD
+from toolcast.runtime.contract.names import UNTRUSTED_FIELD
 from toolcast.testing import CallError
 
 KEY = {"idempotency_key": "key-12345"}

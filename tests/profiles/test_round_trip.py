@@ -14,7 +14,7 @@ from toolcast.schema.samples import samples
 from toolcast.schema.validation import Input
 from toolcast.schema.values import canonical
 from toolcast.sources import Source
-from toolcast.spec.listing import spec_of_listing
+from toolcast.spec.lists.tools import spec_of_listing
 
 SEEDS = 200
 

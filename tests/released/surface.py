@@ -20,7 +20,7 @@ from tests.support.specs import contract_of, spec_of
 from toolcast.cli import app as toolcast_app
 from toolcast.rules import RULES
 from toolcast.runtime import serve
-from toolcast.runtime.errors import BUILT_IN
+from toolcast.runtime.support.errors import BUILT_IN
 
 SERVERS = ("agentnet", "marketnow")
 SPECS = Path(__file__).with_name("v0_1") / "specs"

@@ -13,7 +13,7 @@ from tests.support.api import Api
 from tests.support.processes import ROOT, Stdio, call, request
 from tests.support.specs import contract_of, from_yaml, spec_of
 from toolcast.runtime import ForbiddenError, NotFoundError
-from toolcast.runtime.errors import SetupError
+from toolcast.runtime.support.errors import SetupError
 from toolcast.testing import Client
 
 WRITE = """{effect: write, idempotency: {key: optional}, input: {n: {type: integer, default: 1}}}"""
@@ -173,8 +173,11 @@ def test_a_server_imports_only_what_it_uses(lab):
         server.ask(request("tools/list"))
         server.call("lab_echo", {"text": "a"})
         imported = server.stderr
-    assert "toolcast.runtime.dispatch" in imported
-    unused = ("parts", "prompts", "questions", "resources", "toolsets", "tracing", "hook")
+    assert "toolcast.runtime.calls.dispatch" in imported
+    unused = (
+        *("contract.media", "contract.prompts", "contract.questions", "contract.resources"),
+        *("app.toolsets", "support.tracing", "handlers.hook", "backends.http"),
+    )
     assert not [
         name for name in ("opentelemetry", *(f"runtime.{n}" for n in unused)) if name in imported
     ]

@@ -15,9 +15,10 @@ from starlette.testclient import TestClient
 
 from tests.support.processes import Http, Stdio, body, call, run, script
 from tests.support.specs import contract_of, eventually, generate
-from toolcast.runtime import asgi_app, limits
-from toolcast.runtime.config import OWN_FLAGS, Config
-from toolcast.runtime.errors import SetupError
+from toolcast.runtime import asgi_app
+from toolcast.runtime.app.config import OWN_FLAGS, Config
+from toolcast.runtime.support import limits
+from toolcast.runtime.support.errors import SetupError
 from toolcast.spec import parse_spec
 from toolcast.testing import Client
 

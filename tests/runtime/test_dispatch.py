@@ -10,11 +10,12 @@ from tests.support.specs import contract_of, dispatch, from_yaml, spec_of
 from toolcast import runtime
 from toolcast.emit.package import render_package
 from toolcast.pipeline import import_package
-from toolcast.runtime import Caller, limits
+from toolcast.runtime import Caller
 from toolcast.runtime.calls import compose
-from toolcast.runtime.dispatch import Dispatcher
-from toolcast.runtime.errors import SetupError
-from toolcast.runtime.version import RUNTIME_NEEDED, require_runtime
+from toolcast.runtime.calls.dispatch import Dispatcher
+from toolcast.runtime.support import limits
+from toolcast.runtime.support.errors import SetupError
+from toolcast.runtime.support.version import RUNTIME_NEEDED, require_runtime
 from toolcast.schema.limits import VIOLATIONS
 from toolcast.schema.values import fingerprint
 from toolcast.testing import Client
@@ -346,7 +347,7 @@ def test_a_package_from_a_newer_toolcast_says_what_to_do():
     "installed", ["0.2.0rc1", "0.2", "0.2.0.dev3+g1a2b", "0.2.0.post1", "0.10"]
 )
 def test_any_form_of_version_is_compared(monkeypatch, installed):
-    monkeypatch.setattr("toolcast.runtime.version.VERSION", installed)
+    monkeypatch.setattr("toolcast.runtime.support.version.VERSION", installed)
     for needed in ("0.1", "0.2", "0.2.0", "0.2.0a1"):
         require_runtime(needed, "x_contract")
     with pytest.raises(ImportError, match=r"needs toolcast 0\.11rc1"):

@@ -3,7 +3,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
-from toolcast.runtime import log
+from toolcast.runtime.support import log
 
 
 def test_threads_do_not_count_on_the_same_room_in_stderr(monkeypatch):

@@ -9,7 +9,7 @@ import pytest
 from tests.support.processes import Http, Stdio, call
 from tests.support.specs import contract_of, dispatch, generate, spec_of
 from toolcast.compat import compare
-from toolcast.runtime.limits import PAGE_BYTES
+from toolcast.runtime.support.limits import PAGE_BYTES
 from toolcast.testing import Client
 
 FILLS = {

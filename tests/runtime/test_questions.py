@@ -12,9 +12,10 @@ import pytest
 from tests.support.api import Api
 from tests.support.processes import HELLO, MODERN, Http, Stdio, body, call, cancellation, request
 from tests.support.specs import contract_of, from_yaml, spec_of
-from toolcast.runtime import Caller, limits
+from toolcast.runtime import Caller
 from toolcast.runtime.protocol.headers import headers_for
-from toolcast.runtime.request_info import RequestInfo
+from toolcast.runtime.support import limits
+from toolcast.runtime.support.request_info import RequestInfo
 from toolcast.testing import Client
 
 CAN_ASK = MODERN | {"io.modelcontextprotocol/clientCapabilities": {"elicitation": {}}}

@@ -13,7 +13,7 @@ import pydantic
 import pytest
 
 from tests.support.specs import contract_of, dispatch, spec_of
-from toolcast.runtime import limits
+from toolcast.runtime.support import limits
 
 
 @dataclasses.dataclass(slots=True)

@@ -10,7 +10,7 @@ from starlette.testclient import TestClient
 from tests.support.processes import call, toolcast
 from tests.support.specs import contract_of, spec_of
 from toolcast.runtime import Caller, asgi_app
-from toolcast.runtime.scrubbing import scrub, scrub_command
+from toolcast.runtime.support.scrubbing import scrub, scrub_command
 from toolcast.testing import Client
 
 TOOL = {"effect": "write", "input": {"text": {"type": "string"}, "more": {"optional": True}}}

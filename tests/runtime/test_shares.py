@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from toolcast.runtime.shares import Shares
+from toolcast.runtime.support.shares import Shares
 
 
 def take_all(shares, owner):

@@ -9,9 +9,9 @@ import pytest
 
 from tests.support.processes import Http, Stdio, call, request
 from tests.support.specs import contract_of, dispatch, spec_of
-from toolcast.runtime.limits import ERROR_BYTES, RESULT_CHARS
-from toolcast.runtime.reply import Reply
-from toolcast.runtime.showing import shown, with_whole_body
+from toolcast.runtime.calls.render.showing import shown, with_whole_body
+from toolcast.runtime.handlers.reply import Reply
+from toolcast.runtime.support.limits import ERROR_BYTES, RESULT_CHARS
 from toolcast.schema.hidden import HIDDEN
 from toolcast.testing import Client
 

@@ -2,7 +2,7 @@ import pytest
 
 from tests.support.processes import Http, Stdio, request, run
 from tests.support.specs import contract_of, from_yaml, spec_of
-from toolcast.runtime.toolsets import served
+from toolcast.runtime.app.toolsets import served
 from toolcast.testing import Client
 
 ALWAYS = ["describe", "whoami", "erase", "export"]

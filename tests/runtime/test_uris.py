@@ -11,8 +11,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support.specs import contract_of, from_yaml, spec_of
-from toolcast.runtime.errors import Refusal
-from toolcast.runtime.resources import find_resource
+from toolcast.runtime.app.resources import find_resource
+from toolcast.runtime.support.errors import Refusal
 from toolcast.testing import CallError, Client
 
 RESOURCES = """

@@ -8,8 +8,9 @@ from types import SimpleNamespace
 import pytest
 
 from tests.support.specs import contract_of, eventually, from_yaml, spec_of
-from toolcast.runtime import NotFoundError, limits
-from toolcast.runtime.errors import StoreUnavailableError
+from toolcast.runtime import NotFoundError
+from toolcast.runtime.support import limits
+from toolcast.runtime.support.errors import StoreUnavailableError
 from toolcast.spec import InputError
 from toolcast.testing import CallError, Client, check_contract
 

@@ -8,7 +8,7 @@ from tests.support.processes import toolcast
 from toolcast.importers.tool_list import import_spec
 from toolcast.pipeline import build
 from toolcast.spec import InputError, parse_spec, read_listing, spec_of_listing
-from toolcast.spec.listing import with_others
+from toolcast.spec.lists.tools import with_others
 
 TOOL = {"name": "a", "inputSchema": {"type": "object"}}
 TEXT = st.text() | st.sampled_from(

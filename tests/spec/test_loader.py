@@ -10,8 +10,8 @@ from tests.support.golden import GOLDEN, assert_golden
 from tests.support.processes import ROOT
 from toolcast.emit.package import render_package
 from toolcast.spec import InputError, load_spec, parse_spec
-from toolcast.spec.document import Document
 from toolcast.spec.format import editor_schema
+from toolcast.spec.source.document import Document
 
 HEAD = 'format: 1\nserver: {name: a, version: "1"}\n'
 NOTES = (GOLDEN / "packages" / "notes" / "tools.yaml").read_text("utf-8")

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.specs import contract_of, spec_of
-from toolcast.runtime.toolsets import served
+from toolcast.runtime.app.toolsets import served
 
 NEEDS_USER, SIZE = "anthropic/requiresUserInteraction", "anthropic/maxResultSizeChars"
 LIMIT = {"type": "integer", "minimum": 1, "maximum": 50, "default": 20}

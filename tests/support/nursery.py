@@ -18,7 +18,7 @@ from tests.support.specs import eventually
 MEMORY_BYTES = 2**30
 _LIBRARIES = (
     *("psycopg", "jsonschema_rs", "sqlalchemy.dialects.postgresql"),
-    *("toolcast.runtime.store", "toolcast.runtime.transports.http"),
+    *("toolcast.runtime.store.store", "toolcast.runtime.transports.http"),
 )
 
 

@@ -59,7 +59,7 @@ def body(response):
 
 def with_limits(module, **limits):
     """The command for a server whose limits are changed, so that a test need not wait them out."""
-    change = f"import runpy, toolcast.runtime.limits as l; vars(l).update({limits})"
+    change = f"import runpy, toolcast.runtime.support.limits as l; vars(l).update({limits})"
     return sys.executable, "-c", f"{change}; runpy.run_module({module!r}, run_name='__main__')"
 
 

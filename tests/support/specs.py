@@ -9,7 +9,7 @@ import yaml
 from toolcast.emit.package import render_package
 from toolcast.emit.tree import Tree, write_trees
 from toolcast.pipeline import build, import_package
-from toolcast.runtime.dispatch import Dispatcher
+from toolcast.runtime.calls.dispatch import Dispatcher
 from toolcast.spec import parse_spec
 
 SERVER = {"name": "demo", "version": "1", "contract": "report"}

@@ -9,7 +9,7 @@ import pytest
 
 from tests.support.api import Api, Raw, head, reply
 from tests.support.postgres import free_port
-from toolcast.runtime import limits
+from toolcast.runtime.support import limits
 
 READ = "{effect: read, timeout: 2s, http: {request: GET /a}, output: {n: {type: integer}}}"
 

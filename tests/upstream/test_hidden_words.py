@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.api import reply
-from toolcast.runtime.showing import shown
+from toolcast.runtime.calls.render.showing import shown
 
 TOOL = "{effect: read, http: {request: GET /it}, output: {n: {type: integer}}}"
 WORDS = "Odd\u202e\U000e0041"

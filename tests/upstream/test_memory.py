@@ -11,8 +11,8 @@ from types import SimpleNamespace
 import pytest
 
 from tests.support.api import Raw, head, reply
-from toolcast.runtime import limits
-from toolcast.runtime.upstream.memory import Hold, Memory
+from toolcast.runtime.backends.http.memory import Hold, Memory
+from toolcast.runtime.support import limits
 
 ROOM = 100
 LARGE = json.dumps({"n": 1, "more": "x" * 300_000}).encode()

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 
 from tests.support.api import Api, reply
 from tests.support.specs import contract_of, from_yaml, spec_of
-from toolcast.runtime import limits
-from toolcast.runtime.showing import shown
+from toolcast.runtime.calls.render.showing import shown
+from toolcast.runtime.support import limits
 from toolcast.testing import Client
 
 STYLES = {

@@ -14,7 +14,8 @@ import pytest
 from tests.support.api import Raw, head, reply
 from tests.support.processes import Stdio, body, call
 from tests.support.specs import eventually, from_yaml, generate, spec_of
-from toolcast.runtime import Caller, limits
+from toolcast.runtime import Caller
+from toolcast.runtime.support import limits
 from toolcast.testing import CallError
 
 DECLARED = {

@@ -9,7 +9,7 @@ import httpx2
 import pytest
 
 from tests.support.specs import contract_of, from_yaml, spec_of
-from toolcast.runtime.upstream import remembered
+from toolcast.runtime.backends.http.lists import remembered
 from toolcast.testing import CallError, Client
 
 RIGHT = {

@@ -5,7 +5,7 @@ import yaml
 
 from tests.support.specs import contract_of, from_yaml
 from tests.upstream.conftest import api, no_proxy  # noqa: F401 - fixtures
-from toolcast.runtime.config import Config
+from toolcast.runtime.app.config import Config
 from toolcast.spec import parse_spec
 from toolcast.verify import checks_for
 from toolcast.verify.report import Report

@@ -14,11 +14,11 @@ from ..pipeline import STEPS_PER_TOOL, build
 from ..rules import Audit, Subject, run_rules
 from ..rules.outcomes import Outcome, run_probes
 from ..rules.score import Cause, Summary
-from ..runtime.contract import Traits
+from ..runtime.contract.tool import Traits
 from ..saving import save
 from ..schema.values import JsonObject
 from ..spec import InputError, Spec
-from ..spec.diagnostics import did_you_mean, visible
+from ..spec.source.diagnostics import did_you_mean, visible
 from .gate import Baseline, FailOn, Gate
 from .options import TIMEOUT, Headers, SourceArgument, Strict, Timeout, source_of
 from .output import plural, progress, warn

@@ -12,7 +12,7 @@ from typing import Annotated, Any
 import typer
 
 from ..emit.package import render_package
-from ..runtime.contract import KEY_FIELD
+from ..runtime.contract.names import KEY_FIELD
 from ..saving import save
 from ..schema.hidden import escape_hidden
 from ..schema.repair import from_text
@@ -21,7 +21,7 @@ from ..schema.values import JsonObject, dumps, loads
 from ..schema.violations import overlong_fractions
 from ..sources import Source
 from ..spec import InputError, Spec, ToolSpec
-from ..spec.diagnostics import did_you_mean
+from ..spec.source.diagnostics import did_you_mean
 from .options import Headers, Timeout, source_of
 from .project import find_project, load_specs
 from .questions import ask_at_terminal

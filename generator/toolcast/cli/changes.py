@@ -12,7 +12,7 @@ from ..emit.render import markdown_code
 from ..schema.values import JsonObject, cut, dumps, loads
 from ..schema.violations import show
 from ..spec import Spec
-from ..spec.diagnostics import Place, visible
+from ..spec.source.diagnostics import Place, visible
 from .excerpts import excerpts
 from .github import Level, annotation, log_line
 from .output import plural

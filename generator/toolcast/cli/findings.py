@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from ..rules import Audit, Finding
 from ..rules.score import Cause, Summary
-from ..spec.diagnostics import Place, visible
+from ..spec.source.diagnostics import Place, visible
 from .output import plural
 
 _MOST_IN_PLACE = 20

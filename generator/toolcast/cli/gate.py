@@ -14,7 +14,7 @@ from ..rules import Finding
 from ..rules.rule import rank
 from ..schema.values import loads
 from ..spec import InputError
-from ..spec.files import read_text
+from ..spec.source.files import read_text
 from .github import log_line
 from .output import plural
 

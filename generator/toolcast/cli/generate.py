@@ -13,7 +13,7 @@ from ..emit.tree import Tree, write_trees
 from ..pipeline import STEPS_PER_TOOL, Build, build
 from ..rules.score import Summary
 from ..spec import InputError, Spec, load_spec
-from ..spec.diagnostics import visible
+from ..spec.source.diagnostics import visible
 from .findings import are_many, in_place, overview
 from .options import SpecArgument
 from .output import counts, plural, progress

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 from typing import Literal
 
-from ..spec.diagnostics import Place, visible
+from ..spec.source.diagnostics import Place, visible
 
 Level = Literal["error", "warning", "notice"]
 

@@ -14,7 +14,7 @@ from ..importers.tool_list import import_spec, importable
 from ..saving import is_stream, save
 from ..sources import Source
 from ..spec import InputError, parse_spec
-from ..spec.listing import server_name
+from ..spec.lists.tools import server_name
 from .options import TIMEOUT, Headers, Timeout, read_whole, source_of
 from .output import counts, warn
 

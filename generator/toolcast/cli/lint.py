@@ -13,7 +13,7 @@ from ..pipeline import STEPS_PER_TOOL, build
 from ..rules import Audit, Finding
 from ..rules.rule import RULES, rank
 from ..spec import Spec
-from ..spec.diagnostics import did_you_mean, visible
+from ..spec.source.diagnostics import did_you_mean, visible
 from .findings import are_many, causes, in_place, once_per_place, overview, to_mend
 from .gate import Baseline, FailOn, Gate
 from .github import Level, annotation, log_line

@@ -26,8 +26,8 @@ from ..importers.openapi.release_0_2 import written_by_0_2
 from ..importers.openapi.update import unsettled, update
 from ..saving import save
 from ..spec import InputError, Spec, load_spec, parse_spec
-from ..spec.diagnostics import visible
-from ..spec.listing import server_name
+from ..spec.lists.tools import server_name
+from ..spec.source.diagnostics import visible
 from .output import counts, plural, progress, warn
 
 _HOW_TO_SETTLE = (

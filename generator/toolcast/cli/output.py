@@ -7,7 +7,7 @@ from contextlib import ExitStack, contextmanager
 from time import monotonic
 
 from ..spec import Spec
-from ..spec.diagnostics import visible
+from ..spec.source.diagnostics import visible
 
 _QUIET_SECONDS = 1
 _LOG_EVERY_SECONDS = 3

@@ -14,7 +14,7 @@ from ..rules.offered import listed_to
 from ..schema.profiles import PROFILES, forms_of
 from ..schema.values import JsonObject
 from ..spec import InputError, Spec
-from ..spec.diagnostics import did_you_mean, visible
+from ..spec.source.diagnostics import did_you_mean, visible
 from .options import TIMEOUT, Headers, Timeout, source_of
 from .output import plural, print_json
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from ..schema.shape import Shape
 from ..schema.violations import find_violations
 from ..spec import InputError, Spec, load_spec
-from ..spec.files import read_text
+from ..spec.source.files import read_text
 
 _HINT = 'It should have specs = ["tools.yaml"] and out = "generated", or the like.'
 _TABLE_SCHEMA = {

@@ -6,7 +6,7 @@ from ..schema.faults import find_fault
 from ..schema.repair import from_text
 from ..schema.shape import Shape
 from ..schema.values import JsonObject
-from ..spec.diagnostics import visible
+from ..spec.source.diagnostics import visible
 
 
 def ask_at_terminal(params: JsonObject) -> JsonObject:

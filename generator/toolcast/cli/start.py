@@ -10,7 +10,7 @@ from ..emit.scaffold import ownership_line, render_project, render_project_aroun
 from ..pipeline import build
 from ..saving import save
 from ..spec import InputError, load_spec, parse_spec
-from ..spec.listing import server_name
+from ..spec.lists.tools import server_name
 from .output import plural, warn
 
 _MAX_NAME_CHARS = 24  # with a tool's name after it, this stays inside every host's limit

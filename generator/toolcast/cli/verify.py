@@ -13,13 +13,13 @@ import typer
 from ..emit.package import render_package
 from ..pipeline import import_package
 from ..runtime import Contract
-from ..runtime.config import Config
-from ..runtime.errors import SetupError
-from ..runtime.options import Options
+from ..runtime.app.config import Config
+from ..runtime.app.options import Options
+from ..runtime.app.toolsets import ALL, served
 from ..runtime.server import read_flags
-from ..runtime.toolsets import ALL, served
+from ..runtime.support.errors import SetupError
 from ..spec import InputError, Spec
-from ..spec.diagnostics import visible
+from ..spec.source.diagnostics import visible
 from ..verify import Check, Trial, checks_for
 from ..verify.report import Report
 from .options import SpecArgument

@@ -10,8 +10,8 @@ from typing import TypeAlias
 import typer
 
 from ..spec import InputError, Spec, parse_spec
-from ..spec.files import read_text
-from ..spec.project import Project
+from ..spec.source.files import read_text
+from ..spec.source.project import Project
 
 Load: TypeAlias = Callable[[Path], Spec]
 

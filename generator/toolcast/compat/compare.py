@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from ..rules.walk import fields, written_at
-from ..runtime.errors import BUILT_IN
+from ..runtime.support.errors import BUILT_IN
 from ..schema.documents import dotted
 from ..schema.values import canonical, same
 from ..spec import Spec, ToolSpec
-from ..spec.other_lists import as_listed
+from ..spec.lists.others import as_listed
 from ..spec.traits import traits_of
 from .change import Change, Severity
 from .fields import with_field_changes

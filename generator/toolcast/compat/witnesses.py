@@ -5,7 +5,7 @@ from functools import cached_property
 from itertools import islice
 from typing import Any
 
-from ..runtime.contract import Example
+from ..runtime.contract.tool import Example
 from ..schema.samples import NOTHING, embed, sample
 from ..schema.shape import Shape
 from ..schema.values import KeyPath

@@ -3,7 +3,7 @@
 import keyword
 from collections.abc import Collection, Iterable
 
-from ..runtime.handlers import MIGRATIONS, VERIFIER
+from ..runtime.backends.python.loading import MIGRATIONS, VERIFIER
 from ..schema.values import KeyPath
 from ..spec import Spec
 from ..spec.words import claim, snake_case, words

@@ -4,11 +4,12 @@ import re
 from collections import defaultdict
 from urllib.parse import quote
 
-from ..runtime.contract import KEY_FIELD, Route
+from ..runtime.contract.names import KEY_FIELD
+from ..runtime.contract.tool import Route
 from ..schema.documents import rebased
 from ..schema.values import JsonObject
 from ..spec import Spec, ToolSpec
-from ..spec.describe import possible_errors
+from ..spec.sections.describe import possible_errors
 
 _WITHOUT_BODY = ("GET", "DELETE")
 _TEXT = {"type": "string"}

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable
 
-from ..runtime.version import RUNTIME_NEEDED
+from ..runtime.support.version import RUNTIME_NEEDED
 from ..schema.hidden import escape_hidden
 from ..schema.values import JsonObject
 from ..spec import Spec

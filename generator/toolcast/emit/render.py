@@ -6,7 +6,7 @@ from typing import Any
 
 import jinja2
 
-from ..spec.diagnostics import visible
+from ..spec.source.diagnostics import visible
 from .python import constant, docstring, literal, signature, statement
 
 _MARKUP = re.compile(

@@ -13,12 +13,12 @@ from ..rules.rule import IMPACTS
 from ..rules.score import Summary
 from ..rules.slices import shortest_refused_call
 from ..rules.vocabulary import declared_effect
-from ..runtime.errors import BUILT_IN
+from ..runtime.support.errors import BUILT_IN
 from ..schema.documents import dotted
 from ..schema.values import JsonObject, dumps, fingerprint
 from ..spec import Spec, ToolSpec
-from ..spec.describe import possible_errors
-from ..spec.other_lists import LISTS
+from ..spec.lists.others import LISTS
+from ..spec.sections.describe import possible_errors
 from .render import render
 
 _BOUNDS = (

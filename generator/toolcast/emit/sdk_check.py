@@ -9,7 +9,7 @@ from ..runtime.protocol.versions import HANDSHAKE_VERSIONS, MODERN_VERSIONS, bef
 from ..schema.documents import dotted
 from ..schema.values import JsonObject
 from ..spec import InputError, Spec
-from ..spec.other_lists import LISTS
+from ..spec.lists.others import LISTS
 
 # The protocol versions to check, each with the other members that its list results need.
 _VERSIONS: dict[str, JsonObject] = {

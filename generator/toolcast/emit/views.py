@@ -8,9 +8,11 @@ from typing import Any
 
 from .. import runtime
 from ..rules.vocabulary import stated_purpose
-from ..runtime.contract import INVALID_FIELD, UNTRUSTED_FIELD, ServerInfo, Traits
-from ..runtime.prompts import PromptTraits
-from ..runtime.resources import ResourceTraits
+from ..runtime.contract.names import INVALID_FIELD, UNTRUSTED_FIELD
+from ..runtime.contract.prompts import PromptTraits
+from ..runtime.contract.resources import ResourceTraits
+from ..runtime.contract.server import ServerInfo
+from ..runtime.contract.tool import Traits
 from ..schema.defaults import defaults_may_clash, with_integers
 from ..schema.shape import Shape
 from ..spec import ResourceSpec, SchemaSpec, Spec, ToolSpec

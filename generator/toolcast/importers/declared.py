@@ -9,8 +9,8 @@ from itertools import chain
 from ..compat.schemas import input_changes, output_changes
 from ..schema.values import JsonObject, canonical, cut
 from ..spec import InputError, Spec, ToolSpec, parse_spec
-from ..spec.diagnostics import visible
-from ..spec.recursion import recursive_types
+from ..spec.fields.recursion import recursive_types
+from ..spec.source.diagnostics import visible
 from ..spec.words import snake_case
 from .declared_fields import CannotDeclareError, Converter, SpecTypes
 from .yaml_text import Commented, dump

@@ -8,8 +8,8 @@ from ..schema.documents import SCHEMA_HOLDERS, SCHEMA_MAPS, children
 from ..schema.shape import Shape
 from ..schema.values import JsonObject, canonical
 from ..spec import ToolSpec
-from ..spec.fields import JSON_TYPES, OWN_KEYWORDS
-from ..spec.recursion import type_names
+from ..spec.fields.building import JSON_TYPES, OWN_KEYWORDS
+from ..spec.fields.recursion import type_names
 from ..spec.references import literally
 from ..spec.words import claim, snake_case
 

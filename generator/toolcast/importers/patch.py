@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import yaml
 
 from ..schema.values import JsonObject, KeyPath
-from ..spec.document import Document, Node
+from ..spec.source.document import Document, Node
 from .merge import differences, is_same
 from .yaml_text import Commented, dump, entry, is_set_apart
 

@@ -9,11 +9,11 @@ from pathlib import Path
 
 from ..schema.values import JsonObject, KeyPath
 from ..spec import InputError, Spec, parse_spec
-from ..spec.diagnostics import Place
-from ..spec.document import Document
-from ..spec.files import decode
-from ..spec.includes import Includes
-from ..spec.project import Project
+from ..spec.source.diagnostics import Place
+from ..spec.source.document import Document
+from ..spec.source.files import decode
+from ..spec.source.includes import Includes
+from ..spec.source.project import Project
 from .blame import Problem, refusals
 from .merge import differences, value_at, with_changes
 from .patch import NewComments, UnpatchableError, YamlFile, value_of

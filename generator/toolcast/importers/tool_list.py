@@ -2,13 +2,13 @@
 
 from dataclasses import replace
 
-from ..runtime.uris import UriTemplate, without_names
+from ..runtime.support.uris import UriTemplate, without_names
 from ..schema.values import JsonObject, without_nulls
-from ..spec.diagnostics import Diagnostic, InputError, Place
-from ..spec.listing import RAW_KEYS
+from ..spec.lists.tools import RAW_KEYS
 from ..spec.model import SECTIONS, InvalidTool, ResourceSpec, Spec, ToolSpec
 from ..spec.references import literally
 from ..spec.resolve import parse_spec
+from ..spec.source.diagnostics import Diagnostic, InputError, Place
 from .declared import with_declared_forms
 from .yaml_text import dump
 

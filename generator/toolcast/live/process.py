@@ -12,7 +12,7 @@ from typing import TextIO
 
 from mcp.client.stdio import StdioServerParameters, stdio_client
 
-from ..runtime.scrubbing import scrub, scrub_command
+from ..runtime.support.scrubbing import scrub, scrub_command
 from ..schema.values import cut
 from ..spec import InputError
 from .channel import ChannelError, ClosedError, open_channel

@@ -9,9 +9,9 @@ from ..runtime import VERSION
 from ..runtime.protocol.headers import VERSION_HEADER, headers_for, mirrored_arguments
 from ..runtime.protocol.jsonrpc import METHOD_NOT_FOUND
 from ..runtime.protocol.versions import HANDSHAKE_VERSIONS, MODERN_VERSIONS, SERVER_INFO_KEY
-from ..runtime.scrubbing import scrub
+from ..runtime.support.scrubbing import scrub
 from ..schema.values import JsonObject, cut
-from ..spec.other_lists import LISTS
+from ..spec.lists.others import LISTS
 from .channel import Channel, ChannelError, ClosedError, NoAnswerError
 
 Ask: TypeAlias = Callable[[JsonObject], JsonObject]

@@ -7,7 +7,7 @@ from typing import Literal, get_args
 
 from ..schema.values import JsonObject, KeyPath
 from ..spec import Diagnostic, InputError, Spec, ToolSpec
-from ..spec.diagnostics import Place, did_you_mean
+from ..spec.source.diagnostics import Place, did_you_mean
 from .rule import CRITERIA, IMPACTS, RULES, Check, Impact, Rule, Subject, rank
 
 Status = Literal["FAIL", "WARN", "NOT CHECKED", "WAIVED", "NOTE", "PASS", "N/A"]

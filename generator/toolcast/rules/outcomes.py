@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Literal
 
-from ..runtime.contract import Tool, Traits
-from ..runtime.dispatch import Dispatcher
+from ..runtime.calls.dispatch import Dispatcher
+from ..runtime.contract.tool import Tool, Traits
 from ..schema.shape import Shape
 from ..schema.values import JsonObject, KeyPath, cut
 from .probes import UNDECLARED, Constraint, Probe, derive_probes

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from itertools import chain, islice
 from typing import Any
 
-from ..runtime.contract import WAIT_FIELD, Example, Traits
+from ..runtime.contract.names import WAIT_FIELD
+from ..runtime.contract.tool import Example, Traits
 from ..schema.documents import dotted, known_formats
 from ..schema.repair import Repair
 from ..schema.samples import LONGEST_LIST, LONGEST_TEXT, NOTHING, embed, sample, samples

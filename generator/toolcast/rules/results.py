@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from ..runtime.contract import ADDED_FIELDS, INVALID_FIELD, UNTRUSTED_FIELD
+from ..runtime.contract.names import ADDED_FIELDS, INVALID_FIELD, UNTRUSTED_FIELD
 from ..spec import ToolSpec
 from ..spec.traits.content import SAYS_ITS_CONTENT
 from .rule import Check, Subject, has_schemas, tool_rule

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from ..runtime.questions import CONFIRM_SENTENCE
+from ..runtime.contract.questions import CONFIRM_SENTENCE
 from ..schema.documents import dotted
 from ..spec import ToolSpec
 from .rule import Check, Subject, tool_rule

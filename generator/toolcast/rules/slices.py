@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
-from ..runtime.contract import Example, Tool, Traits
+from ..runtime.contract.tool import Example, Tool, Traits
 from ..schema.documents import has_references, subschemas
 from ..schema.shape import Shape
 from ..schema.validation import Input

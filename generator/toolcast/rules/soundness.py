@@ -7,7 +7,7 @@ import jsonschema_rs
 from ..schema.documents import as_compiled, pointer, subschemas
 from ..schema.violations import nearest, show
 from ..spec import ToolSpec
-from ..spec.fields import OWN_KEYWORDS
+from ..spec.fields.building import OWN_KEYWORDS
 from ..spec.format import format_shape
 from .rule import Check, Subject, has_schemas, server_rule, tool_rule
 from .walk import label, written_at

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from ..runtime.contract import ADDED_FIELDS, UNTRUSTED_FIELD
+from ..runtime.contract.names import ADDED_FIELDS, UNTRUSTED_FIELD
 from ..schema.documents import dotted
 from ..schema.hidden import hidden_characters
 from ..schema.values import short_json

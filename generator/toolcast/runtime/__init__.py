@@ -1,26 +1,18 @@
 """All that generated code and handlers import. Nothing here loads the generator."""
 
-import importlib
 from typing import TYPE_CHECKING
 
 from ..schema.validation import Checker, Input, Output, construct
 from ..schema.values import ABSENT, Absent, JsonObject, fingerprint
-from .auth import Jwt
-from .content import Content
-from .context import AsyncContext, Caller, Context
-from .contract import (
-    Configuration,
-    Contract,
-    Example,
-    Idempotency,
-    Pagination,
-    RateLimit,
-    Route,
-    Sources,
-    Tool,
-)
-from .database import Database
-from .errors import (
+from .contract.server import Configuration, Contract, Toolset
+from .contract.tool import Example, Idempotency, Pagination, RateLimit, Route, Sources, Tool
+from .handlers.context import AsyncContext, Caller, Context
+from .handlers.page import Page, split_page
+from .handlers.reply import Reply
+from .server import asgi_app, serve
+from .sign_in.verifiers import Jwt
+from .store.database import Database
+from .support.errors import (
     ErrorInfo,
     ForbiddenError,
     InvalidArgumentError,
@@ -30,35 +22,38 @@ from .errors import (
     UnimplementedError,
     UpstreamError,
 )
-from .paging import Page, split_page
-from .reply import Reply
-from .server import asgi_app, serve
-from .version import VERSION, require_runtime
+from .support.lazy import on_first_use
+from .support.version import VERSION, require_runtime
 
 if TYPE_CHECKING:
-    from .hook import Proceed, ToolCall
-    from .parts import Audio, File, Image, Link, Part, Result
-    from .prompts import Message, Messages, Prompt
-    from .questions import Confirm, Question
-    from .resources import Contents, Resource
-    from .toolsets import Toolset
+    from .contract.media import Part
+    from .contract.prompts import Prompt
+    from .contract.questions import Confirm, Question
+    from .contract.resources import Resource
+    from .handlers.content import (
+        Audio,
+        Content,
+        Contents,
+        File,
+        Image,
+        Link,
+        Message,
+        Messages,
+        Result,
+    )
+    from .handlers.hook import Proceed, ToolCall
 else:
-    # A server loads only those of these modules that it uses.
-    _LAZY = {
-        "hook": ("Proceed", "ToolCall"),
-        "parts": ("Audio", "File", "Image", "Link", "Part", "Result"),
-        "prompts": ("Message", "Messages", "Prompt"),
-        "questions": ("Confirm", "Question"),
-        "resources": ("Contents", "Resource"),
-        "toolsets": ("Toolset",),
-    }
-
-    def __getattr__(name: str) -> object:
-        for module, names in _LAZY.items():
-            if name in names:
-                return getattr(importlib.import_module(f".{module}", __name__), name)
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-
+    __getattr__ = on_first_use(
+        __name__,
+        {
+            "contract.media": "Part",
+            "contract.prompts": "Prompt",
+            "contract.questions": "Confirm Question",
+            "contract.resources": "Resource",
+            "handlers.content": "Audio Content Contents File Image Link Message Messages Result",
+            "handlers.hook": "Proceed ToolCall",
+        },
+    )
 
 __all__ = [
     "ABSENT",

@@ -10,18 +10,18 @@ from collections.abc import Collection, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from .auth import Jwt
-from .config import Config, add_flags
-from .context import Transport
-from .contract import Contract
-from .dispatch import Dispatcher
-from .errors import SetupError, StoreUnavailableError
-from .handlers import load_handlers
-from .log import log_outage
-from .options import Options, variable
-from .process import exit_despite_threads
+from .app.config import Config, add_flags
+from .app.options import Options, variable
+from .backends.python.loading import load_handlers
+from .calls.dispatch import Dispatcher
+from .contract.server import Contract
+from .handlers.context import Transport
 from .protocol.methods import Server
-from .secrets import mask_printing
+from .sign_in.verifiers import Jwt
+from .support.errors import SetupError, StoreUnavailableError
+from .support.log import log_outage
+from .support.process import exit_despite_threads
+from .support.secrets import mask_printing
 
 if TYPE_CHECKING:
     from starlette.types import ASGIApp

@@ -9,10 +9,10 @@
 `listing.py` and `other_lists.py` read a server's lists instead.
 """
 
-from .diagnostics import Diagnostic, InputError
-from .listing import read_listing, spec_of_listing
+from .lists.tools import read_listing, spec_of_listing
 from .model import PromptSpec, ResourceSpec, SchemaSpec, Spec, ToolSpec
 from .resolve import load_spec, parse_spec
+from .source.diagnostics import Diagnostic, InputError
 
 __all__ = [
     "Diagnostic",

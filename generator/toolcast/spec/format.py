@@ -10,10 +10,10 @@ from ..schema.documents import dotted, follow_pointer, pointer
 from ..schema.shape import Shape
 from ..schema.values import JsonObject, KeyPath, cut
 from ..schema.violations import Violation, explain_errors, find_violations, shapes_at
-from .diagnostics import InputError
-from .document import Document
-from .includes import INCLUDABLE
 from .model import SECTIONS
+from .source.diagnostics import InputError
+from .source.document import Document
+from .source.includes import INCLUDABLE
 from .traits import TRAITS, traits_of
 
 _MOST_PROBLEMS = 200

@@ -6,16 +6,17 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
-from ..runtime.contract import Kind, ServerInfo, Traits
-from ..runtime.prompts import PromptTraits
-from ..runtime.resources import ResourceTraits
+from ..runtime.contract.prompts import PromptTraits
+from ..runtime.contract.resources import ResourceTraits
+from ..runtime.contract.server import ServerInfo
+from ..runtime.contract.tool import Kind, Traits
 from ..schema.documents import allows_non_object
 from ..schema.shape import Shape
 from ..schema.validation import Output
 from ..schema.values import JsonObject, KeyPath
-from .diagnostics import Place
-from .document import Document
 from .input_words import published_input
+from .source.diagnostics import Place
+from .source.document import Document
 
 SECTIONS: dict[Kind, str] = {"tool": "tools", "resource": "resources", "prompt": "prompts"}
 

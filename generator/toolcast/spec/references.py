@@ -8,13 +8,13 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from ..runtime import templates
-from ..runtime.toolsets import clauses, is_ordinary_word
+from ..runtime.app.toolsets import clauses, is_ordinary_word
+from ..runtime.support import templates
 from ..runtime.upstream import Api
 from ..schema.values import JsonObject, KeyPath
-from .diagnostics import did_you_mean
-from .document import Document
-from .project import Project
+from .source.diagnostics import did_you_mean
+from .source.document import Document
+from .source.project import Project
 
 # `{key}`, with any backslash before it. `${key}` and `{{key}}` are another language's syntax.
 _REFERENCE = re.compile(r"(\\?)(?<![{$])\{([A-Za-z_][\w.-]*)\}(?!\})")

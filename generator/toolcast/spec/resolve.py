@@ -5,24 +5,25 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from ..runtime import limits
-from ..runtime.errors import BUILT_IN
-from ..runtime.toolsets import ALL, DEFAULT, Toolset
-from ..runtime.uris import without_names
+from ..runtime.app.toolsets import ALL, DEFAULT
+from ..runtime.contract.server import Toolset
+from ..runtime.support import limits
+from ..runtime.support.errors import BUILT_IN
+from ..runtime.support.uris import without_names
 from ..schema.values import JsonObject
-from .config import resolve_config
-from .diagnostics import InputError
-from .document import Document
-from .errors import resolve_errors
-from .fields import Fields
-from .files import read_text
+from .backends.http.upstream import resolve_upstream
+from .fields.building import Fields
 from .format import well_formed
-from .includes import Includes
 from .model import PromptSpec, ResourceSpec, Spec, ToolSpec
-from .project import Project
 from .references import References
-from .tools import resolve_tool
-from .upstream import resolve_upstream
+from .sections.config import resolve_config
+from .sections.errors import resolve_errors
+from .sections.tools import resolve_tool
+from .source.diagnostics import InputError
+from .source.document import Document
+from .source.files import read_text
+from .source.includes import Includes
+from .source.project import Project
 
 # The MCP Registry refuses a range such as ^1.2 or 1.x.
 _EXACT_VERSION = re.compile(r"[0-9](?!.*\.[xX](\.|$))[A-Za-z0-9.+!_-]{0,254}")

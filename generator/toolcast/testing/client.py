@@ -11,17 +11,18 @@ from pathlib import Path
 from typing import Any, Self, TypeVar
 
 from ..runtime import Caller, Contract, JsonObject, Tool
-from ..runtime.app import Selection
-from ..runtime.config import Config
-from ..runtime.dispatch import Dispatcher
-from ..runtime.errors import Refusal
-from ..runtime.handlers import load_handlers
+from ..runtime.app.app import Selection
+from ..runtime.app.config import Config
+from ..runtime.app.resources import find_resource
+from ..runtime.backends.python.loading import load_handlers
+from ..runtime.calls.dispatch import Dispatcher
+from ..runtime.calls.render.errors import error_reply
+from ..runtime.calls.render.showing import with_blocks_shown
+from ..runtime.handlers.reply import Reply
 from ..runtime.protocol.reading import arguments_from_text
-from ..runtime.reply import Reply, error_reply
-from ..runtime.request_info import RequestInfo
-from ..runtime.resources import find_resource
-from ..runtime.showing import with_blocks_shown
-from ..runtime.workers import running_loop
+from ..runtime.support.errors import Refusal
+from ..runtime.support.request_info import RequestInfo
+from ..runtime.support.workers import running_loop
 from ..schema.values import dumps, loads
 
 T = TypeVar("T")

@@ -10,12 +10,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from ..rules.outcomes import dispatcher_sender, run_probes
 from ..rules.probes import valid_call
 from ..runtime import JsonObject, Tool, fingerprint
-from ..runtime.contract import KEY_FIELD
-from ..runtime.secrets import mask
-from ..spec.diagnostics import visible
+from ..runtime.contract.names import KEY_FIELD
+from ..runtime.support.secrets import mask
+from ..spec.backends.findings import Field, Finding, Harm
+from ..spec.backends.http.verify import ApiCheck
+from ..spec.source.diagnostics import visible
 from ..verify import Trial
-from ..verify.api import ApiCheck
-from ..verify.findings import Field, Finding, Harm
 from .client import CallError, Client
 
 # These errors fail the test whatever the arguments were.

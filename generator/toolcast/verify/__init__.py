@@ -5,9 +5,9 @@ out, whichever back end made them. `api/` is the check of tools with `http`.
 """
 
 from ..runtime import Contract
-from ..runtime.config import Config
-from .api import ApiCheck
-from .findings import Check, Finding, Trial
+from ..runtime.app.config import Config
+from ..spec.backends.findings import Check, Finding, Trial
+from ..spec.backends.http.verify import ApiCheck
 
 __all__ = ["Check", "Finding", "Trial", "checks_for"]
 

@@ -6,11 +6,11 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import TypeVar, get_args
 
-from ..runtime.secrets import mask
+from ..runtime.support.secrets import mask
 from ..schema.values import JsonObject, KeyPath
 from ..spec import Spec, ToolSpec
-from ..spec.diagnostics import visible
-from .findings import THE_OUTPUT, Field, Finding, Section, Status, Trial, some
+from ..spec.backends.findings import THE_OUTPUT, Field, Finding, Section, Status, Trial, some
+from ..spec.source.diagnostics import visible
 
 _WIDTH = 100
 _NOTES_SHOWN = 10

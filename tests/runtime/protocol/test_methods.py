@@ -1,7 +1,7 @@
 import json
 
 from toolcast.runtime import Contract
-from toolcast.runtime.dispatch import Dispatcher
+from toolcast.runtime.calls.dispatch import Dispatcher
 from toolcast.runtime.protocol.connection import Connection
 from toolcast.runtime.protocol.exchange import Peer
 from toolcast.runtime.protocol.jsonrpc import Request

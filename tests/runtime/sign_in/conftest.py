@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.identity import GUID
 from toolcast.runtime import Jwt
-from toolcast.runtime.errors import Refusal
+from toolcast.runtime.support.errors import Refusal
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ from tests.support.api import Api, Raw, head, reply
 from tests.support.identity import public_key
 from tests.support.processes import Http, call
 from tests.support.specs import eventually
-from toolcast.runtime import limits
+from toolcast.runtime.support import limits
 
 FAULTS = {
     "a reset": lambda _: Raw(),

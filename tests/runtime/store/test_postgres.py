@@ -13,8 +13,8 @@ from tests.support.postgres import Cluster, free_port, through
 from tests.support.processes import Http, run, with_limits
 from tests.support.relay import Relay
 from tests.support.specs import eventually
-from toolcast.runtime import limits
 from toolcast.runtime.store import Store, StoreUnavailableError
+from toolcast.runtime.support import limits
 from toolcast.testing import Client
 
 

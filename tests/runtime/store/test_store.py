@@ -11,9 +11,9 @@ import sqlalchemy as sa
 
 from tests.support.processes import Stdio, call, request, run
 from tests.support.specs import eventually
-from toolcast.runtime import limits
 from toolcast.runtime.calls.supervisor import Attempt
 from toolcast.runtime.store import SetupError, Store, StoreUnavailableError
+from toolcast.runtime.support import limits
 from toolcast.testing import Client
 
 

@@ -11,7 +11,7 @@ from starlette.testclient import TestClient
 from tests.support.identity import GUID
 from tests.support.processes import Http, body, call, request, run
 from toolcast.runtime import Caller, Jwt, asgi_app
-from toolcast.runtime.errors import SetupError
+from toolcast.runtime.support.errors import SetupError
 
 PUBLIC = "https://notes.example/mcp"
 LISTING = request("tools/list")

@@ -14,7 +14,8 @@ from starlette.testclient import TestClient
 
 from tests.support.processes import MODERN, Http, body, call, cancellation, request
 from tests.support.specs import contract_of, eventually, spec_of
-from toolcast.runtime import asgi_app, limits
+from toolcast.runtime import asgi_app
+from toolcast.runtime.support import limits
 
 
 @pytest.mark.parametrize("mode", ["legacy", "auto"])

@@ -14,7 +14,7 @@ import pytest
 from tests.support.api import Api
 from tests.support.processes import Http, call, request, with_limits
 from tests.support.specs import eventually, from_yaml, generate, spec_of
-from toolcast.runtime import limits
+from toolcast.runtime.support import limits
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads and caps memory")
 

@@ -12,7 +12,7 @@ from mcp import Client, StdioServerParameters
 
 from tests.support.processes import HELLO, MODERN, Stdio, body, call, cancellation, request, run
 from tests.support.specs import eventually
-from toolcast.runtime import limits
+from toolcast.runtime.support import limits
 
 linux = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from ...runtime.upstream.request import PLACEHOLDER
+from ...runtime.backends.http.request import PLACEHOLDER
 from ...schema.values import JsonObject, cut
 from ...spec import Spec
 from .excerpt import Excerpt

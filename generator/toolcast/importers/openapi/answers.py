@@ -5,9 +5,9 @@ import re
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 
-from ...runtime.contract import ADDED_FIELDS
+from ...runtime.contract.names import ADDED_FIELDS
 from ...schema.values import JsonObject
-from ...spec.upstream import HEADER_NAME
+from ...spec.backends.http.upstream import HEADER_NAME
 from ...spec.words import claim
 from .loose import UnsupportedError, mapping
 from .media import FILE, TEXT, accept_header, besides_json, content_of, json_lines

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from ...runtime.parts import bare_media_type, is_text
-from ...runtime.upstream.request import FORM, JSON
+from ...runtime.backends.http.request import FORM, JSON
+from ...runtime.contract.media import bare_media_type, is_text
 from ...schema.values import cut
 from .input_fields import writable_fields
 from .loose import UnsupportedError

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ...runtime.upstream.request import PLACEHOLDER
+from ...runtime.backends.http.request import PLACEHOLDER
 from ...schema.values import JsonObject, cut
-from ...spec.diagnostics import InputError, did_you_mean, visible
+from ...spec.source.diagnostics import InputError, did_you_mean, visible
 from .document import ApiDocument
 from .loose import UnsupportedError, mapping, text, texts
 from .names import snake

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from ...runtime.upstream import Http
 from ...schema.documents import dotted
 from ...spec import Spec
-from ...spec.diagnostics import Diagnostic
+from ...spec.source.diagnostics import Diagnostic
 from .access import access_misfits, covered_credentials
 from .catalogue import route
 from .excerpt import Excerpt

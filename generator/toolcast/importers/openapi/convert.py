@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ...rules.vocabulary import READING, changing_verb
-from ...runtime.toolsets import ALL, DEFAULT
+from ...runtime.app.toolsets import ALL, DEFAULT
 from ...schema.values import JsonObject, cut, dumps
 from ...spec import InputError, parse_spec
 from ...spec.references import literally

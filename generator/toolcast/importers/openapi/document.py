@@ -10,9 +10,9 @@ from urllib.parse import unquote
 
 from ...schema.documents import follow_pointer
 from ...schema.values import JsonObject, cut, loads
-from ...spec.diagnostics import InputError
-from ...spec.document import Document, Node
-from ...spec.files import decode, read_text
+from ...spec.source.diagnostics import InputError
+from ...spec.source.document import Document, Node
+from ...spec.source.files import decode, read_text
 from .loose import UnsupportedError, text
 
 DOCUMENT_BYTES = 64 * 1024 * 1024

@@ -1,6 +1,6 @@
 """Decides whether an operation reads, adds or may destroy."""
 
-from ...runtime.upstream.request import READS
+from ...runtime.backends.http.request import READS
 from .operation import Operation
 from .reads import sign_of_change
 from .verbs import ADDING, LOOKING, Wording, changing_verbs, is_command, is_plural, may_change

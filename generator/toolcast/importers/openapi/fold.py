@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ...schema.values import ABSENT, JsonObject
-from ...spec.fields import JSON_TYPES
-from ...spec.recursion import type_names
+from ...spec.fields.building import JSON_TYPES
+from ...spec.fields.recursion import type_names
 from ...spec.words import claim
 from ..merge import interleave, is_same
 from ..yaml_text import Commented

@@ -4,12 +4,12 @@ import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 
-from ...runtime.contract import KEY_FIELD
-from ...runtime.parts import bare_media_type, is_text
-from ...runtime.upstream.request import JSON, PLACEHOLDER, SEPARATORS
+from ...runtime.backends.http.request import JSON, PLACEHOLDER, SEPARATORS
+from ...runtime.contract.media import bare_media_type, is_text
+from ...runtime.contract.names import KEY_FIELD
 from ...schema.values import JsonObject, cut
-from ...spec.placement import FILENAME, NULLS, usual_part
-from ...spec.upstream import FRAMING_HEADERS, HEADER_NAME
+from ...spec.backends.http.placement import FILENAME, NULLS, usual_part
+from ...spec.backends.http.upstream import FRAMING_HEADERS, HEADER_NAME
 from ...spec.words import claim
 from .body import WHOLE_BODY, Body
 from .input_fields import described, description, input_field, writable_fields

@@ -12,9 +12,9 @@ from typing import Any
 
 from ...schema.shape import Shape
 from ...schema.values import ABSENT, JsonObject, KeyPath, loads
-from ...spec.diagnostics import InputError
-from ...spec.files import read_text
 from ...spec.format import format_shape
+from ...spec.source.diagnostics import InputError
+from ...spec.source.files import read_text
 from .catalogue import Selection, route
 from .convert import Conversion
 from .document import DOCUMENT_BYTES

@@ -2,8 +2,8 @@
 
 import re
 
-from ...runtime.parts import bare_media_type, is_text
-from ...runtime.upstream.request import JSON
+from ...runtime.backends.http.request import JSON
+from ...runtime.contract.media import bare_media_type, is_text
 from ...schema.values import JsonObject
 from .loose import UnsupportedError
 from .operation import Payload

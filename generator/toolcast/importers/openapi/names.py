@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from ...runtime.upstream.request import PLACEHOLDER
+from ...runtime.backends.http.request import PLACEHOLDER
 from ...spec.words import claim, words
 
 _NAME_CHARS = 59  # for a server's name and a tool's together; Cursor hides a tool with more

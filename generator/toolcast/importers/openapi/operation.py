@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import parse_qsl, quote
 
-from ...runtime.parts import bare_media_type
-from ...runtime.upstream.request import FORM, JSON, PLACEHOLDER
+from ...runtime.backends.http.request import FORM, JSON, PLACEHOLDER
+from ...runtime.contract.media import bare_media_type
 from ...schema.values import JsonObject, cut
 from .catalogue import with_braces
 from .excerpt import Excerpt

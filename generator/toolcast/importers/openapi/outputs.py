@@ -13,7 +13,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from ...runtime.contract import ADDED_FIELDS
+from ...runtime.contract.names import ADDED_FIELDS
 from ...schema.values import JsonObject, as_text
 from ...spec.words import claim
 from .input_fields import described

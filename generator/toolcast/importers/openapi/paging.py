@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ...schema.values import JsonObject
-from ...spec.placement import usual_part
+from ...spec.backends.http.placement import usual_part
 from ...spec.traits.paginate import DEFAULT_LIMIT, MAX_LIMIT
 from .loose import number, text
 from .names import snake

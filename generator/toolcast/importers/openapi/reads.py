@@ -4,7 +4,7 @@ A host runs a read without asking, so its method, name, path, summary and answer
 """
 
 from ...rules.vocabulary import DESTROYING
-from ...runtime.upstream.request import READS
+from ...runtime.backends.http.request import READS
 from ...schema.values import JsonObject
 from .loose import mapping
 from .verbs import (

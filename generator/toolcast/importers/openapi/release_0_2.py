@@ -11,11 +11,11 @@ from typing import Any
 from urllib.parse import quote
 
 from ...rules.vocabulary import CHANGING, DESTROYING, READING, changing_verb
-from ...runtime.contract import ADDED_FIELDS
-from ...runtime.parts import bare_media_type, is_text
-from ...runtime.upstream.request import FORM, JSON, READS
+from ...runtime.backends.http.request import FORM, JSON, READS
+from ...runtime.contract.media import bare_media_type, is_text
+from ...runtime.contract.names import ADDED_FIELDS
 from ...schema.values import JsonObject
-from ...spec.placement import FILENAME, NULLS
+from ...spec.backends.http.placement import FILENAME, NULLS
 from .body import Body, body_of
 from .catalogue import route
 from .convert import Conversion

@@ -8,9 +8,9 @@ import copy
 from collections.abc import Callable, Collection, Iterator
 from typing import Any
 
-from ...runtime.upstream.request import PLACEHOLDER
+from ...runtime.backends.http.request import PLACEHOLDER
 from ...schema.values import JsonObject
-from ...spec.placement import usual_part
+from ...spec.backends.http.placement import usual_part
 from ...spec.words import claim
 from .catalogue import route
 from .loose import listed, mapping, text

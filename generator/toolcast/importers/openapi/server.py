@@ -6,12 +6,12 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from ...runtime.config import FILE_SUFFIX, OWN_FLAGS
-from ...runtime.upstream.api import url_fault
-from ...runtime.upstream.request import PLACEHOLDER
+from ...runtime.app.config import FILE_SUFFIX, OWN_FLAGS
+from ...runtime.backends.http.api import url_fault
+from ...runtime.backends.http.request import PLACEHOLDER
 from ...schema.values import JsonObject, cut
+from ...spec.backends.http.upstream import FRAMING_HEADERS, HEADER_NAME
 from ...spec.references import literally
-from ...spec.upstream import FRAMING_HEADERS, HEADER_NAME
 from ...spec.words import claim
 from .body import body_of
 from .excerpt import Excerpt

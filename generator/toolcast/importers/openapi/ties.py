@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ...schema.values import ABSENT, JsonObject, KeyPath
-from ...spec.placement import FILENAME
+from ...spec.backends.http.placement import FILENAME
 from ..merge import is_same, value_at
 from ..yaml_text import Commented
 from .deletions import deleted_from

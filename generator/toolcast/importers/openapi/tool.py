@@ -1,7 +1,7 @@
 """Converts one operation to one tool of a spec."""
 
 from ...rules.vocabulary import content_words
-from ...runtime.upstream.request import READS
+from ...runtime.backends.http.request import READS
 from ...schema.values import JsonObject, as_text
 from ...spec.references import literally
 from ..yaml_text import Commented

@@ -3,8 +3,8 @@
 from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
-from ...runtime.contract import ADDED_FIELDS
-from ...runtime.upstream.request import PLACEHOLDER
+from ...runtime.backends.http.request import PLACEHOLDER
+from ...runtime.contract.names import ADDED_FIELDS
 from ...schema.documents import dotted, pointer
 from ...schema.shape import Shape
 from ...schema.values import KeyPath

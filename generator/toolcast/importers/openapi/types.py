@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from ...schema.values import JsonObject, dumps
-from ...spec.fields import JSON_TYPES
+from ...spec.fields.building import JSON_TYPES
+from ...spec.fields.recursion import type_names
 from ...spec.model import SECTIONS
-from ...spec.recursion import type_names
 from ...spec.words import claim
 from ..yaml_text import Commented
 from .loose import mapping

@@ -12,7 +12,7 @@ from pathlib import Path
 from ...schema.documents import dotted
 from ...schema.values import ABSENT, JsonObject, KeyPath
 from ...spec import Spec
-from ...spec.diagnostics import Diagnostic
+from ...spec.source.diagnostics import Diagnostic
 from ..merge import describe_theirs, is_same, value_at
 from ..patch import NewComments, comment_lines
 from ..revise import SpecEditor

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
 
-from ...runtime.upstream.doubts import REFUSAL_FLAGS
+from ...runtime.backends.http.doubts import REFUSAL_FLAGS
 from .loose import UnsupportedError
 from .operation import Operation
 from .outputs import Outputs, jmespath_step

@@ -18,8 +18,8 @@ from functools import partial
 from types import ModuleType
 from typing import TypeAlias
 
-from ..app import App
-from ..contract import Tool
+from ..app.app import App
+from ..contract.tool import Tool
 from . import execute
 from .call import Call, NextStage
 
@@ -34,7 +34,7 @@ STAGES: Steps = {
     "around": lambda tool, app: app.around_call,
     "wait": lambda tool, app: tool.wait and app.watcher,
     "thread": lambda tool, app: app.starts_on_loop(tool) and not app.handlers[tool.method].is_async,
-    "paging": lambda tool, app: tool.paginate,
+    "pages": lambda tool, app: tool.paginate,
     "content": lambda tool, app: tool.content and tool.kind == "tool",
     "resource": lambda tool, app: tool.kind == "resource",
     "prompt": lambda tool, app: tool.kind == "prompt",
@@ -57,7 +57,13 @@ class Chain:
 def compose(tool: Tool, app: App) -> Chain:
     def modules(steps: Steps) -> list[ModuleType]:
         names = (name for name, applies in steps.items() if applies(tool, app))
-        return [importlib.import_module(f".{name}", __name__) for name in names]
+        return [
+            importlib.import_module(
+                f".{'render' if name in ('content', 'resource', 'prompt') else 'steps'}.{name}",
+                __name__,
+            )
+            for name in names
+        ]
 
     run: NextStage = execute.run
     for stage in reversed(modules(STAGES)):

@@ -9,23 +9,24 @@ from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 from ...schema.values import JsonObject, cut
-from .. import limits
-from ..app import App
-from ..context import Caller, Context
-from ..contract import IGNORED_FIELD, KEY_FIELD, UNTRUSTED_FIELD, Tool
-from ..errors import Refusal, as_declared
-from ..log import log_incident
-from ..paging import Page
-from ..reply import Reply
-from ..request_info import RequestInfo
-from ..unit_of_work import UnitOfWork
-from ..workers import in_thread
+from ..app.app import App
+from ..contract.names import IGNORED_FIELD, KEY_FIELD, UNTRUSTED_FIELD
+from ..contract.tool import Tool
+from ..handlers.context import Caller, Context
+from ..handlers.page import Page
+from ..handlers.reply import Reply
+from ..store.unit_of_work import UnitOfWork
+from ..support import limits
+from ..support.errors import Refusal, as_declared
+from ..support.log import log_incident
+from ..support.request_info import RequestInfo
+from ..support.workers import in_thread
 
 if TYPE_CHECKING:
+    from ..backends.http.doubts import Doubt
+    from ..backends.http.pool import Pool
     from ..store.idempotency import Key
     from ..upstream import Upstream
-    from ..upstream.doubts import Doubt
-    from ..upstream.pool import Pool
 
 _MARGIN_SECONDS = 0.25
 
@@ -135,8 +136,8 @@ class Call:
             self.notes[UNTRUSTED_FIELD] = ["upstream_message"]
 
     def _connect(self, pool: Pool) -> Upstream:
+        from ..backends.http.memory import Hold
         from ..upstream import Upstream
-        from ..upstream.memory import Hold
 
         # Requests time out just before the call does, as only they know whether a write was sent.
         deadline = self.deadline - min(_MARGIN_SECONDS, self.tool.timeout / 10)

@@ -23,11 +23,12 @@ import contextlib
 from functools import partial
 from typing import TYPE_CHECKING
 
-from ..errors import Refusal, StoreUnavailableError, ToolError, UpstreamError
-from ..reply import Reply, error_reply, refusal_for, upstream_members
-from ..workers import is_cancellation
-from . import results
+from ..handlers.reply import Reply
+from ..support.errors import Refusal, StoreUnavailableError, ToolError, UpstreamError
+from ..support.workers import is_cancellation
 from .call import Call
+from .render import results
+from .render.errors import error_reply, refusal_for, upstream_members
 
 if TYPE_CHECKING:
     from ..store import Transaction

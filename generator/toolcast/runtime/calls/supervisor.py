@@ -10,19 +10,20 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from ...schema.values import cut
-from .. import limits
-from ..app import App
-from ..contract import Tool
-from ..errors import Refusal
-from ..log import log_call
-from ..reply import Reply, error_reply, refusal_for
-from ..scrubbing import PRIVATE
-from ..shares import OWNER, Shares
-from ..workers import cancel_and_wait, is_cancellation, run_without_loop, start_in_thread
+from ..app.app import App
+from ..contract.tool import Tool
+from ..handlers.reply import Reply
+from ..support import limits
+from ..support.errors import Refusal
+from ..support.log import log_call
+from ..support.scrubbing import PRIVATE
+from ..support.shares import OWNER, Shares
+from ..support.workers import cancel_and_wait, is_cancellation, run_without_loop, start_in_thread
 from .call import Call, NextStage
+from .render.errors import error_reply, refusal_for
 
 if TYPE_CHECKING:
-    from ..tracing import CallSpan
+    from ..support.tracing import CallSpan
 
 _NO_TIMER = (math.inf, None)
 

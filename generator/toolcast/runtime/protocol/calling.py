@@ -7,12 +7,13 @@ from functools import partial
 from typing import TypeAlias
 
 from ...schema.values import JsonObject, cut
-from .. import limits
-from ..contract import Contract, Kind, Tool
-from ..dispatch import Dispatcher
-from ..reply import Reply
-from ..request_info import Progress, RequestInfo
-from ..showing import shown
+from ..calls.dispatch import Dispatcher
+from ..calls.render.showing import shown
+from ..contract.server import Contract
+from ..contract.tool import Kind, Tool
+from ..handlers.reply import Reply
+from ..support import limits
+from ..support.request_info import Progress, RequestInfo
 from . import jsonrpc
 from .exchange import Exchange
 from .jsonrpc import RpcError

@@ -7,8 +7,8 @@ from functools import partial
 from types import NoneType
 
 from ...schema.values import cut
-from .. import limits
-from ..reply import refusal_for
+from ..calls.render.errors import refusal_for
+from ..support import limits
 from . import jsonrpc, versions
 from .exchange import Exchange, Peer, Respond
 from .jsonrpc import Malformed, Message, Notification, Request, RpcError

@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 from typing import TypeAlias
 
 from ...schema.values import JsonObject, dumps
-from .. import limits
-from ..context import Caller
-from ..request_info import Headers
+from ..handlers.context import Caller
+from ..support import limits
+from ..support.request_info import Headers
 from .hosts import OTHER, Host, host_named
 from .jsonrpc import REQUEST_CANCELLED, Request, RequestId, RpcError
 from .versions import CLIENT_INFO_KEY, FORMS_SINCE, MODERN_VERSIONS

@@ -10,9 +10,9 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from ...schema.values import JsonObject, dumps
-from ..contract import Tool
-from ..reply import Reply
-from ..showing import with_whole_body
+from ..calls.render.showing import with_whole_body
+from ..contract.tool import Tool
+from ..handlers.reply import Reply
 
 SESSION_HEADER = "mcp-session-id"
 

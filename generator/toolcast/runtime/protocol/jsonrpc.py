@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 from ...schema.values import JsonObject, dumps, loads
-from .. import limits
+from ..support import limits
 
 PARSE_ERROR = -32700
 INVALID_REQUEST = -32600

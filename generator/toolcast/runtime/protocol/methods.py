@@ -5,10 +5,11 @@ from dataclasses import dataclass, field, replace
 from types import NoneType
 
 from ...schema.values import JsonObject, dumps
-from ..contract import Contract, Tool
-from ..dispatch import Dispatcher
-from ..reply import Reply
-from ..showing import shown
+from ..calls.dispatch import Dispatcher
+from ..calls.render.showing import shown
+from ..contract.server import Contract
+from ..contract.tool import Tool
+from ..handlers.reply import Reply
 from . import calling, hosts, reading
 from .exchange import Exchange
 from .older import block_for

@@ -5,11 +5,13 @@ from typing import Any
 
 from ...schema.repair import from_text
 from ...schema.values import JsonObject, as_text, cut
-from .. import limits
-from ..contract import Contract, Tool
-from ..dispatch import Dispatcher
-from ..errors import Refusal
-from ..reply import Reply, error_reply
+from ..calls.dispatch import Dispatcher
+from ..calls.render.errors import error_reply
+from ..contract.server import Contract
+from ..contract.tool import Tool
+from ..handlers.reply import Reply
+from ..support import limits
+from ..support.errors import Refusal
 from . import calling, jsonrpc
 from .exchange import Exchange
 from .jsonrpc import RpcError
@@ -19,7 +21,7 @@ _FILE_TTL_MS = 300_000
 
 
 def read_resource(dispatcher: Dispatcher, exchange: Exchange) -> None:
-    from ..resources import find_resource
+    from ..app.resources import find_resource
 
     contract, uri = dispatcher.contract, exchange.request.params["uri"]
 

@@ -16,10 +16,10 @@ from typing import Any, NamedTuple
 
 import jwt
 
-from .. import limits
-from ..errors import Refusal
-from ..log import log
-from ..workers import start_in_thread
+from ..support import limits
+from ..support.errors import Refusal
+from ..support.log import log
+from ..support.workers import start_in_thread
 from .provider import ProviderError, fetch_keys
 
 _REFRESH_WAIT_SECONDS = 1

@@ -6,8 +6,8 @@ from urllib.parse import urlsplit
 import httpx2
 
 from ...schema.values import JsonObject, cut, loads
-from .. import limits
-from ..version import VERSION
+from ..support import limits
+from ..support.version import VERSION
 
 _OAUTH = "/.well-known/oauth-authorization-server"
 _OPENID = "/.well-known/openid-configuration"

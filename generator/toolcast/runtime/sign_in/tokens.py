@@ -7,9 +7,9 @@ from typing import Any
 import jwt
 
 from ...schema.values import JsonObject, cut
-from .. import limits
-from ..context import Caller
-from ..log import log
+from ..handlers.context import Caller
+from ..support import limits
+from ..support.log import log
 from .keys import SigningKeys
 from .kinds import why_no_access_token
 

@@ -8,7 +8,7 @@ from typing import TypeAlias
 import platformdirs
 import sqlalchemy as sa
 
-from ..errors import SetupError
+from ..support.errors import SetupError
 from .postgres import Postgres
 from .sqlite import Sqlite
 

@@ -29,10 +29,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-from .. import limits
-from ..contract import Idempotency
-from ..errors import Refusal, SetupError, StoreUnavailableError
-from ..log import log_outage
+from ..contract.tool import Idempotency
+from ..support import limits
+from ..support.errors import Refusal, SetupError, StoreUnavailableError
+from ..support.log import log_outage
 from .transaction import Transaction
 
 _FIND = """

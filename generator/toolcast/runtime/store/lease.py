@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
-from ..alarms import clear_alarm, set_alarm
-from ..shares import Owner
+from ..support.alarms import clear_alarm, set_alarm
+from ..support.shares import Owner
 
 
 class TransactionOptions(NamedTuple):

@@ -9,7 +9,7 @@ from alembic.config import Config
 from alembic.runtime.migration import MigrationContext
 from alembic.script import ScriptDirectory
 
-from ..errors import SetupError
+from ..support.errors import SetupError
 from .revisions import version_table
 
 _ENVIRONMENT = Path(__file__).with_name("alembic_env")

@@ -7,9 +7,9 @@ from typing import Any, Literal
 
 import sqlalchemy as sa
 
-from .. import limits
-from ..errors import SetupError, StoreUnavailableError
-from ..shares import Shares
+from ..support import limits
+from ..support.errors import SetupError, StoreUnavailableError
+from ..support.shares import Shares
 from .lease import Lease, SocketCutter, TransactionOptions, driver_connection_of
 
 _MIGRATION_LOCK = int.from_bytes(b"toolcast")

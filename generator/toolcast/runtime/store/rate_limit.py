@@ -3,8 +3,8 @@
 import math
 import time
 
-from ..contract import RateLimit
-from ..errors import Refusal
+from ..contract.tool import RateLimit
+from ..support.errors import Refusal
 from .transaction import Transaction
 
 _COUNT = """

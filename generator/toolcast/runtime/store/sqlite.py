@@ -11,8 +11,8 @@ from typing import Any, Literal
 import sqlalchemy as sa
 from sqlalchemy.engine.cursor import CursorFetchStrategy, FullyBufferedCursorFetchStrategy
 
-from ..errors import SetupError, StoreUnavailableError
-from ..shares import Owner, Shares
+from ..support.errors import SetupError, StoreUnavailableError
+from ..support.shares import Owner, Shares
 from .lease import Lease, TransactionOptions, driver_connection_of
 from .sqlite_file import SqliteFile
 

@@ -13,8 +13,8 @@ import time
 import weakref
 from pathlib import Path
 
-from .. import limits
-from ..log import log
+from ..support import limits
+from ..support.log import log
 
 _TRY_SECONDS = 0.05  # a try holds up the writers while it waits for readers
 

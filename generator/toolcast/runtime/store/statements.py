@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import sqlalchemy as sa
 
-from ..database import Parameters
+from .database import Parameters
 
 _IN = re.compile(r"\b(NOT\s+)?IN\s+:(\w+)", re.IGNORECASE)
 

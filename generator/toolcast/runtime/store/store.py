@@ -10,11 +10,11 @@ from functools import cached_property
 from pathlib import Path
 
 from ...schema.values import fingerprint
-from .. import limits
-from ..contract import Idempotency, Traits
-from ..database import Database
-from ..errors import StoreUnavailableError
+from ..contract.tool import Idempotency, Traits
+from ..support import limits
+from ..support.errors import StoreUnavailableError
 from .backends import backend_for
+from .database import Database
 from .idempotency import Key, Origin
 from .rate_limit import count_call
 from .revisions import is_up_to_date

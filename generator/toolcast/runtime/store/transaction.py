@@ -8,12 +8,12 @@ from typing import Any, Literal
 
 import sqlalchemy as sa
 
-from .. import limits
-from ..alarms import clear_alarm, set_alarm
-from ..database import Database, Parameters
-from ..errors import Refusal, SetupError, StoreUnavailableError
-from ..shares import OWNER
+from ..support import limits
+from ..support.alarms import clear_alarm, set_alarm
+from ..support.errors import Refusal, SetupError, StoreUnavailableError
+from ..support.shares import OWNER
 from .backends import Backend
+from .database import Database, Parameters
 from .lease import Lease, TransactionOptions, driver_connection_of
 from .statements import prepare
 

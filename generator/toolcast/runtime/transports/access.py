@@ -10,11 +10,11 @@ from starlette.responses import Response
 from starlette.types import Scope
 
 from ...schema.values import cut
-from ..addresses import host_of, is_loopback, is_loopback_address
-from ..app import App
-from ..errors import SetupError
-from ..log import log
-from ..options import Options
+from ..app.app import App
+from ..app.options import Options
+from ..support.addresses import host_of, is_loopback, is_loopback_address
+from ..support.errors import SetupError
+from ..support.log import log
 
 _ADVICE = "Set up authentication, or pass --allow-anonymous (to asgi_app, allow_anonymous=True)."
 _TEST_HOST = "testserver"  # the Host that Starlette's TestClient sends

@@ -7,7 +7,7 @@ from starlette.responses import Response
 from starlette.types import ASGIApp
 
 from ...schema.values import cut
-from ..log import log
+from ..support.log import log
 
 _LOOPBACK = ("localhost", "127.0.0.1", "[::1]")
 _EXPOSED_HEADERS = ("WWW-Authenticate", "Retry-After", "Idempotent-Replayed")

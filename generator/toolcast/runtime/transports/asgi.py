@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from starlette.datastructures import Headers
 from starlette.types import Receive, Scope, Send
 
-from ..context import Caller
+from ..handlers.context import Caller
 from .oauth import ProtectedResource
 
 CONNECTION = "toolcast.connection"

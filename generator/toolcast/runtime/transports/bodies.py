@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from starlette.requests import ClientDisconnect
 from starlette.types import Message, Receive, Send
 
-from .. import limits
-from ..errors import Refusal
-from ..shares import Owner, Shares
+from ..support import limits
+from ..support.errors import Refusal
+from ..support.shares import Owner, Shares
 
 
 class BodyRefusal(Refusal):

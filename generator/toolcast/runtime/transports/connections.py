@@ -12,7 +12,7 @@ from typing import Any
 
 from uvicorn.protocols.http.auto import AutoHTTPProtocol
 
-from .. import limits
+from ..support import limits
 from .asgi import CONNECTION
 
 _SWEEP_SECONDS = 1

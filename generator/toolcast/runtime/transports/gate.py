@@ -13,13 +13,13 @@ from starlette.requests import ClientDisconnect
 from starlette.responses import Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from ..context import ANONYMOUS, Caller
-from ..contract import Tool
-from ..dispatch import Dispatcher
-from ..errors import Refusal
-from ..log import log
-from ..reply import error_reply, refusal_for
-from ..shares import Shares
+from ..calls.dispatch import Dispatcher
+from ..calls.render.errors import error_reply, refusal_for
+from ..contract.tool import Tool
+from ..handlers.context import ANONYMOUS, Caller
+from ..support.errors import Refusal
+from ..support.log import log
+from ..support.shares import Shares
 from .access import Access
 from .allowed import AllowList
 from .asgi import HttpRequest, count_requests, read_headers, restart_clock

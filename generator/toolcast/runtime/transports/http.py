@@ -13,14 +13,14 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route, Router
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from .. import limits
-from ..dispatch import Dispatcher
-from ..errors import SetupError
-from ..log import log
-from ..options import Options
-from ..process import also_on_sigterm, stopping_with
+from ..app.options import Options
+from ..calls.dispatch import Dispatcher
 from ..protocol.methods import Server
-from ..workers import run_until
+from ..support import limits
+from ..support.errors import SetupError
+from ..support.log import log
+from ..support.process import also_on_sigterm, stopping_with
+from ..support.workers import run_until
 from .access import Access
 from .allowed import AllowList, Cors
 from .asgi import restart_clock

@@ -8,8 +8,8 @@ from starlette.responses import JSONResponse
 from starlette.routing import Route
 from starlette.types import Scope
 
-from ..addresses import ENDPOINT, WEB_SCHEMES, endpoint_url
-from ..app import App
+from ..app.app import App
+from ..support.addresses import ENDPOINT, WEB_SCHEMES, endpoint_url
 
 _METADATA = "/.well-known/oauth-protected-resource"
 _SAFE_CHARS = "!#$%&'()*+,/:;=?@[]"  # a quote, a backslash or a space would break the header

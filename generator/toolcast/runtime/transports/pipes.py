@@ -10,9 +10,9 @@ import threading
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from .. import limits
 from ..protocol.jsonrpc import EDGE_BYTES
-from ..workers import in_thread, start_in_thread
+from ..support import limits
+from ..support.workers import in_thread, start_in_thread
 
 _CHUNK_BYTES = 65_536
 

@@ -11,11 +11,11 @@ from collections.abc import Awaitable, Callable
 from starlette.requests import Request
 from starlette.responses import JSONResponse
 
-from .. import limits
-from ..dispatch import Dispatcher
-from ..log import log
-from ..scrubbing import message_of
-from ..workers import in_thread
+from ..calls.dispatch import Dispatcher
+from ..support import limits
+from ..support.log import log
+from ..support.scrubbing import message_of
+from ..support.workers import in_thread
 
 _CACHE_SECONDS = 1
 

@@ -9,12 +9,15 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from ...schema.values import JsonObject, cut, dumps, loads
-from ..contract import KEY_FIELD, Contract, Tool
-from ..dispatch import Dispatcher
-from ..errors import Refusal
-from ..log import log
-from ..reply import Reply, error_reply
-from ..request_info import RequestInfo
+from ..calls.dispatch import Dispatcher
+from ..calls.render.errors import error_reply
+from ..contract.names import KEY_FIELD
+from ..contract.server import Contract
+from ..contract.tool import Tool
+from ..handlers.reply import Reply
+from ..support.errors import Refusal
+from ..support.log import log
+from ..support.request_info import RequestInfo
 from .asgi import HttpRequest
 from .query import path_arguments, query_arguments
 

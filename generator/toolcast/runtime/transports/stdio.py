@@ -5,15 +5,15 @@ import contextlib
 import contextvars
 from collections import deque
 
-from .. import limits
-from ..context import Caller
-from ..process import stopping_with
+from ..handlers.context import Caller
 from ..protocol.connection import Connection
 from ..protocol.exchange import Peer
 from ..protocol.jsonrpc import REQUEST_CANCELLED, oversize_message, read_message
 from ..protocol.methods import Server
 from ..protocol.versions import HANDSHAKE_VERSIONS
-from ..workers import run_until
+from ..support import limits
+from ..support.process import stopping_with
+from ..support.workers import run_until
 from .pipes import Lines, Oversize, Reader, Writer
 
 

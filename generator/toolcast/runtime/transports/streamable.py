@@ -16,7 +16,7 @@ from ..protocol.headers import VERSION_HEADER, Mirrored, check_headers, mirrored
 from ..protocol.jsonrpc import Malformed, Message, Notification, Request, RpcError
 from ..protocol.methods import METHODS, Server
 from ..protocol.versions import ALL_VERSIONS, HANDSHAKE_VERSIONS, is_modern, unsupported
-from ..workers import on_this_loop
+from ..support.workers import on_this_loop
 from .asgi import HttpRequest, JsonResponse
 
 _VERSION_WITHOUT_HEADER = "2025-03-26"

@@ -1,6 +1,7 @@
 """Traits: what a tool declares about its behaviour. Each has one file here."""
 
-from ...runtime.contract import Kind
+from ...runtime.contract.tool import Kind
+from ..backends.http.requests import Proxied
 from .address import Address
 from .ask import Asks
 from .budget import Budget
@@ -9,7 +10,6 @@ from .content import Content, UntrustedContent
 from .deprecated import Deprecated
 from .effect import Effect
 from .errors import Errors
-from .http import Proxied
 from .idempotency import Idempotent
 from .messages import Messages
 from .paginate import Paginated

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from typing import ClassVar
 
-from ...runtime import limits
-from ...runtime.parts import is_text
-from ...runtime.uris import EXPRESSION, UriTemplate
+from ...runtime.contract.media import is_text
+from ...runtime.support import limits
+from ...runtime.support.uris import EXPRESSION, UriTemplate
 from ...schema.values import JsonObject
-from ..diagnostics import did_you_mean
-from ..files import decode
 from ..model import ResourceSpec, ToolSpec
+from ..source.diagnostics import did_you_mean
+from ..source.files import decode
 from .trait import Draft, Trait, Verdict
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import ClassVar
 
-from ...runtime.questions import CONFIRM_KEY, Question
+from ...runtime.contract.questions import CONFIRM_KEY, Question
 from ...schema.values import JsonObject
 from ..model import ToolSpec
 from .trait import EVERY_KIND, Draft, Trait, Verdict

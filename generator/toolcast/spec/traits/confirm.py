@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import ClassVar
 
-from ...runtime.questions import CONFIRM_IF_POSSIBLE_SENTENCE, CONFIRM_SENTENCE, Confirm
+from ...runtime.contract.questions import CONFIRM_IF_POSSIBLE_SENTENCE, CONFIRM_SENTENCE, Confirm
 from ...schema.values import JsonObject
 from ..model import ToolSpec
 from .trait import Draft, Trait, Verdict

@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterator
 from typing import ClassVar
 
-from ...runtime import limits
-from ...runtime.parts import BINARY, Part, matches
+from ...runtime.contract.media import Part, matches
+from ...runtime.handlers.content import BINARY
+from ...runtime.support import limits
 from ...schema.values import JsonObject
+from ..backends.http.upstream import check_expression
 from ..model import ToolSpec
-from ..upstream import check_expression
 from .trait import Draft, Trait, Verdict
 
 SAYS_ITS_CONTENT = re.compile(

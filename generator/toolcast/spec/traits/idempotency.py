@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from typing import ClassVar
 
-from ...runtime.contract import KEY_FIELD, Idempotency
+from ...runtime.contract.names import KEY_FIELD
+from ...runtime.contract.tool import Idempotency
 from ...schema.values import JsonObject
-from ..durations import in_words, seconds
 from ..model import ToolSpec
+from ..source.durations import in_words, seconds
 from .trait import Draft, Trait, Verdict
 
 

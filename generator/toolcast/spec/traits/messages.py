@@ -2,7 +2,7 @@
 
 from typing import ClassVar
 
-from ...runtime.prompts import Message
+from ...runtime.handlers.content import Message
 from ...schema.values import JsonObject
 from .trait import Draft, Trait
 

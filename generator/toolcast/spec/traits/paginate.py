@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from typing import ClassVar
 
-from ...runtime import limits
-from ...runtime.contract import Pagination
+from ...runtime.contract.tool import Pagination
+from ...runtime.support import limits
 from ...schema.values import JsonObject
-from ..diagnostics import did_you_mean
-from ..durations import in_words, seconds
 from ..model import ToolSpec
+from ..source.diagnostics import did_you_mean
+from ..source.durations import in_words, seconds
 from .trait import Draft, Trait, Verdict
 
 DEFAULT_LIMIT = 20

@@ -7,12 +7,13 @@ an optional field that is invalid is left out.
 from collections.abc import Iterator
 from typing import Any, ClassVar
 
-from ...runtime.contract import INVALID_FIELD, Sources
+from ...runtime.contract.names import INVALID_FIELD
+from ...runtime.contract.tool import Sources
 from ...schema.documents import follow_pointer, pointer, subschemas
 from ...schema.values import JsonObject, KeyPath
-from ..built import Built, ClosedObject
+from ..backends.http.upstream import check_expression
+from ..fields.built import Built, ClosedObject
 from ..model import ToolSpec
-from ..upstream import check_expression
 from .trait import Draft, Trait, Verdict
 
 _SOURCE_KEYWORDS = ("from", "from_header", "others_except")

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import ClassVar
 
-from ...runtime.contract import RateLimit
+from ...runtime.contract.tool import RateLimit
 from ...schema.values import JsonObject
-from ..durations import in_words, seconds
 from ..model import ToolSpec
+from ..source.durations import in_words, seconds
 from .trait import EVERY_KIND, Draft, Trait, Verdict
 
 

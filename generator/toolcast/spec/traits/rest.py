@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from typing import ClassVar
 
-from ...runtime.contract import Route
+from ...runtime.contract.tool import Route
 from ...schema.values import JsonObject
-from ..diagnostics import did_you_mean
 from ..model import ToolSpec
+from ..source.diagnostics import did_you_mean
 from .trait import Draft, Trait, Verdict
 
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import ClassVar
 
 from ...schema.values import JsonObject
-from ..durations import seconds
 from ..model import ToolSpec
+from ..source.durations import seconds
 from .trait import EVERY_KIND, Draft, Trait, Verdict
 
 

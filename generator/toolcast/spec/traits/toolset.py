@@ -3,7 +3,7 @@
 from typing import ClassVar
 
 from ...schema.values import JsonObject
-from ..diagnostics import did_you_mean
+from ..source.diagnostics import did_you_mean
 from .trait import EVERY_KIND, Draft, Trait
 
 

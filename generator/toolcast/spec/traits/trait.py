@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Literal, NamedTuple
 
-from ...runtime.contract import Kind
+from ...runtime.contract.tool import Kind
 from ...schema.values import JsonObject, KeyPath
-from ..built import Built
-from ..fields import Fields
+from ..fields.building import Fields
+from ..fields.built import Built
 from ..model import SECTIONS, ToolSpec
 from ..references import References
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ...runtime.contract import UNTRUSTED_FIELD
+from ...runtime.contract.names import UNTRUSTED_FIELD
 from ..model import ToolSpec
 from .trait import EVERY_KIND, Draft, Trait
 

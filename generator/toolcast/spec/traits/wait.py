@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import ClassVar
 
-from ...runtime import limits
-from ...runtime.contract import WAIT_FIELD
+from ...runtime.contract.names import WAIT_FIELD
+from ...runtime.support import limits
 from ...schema.values import JsonObject
 from ..model import ToolSpec
 from .trait import Draft, Trait, Verdict

@@ -1,0 +1,193 @@
+"""A tool's `http` in the spec, and how it turns a call's arguments into a request."""
+
+import base64
+import copy
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple, TypeAlias
+
+from ....schema.values import JsonObject, dumps
+from ...support.errors import InvalidArgumentError
+from . import multipart
+from .multipart import FormPart
+from .request import FORM, JSON, READS, Request, all_pairs, encoded, fill_path, pairs, text_of
+
+Target: TypeAlias = Sequence[str]
+"""A place in a request: `path`, `query`, `header`, `cookie` or `body`, then a name or keys."""
+
+
+class _BodyValue(NamedTuple):
+    input_name: str
+    """Empty for a value that is not one of the tool's inputs."""
+    keys: Sequence[str]
+    """Where it goes in the body. With no keys, it is the whole body."""
+    value: Any
+
+
+@dataclass(frozen=True, kw_only=True)
+class Paging:
+    """A tool's `http.paging`: how to ask the API for its next page."""
+
+    page: Target | None = None
+    """Where the page's number goes in a request."""
+    first: int | None = None
+    """The number of the first page, where the API does not show it. By default it is 1."""
+    offset: Target | None = None
+    """Where the number of rows to skip goes."""
+    filters_within: int | None = None
+    """If the API filters after it takes the range at `offset`, how many rows it looks at in all."""
+    cursor: Target | None = None
+    """Where the API's own cursor goes."""
+    next: str | None = None
+    """The JMESPath of the next cursor in an answer or, without `cursor`, of the next URL."""
+    next_header: str | None = None
+    """Like `next`, for an API that gives it in a header."""
+    link: str | None = None
+    """The relation of the next page in the Link header."""
+    size: Target | None = None
+    """Where the page's size goes."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Http:
+    """A tool's `http`, in a generated registry: the request that stands in for a handler."""
+
+    method: str
+    path: str
+    """The path below the API's URL, in which `{name}` stands for an input."""
+    inputs: Mapping[str, Target] = field(default_factory=dict)
+    """Where each input goes in the request."""
+    styles: Mapping[str, str] = field(default_factory=dict)
+    """How an input that is an array or an object is written: its `style`."""
+    taken: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """For each exploded object, the names that other values have in its query or form."""
+    media_types: Mapping[str, str] = field(default_factory=dict)
+    """The inputs that are sent as files, each with its media type."""
+    decoded: Sequence[str] = field(default_factory=tuple)
+    """The file inputs that the caller gives as base64, and that are sent decoded."""
+    parts: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    """The `type` and `filename` of a multipart body's fields, by the field's name."""
+    filenames: Mapping[str, str] = field(default_factory=dict)
+    """The input that names the files of a multipart body's field, by the field's name."""
+    nulls: str | None = None
+    """The input that lists the other inputs that are to be sent as null."""
+    fixed: JsonObject = field(default_factory=dict)
+    """What every request carries, under "query", "headers" and "body"."""
+    body: Literal["json", "form", "multipart", "text"] | None = None
+    """How the body is encoded, or None if the request has none."""
+    paging: Paging | None = None
+    errors: Mapping[int, str] = field(default_factory=dict)
+    """The error code for an HTTP status, in place of the usual one."""
+    idempotency_header: str | None = None
+    """The header in which the API takes an idempotency key, if it has one."""
+    sources: Mapping[str, str] = field(default_factory=dict)
+    """The JMESPath of each output field that has `from`, by its pointer into the schema."""
+    header_sources: Mapping[str, str] = field(default_factory=dict)
+    """The header of the answer that an output field comes from, by the field's pointer."""
+    withheld: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """The `others_except` of each output object that has one, by the object's pointer."""
+
+    def request(self, arguments: JsonObject, more: Iterable[tuple[Target, Any]] = ()) -> Request:
+        """The request for a call. `more` is sent beside the inputs, as a page number is."""
+        arguments = self._with_nulls(arguments)
+        path = fill_path(self.path, arguments)
+        request = Request(self.method, path, all_pairs(self.fixed.get("query", {})))
+        request.errors = self.errors
+        for name, value in self.fixed.get("headers", {}).items():
+            request.set_header(name, value, name)
+        sent = [
+            (name, to, arguments[name]) for name, to in self.inputs.items() if name in arguments
+        ]
+        sent += [("", to, value) for to, value in more]
+        in_body: list[_BodyValue] = []
+        for name, (part, *keys), value in sent:
+            if isinstance(value, dict) and (both := value.keys() & self.taken.get(name, ())):
+                raise InvalidArgumentError(f"{name} cannot hold {min(both)}, which is sent apart.")
+            if part == "query":
+                request.query += pairs(keys[0], value, self.styles.get(name), name)
+            elif part == "header":
+                request.set_header(keys[0], value, name or keys[0])
+            elif part == "cookie":
+                request.add_cookie(keys[0], value, name or keys[0])
+            elif part == "body":
+                in_body.append(_BodyValue(name, keys, value))
+        # An input that is the whole body may be optional, and then without it no body is sent.
+        is_whole = any(list(to) == ["body"] for to in self.inputs.values())
+        is_needless = self.method in READS and "body" not in self.fixed  # some proxies refuse it
+        if self.body and (in_body or not (is_whole or is_needless)):
+            request.set_body(*self._encode(in_body, arguments))
+        return request
+
+    def _with_nulls(self, arguments: JsonObject) -> JsonObject:
+        if not (names := self.nulls and arguments.get(self.nulls)):
+            return arguments
+        if both := [name for name in names if arguments.get(name) is not None]:
+            raise InvalidArgumentError(f"{both[0]} has a value, so it cannot be in {self.nulls}.")
+        return arguments | dict.fromkeys(names)
+
+    def _encode(self, entries: list[_BodyValue], arguments: JsonObject) -> tuple[bytes, str]:
+        """The body, and its media type."""
+        if self.body == "json":
+            return dumps(_nested(self.fixed.get("body", {}), entries)), JSON
+        if self.body == "text":
+            name, _, value = entries[0]
+            return self._bytes(name, value), self.media_types.get(name, "text/plain; charset=utf-8")
+        files = [entry for entry in entries if entry.input_name in self.media_types]
+        parts = [
+            part
+            for name, value in self.fixed.get("body", {}).items()
+            for part in self._fields(name, value, "deep" if isinstance(value, dict) else None, name)
+        ]
+        for name, keys, value in (entry for entry in entries if entry not in files):
+            members = {form_name(keys): value} if keys else (value or {})
+            for key, member in members.items():
+                parts += self._fields(key, member, self.styles.get(name), name)
+        if self.body == "form":
+            return encoded([(part.name, part.content.decode()) for part in parts]).encode(), FORM
+        for entry in files:
+            parts += self._files(entry, arguments)
+        return multipart.encode(parts)
+
+    def _fields(self, key: str, value: Any, style: str | None, label: str) -> Iterator[FormPart]:
+        """One value as a form's fields. An object that has no style is JSON, and says so."""
+        items = value if isinstance(value, list) else [value]
+        is_json = not style and all(isinstance(item, dict | list) for item in items)
+        media_type = self.parts.get(key, {}).get("type", JSON if is_json else None)
+        for name, text in pairs(key, value, style, label):
+            yield FormPart(name, text.encode(), media_type)
+
+    def _files(self, entry: _BodyValue, arguments: JsonObject) -> Iterator[FormPart]:
+        name, key = entry.input_name, form_name(entry.keys)
+        part = self.parts.get(key, {})
+        files = [self._bytes(name, each) for each in _listed(entry.value)]
+        given = _listed(arguments.get(self.filenames[key])) if key in self.filenames else []
+        names = given or ([part["filename"]] * len(files) if "filename" in part else None)
+        return multipart.file_parts(key, files, part.get("type", self.media_types[name]), names)
+
+    def _bytes(self, name: str, value: Any) -> bytes:
+        text = text_of(value)
+        try:
+            return base64.b64decode(text, validate=True) if name in self.decoded else text.encode()
+        except ValueError:
+            raise InvalidArgumentError(f"{name} must be base64, with no line breaks.") from None
+
+
+def _nested(fixed: JsonObject, entries: list[_BodyValue]) -> Any:
+    """A JSON body: the fixed members, with each value put in at its keys."""
+    body = copy.deepcopy(fixed)
+    for _, keys, value in entries:
+        if not keys:
+            return value
+        holder = body
+        for key in keys[:-1]:
+            holder = holder.setdefault(key, {})
+        holder[keys[-1]] = value
+    return body
+
+
+def _listed(value: Any) -> list[Any]:
+    return [] if value is None else value if isinstance(value, list) else [value]
+
+
+def form_name(keys: Target) -> str:
+    return keys[0] + "".join(f"[{key}]" for key in keys[1:])

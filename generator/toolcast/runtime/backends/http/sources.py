@@ -1,0 +1,50 @@
+"""Where an output's fields come from, for a tool with `http` and for `ctx.project` alike."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+from ....schema.documents import pointer
+from ....schema.projection import FieldError, Source, TooManyValuesError
+from ....schema.repair import from_text
+from ....schema.shape import Shape
+from ...support.errors import UpstreamError
+from .client import Upstream
+
+
+def constants(fields: Mapping[str, Any]) -> dict[str, Source]:
+    """Sources that give these top-level fields, whatever the answer holds."""
+    return {pointer(("properties", name)): _constant(value) for name, value in fields.items()}
+
+
+def from_headers(
+    shape: Shape, wanted: Mapping[str, str], headers: Mapping[str, str]
+) -> dict[str, Source]:
+    """`wanted` has the name of a header by the pointer of its field."""
+    return {
+        field.at: _constant((text := headers.get(wanted[field.at])) and from_text(field, text))
+        for field in shape.properties.values()
+        if field.at in wanted
+    }
+
+
+@contextmanager
+def projecting(upstream: Upstream) -> Iterator[None]:
+    """Turns the ways in which a projection fails into the call's errors."""
+    try:
+        yield
+    except FieldError as error:
+        raise upstream.unusable(f"does not fit this tool's output: {error}") from None
+    except TooManyValuesError:
+        raise too_large(upstream) from None
+    except TimeoutError:
+        raise upstream.too_slow() from None
+
+
+def too_large(upstream: Upstream) -> UpstreamError:
+    reason = f"makes a result over the budget of {upstream.budget} characters"
+    return upstream.unusable(reason, "RESULT_TOO_LARGE")
+
+
+def _constant(value: Any) -> Source:
+    return lambda _: value

@@ -1,0 +1,245 @@
+"""Finds a call's tool and caller, runs its checks, and starts it. Every transport uses this."""
+
+import asyncio
+import sys
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+from typing import TYPE_CHECKING, TypeAlias
+
+from ...schema.values import JsonObject, cut
+from ...schema.violations import nearest
+from ..app.app import App, Selection
+from ..app.config import Config
+from ..contract.server import Contract
+from ..contract.tool import Kind, Tool
+from ..handlers.context import Caller, Transport
+from ..handlers.reply import Reply
+from ..sign_in.verifiers import TOKEN, Jwt
+from ..support import limits
+from ..support.errors import Refusal
+from ..support.log import log
+from ..support.request_info import RequestInfo
+from ..support.scrubbing import PRIVATE
+from ..support.workers import on_this_loop
+from . import Chain, compose
+from .call import Call
+from .render.errors import refusal_for
+from .supervisor import Attempt, Supervisor
+
+if TYPE_CHECKING:
+    from ..support.tracing import CallSpan
+
+Ask: TypeAlias = Callable[[str, JsonObject], Awaitable[JsonObject | None]]
+"""Puts a question, by its key and params, to the user. None means that no answer will come."""
+
+
+class Dispatcher:
+    """Serves a contract with the given handlers, or as a mock if there are none."""
+
+    def __init__(
+        self,
+        contract: Contract,
+        handlers: object | None,
+        *,
+        db: str | None = None,
+        jwt: Jwt | None = None,
+        transport: Transport = "in-process",
+        config: Config | None = None,
+        selection: Selection | None = None,
+    ) -> None:
+        self.app = App(
+            contract,
+            handlers,
+            db=db,
+            jwt=jwt,
+            transport=transport,
+            config=config,
+            selection=selection,
+        )
+        self.contract = self.app.contract
+        self.is_open = self.app.lifespan is None
+        """Until this is true, a transport must await `open` before it starts any call."""
+        self.local = Caller("local", contract.scopes, authenticated=False)
+        self._supervisor = Supervisor()
+        self._chains: dict[str, Chain] = {}
+
+    @property
+    def has_room(self) -> bool:
+        """Whether a caller with no call in flight could start one."""
+        return self._supervisor.room.free > 0
+
+    async def open(self) -> None:
+        """Enter the handlers' lifespan, if they have one, on the loop that will run the calls."""
+        if self.app.lifespan and not self.is_open:
+            await self.app.lifespan.enter()
+            self.is_open = True
+
+    async def shut_down(self) -> None:
+        """Stop the calls that still run, then leave the lifespan and close the connections."""
+        try:
+            if self.app.lifespan:
+                self.is_open = False
+                await self._supervisor.stop_tasks()
+                await self.app.lifespan.leave()
+        finally:
+            self.close()
+            if self.app.upstream:
+                await self.app.upstream.close()
+
+    def close_early(self) -> None:
+        """Close the store, which calls in flight can still use, as `shut_down` may never come."""
+        if self.app.store and self.app.needs_store:
+            self.app.store.open()  # a call in flight may be the first to use it
+        self.close()
+
+    def start(
+        self,
+        target: str | Tool,
+        arguments: JsonObject | None,
+        credential: Caller | str,
+        request_info: RequestInfo,
+        respond: Callable[[Reply], object],
+    ) -> Attempt:
+        """Begin a call of a tool, which may be given by name, or of a resource or prompt.
+
+        `credential` is a caller that is already known, or a token to check.
+        `respond` is called once, unless the attempt is cancelled first. That may be before this
+        method returns, and it may be on a worker thread.
+        """
+        tool = self.contract.by_name.get(target) if isinstance(target, str) else target
+        attempt = Attempt(self.app, tool or str(target), respond)
+        attempt.span = self.span(tool or "tool", request_info)
+        if attempt.span:
+            with attempt.span.as_current():
+                return self._begin(attempt, arguments or {}, credential, request_info)
+        return self._begin(attempt, arguments or {}, credential, request_info)
+
+    def span(self, target: Tool | Kind, request_info: RequestInfo) -> "CallSpan | None":
+        """Start a call's span, if the program has set up OpenTelemetry."""
+        if "opentelemetry.trace" not in sys.modules:
+            return None
+        from ..support import tracing
+
+        is_traced = tracing.is_set_up()
+        return tracing.CallSpan(target, request_info, self.app.transport) if is_traced else None
+
+    async def call(
+        self,
+        target: str | Tool,
+        arguments: JsonObject | None,
+        credential: Caller | str,
+        request_info: RequestInfo | None = None,
+        ask: Ask | None = None,
+    ) -> Reply:
+        """Make a call and wait for its reply. Cancelling the wait cancels the call.
+
+        With `ask`, a call that ends with a question is made again once there is an answer.
+        """
+        if not self.is_open:
+            await self.open()
+        request_info = replace(request_info or RequestInfo(), can_ask=ask is not None)
+        replies: asyncio.Queue[Reply] = asyncio.Queue()
+        respond = on_this_loop(replies.put_nowait)
+        while True:
+            attempt = self.start(target, arguments, credential, request_info, respond)
+            try:
+                reply = await replies.get()
+            finally:
+                attempt.cancel()
+            asked = reply.asked
+            if not (ask and asked and (response := await ask(asked.key, asked.params))):
+                return reply
+            request_info = replace(request_info, responses={asked.key: response}, state=asked.state)
+
+    async def identify(self, token: str) -> Caller:
+        """The token's owner. Raises a Refusal if it has none, or if that cannot be told now."""
+        verifier = self.app.verifier
+        PRIVATE.set(token)
+        TOKEN.set(token)
+        try:
+            async with asyncio.timeout(limits.TOKEN_WAIT_SECONDS):
+                caller = await verifier(token) if verifier and token else None
+        except TimeoutError:
+            log(problem=f"a token was not checked within {limits.TOKEN_WAIT_SECONDS:g} s")
+            raise Refusal("SERVER_UNAVAILABLE", "Tokens cannot be checked now.") from None
+        if caller is None:
+            variable = self.contract.token_env if self.app.transport == "stdio" else None
+            where = f" in {variable}" if variable else ""
+            raise Refusal("FORBIDDEN", f"The token{where} is missing, wrong, expired or revoked.")
+        return caller
+
+    def close(self) -> None:
+        self.app.close()
+
+    def _begin(
+        self,
+        attempt: Attempt,
+        arguments: JsonObject,
+        credential: Caller | str,
+        request_info: RequestInfo,
+    ) -> Attempt:
+        tool = attempt.tool
+        attempt.caller = credential.id if isinstance(credential, Caller) else None
+        if tool is None:
+            attempt.refuse(self._unknown(attempt.name))
+        elif isinstance(credential, Caller):
+            self._admit(attempt, Call(self.app, tool, arguments, credential, request_info))
+        else:
+            checking = self._admit_by_token(attempt, tool, arguments, credential, request_info)
+            attempt.task = asyncio.create_task(checking)
+        return attempt
+
+    def _unknown(self, name: str) -> Refusal:
+        if name in self.app.declared.by_name:
+            advice = "Do not retry. Only the server's operator can switch it on."
+            return Refusal("UNKNOWN_TOOL", f"{name} is switched off on this server.", hint=advice)
+        if name in self.contract.removed:
+            message, other = f"{name} has been removed.", self.contract.removed[name]
+        else:
+            message = f"No tool is named {cut(name)}."
+            suffixed = (known for known in self.contract.by_name if known.endswith(f"_{name}"))
+            other = next(suffixed, None) or nearest(name, self.contract.by_name)
+        hint = f"Use {other}." if other else None
+        return Refusal("UNKNOWN_TOOL", message, hint=hint, did_you_mean=other)
+
+    async def _admit_by_token(
+        self,
+        attempt: Attempt,
+        tool: Tool,
+        arguments: JsonObject,
+        token: str,
+        request_info: RequestInfo,
+    ) -> None:
+        try:
+            caller = await self.identify(token)
+        except BaseException as error:
+            return attempt.fail(tool, error)
+        if not attempt.is_over:  # the verifier may have swallowed a cancellation
+            attempt.caller, attempt.task = caller.id, None
+            self._admit(attempt, Call(self.app, tool, arguments, caller, request_info))
+
+    async def _admit_later(
+        self, checking: Awaitable[None], attempt: Attempt, call: Call, passed: int
+    ) -> None:
+        try:
+            await checking
+        except BaseException as error:
+            return attempt.fail(call.tool, error)
+        if not attempt.is_over:
+            attempt.task = None
+            self._admit(attempt, call, passed)
+
+    def _admit(self, attempt: Attempt, call: Call, passed: int = 0) -> None:
+        """Run the checks, less the first `passed` of them, and then start the call."""
+        tool = call.tool
+        try:
+            if (chain := self._chains.get(tool.method)) is None:
+                chain = self._chains[tool.method] = compose(tool, self.app)
+            for number, check in enumerate(chain.checks[passed:], passed + 1):
+                if checking := check(call):
+                    later = self._admit_later(checking, attempt, call, number)
+                    attempt.task = asyncio.create_task(later)
+                    return
+            self._supervisor.run(attempt, call, chain.run)
+        except Exception as error:
+            attempt.refuse(refusal_for(tool, error))

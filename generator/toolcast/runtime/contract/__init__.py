@@ -1,0 +1,1 @@
+"""What generated code declares: the server, its tools, and how each behaves."""

@@ -1,0 +1,21 @@
+"""The names of the fields that toolcast adds to arguments and results."""
+
+KEY_FIELD = "idempotency_key"
+WAIT_FIELD = "timeout_seconds"
+UNTRUSTED_FIELD = "untrusted_fields"
+INVALID_FIELD = "invalid_fields"
+INCOMPLETE_FIELD = "incomplete"
+CHANGED_FIELD = "changed_fields"
+IGNORED_FIELD = "ignored_arguments"
+EXACT_FIELD = "exact_numbers"
+SPELT_FIELD = "spelt_out"
+ADDED_FIELDS = (UNTRUSTED_FIELD, INVALID_FIELD, "next_cursor")
+"""The fields that toolcast itself may add to an output schema."""
+NOTE_FIELDS = (
+    *(UNTRUSTED_FIELD, INVALID_FIELD, INCOMPLETE_FIELD, CHANGED_FIELD, IGNORED_FIELD),
+    *(EXACT_FIELD, SPELT_FIELD, "upstream_message"),
+)
+"""All that a result may say about itself."""
+
+UNTRUSTED_KEY = "toolcast/untrusted"
+"""In a block's `_meta`, this marks content that others wrote."""

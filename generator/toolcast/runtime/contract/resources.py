@@ -1,0 +1,44 @@
+"""Resources: text or data that a client reads by its URI."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, ClassVar
+
+from ...schema.values import JsonObject
+from ..support.uris import UriTemplate
+from .tool import Kind, Tool, Traits
+
+
+@dataclass(frozen=True, kw_only=True)
+class ResourceTraits(Traits):
+    """What a spec declares about a resource. The generator's model extends this too."""
+
+    kind: ClassVar[Kind] = "resource"
+    uri: str
+    mime: str | None = None
+    listed_name: str | None = None
+    """The name that clients see, if it differs from the resource's key in the spec."""
+    data: str | bytes | None = None
+    """The contents of the resource's `file`, as they were when the package was generated."""
+
+    @property
+    def is_template(self) -> bool:
+        return "{" in self.uri
+
+    @cached_property
+    def template(self) -> UriTemplate:
+        return UriTemplate(self.uri)
+
+    def listed(self, input_schema: JsonObject, output_schema: JsonObject | None) -> JsonObject:
+        address = {"uriTemplate" if self.is_template else "uri": self.uri}
+        return self._entry(name=self.listed_name or self.name, **address, mimeType=self.mime)
+
+    @property
+    def fixed_handler(self) -> Callable[[JsonObject], Any] | None:
+        return None if self.data is None else lambda _: self.data
+
+
+@dataclass(frozen=True, kw_only=True)
+class Resource(ResourceTraits, Tool):
+    """A resource in a generated registry. It is called in the same way as a read-only tool."""

@@ -1,0 +1,114 @@
+"""A server, as a generated `registry.py` describes it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from ...schema.validation import Input
+from ...schema.values import JsonObject
+from ..support import limits
+from ..support.errors import BUILT_IN, ErrorInfo
+from .tool import Tool, Traits
+
+if TYPE_CHECKING:  # only a package that uses one of these loads its code
+    from ..backends.http.api import Api
+    from .prompts import Prompt
+    from .resources import Resource
+
+
+@dataclass(frozen=True, kw_only=True)
+class Toolset:
+    """A group of tools, resources and prompts that an operator switches on or off together."""
+
+    description: str
+    default: bool = True
+    """Whether it is served when the operator names no toolsets."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Configuration:
+    """The settings that a server takes. They are validated as a tool's arguments are."""
+
+    input: Input
+    parse: Callable[[JsonObject], Any]
+    variables: Mapping[str, str]
+    """Each setting's environment variable."""
+    secrets: Sequence[str] = ()
+    unmarked_secrets: Sequence[str] = ()
+    """Those of `secrets` that have no `secret: true`, but are sent as credentials."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ServerInfo:
+    """The server-wide part of a spec."""
+
+    name: str
+    version: str
+    title: str | None = None
+    description: str | None = None
+    website: str | None = None
+    icons: list[JsonObject] | None = None
+    instructions: str | None = None
+    handlers: str | None = None
+    repair: bool = True
+    ignore_arguments: Sequence[str] = ()
+    max_result_chars: int = limits.RESULT_CHARS
+    token_env: str | None = None
+    drop_undeclared_output: bool = False
+    upstream: Api | None = None
+    errors: Mapping[str, ErrorInfo] = field(default_factory=dict)
+    removed: Mapping[str, str | None] = field(default_factory=dict)
+    """A former tool's name -> the name of the one that replaces it."""
+    toolsets: Mapping[str, Toolset] = field(default_factory=dict)
+    mentions: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """For each tool whose name is an ordinary word, the clauses in which it means the tool."""
+
+    @property
+    def info(self) -> JsonObject:
+        """The server as MCP describes one."""
+        info = {"name": self.name, "version": self.version, "title": self.title}
+        about = {"description": self.description, "websiteUrl": self.website, "icons": self.icons}
+        return {key: value for key, value in (info | about).items() if value is not None}
+
+    def budget(self, tool: Traits) -> int:
+        return tool.max_result_chars or self.max_result_chars
+
+    def error(self, code: str) -> ErrorInfo:
+        return self.errors.get(code) or BUILT_IN[code]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Contract(ServerInfo):
+    """All that a server publishes and enforces. A generated registry has one, as `CONTRACT`."""
+
+    tools: Sequence[Tool]
+    resources: Sequence[Resource] = ()
+    prompts: Sequence[Prompt] = ()
+    config: Configuration | None = None
+
+    @cached_property
+    def offers(self) -> list[Tool]:
+        """The tools, resources and prompts."""
+        return [*self.tools, *self.resources, *self.prompts]
+
+    @cached_property
+    def by_name(self) -> dict[str, Tool]:
+        return {tool.name: tool for tool in self.tools}
+
+    @cached_property
+    def cuts_text(self) -> bool:
+        """Whether any result may be text that is cut short."""
+        return bool(self.resources) or any("text" in tool.content for tool in self.tools)
+
+    @cached_property
+    def gives_untrusted_text(self) -> bool:
+        """Whether any result may have hidden characters that are spelt out."""
+        parts = (part for each in self.offers for part in each.content.values())
+        return any(part.untrusted for part in parts) or any(tool.untrusted for tool in self.tools)
+
+    @cached_property
+    def scopes(self) -> frozenset[str]:
+        return frozenset(scope for tool in self.offers for scope in tool.scopes)

@@ -1,0 +1,1 @@
+"""Small things that any layer may use. They know nothing of tools."""

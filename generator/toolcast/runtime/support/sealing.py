@@ -1,0 +1,58 @@
+"""Sealing a value that a client must send back unread and unchanged, such as a cursor.
+
+AES-GCM both encrypts and authenticates it.
+"""
+
+import base64
+import contextlib
+import os
+import time
+from collections.abc import Iterable
+from typing import Any
+
+from ...schema.values import dumps, loads
+
+_NONCE_BYTES = 12
+
+
+class ExpiredError(ValueError):
+    """The sealed value is genuine, but its time is up."""
+
+
+class Sealer:
+    """A value is sealed with a *binding*, a text that says who may use it and for what.
+
+    The binding is not sent to the client, and the value can be unsealed only with the same one.
+    """
+
+    def __init__(self, secret: bytes) -> None:
+        from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+
+        self._cipher = AESGCM(secret)
+
+    def seal(self, value: Any, ttl: float, binding: str) -> str:
+        nonce = os.urandom(_NONCE_BYTES)
+        payload = dumps([round(time.time() + ttl, 3), value])
+        return _base64(nonce + self._cipher.encrypt(nonce, payload, binding.encode()))
+
+    def unseal(self, text: str, bindings: Iterable[str]) -> Any:
+        """Raises ValueError if the value has expired, or was sealed with none of the bindings."""
+        expires_at, value = loads(self._decrypt(text, bindings))
+        if time.time() > expires_at:
+            raise ExpiredError
+        return value
+
+    def _decrypt(self, text: str, bindings: Iterable[str]) -> bytes:
+        from cryptography.exceptions import InvalidTag
+
+        sealed = base64.urlsafe_b64decode(text + "==")
+        if _base64(sealed) == text:  # decoding ignores stray characters and spare bits
+            nonce, body = sealed[:_NONCE_BYTES], sealed[_NONCE_BYTES:]
+            for binding in bindings:
+                with contextlib.suppress(InvalidTag):
+                    return self._cipher.decrypt(nonce, body, binding.encode())
+        raise ValueError("the seal does not open")
+
+
+def _base64(data: bytes) -> str:
+    return base64.urlsafe_b64encode(data).decode().rstrip("=")

@@ -1,0 +1,207 @@
+"""Tries one tool with one set of arguments."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from .....runtime import Tool
+from .....schema.values import JsonObject
+from ...findings import Finding, Harm, Section, Trial, some
+from . import inputs
+from .admissions import admissions
+from .calls import CALL_SECONDS, NOT_JSON, Called, Caller, Exchange
+from .edited import with_list
+from .lists import ListCheck, list_to_check
+from .names import described, shown
+from .reading import GONE, Reading
+from .required import spare
+from .values import Values
+from .wrapping import Wrapping, wrapping_of
+
+_ASK_LESS = "Take what the API refuses out of the request, or give the credentials the right to it."
+_REFUSAL_EDITS = {
+    "TIMEOUT": "Raise the tool's `timeout`.",
+    "UPSTREAM_REFUSED": _ASK_LESS,
+    "INVALID_ARGUMENT": "Add or correct the input that it asks for, or else delete the tool.",
+    "SERVER_UNAVAILABLE": "Run verify again. If the API keeps failing, check `request`.",
+}
+
+
+@dataclass
+class Attempt:
+    caller: Caller
+    tool: Tool
+    arguments: JsonObject
+    is_guess: bool
+    trial: Trial = field(default_factory=Trial)
+    results: list[Any] = field(default_factory=list)
+    """What the tool gave, in which other tools may find their arguments."""
+    first: Called = field(init=False)
+
+    async def run(self) -> None:
+        trial = self.trial
+        called = await self.caller.call(self.tool, self.arguments)
+        # Go on as if each refused input were mended, to find what lies behind it.
+        for _ in range(inputs.PROBES):
+            if not (mended := inputs.mend(self.tool, called)):
+                break
+            self.tool = mended.tool
+            trial.findings += mended.findings
+            called = await self.caller.call(self.tool, self.arguments)
+        if self.is_guess and (spared := await spare(self.caller, self.tool, called)):
+            self.tool, called = spared.tool, spared.called
+            self.arguments = called.arguments
+            spared.add_to(trial)
+        trial.tried_with = _in_short(self.tool, self.arguments)
+        self.first = called
+        if called.is_refused:
+            self._judge_refusal(called)
+        else:
+            await self._judge_answer(called)
+
+    def _judge_refusal(self, called: Called) -> None:
+        assert self.tool.http
+        trial, status = self.trial, called.status or 0
+        if found := list(inputs.refused(self.tool, called, is_guess=self.is_guess)):
+            trial.findings += found
+        elif called.code == "RESULT_TOO_LARGE":
+            edit = "Have the API send less, with a parameter under `fixed` or with `paging`."
+            trial.findings.append(Finding(Harm.FAILS, called.reason, edit, ("http",)))
+        elif called.code == "UPSTREAM_BAD_ANSWER" and not status:
+            edit = "No edit mends a broken answer. Check the API, and any proxy in front of it."
+            trial.findings.append(Finding(Harm.FAILS, called.reason, edit, ("http",)))
+        elif called.code == "FORBIDDEN":
+            guess = ", or the guessed arguments" if self.is_guess and self.arguments else ""
+            trial.why_not = f"The API refuses these credentials{guess} (status {status})."
+        elif called.code == "TIMEOUT" and self.tool.timeout > CALL_SECONDS:
+            trial.why_not = f"The API gave no whole answer within {CALL_SECONDS:g} seconds."
+        elif self.is_guess and (status or called.code != "SERVER_UNAVAILABLE"):
+            answer = f"status {status}" if status >= 300 else called.code
+            trial.why_not = f"Guessed arguments got {answer}. Add an example that works."
+            trial.needs = list(self.arguments)
+        elif self.arguments and called.code in ("NOT_FOUND", *self.tool.errors):
+            trial.why_not = f"Its example ends in {called.code}. Name a record that exists."
+        elif not status and called.code == "SERVER_UNAVAILABLE":
+            edit = "Check the API's URL, and that it is running."
+            trial.findings.append(Finding(Harm.REFUSED, called.reason, edit, Section("upstream")))
+        else:
+            edit = "Correct `request` or the example, or delete the tool if this API lacks it."
+            edit = _REFUSAL_EDITS.get(called.code or "", edit)
+            trial.findings.append(Finding(Harm.REFUSED, called.reason, edit, ("http", "request")))
+        if trial.findings:
+            trial.why_not = None
+
+    async def _judge_answer(self, called: Called) -> None:
+        tool, trial, answer = self.tool, self.trial, called.answers[0]
+        found = len(trial.findings)
+        self.results = [called.result] if not called.error else []
+        if answer.status == 202 and not called.error:
+            trial.why_not = "The API is still preparing its answer (status 202). Run verify again."
+        elif not called.error and (flag := _refusing_flag(answer)):
+            trial.why_not = f"The API answered `{flag}: false`. Add an example that works."
+        elif not tool.output:
+            trial.findings += _without_output(tool, called)
+        elif called.code == "UPSTREAM_BAD_ANSWER" and not answer.content.strip():
+            what, edit = "The API's answer has no body.", "Delete `output`, or correct `request`."
+            trial.findings.append(Finding(Harm.FAILS, what, edit, ("output",)))
+        elif answer.body is NOT_JSON or _is_read_as_text(tool):
+            trial.findings += _not_json(called, answer) if called.error else []
+        else:
+            await self._compare(called)
+        new = trial.findings[found:]
+        if called.error:
+            edit = "Correct `output` to what the API sends."
+            if called.code == "RESULT_TOO_LARGE":
+                edit, new = "Add `paginate`, declare fewer fields, or raise `max_result_chars`.", []
+            causes = [replace(each, harm=Harm.FAILS) for each in new]
+            failure = Finding(Harm.FAILS, called.reason, edit, ("output",))
+            trial.findings[found:] = causes or [failure, *trial.findings[found:]]
+
+    async def _compare(self, called: Called) -> None:
+        tool, trial, values = self.tool, self.trial, Values(self.tool)
+        was_walked = False
+        if wrapping := wrapping_of(tool, called.answers[-1]):
+            await self._unwrap(wrapping, called)
+            return
+        if tool.paginate:
+            check = ListCheck(self.caller, tool, tool.paginate.items, self.arguments)
+            self.results = [
+                each.result for each in await check.run(values, trial, called) if each.result
+            ]
+            was_walked = True
+        else:
+            values.compare(called.answers[-1], GONE if called.error else called.result)
+            if items := list_to_check(tool, called):
+                calls = await ListCheck(self.caller, tool, items, self.arguments).run(
+                    values, trial, called
+                )
+                was_walked = not calls[0].error
+        found = values.findings()
+        if any(each.harm is Harm.ROWS for each in found):  # no paging mends a misread list
+            trial.findings = [each for each in trial.findings if each.at[:1] != ("http",)]
+        trial.findings += found
+        said = admissions(called.result)
+        if said.refused:
+            trial.findings.append(Finding(Harm.VALUES, said.refused, _ASK_LESS, ("http",)))
+        if said.lost and not (trial.findings or was_walked):
+            what = f"The result says that it is incomplete: {said.lost}"
+            edit = "Declare what it names under `output`, or page the list with `paginate`."
+            trial.findings.append(Finding(Harm.ROWS, what, edit, ("output",)))
+        intended = (each for result in self.results for each in admissions(result).intended)
+        trial.notes += [*dict.fromkeys(intended), *values.notes()]
+
+    async def _unwrap(self, wrapping: Wrapping, called: Called) -> None:
+        """Go on as if `output` were mended, since a list may need paging too."""
+        self.trial.findings.append(wrapping.finding)
+        if wrapping.is_list and self.tool.kind == "tool":
+            tool = with_list(self.tool, wrapping.name, wrapping.source)
+            check = ListCheck(self.caller, tool, wrapping.name, self.arguments)
+            calls = await check.run(Values(tool), self.trial, called)
+            self.results = [each.result for each in calls if each.result]
+
+
+def _in_short(tool: Tool, arguments: JsonObject) -> str:
+    """The arguments, with those in the path first."""
+    assert tool.http
+    targets = tool.http.inputs
+    names = sorted(arguments, key=lambda name: "path" not in targets.get(name, ())[:1])
+    return some((f"{name}={shown(name, arguments[name])}" for name in names), 4)
+
+
+def _is_read_as_text(tool: Tool) -> bool:
+    reading = Reading(tool)
+    fields = reading.fields(reading.root).values()
+    is_whole = [reading.sources.get(each.at) == "@" and each.is_only("string") for each in fields]
+    return bool(is_whole) and all(is_whole)
+
+
+def _refusing_flag(answer: Exchange) -> str | None:
+    """An output that shows such a flag passes a refusal on as a result, which proves nothing."""
+    body = answer.body if isinstance(answer.body, dict) else {}
+    return next((name for name in ("ok", "success") if body.get(name) is False), None)
+
+
+def _content_for(answer: Exchange) -> str:
+    is_binary = b"\0" in answer.content or "\ufffd" in answer.text
+    return f"`content: {{{'file' if is_binary else 'text'}: {{untrusted: true}}}}`"
+
+
+def _without_output(tool: Tool, called: Called) -> list[Finding]:
+    answer = called.answers[0]
+    if tool.content and called.code == "UPSTREAM_BAD_ANSWER":
+        what = f"The API sends {answer.media_type or 'something'}, which `content` does not take."
+        return [Finding(Harm.FAILS, what, f"Write {_content_for(answer)}.", ("content",))]
+    if tool.content or tool.kind == "resource" or answer.body in (None, {}, []):
+        return []
+    body, edit = answer.body, "Add `output: {answer: {from: '@', untrusted: true}}`."
+    sent = some(body, 8) if isinstance(body, dict) else described(body)
+    if body is NOT_JSON:
+        sent, edit = answer.media_type or "text", f"Add {_content_for(answer)}."
+    return [Finding(Harm.ROWS, f"The result is only `success`, though the API sends {sent}.", edit)]
+
+
+def _not_json(called: Called, answer: Exchange) -> list[Finding]:
+    what = f"The API answers with {answer.media_type or 'something'} that is not JSON."
+    edit = f"Replace `output`, and any `paginate`, with {_content_for(answer)}."
+    if answer.media_type == "text/html":
+        edit = f"Check the API's URL. If a web page is what this should give: {edit}"
+    return [Finding(Harm.FAILS, what, edit, ("output",))]

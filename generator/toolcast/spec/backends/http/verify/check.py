@@ -1,0 +1,191 @@
+"""Goes round an API's `read` tools, until the results lead to no new arguments."""
+
+import tempfile
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from .....importers.openapi.reads import sign_of_change
+from .....runtime import Contract, Tool
+from .....runtime.app.config import Config
+from .....runtime.backends.http.request import READS
+from .....runtime.support.scrubbing import scrub
+from .....schema.values import JsonObject
+from ...findings import Harm, Trial
+from .arguments import Known, has_substance, made_up_inputs
+from .attempt import Attempt
+from .calls import Caller, StopError, ToolLimitError
+from .inputs import try_optional
+
+_GUESSES_PER_ROUND = 3
+_REFUSALS = 8
+"""How many of one tool's guesses the API may refuse."""
+_SEARCH_REQUESTS = 1_000
+"""How many requests a run may spend on further IDs, for the tools whose answers were empty."""
+_EMPTY = "Its answers were empty, so nothing was compared. Add data, or an example that finds some."
+_SILENCES = 3
+"""After this many calls in a row with no answer, the API is taken to be down."""
+
+
+@dataclass
+class _Progress:
+    """How far one tool has come."""
+
+    tool: Tool
+    tried: list[JsonObject] = field(default_factory=list)
+    refusals: int = 0
+    best: Attempt | None = None
+    stopped: str | None = None
+    """Why it may not be called again."""
+
+    @property
+    def is_settled(self) -> bool:
+        return bool(self.stopped or (self.best and _worth(self.best) > 1))
+
+    def add(self, attempt: Attempt) -> None:
+        self.refusals += not _worth(attempt)
+        best = self.best
+        if best and _worth(best) > 1:  # one more example
+            known = {(each.at, each.edit) for each in best.trial.findings}
+            found = attempt.trial.findings
+            best.trial.findings += [each for each in found if (each.at, each.edit) not in known]
+        elif best is None or _worth(attempt) > _worth(best):
+            self.best = attempt
+
+
+class ApiCheck:
+    def __init__(
+        self,
+        contract: Contract,
+        config: Config,
+        *,
+        stand_in: Any = None,
+        is_real: bool = True,
+        working: Mapping[str, JsonObject] = {},
+    ) -> None:
+        """`stand_in` is a transport to use. `working` has arguments that are known to work."""
+        assert contract.upstream
+        self._contract, self._config, self._stand_in = contract, config, stand_in
+        self._is_real, self._working = is_real, working
+        self._known = Known()
+        self._silences_left = _SILENCES
+        self._search_left = _SEARCH_REQUESTS
+        self.target = scrub(contract.upstream.base_url(config.values))
+        self._held_back = {
+            tool.label: Trial(why_not=why)
+            for tool in contract.offers
+            if tool.http and (why := _why_never_called(tool, is_real))
+        }
+        self.planned = [t for t in contract.offers if t.http and t.label not in self._held_back]
+
+    def describe(self, tool: Tool) -> str:
+        assert tool.http
+        return f"{tool.http.method} {tool.http.path}"
+
+    async def run(self, step: Callable[[], None] = lambda: None) -> dict[str, Trial]:
+        # A short path lists what a longer one needs.
+        tools = sorted(self.planned, key=lambda tool: self.describe(tool).count("{"))
+        progress, stopped = [_Progress(tool) for tool in tools], None
+        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+            caller = Caller(
+                self._contract, self._config, Path(folder), self._stand_in, is_real=self._is_real
+            )
+            try:
+                await self._go_round(caller, progress, step)
+            except StopError as error:
+                stopped = str(error)
+            finally:
+                await caller.close()
+        return self._held_back | {each.tool.label: self._trial(each, stopped) for each in progress}
+
+    async def _go_round(
+        self, caller: Caller, progress: list[_Progress], step: Callable[[], None]
+    ) -> None:
+        for each in progress:
+            for arguments, is_guess in self._examples(each.tool):
+                await self._try(caller, each, arguments, is_guess)
+            await self._guess(caller, each)
+            step()
+        while any([await self._guess(caller, each) for each in progress]):
+            pass
+        for attempt in (each.best for each in progress):
+            if attempt and not attempt.first.error:
+                with suppress(ToolLimitError):
+                    found = await try_optional(caller, attempt.tool, attempt.arguments)
+                    attempt.trial.findings += found
+
+    def _examples(self, tool: Tool) -> Iterator[tuple[JsonObject, bool]]:
+        yield from ((example.arguments, False) for example in tool.examples)
+        if not tool.examples and tool.label in self._working:
+            yield self._working[tool.label], True
+
+    async def _guess(self, caller: Caller, progress: _Progress) -> bool:
+        """Try a few new guesses. False if there was none, or no need for one."""
+        before = len(progress.tried)
+        for arguments in self._known.guesses(progress.tool) if self._may_guess(progress) else ():
+            if not self._may_guess(progress) or len(progress.tried) - before >= _GUESSES_PER_ROUND:
+                break
+            if arguments not in progress.tried:
+                await self._try(caller, progress, arguments, bool(arguments))
+        return len(progress.tried) > before
+
+    def _may_guess(self, progress: _Progress) -> bool:
+        if progress.is_settled or progress.refusals >= len(progress.tool.examples) + _REFUSALS:
+            return False
+        return len(progress.tried) < _REFUSALS or self._search_left > 0
+
+    async def _try(
+        self, caller: Caller, progress: _Progress, arguments: JsonObject, is_guess: bool
+    ) -> None:
+        attempt, before = Attempt(caller, progress.tool, arguments, is_guess), caller.requests
+        progress.tried.append(arguments)
+        try:
+            await attempt.run()
+        except ToolLimitError as error:
+            progress.stopped = str(error)
+            return
+        progress.add(attempt)
+        if len(progress.tried) > _REFUSALS:
+            self._search_left -= caller.requests - before
+        for result in attempt.results[:2] + attempt.results[2:][-1:]:
+            self._known.learn(progress.tool, attempt.arguments, result)
+        if attempt.first.exchanges:
+            self._silences_left = _SILENCES
+        elif attempt.first.code in ("SERVER_UNAVAILABLE", "TIMEOUT"):
+            progress.stopped = "The API did not answer."  # another guess would take as long
+            self._silences_left -= 1
+            if not self._silences_left:
+                raise StopError("The API did not answer the calls before it.")
+
+    def _trial(self, progress: _Progress, stopped: str | None) -> Trial:
+        if progress.best is None:
+            if why := progress.stopped or stopped:
+                return Trial(why_not=why, is_unfinished=True)
+            why = "No result had a value for these inputs. Add an example that has one."
+            return Trial(why_not=why, needs=self._known.unknown(progress.tool))
+        if _worth(progress.best) == 1 and not progress.best.trial.findings:
+            needs = [n for n in made_up_inputs(progress.tool) if n in progress.best.arguments]
+            return Trial(why_not=_EMPTY, needs=needs, notes=progress.best.trial.notes)
+        return progress.best.trial
+
+
+def _why_never_called(tool: Tool, is_real: bool) -> str | None:
+    assert tool.http
+    if not tool.read_only:
+        return "It is not a `read`, so verify never calls it."
+    if not is_real or tool.examples or tool.http.method not in READS:
+        return None
+    # Release 0.2 imported every GET as a read, `logout` too.
+    sign = sign_of_change(f"{tool.http.method} {tool.http.path}", {"operationId": tool.method})
+    return sign and f"It may change something: {sign}. If it does not, give it an example."
+
+
+def _worth(attempt: Attempt) -> int:
+    """How much an attempt shows: 0 if it was refused, 1 if the answer was empty, or else 2."""
+    if attempt.trial.why_not:
+        return 0
+    if attempt.first.error or any(each.harm is not Harm.INPUT for each in attempt.trial.findings):
+        return 2
+    return 2 if any(has_substance(attempt.tool, each) for each in attempt.results) else 1

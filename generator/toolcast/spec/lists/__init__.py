@@ -1,0 +1,1 @@
+"""Reads a server's lists into the same model as a spec, to audit, compare or import it."""

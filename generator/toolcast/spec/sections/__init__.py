@@ -1,0 +1,1 @@
+"""Resolves the top-level sections of a spec."""

@@ -1,0 +1,104 @@
+"""Resolving `config`: the settings that an operator gives a server."""
+
+import re
+from dataclasses import replace
+
+from ...runtime.app.config import FILE_SUFFIX, OWN_FLAGS, flag
+from ...runtime.backends.http.api import SETTING
+from ...schema.shape import Shape
+from ...schema.values import JsonObject
+from ..fields.building import Fields
+from ..model import ConfigSpec
+from ..source.document import Document
+from .tools import check_schema
+
+_REVEALING = ("default", "enum", "const", "examples")
+# These keys name something, and open nothing.
+_OTHER_KEY = re.compile(
+    r"(?:project|space|board|issue|sort|partition|tenant)[-_]?key$", re.IGNORECASE
+)
+_CREDENTIAL = re.compile(
+    r"(?:auth(?:orization|entication)?|cookie|token|secret|pass(?:w(?:or)?d)?|credentials?|jwt"
+    r"|session(?:[-_]?id)?|signature|(?:^|[-_])pat|key)(?:[-_]?v?\d+)?$",
+    re.IGNORECASE,
+)
+
+
+def resolve_config(
+    declared: JsonObject,
+    server: JsonObject,
+    upstream: JsonObject,
+    fields: Fields,
+    document: Document,
+) -> ConfigSpec:
+    built = fields.build(declared, ("config",), is_input=True)
+    prefix = str(server.get("name", "")).upper()
+    env = built.take_top_level("env")
+    variables = {
+        name: env[name].value if name in env else f"{prefix}_{name.upper()}" for name in declared
+    }
+    marks = built.take_top_level("secret")
+    secrets = tuple(name for name, secret in marks.items() if secret.value)
+    # In a named type other misplaced keywords are ignored, but ignoring this could leak a value.
+    for _, at in built.take("secret").values():
+        hint = "Make it a setting of its own."
+        document.report(at, "misplaced", "only a whole setting can be secret", hint, key=True)
+    fields.report_misplaced(built)
+    config = ConfigSpec(fields=built.freeze(), variables=variables, secrets=secrets)
+    if check_schema(document, config.fields):
+        for name in secrets:
+            _check_secret(document, name, config.fields.shape.properties[name])
+        sent = _credentials(upstream)
+        unmarked = tuple(
+            name
+            for name, shape in config.fields.shape.properties.items()
+            if name in sent
+            and name not in marks
+            and not (shape.choices or shape.is_only("boolean"))
+        )
+        config = replace(config, secrets=secrets + unmarked, unmarked_secrets=unmarked)
+    _check_names(document, config, server.get("token_env"))
+    return config
+
+
+def _credentials(upstream: JsonObject) -> set[str]:
+    """The settings that requests carry as credentials, going by either one's name."""
+    found = set()
+    for part in ("headers", "query"):
+        for name, template in upstream.get(part, {}).items():
+            settings = SETTING.findall(str(template))
+            found |= {each for each in settings if _is_credential(name) or _is_credential(each)}
+    # Some APIs take their key as the user's name, with an empty or fixed password.
+    user, password = map(SETTING.findall, upstream.get("basic") or ("", ""))
+    found.update(password or user, filter(_is_credential, user))
+    return found.difference(SETTING.findall(upstream.get("url", "")))
+
+
+def _is_credential(name: str) -> bool:
+    return bool(_CREDENTIAL.search(name)) and not _OTHER_KEY.search(name)
+
+
+def _check_secret(document: Document, name: str, shape: Shape) -> None:
+    at = ("config", name)
+    if not shape.is_only("string"):
+        document.report(at, "conflict", "a secret is a string", "Set `type: string`.", key=True)
+    for keyword in filter(shape.has, _REVEALING):
+        message = f"a secret cannot have {keyword}, which would put it in generated files"
+        hint = "Delete it. If the server can do without the secret, add `optional: true`."
+        document.report((*at, keyword), "conflict", message, hint, key=True)
+
+
+def _check_names(document: Document, config: ConfigSpec, token_env: str | None) -> None:
+    """No two things may share a flag or an environment variable."""
+    owners = {token_env: "the caller's token, which is never passed on"}
+    for name, variable in config.variables.items():
+        at = ("config", name)
+        if flag(name) in OWN_FLAGS:
+            message, hint = f"every server has {flag(name)} already", "Choose another name."
+            document.report(at, "bad-name", message, hint, key=True)
+        variables = [variable, variable + FILE_SUFFIX] if name in config.secrets else [variable]
+        for each in variables:
+            if each in owners:
+                message, hint = f"{each} holds {owners[each]}", "Name another variable with `env`."
+                document.report(at, "conflict", message, hint, key=True)
+            owners[each] = f"the setting {name}"

@@ -1,0 +1,64 @@
+"""`errors`: a server's own codes, and its own words for the built-in ones."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import replace
+
+from ...runtime.support.errors import BUILT_IN, ErrorInfo
+from ...schema.values import JsonObject
+from ..references import References
+from ..source.document import Document
+from ..source.durations import seconds
+
+_QUESTION_CODES = ("DECLINED", "CONFIRMATION_UNAVAILABLE", "INVALID_REQUEST_STATE")
+_UPSTREAM_CODES = ("UPSTREAM_REFUSED", "UPSTREAM_BAD_ANSWER")
+
+
+def resolve_errors(
+    declared: JsonObject, references: References, *, asks: bool
+) -> dict[str, ErrorInfo]:
+    """`asks` says whether anything in the spec puts a question to the user."""
+    # Release 0.1 did not have these codes, so a spec that has no use for them may mean its own.
+    free = [*(() if asks else _QUESTION_CODES), *(() if references.upstream else _UPSTREAM_CODES)]
+    return {code: _error(code, info, references, free) for code, info in declared.items()}
+
+
+def _error(
+    code: str, declared: JsonObject, references: References, free: Collection[str]
+) -> ErrorInfo:
+    at, document = ("errors", code), references.document
+    retryable = declared.get("retryable", False)
+    info = None if code in free else BUILT_IN.get(code)
+    if info is None:
+        info = ErrorInfo(when="", hint="", retryable=retryable, status=503 if retryable else 422)
+        for part in _missing(document, at, ("when", "hint")):
+            hint = "Say when it happens, and what the caller should do next."
+            document.report(at, "missing-key", f"errors.{code} needs {part}", hint, key=True)
+    elif declared.get("retryable", info.retryable) != info.retryable:
+        message = f"{code} is built in, and whether it is retryable is fixed"
+        document.report((*at, "retryable"), "conflict", message, "Declare a code of your own.")
+    wait = info.retry_after_ms
+    if "retry_after" in declared:
+        wait = round(seconds(declared["retry_after"]) * 1000)
+        if not info.retryable:
+            message = "retry_after is for retryable errors"
+            document.report((*at, "retry_after"), "conflict", message, "Add `retryable: true`.")
+    if code == "OUTCOME_UNKNOWN" and declared.get("no_effect"):
+        message = "OUTCOME_UNKNOWN cannot say that nothing happened"
+        document.report((*at, "no_effect"), "conflict", message, "Declare a code of your own.")
+    if info.no_effect and not declared.get("no_effect", True):
+        message = f"{code} is built in, and always means that nothing happened"
+        document.report((*at, "no_effect"), "conflict", message, "Declare a code of your own.")
+    return replace(
+        info,
+        no_effect=declared.get("no_effect", info.no_effect),
+        when=references.expand(declared.get("when", info.when).strip()),
+        hint=references.expand(declared.get("hint", info.hint).strip(), (*at, "hint")),
+        status=int(declared.get("status", info.status)),
+        retry_after_ms=wait,
+        exceptions=tuple(declared.get("exceptions", ())),
+    )
+
+
+def _missing(document: Document, at: tuple[str, str], keys: Iterable[str]) -> list[str]:
+    written = document.node(at).value
+    return [key for key in keys if isinstance(written, dict) and key not in written]
