@@ -1,7 +1,11 @@
 import functools
+import gzip
+import json
 import os
 import sys
+from pathlib import Path
 
+import psycopg
 import pytest
 
 from tests.released.packages import HERE, generate_packages
@@ -11,6 +15,23 @@ from tests.released.packages import HERE, generate_packages
 def release(request):
     """The folder of a recording. A test names it, or several, by indirect parametrization."""
     return HERE / request.param
+
+
+@pytest.fixture
+def restore(release, db):
+    """Fills `db` from the recording of a server, and gives what was written down beside it."""
+    kind, _, path = db.partition("://")
+
+    def restored(server):
+        data = gzip.decompress((release / kind / f"{server}.gz").read_bytes())
+        if kind == "sqlite":
+            Path(path[1:]).write_bytes(data)
+        else:
+            with psycopg.connect(db) as connection:
+                connection.execute(data)
+        return json.loads((release / kind / f"{server}.json").read_text())
+
+    return restored
 
 
 @pytest.fixture(scope="session")

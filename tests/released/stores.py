@@ -47,12 +47,13 @@ def operator(server, db, keys):
     return operate
 
 
+def engine_of(db):
+    return sa.create_engine(db.replace("postgresql:", "postgresql+psycopg:"), poolclass=sa.NullPool)
+
+
 def row_counts(db):
     """For each table but those of a search index, which a later version may rebuild."""
-    engine = sa.create_engine(
-        db.replace("postgresql:", "postgresql+psycopg:"), poolclass=sa.NullPool
-    )
-    with engine.connect() as connection:
+    with engine_of(db).connect() as connection:
         return {
             table: connection.exec_driver_sql(f"SELECT count(*) FROM {table}").scalar()
             for table in sorted(sa.inspect(connection).get_table_names())

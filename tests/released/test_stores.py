@@ -1,11 +1,7 @@
 """The stores that a release wrote open whole, with their keys, cursors and tokens still good."""
 
-import gzip
-import json
 import shutil
-from pathlib import Path
 
-import psycopg
 import pytest
 
 from tests.released.billing import Api
@@ -21,23 +17,6 @@ STORES = [
     for package in (["recorded"] if file.stem in SERVERS else ["recorded", "regenerated"])
 ]
 with_billing = pytest.mark.parametrize("release", RELEASES[1:], indirect=True)
-
-
-@pytest.fixture
-def restore(release, db):
-    """Fills `db` from the recording of a server, and gives what was written down beside it."""
-    kind, _, path = db.partition("://")
-
-    def restored(server):
-        data = gzip.decompress((release / kind / f"{server}.gz").read_bytes())
-        if kind == "sqlite":
-            Path(path[1:]).write_bytes(data)
-        else:
-            with psycopg.connect(db) as connection:
-                connection.execute(data)
-        return json.loads((release / kind / f"{server}.json").read_text())
-
-    return restored
 
 
 @pytest.mark.parametrize(("release", "server", "package"), STORES, indirect=["release", "package"])

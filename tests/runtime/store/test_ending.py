@@ -122,7 +122,7 @@ def test_a_thread_that_wakes_after_the_end_neither_writes_nor_succeeds(lab, file
     store = Store(str(file), "lab", lab.handlers.store_migrations)
     with closing(store.begin(write=True)) as transaction, transaction.connection() as connection:
         connection.exec_driver_sql("INSERT INTO marks VALUES ('first')")
-        ending = threading.Thread(target=store._backend._file.finish)
+        ending = threading.Thread(target=store._connector._file.finish)
         ending.start()
         ending.join()
         with pytest.raises(Exception, match=r"not authorized|no transaction is active"):

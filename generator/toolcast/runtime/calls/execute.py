@@ -81,7 +81,7 @@ def _commit(call: Call, reply: Reply) -> None:
     transaction = call.work.transaction
     if transaction is None:
         if call.key:  # recorded even after the deadline, since nothing can be rolled back
-            call.key.record_alone(reply.to_record())
+            call.key.record_and_commit(reply.to_record())
         return
     if not in_time:
         raise Refusal("TIMEOUT")
@@ -137,7 +137,7 @@ def _settle(call: Call, key: Key, error: BaseException, reply: Reply) -> None:
         return
     work.close()
     if record:
-        key.record_alone(record)
+        key.record_and_commit(record)
     elif is_unknown:
         key.mark_unknown()
     else:

@@ -185,7 +185,7 @@ class Key:
         }
         transaction.execute(statement, row | values)
 
-    def record_alone(self, reply: str) -> None:
+    def record_and_commit(self, reply: str) -> None:
         """Store the reply in a transaction of its own."""
         self._try_to_write(lambda transaction: self.record(transaction, reply))
 
@@ -259,8 +259,9 @@ class Key:
                 )
 
     def _check_origin(self, found: Any) -> None:
-        hashed = found.fingerprint.removesuffix("+")  # see revision 0002
-        self.origin.check(hashed, found.origin, acted_on_store_alone=found.deadline is None)
+        self.origin.check(
+            found.fingerprint, found.origin, acted_on_store_alone=found.deadline is None
+        )
 
     def _check_resumable(self, found: Any) -> None:
         # An API that has forgotten its key would do the write again.

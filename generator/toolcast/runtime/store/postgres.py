@@ -38,7 +38,7 @@ _starting = threading.local()
 
 
 class Postgres:
-    """The PostgreSQL backend. `Sqlite` has the same methods."""
+    """The PostgreSQL connector. `Sqlite` has the same methods."""
 
     dialect: Literal["postgresql"] = "postgresql"
     row_lock = " FOR UPDATE SKIP LOCKED"

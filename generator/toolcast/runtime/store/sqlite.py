@@ -24,7 +24,7 @@ _OUTAGES = {
 
 
 class Sqlite:
-    """The SQLite backend. `Postgres` has the same methods."""
+    """The SQLite connector. `Postgres` has the same methods."""
 
     dialect: Literal["sqlite"] = "sqlite"
     row_lock = ""  # a writer holds the whole database
@@ -106,7 +106,7 @@ class Sqlite:
             result.cursor_strategy = FullyBufferedCursorFetchStrategy(result.cursor)
 
     def for_migration(self) -> "Sqlite":
-        """A backend with foreign keys off.
+        """A connector with foreign keys off.
 
         To alter a table, Alembic drops and recreates it, which would delete rows that refer to it.
         """

@@ -13,7 +13,7 @@ from ...schema.values import fingerprint
 from ..contract.tool import Idempotency, Traits
 from ..support import limits
 from ..support.errors import StoreUnavailableError
-from .backends import backend_for
+from .connectors import connector_for
 from .database import Database
 from .idempotency import Key, Origin
 from .rate_limit import count_call
@@ -25,10 +25,7 @@ _PRUNE_EVERY = 200
 _PRUNE_ROWS = 1000
 _READ_SECRET = "SELECT value FROM toolcast_secrets WHERE name = 'cursor'"
 _MAKE_SECRET = "INSERT INTO toolcast_secrets VALUES ('cursor', :value) ON CONFLICT DO NOTHING"
-_USE = """
-    INSERT INTO toolcast_windows (id, calls, expires_at) VALUES (:id, 1, :expires_at)
-    ON CONFLICT (id) DO NOTHING RETURNING id
-"""
+_USE = "INSERT INTO toolcast_nonces VALUES (:id, :expires_at) ON CONFLICT DO NOTHING RETURNING id"
 
 
 class Store:
@@ -45,7 +42,7 @@ class Store:
     """
 
     def __init__(self, url: str | None, name: str, migrations: Path | None = None) -> None:
-        self._backend = backend_for(url, name)
+        self._connector = connector_for(url, name)
         self._name = name
         self._migrations = {"toolcast": _OWN_MIGRATIONS}
         if migrations:
@@ -66,16 +63,16 @@ class Store:
 
         SQLite's write lock is not tried, since a healthy server often holds it.
         """
-        with self._transaction(write=self._backend.dialect != "sqlite") as transaction:
+        with self._transaction(write=self._connector.dialect != "sqlite") as transaction:
             transaction.execute("SELECT 1 FROM toolcast_secrets LIMIT 1")
 
     def flush(self) -> None:
         """Empty SQLite's log into its file, so that what was deleted is no longer on the disk."""
-        self._backend.flush()
+        self._connector.flush()
 
     def close(self) -> None:
         """Close the pooled connections, and leave a SQLite file whole. An exit does this too."""
-        self._backend.close()
+        self._connector.close()
 
     def migrate(self) -> None:
         """Bring the tables up to date. After the first success, this does nothing."""
@@ -91,7 +88,7 @@ class Store:
             self._migrating.release()
 
     def _is_up_to_date(self) -> bool:
-        transaction = Transaction(self._backend, write=False, seconds=limits.STORE_SECONDS)
+        transaction = Transaction(self._connector, write=False, seconds=limits.STORE_SECONDS)
         with contextlib.closing(transaction):
             return is_up_to_date(transaction, self._migrations)
 
@@ -99,17 +96,17 @@ class Store:
         from .migrate import upgrade  # Alembic takes longer to import than a server to start
 
         with (
-            contextlib.closing(self._backend.for_migration()) as backend,
+            contextlib.closing(self._connector.for_migration()) as connector,
             contextlib.closing(
-                Transaction(backend, write=True, seconds=limits.MIGRATION_SECONDS)
+                Transaction(connector, write=True, seconds=limits.MIGRATION_SECONDS)
             ) as transaction,
         ):
             transaction.wait = limits.MIGRATION_WAIT_SECONDS
             with transaction.connection() as connection:
-                backend.before_migration(connection)
+                connector.before_migration(connection)
                 for owner, folder in self._migrations.items():
                     if upgrade(connection, owner, folder) and folder != _OWN_MIGRATIONS:
-                        backend.after_migration(connection)
+                        connector.after_migration(connection)
             transaction.commit()
 
     def begin(
@@ -117,7 +114,7 @@ class Store:
     ) -> Transaction:
         """A Transaction that the caller must commit and close. `transaction` is the simpler way."""
         self.migrate()
-        return Transaction(self._backend, write=write, durable=durable, seconds=seconds)
+        return Transaction(self._connector, write=write, durable=durable, seconds=seconds)
 
     @contextlib.contextmanager
     def _transaction(self, *, write: bool, durable: bool = True) -> Iterator[Transaction]:
@@ -174,9 +171,8 @@ class Store:
 
     def use_once(self, nonce: str) -> bool:
         """Mark a nonce as used. False if it was used before."""
-        # It goes in the table of rate limits, whose rows expire. The row must outlast the sealed
-        # state that holds the nonce, even on a replica whose clock is behind.
-        values = {"id": f"used:{nonce}", "expires_at": time.time() + 6 * limits.QUESTION_SECONDS}
+        # The row must outlast the state that holds the nonce, even where the clock is behind.
+        values = {"id": nonce, "expires_at": time.time() + 6 * limits.QUESTION_SECONDS}
         with self._transaction(write=True) as transaction:
             self._prune(transaction)
             return bool(transaction.execute(_USE, values).all())
@@ -184,7 +180,7 @@ class Store:
     def _prune(self, transaction: Transaction) -> None:
         """Now and then, delete expired rows: more of them than were added since the last time."""
         if next(self._counted) % _PRUNE_EVERY == 0:
-            for table in ("toolcast_keys", "toolcast_windows"):
+            for table in ("toolcast_keys", "toolcast_windows", "toolcast_nonces"):
                 transaction.execute(
                     f"DELETE FROM {table} WHERE id IN (SELECT id FROM {table} "
                     f"WHERE expires_at < :now LIMIT {_PRUNE_ROWS}{transaction.row_lock})",

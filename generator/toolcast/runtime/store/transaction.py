@@ -12,7 +12,7 @@ from ..support import limits
 from ..support.alarms import clear_alarm, set_alarm
 from ..support.errors import Refusal, SetupError, StoreUnavailableError
 from ..support.shares import OWNER
-from .backends import Backend
+from .connectors import Connector
 from .database import Database, Parameters
 from .lease import Lease, TransactionOptions, driver_connection_of
 from .statements import prepare
@@ -30,9 +30,14 @@ class Transaction:
     """
 
     def __init__(
-        self, backend: Backend, *, write: bool, durable: bool = True, seconds: float | None = None
+        self,
+        connector: Connector,
+        *,
+        write: bool,
+        durable: bool = True,
+        seconds: float | None = None,
     ) -> None:
-        self._backend = backend
+        self._connector = connector
         self._options = TransactionOptions(
             write, durable, seconds, limits.LOCK_WAIT_SECONDS, OWNER.get()
         )
@@ -44,8 +49,8 @@ class Transaction:
         self._revoked: Refusal | None = None
         self._closed = False
         self._outage: StoreUnavailableError | None = None
-        self.dialect: Literal["sqlite", "postgresql"] = backend.dialect
-        self.row_lock = backend.row_lock
+        self.dialect: Literal["sqlite", "postgresql"] = connector.dialect
+        self.row_lock = connector.row_lock
         """What to append to a SELECT to lock its rows, and skip those that are locked."""
         self.wait = limits.LOCK_WAIT_SECONDS
         """How long the first statement waits for SQLite's write lock, in seconds."""
@@ -64,7 +69,7 @@ class Transaction:
                     raise SetupError("ctx.db was used after its call had ended")
                 if self._outage:  # whatever the handler caught, this transaction is lost
                     raise self._outage
-                if self._raw is not None and not self._backend.is_open(self._raw):
+                if self._raw is not None and not self._connector.is_open(self._raw):
                     raise SetupError(f"a statement ended the transaction: {_ONLY_THE_RUNTIME}")
                 if self._connection is None and not self._revoked:
                     self._begin()
@@ -76,14 +81,14 @@ class Transaction:
                 cause = getattr(error, "orig", None) or error
                 if self._revoked:
                     raise self._revoked from None
-                if self._backend.is_outage(cause, self._options, self._raw):
+                if self._connector.is_outage(cause, self._options, self._raw):
                     outage = StoreUnavailableError(str(cause).strip())
                     self._outage = None if self._is_still_open() else outage
                     raise outage from error
                 raise
 
     def _begin(self) -> None:
-        self._lease = self._backend.begin(self._options._replace(wait=self.wait))
+        self._lease = self._connector.begin(self._options._replace(wait=self.wait))
         self._connection = self._lease.connection
         self._raw = driver_connection_of(self._connection)
         if self._options.seconds:
@@ -92,7 +97,7 @@ class Transaction:
     def _is_still_open(self) -> bool:
         """Whether the transaction outlived an error, so that a savepoint can recover from it."""
         is_connected = self._connection is not None and not self._connection.invalidated
-        return is_connected and self._raw is not None and self._backend.is_open(self._raw)
+        return is_connected and self._raw is not None and self._connector.is_open(self._raw)
 
     def execute(
         self, statement: str | sa.Executable, parameters: Parameters | None = None
@@ -102,7 +107,7 @@ class Transaction:
             statement, parameters = prepare(statement, parameters, self.dialect)
         with self.connection() as connection:
             result = connection.execute(statement, parameters)
-            self._backend.fetch(result)
+            self._connector.fetch(result)
             return result
 
     def checkpoint(self) -> None:
@@ -162,7 +167,7 @@ class Transaction:
             pause = min(2 * pause, 1)
             with self._ending, contextlib.suppress(Exception):
                 if self._raw is not None:
-                    self._backend.interrupt(self._raw)
+                    self._connector.interrupt(self._raw)
         try:
             if self._connection is not None and self._raw is not None:
                 with contextlib.suppress(Exception):

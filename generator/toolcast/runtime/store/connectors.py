@@ -12,14 +12,14 @@ from ..support.errors import SetupError
 from .postgres import Postgres
 from .sqlite import Sqlite
 
-Backend: TypeAlias = Sqlite | Postgres
+Connector: TypeAlias = Sqlite | Postgres
 
 _CONNECTION_SETTING = re.compile(r"(?i)(?:^|[\s;])(?:host|hostaddr|dbname|service|password)\s*=")
 _MISTYPED_URL = re.compile(r"(?i)(?:postgres|sqlite)[\w+]*:|(?:user|port)\s*=")
 
 
-def backend_for(url: str | None, name: str) -> Backend:
-    """The backend for a database URL, a file's path, or libpq's `host=... dbname=...`.
+def connector_for(url: str | None, name: str) -> Connector:
+    """The connector for a database URL, a file's path, or libpq's `host=... dbname=...`.
 
     Without an address, the store is a SQLite file in the user's data folder.
     """
