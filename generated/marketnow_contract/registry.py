@@ -2,9 +2,11 @@
 """The tools in spec order, with their traits."""
 
 from toolcast.runtime import (
+    Clause,
     Contract,
     ErrorInfo,
     Example,
+    Line,
     Pagination,
     RateLimit,
     Tool,
@@ -722,5 +724,25 @@ CONTRACT = Contract(
         RECOMMEND_SKILLS_TOOL,
         GET_OWASP_COMPLIANCE_TOOL,
         VERIFY_ATC_SPEC_TOOL,
+    ],
+    lines=[
+        Line(
+            [
+                "You have no code yet",
+                "; ",
+                Clause("use marketnow_mint_referral.", "marketnow_mint_referral"),
+            ],
+            label="Avoid when: ",
+        ),
+        Line(
+            [
+                "Check the code with whoever gave it to you",
+                ", or ",
+                Clause(
+                    "get your own with marketnow_mint_referral.",
+                    "marketnow_mint_referral",
+                ),
+            ],
+        ),
     ],
 )

@@ -101,3 +101,30 @@ def test_a_tools_own_hint_does_not_lead_to_a_tool_that_is_off():
     tools = {"get_it": {"effect": "read", "hints": hints}, "make_it": {"effect": "write"}}
     (tool,) = served(contract_of(spec_of(tools)), None, True, False).tools
     assert tool.hints == {"NOT_FOUND": "Check the ID."}
+
+
+def test_spaces_change_only_in_a_line_that_loses_a_clause():
+    does = "Shows.  Use {make_it}.  Really.\n  - Or {make_it}.\n  - See {sort_it}.  Or not."
+    tools = {"get_it": {"does": does, "effect": "read"}, "make_it": {"effect": "write"}}
+    tools["sort_it"] = {"effect": "read", "toolset": "more"}
+    contract = contract_of(spec_of(tools, toolsets={"more": {"description": "More."}}))
+    lines = served(contract, None, True, False).by_name["get_it"].description.splitlines()
+    assert lines[:2] == ["Shows. Really.", "  - See sort_it.  Or not."]
+
+
+def test_a_prompt_is_off_with_a_tool_that_its_messages_name():
+    prompts = {
+        "save": {"messages": [{"user": "Call {export}."}]},
+        "look": {"messages": [{"user": "Show the last export."}]},
+    }
+    contract = contract_of(spec_of({"export": {"effect": "write"}}, prompts=prompts))
+    assert [each.name for each in served(contract, None, True, False).prompts] == ["look"]
+
+
+@pytest.mark.parametrize(
+    ("own", "named", "lines"),
+    [("read", "read", 0), ("write", "write", 0), ("write", "read", 0), ("read", "write", 1)],
+)
+def test_a_registry_has_only_the_lines_that_can_change(own, named, lines):
+    tools = {"first": {"does": "See {other}.", "effect": own}, "other": {"effect": named}}
+    assert len(contract_of(spec_of(tools)).lines) == lines

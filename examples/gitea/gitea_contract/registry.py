@@ -2,12 +2,14 @@
 """The tools in spec order, with their traits."""
 
 from toolcast.runtime import (
+    Clause,
     Configuration,
     Confirm,
     Contract,
     ErrorInfo,
     Example,
     Idempotency,
+    Line,
     Pagination,
     Part,
     Resource,
@@ -784,4 +786,61 @@ CONTRACT = Contract(
         DELETE_ISSUE_TOOL,
     ],
     resources=[RESOURCE_FILE],
+    lines=[
+        Line(
+            [
+                "You know both already",
+                "; ",
+                Clause("go straight to gitea_list_issues", "gitea_list_issues"),
+                ", or ",
+                Clause("use gitea_list_files.", "gitea_list_files"),
+            ],
+            label="Avoid when: ",
+        ),
+        Line(
+            [
+                "You need an issue's number",
+                ", or ",
+                Clause(
+                    "want to check for a duplicate before gitea_create_issue.",
+                    "gitea_create_issue",
+                ),
+            ],
+            label="Use when: ",
+        ),
+        Line(
+            [
+                "You have an issue's number and need its text",
+                ", or ",
+                Clause("are about to use gitea_edit_issue.", "gitea_edit_issue"),
+            ],
+            label="Use when: ",
+        ),
+        Line(
+            Clause(
+                (
+                    "You need what people have said about an issue, as before "
+                    "gitea_add_comment."
+                ),
+                "gitea_add_comment",
+            ),
+            label="Use when: ",
+        ),
+        Line(
+            Clause(
+                "You need exact label names for gitea_add_labels or gitea_list_issues.",
+                "gitea_add_labels",
+                "gitea_list_issues",
+            ),
+            label="Use when: ",
+        ),
+        Line(
+            [
+                "The work is done or not wanted",
+                "; ",
+                Clause("close it with gitea_edit_issue.", "gitea_edit_issue"),
+            ],
+            label="Avoid when: ",
+        ),
+    ],
 )

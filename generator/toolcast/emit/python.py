@@ -59,7 +59,7 @@ def class_names(value: Any) -> Iterator[str]:
     """The classes that the source of a value calls."""
     if isinstance(value, CallCode):
         yield value.function
-        yield from class_names(value.keywords)
+        yield from class_names([value.arguments, value.keywords])
     elif dataclasses.is_dataclass(value) and not isinstance(value, Code):
         yield type(value).__name__
         yield from class_names([getattr(value, each.name) for each in dataclasses.fields(value)])

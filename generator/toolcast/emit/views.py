@@ -19,6 +19,7 @@ from ..spec import ResourceSpec, SchemaSpec, Spec, ToolSpec
 from ..spec.model import ConfigSpec
 from ..spec.words import claim
 from .annotations import SHADOWING, Annotations, Site, description_of
+from .mentions import Mentions
 from .names import identifiers, method_names, pascal
 from .python import CallCode, Code, changed_fields, class_names, literal, statement
 
@@ -93,6 +94,7 @@ class PackageView:
         self.own_errors = [error for error in errors if not error.runtime_class]
         self.reused_errors = [error for error in errors if error.runtime_class]
         self._methods = method_names(spec)
+        self._mentions = Mentions(spec)
         self.tools: list[ToolView] = []
         self.forms: dict[str, SchemaSpec] = {}
         """The schema of each question's answer, by the name of its constant."""
@@ -124,7 +126,7 @@ class PackageView:
             self._interface_imports.add("AsyncContext")
             arguments = parameters[1].removeprefix("args: ")
             method_type = f"Method[{arguments}, {' | '.join(returns[:-1])}]"
-        wiring |= self._questions(tool, base, constant)
+        wiring |= self._questions(tool, base, constant) | self._mentions.add(tool)
         view = ToolView(
             spec=tool,
             method=method,
@@ -180,7 +182,8 @@ class PackageView:
         members = changed_fields(self.spec, ServerInfo) | (
             {"config": self.config} if self.config else {}
         )
-        return CallCode("Contract", (), members | lists)
+        members.pop("mentions", None)
+        return CallCode("Contract", (), members | lists | self._mentions.lines)
 
     @property
     def imports(self) -> dict[str, list[str]]:

@@ -27,6 +27,7 @@ from .support.version import VERSION, require_runtime
 
 if TYPE_CHECKING:
     from .contract.media import Part
+    from .contract.mentions import Clause, Line
     from .contract.prompts import Prompt
     from .contract.questions import Confirm, Question
     from .contract.resources import Resource
@@ -47,6 +48,7 @@ else:
         __name__,
         {
             "contract.media": "Part",
+            "contract.mentions": "Clause Line",
             "contract.prompts": "Prompt",
             "contract.questions": "Confirm Question",
             "contract.resources": "Resource",
@@ -63,6 +65,7 @@ __all__ = [
     "Audio",
     "Caller",
     "Checker",
+    "Clause",
     "Configuration",
     "Confirm",
     "Content",
@@ -80,6 +83,7 @@ __all__ = [
     "InvalidArgumentError",
     "JsonObject",
     "Jwt",
+    "Line",
     "Link",
     "Message",
     "Messages",

@@ -8,10 +8,10 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from ..runtime.app.toolsets import clauses, is_ordinary_word
 from ..runtime.support import templates
 from ..runtime.upstream import Api
 from ..schema.values import JsonObject, KeyPath
+from .clauses import clauses, is_ordinary_word
 from .source.diagnostics import did_you_mean
 from .source.document import Document
 from .source.project import Project
@@ -58,7 +58,7 @@ class References:
     max_result_chars: int = 0
     project: Project | None = None
     mentions: dict[str, dict[str, None]] = field(default_factory=dict)
-    """`Settings.mentions`, collected as prose is expanded. Each value is an ordered set."""
+    """`ServerInfo.mentions`, collected as prose is expanded. Each value is an ordered set."""
 
     def check_code(self, code: str, at: KeyPath) -> None:
         """Report an error code that is neither declared nor built in."""

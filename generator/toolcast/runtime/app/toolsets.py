@@ -1,12 +1,13 @@
 """Narrows a contract to what `--toolsets`, `--read-only` and `--skip-confirmation` select.
 
 Descriptions and hints are edited too, so that none sends the model to a tool that is switched off.
+The generator has found the lines that name one, and gives them as `Contract.lines`.
 """
 
 import copy
 import re
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, TypeVar
 
 from ...schema.documents import subschemas
@@ -18,17 +19,12 @@ from ..support.errors import SetupError
 
 ALL, DEFAULT = "all", "default"
 
-_LABEL = re.compile(r"(?:Use when|Avoid when|Returns): |\s*(?:[-*]|\d+\.) ")
-_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.) +")
-_CLAUSE_END = re.compile(r"(; |, or |(?<=^Deprecated): )")
-_WORD = re.compile(r"\w+(?:[.-]\w+)*")
-
 T = TypeVar("T", bound=Tool)
 
 
-def _chosen_toolsets(settings: ServerInfo, names: Collection[str] | None) -> set[str]:
+def _chosen_toolsets(server: ServerInfo, names: Collection[str] | None) -> set[str]:
     """The toolsets that the names stand for. They may include `all` and `default`."""
-    toolsets = settings.toolsets
+    toolsets = server.toolsets
     groups = {ALL: set(toolsets), DEFAULT: {name for name in toolsets if toolsets[name].default}}
     groups |= {name: {name} for name in toolsets}
     if unknown := [name for name in names or () if name not in groups]:
@@ -56,7 +52,7 @@ def served(
         prompts=[
             off.remove_from_tool(each)
             for each in contract.prompts
-            if is_on(each) and not any(off.is_named_in(str(m.content)) for m in each.messages)
+            if is_on(each) and off.names.isdisjoint(each.needs)
         ],
         errors={
             code: replace(
@@ -81,39 +77,14 @@ def _without_confirmation(tool: Tool) -> Tool:
     return replace(tool, confirm=None, description=text, meta=meta)
 
 
-def is_ordinary_word(name: str) -> bool:
-    """Whether prose may hold this name without meaning the tool, as with `search`."""
-    return name.isalpha() and name[1:].islower()
-
-
-def clauses(text: str) -> Iterator[str]:
-    """The clauses of a text. A clause is the smallest part that is ever removed."""
-    for line in text.splitlines():
-        for sentence in _SENTENCE_END.split(_split_label(line)[1]):
-            yield from map(str.strip, _CLAUSE_END.split(sentence)[::2])
-
-
-def _split_label(line: str) -> tuple[str, str]:
-    """A line's label or bullet, such as `Use when: `, and the rest of the line."""
-    end = found.end() if (found := _LABEL.match(line)) else 0
-    return line[:end], line[end:]
-
-
-@dataclass(frozen=True)
 class _SwitchedOff:
-    """The tools that are switched off. It removes each clause that names one from a text."""
+    """The tools that are switched off, and what is left of each line that names one."""
 
-    names: set[str]
-    contract: Contract
-
-    def is_named_in(self, text: str) -> bool:
-        if not self.names:
-            return False
-        for name in self.names.intersection(_WORD.findall(text)):
-            known = [f"use {name} instead", f"`{name}`", *self.contract.mentions.get(name, ())]
-            if not is_ordinary_word(name) or any(clause in text for clause in known):
-                return True
-        return False
+    def __init__(self, names: set[str], contract: Contract) -> None:
+        self.names = names
+        self._left = {
+            line.text: line.without(names) for line in contract.lines if line.names_any(names)
+        }
 
     def remove_from_tool(self, tool: T) -> T:
         changes: dict[str, Any] = {"description": self.remove_from(tool.description)}
@@ -126,42 +97,22 @@ class _SwitchedOff:
         return replace(tool, **changes)
 
     def remove_from(self, text: str | None) -> str | None:
-        if not (text and self.is_named_in(text)):
+        if not text:
             return text
-        lines = (
-            self._remove_from_line(line) if self.is_named_in(line) else line
-            for line in text.split("\n")
-        )
+        lines = (self._left.get(line, line) for line in text.split("\n"))
         return "\n".join(line for line in lines if line is not None) or None
-
-    def _remove_from_line(self, line: str) -> str | None:
-        label, rest = _split_label(line)
-        kept = " ".join(filter(None, map(self._remove_from_sentence, _SENTENCE_END.split(rest))))
-        return label + kept if kept else None
-
-    def _remove_from_sentence(self, sentence: str) -> str:
-        parts = ["", *_CLAUSE_END.split(sentence)]
-        kept: list[str] = []
-        for separator, clause in zip(parts[::2], parts[1::2], strict=True):
-            if not self.is_named_in(clause):
-                kept += [separator, clause]
-        text = "".join(kept[1:])  # without the first separator
-        return self._as_sentence(text) if text and text != sentence else text
-
-    def _as_sentence(self, text: str) -> str:
-        """Add a capital and a full stop. A name, as of a tool or a field, must keep its case."""
-        first = _WORD.match(text)
-        if first and is_ordinary_word(first[0]) and first[0] not in self.contract.by_name:
-            text = text[0].upper() + text[1:]
-        return text if text.endswith((".", "!", "?")) else f"{text}."
 
     def _remove_from_schema(self, schema: dict[str, Any]) -> dict[str, Any] | None:
         """A copy with its descriptions edited, or None if none of them needs it."""
-        nodes = (node for _, node in subschemas(schema)) if self.names else ()
-        if not any(self.is_named_in(str(node.get("description", ""))) for node in nodes):
+        texts = (node["description"] for node in described(schema)) if self._left else ()
+        if all(self.remove_from(text) == text for text in texts):
             return None
         schema = copy.deepcopy(schema)
-        for _, node in subschemas(schema):
-            if isinstance(node.get("description"), str):
-                node["description"] = self.remove_from(node["description"]) or ""
+        for node in described(schema):
+            node["description"] = self.remove_from(node["description"]) or ""
         return schema
+
+
+def described(schema: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    """The parts of a schema that have a description."""
+    return (node for _, node in subschemas(schema) if isinstance(node.get("description"), str))

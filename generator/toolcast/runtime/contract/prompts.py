@@ -35,6 +35,9 @@ class PromptTraits(Traits):
 class Prompt(PromptTraits, Tool):
     """A prompt in a generated registry. It is called in the same way as a read-only tool."""
 
+    needs: Sequence[str] = ()
+    """The tools that its messages name. It is switched off with any of them."""
+
 
 def _argument(root: Shape, name: str) -> JsonObject:
     """MCP gives an argument no schema, so its choices and default go into its description."""

@@ -15,6 +15,7 @@ from .tool import Tool, Traits
 
 if TYPE_CHECKING:  # only a package that uses one of these loads its code
     from ..backends.http.api import Api
+    from .mentions import Line
     from .prompts import Prompt
     from .resources import Resource
 
@@ -64,7 +65,10 @@ class ServerInfo:
     """A former tool's name -> the name of the one that replaces it."""
     toolsets: Mapping[str, Toolset] = field(default_factory=dict)
     mentions: Mapping[str, Sequence[str]] = field(default_factory=dict)
-    """For each tool whose name is an ordinary word, the clauses in which it means the tool."""
+    """For each tool whose name is an ordinary word, the clauses in which it means the tool.
+
+    The generator makes `Contract.lines` with it. A server does not read it.
+    """
 
     @property
     def info(self) -> JsonObject:
@@ -88,6 +92,8 @@ class Contract(ServerInfo):
     resources: Sequence[Resource] = ()
     prompts: Sequence[Prompt] = ()
     config: Configuration | None = None
+    lines: Sequence[Line] = ()
+    """The lines of its text that change when a tool is switched off."""
 
     @cached_property
     def offers(self) -> list[Tool]:

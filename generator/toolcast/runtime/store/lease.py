@@ -1,4 +1,4 @@
-"""What passes between a Transaction and a connector: the options to begin with, and a connection."""
+"""What passes between a Transaction and a connector: options to begin with, and a connection."""
 
 import socket
 from collections.abc import Callable
