@@ -37,7 +37,7 @@ class Build:
     @property
     def is_refused(self) -> bool:
         """Whether `generate` must write nothing, because an enforced rule has failed."""
-        return self.spec.enforce and any(f.rule.stops_generation for f in self.audit.failures)
+        return self.spec.enforce and bool(self.audit.failures)
 
 
 def build(

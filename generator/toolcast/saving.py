@@ -16,7 +16,7 @@ from pathlib import Path
 
 from .spec.source.diagnostics import InputError
 
-STAGING_SUFFIX = ".toolcast-tmp"
+_STAGING_SUFFIX = ".toolcast-tmp"
 _ABANDONED_AFTER_SECONDS = 3600
 _STANDARD_STREAMS = {"/dev/stdout": "/dev/fd/1", "/dev/stderr": "/dev/fd/2"}
 
@@ -58,7 +58,7 @@ def is_stream(path: Path) -> bool:
 
 def remove_abandoned(folder: Path) -> None:
     """Remove the staging folders of runs that were killed."""
-    for staging in folder.glob(f".*{STAGING_SUFFIX}"):
+    for staging in folder.glob(f".*{_STAGING_SUFFIX}"):
         with suppress(OSError), ExitStack() as stack:
             # An empty folder may be too new to have its lock, and some systems have no locks.
             # In those cases only its age shows that it was abandoned.
@@ -71,7 +71,7 @@ def remove_abandoned(folder: Path) -> None:
 def _staging_folder(parent: Path) -> Iterator[Path]:
     parent.mkdir(parents=True, exist_ok=True)
     remove_abandoned(parent)
-    staging = parent / f".{secrets.token_hex(8)}{STAGING_SUFFIX}"
+    staging = parent / f".{secrets.token_hex(8)}{_STAGING_SUFFIX}"
     with ExitStack() as stack:
         stack.callback(shutil.rmtree, staging, ignore_errors=True)
         staging.mkdir()

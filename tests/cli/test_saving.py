@@ -120,6 +120,13 @@ def test_an_empty_staging_folder_goes_only_once_it_is_old():
     assert staging_folders() == [new]
 
 
+def test_a_file_that_is_named_like_a_staging_folder_is_reported_and_left_alone():
+    (PACKAGE / "models.py.toolcast-tmp").write_text("Half of it")
+    assert toolcast("generate", "tools.yaml").returncode == 0
+    checked = toolcast("generate", "tools.yaml", "--check")
+    assert f"left alone: {PACKAGE / 'models.py.toolcast-tmp'}" in checked.stdout
+
+
 @pytest.mark.parametrize("command", ["audit list.json", "import list.json", "import api.json"])
 def test_out_may_be_a_pipe_or_the_standard_output(command):
     status = toolcast(*command.split(), "--out", "plain").returncode

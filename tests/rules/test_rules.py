@@ -210,10 +210,10 @@ def test_no_missed_fault(rule, example):
         ("valid-header", "description: Where., x-mcp-header: My Zone", "FAIL"),
     ],
 )
-def test_a_stricter_rule_stops_no_spec_of_the_first_release(rule, keywords, status):
+def test_a_failure_stops_generation_and_a_warning_does_not(rule, keywords, status):
     built = build(spec_with(f"input: {{a: {{type: string, maxLength: 9, {keywords}}}}}"))
     enforced = replace(built, spec=replace(built.spec, enforce=True))
-    assert (statuses(built.audit)[rule], enforced.is_refused) == (status, False)
+    assert (statuses(built.audit)[rule], enforced.is_refused) == (status, status == "FAIL")
 
 
 @pytest.mark.parametrize(

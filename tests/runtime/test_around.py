@@ -111,11 +111,15 @@ def test_the_timeout_covers_the_hook_and_stops_a_plain_handler_behind_it():
         assert stopped.wait(20)
 
 
-def test_a_plain_hook_is_refused_and_a_tool_of_that_name_keeps_its_method():
+def test_a_plain_hook_is_refused_and_a_tool_of_that_name_has_another_method():
     with pytest.raises(SetupError, match="async def around_call"):
         client_of(lambda call, proceed: proceed())
     contract = contract_of(spec_of({"around_call": {}}))
-    with Client(contract, SimpleNamespace(around_call=lambda args, ctx: {"a": 1})) as client:
+    with pytest.raises(SetupError, match="add `def around_call_"):
+        Client(contract, SimpleNamespace(around_call=lambda args, ctx: {"a": 1})).call(
+            "around_call"
+        )
+    with Client(contract, SimpleNamespace(around_call_=lambda args, ctx: {"a": 1})) as client:
         assert client.call("around_call") == {"a": 1}
 
 

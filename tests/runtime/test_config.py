@@ -16,7 +16,8 @@ from starlette.testclient import TestClient
 from tests.support.processes import Http, Stdio, body, call, run, script
 from tests.support.specs import contract_of, eventually, generate
 from toolcast.runtime import asgi_app
-from toolcast.runtime.app.config import OWN_FLAGS, Config
+from toolcast.runtime.app.config import Config
+from toolcast.runtime.app.flags import own_flags
 from toolcast.runtime.support import limits
 from toolcast.runtime.support.errors import SetupError
 from toolcast.spec import parse_spec
@@ -322,7 +323,7 @@ def test_the_test_client_takes_settings_and_runs_the_lifespan(contract, recorded
 def test_the_flags_that_no_setting_can_take_are_those_of_every_server(project):
     shown = set(re.findall(r"--[a-z-]+", run(*COMMAND, "--help", cwd=project).stdout))
     shown |= {"--toolsets", "--skip-confirmation"}  # which show only where they would do something
-    assert shown - {"--url", "--workers", "--dry-run", "--mode", "--ports"} == set(OWN_FLAGS)
+    assert shown - {"--url", "--workers", "--dry-run", "--mode", "--ports"} == own_flags()
 
 
 def test_the_test_client_never_reads_the_environment(contract, monkeypatch):

@@ -16,6 +16,7 @@ from toolcast.runtime import Caller
 from toolcast.runtime.protocol.headers import headers_for
 from toolcast.runtime.support import limits
 from toolcast.runtime.support.request_info import RequestInfo
+from toolcast.spec import InputError
 from toolcast.testing import Client
 
 CAN_ASK = MODERN | {"io.modelcontextprotocol/clientCapabilities": {"elicitation": {}}}
@@ -227,8 +228,11 @@ def test_proceed_is_only_for_a_client_that_could_not_be_asked_at_all(studio):
         assert client.call("wipe") == {"count": 0}
 
 
-def test_a_spec_from_before_may_have_its_own_declined():
-    errors = {"DECLINED": {"when": "The card was declined.", "hint": "Wait.", "retryable": True}}
-    spec = spec_of({"it": {"errors": ["DECLINED"]}}, errors=errors)
-    assert spec.error("DECLINED").status == 503
-    assert not spec.error("DECLINED").no_effect
+@pytest.mark.parametrize("code", ["DECLINED", "UPSTREAM_REFUSED"])
+def test_a_spec_may_not_mean_something_else_by_a_built_in_code(code):
+    errors = {code: {"when": "The card was declined.", "hint": "Wait."}}
+    with pytest.raises(InputError, match=f"(?s){code} is built in.*Give yours another name"):
+        spec_of({"it": {"errors": [code]}}, errors=errors)
+    asking = {"it": {"effect": "write", "confirm": "Sure?"}}
+    spec = spec_of(asking, errors=errors, upstream={"url": "https://api.example.com"})
+    assert spec.error(code).hint == "Wait."

@@ -13,6 +13,7 @@ import typer
 
 from ..emit.package import render_package
 from ..runtime.contract.names import KEY_FIELD
+from ..runtime.handlers.reply import with_blocks
 from ..saving import save
 from ..schema.hidden import escape_hidden
 from ..schema.repair import from_text
@@ -142,10 +143,6 @@ def _outcome(response: JsonObject) -> tuple[Any, bool]:
             is_the_body = first.items() <= body.items() and len(body) <= len(first) + 1
         if is_the_body:
             body, blocks = first, blocks[1:]
-    if body is None:
-        body = {"content": blocks}
-    elif blocks and isinstance(body, dict) and "content" not in body:
-        body = body | {"content": blocks}
-    elif blocks:
-        body = {"result": body, "content": blocks}
-    return body, bool(result.get("isError"))
+    if blocks and body is not None and (not isinstance(body, dict) or "content" in body):
+        body = {"result": body}  # it has no room for the blocks
+    return with_blocks(body, blocks), bool(result.get("isError"))

@@ -14,9 +14,9 @@ from ..emit.package import render_package
 from ..pipeline import import_package
 from ..runtime import Contract
 from ..runtime.app.config import Config
+from ..runtime.app.flags import read_flags
 from ..runtime.app.options import Options
 from ..runtime.app.toolsets import ALL, served
-from ..runtime.server import read_flags
 from ..runtime.support.errors import SetupError
 from ..spec import InputError, Spec
 from ..spec.source.diagnostics import visible

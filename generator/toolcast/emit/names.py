@@ -3,12 +3,12 @@
 import keyword
 from collections.abc import Collection, Iterable
 
-from ..runtime.backends.python.loading import MIGRATIONS, VERIFIER
+from ..runtime.backends.python.loading import AROUND_CALL, MIGRATIONS, VERIFIER
 from ..schema.values import KeyPath
 from ..spec import Spec
 from ..spec.words import claim, snake_case, words
 
-_RESERVED_METHODS = {VERIFIER, MIGRATIONS, "models", "abstractmethod", "self"}
+_RESERVED_METHODS = {VERIFIER, AROUND_CALL, MIGRATIONS, "models", "abstractmethod", "self"}
 
 
 def pascal(name: str) -> str:

@@ -49,15 +49,13 @@ def quiet_stdout(subject: Subject) -> Iterator[Check]:
     "`x-mcp-header` keywords are not valid",
     covers=_has_headers,
     applies=lambda subject: any(map(_has_headers, subject.spec.tools)),
-    stops_generation=False,
     impact="breaks",
     hint="Use letters, digits and dashes, once, on a string, integer or boolean property.",
     bad=_HEADER_EXAMPLE.format("My Zone"),
     good=_HEADER_EXAMPLE.format("My-Zone"),
 )
 def valid_header(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
-    """A 2026 client over HTTP must leave out a tool that has an invalid `x-mcp-header`. Other
-    clients can still call the tool, so this error does not stop `generate`."""
+    """A 2026 client over HTTP must leave out a tool that has an invalid `x-mcp-header`."""
     for path, name, problem in header_marks(tool.input.schema):
         message = f"x-mcp-header {show(name)} at {pointer(path) or 'the root'} {problem}"
         yield Check(not problem, message, tool.input.written_at.get(pointer(path), ()))

@@ -116,8 +116,6 @@ class Rule:
     good: str
     """`bad` and `good` are examples in YAML. The docs print them, and a test runs them."""
     severity: Severity = "error"
-    stops_generation: bool = True
-    """False for an error that a spec of the first release could have and still generate."""
     run: Callable[[Subject], Iterable[tuple[ToolSpec | None, Check]]]
     applies: Callable[[Subject], bool] = lambda subject: True
 

@@ -12,7 +12,7 @@ from ..schema.violations import show
 from ..spec import ToolSpec
 from .injection import ORDERS, request_for_context
 from .rule import Check, Subject, is_tool, server_rule, tool_rule
-from .vocabulary import words
+from .vocabulary import prose_words
 from .walk import fields, label, written_at
 
 _SECRET_NAME = re.compile(
@@ -175,5 +175,5 @@ def no_secret_question(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
     forbids a form to ask for a secret. Only the names of the fields are checked."""
     for form in tool.forms.values():
         for name, shape in form.shape.properties.items():
-            is_secret = shape.is_only("string") and _SECRET_NAME.search(" ".join(words(name)))
+            is_secret = shape.is_only("string") and _SECRET_NAME.search(" ".join(prose_words(name)))
             yield Check(not is_secret, f"a form asks for {name}", written_at(form, shape))

@@ -16,14 +16,16 @@ _FILLER = {"a", "an", "the", "of", "to", "for", "in", "on", "by", "and", "or", "
 _FILLER |= {"this", "that", "it", "its", "is", "are", "tool", "all", "one", "given", "new"}
 
 
-def words(text: str) -> list[str]:
+def prose_words(text: str) -> list[str]:
     """The words of a text or a name, in lower case. `listNotes` has two."""
     return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", text).lower())
 
 
 def content_words(text: str) -> frozenset[str]:
     """The words without filler or plural endings, so `Lists the notes` equals `list_note`."""
-    return frozenset(re.sub(r"(ies|es|s|e|y)$", "", w) for w in words(text) if w not in _FILLER)
+    return frozenset(
+        re.sub(r"(ies|es|s|e|y)$", "", w) for w in prose_words(text) if w not in _FILLER
+    )
 
 
 def changing_verb(name: str) -> str | None:
@@ -31,7 +33,7 @@ def changing_verb(name: str) -> str | None:
 
     `delete_note` has one, but `get_delete_status` has none.
     """
-    parts = words(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))
+    parts = prose_words(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))
     verbs = [word for word in parts if word in READING | CHANGING]
     if parts[-1:] in (["preview"], ["check"]) and not {"delete", "send"}.intersection(verbs[:1]):
         return None

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import argparse
 import gc
 import os
 import sys
@@ -10,8 +9,9 @@ from collections.abc import Collection, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from .app.config import Config, add_flags
-from .app.options import Options, variable
+from .app.config import Config
+from .app.flags import read_flags
+from .app.options import Options
 from .backends.python.loading import load_handlers
 from .calls.dispatch import Dispatcher
 from .contract.server import Contract
@@ -114,89 +114,6 @@ def asgi_app(
     )
     settings = Config.read(contract, os.environ) if config is None else Config(contract, config)
     return http_app(_dispatcher(contract, options, "http", settings, handlers), options)
-
-
-def read_flags(
-    contract: Contract, argv: Sequence[str] | None, prog: str | None = None
-) -> dict[str, Any]:
-    """A server's flags. If one is wrong, this prints the usage of `prog` and exits with 2."""
-    parser = _parser(contract)
-    parser.prog = prog or parser.prog
-    return vars(parser.parse_args(argv))
-
-
-def _parser(contract: Contract) -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
-        prog=f"python -m {contract.name}_contract" if sys.argv[0].endswith("__main__.py") else None,
-        description=f"The {contract.name} MCP server. It speaks stdio unless --http is given.",
-    )
-    add = parser.add_argument
-
-    def add_with_variable(flag: str, metavar: str, text: str) -> None:
-        add(flag, metavar=metavar, help=f"{text} [${variable(flag[2:].replace('-', '_'))}]")
-
-    def add_repeatable(flag: str, name: str, metavar: str, text: str) -> None:
-        text += "; may be repeated"
-        add(flag, dest=name, metavar=metavar, action="append", default=[], help=text)
-
-    def add_switch(flag: str, text: str) -> None:
-        add(flag, action="store_true", help=text)
-
-    add_switch("--mock", "answer with the spec's examples; needs no handlers")
-    add("--http", metavar="HOST:PORT", type=_address, help="serve Streamable HTTP at /mcp")
-    add_with_variable("--db", "URL", "the store: a SQLite file's path or URL, or a PostgreSQL URL")
-    add_with_variable("--public-url", "URL", "the URL at which clients reach /mcp through a proxy")
-    add_with_variable("--jwt-issuer", "ISSUER", "accept the JWTs of this identity provider")
-    add_with_variable(
-        "--jwt-audience", "AUDIENCE", "the `aud` that a JWT needs; by default --public-url"
-    )
-    add_with_variable(
-        "--jwks-url", "URL", "the provider's signing keys; by default its metadata gives the URL"
-    )
-    add_with_variable(
-        "--jwt-scope-claims", "NAMES", "further claims that hold scopes, separated by commas"
-    )
-    add_with_variable(
-        "--jwt-scope-prefix", "TEXT", "what clients must put before a scope when they request it"
-    )
-    add_repeatable("--allow-host", "hosts", "HOST", "accept this Host header as well as loopback")
-    add_repeatable(
-        "--allow-origin", "origins", "URL", "let the web pages of this origin call the server"
-    )
-    add_switch("--allow-anonymous", "serve other machines even though no tokens are checked")
-    add("--toolsets", metavar="NAMES", action="append", help=_toolsets_help(contract))
-    add_switch("--read-only", "serve only the tools that change nothing [$TOOLCAST_READ_ONLY]")
-    add_switch(
-        "--skip-confirmation",
-        "run tools without asking the user to confirm [$TOOLCAST_SKIP_CONFIRMATION]"
-        if any(tool.confirm for tool in contract.tools)
-        else argparse.SUPPRESS,
-    )
-    add_with_variable(
-        "--schema-profile",
-        "API",
-        "publish schemas that openai, anthropic or gemini takes as strict",
-    )
-    if contract.config:
-        add_flags(parser, contract.config)
-    return parser
-
-
-def _toolsets_help(contract: Contract) -> str:
-    if not contract.toolsets:
-        return argparse.SUPPRESS
-    text = "the toolsets to serve, separated by commas: all, default"
-    for name, toolset in contract.toolsets.items():
-        note = "" if toolset.default else " (off by default)"
-        text += f"; {name}{note}: {toolset.description.rstrip('.')}"
-    return f"{text} [$TOOLCAST_TOOLSETS]".replace("%", "%%")
-
-
-def _address(text: str) -> tuple[str, int]:
-    host, _, port = text.rpartition(":")
-    if not port.isdecimal() or int(port) > 65535:
-        raise argparse.ArgumentTypeError(f"{text!r} is not HOST:PORT, such as 127.0.0.1:8000")
-    return host.strip("[]") or "127.0.0.1", int(port)
 
 
 def _config(contract: Contract, flags: Mapping[str, Any]) -> Config | None:

@@ -16,6 +16,7 @@ from tests.support.processes import MODERN, Http, body, call, cancellation, requ
 from tests.support.specs import contract_of, eventually, spec_of
 from toolcast.runtime import asgi_app
 from toolcast.runtime.support import limits
+from toolcast.spec import InputError
 
 
 @pytest.mark.parametrize("mode", ["legacy", "auto"])
@@ -200,14 +201,15 @@ def test_pages_of_a_named_origin_may_call_and_read(lab, monkeypatch):
             assert "Access-Control-Allow-Origin" not in response.headers
 
 
-def test_a_tool_keeps_a_route_at_readyz_but_a_pattern_does_not_hide_it():
+def test_a_tool_may_not_take_readyz_and_a_pattern_does_not_hide_it():
     def served(path):
         tool = {"effect": "read", "rest": f"GET {path}", "input": {"id": {"type": "string"}}}
         handlers = SimpleNamespace(it=lambda args, ctx: {"own": True})
         app = asgi_app(contract_of(spec_of({"it": tool})), handlers)
         return TestClient(app, "http://localhost").get("/readyz?id=1").json()
 
-    assert served("/readyz") == {"own": True}
+    with pytest.raises(InputError, match=r"(?s)the server's own route.*Choose another path"):
+        served("/readyz")
     assert served("/{id}") == {"status": "ok"}
 
 
@@ -257,7 +259,8 @@ def test_the_app_can_be_mounted_and_takes_the_handlers_tokens(lab, monkeypatch):
     for headers in ({}, {"Authorization": "Bearer wrong"}, {"Authorization": "Basic root"}):
         for path in ("/tools/mcp", "/tools/v1/act"):
             refused = web.post(path, json=request("tools/list"), headers=headers)
-            assert (refused.status_code, refused.headers["WWW-Authenticate"]) == (401, "Bearer")
+            challenge = 'Bearer error="invalid_token"' if "wrong" in str(headers) else "Bearer"
+            assert (refused.status_code, refused.headers["WWW-Authenticate"]) == (401, challenge)
     allowed = web.post(
         "/tools/mcp", json=call("lab_admin"), headers={"Authorization": "bearer root"}
     )

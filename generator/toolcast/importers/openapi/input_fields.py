@@ -11,6 +11,7 @@ from ...schema.hidden import spell_out_hidden
 from ...schema.samples import NOTHING, sample
 from ...schema.shape import Shape
 from ...schema.values import JsonObject, as_text, cut
+from ...spec.fields.keywords import with_null
 from .prose import plain, sentences
 from .schemas import Schema, Schemas, is_typed, spread, types_of
 from .types import NamedType
@@ -136,7 +137,7 @@ class _Expansion:
             if words == own:
                 words = ""
         if schema.is_nullable:
-            field = _with_null(field)
+            field = {keyword: with_null(keyword, value) for keyword, value in field.items()}
         return replace(converted, field=described(field, words))
 
     def _structure(self, schema: Schema, depth: int, ancestors: tuple[str, ...]) -> _Converted:
@@ -215,13 +216,3 @@ def _any_of(forms: list[JsonObject]) -> JsonObject:
 
 def _without_description(field: JsonObject) -> JsonObject:
     return {keyword: value for keyword, value in field.items() if keyword != "description"}
-
-
-def _with_null(field: JsonObject) -> JsonObject:
-    """The same field, with null allowed too."""
-    nulls = {"type": "null", "enum": None, "anyOf": {"type": "null"}}
-    return field | {
-        keyword: [*(value if isinstance(value, list) else [value]), nulls[keyword]]
-        for keyword, value in field.items()
-        if keyword in nulls
-    }

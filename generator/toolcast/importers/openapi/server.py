@@ -6,7 +6,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from ...runtime.app.config import FILE_SUFFIX, OWN_FLAGS
+from ...runtime.app.config import FILE_SUFFIX
+from ...runtime.app.flags import own_flags
 from ...runtime.backends.http.api import url_fault
 from ...runtime.backends.http.request import PLACEHOLDER
 from ...schema.values import JsonObject, cut
@@ -102,7 +103,7 @@ class Credentials:
     _shared: dict[str, str] = field(default_factory=dict)
     """The placeholder for each of their names, which an API may take in several places."""
     _taken: set[str] = field(
-        default_factory=lambda: {URL_SETTING, *(f[2:].replace("-", "_") for f in OWN_FLAGS)}
+        default_factory=lambda: {URL_SETTING, *(f[2:].replace("-", "_") for f in own_flags())}
     )
 
     @classmethod

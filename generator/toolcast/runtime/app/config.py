@@ -17,13 +17,6 @@ from ..support.secrets import Secrets
 
 FILE_SUFFIX = "_FILE"
 _UPSTREAM = "its upstream"  # no setting can have this name
-OWN_FLAGS = (
-    *("--help", "--mock", "--http", "--db", "--jwks-url", "--jwt-issuer", "--jwt-audience"),
-    *("--jwt-scope-claims", "--jwt-scope-prefix", "--public-url"),
-    *("--allow-host", "--allow-origin", "--allow-anonymous"),
-    *("--toolsets", "--read-only", "--skip-confirmation", "--schema-profile"),
-)
-"""The flags that every server has, which no setting can take."""
 
 
 class Config:

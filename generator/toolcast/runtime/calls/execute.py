@@ -31,8 +31,8 @@ from .render import results
 from .render.errors import error_reply, refusal_for, upstream_members
 
 if TYPE_CHECKING:
-    from ..store import Transaction
     from ..store.idempotency import Key
+    from ..store.transaction import Transaction
 
 
 async def run(call: Call) -> Reply:

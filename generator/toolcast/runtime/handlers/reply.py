@@ -17,6 +17,11 @@ class Asked(NamedTuple):
     state: str
 
 
+def with_blocks(body: Any, blocks: list[JsonObject]) -> Any:
+    """A result as one value, with its further blocks under `content`."""
+    return (body or {}) | {"content": blocks} if blocks or body is None else body
+
+
 @dataclass(slots=True)
 class Reply:
     """What a call ends with. `around_call` may read `error`, `body`, `content` and `replayed`.
@@ -64,8 +69,7 @@ class Reply:
         body = self.body
         if self.encoded_body and not isinstance(body, dict):
             return body
-        blocks = self.content if body is None else self.content[1:]
-        return (body or {}) | ({"content": blocks} if blocks or body is None else {})
+        return with_blocks(body, self.content if body is None else self.content[1:])
 
     def to_mcp(self, is_modern: bool = True) -> bytes:
         """The result of `tools/call` as JSON. It is joined by hand to encode the body only once."""

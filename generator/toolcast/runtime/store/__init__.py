@@ -10,8 +10,7 @@ from ..support.lazy import on_first_use
 
 if TYPE_CHECKING:
     from .store import Store
-    from .transaction import Transaction
-else:  # they load SQLAlchemy
-    __getattr__ = on_first_use(__name__, {"store": "Store", "transaction": "Transaction"})
+else:  # it loads SQLAlchemy
+    __getattr__ = on_first_use(__name__, {"store": "Store"})
 
-__all__ = ["SetupError", "Store", "StoreUnavailableError", "Transaction"]
+__all__ = ["SetupError", "Store", "StoreUnavailableError"]

@@ -97,8 +97,8 @@ class _PrivateWords:
         self._short_words = set(_WORD.findall(short.casefold()))
         text = "/".join(values)
         data = text.encode(errors="replace")
-        spellings = {text, repr(text), ascii(text), repr(data), quote(data)}
-        self._spellings = "\0".join(spellings).casefold()
+        plain_and_escaped = {text, repr(text), ascii(text), repr(data), quote(data)}
+        self._private_text = "\0".join(plain_and_escaped).casefold()
 
     def hide_in(self, message: str) -> str:
         if self._is_too_large:  # searching so much text would hold up other calls
@@ -112,7 +112,7 @@ class _PrivateWords:
         size = max(end - start, _MIN_MATCH_CHARS)
         pieces = {text[start : start + size], text[max(end - size, 0) : end]}
         is_private = word[0].casefold() in self._short_words or any(
-            len(piece) == size and piece.casefold() in self._spellings for piece in pieces
+            len(piece) == size and piece.casefold() in self._private_text for piece in pieces
         )
         return MASK if is_private else word[0]
 

@@ -34,8 +34,6 @@ class ProtectedResource:
 
         If `needed` is empty, a client asks for all the scopes that the metadata lists.
         """
-        if self._jwt is None:
-            return "Bearer"
         return self._challenge(scope, "invalid_token" if has_token else "", needed)
 
     def scope_challenge(self, scope: Scope, needed: Collection[str], held: Collection[str]) -> str:
@@ -68,7 +66,8 @@ class ProtectedResource:
                 quote(each, _SAFE_CHARS + "<>^`{|}") for each in self._with_prefix(scopes)
             ),
         }
-        return "Bearer " + ", ".join(f'{name}="{text}"' for name, text in members.items() if text)
+        listed = ", ".join(f'{name}="{text}"' for name, text in members.items() if text)
+        return f"Bearer {listed}".rstrip()
 
     def _with_prefix(self, scopes: Collection[str]) -> list[str]:
         prefix = self._jwt.scope_prefix if self._jwt else ""

@@ -17,7 +17,7 @@ from ..model import CodedField
 from ..references import References
 from ..source.diagnostics import InputError, did_you_mean
 from .built import Built, ClosedObject, Located, RecursiveUse
-from .keywords import Keywords, check_keywords
+from .keywords import Keywords, check_keywords, with_null
 from .recursion import recursive_types
 
 JSON_TYPES = ("string", "integer", "number", "boolean", "array", "object", "null")
@@ -28,8 +28,8 @@ FIELD_DEPTH = 24
 # What people write for a JSON type. These are not accepted, but lead to a hint.
 _MISTAKEN_TYPES = {"str": "string", "int": "integer", "float": "number", "bool": "boolean"}
 _MISTAKEN_TYPES |= {"list": "array", "dict": "object", "map": "object", "text": "string"}
-# The wiring keywords say where a value comes from or goes to. Each is given with where it is valid.
-_WIRING = {
+# These say where a value comes from or goes to. A trait or section takes each where it is valid.
+_VALID_ON = {
     "attribute": "a top-level input",
     **dict.fromkeys(("secret", "env"), "a setting under `config`"),
     **dict.fromkeys(("to", "style"), "a top-level input of a tool that has `http`"),
@@ -37,9 +37,7 @@ _WIRING = {
     "others_except": "an object in the output of a tool that has `http`",
     "from_header": "a top-level output field of a tool that has `http`",
 }
-OWN_KEYWORDS = ("fields", "optional", "untrusted", "error", *_WIRING)
-# What each keyword must list for its schema to allow null.
-_NULL_ENTRIES = {"type": "null", "enum": None, "anyOf": {"type": "null"}, "oneOf": {"type": "null"}}
+OWN_KEYWORDS = ("fields", "optional", "untrusted", "error", *_VALID_ON)
 # A schema under these describes only part of a value, so closing it would change its meaning.
 _PARTIAL = ("not", "if", "then", "else", "dependentSchemas", "contains")
 
@@ -103,7 +101,7 @@ class Fields:
         self._add_fields(built.schema, located, _Position(at), built)
         if built.definitions:
             built.schema["$defs"] = built.definitions
-            _move_wiring_to_uses(built)
+            _move_keywords_to_uses(built)
         # A recursive type has untrusted fields at endless paths, so its whole value is marked.
         for use in built.recursive_uses:
             if self._recursive[use.type_name] & built.untrusted_types:
@@ -132,12 +130,12 @@ class Fields:
         return dict(keywords["fields"].value) if "fields" in keywords else {}
 
     def report_misplaced(self, built: Built) -> None:
-        """Report the wiring keywords that nothing has taken.
+        """Report the keywords such as `to` that nothing has taken.
 
         Those in a named type are let pass, since the type may be used where they do apply.
         """
-        for keyword, uses in built.wiring.items():
-            message, hint = f"`{keyword}` would do nothing here", f"It is for {_WIRING[keyword]}."
+        for keyword, uses in built.untaken_keywords.items():
+            message, hint = f"`{keyword}` would do nothing here", f"It is for {_VALID_ON[keyword]}."
             for _, at in uses.values():
                 if at[0] != "types":
                     self._report(at, "misplaced", message, hint, key=True)
@@ -183,9 +181,9 @@ class Fields:
     def _record_own_keywords(
         self, schema: JsonObject, keywords: Keywords, at: _Position, built: Built
     ) -> None:
-        for keyword in _WIRING:
+        for keyword in _VALID_ON:
             if keyword in keywords:
-                built.wiring.setdefault(keyword, {})[at.schema] = keywords[keyword]
+                built.untaken_keywords.setdefault(keyword, {})[at.schema] = keywords[keyword]
         if "untrusted" in keywords:
             built.untrusted[dotted(at.value)] = keywords["untrusted"].value
             if keywords["untrusted"].value:
@@ -240,7 +238,10 @@ class Fields:
             types = {**types, named: len(at.value)}
         keywords = _merged(layers)
         if nullable:
-            _allow_null(keywords)
+            if "const" in keywords:
+                value, place = keywords.pop("const")
+                keywords["enum"] = Located([value], place)
+            keywords = {k: Located(with_null(k, v), place) for k, (v, place) in keywords.items()}
         return keywords, replace(at, types=types, depth=at.depth + 1)
 
     def _needs_reference(self, name: str, at: _Position, layers: list[Keywords]) -> bool:
@@ -344,20 +345,9 @@ def _merged(layers: list[Keywords]) -> Keywords:
     return {"type": Located("object", at), **keywords, "fields": Located(fields, at)}
 
 
-def _allow_null(keywords: Keywords) -> None:
-    if "const" in keywords:
-        value, at = keywords.pop("const")
-        keywords["enum"] = Located([value], at)
-    for keyword, null in _NULL_ENTRIES.items():
-        if keyword in keywords:
-            value, at = keywords[keyword]
-            listed = value if isinstance(value, list) else [value]
-            keywords[keyword] = Located(listed if null in listed else [*listed, null], at)
-
-
-def _move_wiring_to_uses(built: Built) -> None:
-    """Give a recursive type's wiring keywords to the fields of that type, as inlining would."""
-    for by_path in built.wiring.values():
+def _move_keywords_to_uses(built: Built) -> None:
+    """Give a recursive type's `to` and the like to the fields of that type, as inlining would."""
+    for by_path in built.untaken_keywords.values():
         of_types = {name: by_path.pop(("$defs", name), None) for name in built.definitions}
         for use in built.recursive_uses:
             if located := of_types[use.type_name]:

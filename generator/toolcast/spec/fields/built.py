@@ -49,7 +49,7 @@ class Built:
     errors: dict[str, dict[str, str]] = field(default_factory=dict)
     """The codes of each field that has `error`, by dotted value path and then by keyword."""
     coded_fields: list[CodedField] = field(default_factory=list)
-    wiring: dict[str, dict[KeyPath, Located]] = field(default_factory=dict)
+    untaken_keywords: dict[str, dict[KeyPath, Located]] = field(default_factory=dict)
     """The uses of `to`, `from` and the like, by keyword and then by schema path.
 
     The code that acts on such a keyword takes its uses out. Any that remain are misplaced.
@@ -64,13 +64,13 @@ class Built:
     """The named types that have an untrusted field inside them."""
 
     def take(self, keyword: str) -> dict[KeyPath, Located]:
-        """Remove and return the uses of a wiring keyword, by schema path."""
-        uses = self.wiring.get(keyword, {})
+        """Remove and return the uses of a keyword such as `to`, by schema path."""
+        uses = self.untaken_keywords.get(keyword, {})
         return {path: uses.pop(path) for path in list(uses)}
 
     def take_top_level(self, keyword: str) -> dict[str, Located]:
-        """Remove and return the uses of a wiring keyword on top-level fields, by field name."""
-        uses = self.wiring.get(keyword, {})
+        """Remove and return the uses of such a keyword on top-level fields, by field name."""
+        uses = self.untaken_keywords.get(keyword, {})
         return {str(path[1]): uses.pop(path) for path in list(uses) if len(path) == 2}
 
     def marked(self, *, untrusted: bool) -> tuple[str, ...]:

@@ -16,6 +16,8 @@ from .built import Located
 
 Keywords = dict[str, Located]
 
+# What each keyword must list for its schema to allow null.
+_NULLS = {"type": "null", "enum": None, "anyOf": {"type": "null"}, "oneOf": {"type": "null"}}
 _BOUNDS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf")
 _APPLIES_TO = {
     **dict.fromkeys(("minLength", "maxLength", "pattern", "format"), "string"),
@@ -118,3 +120,11 @@ def _compiles(pattern: str) -> bool:
     except ValueError:
         return False
     return True
+
+
+def with_null(keyword: str, value: Any) -> Any:
+    """What a keyword's value becomes if its field allows null too."""
+    if keyword not in _NULLS:
+        return value
+    listed = value if isinstance(value, list) else [value]
+    return listed if _NULLS[keyword] in listed else [*listed, _NULLS[keyword]]

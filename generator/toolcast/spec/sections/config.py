@@ -3,7 +3,8 @@
 import re
 from dataclasses import replace
 
-from ...runtime.app.config import FILE_SUFFIX, OWN_FLAGS, flag
+from ...runtime.app.config import FILE_SUFFIX, flag
+from ...runtime.app.flags import own_flags
 from ...runtime.backends.http.api import SETTING
 from ...schema.shape import Shape
 from ...schema.values import JsonObject
@@ -93,7 +94,7 @@ def _check_names(document: Document, config: ConfigSpec, token_env: str | None) 
     owners = {token_env: "the caller's token, which is never passed on"}
     for name, variable in config.variables.items():
         at = ("config", name)
-        if flag(name) in OWN_FLAGS:
+        if flag(name) in own_flags():
             message, hint = f"every server has {flag(name)} already", "Choose another name."
             document.report(at, "bad-name", message, hint, key=True)
         variables = [variable, variable + FILE_SUFFIX] if name in config.secrets else [variable]

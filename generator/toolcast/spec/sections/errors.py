@@ -1,6 +1,6 @@
 """`errors`: a server's own codes, and its own words for the built-in ones."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from dataclasses import replace
 
 from ...runtime.support.errors import BUILT_IN, ErrorInfo
@@ -17,17 +17,18 @@ def resolve_errors(
     declared: JsonObject, references: References, *, asks: bool
 ) -> dict[str, ErrorInfo]:
     """`asks` says whether anything in the spec puts a question to the user."""
-    # Release 0.1 did not have these codes, so a spec that has no use for them may mean its own.
-    free = [*(() if asks else _QUESTION_CODES), *(() if references.upstream else _UPSTREAM_CODES)]
-    return {code: _error(code, info, references, free) for code, info in declared.items()}
+    # A spec that declares one of these means something else by it, such as a card that is declined.
+    unused = [*(() if asks else _QUESTION_CODES), *(() if references.upstream else _UPSTREAM_CODES)]
+    for code in filter(declared.__contains__, unused):
+        message, hint = f"{code} is built in: {BUILT_IN[code].when}", "Give yours another name."
+        references.document.report(("errors", code), "bad-name", message, hint, key=True)
+    return {code: _error(code, info, references) for code, info in declared.items()}
 
 
-def _error(
-    code: str, declared: JsonObject, references: References, free: Collection[str]
-) -> ErrorInfo:
+def _error(code: str, declared: JsonObject, references: References) -> ErrorInfo:
     at, document = ("errors", code), references.document
     retryable = declared.get("retryable", False)
-    info = None if code in free else BUILT_IN.get(code)
+    info = BUILT_IN.get(code)
     if info is None:
         info = ErrorInfo(when="", hint="", retryable=retryable, status=503 if retryable else 422)
         for part in _missing(document, at, ("when", "hint")):

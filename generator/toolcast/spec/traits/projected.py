@@ -65,7 +65,7 @@ def _read_for_handler(draft: Draft, result: Built) -> None:
         draft.members["project"] = Sources(**sources_of(draft, result))
         return
     # Nothing withholds the names in `others_except` here, so such an object is not open.
-    for path in result.wiring.get("others_except", ()):
+    for path in result.untaken_keywords.get("others_except", ()):
         schema = follow_pointer(result.schema, pointer(path))
         if schema.get("additionalProperties") is True:
             del schema["additionalProperties"]
@@ -76,7 +76,7 @@ def _read_for_handler(draft: Draft, result: Built) -> None:
     unread = [
         (keyword, at[1])
         for keyword in _SOURCE_KEYWORDS
-        for path, (value, at) in result.wiring.get(keyword, {}).items()
+        for path, (value, at) in result.untaken_keywords.get(keyword, {}).items()
         if at[0] == "types" and (keyword, value) != ("from", path[-1])
     ]
     if unread:

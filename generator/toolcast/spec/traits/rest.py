@@ -25,7 +25,7 @@ class Rest(Trait):
         if not (declared := draft.declared.get("rest")):
             return
         method, path = declared.split(" ")
-        if path in ("/mcp", "/healthz"):
+        if path in ("/mcp", "/healthz", "/readyz"):
             draft.conflict("rest", f"{path} is the server's own route", "Choose another path.")
         if method == "GET" and not draft.read_only:
             draft.conflict("rest", "only a read tool can be a GET", "Use POST.")

@@ -13,7 +13,7 @@ class Position(NamedTuple):
     """The page size that the API is asked for."""
     skip: int = 0
     """How many rows of that page are passed already."""
-    before: str = ""
+    previous_digest: str = ""
     """The digest of the page before. For a list that comes whole, the mark of `rest_of`."""
     seen: int = 0
     """How many of the API's rows are passed in all, each counted once."""

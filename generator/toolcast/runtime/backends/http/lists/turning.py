@@ -155,7 +155,7 @@ def _moved_to(place: Any, at: Position, page: ApiPage, is_barren: bool) -> Posit
     return at._replace(
         place=place,
         skip=0,
-        before=page.digest,
+        previous_digest=page.digest,
         has_more=at.has_more if is_barren else evidence.promises_more or evidence.has_more,
         barren=at.barren + 1 if is_barren else 0,
         route=route,

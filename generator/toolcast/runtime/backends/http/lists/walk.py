@@ -69,7 +69,7 @@ class Walk:
         return await self._upstream.process(page.answer, partial(self._take_slice, page, at))
 
     def _take_slice(self, page: ApiPage, at: Position) -> Position | End:
-        rest = rest_of(page.rows, page.marks, at.skip, at.before)
+        rest = rest_of(page.rows, page.marks, at.skip, at.previous_digest)
         if rest.has_changed and page.marks and at.tail and not at.has_twins:
             overlap = at.trail._replace(head="").overlap(page.marks, at.skip)
             rest = rest._replace(fresh=overlap.fresh, has_changed=bool(overlap.doubt))
@@ -81,7 +81,9 @@ class Walk:
             return End(whole._replace(seen=len(page.listed)), page.evidence)
         trail = at.trail.after(page.marks, passed, passed[-1] + 1) if page.marks else at.trail
         skip, mark = rest.after(passed)
-        return at._replace(skip=skip, before=mark, has_twins=not page.marks, **trail._asdict())
+        return at._replace(
+            skip=skip, previous_digest=mark, has_twins=not page.marks, **trail._asdict()
+        )
 
     async def _walk(self, start: Position) -> Position | End:
         at: Position | End = await self._resumed(start)
@@ -156,7 +158,7 @@ def _overlap(page: ApiPage, at: Position) -> Overlap:
     opening = marks.opening if marks and count and at.has_twins else None
     if is_new_page and at.head and at.head in (page.digest, opening):
         return Overlap([], wraps_at=0, is_repeat=True)
-    if is_new_page and page.digest and page.digest == at.before:
+    if is_new_page and page.digest and page.digest == at.previous_digest:
         return Overlap([], count, is_repeat=True)
     if not marks or at.has_twins:
         return Overlap(range(at.skip, count))

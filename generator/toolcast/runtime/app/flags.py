@@ -1,0 +1,96 @@
+"""A server's command line."""
+
+import argparse
+import sys
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from ..contract.server import Contract
+from .config import add_flags
+from .options import variable
+
+
+def read_flags(
+    contract: Contract, argv: Sequence[str] | None, prog: str | None = None
+) -> dict[str, Any]:
+    """A server's flags. If one is wrong, this prints the usage of `prog` and exits with 2."""
+    if not prog and sys.argv[0].endswith("__main__.py"):
+        prog = f"python -m {contract.name}_contract"
+    about = f"The {contract.name} MCP server. It speaks stdio unless --http is given."
+    parser = argparse.ArgumentParser(prog, description=about)
+    _add_own_flags(parser.add_argument, contract)
+    if contract.config:
+        add_flags(parser, contract.config)
+    return vars(parser.parse_args(argv))
+
+
+def own_flags() -> set[str]:
+    """The flags that every server has, which no setting can take."""
+    flags = {"--help"}
+    _add_own_flags(lambda flag, **_: flags.add(flag), Contract(name="", version="", tools=()))
+    return flags
+
+
+def _add_own_flags(add: Callable[..., object], contract: Contract) -> None:
+    def add_with_variable(flag: str, metavar: str, text: str) -> None:
+        add(flag, metavar=metavar, help=f"{text} [${variable(flag[2:].replace('-', '_'))}]")
+
+    def add_repeatable(flag: str, name: str, metavar: str, text: str) -> None:
+        text += "; may be repeated"
+        add(flag, dest=name, metavar=metavar, action="append", default=[], help=text)
+
+    def add_switch(flag: str, text: str) -> None:
+        add(flag, action="store_true", help=text)
+
+    add_switch("--mock", "answer with the spec's examples; needs no handlers")
+    add("--http", metavar="HOST:PORT", type=_address, help="serve Streamable HTTP at /mcp")
+    add_with_variable("--db", "URL", "the store: a SQLite file's path or URL, or a PostgreSQL URL")
+    add_with_variable("--public-url", "URL", "the URL at which clients reach /mcp through a proxy")
+    add_with_variable("--jwt-issuer", "ISSUER", "accept the JWTs of this identity provider")
+    add_with_variable(
+        "--jwt-audience", "AUDIENCE", "the `aud` that a JWT needs; by default --public-url"
+    )
+    add_with_variable(
+        "--jwks-url", "URL", "the provider's signing keys; by default its metadata gives the URL"
+    )
+    add_with_variable(
+        "--jwt-scope-claims", "NAMES", "further claims that hold scopes, separated by commas"
+    )
+    add_with_variable(
+        "--jwt-scope-prefix", "TEXT", "what clients must put before a scope when they request it"
+    )
+    add_repeatable("--allow-host", "hosts", "HOST", "accept this Host header as well as loopback")
+    add_repeatable(
+        "--allow-origin", "origins", "URL", "let the web pages of this origin call the server"
+    )
+    add_switch("--allow-anonymous", "serve other machines even though no tokens are checked")
+    add("--toolsets", metavar="NAMES", action="append", help=_toolsets_help(contract))
+    add_switch("--read-only", "serve only the tools that change nothing [$TOOLCAST_READ_ONLY]")
+    add_switch(
+        "--skip-confirmation",
+        "run tools without asking the user to confirm [$TOOLCAST_SKIP_CONFIRMATION]"
+        if any(tool.confirm for tool in contract.tools)
+        else argparse.SUPPRESS,
+    )
+    add_with_variable(
+        "--schema-profile",
+        "API",
+        "publish schemas that openai, anthropic or gemini takes as strict",
+    )
+
+
+def _toolsets_help(contract: Contract) -> str:
+    if not contract.toolsets:
+        return argparse.SUPPRESS
+    text = "the toolsets to serve, separated by commas: all, default"
+    for name, toolset in contract.toolsets.items():
+        note = "" if toolset.default else " (off by default)"
+        text += f"; {name}{note}: {toolset.description.rstrip('.')}"
+    return f"{text} [$TOOLCAST_TOOLSETS]".replace("%", "%%")
+
+
+def _address(text: str) -> tuple[str, int]:
+    host, _, port = text.rpartition(":")
+    if not port.isdecimal() or int(port) > 65535:
+        raise argparse.ArgumentTypeError(f"{text!r} is not HOST:PORT, such as 127.0.0.1:8000")
+    return host.strip("[]") or "127.0.0.1", int(port)
