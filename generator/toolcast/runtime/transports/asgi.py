@@ -57,22 +57,26 @@ class JsonResponse:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         length = b"%d" % len(self.body)
         headers = [(b"content-length", length), (b"content-type", b"application/json")]
+        connection_of(scope).hold_next_write()  # a packet for the head alone adds a tenth to a call
         await send({"type": "http.response.start", "status": self.status, "headers": headers})
         await send({"type": "http.response.body", "body": self.body})
 
 
-def count_requests(scope: Scope, change: int) -> None:
-    """Tell the connection that it has begun (+1) or finished (-1) serving a request.
+class AnyConnection:
+    """A request's connection. Nothing is known of one that another ASGI server manages."""
 
-    This does nothing if the app is mounted in another server, which manages its own connections.
-    """
-    if connection := scope.get("state", {}).get(CONNECTION):
-        connection.count_requests(change)
+    def count_requests(self, change: int) -> None:
+        """It has begun (+1) or finished (-1) serving a request. Even 0 restarts a client's time."""
+
+    def hold_next_write(self) -> None:
+        """Send the next part of the response together with the part after it."""
+
+    def has_whole_body(self) -> bool:
+        return False
 
 
-def restart_clock(scope: Scope) -> None:
-    """Give the client its full time for a next request, after one that was not counted."""
-    count_requests(scope, 0)
+def connection_of(scope: Scope) -> AnyConnection:
+    return scope.get("state", {}).get(CONNECTION) or AnyConnection()
 
 
 def read_headers(scope: Scope) -> dict[str, str]:
@@ -80,11 +84,10 @@ def read_headers(scope: Scope) -> dict[str, str]:
 
     No value can hold a line break, so a check for an expected value refuses a repeated header.
     """
-    pairs = [(name.decode("latin-1"), value.decode("latin-1")) for name, value in scope["headers"]]
-    headers = dict(pairs)
-    if len(headers) < len(pairs):
-        values: dict[str, list[str]] = {}
-        for name, value in pairs:
-            values.setdefault(name, []).append(value)
-        return {name: "\n".join(each) for name, each in values.items()}
+    headers = {name.decode("latin-1"): value.decode("latin-1") for name, value in scope["headers"]}
+    if len(headers) < len(scope["headers"]):
+        values: dict[str, list[bytes]] = {}
+        for name, value in scope["headers"]:
+            values.setdefault(name.decode("latin-1"), []).append(value)
+        return {name: b"\n".join(each).decode("latin-1") for name, each in values.items()}
     return headers

@@ -1,7 +1,7 @@
 """Reading and sending bodies, within a deadline and each caller's share of the memory."""
 
 import asyncio
-from collections.abc import Mapping
+from collections.abc import Awaitable, Mapping
 
 from starlette.requests import ClientDisconnect
 from starlette.types import Message, Receive, Send
@@ -9,6 +9,7 @@ from starlette.types import Message, Receive, Send
 from ..support import limits
 from ..support.errors import Refusal
 from ..support.shares import Owner, Shares
+from .asgi import AnyConnection
 
 
 class BodyRefusal(Refusal):
@@ -29,7 +30,9 @@ class Bodies:
         self._received = Shares(limits.REQUEST_BYTES)
         self._unread = Shares(limits.UNREAD_BYTES)
 
-    async def read(self, receive: Receive, headers: Mapping[str, str], owner: Owner) -> bytes:
+    async def read(
+        self, connection: AnyConnection, receive: Receive, headers: Mapping[str, str], owner: Owner
+    ) -> bytes:
         """Read a request's body, or raise a Refusal. Pass the body to `release` afterwards."""
         length = int(headers.get("content-length", "0").partition("\n")[0])
         if length > limits.MESSAGE_BYTES:
@@ -37,14 +40,14 @@ class Bodies:
         if self._unread.is_overdrawn(owner):
             raise Refusal("SERVER_UNAVAILABLE", "Too many responses have not been read yet.")
         most = limits.MESSAGE_BYTES if "transfer-encoding" in headers else length
+        if most <= limits.UNCOUNTED_BYTES and connection.has_whole_body():
+            return _body_in(await receive())  # it needs neither a deadline nor a share
         reserved, kept, body = 0, 0, bytearray()
         try:
             async with asyncio.timeout(limits.CLIENT_WAIT_SECONDS):
                 while True:
                     event = await receive()
-                    if event["type"] == "http.disconnect":
-                        raise ClientDisconnect
-                    body += event.get("body", b"")
+                    body += _body_in(event)
                     if len(body) > limits.MESSAGE_BYTES:
                         raise _too_large()
                     # Reserve all of it at once, or else half-read uploads could deadlock.
@@ -64,11 +67,13 @@ class Bodies:
         if size := _counted_bytes(body):
             self._received.give_back(owner, size)
 
-    async def send(self, send: Send, owner: Owner, message: Message) -> None:
+    def send(self, send: Send, owner: Owner, message: Message) -> Awaitable[None]:
         """Send an ASGI message. A large body goes in pieces, and counts until it has been read."""
-        body = message.get("body", b"")
-        if not (size := _counted_bytes(body)):
-            return await send(message)
+        is_large = len(message.get("body", b"")) > limits.UNCOUNTED_BYTES
+        return self._send_in_pieces(send, owner, message) if is_large else send(message)
+
+    async def _send_in_pieces(self, send: Send, owner: Owner, message: Message) -> None:
+        body, size = message["body"], len(message["body"])
         self._unread.overdraw(owner, size)
         try:
             for start in range(0, size, limits.UNCOUNTED_BYTES):
@@ -82,6 +87,12 @@ class Bodies:
         if not await self._received.wait_async(owner, limits.UPLOAD_WAIT_SECONDS, size):
             raise Refusal("SERVER_UNAVAILABLE", "Too many large requests are under way.")
         return size
+
+
+def _body_in(event: Message) -> bytes:
+    if event["type"] == "http.disconnect":
+        raise ClientDisconnect
+    return bytes(event.get("body", b""))
 
 
 def _counted_bytes(body: bytes | bytearray) -> int:

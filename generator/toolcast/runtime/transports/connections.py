@@ -13,7 +13,7 @@ from typing import Any
 from uvicorn.protocols.http.auto import AutoHTTPProtocol
 
 from ..support import limits
-from .asgi import CONNECTION
+from .asgi import CONNECTION, AnyConnection
 
 _SWEEP_SECONDS = 1
 
@@ -42,11 +42,8 @@ class Connections:
         self._waiting_used: dict[_Connection, float] = {}
         self._sweep()
 
-    def __call__(self, *, app_state: dict[str, Any], **options: Any) -> asyncio.Protocol:
-        connection = _Connection(self)
-        state = {**app_state, CONNECTION: connection}
-        connection.http = _HttpWithHeadLimit(app_state=state, **options)
-        return connection
+    def __call__(self, **options: Any) -> "_Connection":
+        return _Connection(self, **options)
 
     def add(self, connection: "_Connection") -> None:
         self._open.add(connection)
@@ -79,13 +76,42 @@ class Connections:
         asyncio.get_running_loop().call_later(_SWEEP_SECONDS, self._sweep)
 
 
-class _HttpWithHeadLimit(AutoHTTPProtocol):  # type: ignore[misc, valid-type]
-    """Limits the size of a request's head, which uvicorn does not do if it uses `httptools`.
+class _Connection(AutoHTTPProtocol, AnyConnection):  # type: ignore[misc, valid-type]
+    """uvicorn's protocol, made to track whether it is busy, and to limit the size of a head.
 
-    The two `on_` methods are called only with `httptools`.
+    uvicorn has that limit unless it uses `httptools`. Only then are the `on_` methods called.
     """
 
-    _head_bytes = 0
+    def __init__(self, owner: Connections, app_state: dict[str, Any], **options: Any) -> None:
+        super().__init__(app_state={**app_state, CONNECTION: self}, **options)
+        self._owner = owner
+        self._requests = self._head_bytes = 0
+
+    def count_requests(self, change: int) -> None:
+        self._requests += change
+        self._owner.update(self, waits=not self._requests or self.flow.write_paused)
+
+    def has_whole_body(self) -> bool:
+        return not self.cycle.more_body
+
+    def hold_next_write(self) -> None:
+        self.transport.holds_next = True
+
+    def connection_made(self, transport: asyncio.Transport) -> None:
+        super().connection_made(_JoiningTransport(transport))
+        self._owner.add(self)
+
+    def connection_lost(self, error: Exception | None) -> None:
+        self._owner.remove(self)
+        super().connection_lost(error)
+
+    def pause_writing(self) -> None:
+        super().pause_writing()
+        self.count_requests(0)
+
+    def resume_writing(self) -> None:
+        super().resume_writing()
+        self.count_requests(0)
 
     def on_headers_complete(self) -> None:
         self._head_bytes = 0
@@ -102,43 +128,19 @@ class _HttpWithHeadLimit(AutoHTTPProtocol):  # type: ignore[misc, valid-type]
             self.transport.abort()
 
 
-class _Connection(asyncio.Protocol):
-    """Tracks whether a connection is busy, and passes every event on to uvicorn's protocol."""
+class _JoiningTransport:
+    """A transport that can hold back one write, and send it together with the next."""
 
-    http: asyncio.Protocol
-    transport: asyncio.Transport
+    def __init__(self, transport: asyncio.Transport) -> None:
+        self._transport, self.is_closing = transport, transport.is_closing
+        self._held, self.holds_next = b"", False
 
-    def __init__(self, connections: Connections) -> None:
-        self._connections = connections
-        self._requests = 0
-        self._is_unread = False
+    def write(self, data: bytes) -> None:
+        if self.holds_next:
+            self._held, self.holds_next = data, False
+        else:
+            data, self._held = self._held + data, b""
+            self._transport.write(data)
 
-    def count_requests(self, change: int) -> None:
-        """Change the number of requests being served. Even 0 restarts the client's time."""
-        self._requests += change
-        self._connections.update(self, waits=self._is_unread or not self._requests)
-
-    def connection_made(self, transport: Any) -> None:
-        self.transport = transport
-        self.http.connection_made(transport)
-        self._connections.add(self)
-
-    def connection_lost(self, error: Exception | None) -> None:
-        self._connections.remove(self)
-        self.http.connection_lost(error)
-
-    def data_received(self, data: bytes) -> None:
-        self.http.data_received(data)
-
-    def eof_received(self) -> bool | None:
-        return self.http.eof_received()
-
-    def pause_writing(self) -> None:
-        self._is_unread = True
-        self.count_requests(0)
-        self.http.pause_writing()
-
-    def resume_writing(self) -> None:
-        self._is_unread = False
-        self.count_requests(0)
-        self.http.resume_writing()
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._transport, name)

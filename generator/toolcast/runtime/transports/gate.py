@@ -4,7 +4,6 @@ In order, they are the Host and Origin, the token (or, if none is checked, where
 from), the caller's number of requests, and the body.
 """
 
-import contextlib
 from collections.abc import Awaitable, Callable, Mapping
 from functools import partial
 from typing import TypeAlias
@@ -22,7 +21,7 @@ from ..support.log import log
 from ..support.shares import Shares
 from .access import Access
 from .allowed import AllowList
-from .asgi import HttpRequest, count_requests, read_headers, restart_clock
+from .asgi import HttpRequest, connection_of, read_headers
 from .bodies import Bodies, BodyRefusal
 from .oauth import ProtectedResource
 from .rest import rest_response
@@ -64,7 +63,7 @@ class Gate:
     async def _admit(
         self, endpoint: Endpoint, tool: Tool | None, scope: Scope, receive: Receive, send: Send
     ) -> None:
-        headers, caller = read_headers(scope), ANONYMOUS
+        connection, headers, caller = connection_of(scope), read_headers(scope), ANONYMOUS
         refused = self._allowed.refusal(headers)
         if not refused and self._dispatcher.app.verifier:
             try:
@@ -78,23 +77,24 @@ class Gate:
             refusal = Refusal("SERVER_UNAVAILABLE", "Too many requests are under way.")
             refused = self._refuse(tool, caller, refusal)
         if refused:
-            restart_clock(scope)
+            connection.count_requests(0)
             return await refused(scope, receive, send)
-        count_requests(scope, 1)
+        connection.count_requests(1)
         http = HttpRequest(scope, receive, headers, b"", caller, self._resource)
         try:
-            with contextlib.suppress(ClientDisconnect):
-                try:
-                    http.body = await self._bodies.read(receive, headers, owner)
-                except Refusal as refusal:
-                    response: ASGIApp = self._refuse(tool, caller, refusal)
-                else:
-                    response = await endpoint(http)
-                await response(scope, receive, partial(self._bodies.send, send, owner))
+            try:
+                http.body = await self._bodies.read(connection, receive, headers, owner)
+            except Refusal as refusal:
+                response: ASGIApp = self._refuse(tool, caller, refusal)
+            else:
+                response = await endpoint(http)
+            await response(scope, receive, partial(self._bodies.send, send, owner))
+        except ClientDisconnect:
+            pass
         finally:
             self._bodies.release(http.body, owner)
             self._requests.give_back(owner)
-            count_requests(scope, -1)
+            connection.count_requests(-1)
 
     def _unidentified(
         self, scope: Scope, headers: Mapping[str, str], tool: Tool | None, refusal: Refusal

@@ -23,7 +23,7 @@ from ..support.process import also_on_sigterm, stopping_with
 from ..support.workers import run_until
 from .access import Access
 from .allowed import AllowList, Cors
-from .asgi import restart_clock
+from .asgi import connection_of
 from .connections import Connections, most_connections
 from .gate import Gate
 from .oauth import ProtectedResource
@@ -93,7 +93,7 @@ def http_app(dispatcher: Dispatcher, options: Options) -> ASGIApp:
         is_mcp = scope.get("method") == "POST" and scope["path"] == "/mcp"
         if is_mcp and not scope.get("root_path"):
             return await mcp(scope, receive, send)
-        restart_clock(scope)
+        connection_of(scope).count_requests(0)
         await router(with_slashes_hidden(scope), receive, send)
 
     return Cors(app, options.origins) if options.origins else app
@@ -151,6 +151,7 @@ class _Server(uvicorn.Server):
             http=cast("Any", Connections(most_connections())),
             lifespan="off",
             ws="none",
+            proxy_headers=bool(dispatcher.app.jwt),  # only the URLs for signing in depend on them
             access_log=False,
             server_header=False,
             log_level="warning",
