@@ -2,28 +2,30 @@
 
 from typing import TYPE_CHECKING
 
-from ..schema.validation import Checker, Input, Output, construct
-from ..schema.values import ABSENT, Absent, JsonObject, fingerprint
-from .contract.server import Configuration, Contract, Toolset
-from .contract.tool import Example, Idempotency, Pagination, RateLimit, Route, Sources, Tool
-from .handlers.context import AsyncContext, Caller, Context
-from .handlers.page import Page, split_page
-from .handlers.reply import Reply
-from .server import asgi_app, serve
-from .sign_in.verifiers import Jwt
-from .store.database import Database
-from .support.errors import (
-    ErrorInfo,
-    ForbiddenError,
-    InvalidArgumentError,
-    NotFoundError,
-    OutcomeUnknownError,
-    ToolError,
-    UnimplementedError,
-    UpstreamError,
-)
-from .support.lazy import on_first_use
-from .support.version import VERSION, require_runtime
+from .support.lazy import no_collection, on_first_use
+
+with no_collection():
+    from ..schema.validation import Checker, Input, Output, construct
+    from ..schema.values import ABSENT, Absent, JsonObject, fingerprint
+    from .contract.server import Configuration, Contract, Toolset
+    from .contract.tool import Example, Idempotency, Pagination, RateLimit, Route, Sources, Tool
+    from .handlers.context import AsyncContext, Caller, Context
+    from .handlers.page import Page, split_page
+    from .handlers.reply import Reply
+    from .server import asgi_app, serve
+    from .sign_in.verifiers import Jwt
+    from .store.database import Database
+    from .support.errors import (
+        ErrorInfo,
+        ForbiddenError,
+        InvalidArgumentError,
+        NotFoundError,
+        OutcomeUnknownError,
+        ToolError,
+        UnimplementedError,
+        UpstreamError,
+    )
+    from .support.version import VERSION, require_runtime
 
 if TYPE_CHECKING:
     from .contract.media import Part

@@ -10,7 +10,6 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from .app.config import Config
-from .app.flags import read_flags
 from .app.options import Options
 from .backends.python.loading import load_handlers
 from .calls.dispatch import Dispatcher
@@ -19,6 +18,7 @@ from .handlers.context import Transport
 from .protocol.methods import Server
 from .sign_in.verifiers import Jwt
 from .support.errors import SetupError, StoreUnavailableError
+from .support.lazy import no_collection
 from .support.log import log_outage
 from .support.process import exit_despite_threads
 from .support.secrets import mask_printing
@@ -37,20 +37,17 @@ def serve(contract: Contract, argv: Sequence[str] | None = None) -> None:
     main thread, since it handles SIGTERM and SIGINT. If a flag, a setting or the handlers are
     wrong, it prints the reason and exits with status 2.
     """
-    flags = read_flags(contract, argv)
-    # Start-up is nearly all imports, whose objects stay in use, so collecting would find nothing.
-    gc.disable()
     try:
-        options = Options.read(flags)
-        if options.address:
-            _serve_http(contract, options, flags, *options.address)
-        else:
-            _serve_stdio(contract, options, flags)
+        with no_collection():
+            flags = _flags(contract, sys.argv[1:] if argv is None else argv)
+            options = Options.read(flags)
+            if options.address:
+                _serve_http(contract, options, flags, *options.address)
+            else:
+                _serve_stdio(contract, options, flags)
     except SetupError as error:
         print(f"{contract.name}: {error}", file=sys.stderr)
         raise SystemExit(2) from None
-    finally:
-        gc.enable()
     exit_despite_threads()
 
 
@@ -116,8 +113,16 @@ def asgi_app(
     return http_app(_dispatcher(contract, options, "http", settings, handlers), options)
 
 
+def _flags(contract: Contract, argv: Sequence[str]) -> dict[str, Any]:
+    if not argv:  # as most hosts start a server, which then need not build a parser
+        return {}
+    from .app.flags import read_flags
+
+    return read_flags(contract, argv)
+
+
 def _config(contract: Contract, flags: Mapping[str, Any]) -> Config | None:
-    config = None if flags["mock"] else Config.read(contract, os.environ, flags)
+    config = None if flags.get("mock") else Config.read(contract, os.environ, flags)
     mask_printing()
     return config
 

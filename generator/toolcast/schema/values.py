@@ -2,7 +2,6 @@
 
 import dataclasses
 import enum
-import hashlib
 import json
 import re
 from collections.abc import Mapping
@@ -10,7 +9,6 @@ from decimal import Decimal
 from typing import Any, Final, TypeAlias
 
 import pydantic_core
-import rfc8785
 
 from . import limits
 from .numbers import DIGITS_MARK, FIRST_LONG, Digits, as_decimal, plain_text, read_number
@@ -34,7 +32,7 @@ ABSENT: Final = Absent.ABSENT
 _DIGITS_AS_ZEROS = bytes.maketrans(b"123456789.+E", b"00000000000e")
 _LONG_EXPONENT = re.compile(rb"e-?000+(?:[\s,\]}]|$)")  # and not just a piece of a UUID
 _INTEGER_OUTLINE = bytes.maketrans(b"123456789,[-+", b"000000000::::")
-_MARKED_DIGITS = re.compile(rf'"{DIGITS_MARK}([^"]*)"'.encode())
+_MARKED_DIGITS = rf'"{DIGITS_MARK}([^"]*)"'.encode()
 _MARK_BYTE, _EXPONENT_BYTE = ord(DIGITS_MARK[0]), ord("E")  # one byte is the quickest to seek
 
 
@@ -57,7 +55,7 @@ def _nearest_double(text: str) -> float:
 
 def dumps(value: object, indent: int | None = None) -> bytes:
     data = pydantic_core.to_json(value, by_alias=True, indent=indent, context=DIGITS_MARK)
-    return _MARKED_DIGITS.sub(rb"\1", data) if _MARK_BYTE in data else data
+    return re.sub(_MARKED_DIGITS, rb"\1", data) if _MARK_BYTE in data else data
 
 
 def dumps_if_plain(value: object) -> bytes | None:
@@ -157,6 +155,10 @@ def type_name(value: object) -> str:
 
 def fingerprint(value: Any) -> str:
     """The SHA-256 hash of a value's canonical JSON, as RFC 8785 defines it."""
+    import hashlib
+
+    import rfc8785
+
     tagged = _tag_long_numbers(value)
     # For the usual list of names, the fast writer gives the same bytes.
     is_names = type(tagged) is list and all(type(item) is str for item in tagged)

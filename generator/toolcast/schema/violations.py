@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import difflib
 import json
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -113,6 +112,8 @@ def expectation(rule: str, limit: Any) -> str:
 
 def nearest(word: str, options: Iterable[object]) -> str | None:
     """The option that a mistyped word most likely meant."""
+    import difflib
+
     known = {option.lower(): option for option in options if isinstance(option, str)}
     close = difflib.get_close_matches(word[:200].lower(), known, n=1, cutoff=0.6)
     return known[close[0]] if close else None

@@ -38,10 +38,10 @@ class Options:
             ),
             address=given.get("http"),
             public_url=_text(given, "public_url"),
-            hosts=_listed(given["hosts"]),
-            origins=_listed(given["origins"]),
+            hosts=_listed(given.get("hosts", ())),
+            origins=_listed(given.get("origins", ())),
             # It has no variable, which every server on a machine could inherit.
-            allow_anonymous=given["allow_anonymous"] is True,
+            allow_anonymous=given.get("allow_anonymous") is True,
         )
 
 

@@ -3,7 +3,7 @@
 import codecs
 import re
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from ...schema.values import JsonObject, dumps, loads
 from ..support import limits
@@ -57,22 +57,19 @@ class Request:
     """The size of the request in bytes."""
 
 
-@dataclass(slots=True)
-class Notification:
+class Notification(NamedTuple):
     method: str
     params: JsonObject
 
 
-@dataclass(slots=True)
-class Response:
+class Response(NamedTuple):
     """The client's answer to a request from the server. `result` is None if it is an error."""
 
     id: RequestId | None
     result: JsonObject | None
 
 
-@dataclass(slots=True)
-class Malformed:
+class Malformed(NamedTuple):
     """Something that is not a valid message, and the error to answer it with."""
 
     id: RequestId | None

@@ -1,8 +1,9 @@
 """The MCP methods. `METHODS` lists them all, and a server has those that its contract needs."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from types import NoneType
+from typing import NamedTuple
 
 from ...schema.values import JsonObject, dumps
 from ..calls.dispatch import Dispatcher
@@ -25,12 +26,11 @@ from .versions import (
 _LIST_TTL_MS = 300_000
 
 
-@dataclass(frozen=True)
-class Method:
+class Method(NamedTuple):
     handle: Callable[["Server", Exchange], None]
     """It must end the exchange, now or later, or else raise an RpcError."""
     versions: Collection[str] = ALL_VERSIONS
-    params: Mapping[str, tuple[type, ...]] = field(default_factory=dict)
+    params: Mapping[str, tuple[type, ...]] = {}
     """The types that each parameter may have. NoneType makes it optional."""
     capability: str | None = None
     """A server has the method only if it has this capability."""

@@ -1,7 +1,21 @@
-"""Lets a package export a name without loading its module, so that a server starts sooner."""
+"""Ways to import less, and more cheaply, so that a server starts sooner."""
 
+import contextlib
+import gc
 import importlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+
+
+@contextlib.contextmanager
+def no_collection() -> Iterator[None]:
+    """Pause garbage collection. What imports make stays in use, so it would find nothing."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def on_first_use(package: str, exports: Mapping[str, str]) -> Callable[[str], object]:

@@ -21,24 +21,29 @@ _writing = threading.Lock()
 
 def log(**record: Any) -> None:
     """Write one line, with the time and these members. Their text is scrubbed of secrets."""
-    _write(_as_json(int(time.time()), record) + "\n")
+    _write(f"{_opening(int(time.time()))}{_members(record)}}}\n")
 
 
 def log_call(tool: str, caller: str | None, outcome: str, seconds: float) -> None:
     """Write the line that ends a call. For speed, all of it but the duration is cached."""
-    _write(f"{_start_of_line(int(time.time()), tool, caller, outcome)}{seconds * 1000:.2f}}}\n")
+    members = _members_of_call(tool, caller, outcome)
+    _write(f'{_opening(int(time.time()))}{members},"ms":{seconds * 1000:.2f}}}\n')
 
 
-@lru_cache(maxsize=64)
-def _start_of_line(second: int, tool: str, caller: str | None, outcome: str) -> str:
-    record = {"tool": tool, "caller": caller, "outcome": outcome}
-    return _as_json(second, record).removesuffix("}") + ',"ms":'
+@lru_cache(maxsize=1)
+def _opening(second: int) -> str:
+    return time.strftime('{"time":"%Y-%m-%dT%H:%M:%SZ",', time.gmtime(second))
 
 
-def _as_json(second: int, record: dict[str, Any]) -> str:
+@lru_cache(maxsize=1024)
+def _members_of_call(tool: str, caller: str | None, outcome: str) -> str:
+    return _members({"tool": tool, "caller": caller, "outcome": outcome})
+
+
+def _members(record: dict[str, Any]) -> str:
     """The result is ASCII, so it cannot hold a terminal's control sequences."""
     clean = {key: scrub(item) if isinstance(item, str) else item for key, item in record.items()}
-    return json.dumps({"time": _timestamp(second), **clean}, separators=(",", ":"), default=str)
+    return json.dumps(clean, separators=(",", ":"), default=str)[1:-1]
 
 
 def log_outage(error: Exception) -> None:
@@ -82,7 +87,3 @@ def _write(text: str) -> None:
 def _goes_to_a_file() -> bool:
     """Writing to a file does not block, so it needs no `select` before each line."""
     return stat.S_ISREG(os.fstat(2).st_mode)
-
-
-def _timestamp(second: int) -> str:
-    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(second))

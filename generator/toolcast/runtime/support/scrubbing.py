@@ -1,7 +1,6 @@
 """Removes secrets, credentials and a call's arguments from text that goes into a log or report."""
 
 import re
-import shlex
 import traceback
 from collections.abc import Iterator, Sequence
 from contextvars import ContextVar
@@ -15,28 +14,26 @@ from .secrets import MASK, mask
 PRIVATE: ContextVar[object] = ContextVar("private", default=())
 """What must not appear in the log: the running call's arguments, or the token being checked."""
 
+# The patterns are compiled on first use, so that they add nothing to a server's start.
 _NAME = r"(?:pass(?:w(?:or)?d)?|pwd|secret|token|credentials?|key|auth(?:orization)?)"
 _FLAG = rf"--?[\w-]{{0,40}}{_NAME}"
 _HEADER = rf"(?:authorization|apikey|\w-{_NAME})"
 _VALUE = r"""(?:'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|\S+)"""
 # In a match of any of these, the first group is kept and the rest is masked.
-_CREDENTIALS = [
-    re.compile(pattern, re.IGNORECASE)
-    for pattern in (
-        r"(://[^\s/:]*:)(?!\d{1,5}/)\S{1,2000}(?=@)",  # a URL's password, but not its port
-        r"(https?://)[^\s/:@]+(?=@)",  # a token in place of a URL's user
-        rf"({_NAME} ?= ?){_VALUE}",  # in a query, a variable or a connection string
-        rf"((?<!\S){_FLAG} +)(?!-){_VALUE}",
-        rf"""({_HEADER}: *)(?:(?:bearer|basic|token) +)?[^\s'"]+""",
-        r"(cookie: *).+",
-        rf"""({_NAME}["']: *){_VALUE}""",  # in JSON
-    )
-]
+_CREDENTIALS = (
+    r"(://[^\s/:]*:)(?!\d{1,5}/)\S{1,2000}(?=@)",  # a URL's password, but not its port
+    r"(https?://)[^\s/:@]+(?=@)",  # a token in place of a URL's user
+    rf"({_NAME} ?= ?){_VALUE}",  # in a query, a variable or a connection string
+    rf"((?<!\S){_FLAG} +)(?!-){_VALUE}",
+    rf"""({_HEADER}: *)(?:(?:bearer|basic|token) +)?[^\s'"]+""",
+    r"(cookie: *).+",
+    rf"""({_NAME}["']: *){_VALUE}""",  # in JSON
+)
 # The parts of a traceback that show code, and not an exception's message.
-_FRAME = re.compile(r'[ |+]*(?:File "|(?:Exception Group )?Traceback |\+?-{4})|\n')
+_FRAME = r'[ |+]*(?:File "|(?:Exception Group )?Traceback |\+?-{4})|\n'
 # PostgreSQL quotes whole rows here, which may be other callers' data.
-_ROW_DETAIL = re.compile(r"\n[ |]*(?:DETAIL|CONTEXT): .*?(?=\n[ |]*\[SQL: |\Z)", re.DOTALL)
-_EXCEPTION_NAME = re.compile(r"[ |]*[\w.]*(?:Error|Exception|Group): ")
+_ROW_DETAIL = r"(?s)\n[ |]*(?:DETAIL|CONTEXT): .*?(?=\n[ |]*\[SQL: |\Z)"
+_EXCEPTION_NAME = r"[ |]*[\w.]*(?:Error|Exception|Group): "
 _WORD = re.compile(r"[^\W_]+")
 _MIN_MATCH_CHARS = 4  # a shorter piece of text would occur in the arguments by chance
 
@@ -45,7 +42,7 @@ def scrub(text: str) -> str:
     """Mask the secret settings, and anything that looks like a credential."""
     text = mask(text)
     for pattern in _CREDENTIALS:
-        text = pattern.sub(rf"\1{MASK}", text)
+        text = re.sub(pattern, rf"\1{MASK}", text, flags=re.IGNORECASE)
     return text
 
 
@@ -54,6 +51,8 @@ def scrub_command(command: Sequence[str]) -> str:
 
     Each argument is scrubbed by itself, since shell quoting would hide where a value ends.
     """
+    import shlex
+
     shown = []
     for before, argument in zip(["", *command], command, strict=False):
         if re.fullmatch(_FLAG, before, re.IGNORECASE) and not argument.startswith("--"):
@@ -79,7 +78,7 @@ def traceback_of(error: BaseException) -> str:
     """A traceback whose messages are scrubbed, and hold nothing that is in PRIVATE."""
     private = _PrivateWords()
     return "".join(
-        mask(part) if _FRAME.match(part) else private.hide_in(part) + "\n"
+        mask(part) if re.match(_FRAME, part) else private.hide_in(part) + "\n"
         for part in traceback.format_exception(error)
     )
 
@@ -102,7 +101,7 @@ class _PrivateWords:
 
     def hide_in(self, message: str) -> str:
         if self._is_too_large:  # searching so much text would hold up other calls
-            kind = _EXCEPTION_NAME.match(message)
+            kind = re.match(_EXCEPTION_NAME, message)
             return f"{kind[0] if kind else ''}{MASK}"
         return _one_line(_WORD.sub(self._masked, _scrubbed_start(message)))
 
@@ -123,7 +122,7 @@ def _scrubbed_start(message: str) -> str:
     The patterns are slow on long text, so it is cut first, with room for a credential to end.
     """
     start = mask(message)[: 4 * limits.MESSAGE_CHARS]
-    return cut(scrub(_ROW_DETAIL.sub("", start)), limits.MESSAGE_CHARS)
+    return cut(scrub(re.sub(_ROW_DETAIL, "", start)), limits.MESSAGE_CHARS)
 
 
 def _one_line(text: str) -> str:

@@ -19,12 +19,9 @@ _ESCAPE = r"%(?:25)?[0-9A-Fa-f]{2}|\\{1,8}+(?:[ux][0-9A-Fa-f]{2,4}|[\Wbfnrt])|&#
 # Base64 is often wrapped into lines.
 _LINE_BREAK = r"(?:[\r\n]|\\[rn])*+"
 # What follows a scheme such as Bearer, and the password of `user:password` or of a URL.
-_WITHIN = [
-    re.compile(each) for each in (r"[\w-]+ +(\S+)", r"[^:/]+:(?!//)(.+)", r".+://[^:/]*:(.+)@.*")
-]
-_PAIR_VALUE = re.compile(  # as in a cookie or a connection string
-    r"""(?:token|key|secret|password|pwd|session|id)=["']?([^\s;,&"']+)""", re.IGNORECASE
-)
+_WITHIN = (r"[\w-]+ +(\S+)", r"[^:/]+:(?!//)(.+)", r".+://[^:/]*:(.+)@.*")
+# As in a cookie or a connection string.
+_PAIR_VALUE = r"""(?i)(?:token|key|secret|password|pwd|session|id)=["']?([^\s;,&"']+)"""
 _in_use: weakref.WeakSet["Secrets"] = weakref.WeakSet()
 
 
@@ -143,8 +140,8 @@ def _masked(text: str, patterns: Iterable[re.Pattern[str]]) -> str:
 
 def _parts(secret: str) -> Iterator[str]:
     """The credentials within a secret that is a whole header or URL, which an API echoes alone."""
-    parts = [found[1] for pattern in _WITHIN if (found := pattern.fullmatch(secret))]
-    parts += _PAIR_VALUE.findall(secret)
+    parts = [found[1] for pattern in _WITHIN if (found := re.fullmatch(pattern, secret))]
+    parts += re.findall(_PAIR_VALUE, secret)
     if secret.lower().startswith("basic "):
         with contextlib.suppress(ValueError):
             user, _, password = base64.b64decode(secret[6:]).decode().partition(":")

@@ -13,8 +13,7 @@ import threading
 from collections import deque
 from collections.abc import Callable
 from contextvars import ContextVar
-from dataclasses import dataclass
-from typing import TypeAlias, TypeVar
+from typing import NamedTuple, TypeAlias, TypeVar
 
 from .workers import Crew, in_thread, on_this_loop
 
@@ -26,8 +25,7 @@ OWNER: ContextVar[Owner] = ContextVar("owner", default=None)
 """The owner of whatever the running code takes."""
 
 
-@dataclass(eq=False, slots=True)
-class _Claim:
+class _Claim(NamedTuple):
     owner: Owner
     amount: int
     wake: Callable[[], None]
@@ -47,7 +45,9 @@ class Shares:
     def take(self, owner: Owner, amount: int = 1) -> bool:
         """Take some units without waiting. False if the owner may not have that many now."""
         with self._lock:
-            return self._take(owner, amount)
+            if is_allowed := self._allows(owner, amount):
+                self._add(owner, amount)
+            return is_allowed
 
     def wait(self, owner: Owner, seconds: float) -> bool:
         """Take one unit, blocking for up to `seconds`. False if none was granted in time."""
@@ -116,11 +116,6 @@ class Shares:
             return left >= 0
         return left >= self._held[owner] + amount
 
-    def _take(self, owner: Owner, amount: int) -> bool:
-        if is_allowed := self._allows(owner, amount):
-            self._add(owner, amount)
-        return is_allowed
-
     def _add(self, owner: Owner, amount: int) -> None:
         self.free -= amount
         if held := self._held.pop(owner, 0) + amount:
@@ -149,7 +144,8 @@ class Shares:
         turns = deque(self._waiting)
         while turns and self.free > 0:
             owner = turns.popleft()
-            if self._take(owner, self._waiting[owner][0].amount):
+            if self._allows(owner, amount := self._waiting[owner][0].amount):
+                self._add(owner, amount)
                 claims = self._waiting.pop(owner)
                 claims.popleft().wake()
                 if claims:

@@ -8,7 +8,7 @@ import stat
 import sys
 import threading
 from collections.abc import Callable
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from ..protocol.jsonrpc import EDGE_BYTES
 from ..support import limits
@@ -27,8 +27,7 @@ def claim_standard_streams() -> tuple[int, int]:
     return descriptors
 
 
-@dataclass
-class Oversize:
+class Oversize(NamedTuple):
     """The two ends of a line that was too long to keep."""
 
     head: bytes
