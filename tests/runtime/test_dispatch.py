@@ -11,7 +11,7 @@ from toolcast import runtime
 from toolcast.emit.package import render_package
 from toolcast.pipeline import import_package
 from toolcast.runtime import Caller
-from toolcast.runtime.calls import compose
+from toolcast.runtime.calls.chain import compose
 from toolcast.runtime.calls.dispatch import Dispatcher
 from toolcast.runtime.support import limits
 from toolcast.runtime.support.errors import SetupError
@@ -277,7 +277,7 @@ def test_a_tool_pays_only_for_its_own_traits(lab, handlers):
         found, run = [*chain.checks], chain.run
         while isinstance(run, partial):
             found, run = [*found, run.func], run.keywords["proceed"]
-        return [step.__module__.rpartition(".")[2] for step in (*found, run)]
+        return [step.__module__.rpartition(".")[2] for step in found]
 
     assert steps("echo") == ["arguments", "write_back", "execute"]
     assert steps("admin") == ["scopes", "arguments", "write_back", "execute"]

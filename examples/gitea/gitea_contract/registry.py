@@ -40,15 +40,6 @@ SEARCH_REPOS_TOOL = Tool(
         "idempotentHint": True,
         "openWorldHint": True,
     },
-    errors=["INVALID_CURSOR"],
-    field_errors={"cursor": {"*": "INVALID_CURSOR"}},
-    untrusted=[
-        "repos[].owner",
-        "repos[].repo",
-        "repos[].description",
-        "repos[].default_branch",
-    ],
-    paginate=Pagination(items="repos", ttl=3600, page_bytes=11000),
     http=Http(
         method="GET",
         path="/repos/search",
@@ -61,6 +52,15 @@ SEARCH_REPOS_TOOL = Tool(
         },
         header_sources={"/properties/total": "X-Total-Count"},
     ),
+    errors=["INVALID_CURSOR"],
+    field_errors={"cursor": {"*": "INVALID_CURSOR"}},
+    untrusted=[
+        "repos[].owner",
+        "repos[].repo",
+        "repos[].description",
+        "repos[].default_branch",
+    ],
+    paginate=Pagination(items="repos", ttl=3600, page_bytes=11000),
     examples=[
         Example(
             arguments={"query": "web"},
@@ -108,10 +108,6 @@ LIST_ISSUES_TOOL = Tool(
         "openWorldHint": True,
     },
     meta={"anthropic/searchHint": "List or search issues"},
-    errors=["INVALID_CURSOR"],
-    field_errors={"cursor": {"*": "INVALID_CURSOR"}},
-    untrusted=["issues[].title", "issues[].author", "issues[].labels"],
-    paginate=Pagination(items="issues", ttl=3600, page_bytes=11000),
     http=Http(
         method="GET",
         path="/repos/{owner}/{repo}/issues",
@@ -132,6 +128,10 @@ LIST_ISSUES_TOOL = Tool(
         },
         header_sources={"/properties/total": "X-Total-Count"},
     ),
+    errors=["INVALID_CURSOR"],
+    field_errors={"cursor": {"*": "INVALID_CURSOR"}},
+    untrusted=["issues[].title", "issues[].author", "issues[].labels"],
+    paginate=Pagination(items="issues", ttl=3600, page_bytes=11000),
     toolset="issues",
     examples=[
         Example(
@@ -175,7 +175,6 @@ GET_ISSUE_TOOL = Tool(
         "idempotentHint": True,
         "openWorldHint": True,
     },
-    untrusted=["title", "body", "author", "labels", "assignees"],
     http=Http(
         method="GET",
         path="/repos/{owner}/{repo}/issues/{number}",
@@ -187,6 +186,7 @@ GET_ISSUE_TOOL = Tool(
             "/properties/url": "html_url",
         },
     ),
+    untrusted=["title", "body", "author", "labels", "assignees"],
     toolset="issues",
     examples=[
         Example(
@@ -229,8 +229,6 @@ CREATE_ISSUE_TOOL = Tool(
         "openWorldHint": True,
     },
     meta={"anthropic/searchHint": "Open an issue"},
-    errors=["REPO_ARCHIVED"],
-    idempotency=Idempotency(transactional=False, ttl=86400),
     http=Http(
         method="POST",
         path="/repos/{owner}/{repo}/issues",
@@ -244,6 +242,8 @@ CREATE_ISSUE_TOOL = Tool(
         errors={423: "REPO_ARCHIVED"},
         sources={"/properties/url": "html_url"},
     ),
+    errors=["REPO_ARCHIVED"],
+    idempotency=Idempotency(transactional=False, ttl=86400),
     toolset="issues",
     examples=[
         Example(
@@ -284,8 +284,6 @@ EDIT_ISSUE_TOOL = Tool(
         "openWorldHint": True,
     },
     meta={"anthropic/searchHint": "Edit, close or reopen an issue"},
-    errors=["REPO_ARCHIVED"],
-    untrusted=["title"],
     http=Http(
         method="PATCH",
         path="/repos/{owner}/{repo}/issues/{number}",
@@ -300,6 +298,8 @@ EDIT_ISSUE_TOOL = Tool(
         body="json",
         errors={423: "REPO_ARCHIVED"},
     ),
+    errors=["REPO_ARCHIVED"],
+    untrusted=["title"],
     toolset="issues",
     examples=[
         Example(
@@ -337,10 +337,6 @@ LIST_COMMENTS_TOOL = Tool(
         "idempotentHint": True,
         "openWorldHint": True,
     },
-    errors=["INVALID_CURSOR"],
-    field_errors={"cursor": {"*": "INVALID_CURSOR"}},
-    untrusted=["comments[].author", "comments[].body"],
-    paginate=Pagination(items="comments", ttl=3600, page_bytes=11000),
     http=Http(
         method="GET",
         path="/repos/{owner}/{repo}/issues/{number}/comments",
@@ -350,6 +346,10 @@ LIST_COMMENTS_TOOL = Tool(
             "/properties/comments": "@",
         },
     ),
+    errors=["INVALID_CURSOR"],
+    field_errors={"cursor": {"*": "INVALID_CURSOR"}},
+    untrusted=["comments[].author", "comments[].body"],
+    paginate=Pagination(items="comments", ttl=3600, page_bytes=11000),
     toolset="issues",
     examples=[
         Example(
@@ -388,8 +388,6 @@ ADD_COMMENT_TOOL = Tool(
         "idempotentHint": True,
         "openWorldHint": True,
     },
-    errors=["REPO_ARCHIVED"],
-    idempotency=Idempotency(transactional=False, ttl=86400),
     http=Http(
         method="POST",
         path="/repos/{owner}/{repo}/issues/{number}/comments",
@@ -403,6 +401,8 @@ ADD_COMMENT_TOOL = Tool(
         errors={423: "REPO_ARCHIVED"},
         sources={"/properties/url": "html_url"},
     ),
+    errors=["REPO_ARCHIVED"],
+    idempotency=Idempotency(transactional=False, ttl=86400),
     toolset="issues",
     examples=[
         Example(
@@ -443,10 +443,6 @@ LIST_LABELS_TOOL = Tool(
         "idempotentHint": True,
         "openWorldHint": True,
     },
-    errors=["INVALID_CURSOR"],
-    field_errors={"cursor": {"*": "INVALID_CURSOR"}},
-    untrusted=["labels[].name", "labels[].description"],
-    paginate=Pagination(items="labels", ttl=3600, page_bytes=11000),
     http=Http(
         method="GET",
         path="/repos/{owner}/{repo}/labels",
@@ -454,6 +450,10 @@ LIST_LABELS_TOOL = Tool(
         paging=Paging(page=["query", "page"], size=["query", "limit"]),
         sources={"/properties/labels": "@"},
     ),
+    errors=["INVALID_CURSOR"],
+    field_errors={"cursor": {"*": "INVALID_CURSOR"}},
+    untrusted=["labels[].name", "labels[].description"],
+    paginate=Pagination(items="labels", ttl=3600, page_bytes=11000),
     toolset="issues",
     examples=[
         Example(
@@ -488,8 +488,6 @@ ADD_LABELS_TOOL = Tool(
         "idempotentHint": True,
         "openWorldHint": True,
     },
-    errors=["REPO_ARCHIVED"],
-    untrusted=["labels"],
     http=Http(
         method="POST",
         path="/repos/{owner}/{repo}/issues/{number}/labels",
@@ -503,6 +501,8 @@ ADD_LABELS_TOOL = Tool(
         errors={423: "REPO_ARCHIVED"},
         sources={"/properties/labels": "[:100].name"},
     ),
+    errors=["REPO_ARCHIVED"],
+    untrusted=["labels"],
     toolset="issues",
     examples=[
         Example(
@@ -540,10 +540,6 @@ LIST_FILES_TOOL = Tool(
         "idempotentHint": True,
         "openWorldHint": True,
     },
-    errors=["INVALID_CURSOR"],
-    field_errors={"cursor": {"*": "INVALID_CURSOR"}},
-    untrusted=["entries[].path"],
-    paginate=Pagination(items="entries", ttl=3600, page_bytes=11000),
     http=Http(
         method="GET",
         path="/repos/{owner}/{repo}/git/trees/{ref}",
@@ -555,6 +551,10 @@ LIST_FILES_TOOL = Tool(
             "/properties/entries": "tree",
         },
     ),
+    errors=["INVALID_CURSOR"],
+    field_errors={"cursor": {"*": "INVALID_CURSOR"}},
+    untrusted=["entries[].path"],
+    paginate=Pagination(items="entries", ttl=3600, page_bytes=11000),
     toolset="code",
     examples=[
         Example(
@@ -587,7 +587,6 @@ READ_FILE_TOOL = Tool(
         "idempotentHint": True,
         "openWorldHint": True,
     },
-    untrusted=["text"],
     http=Http(
         method="GET",
         path="/repos/{owner}/{repo}/contents/{+path}",
@@ -599,6 +598,7 @@ READ_FILE_TOOL = Tool(
         },
         sources={"/properties/text": "base64_text(content)"},
     ),
+    untrusted=["text"],
     toolset="code",
     examples=[
         Example(

@@ -19,8 +19,9 @@ from ..runtime.app.options import Options
 from ..runtime.app.toolsets import ALL, served
 from ..runtime.support.errors import SetupError
 from ..spec import InputError, Spec
+from ..spec.findings import Check, Trial
 from ..spec.source.diagnostics import visible
-from ..verify import Check, Trial, checks_for
+from ..verify import checks_for
 from ..verify.report import Report
 from .options import SpecArgument
 from .output import plural, print_json, progress
@@ -63,11 +64,15 @@ def verify(
 
 def _with_upstream(specs: Sequence[Spec]) -> Spec:
     """The one spec to verify. Flags and settings belong to one server."""
-    first, *others = [spec for spec in specs if spec.upstream] or specs[:1]
+    first, *others = [spec for spec in specs if _reaches_out(spec)] or specs[:1]
     if others:
         sources = ", ".join(spec.source for spec in (first, *others))
         raise InputError.of(sources, "conflict", "each has an `upstream`", "Name one spec.")
     return first
+
+
+def _reaches_out(server: Spec | Contract) -> bool:
+    return bool(server.upstream) or any(tool.action for tool in server.offers)
 
 
 def _configured(spec: Spec, contract: Contract, argv: Sequence[str]) -> tuple[Contract, Config]:
@@ -79,7 +84,7 @@ def _configured(spec: Spec, contract: Contract, argv: Sequence[str]) -> tuple[Co
         toolsets = Options.read(flags).selection.toolsets
         if toolsets is not None and toolsets != [ALL]:
             contract = served(contract, toolsets, read_only=False, skip_confirmation=False)
-        if not contract.upstream:  # nothing will be called, so no setting is needed
+        if not _reaches_out(contract):  # nothing will be called, so no setting is needed
             return contract, Config(replace(contract, config=None), {})
         return contract, Config.read(contract, os.environ, flags)
     except SetupError as error:

@@ -10,7 +10,7 @@ from ..schema.documents import dotted
 from ..schema.values import canonical, same
 from ..spec import Spec, ToolSpec
 from ..spec.lists.others import as_listed
-from ..spec.traits import traits_of
+from ..spec.readers import traits_of
 from .change import Change, Severity
 from .fields import with_field_changes
 from .published import (

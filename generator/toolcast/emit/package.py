@@ -28,7 +28,6 @@ def render_package(spec: Spec, step: Callable[[], None] = lambda: None) -> dict[
         step()
     shared = {"view": view, "notice": notice(spec), "runtime_needed": RUNTIME_NEEDED}
     imports = view.imports
-    shared["upstream_imports"] = imports["upstream"]
     modules = (*_MODULES, "files") if view.files else _MODULES
     files = {
         f"{module}.py": render(f"package/{module}.py", imports=imports.get(module), **shared)

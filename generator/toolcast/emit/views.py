@@ -4,6 +4,8 @@ import base64
 import re
 from collections.abc import Collection
 from dataclasses import dataclass, replace
+from functools import cached_property
+from importlib import import_module
 from typing import Any
 
 from .. import runtime
@@ -16,6 +18,7 @@ from ..runtime.contract.tool import Traits
 from ..schema.defaults import defaults_may_clash, with_integers
 from ..schema.shape import Shape
 from ..spec import ResourceSpec, SchemaSpec, Spec, ToolSpec
+from ..spec.backends import BACKENDS
 from ..spec.model import ConfigSpec
 from ..spec.words import claim
 from .annotations import SHADOWING, Annotations, Site, description_of
@@ -26,7 +29,6 @@ from .python import CallCode, Code, changed_fields, class_names, literal, statem
 _EXPORTED = {name: getattr(runtime, name) for name in runtime.__all__}
 _RUNTIME_ERRORS = {value.code: name for name, value in _EXPORTED.items() if hasattr(value, "code")}
 _TRAITS = {"tool": Traits, "resource": ResourceTraits, "prompt": PromptTraits}
-_UPSTREAM_NAMES = {"Api", "Http", "Paging"}
 
 
 @dataclass(frozen=True)
@@ -187,9 +189,8 @@ class PackageView:
 
     @property
     def imports(self) -> dict[str, list[str]]:
-        """The names that each module takes from the runtime, and the registry from its upstream."""
+        """The names that each module takes from `toolcast.runtime`."""
         specs = self.spec.offers
-        in_registry = set(class_names([self.contract, *(tool.entry for tool in self.tools)]))
         wanted = {
             "models": self._model_imports | _if(self.own_errors, "ToolError"),
             "schemas": _if(specs or self.config, "JsonObject"),
@@ -197,9 +198,8 @@ class PackageView:
             | _if(any(tool.output for tool in specs), "Output")
             | _if(any(each.arguments for each in self.classes), "construct")
             | self._model_imports & {"ABSENT"},
-            "registry": in_registry - _UPSTREAM_NAMES,
+            "registry": self._in_registry & _EXPORTED.keys(),
             "interface": self._interface_imports,
-            "upstream": in_registry & _UPSTREAM_NAMES,
         }
         return {
             module: sorted(
@@ -207,6 +207,18 @@ class PackageView:
             )
             for module, names in wanted.items()
         }
+
+    @property
+    def backend_imports(self) -> dict[str, list[str]]:
+        """The names that the registry takes from the modules of its back ends."""
+        wanted = sorted(self._in_registry - _EXPORTED.keys())
+        modules = sorted(each.runtime_module for each in BACKENDS if each.runtime_module)
+        found = {each: [n for n in wanted if hasattr(import_module(each), n)] for each in modules}
+        return {module: names for module, names in found.items() if names}
+
+    @cached_property
+    def _in_registry(self) -> set[str]:
+        return set(class_names([self.contract, *(tool.entry for tool in self.tools)]))
 
     def _error(self, code: str) -> ErrorView:
         name = self.types.claim(pascal(code).removesuffix("Error") + "Error")

@@ -87,7 +87,7 @@ def bounded_list(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
         if not (subject.spec.document or _has_content(tool)):
             yield Check(None, "a tool has no output schema")
         return
-    if tool.http and not _reads_a_list(tool):
+    if tool.action and not _reads_a_list(tool):
         return
     # Where the schema is raw, an argument such as `limit` is all that shows a cap.
     limited = tool.output.is_raw and any(map(_PAGING.fullmatch, tool.input.shape.properties))

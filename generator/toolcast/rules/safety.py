@@ -58,13 +58,17 @@ def retry_safe(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
         yield Check(None, "a tool does not say whether it has side effects")
 
 
+def _patches(tool: ToolSpec) -> bool:
+    return tool.action is not None and tool.action.patched is not None
+
+
 @tool_rule(
     "no-default-in-patch",
     "G",
     "PATCH requests send only what the caller gave",
     "PATCH requests overwrite what the caller left out",
-    covers=lambda tool: tool.http and tool.http.method == "PATCH",
-    applies=lambda subject: any(t.http and t.http.method == "PATCH" for t in subject.spec.tools),
+    covers=_patches,
+    applies=lambda subject: any(map(_patches, subject.spec.tools)),
     impact="breaks",
     hint="Write `optional: true` in place of the default, or send the value with `http.fixed`.",
     bad=_PATCH_EXAMPLE % "default: true",
@@ -73,8 +77,7 @@ def retry_safe(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
 def no_default_in_patch(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
     """A default is sent whenever its input is left out. In the body of a PATCH it replaces the
     stored value, so an edit of a private page's title would also make it public."""
-    assert tool.http
-    in_body = {name for name, target in tool.http.inputs.items() if target[0] == "body"}
+    in_body = (tool.action and tool.action.patched) or ()
     found = [
         Check(False, f"{dotted((*path, name))} has a default", written_at(tool.input, child))
         for path, shape in tool.input.shape.walk()

@@ -32,7 +32,7 @@ def _description(shape: Shape) -> str:
 
 
 def _filters_or_patches(tool: ToolSpec) -> bool:
-    return bool(tool.http and (tool.read_only or tool.http.method == "PATCH"))
+    return bool(tool.action and (tool.read_only or tool.action.patched is not None))
 
 
 def _impact_on(side: str) -> Impact:
@@ -56,7 +56,7 @@ def typed_field(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
     """If a field allows any value, the model has to guess one, and some hosts send it as a
     string. An API's answer is not checked, since it is passed on whatever its type."""
     for name, side in tool.sides.items():
-        if name == "output" and tool.http:
+        if name == "output" and tool.action:
             continue
         for path, shape in fields(side):
             bare = any(map(is_bare_array, shape.alternatives))
@@ -131,7 +131,7 @@ def _declares_its_keys(shape: Shape) -> bool:
     "C",
     "inputs are bounded",
     "inputs declare no bound",
-    covers=lambda tool: has_schemas(tool) and not tool.http,
+    covers=lambda tool: has_schemas(tool) and not tool.action,
     impact="style",
     hint="Give a string maxLength, a number minimum and maximum, and an array maxItems.",
     bad="input: {depth: {type: integer, description: Levels of replies.}}",

@@ -53,7 +53,7 @@ def _texts(subject: Subject, *, with_messages: bool) -> Iterator[tuple[str | Non
     "H",
     "open-world text fields are marked",
     "open-world text fields are not marked",
-    covers=lambda tool: is_tool(tool) or tool.http,
+    covers=lambda tool: is_tool(tool) or tool.action,
     impact="misleads",
     hint="Add `untrusted: true`, or `untrusted: false` if this server wrote the text itself.",
     list_hint="Add `untrusted_fields` to the result, listing the fields that hold outside text.",
@@ -64,7 +64,7 @@ def untrusted_marked(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
     """Text from outside may hold instructions aimed at the model, so the model must be told that it
     is only data. Text from an upstream API always counts as outside text, whatever `open_world`
     says."""
-    is_open = tool.hint("openWorldHint") or tool.http
+    is_open = tool.hint("openWorldHint") or tool.action
     if is_open:
         for kind, part in tool.content.items():
             message = f"the {kind} comes from an open world"
@@ -75,7 +75,7 @@ def untrusted_marked(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
         return
     elif tool.kind == "resource" and tool.output is None:
         yield Check(False, "it passes on what the upstream holds")
-    elif tool.http and tool.output is None:  # nothing of the answer is passed on
+    elif tool.action and tool.output is None:  # nothing of the answer is passed on
         yield Check(True)
     elif is_open and (tool.output is None or (tool.output.is_raw and not any(fields(tool.output)))):
         yield Check(None, "an open-world tool does not declare its result's fields")

@@ -9,7 +9,8 @@ with no_collection():
     from ..schema.values import ABSENT, Absent, JsonObject, fingerprint
     from .contract.server import Configuration, Contract, Toolset
     from .contract.tool import Example, Idempotency, Pagination, RateLimit, Route, Sources, Tool
-    from .handlers.context import AsyncContext, Caller, Context
+    from .handlers.context import AsyncContext, Context
+    from .handlers.invocation import Caller
     from .handlers.page import Page, split_page
     from .handlers.reply import Reply
     from .server import asgi_app, serve

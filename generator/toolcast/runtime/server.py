@@ -14,7 +14,7 @@ from .app.options import Options
 from .backends.python.loading import load_handlers
 from .calls.dispatch import Dispatcher
 from .contract.server import Contract
-from .handlers.context import Transport
+from .handlers.invocation import Transport
 from .protocol.methods import Server
 from .sign_in.verifiers import Jwt
 from .support.errors import SetupError, StoreUnavailableError

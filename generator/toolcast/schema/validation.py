@@ -118,15 +118,20 @@ class Input:
         """The arguments that an open schema lets through without declaring them."""
         return {name: item for name, item in values.items() if name not in self.shape.properties}
 
+    @cached_property
+    def complete(self) -> Callable[[JsonObject], JsonObject]:
+        """Like `accept`, for arguments that are known to be valid."""
+        return _acceptor(self.shape, lambda _: True)
+
     def _compile_and_accept(self, arguments: JsonObject) -> JsonObject:
-        self.accept = _acceptor(self.shape)
+        # The bare validator takes Digits for no number, which does harm only if it then says yes.
+        shape = self.shape
+        negates = any(node.keys() & _NEGATING for _, node in subschemas(shape.root))
+        self.accept = _acceptor(shape, shape.accepts if negates else shape.validator.is_valid)
         return self.accept(arguments)
 
 
-def _acceptor(shape: Shape) -> Callable[[JsonObject], JsonObject]:
-    # The bare validator takes Digits for no number, which does harm only if it then says yes.
-    negates = any(node.keys() & _NEGATING for _, node in subschemas(shape.root))
-    is_valid = shape.accepts if negates else shape.validator.is_valid
+def _acceptor(shape: Shape, is_valid: Callable[[Any], bool]) -> Callable[[JsonObject], JsonObject]:
     may_clash = defaults_may_clash(shape)
     defaults = shape.defaults
     integers = [name for name, child in shape.properties.items() if child.is_integer]

@@ -11,10 +11,10 @@ from ..schema.shape import Shape
 from ..schema.values import JsonObject, KeyPath, cut
 from ..schema.violations import Violation, explain_errors, find_violations, shapes_at
 from .model import SECTIONS
+from .readers import READERS, traits_of
 from .source.diagnostics import InputError
 from .source.document import Document
 from .source.includes import INCLUDABLE
-from .traits import TRAITS, traits_of
 
 _MOST_PROBLEMS = 200
 # The keys of a tool that resources and prompts have too, before and after their own.
@@ -40,7 +40,7 @@ def format_shape() -> Shape:
         keys, index = list(own.items()), list(own).index("input")
         of_traits = [pair for trait in traits_of(kind) for pair in trait.keys.items()]
         schema["$defs"][kind]["properties"] = dict(keys[:index] + of_traits + keys[index:])
-    for trait in TRAITS:
+    for trait in READERS:
         schema["$defs"] |= trait.definitions
     return Shape(schema)
 

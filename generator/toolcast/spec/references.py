@@ -8,8 +8,8 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from ..runtime.contract.backends import UpstreamInfo
 from ..runtime.support import templates
-from ..runtime.upstream import Api
 from ..schema.values import JsonObject, KeyPath
 from .clauses import clauses, is_ordinary_word
 from .source.diagnostics import did_you_mean
@@ -49,7 +49,7 @@ class References:
     codes: Collection[str]
     settings: Collection[str] = ()
     secrets: Collection[str] = ()
-    upstream: Api | None = None
+    upstream: UpstreamInfo | None = None
     drops_output: bool = False
     """Whether the server has `undeclared_output: drop`."""
     toolsets: Collection[str] = ()

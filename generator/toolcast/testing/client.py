@@ -11,9 +11,12 @@ from pathlib import Path
 from typing import Any, Self, TypeVar
 
 from ..runtime import Caller, Contract, JsonObject, Tool
-from ..runtime.app.app import Selection
+from ..runtime.app.catalogue import Selection
 from ..runtime.app.config import Config
 from ..runtime.app.resources import find_resource
+from ..runtime.backends.http import Requests
+from ..runtime.backends.http.api import api_of
+from ..runtime.backends.http.pool import Pool
 from ..runtime.backends.python.loading import load_handlers
 from ..runtime.calls.dispatch import Dispatcher
 from ..runtime.calls.render.errors import error_reply
@@ -80,7 +83,7 @@ class Client:
         if upstream and not contract.upstream:
             raise ValueError("the spec has no `upstream` to stand in for")
         if contract.upstream and isinstance(upstream, str):
-            contract = replace(contract, upstream=replace(contract.upstream, url=upstream))
+            contract = replace(contract, upstream=replace(api_of(contract), url=upstream))
         settings = Config(contract, config)
         handlers = load_handlers(contract, settings.typed) if handlers is None else handlers
         self._folder = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
@@ -98,7 +101,7 @@ class Client:
         self.questions: list[str] = []
         """The message of each question that has been asked."""
         self.has_stand_in = bool(upstream)
-        if (pool := self.dispatcher.app.upstream) and callable(upstream):
+        if (pool := self._pool) and callable(upstream):
             import httpx2
 
             pool.stand_in = httpx2.MockTransport(upstream)
@@ -107,6 +110,12 @@ class Client:
         """A Caller, or a bearer token for the handlers to verify. A test may change it."""
         self._runner = asyncio.Runner(loop_factory=asyncio.new_event_loop)
         self._names = {tool.method: tool.name for tool in contract.tools}
+
+    @property
+    def _pool(self) -> Pool | None:
+        """The connections to the spec's upstream, if it has one."""
+        backends = self.dispatcher.app.backends
+        return backends.get(Requests).pool if self.dispatcher.contract.upstream else None
 
     def call(self, tool: str, arguments: JsonObject | None = None, /, **more: Any) -> Any:
         """Call a tool by its published name, or by the name of its handler's method.

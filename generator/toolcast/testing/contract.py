@@ -12,10 +12,9 @@ from ..rules.probes import valid_call
 from ..runtime import JsonObject, Tool, fingerprint
 from ..runtime.contract.names import KEY_FIELD
 from ..runtime.support.secrets import mask
-from ..spec.backends.findings import Field, Finding, Harm
 from ..spec.backends.http.verify import ApiCheck
+from ..spec.findings import Field, Finding, Harm, Trial
 from ..spec.source.diagnostics import visible
-from ..verify import Trial
 from .client import CallError, Client
 
 # These errors fail the test whatever the arguments were.
@@ -49,7 +48,8 @@ def check_contract(client: Client, *, reach_upstream: bool = False) -> None:
     No request is sent to the spec's upstream unless `reach_upstream` is true. A stand-in, given as
     the client's `upstream`, is always used.
     """
-    problems, without_result, working = [], [], {}
+    problems, without_result = [], []
+    working: dict[str, JsonObject] = {}
     may_send = reach_upstream or client.has_stand_in
     with _blocked_requests(client, may_send) as blocked, _without_waiting(client):
         for tool in client.dispatcher.contract.offers:
@@ -57,7 +57,7 @@ def check_contract(client: Client, *, reach_upstream: bool = False) -> None:
             problems += faults + _run_probes(client, tool)
             if good_arguments is None:
                 without_result.append(tool.label)
-            elif tool.http:
+            elif tool.action:
                 working[tool.label] = good_arguments
             elif tool.paginate:
                 problems += _walk_with_mixed_limits(client, tool, good_arguments)
@@ -95,12 +95,12 @@ def _in_a_line(label: str, finding: Finding) -> str:
 def _verify(client: Client, working: Mapping[str, JsonObject]) -> dict[str, Trial]:
     """Compare results with the API's answers. `working` has arguments that gave a result."""
     app, contract = client.dispatcher.app, client.dispatcher.contract
-    if not (app.upstream and app.config):
+    if not (client._pool and app.config):
         return {}
     check = ApiCheck(
         contract,
         app.config,
-        stand_in=app.upstream.stand_in,
+        stand_in=client._pool.stand_in,
         is_real=not client.has_stand_in,
         working=working,
     )
@@ -124,7 +124,7 @@ def _without_waiting(client: Client) -> Iterator[None]:
 def _blocked_requests(client: Client, may_send: bool) -> Iterator[list[object]]:
     """Unless `may_send`, make each upstream request fail, and collect it in the yielded list."""
     blocked: list[object] = []
-    pool = client.dispatcher.app.upstream
+    pool = client._pool
     if may_send or pool is None:
         yield blocked
         return

@@ -9,7 +9,7 @@ from typing import TypeVar, get_args
 from ..runtime.support.secrets import mask
 from ..schema.values import JsonObject, KeyPath
 from ..spec import Spec, ToolSpec
-from ..spec.backends.findings import THE_OUTPUT, Field, Finding, Section, Status, Trial, some
+from ..spec.findings import THE_OUTPUT, Field, Finding, Section, Status, Trial, some
 from ..spec.source.diagnostics import visible
 
 _WIDTH = 100

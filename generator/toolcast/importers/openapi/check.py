@@ -8,6 +8,7 @@ import re
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
+from ...runtime.backends.http.operation import http_of
 from ...runtime.upstream import Http
 from ...schema.documents import dotted
 from ...spec import Spec
@@ -41,7 +42,7 @@ def used_requests(spec: Spec, requests: Collection[str]) -> dict[str, list[str]]
         method, path = request.split(" ", 1)
         by_route.setdefault(route(f"{method} {encoded_path(path)}"), []).append(request)
     found = {}
-    for own in {_route(tool.http) for tool in spec.offers if tool.http}:
+    for own in {_route(http_of(tool)) for tool in spec.offers if tool.http}:
         fitting = (general for general in by_route if _fills_in(own, general))
         found[own] = by_route.get(own) or by_route.get(max(fitting, key=len, default=""), [])
     return found
@@ -95,7 +96,7 @@ def _misfits(
     for tool in spec.offers:
         if not tool.http:
             continue
-        own = _route(tool.http)
+        own = _route(http_of(tool))
         if used[own]:  # of several operations, the tool calls the one that it fits best
             fits = (
                 ToolFit(tool, Operation(excerpt, each), schemas, secrets, credentials)
@@ -105,7 +106,7 @@ def _misfits(
         elif any(request in unseen for request in pinned.get(own, ())):
             misfits = []
         else:
-            message = f"the document has no {tool.http.method} {tool.http.path}"
+            message = f"the document has no {http_of(tool).method} {http_of(tool).path}"
             misfits = [Misfit((), "gone", message)]
         for misfit in misfits:
             key = f"{own}: {dotted(misfit.path) or 'operation'}: {misfit.kind}"

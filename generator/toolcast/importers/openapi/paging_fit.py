@@ -6,6 +6,7 @@ A tool that is wrong here seldom fails. It gives only some of the rows.
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 
+from ...runtime.backends.http.operation import http_of
 from ...schema.documents import dotted
 from ...schema.values import JsonObject, KeyPath
 from ...spec import ToolSpec
@@ -25,7 +26,6 @@ def paging_misfits(
     outputs: Outputs,
 ) -> Iterator[Misfit]:
     """`sent` has each place in the request that the tool can fill."""
-    assert tool.http
     answer = answer_of(operation)
     if not (tool.read_only and (schema := outputs.json_of(operation.answer()))):
         return
@@ -37,7 +37,7 @@ def paging_misfits(
         return pages_of(operation, given, answer, schema, outputs)
 
     paging = pages.paging if (pages := pages_with(*named)) else {}
-    if own := tool.http.paging:
+    if own := http_of(tool).paging:
         written = answer.schemas[answer.json_type or ""] or {}
         if own.link and "link" not in paging and "link" not in answer.headers:
             yield Misfit(("paging",), "link", "the answer has no Link header", is_hint=True)
@@ -69,8 +69,8 @@ def _role_misfits(
     tool: ToolSpec, role: str, path: KeyPath, keywords: JsonObject, paging: JsonObject
 ) -> Iterator[Misfit]:
     """Compare one parameter that a tool pages with. `paging` is what an import would write."""
-    assert tool.http
-    assert tool.http.paging
+    declared = http_of(tool).paging
+    assert declared
     least, most, default = (number(keywords.get(key)) for key in ("minimum", "maximum", "default"))
     name = dotted(path)
     if role == "size":
@@ -82,7 +82,7 @@ def _role_misfits(
         yield Misfit(path, "superseded", message, is_hint=True)
     stated = paging.get("first") if role == "page" else None
     first = next((each for each in (stated, default, least) if each in (0, 1)), None)
-    own = 0 if role == "offset" else tool.http.paging.first
+    own = 0 if role == "offset" else declared.first
     if first not in (None, 1 if own is None else own):
         message = f"the API counts {name} from {first}"
         yield Misfit(path, f"from {first}", message, is_hint=stated is None)

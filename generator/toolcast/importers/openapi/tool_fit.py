@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
+from ...runtime.backends.http.operation import http_of
 from ...runtime.backends.http.request import PLACEHOLDER
 from ...runtime.contract.names import ADDED_FIELDS
 from ...schema.documents import dotted, pointer
@@ -32,8 +33,7 @@ class ToolFit:
         credentials: Collection[ParameterKey],
     ) -> None:
         """`credentials` has the parameters that are `upstream`'s to send."""
-        assert tool.http
-        self._tool, self._http = tool, tool.http
+        self._tool, self._http = tool, http_of(tool)
         self._operation = operation
         self._schemas, self._secrets = schemas, secrets
         self._credentials = credentials

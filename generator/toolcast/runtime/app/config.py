@@ -75,8 +75,7 @@ class Config:
             if api:
                 for name in api.settings_in_url:  # the URL is the same with a final slash
                     values[name] = as_text(values[name]).rstrip("/")
-                carried = api.base_url, api.headers_for, api.query_for
-                values[_UPSTREAM] = [each(self.values) for each in carried]
+                values[_UPSTREAM] = api.carried(self.values)
             self._hashes = {
                 name: hmac.digest(secret(), fingerprint([name, value]).encode(), "sha256").hex()[
                     :16

@@ -9,7 +9,7 @@ from ...schema.repair import BOOLEANS
 from ..sign_in.verifiers import Jwt
 from ..support.addresses import endpoint_url
 from ..support.errors import SetupError
-from .app import Selection
+from .catalogue import Selection
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -40,7 +40,7 @@ def _check_stays_inside(resource: Resource, name: str, text: str) -> None:
     Nothing says which variables name files, so each is taken for one unless the spec rules it out.
     """
     is_in_path = name in resource.template.path_names
-    if resource.http and not is_in_path:  # it goes to the API, like a tool's argument
+    if resource.action and not is_in_path:  # it goes to another system, like a tool's argument
         return
     declared = resource.input.shape.properties[name]
     for shape, value in _strings(declared, from_text(declared, text)):
@@ -52,7 +52,7 @@ def _check_stays_inside(resource: Resource, name: str, text: str) -> None:
             raise ValueError(f"{name} cannot be {dots}, nor have such a part.")
         if "\0" in value:
             raise ValueError(f"{name} cannot hold a NUL character.")
-        if resource.http or (shape and str(shape.get("pattern")).startswith("^/")):
+        if resource.action or (shape and str(shape.get("pattern")).startswith("^/")):
             continue
         if name in resource.template.with_own_slash:
             value = value.removeprefix("/")

@@ -6,13 +6,13 @@ from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING, TypeAlias
 
-from ...schema.values import JsonObject, cut
-from ...schema.violations import nearest
-from ..app.app import App, Selection
+from ...schema.values import JsonObject
+from ..app.app import App
+from ..app.catalogue import Catalogue, Selection
 from ..app.config import Config
 from ..contract.server import Contract
 from ..contract.tool import Kind, Tool
-from ..handlers.context import Caller, Transport
+from ..handlers.invocation import Caller, Transport
 from ..handlers.reply import Reply
 from ..sign_in.verifiers import TOKEN, Jwt
 from ..support import limits
@@ -21,8 +21,8 @@ from ..support.log import log
 from ..support.request_info import RequestInfo
 from ..support.scrubbing import PRIVATE
 from ..support.workers import on_this_loop
-from . import Chain, compose
 from .call import Call
+from .chain import Chain, compose
 from .render.errors import refusal_for
 from .supervisor import Attempt, Supervisor
 
@@ -56,12 +56,14 @@ class Dispatcher:
             config=config,
             selection=selection,
         )
-        self.contract = self.app.contract
-        self.is_open = self.app.lifespan is None
+        self.catalogue = self.app.catalogue
+        self.contract = self.catalogue.contract
+        self.is_open = self.app.backends.lifespan is None
         """Until this is true, a transport must await `open` before it starts any call."""
         self.local = Caller("local", contract.scopes, authenticated=False)
         self._supervisor = Supervisor()
-        self._chains: dict[str, Chain] = {}
+        self._chains: dict[int, tuple[Tool, Chain]] = {}
+        """By the `id` of a tool, which is kept alive here. Two views may differ in its traits."""
 
     @property
     def has_room(self) -> bool:
@@ -69,22 +71,20 @@ class Dispatcher:
         return self._supervisor.room.free > 0
 
     async def open(self) -> None:
-        """Enter the handlers' lifespan, if they have one, on the loop that will run the calls."""
-        if self.app.lifespan and not self.is_open:
-            await self.app.lifespan.enter()
+        """Start the back ends that need it, on the loop that will run the calls."""
+        if (lifespan := self.app.backends.lifespan) and not self.is_open:
+            await lifespan.enter()
             self.is_open = True
 
     async def shut_down(self) -> None:
-        """Stop the calls that still run, then leave the lifespan and close the connections."""
+        """Stop the calls that still run, then stop the back ends and close the store."""
         try:
-            if self.app.lifespan:
+            if self.app.backends.lifespan:
                 self.is_open = False
                 await self._supervisor.stop_tasks()
-                await self.app.lifespan.leave()
+            await self.app.backends.stop()
         finally:
             self.close()
-            if self.app.upstream:
-                await self.app.upstream.close()
 
     def close_early(self) -> None:
         """Close the store, which calls in flight can still use, as `shut_down` may never come."""
@@ -99,29 +99,35 @@ class Dispatcher:
         credential: Caller | str,
         request_info: RequestInfo,
         respond: Callable[[Reply], object],
+        catalogue: Catalogue | None = None,
     ) -> Attempt:
         """Begin a call of a tool, which may be given by name, or of a resource or prompt.
 
         `credential` is a caller that is already known, or a token to check.
         `respond` is called once, unless the attempt is cancelled first. That may be before this
-        method returns, and it may be on a worker thread.
+        method returns, and it may be on a worker thread. `catalogue` is this request's view of the
+        tools, if that is not the operator's.
         """
-        tool = self.contract.by_name.get(target) if isinstance(target, str) else target
-        attempt = Attempt(self.app, tool or str(target), respond)
-        attempt.span = self.span(tool or "tool", request_info)
+        view = catalogue or self.catalogue
+        tool = view.contract.by_name.get(target) if isinstance(target, str) else target
+        is_logged = self.app.transport != "in-process"
+        attempt = Attempt(view.contract, tool or str(target), respond, is_logged)
+        attempt.span = self.span(
+            tool.kind if tool else "tool", tool.name if tool else None, request_info
+        )
         if attempt.span:
             with attempt.span.as_current():
-                return self._begin(attempt, arguments or {}, credential, request_info)
-        return self._begin(attempt, arguments or {}, credential, request_info)
+                return self._begin(attempt, view, arguments or {}, credential, request_info)
+        return self._begin(attempt, view, arguments or {}, credential, request_info)
 
-    def span(self, target: Tool | Kind, request_info: RequestInfo) -> "CallSpan | None":
+    def span(self, kind: Kind, name: str | None, request_info: RequestInfo) -> "CallSpan | None":
         """Start a call's span, if the program has set up OpenTelemetry."""
         if "opentelemetry.trace" not in sys.modules:
             return None
         from ..support import tracing
 
         is_traced = tracing.is_set_up()
-        return tracing.CallSpan(target, request_info, self.app.transport) if is_traced else None
+        return tracing.CallSpan(kind, name, request_info, self.app.transport) if is_traced else None
 
     async def call(
         self,
@@ -130,6 +136,7 @@ class Dispatcher:
         credential: Caller | str,
         request_info: RequestInfo | None = None,
         ask: Ask | None = None,
+        catalogue: Catalogue | None = None,
     ) -> Reply:
         """Make a call and wait for its reply. Cancelling the wait cancels the call.
 
@@ -141,7 +148,7 @@ class Dispatcher:
         replies: asyncio.Queue[Reply] = asyncio.Queue()
         respond = on_this_loop(replies.put_nowait)
         while True:
-            attempt = self.start(target, arguments, credential, request_info, respond)
+            attempt = self.start(target, arguments, credential, request_info, respond, catalogue)
             try:
                 reply = await replies.get()
             finally:
@@ -174,6 +181,7 @@ class Dispatcher:
     def _begin(
         self,
         attempt: Attempt,
+        catalogue: Catalogue,
         arguments: JsonObject,
         credential: Caller | str,
         request_info: RequestInfo,
@@ -181,26 +189,15 @@ class Dispatcher:
         tool = attempt.tool
         attempt.caller = credential.id if isinstance(credential, Caller) else None
         if tool is None:
-            attempt.refuse(self._unknown(attempt.name))
+            attempt.refuse(catalogue.unknown_tool(attempt.name))
         elif isinstance(credential, Caller):
-            self._admit(attempt, Call(self.app, tool, arguments, credential, request_info))
+            self._admit(
+                attempt, Call(self.app, attempt.contract, tool, arguments, credential, request_info)
+            )
         else:
             checking = self._admit_by_token(attempt, tool, arguments, credential, request_info)
             attempt.task = asyncio.create_task(checking)
         return attempt
-
-    def _unknown(self, name: str) -> Refusal:
-        if name in self.app.declared.by_name:
-            advice = "Do not retry. Only the server's operator can switch it on."
-            return Refusal("UNKNOWN_TOOL", f"{name} is switched off on this server.", hint=advice)
-        if name in self.contract.removed:
-            message, other = f"{name} has been removed.", self.contract.removed[name]
-        else:
-            message = f"No tool is named {cut(name)}."
-            suffixed = (known for known in self.contract.by_name if known.endswith(f"_{name}"))
-            other = next(suffixed, None) or nearest(name, self.contract.by_name)
-        hint = f"Use {other}." if other else None
-        return Refusal("UNKNOWN_TOOL", message, hint=hint, did_you_mean=other)
 
     async def _admit_by_token(
         self,
@@ -216,7 +213,9 @@ class Dispatcher:
             return attempt.fail(tool, error)
         if not attempt.is_over:  # the verifier may have swallowed a cancellation
             attempt.caller, attempt.task = caller.id, None
-            self._admit(attempt, Call(self.app, tool, arguments, caller, request_info))
+            self._admit(
+                attempt, Call(self.app, attempt.contract, tool, arguments, caller, request_info)
+            )
 
     async def _admit_later(
         self, checking: Awaitable[None], attempt: Attempt, call: Call, passed: int
@@ -233,8 +232,9 @@ class Dispatcher:
         """Run the checks, less the first `passed` of them, and then start the call."""
         tool = call.tool
         try:
-            if (chain := self._chains.get(tool.method)) is None:
-                chain = self._chains[tool.method] = compose(tool, self.app)
+            if id(tool) not in self._chains:
+                self._chains[id(tool)] = tool, compose(tool, self.app)
+            chain = self._chains[id(tool)][1]
             for number, check in enumerate(chain.checks[passed:], passed + 1):
                 if checking := check(call):
                     later = self._admit_later(checking, attempt, call, number)

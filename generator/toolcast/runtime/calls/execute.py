@@ -1,7 +1,7 @@
-"""The end of every chain: claim the key, run the handler, check its result and commit.
+"""The heart of every chain: claim the key, get the back end's result as a reply, and commit.
 
 These stay together because they make a call happen exactly once: the reply is recorded under the
-key in the same transaction as the handler's writes. When the handler fails, the key ends up so:
+key in the same transaction as the handler's writes. When the call fails, the key ends up so:
 
 | The call ends with                                     | The key is                  |
 |--------------------------------------------------------|-----------------------------|
@@ -13,7 +13,7 @@ key in the same transaction as the handler's writes. When the handler fails, the
 A transactional handler that has not used `ctx.db` gives no sign that a rollback undoes its work. So
 it counts as one that may have acted outside, and its key is marked before the lock is given up.
 
-Once a write may have reached the upstream, no error can say that nothing happened, and none can
+Once the call's effects show that a write may have happened, no error can deny that, and none can
 invite a retry that would write again. It becomes OUTCOME_UNKNOWN, and the key is never released.
 """
 
@@ -26,26 +26,32 @@ from typing import TYPE_CHECKING
 from ..handlers.reply import Reply
 from ..support.errors import Refusal, StoreUnavailableError, ToolError, UpstreamError
 from ..support.workers import is_cancellation
-from .call import Call
-from .render import results
+from .call import Call, NextStage
 from .render.errors import error_reply, refusal_for, upstream_members
+from .render.results import replayed_reply
 
 if TYPE_CHECKING:
     from ..store.idempotency import Key
     from ..store.transaction import Transaction
 
 
-async def run(call: Call) -> Reply:
+async def run(call: Call, proceed: NextStage) -> Reply:
     key, work = call.key, call.work
     try:
         if key and (recorded := await call.blocking(key.acquire, work.begin)):
-            return results.replayed_reply(call, recorded)
-        if key and key.transactional:
-            work.on_abandoned_unused = partial(_leave_unknown, key)
+            return replayed_reply(call.outcome(recorded, {}))
+        call.may_run_again = key.is_resumable if key else call.tool.repeatable
+        if key:
+            call.sent_key, call.effects.is_resumed = key.sent_key, key.is_resumed
+            if key.transactional:
+                work.on_abandoned_unused = partial(_leave_unknown, key)
         try:
             if work.abandoned:
                 raise Refusal("TIMEOUT")
-            reply = await _make_reply(call)
+            try:
+                reply = await proceed(call)
+            finally:
+                call.backend.finish(call)
             reply.has_used_store = work.is_used
             if key or work.transaction:
                 await call.blocking(_commit, call, reply)
@@ -65,17 +71,6 @@ def _leave_unknown(key: Key, transaction: Transaction) -> None:
         key.record_instead(transaction, None)
 
 
-async def _make_reply(call: Call) -> Reply:
-    try:
-        reply = await (call.make_reply or results.make_reply)(call)
-        if call.upstream:
-            call.upstream.check_finished()
-        return reply
-    finally:
-        if call.upstream:
-            call.upstream.close()
-
-
 def _commit(call: Call, reply: Reply) -> None:
     in_time = call.work.claim_commit()
     transaction = call.work.transaction
@@ -91,7 +86,7 @@ def _commit(call: Call, reply: Reply) -> None:
         transaction.commit()
     except StoreUnavailableError as error:
         # The connection may have broken after the commit took hold.
-        if transaction.dialect == "postgresql" and not call.is_safe_to_repeat:
+        if transaction.dialect == "postgresql" and not call.caller_may_retry:
             raise Refusal("OUTCOME_UNKNOWN") from error
         raise
 
@@ -100,38 +95,38 @@ def _failure(call: Call, error: BaseException) -> Reply:
     refusal = refusal_for(call.tool, error)
     if _would_mislead(call, error, refusal.code):
         again = "Once the cause is mended, the same call is safe to send again."
-        hint = again if call.may_run_twice else None
+        hint = again if call.may_run_again else None
         refusal = Refusal("OUTCOME_UNKNOWN", **upstream_members(error) | {"hint": hint})
-    return error_reply(call.app.contract, call.tool.label, refusal)
+    return error_reply(call.contract, call.tool.label, refusal)
 
 
 def _would_mislead(call: Call, error: BaseException, code: str) -> bool:
     """Whether this error would deny an effect that may have happened, or invite a second one."""
-    if not call.may_have_written_upstream:
+    if not call.effects.may_have_happened:
         is_outage = code == "SERVER_UNAVAILABLE" and not isinstance(error, UpstreamError)
-        return is_outage and call.may_have_acted and not call.may_run_twice
-    if call.app.contract.error(code).retryable:
-        return not call.may_run_twice
+        return is_outage and call.may_have_acted and not call.may_run_again
+    if call.contract.error(code).retryable:
+        return not call.may_run_again
     return _says_nothing_happened(call, error, code)
 
 
 def _says_nothing_happened(call: Call, error: BaseException, code: str) -> bool:
     if isinstance(error, UpstreamError):
         return error.no_effect
-    # A tool with `http` raises any other error before it has sent anything.
-    is_early = isinstance(error, ToolError) and call.tool.http is not None
-    return is_early or call.app.contract.error(code).no_effect
+    # Unlike a handler, any other back end has reported all that it did before it raised this.
+    is_early = isinstance(error, ToolError) and not call.effects.is_unwatched
+    return is_early or call.contract.error(code).no_effect
 
 
 def _settle(call: Call, key: Key, error: BaseException, reply: Reply) -> None:
     """Roll back a failed call, and leave its key as the table above says."""
     code, work = str(reply.error), call.work
     is_declared = isinstance(error, ToolError) and code != "INTERNAL_ERROR"
-    is_final = is_declared and not call.app.contract.error(code).retryable
+    is_final = is_declared and not call.contract.error(code).retryable
     record = (
         reply.to_record() if is_final and not _says_nothing_happened(call, error, code) else None
     )
-    is_unknown = call.may_have_written_upstream or (call.may_have_acted and not is_declared)
+    is_unknown = call.effects.may_have_happened or (call.may_have_acted and not is_declared)
     holds_lock = (record or is_unknown) and key.transactional and work.claim_commit()
     if holds_lock and key.record_instead(work.begin(), record):
         return

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from ...schema.values import cut
-from ..app.app import App
+from ..contract.server import Contract
 from ..contract.tool import Tool
 from ..handlers.reply import Reply
 from ..support import limits
@@ -31,9 +31,16 @@ _NO_TIMER = (math.inf, None)
 class Attempt:
     """One request to run a call. It ends exactly once: by a reply, a timeout or a cancellation."""
 
-    def __init__(self, app: App, tool: Tool | str, respond: Callable[[Reply], object]) -> None:
+    def __init__(
+        self,
+        contract: Contract,
+        tool: Tool | str,
+        respond: Callable[[Reply], object],
+        is_logged: bool,
+    ) -> None:
         """If no tool has the name that was asked for, `tool` is that name."""
-        self._app = app
+        self.contract = contract
+        self._is_logged = is_logged
         self.tool = None if isinstance(tool, str) else tool
         self.name = tool if isinstance(tool, str) else tool.label
         self._respond: Callable[[Reply], object] | None = respond
@@ -56,12 +63,12 @@ class Attempt:
             respond(reply)
 
     def refuse(self, refusal: Refusal) -> None:
-        self.answer(error_reply(self._app.contract, self.name, refusal))
+        self.answer(error_reply(self.contract, self.name, refusal))
 
     def fail(self, tool: Tool, error: BaseException) -> None:
         """Reply with an error for an exception that no stage handled."""
         if is_cancellation(error):  # such as at shutdown; after `cancel`, no reply is sent
-            retryable = self.call is None or self.call.is_safe_to_repeat
+            retryable = self.call is None or self.call.caller_may_retry
             self.refuse(Refusal("TIMEOUT", "The call was stopped.", retryable=retryable))
         else:
             self.refuse(refusal_for(tool, error))
@@ -84,8 +91,8 @@ class Attempt:
             message = f"The call did not finish within {call.tool.timeout:g} seconds."
             if call.tool.is_transactional and call.may_have_acted:
                 self.refuse(Refusal("OUTCOME_UNKNOWN", f"{message} It may have taken effect."))
-            elif is_undone or call.is_safe_to_repeat:
-                self.refuse(Refusal("TIMEOUT", message, retryable=call.is_safe_to_repeat))
+            elif is_undone or call.caller_may_retry:
+                self.refuse(Refusal("TIMEOUT", message, retryable=call.caller_may_retry))
             else:
                 self.refuse(Refusal("OUTCOME_UNKNOWN"))
         self._stop()
@@ -94,7 +101,7 @@ class Attempt:
         """Log the outcome and return how to respond, unless the attempt was over already."""
         with self._lock:
             respond, self._respond = self._respond, None
-        if respond and self._app.transport != "in-process":
+        if respond and self._is_logged:
             name = self.name if self.tool else cut(self.name)
             log_call(name, self.caller, outcome, time.perf_counter() - self._began)
         if respond and self.span:

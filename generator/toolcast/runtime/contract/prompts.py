@@ -1,14 +1,21 @@
 """Prompts: messages that a person picks in a host, and fills in with arguments."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import ClassVar, Literal, Protocol
 
 from ...schema.shape import Shape
 from ...schema.values import JsonObject, as_text
-from ..handlers.content import Message, Messages
-from ..support.templates import fill
 from .tool import Kind, Tool, Traits
+
+
+class WrittenMessage(Protocol):
+    """A `Message` of the spec. Its content is a template of `templates.py`."""
+
+    @property
+    def role(self) -> Literal["user", "assistant"]: ...
+    @property
+    def content(self) -> object: ...
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -16,19 +23,15 @@ class PromptTraits(Traits):
     """What a spec declares about a prompt. The generator's model extends this too."""
 
     kind: ClassVar[Kind] = "prompt"
-    messages: Sequence[Message] = ()
-    """The messages that the spec gives, if any. Their content is a template of `templates.py`."""
+    messages: Sequence[WrittenMessage] = ()
 
     def listed(self, input_schema: JsonObject, output_schema: JsonObject | None) -> JsonObject:
         root = Shape(input_schema)
         return self._entry(arguments=[_argument(root, name) for name in root.properties] or None)
 
     @property
-    def fixed_handler(self) -> Callable[[JsonObject], Any] | None:
-        def filled(values: JsonObject) -> Messages:
-            return [Message(each.role, fill(str(each.content), values)) for each in self.messages]
-
-        return filled if self.messages else None
+    def is_fixed(self) -> bool:
+        return bool(self.messages)
 
 
 @dataclass(frozen=True, kw_only=True)

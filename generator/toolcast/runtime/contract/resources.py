@@ -1,9 +1,8 @@
 """Resources: text or data that a client reads by its URI."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from ...schema.values import JsonObject
 from ..support.uris import UriTemplate
@@ -35,8 +34,8 @@ class ResourceTraits(Traits):
         return self._entry(name=self.listed_name or self.name, **address, mimeType=self.mime)
 
     @property
-    def fixed_handler(self) -> Callable[[JsonObject], Any] | None:
-        return None if self.data is None else lambda _: self.data
+    def is_fixed(self) -> bool:
+        return self.data is not None
 
 
 @dataclass(frozen=True, kw_only=True)

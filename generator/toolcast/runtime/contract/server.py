@@ -11,10 +11,10 @@ from ...schema.validation import Input
 from ...schema.values import JsonObject
 from ..support import limits
 from ..support.errors import BUILT_IN, ErrorInfo
+from .backends import UpstreamInfo
 from .tool import Tool, Traits
 
 if TYPE_CHECKING:  # only a package that uses one of these loads its code
-    from ..backends.http.api import Api
     from .mentions import Line
     from .prompts import Prompt
     from .resources import Resource
@@ -59,7 +59,7 @@ class ServerInfo:
     max_result_chars: int = limits.RESULT_CHARS
     token_env: str | None = None
     drop_undeclared_output: bool = False
-    upstream: Api | None = None
+    upstream: UpstreamInfo | None = None
     errors: Mapping[str, ErrorInfo] = field(default_factory=dict)
     removed: Mapping[str, str | None] = field(default_factory=dict)
     """A former tool's name -> the name of the one that replaces it."""

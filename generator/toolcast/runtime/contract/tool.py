@@ -13,10 +13,10 @@ from ...schema.shape import Shape
 from ...schema.validation import Input, Output
 from ...schema.values import JsonObject
 from ..support import limits
+from .backends import Actions
 
 if TYPE_CHECKING:  # only a package that uses one of these loads its code
     from ...schema.profiles import Form
-    from ..backends.http.operation import Http
     from .media import Part
     from .questions import Confirm, Question
 
@@ -45,8 +45,11 @@ class Sources:
     """What `from`, `from_header` and `others_except` say, by pointer into the output's schema."""
 
     sources: Mapping[str, str] = field(default_factory=dict)
+    """The JMESPath of each field that has `from`."""
     header_sources: Mapping[str, str] = field(default_factory=dict)
+    """The header of the answer that a field comes from."""
     withheld: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """The `others_except` of each object that has one."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -127,7 +130,7 @@ class Listing:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Traits(Listing):
+class Traits(Actions, Listing):
     """How a tool behaves. Times are in seconds, and field paths are dotted: `rows[].id`."""
 
     errors: Sequence[str] = ()
@@ -145,7 +148,6 @@ class Traits(Listing):
     wait: bool = False
     """Whether the handler may hold its result back with `ctx.wake_when`."""
     rest: Route | None = None
-    http: Http | None = None
     project: Sources | None = None
     """Where `ctx.project` finds the output's fields in an answer."""
     content: Mapping[str, Part] = field(default_factory=dict)
@@ -181,13 +183,13 @@ class Traits(Listing):
         return bool(self.idempotency or self.rate_limit or self.wait or self.has_questions)
 
     @property
-    def fixed_handler(self) -> Callable[[JsonObject], Any] | None:
-        """A function from the arguments to the result, if the spec itself gives the result."""
-        return None
+    def is_fixed(self) -> bool:
+        """Whether the spec itself holds the result."""
+        return False
 
     @property
     def needs_method(self) -> bool:
-        return not (self.http or self.fixed_handler)
+        return not (self.action or self.is_fixed)
 
 
 def _limits_other_members(schema: JsonObject) -> bool:

@@ -4,77 +4,75 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Generic, Literal, TypeAlias, cast, overload
+from typing import TYPE_CHECKING, Any, Generic, TypeAlias, overload
 
 from typing_extensions import TypeVar
 
 from ...schema.values import JsonObject
 from ..store.database import Database
-from ..store.unit_of_work import UnitOfWork
 from ..support.errors import SetupError
-from ..support.request_info import Progress, RequestInfo
 from ..support.secrets import mask
+from .invocation import Invocation, Transport
 from .notes import note_incomplete
 
 if TYPE_CHECKING:
-    from ..upstream import AsyncUpstream, Upstream
+    from .upstream import AsyncUpstream, Upstream
 
 Config_co = TypeVar("Config_co", default=Any, covariant=True)
 Upstream_co = TypeVar("Upstream_co", default="Upstream", covariant=True)
 A = TypeVar("A")
 K = TypeVar("K", bound=Hashable)
-Transport: TypeAlias = Literal["stdio", "http", "in-process"]
 
 
-@dataclass(frozen=True)
-class Caller:
-    """Who makes a call. Keys, rate limits and cursors belong to its `id`."""
-
-    id: str
-    scopes: Collection[str] = ()
-    authenticated: bool = True
-
-
-ANONYMOUS = Caller("anonymous", authenticated=False)
-
-
-@dataclass(slots=True)
 class Context(Generic[Config_co, Upstream_co]):
     """A handler's `ctx`: who is calling, and what the handler may use for this one call."""
 
-    caller: str
-    """The token's subject; without authentication, `local` over stdio and `anonymous` over HTTP."""
-    scopes: Collection[str]
-    authenticated: bool
-    transport: Transport
-    _work: UnitOfWork
-    _progress: Progress | None = None
-    _config: Any = None
-    tool: str = ""
-    """The published name of the tool or prompt, or the key of the resource."""
-    _request_info: RequestInfo = field(default_factory=RequestInfo)
-    _notes: JsonObject = field(default_factory=dict)
-    position: Any = None
-    """For a paged tool, the `next_position` of the page before; None on the first page."""
-    _upstream: Any = None
-    _ask: Callable[[str], Any] | None = None
-    _wake_when: Callable[[Any, Any], None] | None = None
+    __slots__ = ("_call",)
+
+    def __init__(self, call: Invocation) -> None:
+        self._call = call
+
+    @property
+    def caller(self) -> str:
+        """The token's subject; without one, `local` over stdio and `anonymous` over HTTP."""
+        return self._call.caller.id
+
+    @property
+    def scopes(self) -> Collection[str]:
+        return self._call.caller.scopes
+
+    @property
+    def authenticated(self) -> bool:
+        return self._call.caller.authenticated
+
+    @property
+    def transport(self) -> Transport:
+        return self._call.transport
+
+    @property
+    def tool(self) -> str:
+        """The published name of the tool or prompt, or the key of the resource."""
+        return self._call.tool.name
+
+    @property
+    def position(self) -> Any:
+        """For a paged tool, the `next_position` of the page before; None on the first page."""
+        return self._call.position
 
     @property
     def request_id(self) -> str | int | None:
         """The ID of the JSON-RPC request; None over REST and in tests."""
-        return self._request_info.request_id
+        return self._call.request_info.request_id
 
     @property
     def meta(self) -> JsonObject:
         """The request's `_meta`."""
-        return self._request_info.meta
+        return self._call.request_info.meta
 
     @property
     def headers(self) -> Mapping[str, str]:
         """The HTTP headers, without credentials. Names match in any case. Empty on stdio."""
-        return self._request_info.headers()
+        return self._call.request_info.headers()
 
     @overload
     def ask(self, question: type[A], /) -> A: ...
@@ -86,9 +84,9 @@ class Context(Generic[Config_co, Upstream_co]):
         Without an answer yet, the handler stops here and is rolled back. It runs again from its
         start once there is one, so ask before doing anything that a rollback does not undo.
         """
-        if self._ask is None:
+        if self._call.ask is None:
             raise SetupError("ctx.ask is for a handler whose tool declares `ask`")
-        return self._ask(question if isinstance(question, str) else question.KEY)
+        return self._call.ask(question if isinstance(question, str) else question.KEY)
 
     def wake_when(self, check: Callable[[Database, list[K]], Iterable[K]], key: K) -> None:
         """Hold back the result of this run, and run the handler again once `key` is ready.
@@ -98,13 +96,13 @@ class Context(Generic[Config_co, Upstream_co]):
         the keys that are ready. Calls that pass the same function are checked together, so do not
         make a new one for each call.
         """
-        if self._wake_when is None:
+        if self._call.wake_when is None:
             raise SetupError("ctx.wake_when is for a handler whose tool declares `wait`")
-        self._wake_when(check, key)
+        self._call.wake_when(check, key)
 
     def incomplete(self, why: str) -> None:
         """Make the result say, in this one sentence, that there is more which it could not get."""
-        note_incomplete(self._notes, mask(why))
+        note_incomplete(self._call.notes, mask(why))
 
     def project(self, answer: Any, /, **fields: Any) -> Any:
         """The tool's result, read from an answer of `ctx.upstream`, or from any JSON value.
@@ -112,38 +110,37 @@ class Context(Generic[Config_co, Upstream_co]):
         This is for a tool that has `project: true`. `from` and the like apply as in a tool with
         `http`. `fields` gives the top-level fields that the handler has worked out itself.
         """
-        from ..backends.http.projecting import project
-
-        return project(cast("Upstream", self.upstream), answer, fields, self._notes)
+        client: Any = self.upstream
+        return client.project(answer, fields)
 
     @property
     def config(self) -> Config_co:
         """The server's settings, as the generated `models.Config`."""
-        return self._config  # type: ignore[no-any-return]
+        return self._call.config  # type: ignore[no-any-return]
 
     @property
     def upstream(self) -> Upstream_co:
         """The API that the spec's `upstream` names. In an async handler, await each request."""
-        if self._upstream is None:
+        if self._call.upstream is None:
             raise SetupError("ctx.upstream is for the handlers of a spec that has an `upstream`")
-        return self._upstream  # type: ignore[no-any-return]
+        return self._call.upstream  # type: ignore[no-any-return]
 
     @property
     def db(self) -> Database:
         """This call's transaction. Plain handlers only; a `read` tool's refuses writes."""
-        return self._work.database()
+        return self._call.work.database()
 
     @property
     def cancelled(self) -> bool:
         """Whether the call has timed out or been cancelled, so that a long loop can stop."""
-        return self._work.abandoned
+        return self._call.work.abandoned
 
     def progress(self, done: float, total: float | None = None, message: str | None = None) -> None:
         """Report progress, if the caller asked for it. The same in plain and async handlers."""
         if not (math.isfinite(done) and math.isfinite(total or 0)):
             raise ValueError("progress must be finite; leave total out if it is not known")
-        if self._progress and not self.cancelled:
-            self._progress(float(done), total and float(total), message and mask(str(message)))
+        if (report := self._call.request_info.progress) and not self.cancelled:
+            report(float(done), total and float(total), message and mask(str(message)))
 
 
 AsyncContext: TypeAlias = Context[Config_co, "AsyncUpstream"]

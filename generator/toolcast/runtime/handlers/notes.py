@@ -1,4 +1,9 @@
-"""Says in a result what its projection has lost."""
+"""What a result says about itself, where toolcast has lost, changed or doubts something.
+
+A back end and then the renderer add to a result's notes. These are not in the output schema, since
+they are rare and would cost tokens in every tool. Nor do they count against the size budget, or
+else a note could fail a write that is done.
+"""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -6,7 +11,7 @@ from collections.abc import Iterable
 from ...schema.documents import dotted
 from ...schema.projection import Loss
 from ...schema.shape import Shape
-from ...schema.values import JsonObject, cut
+from ...schema.values import JsonObject, KeyPath, cut
 from ..contract.names import CHANGED_FIELD, INCOMPLETE_FIELD, INVALID_FIELD
 from ..support import limits
 
@@ -17,8 +22,15 @@ def note_incomplete(notes: JsonObject, why: str) -> None:
         notes[INCOMPLETE_FIELD] = cut(f"{said} {why}".lstrip(), limits.MESSAGE_CHARS)
 
 
+def note_changed(notes: JsonObject, path: KeyPath) -> None:
+    """Note that a value is not as it was given: masked, spelt out or cut."""
+    changed = notes.setdefault(CHANGED_FIELD, [])
+    if (name := dotted(path) or "the result") not in changed:
+        changed.append(name)
+
+
 def note_losses(notes: JsonObject, shape: Shape, result: JsonObject, losses: list[Loss]) -> None:
-    """`invalid_fields` goes into the result if its shape declares that. The rest are notes."""
+    """Note what a projection lost. `invalid_fields` goes in the result, if that declares it."""
     if INVALID_FIELD in shape.properties:
         result.pop(INVALID_FIELD, None)  # only toolcast may say this
     if not losses:

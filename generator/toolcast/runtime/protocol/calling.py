@@ -42,18 +42,26 @@ def run(
         request.id, request.meta, client.headers, exchange.version, progress, uri
     )
     request_info.size, request_info.on_missing_scopes = request.size, client.on_missing_scopes
-    tool = dispatcher.contract.by_name.get(target) if isinstance(target, str) else target
+    contract = served_to(dispatcher, exchange)
+    tool = contract.by_name.get(target) if isinstance(target, str) else target
     if tool and tool.kind != "tool":
-        request_info.rpc_code = partial(_rpc_code, dispatcher.contract, exchange)
+        request_info.rpc_code = partial(_rpc_code, contract, exchange)
     if tool and tool.has_questions:
         if exchange.is_modern:
-            finish = _with_question_as_result(dispatcher.contract, exchange, request_info, finish)
+            finish = _with_question_as_result(contract, exchange, request_info, finish)
         elif exchange.can_ask:
             return _with_question_as_request(
                 dispatcher, exchange, tool, arguments, request_info, finish
             )
-    attempt = dispatcher.start(target, arguments, client.credential, request_info, finish)
+    attempt = dispatcher.start(
+        target, arguments, client.credential, request_info, finish, client.catalogue
+    )
     exchange.on_cancel = attempt.cancel
+
+
+def served_to(dispatcher: Dispatcher, exchange: Exchange) -> Contract:
+    """What this request may list and reach."""
+    return (exchange.client.catalogue or dispatcher.catalogue).contract
 
 
 def rpc_error(contract: Contract, exchange: Exchange, reply: Reply, **more: object) -> RpcError:
@@ -76,7 +84,7 @@ def trace_miss(
     request = exchange.request
     info = RequestInfo(request.id, request.meta, exchange.client.headers, exchange.version, uri=uri)
     info.rpc_code = partial(_rpc_code, dispatcher.contract, exchange)
-    if span := dispatcher.span(kind, info):
+    if span := dispatcher.span(kind, None, info):
         span.end(error, "")
 
 
@@ -122,9 +130,8 @@ def _with_question_as_request(
         return response and form.read(response)
 
     async def call() -> None:
-        finish(
-            await dispatcher.call(tool, arguments, exchange.client.credential, request_info, ask)
-        )
+        credential, catalogue = exchange.client.credential, exchange.client.catalogue
+        finish(await dispatcher.call(tool, arguments, credential, request_info, ask, catalogue))
 
     exchange.on_cancel = asyncio.create_task(call()).cancel
 

@@ -8,7 +8,8 @@ from dataclasses import dataclass, field
 from typing import TypeAlias
 
 from ...schema.values import JsonObject, dumps
-from ..handlers.context import Caller
+from ..app.catalogue import Catalogue
+from ..handlers.invocation import Caller
 from ..support import limits
 from ..support.request_info import Headers
 from .hosts import OTHER, Host, host_named
@@ -40,6 +41,8 @@ class Peer:
     capabilities: JsonObject = field(default_factory=dict)
     host: Host = OTHER
     """The host that it named in the handshake."""
+    catalogue: Catalogue | None = None
+    """Its view of the tools, if that is not the operator's."""
     on_missing_scopes: Callable[[Sequence[str]], None] = lambda _: None
     questions: dict[RequestId | None, asyncio.Future[JsonObject | None]] = field(
         default_factory=dict

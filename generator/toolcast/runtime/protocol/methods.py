@@ -43,7 +43,7 @@ class Server:
 
     def __init__(self, dispatcher: Dispatcher) -> None:
         contract = dispatcher.contract
-        capabilities = _capabilities(contract, dispatcher.app.declared)
+        capabilities = _capabilities(contract, dispatcher.catalogue.declared)
         self.dispatcher = dispatcher
         self.methods = {
             name: method
@@ -96,8 +96,8 @@ def _list_method(
     capability: str, member: str, select: Callable[[Contract], Iterable[Tool]]
 ) -> Method:
     def handle(server: Server, exchange: Exchange) -> None:
-        host = exchange.host
-        entries = [hosts.entry_for(host, each) for each in select(server.dispatcher.contract)]
+        host, contract = exchange.host, calling.served_to(server.dispatcher, exchange)
+        entries = [hosts.entry_for(host, each) for each in select(contract)]
         if not exchange.is_modern:
             entries = list(map(before_2026, entries))
         exchange.succeed({member: entries} | exchange.caching(_LIST_TTL_MS))
@@ -107,7 +107,7 @@ def _list_method(
 
 def _call_tool(server: Server, exchange: Exchange) -> None:
     params, version = exchange.request.params, exchange.version
-    contract = server.dispatcher.contract
+    contract = calling.served_to(server.dispatcher, exchange)
 
     def finish(reply: Reply) -> None:
         tool = contract.by_name.get(params["name"])

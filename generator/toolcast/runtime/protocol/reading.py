@@ -23,7 +23,7 @@ _FILE_TTL_MS = 300_000
 def read_resource(dispatcher: Dispatcher, exchange: Exchange) -> None:
     from ..app.resources import find_resource
 
-    contract, uri = dispatcher.contract, exchange.request.params["uri"]
+    contract, uri = calling.served_to(dispatcher, exchange), exchange.request.params["uri"]
 
     def finish(reply: Reply) -> None:
         if reply.error is None:
@@ -42,7 +42,7 @@ def read_resource(dispatcher: Dispatcher, exchange: Exchange) -> None:
 
 
 def get_prompt(dispatcher: Dispatcher, exchange: Exchange) -> None:
-    contract, params = dispatcher.contract, exchange.request.params
+    contract, params = calling.served_to(dispatcher, exchange), exchange.request.params
     try:
         prompt = _prompt(contract, params["name"])
     except RpcError:
@@ -80,7 +80,7 @@ def arguments_from_text(tool: Tool, texts: Mapping[str, Any]) -> JsonObject:
 
 
 def complete(dispatcher: Dispatcher, exchange: Exchange) -> None:
-    contract, params = dispatcher.contract, exchange.request.params
+    contract, params = calling.served_to(dispatcher, exchange), exchange.request.params
     reference, argument = params["ref"], params["argument"]
     name, start = argument.get("name"), argument.get("value")
     if not (isinstance(name, str) and isinstance(start, str)):

@@ -7,7 +7,7 @@ from typing import Any
 import jwt
 
 from ...schema.values import JsonObject, cut
-from ..handlers.context import Caller
+from ..handlers.invocation import Caller
 from ..support import limits
 from ..support.log import log
 from .keys import SigningKeys

@@ -9,11 +9,15 @@ from dataclasses import KW_ONLY, dataclass, replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from ..handlers.context import ANONYMOUS, Caller, Context, Transport
+from ...schema.validation import Input
+from ..contract.tool import Tool
+from ..handlers.context import Context
+from ..handlers.invocation import ANONYMOUS, Caller, Invocation, Transport
 from ..store.unit_of_work import LazyStore, UnitOfWork
 from ..support import limits
 from ..support.addresses import WEB_SCHEMES
 from ..support.errors import SetupError
+from ..support.request_info import RequestInfo
 from ..support.shares import OWNER, Owner, Shares
 
 if TYPE_CHECKING:
@@ -21,6 +25,8 @@ if TYPE_CHECKING:
 
 Verifier: TypeAlias = Callable[[str], Awaitable[Caller | None]]
 """Returns the caller that a token belongs to, or None if the token is not valid."""
+
+_NO_TOOL = Tool(name="", method="", input=Input({}), parse=dict)
 
 TOKEN: ContextVar[str] = ContextVar("token", default="")
 """The token that the running request came with, if one was checked."""
@@ -40,8 +46,9 @@ def verifier_from_handlers(
         work = UnitOfWork(
             store, write=False, has_thread=not is_async, seconds=limits.TOKEN_WAIT_SECONDS
         )
+        call = Invocation(_NO_TOOL, {}, ANONYMOUS, transport, RequestInfo(), config, work)
         try:
-            return verify(token, Context(ANONYMOUS.id, (), False, transport, work, _config=config))
+            return verify(token, Context(call))
         finally:
             work.close()
 

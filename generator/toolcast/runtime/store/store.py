@@ -155,9 +155,7 @@ class Store:
             tool.idempotency or Idempotency(),
             tool.timeout,
             on_claim=[self._prune],
-            sent_key=origin.key_to_send(row_id)
-            if tool.http and tool.http.idempotency_header
-            else None,
+            sent_key=origin.key_to_send(row_id) if tool.action and tool.action.takes_keys else None,
         )
 
     def count_call(self, tool: Traits, caller: str, within: Transaction | None = None) -> None:

@@ -10,7 +10,6 @@ from urllib.parse import urlsplit
 from opentelemetry import context, propagate, trace
 
 from ...schema.values import cut
-from ..contract.tool import Kind, Tool
 from .request_info import RequestInfo
 from .secrets import mask
 from .version import VERSION
@@ -31,10 +30,11 @@ def is_set_up() -> bool:
 class CallSpan:
     """The span of one call, by the conventions for MCP. It records no arguments or results."""
 
-    def __init__(self, target: Tool | Kind, request_info: RequestInfo, transport: str) -> None:
-        """`target` is only a kind if the server has nothing of the name that was asked for."""
-        tool = None if isinstance(target, str) else target
-        self._kind = target if isinstance(target, str) else target.kind
+    def __init__(
+        self, kind: str, tool: str | None, request_info: RequestInfo, transport: str
+    ) -> None:
+        """`tool` is None if the server has nothing of the name that was asked for."""
+        self._kind = kind
         self._rpc_code = request_info.rpc_code
         name = _METHODS[self._kind]
         request_id = None if request_info.request_id is None else cut(str(request_info.request_id))
@@ -47,8 +47,8 @@ class CallSpan:
             "network.transport": {"stdio": "pipe", "http": "tcp"}.get(transport),
         }
         if tool and self._kind != "resource":
-            name += f" {tool.name}"
-            attributes[f"gen_ai.{self._kind}.name"] = tool.name
+            name += f" {tool}"
+            attributes[f"gen_ai.{self._kind}.name"] = tool
         # The parent is the span that `_meta` names. Failing that, it is the current span, such as
         # that of the framework in which the app is mounted, or the one that the headers name.
         ambient = trace.get_current_span().get_span_context()

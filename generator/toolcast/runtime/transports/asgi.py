@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from starlette.datastructures import Headers
 from starlette.types import Receive, Scope, Send
 
-from ..handlers.context import Caller
+from ..handlers.invocation import Caller
 from .oauth import ProtectedResource
 
 CONNECTION = "toolcast.connection"

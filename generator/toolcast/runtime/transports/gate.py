@@ -15,7 +15,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from ..calls.dispatch import Dispatcher
 from ..calls.render.errors import error_reply, refusal_for
 from ..contract.tool import Tool
-from ..handlers.context import ANONYMOUS, Caller
+from ..handlers.invocation import ANONYMOUS, Caller
 from ..support.errors import Refusal
 from ..support.log import log
 from ..support.shares import Shares

@@ -20,7 +20,7 @@ class ProtectedResource:
 
     def __init__(self, app: App, public_url: str | None) -> None:
         self._jwt = app.jwt
-        self._scopes = app.contract.scopes
+        self._scopes = app.catalogue.contract.scopes
         self._url = public_url and endpoint_url(public_url)
 
     def routes(self) -> list[Route]:

@@ -5,7 +5,7 @@ import contextlib
 import contextvars
 from collections import deque
 
-from ..handlers.context import Caller
+from ..handlers.invocation import Caller
 from ..protocol.connection import Connection
 from ..protocol.exchange import Peer
 from ..protocol.jsonrpc import REQUEST_CANCELLED, oversize_message, read_message

@@ -2,7 +2,7 @@
 
 from ..input_words import limits_for_description
 from ..model import Intent, ToolSpec
-from ..traits import traits_of
+from ..readers import traits_of
 from ..traits.deprecated import write_notice
 
 _UNCUT_BYTES = 1_000  # where Codex cuts the description of a plugin's tool

@@ -1,7 +1,5 @@
 """Traits: what a tool declares about its behaviour. Each has one file here."""
 
-from ...runtime.contract.tool import Kind
-from ..backends.http.requests import Proxied
 from .address import Address
 from .ask import Asks
 from .budget import Budget
@@ -11,7 +9,6 @@ from .deprecated import Deprecated
 from .effect import Effect
 from .errors import Errors
 from .idempotency import Idempotent
-from .messages import Messages
 from .paginate import Paginated
 from .projected import Projected
 from .rate_limit import RateLimited
@@ -19,13 +16,12 @@ from .rest import Rest
 from .scopes import Scopes
 from .timeout import Timeout
 from .toolset import InToolset
-from .trait import Draft, Trait, Verdict
+from .trait import Backend, Draft, Trait, Verdict
 from .untrusted import Untrusted
 from .wait import Waits
 
 TRAITS: list[Trait] = [
     Address(),
-    Messages(),
     InToolset(),
     Effect(),
     Confirmed(),
@@ -39,7 +35,6 @@ TRAITS: list[Trait] = [
     UntrustedContent(),
     Untrusted(),
     Projected(),
-    Proxied(),
     Timeout(),
     Waits(),
     Budget(),
@@ -48,9 +43,4 @@ TRAITS: list[Trait] = [
 ]
 """The order in which traits are read. Their added fields and their sentences follow it too."""
 
-
-def traits_of(kind: Kind) -> list[Trait]:
-    return [trait for trait in TRAITS if kind in trait.kinds]
-
-
-__all__ = ["TRAITS", "Draft", "Trait", "Verdict", "traits_of"]
+__all__ = ["TRAITS", "Backend", "Draft", "Trait", "Verdict"]

@@ -1,15 +1,13 @@
-"""`uri`, `mime` and `file`: a resource's URI, its media type, and any file that it serves."""
+"""`uri` and `mime`: a resource's URI, and its media type."""
 
 from collections.abc import Iterator
 from typing import ClassVar
 
-from ...runtime.contract.media import is_text
 from ...runtime.support import limits
 from ...runtime.support.uris import EXPRESSION, UriTemplate
 from ...schema.values import JsonObject
 from ..model import ResourceSpec, ToolSpec
 from ..source.diagnostics import did_you_mean
-from ..source.files import decode
 from .trait import Draft, Trait, Verdict
 
 
@@ -26,11 +24,6 @@ class Address(Trait):
             "pattern": "^[!-~]+/[!-~][ -~]*$",
             "description": "Its media type, such as `text/markdown`. Without it, each read tells.",
         },
-        "file": {
-            "type": "string",
-            "minLength": 1,
-            "description": "A file, relative to this one, that is copied into the package.",
-        },
     }
     shows_in_lists = True
 
@@ -45,8 +38,6 @@ class Address(Trait):
         }
         if "uri" in declared:
             _check_variables(draft)
-        if "file" in declared:
-            draft.members["data"] = _read_file(draft, mime)
 
     def changes(self, old: ToolSpec, new: ToolSpec) -> Iterator[Verdict]:
         assert isinstance(old, ResourceSpec) and isinstance(new, ResourceSpec)
@@ -81,31 +72,3 @@ def _check_variables(draft: Draft) -> None:
         if name not in template.names:
             message, hint = f"{name} is not a variable of the URI", f"Write {{{name}}} in it."
             draft.report(("input", name), "conflict", message, hint, key=True)
-
-
-def _read_file(draft: Draft, mime: str | None) -> str | bytes:
-    declared, references = draft.declared, draft.references
-    project = references.project
-    declared_in = references.document.node((*draft.at, "file")).document  # it may be included
-    assert project and declared_in and declared_in.path
-    if other := {"input", "output", "http"} & declared.keys():
-        draft.conflict("file", f"a resource that is a file has no `{min(other)}`", "Remove one.")
-    if not mime:
-        draft.conflict("file", "a file needs `mime`", "Add one, such as `mime: text/markdown`.")
-    try:
-        path = project.locate(declared_in.path, declared["file"])
-        data = project.read(path)
-    except OSError as error:
-        draft.report(("file",), "unreadable", f"{declared['file']}: {error.strerror}")
-        return ""
-    if not is_text(mime or ""):
-        if len(data) > limits.BINARY_BYTES:
-            message = f"the file is over {limits.BINARY_BYTES >> 20} MiB"
-            draft.report(("file",), "too-large", message)
-        return data
-    # The package must not depend on which line endings a checkout has.
-    text = decode(data, project.label(path)).replace("\r\n", "\n")
-    if len(text) > (budget := declared.get("max_result_chars", references.max_result_chars)):
-        message = f"the file has {len(text)} characters, and the budget is {budget}"
-        draft.report(("file",), "too-large", message, "Set `max_result_chars` here.")
-    return text

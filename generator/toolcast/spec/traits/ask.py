@@ -58,8 +58,9 @@ class Asks(Trait):
             questions[key] = Question(message=text, schema=built.schema)
             forms[key] = built.freeze()
         draft.members |= {"ask": questions, "forms": forms}
-        if questions and (other := {"http", "file", "messages"} & draft.declared.keys()):
-            draft.conflict("ask", f"with `{min(other)}` there is no handler to ask", "Remove one.")
+        if questions and not draft.backend.has_handler:
+            message = f"with `{draft.backend.key}` there is no handler to ask"
+            draft.conflict("ask", message, "Remove one.")
         if CONFIRM_KEY in questions and "confirm" in draft.declared:
             draft.conflict("ask", f"`confirm` asks under the key {CONFIRM_KEY}", "Choose another.")
 

@@ -8,7 +8,7 @@ from ...runtime.contract.media import Part, matches
 from ...runtime.handlers.content import BINARY
 from ...runtime.support import limits
 from ...schema.values import JsonObject
-from ..backends.http.upstream import check_expression
+from ..expressions import check_expression
 from ..model import ToolSpec
 from .trait import Draft, Trait, Verdict
 
@@ -113,14 +113,14 @@ class Content(Trait):
 
 def _part(draft: Draft, kind: str, declared: JsonObject) -> Part:
     at, document = (*draft.at, "content", kind), draft.references.document
-    has_http = "http" in draft.declared
+    is_picked = draft.backend.picks_fields
     for key in declared:
-        if key not in _KEYS_BY_KIND[kind] or (key == "from" and not has_http):
+        if key not in _KEYS_BY_KIND[kind] or (key == "from" and not is_picked):
             message, hint = f"`{key}` would do nothing here", _PART[key]["description"]
             document.report((*at, key), "misplaced", message, hint, key=True)
     if "from" in declared:
         check_expression(document, declared["from"], (*at, "from"))
-    if kind == "link" and has_http:
+    if kind == "link" and is_picked:
         document.report(at, "conflict", "an answer is not a link", "Write a handler.", key=True)
     for mime in declared.get("mime", ()):
         if kind in ("image", "audio") and not mime.lower().startswith(f"{kind}/"):

@@ -29,7 +29,7 @@ class Effect(Trait):
             hints["readOnlyHint"] = effect == "read"
             hints["destructiveHint"] = effect == "destructive"
             hints["idempotentHint"] = effect == "read"
-        if "open_world" in declared or "http" in declared:
+        if "open_world" in declared or draft.backend.is_open_world:
             hints["openWorldHint"] = declared.get("open_world", True)
         if hints or "annotations" in declared:
             draft.members["annotations"] = dict(declared.get("annotations", hints))

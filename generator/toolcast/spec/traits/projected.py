@@ -11,7 +11,7 @@ from ...runtime.contract.names import INVALID_FIELD
 from ...runtime.contract.tool import Sources
 from ...schema.documents import follow_pointer, pointer, subschemas
 from ...schema.values import JsonObject, KeyPath
-from ..backends.http.upstream import check_expression
+from ..expressions import check_expression
 from ..fields.built import Built, ClosedObject
 from ..model import ToolSpec
 from .trait import Draft, Trait, Verdict
@@ -30,22 +30,22 @@ class Projected(Trait):
     }
 
     def read(self, draft: Draft) -> None:
-        result, declared = draft.result, draft.declared
-        if "project" in declared and ("http" in declared or not result):
+        result, declared, backend = draft.result, draft.declared, draft.backend
+        if "project" in declared and not (backend.has_handler and result):
             draft.conflict("project", "it is for a handler with `output` fields", "Delete it.")
         if result is None:
             return
-        if "http" not in declared:
+        if not backend.picks_fields:
             _read_for_handler(draft, result)
-        is_picked = "http" in declared or declared.get("project") or draft.references.drops_output
+        is_picked = backend.picks_fields or declared.get("project") or draft.references.drops_output
         if is_picked and _has_optional_field(result):
             about = "Paths that were left out of this result, because their values were invalid."
             listed = {"type": "array", "items": {"type": "string"}, "description": about}
             draft.add_field("output", "output", INVALID_FIELD, listed)
 
     def changes(self, old: ToolSpec, new: ToolSpec) -> Iterator[Verdict]:
-        was, now = old.http or old.project, new.http or new.project
-        if not (was and now):
+        was, now = old.action or old.project, new.action or new.project
+        if not (isinstance(was, Sources) and isinstance(now, Sources)):
             return
         if old.project and old.project != new.project:
             yield Verdict("notice", "projection-changed", "it reads an answer in another way")

@@ -4,10 +4,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Literal, NamedTuple
 
+from ...runtime.app.config import Config
+from ...runtime.contract.server import Contract
 from ...runtime.contract.tool import Kind
 from ...schema.values import JsonObject, KeyPath
 from ..fields.building import Fields
 from ..fields.built import Built
+from ..findings import Check
 from ..model import SECTIONS, ToolSpec
 from ..references import References
 
@@ -38,6 +41,8 @@ class Draft:
     """None where the input schema is raw."""
     result: Built | None
     """None where the output schema is raw or absent."""
+    backend: "Backend"
+    """The one that the tool's keys choose."""
     members: dict[str, Any] = field(default_factory=dict)
     """The members of the ToolSpec that the traits have set so far."""
 
@@ -148,3 +153,27 @@ class Trait:
     def changes(self, old: ToolSpec, new: ToolSpec) -> Iterable[Verdict]:
         """What `diff` reports about this trait, for two versions of one tool."""
         return ()
+
+
+class Backend(Trait):
+    """A trait that says where a tool's result comes from. A tool has it if it has its key.
+
+    Its `read` runs after that of every other trait, and sets `draft.members[KEY]` to an Action.
+    """
+
+    runtime_module: ClassVar[str | None] = None
+    """The module from which the generated registry imports the Action's classes."""
+    has_handler: ClassVar[bool] = False
+    """Whether code of the user's runs, which can ask questions and wait."""
+    is_open_world: ClassVar[bool] = False
+    """Whether `open_world` is true unless the tool sets it."""
+    picks_fields: ClassVar[bool] = False
+    """Whether its result is picked out of a larger answer, as `from` says."""
+
+    @property
+    def key(self) -> str:
+        return next(iter(self.keys), "")
+
+    def check(self, contract: Contract, config: Config) -> Check | None:
+        """What `toolcast verify` runs, to ask if the real thing still fits its tools."""
+        return None

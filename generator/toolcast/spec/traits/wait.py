@@ -13,8 +13,6 @@ from .trait import Draft, Trait, Verdict
 DEFAULT_SECONDS = 25
 MAX_SECONDS = 50
 
-_CONFLICTS = ("confirm", "ask", "http")
-
 
 class Waits(Trait):
     keys: ClassVar[JsonObject] = {"wait": {"$ref": "#/$defs/wait"}}
@@ -47,7 +45,7 @@ class Waits(Trait):
             return
         if not draft.read_only:
             draft.conflict("wait", "only a read tool can wait", "Set `effect: read`.")
-        for key in _CONFLICTS:
+        for key in ("confirm", "ask", *draft.backend.keys):
             if key in draft.declared:
                 draft.conflict("wait", f"a tool with `{key}` cannot wait", "Remove one of them.")
         default, most = draft.default_and_max("wait", DEFAULT_SECONDS, MAX_SECONDS)

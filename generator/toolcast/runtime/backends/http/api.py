@@ -8,13 +8,15 @@ from typing import Literal
 from urllib.parse import urlsplit
 
 from ....schema.values import JsonObject, as_text
+from ...contract.backends import UpstreamInfo
+from ...contract.server import ServerInfo
 from .request import CONTROL, cookie_header
 
 SETTING = re.compile(r"\{([A-Za-z_][A-Za-z0-9_]*)\}")
 
 
 @dataclass(frozen=True, kw_only=True)
-class Api:
+class Api(UpstreamInfo):
     """The `upstream` of a spec, in a generated registry.
 
     In `url`, `headers`, `query`, `basic` and `download_origins`, `{name}` stands for a setting. A
@@ -65,6 +67,9 @@ class Api:
     def query_for(self, settings: JsonObject) -> dict[str, str]:
         return _fill_each(self.query.items(), settings)
 
+    def carried(self, settings: JsonObject) -> object:
+        return [self.base_url(settings), self.headers_for(settings), self.query_for(settings)]
+
     def download_origins_for(self, settings: JsonObject) -> list[str]:
         return [origin for each in self.download_origins if (origin := _fill(each, settings))]
 
@@ -80,11 +85,9 @@ class Api:
         return sorted(sent.difference(secrets))
 
     def encoded_secrets(self, settings: JsonObject) -> list[str]:
-        """Encoded forms of secrets that requests carry, which must be masked as well."""
         return [encoded] if (encoded := self._basic_credentials(settings)) else []
 
     def problems(self, settings: JsonObject) -> dict[str, str]:
-        """The settings that fit their schema but cannot be used in a request, each with why."""
         found = {
             name: "goes in a header, so it cannot hold a line break or a control character"
             for _, template in self.header_texts
@@ -99,6 +102,12 @@ class Api:
     def _basic_credentials(self, settings: JsonObject) -> str | None:
         text = _fill(":".join(self.basic), settings) if self.basic else None
         return None if text is None else base64.b64encode(text.encode()).decode()
+
+
+def api_of(server: ServerInfo) -> Api:
+    """The `upstream` of a server that is known to have one."""
+    assert isinstance(server.upstream, Api)
+    return server.upstream
 
 
 def url_fault(url: str) -> str | None:

@@ -11,7 +11,7 @@ from ...contract.media import Part, is_text, matches
 from ...handlers.answer import Answer
 from ...handlers.content import BINARY, File, Piece
 from ..expressions import reader
-from .client import Upstream
+from .client import Client
 
 _ANY_BYTES = "application/octet-stream"
 _NOT_TEXT = ["image/*", "audio/*", "video/*", "application/pdf"]
@@ -30,7 +30,7 @@ def accept_header(declared: Mapping[str, Part], mime: str | None) -> str | None:
     return ", ".join([*wanted, "*/*;q=0.5"])
 
 
-def as_piece(declared: Mapping[str, Part], answer: Answer, upstream: Upstream) -> Piece:
+def as_piece(declared: Mapping[str, Part], answer: Answer, upstream: Client) -> Piece:
     """The body as one of the declared kinds of content, which its media type chooses."""
     mime, text = answer.media_type or _ANY_BYTES, declared.get("text")
     if text and text.source:
@@ -61,7 +61,7 @@ def as_piece(declared: Mapping[str, Part], answer: Answer, upstream: Upstream) -
     raise upstream.unusable(f"is not of a type that this tool returns ({', '.join(declared)})")
 
 
-def as_contents(mime: str | None, answer: Answer, upstream: Upstream) -> File:
+def as_contents(mime: str | None, answer: Answer, upstream: Client) -> File:
     """The body as a resource's contents, of the type `mime` or else of the answer's type."""
     wanted = mime or answer.media_type or _ANY_BYTES
     if is_text(wanted) and _may_be_text(answer):
@@ -72,7 +72,7 @@ def as_contents(mime: str | None, answer: Answer, upstream: Upstream) -> File:
     return File(_text_or_bytes(exact, answer, upstream), wanted)
 
 
-def _text_or_bytes(text: str | None, answer: Answer, upstream: Upstream) -> str | bytes:
+def _text_or_bytes(text: str | None, answer: Answer, upstream: Client) -> str | bytes:
     """A file is never cut. So text that is over the budget goes as bytes, which have more room."""
     fits = text is not None and len(text) + _ROOM_FOR_NAMES <= upstream.budget
     return text if text and fits else answer.content

@@ -9,11 +9,17 @@ import jmespath
 from jmespath.exceptions import JMESPathTypeError
 
 from ....schema.projection import UNREADABLE
+from ....schema.values import JsonObject, cut
+from ...contract.names import UNTRUSTED_FIELD
 from ...contract.tool import Tool
 from ...handlers.answer import Answer
+from ...handlers.notes import note_incomplete
+from ...handlers.page import Page
+from ...support import limits
 from ...support.errors import UpstreamError
 from ..expressions import Functions, reader
 from .failures import outcome_unknown, upstream_error
+from .operation import http_of
 
 REFUSAL_FLAGS = ("ok", "success")
 _GRAPHQL_MEMBERS = {"data", "errors", "extensions"}
@@ -85,16 +91,29 @@ def judge(
     return None
 
 
+def tell_of(doubts: list[Doubt], tool: Tool, result: Any, notes: JsonObject) -> None:
+    """A result that rests on answers which spoke against success is no plain success."""
+    data = result.result if isinstance(result, Page) else getattr(result, "data", result)
+    untold = [each for each in doubts if tool.http or not each.is_shown_in(data, tool)]
+    for doubt in untold:
+        if doubt.is_write:
+            raise doubt.error()
+        note_incomplete(notes, f"The API {doubt.reason}, so something may be missing.")
+    if words := "; ".join(dict.fromkeys(each.words for each in untold if each.words)):
+        notes["upstream_message"] = cut(words, limits.UPSTREAM_MESSAGE_CHARS)
+        notes[UNTRUSTED_FIELD] = ["upstream_message"]
+
+
 def shows(tool: Tool, member: str) -> bool:
     """Whether the output of a tool with `http` declares this member of the body by name."""
-    assert tool.http
+    http = http_of(tool)
     starts_with_it = re.compile(rf'(@\.)?"?{member}\b')
     for name, field in tool.output.shape.properties.items() if tool.output else ():
-        source = tool.http.sources.get(field.at, name)
-        if field.at not in tool.http.header_sources and starts_with_it.match(source):
+        source = http.sources.get(field.at, name)
+        if field.at not in http.header_sources and starts_with_it.match(source):
             return True
         inner = field.properties.get(member) if source == "@" else None
-        if inner and inner.at not in tool.http.sources:
+        if inner and inner.at not in http.sources:
             return True
     return False
 
@@ -153,5 +172,5 @@ def _takes_text(tool: Tool) -> bool:
     """Whether the output wants the whole body as a string."""
     if not (tool.http and tool.output):
         return False
-    fields, sources = tool.output.shape.properties.values(), tool.http.sources
+    fields, sources = tool.output.shape.properties.values(), http_of(tool).sources
     return any(sources.get(each.at) == "@" and each.is_only("string") for each in fields)

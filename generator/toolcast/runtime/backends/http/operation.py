@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from ....schema.values import JsonObject, dumps
+from ...contract.backends import Action, Actions
+from ...contract.tool import Sources
 from ...support.errors import InvalidArgumentError
 from . import multipart
 from .multipart import FormPart
@@ -49,8 +51,8 @@ class Paging:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Http:
-    """A tool's `http`, in a generated registry: the request that stands in for a handler."""
+class _Sending(Action):
+    """The part of a tool's `http` that makes the request."""
 
     method: str
     path: str
@@ -80,12 +82,26 @@ class Http:
     """The error code for an HTTP status, in place of the usual one."""
     idempotency_header: str | None = None
     """The header in which the API takes an idempotency key, if it has one."""
-    sources: Mapping[str, str] = field(default_factory=dict)
-    """The JMESPath of each output field that has `from`, by its pointer into the schema."""
-    header_sources: Mapping[str, str] = field(default_factory=dict)
-    """The header of the answer that an output field comes from, by the field's pointer."""
-    withheld: Mapping[str, Sequence[str]] = field(default_factory=dict)
-    """The `others_except` of each output object that has one, by the object's pointer."""
+
+    @property
+    def takes_keys(self) -> bool:
+        return bool(self.idempotency_header)
+
+    @property
+    def patched(self) -> list[str] | None:
+        in_body = [name for name, target in self.inputs.items() if target[0] == "body"]
+        return in_body if self.method == "PATCH" else None
+
+    @property
+    def is_edit(self) -> bool:
+        # A PUT or POST to a record edits it. One to a path such as /pulls/{n}/merge needs no input.
+        return self.method == "PATCH" or (self.method in ("PUT", "POST") and self.path[-1] == "}")
+
+    def changes_nothing(self, values: JsonObject, given: set[str], dropped: set[str]) -> bool:
+        emptied = {self.inputs[name][0] for name in dropped & self.inputs.keys()}
+        still_sent = {self.inputs[name][0] for name in given & self.inputs.keys()}
+        has_body = "body" in still_sent or self.fixed.get("body") or values.get(self.nulls or "")
+        return not has_body and emptied.isdisjoint(still_sent)
 
     def request(self, arguments: JsonObject, more: Iterable[tuple[Target, Any]] = ()) -> Request:
         """The request for a call. `more` is sent beside the inputs, as a page number is."""
@@ -170,6 +186,17 @@ class Http:
             return base64.b64decode(text, validate=True) if name in self.decoded else text.encode()
         except ValueError:
             raise InvalidArgumentError(f"{name} must be base64, with no line breaks.") from None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Http(Sources, _Sending):
+    """A tool's `http`, in a generated registry: a request, and how to read its answer."""
+
+
+def http_of(tool: Actions) -> Http:
+    """The `http` of a tool that is known to have one."""
+    assert isinstance(tool.http, Http)
+    return tool.http
 
 
 def _nested(fixed: JsonObject, entries: list[_BodyValue]) -> Any:

@@ -16,9 +16,10 @@ from ...handlers.answer import Answer
 from ...handlers.notes import note_incomplete, note_losses
 from ...support.errors import UpstreamError
 from ..expressions import list_reader, reader
-from .client import Upstream
+from .client import Client
 from .ending import why_not_all
 from .evidence import Evidence, evidence_for_each_list, evidence_in, lists_in
+from .operation import http_of
 from .sources import constants, from_headers, projecting, too_large
 
 _LITERAL = re.compile("`[^`]*`")  # in JMESPath
@@ -30,9 +31,9 @@ class Output:
     """How one tool with `http` reads answers. All of its calls share this."""
 
     def __init__(self, tool: Tool, budget: int) -> None:
-        assert tool.http and tool.output
+        assert tool.output
         self.tool = tool
-        self.http = tool.http
+        self.http = http_of(tool)
         self.budget = budget
         self.shape = tool.output.shape
         self.items = tool.paginate.items if tool.paginate else ""
@@ -40,7 +41,7 @@ class Output:
         self.first_page: int | None = None
         """The number of the API's first page, once its answers have shown that."""
 
-    def result(self, answer: Answer, upstream: Upstream, notes: JsonObject) -> JsonObject:
+    def result(self, answer: Answer, upstream: Client, notes: JsonObject) -> JsonObject:
         """The output of a tool that is not paged."""
         body = self._read_body(answer)
         result, losses = self.fields(answer, body, upstream, notes)
@@ -51,14 +52,14 @@ class Output:
             self._note_more_rows(answer, body, notes)
         return result
 
-    def without_body(self, answer: Answer, upstream: Upstream, notes: JsonObject) -> JsonObject:
+    def without_body(self, answer: Answer, upstream: Client, notes: JsonObject) -> JsonObject:
         """The output where the answer's body is given as content."""
         result, losses = self.fields(answer, None, upstream, notes)
         note_losses(notes, self.shape, result, losses)
         return result
 
     def fields(
-        self, answer: Answer, body: Any, upstream: Upstream, notes: JsonObject
+        self, answer: Answer, body: Any, upstream: Client, notes: JsonObject
     ) -> tuple[JsonObject, list[Loss]]:
         """The output's fields, apart from the rows of a page."""
         sources = self._sources
@@ -74,7 +75,7 @@ class Output:
         return result, projection.losses
 
     def projection(
-        self, upstream: Upstream, sources: dict[str, Source] | None = None, room: float = math.inf
+        self, upstream: Client, sources: dict[str, Source] | None = None, room: float = math.inf
     ) -> Projection:
         withheld, deadline = self._withheld, upstream.deadline
         return Projection(sources or self._sources, withheld=withheld, room=room, deadline=deadline)
@@ -98,7 +99,7 @@ class Output:
                 )
                 return note_incomplete(notes, f"This answer has only {count} rows of {whole}.")
 
-    def list_in(self, answer: Answer, upstream: Upstream) -> tuple[list[Any], list[Any], Evidence]:
+    def list_in(self, answer: Answer, upstream: Client) -> tuple[list[Any], list[Any], Evidence]:
         """The API's own list, the rows that `from` makes of it, and what the answer says of it."""
         body, source = answer.json(), self._list_source
         listed = list_reader(source, may_be_missing=True)(body)

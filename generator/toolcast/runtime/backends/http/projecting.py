@@ -6,17 +6,19 @@ from ....schema.projection import Projection
 from ....schema.shape import Shape
 from ....schema.values import JsonObject, dumps, loads
 from ...contract.names import INVALID_FIELD, UNTRUSTED_FIELD
+from ...contract.tool import Tool
 from ...handlers.answer import Answer
 from ...handlers.notes import note_losses
 from ...support.errors import SetupError
 from ..expressions import reader
-from .client import Upstream
+from .client import Client
 from .sources import constants, from_headers, projecting
 
 
-def project(upstream: Upstream, answer: Any, given: JsonObject, notes: JsonObject) -> JsonObject:
+def project(
+    upstream: Client, tool: Tool, answer: Any, given: JsonObject, notes: JsonObject
+) -> JsonObject:
     """`given` has the handler's own fields. What the result lacks is said in `notes`."""
-    tool = upstream._tool
     if not (tool.project and tool.output):
         raise SetupError("ctx.project is for a handler whose tool has `project: true`")
     shape = tool.output.shape

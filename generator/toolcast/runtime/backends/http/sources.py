@@ -9,7 +9,7 @@ from ....schema.projection import FieldError, Source, TooManyValuesError
 from ....schema.repair import from_text
 from ....schema.shape import Shape
 from ...support.errors import UpstreamError
-from .client import Upstream
+from .client import Client
 
 
 def constants(fields: Mapping[str, Any]) -> dict[str, Source]:
@@ -29,7 +29,7 @@ def from_headers(
 
 
 @contextmanager
-def projecting(upstream: Upstream) -> Iterator[None]:
+def projecting(upstream: Client) -> Iterator[None]:
     """Turns the ways in which a projection fails into the call's errors."""
     try:
         yield
@@ -41,7 +41,7 @@ def projecting(upstream: Upstream) -> Iterator[None]:
         raise upstream.too_slow() from None
 
 
-def too_large(upstream: Upstream) -> UpstreamError:
+def too_large(upstream: Client) -> UpstreamError:
     reason = f"makes a result over the budget of {upstream.budget} characters"
     return upstream.unusable(reason, "RESULT_TOO_LARGE")
 

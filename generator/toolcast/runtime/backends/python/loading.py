@@ -3,37 +3,29 @@
 import importlib
 import inspect
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from ...contract.server import Contract
-from ...contract.tool import Tool
 from ...handlers.context import Context
-from ...support.errors import SetupError, UnimplementedError
+from ...support.errors import SetupError
 from ...support.log import log_traceback
 from ...support.secrets import mask
 
-# The optional members of a handlers object. The generator keeps tools from taking the first two
-# names. A tool may be called `around_call`, and then there is no hook.
+# The optional members of a handlers object. The generator keeps tools from taking these names.
 VERIFIER = "verify_bearer_token"
 MIGRATIONS = "store_migrations"
 AROUND_CALL = "around_call"
 
 
-@dataclass(frozen=True)
-class Handler:
+class Handler(NamedTuple):
     function: Callable[[Any, Context], Any]
     is_async: bool
-
-    @classmethod
-    def of(cls, function: Callable[[Any, Context], Any]) -> "Handler":
-        return cls(function, inspect.iscoroutinefunction(function))
 
 
 def load_handlers(contract: Contract, config: Any = None) -> object:
     """Import and call the class or function that the spec names in `server.handlers`.
 
-    The result may still have to be awaited or entered; see `lifespan.py`.
+    The result may still have to be awaited or entered.
     """
     if not contract.handlers:
         needs_methods = any(tool.needs_method for tool in contract.offers)
@@ -78,13 +70,7 @@ def bind(contract: Contract, handlers: object) -> dict[str, Handler]:
     """Each tool's handler, by the name of its method. Raises a SetupError if any is missing."""
     bound, problems = {}, []
     for tool in contract.offers:
-        if tool.http:
-            from ..http.proxy import Proxy
-
-            bound[tool.method] = Handler(Proxy(tool, contract.budget(tool)), is_async=True)
-            continue
         if not tool.needs_method:
-            bound[tool.method] = mock(tool)
             continue
         function = getattr(handlers, tool.method, None)
         if not callable(function) or getattr(function, "__isabstractmethod__", False):
@@ -92,7 +78,7 @@ def bind(contract: Contract, handlers: object) -> dict[str, Handler]:
                 f"{tool.label} has no handler: add `def {tool.method}(self, args, ctx)`"
             )
             continue
-        bound[tool.method] = handler = Handler.of(function)
+        bound[tool.method] = handler = Handler(function, inspect.iscoroutinefunction(function))
         if handler.is_async and tool.is_transactional:
             problems.append(f"{tool.name} is transactional, so {tool.method} cannot be async")
     if problems:
@@ -100,35 +86,8 @@ def bind(contract: Contract, handlers: object) -> dict[str, Handler]:
     return bound
 
 
-def find_hook(contract: Contract, handlers: object) -> Callable[..., Any] | None:
-    """The handlers' `around_call`, unless a tool's own method has that name."""
+def find_hook(handlers: object) -> Callable[..., Any] | None:
     hook: Callable[..., Any] | None = getattr(handlers, AROUND_CALL, None)
-    if hook is None or any(tool.method == AROUND_CALL for tool in contract.tools):
-        return None
-    if not inspect.iscoroutinefunction(inspect.unwrap(hook)):
+    if hook is not None and not inspect.iscoroutinefunction(inspect.unwrap(hook)):
         raise SetupError(f"write `async def {AROUND_CALL}(self, call, proceed)`")
     return hook
-
-
-def mock(tool: Tool) -> Handler:
-    """A handler that answers from the spec: with a file, messages or the first example result."""
-    fixed = tool.fixed_handler
-    example = next((e for e in tool.examples if e.result is not None or e.content), None)
-
-    async def answer(args: Any, ctx: Context) -> Any:
-        if fixed:
-            return fixed(args)
-        if example is None:
-            message = f"This is a mock server, and the {tool.kind} has no example result."
-            raise UnimplementedError(message)
-        if not example.content:
-            return example.result
-        from ...handlers.content import Result
-        from ..mock import from_example
-
-        pieces = from_example(tool.content, example.content)
-        if tool.output:
-            return Result(example.result, *pieces)
-        return pieces[0] if tool.kind == "resource" else pieces
-
-    return Handler.of(answer)

@@ -1,6 +1,6 @@
 """Turns a handler's content into MCP blocks that hold no secret and fit the size limits.
 
-Tools with `content`, resources and prompts all use this. It is not a step of its own.
+Tools with `content`, resources and prompts all use this.
 """
 
 import base64
@@ -12,12 +12,12 @@ from ....schema.hidden import mark_hidden
 from ....schema.values import JsonObject, dumps
 from ...contract.names import UNTRUSTED_KEY
 from ...handlers.content import File, Link, Piece
+from ...handlers.notes import note_changed
 from ...handlers.reply import Reply
 from ...support import limits
-from ..call import Call
 from .masking import masked_block
-from .notes import note_changed
-from .results import over_budget, reply_from_blocks, too_large
+from .outcome import Outcome
+from .results import reply_from_blocks
 from .showing.spelling import spelt_block
 from .sizes import checked_blocks, shortened, size_of
 
@@ -31,35 +31,35 @@ class _Start(str):
 
 
 def block_of(
-    call: Call, number: int, piece: Piece | Mapping[str, object], spell_out: bool = False
+    outcome: Outcome, number: int, piece: Piece | Mapping[str, object], spell_out: bool = False
 ) -> JsonObject:
     """The piece with this number as a block, with secrets masked. A mapping must be a block.
 
     `spell_out` is for resources and prompts. A tool's blocks stay exact, since REST gets them too.
     """
     text = piece.data if isinstance(piece, File) else piece
-    if isinstance(text, str) and len(text) > call.budget + 2 * _LONGEST_SECRET:
-        return _block_of_start(call, number, piece, text, spell_out)
+    if isinstance(text, str) and len(text) > outcome.budget + 2 * _LONGEST_SECRET:
+        return _block_of_start(outcome, number, piece, text, spell_out)
     if isinstance(piece, Mapping):
         (given,) = checked_blocks([piece])
     else:
         kind_of(piece)  # raises TypeError for anything that is not content
         given = to_block(piece)
         dumps(given)  # fails on a lone surrogate, which cannot be sent
-    block = masked_block(call.app.secrets, given) if call.app.secrets else given
+    block = masked_block(outcome.secrets, given) if outcome.secrets else given
     block = spelt_block(block) if spell_out else block
     if block != given:
-        note_changed(call, ("content", number))
+        note_changed(outcome.notes, ("content", number))
     return block
 
 
 def _block_of_start(
-    call: Call, number: int, piece: object, text: str, spell_out: bool
+    outcome: Outcome, number: int, piece: object, text: str, spell_out: bool
 ) -> JsonObject:
     """Searching megabytes for secrets would stop the server for seconds, even on a thread."""
-    read = text[: call.budget + 2 * _LONGEST_SECRET]
+    read = text[: outcome.budget + 2 * _LONGEST_SECRET]
     block = block_of(
-        call, number, replace(piece, data=read) if isinstance(piece, File) else read, spell_out
+        outcome, number, replace(piece, data=read) if isinstance(piece, File) else read, spell_out
     )
     holder = block.get("resource", block)
     # The end may hold the first part of a secret, which masking cannot know.
@@ -69,7 +69,7 @@ def _block_of_start(
 
 
 def fit_to_budget(
-    call: Call, blocks: list[JsonObject], texts: Mapping[int, JsonObject], used: int = 0
+    outcome: Outcome, blocks: list[JsonObject], texts: Mapping[int, JsonObject], used: int = 0
 ) -> Reply:
     """A reply of the blocks, with their texts cut to fit. RESULT_TOO_LARGE if that is not enough.
 
@@ -77,7 +77,7 @@ def fit_to_budget(
     number of their block. `used` is how much of the budget the tool's output has taken.
     """
     uncuttable = size_of(blocks).characters - sum(len(each["text"]) for each in texts.values())
-    room = call.budget - used - uncuttable
+    room = outcome.budget - used - uncuttable
     # The short ones come first and stay whole, and the long ones share what is left.
     by_length = sorted(texts.items(), key=lambda each: len(each[1]["text"]))
     for done, (number, each) in enumerate(by_length):
@@ -85,7 +85,7 @@ def fit_to_budget(
         share, unread = room // (len(texts) - done), getattr(whole, "unread", 0)
         each["text"] = shortened(whole, share, unread)
         if each["text"] != whole:
-            note_changed(call, ("content", number))
+            note_changed(outcome.notes, ("content", number))
             # It leaves room to spell out a few hidden characters.
             growth = len(mark_hidden(each["text"])) - len(each["text"])
             if 0 < growth <= share // 4:
@@ -93,11 +93,13 @@ def fit_to_budget(
                 room -= growth
         room -= len(each["text"])
     if any(isinstance(each.get("resource", each).get("text"), _Start) for each in blocks):
-        raise too_large(call, f"The result is far over the budget of {call.budget} characters.")
-    reply = reply_from_blocks(call, blocks)
+        raise outcome.too_large(
+            f"The result is far over the budget of {outcome.budget} characters."
+        )
+    reply = reply_from_blocks(outcome, blocks)
     reply.size += used
-    if reply.size > call.budget:
-        raise over_budget(call, reply)
+    if reply.size > outcome.budget:
+        raise outcome.over_budget(reply)
     return reply
 
 

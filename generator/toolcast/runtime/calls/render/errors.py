@@ -11,10 +11,10 @@ from ...support.log import log_incident, log_outage
 from ...support.secrets import mask
 
 
-def error_reply(settings: ServerInfo, tool: str, refusal: Refusal) -> Reply:
-    info = settings.error(refusal.code)
+def error_reply(server: ServerInfo, tool: str, refusal: Refusal) -> Reply:
+    info = server.error(refusal.code)
     # A library's message may be the whole output of a command.
-    room = max(limits.MESSAGE_CHARS, settings.max_result_chars // 2 if info.exceptions else 0)
+    room = max(limits.MESSAGE_CHARS, server.max_result_chars // 2 if info.exceptions else 0)
     body = {
         "success": False,
         "error": refusal.code,

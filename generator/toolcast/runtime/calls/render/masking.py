@@ -1,21 +1,21 @@
-"""Masks the secrets in a result, and notes where. This is not a step of its own."""
+"""Masks the secrets in a result, and notes where."""
 
 from typing import Any
 
 from ....schema.defaults import possible_children
 from ....schema.shape import Shape
 from ....schema.values import JsonObject, KeyPath
+from ...handlers.notes import note_changed
 from ...support.secrets import Secrets
-from ..call import Call
-from .notes import note_changed
+from .outcome import Outcome
 
 _BASE64_KEYS = ("data", "blob")
 _FIXED_KEYS = ("type", "mimeType")
 
 
-def masked_body(call: Call, secrets: Secrets, body: Any) -> Any:
+def masked_body(outcome: Outcome, secrets: Secrets, body: Any) -> Any:
     """A secret may be an ordinary word. So the spec's own words stay: they show nothing."""
-    tool = call.tool
+    tool = outcome.tool
     own = {("next_cursor",)} if tool.paginate else set()
     own |= {("untrusted_fields",)} if tool.untrusted else set()
 
@@ -29,7 +29,7 @@ def masked_body(call: Call, secrets: Secrets, body: Any) -> Any:
             items = enumerate(value)
             return [masked(possible_children(shapes, n), item, (*path, "*")) for n, item in items]
         if (shown := secrets.mask_scalar(value)) is not value:
-            note_changed(call, path)
+            note_changed(outcome.notes, path)
         return shown
 
     def masked_object(
@@ -43,7 +43,7 @@ def masked_body(call: Call, secrets: Secrets, body: Any) -> Any:
                 possible_children(shapes, key),
             )
             if name != key:
-                note_changed(call, path)
+                note_changed(outcome.notes, path)
             shown = masked(children, item, (*path, name))
             is_masked = isinstance(shown, str) and shown != item
             fits = not (is_masked and children) or any(each.accepts(shown) for each in children)

@@ -1,7 +1,6 @@
 """Gives a page in parts, where a lower `limit` does not make it shorter, as with a mock.
 
 The handler is asked for the same page each time, and the cursor says which of its rows were given.
-This is not a step of its own.
 """
 
 from typing import Any, NamedTuple
@@ -51,7 +50,7 @@ def next_part(
 
     `most` is a lower limit, which the caller has asked for since the first part.
     """
-    result, notes = dict(whole.page.result), dict(whole.handlers_notes)
+    result, notes = dict(whole.page.result), dict(whole.given.notes)
     rows = list(result.get(whole.items) or ())
     if (start := rest.start_in(rows) if rest else 0) is None:
         assert rest

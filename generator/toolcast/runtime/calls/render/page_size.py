@@ -1,6 +1,7 @@
-"""Measures a page as a host would show it. This is not a step of its own."""
+"""Measures a page as a host would show it."""
 
 import math
+import re
 from bisect import bisect_right
 from collections.abc import Callable
 from copy import deepcopy
@@ -12,45 +13,44 @@ from ....schema.hidden import escape_unneeded
 from ....schema.values import JsonObject, dumps
 from ...contract.names import EXACT_FIELD
 from ...handlers.page import Page
-from ..call import Call
+from ...handlers.reply import Reply
 from .notes import with_notes
+from .outcome import Outcome
 from .results import checked_reply
+from .shortening import shortened_page
 from .showing import shown, shown_bytes
 
+_ESCAPE = re.compile(r"\\u....|\\.")
 _CURSOR_BYTES = 200  # for a last page, which gains a cursor once it is shorter
 
 
 class Measured:
-    """A Page as a reply, with its size. `notes` are those that its handler made."""
+    """An outcome that is a Page, as a reply with its size."""
 
-    def __init__(
-        self, call: Call, seal: Callable[[Any], str], page: Page[Any], notes: JsonObject
-    ) -> None:
-        assert call.tool.paginate
-        self._call, self._seal = call, seal
-        self.page, self.handlers_notes = page, notes
-        self.items = call.tool.paginate.items
-        self._most_bytes = call.tool.page_bytes(call.request_info.is_rest)
-        result = page.result
-        if page.next_position is not None:
-            result = {**result, "next_cursor": seal(page.next_position)}
-        call.notes.clear()
-        if notes:
-            call.notes.update(deepcopy(notes))
-        self.plain = self.noted = checked_reply(call, result)
-        self.notes = dict(call.notes)
-        if call.notes:
-            self.noted = with_notes(call, replace(self.plain, content=list(self.plain.content)))
-            call.notes.clear()
-        self.is_within_budget = len(self.plain.content[0]["text"]) <= call.budget
+    def __init__(self, given: Outcome, seal: Callable[[Any], str]) -> None:
+        assert given.tool.paginate
+        self.given, self._seal = given, seal
+        self.page: Page[Any] = given.value
+        self.items = given.tool.paginate.items
+        self._most_bytes = given.tool.page_bytes(given.request_info.is_rest)
+        result = self.page.result
+        if self.page.next_position is not None:
+            result = {**result, "next_cursor": seal(self.page.next_position)}
+        # The same page may be measured again, so its notes stay as the back end gave them.
+        self._outcome = outcome = replace(given, notes=deepcopy(given.notes) if given.notes else {})
+        self.plain = self.noted = checked_reply(outcome, result)
+        if outcome.notes:
+            copy = replace(self.plain, content=list(self.plain.content))
+            self.noted = with_notes(replace(outcome, notes=dict(outcome.notes)), copy)
+        self.is_within_budget = len(self.plain.content[0]["text"]) <= outcome.budget
         self._shown = self.noted
         if self.is_within_budget and self._most_bytes < math.inf:  # or else it may be megabytes
-            self._shown = shown(call.app.contract, call.tool, self.noted)
-        self._bytes = shown_bytes(call.tool, self._shown)
+            self._shown = shown(outcome.contract, outcome.tool, self.noted)
+        self._bytes = shown_bytes(outcome.tool, self._shown)
 
     def of(self, page: Page[Any], notes: JsonObject) -> "Measured":
         """Another page for the same call."""
-        return Measured(self._call, self._seal, page, notes)
+        return Measured(replace(self.given, value=page, notes=notes), self._seal)
 
     @property
     def count(self) -> int:
@@ -60,6 +60,15 @@ class Measured:
     def fits(self) -> bool:
         """Whether it may go as it is, or else cannot have fewer rows."""
         return (self.is_within_budget and self._bytes <= self._most_bytes) or self.count <= 1
+
+    @property
+    def is_too_large(self) -> bool:
+        """Here an escape such as \\u200b counts as one character.
+
+        Otherwise a single row of invisible characters would keep the caller from all later rows.
+        """
+        text, budget = self.plain.content[0]["text"], self.given.budget
+        return self.plain.size > budget and len(_ESCAPE.sub("?", text)) > budget
 
     def rows_that_fit(self) -> int:
         """How many of its first rows are likely to fit: at least one, and never all."""
@@ -73,8 +82,19 @@ class Measured:
         if self.is_within_budget:
             return max(1, min(by_bytes, len(sizes) - 1))
         lengths = [len(_text(row)) + 1 for row in self.plain.body[self.items]]
-        room = self._call.budget - spare - len(self.plain.content[0]["text"]) + sum(lengths)
+        room = self.given.budget - spare - len(self.plain.content[0]["text"]) + sum(lengths)
         return max(1, min(by_bytes, bisect_right(list(accumulate(lengths)), room), len(sizes) - 1))
+
+    def finished(self) -> Reply:
+        """The reply for a page that `fits`. If it is still over the budget, it has one row."""
+        reply, outcome = self.plain, self._outcome
+        if not self.is_too_large:
+            return self.noted
+        # A handler's author can make its rows smaller, but nobody can mend another system's.
+        short = shortened_page(outcome, reply.body) if outcome.tool.action else None
+        if short is None:
+            raise outcome.over_budget(reply)
+        return with_notes(outcome, short)
 
 
 def _text(value: Any) -> str:

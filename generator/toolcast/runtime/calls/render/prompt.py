@@ -2,26 +2,21 @@
 
 from ...handlers.content import Message
 from ...handlers.reply import Reply
-from ..call import Call, NextStage
 from .blocks import block_of, fit_to_budget, mark_untrusted
 from .notes import put_notes_in_meta
+from .outcome import Outcome
 
 
-async def run(call: Call, proceed: NextStage) -> Reply:
-    call.make_reply = _make_reply
-    return await proceed(call)
-
-
-async def _make_reply(call: Call) -> Reply:
-    result = await call.run_handler()
+def render(outcome: Outcome) -> Reply:
+    result = outcome.value
     given = result if isinstance(result, list | tuple) else [result]
     messages = [each if isinstance(each, Message) else Message("user", each) for each in given]
     if not messages or {each.role for each in messages} - {"user", "assistant"}:
-        raise ValueError(f"{call.tool.method} must return messages of the user or the assistant")
-    untrusted = any(part.untrusted for part in call.tool.content.values())
-    blocks = [block_of(call, n, each.content, untrusted) for n, each in enumerate(messages)]
-    reply = fit_to_budget(call, blocks, texts={})
-    put_notes_in_meta(call, blocks[0])
+        raise ValueError(f"{outcome.tool.method} must return messages of the user or the assistant")
+    untrusted = any(part.untrusted for part in outcome.tool.content.values())
+    blocks = [block_of(outcome, n, each.content, untrusted) for n, each in enumerate(messages)]
+    reply = fit_to_budget(outcome, blocks, texts={})
+    put_notes_in_meta(outcome, blocks[0])
     if untrusted:
         for block in blocks:
             mark_untrusted(block)

@@ -4,38 +4,33 @@ from ...contract.media import matches
 from ...contract.resources import Resource
 from ...handlers.content import File
 from ...handlers.reply import Reply
-from ..call import Call, NextStage
 from .blocks import block_of, fit_to_budget, mark_untrusted, to_block
 from .notes import put_notes_in_meta, with_notes_in_body
+from .outcome import Outcome
 from .results import checked_reply
 
 # Cutting any other type, such as JSON, would leave something that is no longer of that type.
 _PROSE = ("text/plain", "text/markdown")
 
 
-async def run(call: Call, proceed: NextStage) -> Reply:
-    call.make_reply = _make_reply
-    return await proceed(call)
-
-
-async def _make_reply(call: Call) -> Reply:
-    resource = call.tool
+def render(outcome: Outcome) -> Reply:
+    resource = outcome.tool
     assert isinstance(resource, Resource)
-    result = await call.run_handler()
+    result = outcome.value
     if resource.output:
-        result = with_notes_in_body(call, checked_reply(call, result)).content[0]["text"]
+        result = with_notes_in_body(outcome, checked_reply(outcome, result)).content[0]["text"]
     file = _as_file(resource, result)
     untrusted = any(part.untrusted for part in resource.content.values())
     # JSON has been masked value by value. As text, masking or escaping could break it.
-    block = to_block(file) if resource.output else block_of(call, 0, file, untrusted)
+    block = to_block(file) if resource.output else block_of(outcome, 0, file, untrusted)
     contents = block["resource"]
     del contents["uri"]  # the caller's URI is added below, so that it costs none of the budget
     may_cut = "text" in contents and matches(file.mime, _PROSE) and not resource.output
-    reply = fit_to_budget(call, [block], {0: contents} if may_cut else {})
-    put_notes_in_meta(call, contents)
+    reply = fit_to_budget(outcome, [block], {0: contents} if may_cut else {})
+    put_notes_in_meta(outcome, contents)
     if untrusted:
         mark_untrusted(contents)
-    reply.content = [{"uri": call.request_info.uri or resource.uri, **contents}]
+    reply.content = [{"uri": outcome.request_info.uri or resource.uri, **contents}]
     return reply
 
 

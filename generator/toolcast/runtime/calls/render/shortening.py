@@ -1,7 +1,6 @@
 """Makes a page of one row fit the budget, so that it does not keep the caller from the later rows.
 
-It works on a result whose secrets are masked already, since a cut could otherwise split one. This
-is not a step of its own.
+It works on a result whose secrets are masked already, since a cut could otherwise split one.
 """
 
 from itertools import islice
@@ -10,10 +9,9 @@ from typing import Any
 from ....schema.hidden import escape_unneeded
 from ....schema.values import JsonObject, KeyPath, dumps
 from ...contract.names import ADDED_FIELDS
-from ...handlers.notes import note_incomplete
+from ...handlers.notes import note_changed, note_incomplete
 from ...handlers.reply import Reply
-from ..call import Call
-from .notes import note_changed
+from .outcome import Outcome
 from .sizes import shortened
 
 _LEAST_CHARS = 200
@@ -21,29 +19,29 @@ _LEAST_MEMBERS = 200  # so that a map is cut, and a record is not
 _CHARS_PER_ITEM = 20  # a list is cut to fewer items than a text is to characters
 
 
-def shortened_page(call: Call, body: JsonObject) -> Reply | None:
+def shortened_page(outcome: Outcome, body: JsonObject) -> Reply | None:
     """The page with its longest texts, lists and maps cut, or else without its row.
 
     None if even that is over the budget.
     """
-    assert call.tool.paginate and call.tool.output
-    items, shape, most = call.tool.paginate.items, call.tool.output.shape, call.budget
+    assert outcome.tool.paginate and outcome.tool.output
+    items, shape, most = outcome.tool.paginate.items, outcome.tool.output.shape, outcome.budget
     own = {name: value for name, value in body.items() if name in ADDED_FIELDS}
     while (most := most * 3 // 4) >= _LEAST_CHARS:
         cut: list[KeyPath] = []
         short = _within(body | dict.fromkeys(own), most, (), cut) | own
-        if _fits(call, short) and shape.accepts(short):
+        if _fits(outcome, short) and shape.accepts(short):
             for path in dict.fromkeys(cut):
-                note_changed(call, path)
+                note_changed(outcome.notes, path)
             return Reply.of(dumps(short))
-    if not (body.get(items) and _fits(call, body | {items: []})):
+    if not (body.get(items) and _fits(outcome, body | {items: []})):
         return None
-    note_incomplete(call.notes, "One row was skipped, since it is too large for a result.")
+    note_incomplete(outcome.notes, "One row was skipped, since it is too large for a result.")
     return Reply.of(dumps(body | {items: []}))
 
 
-def _fits(call: Call, body: JsonObject) -> bool:
-    return len(escape_unneeded(dumps(body).decode())) <= call.budget
+def _fits(outcome: Outcome, body: JsonObject) -> bool:
+    return len(escape_unneeded(dumps(body).decode())) <= outcome.budget
 
 
 def _within(value: Any, most: int, path: KeyPath, cut: list[KeyPath]) -> Any:

@@ -2,6 +2,7 @@
 
 import copy
 
+from ...handlers.context import Context
 from ...handlers.hook import ToolCall
 from ...handlers.reply import Reply
 from ...support.errors import Refusal
@@ -25,11 +26,11 @@ async def run(call: Call, proceed: NextStage) -> Reply:
         return reply
 
     # A copy, since a key and an approval are for the arguments that were sent.
-    arguments = copy.deepcopy(tool.input.accept(call.arguments))
+    arguments = copy.deepcopy(call.values)
     call.work.has_thread = False  # the hook runs on the event loop, which ctx.db would block
     try:
         returned = await hook(
-            ToolCall(tool.name, tool.kind, tool.read_only, arguments, call.context), proceed_once
+            ToolCall(tool.name, tool.kind, tool.read_only, arguments, Context(call)), proceed_once
         )
         if reply is None or returned is not reply:
             raise TypeError("around_call must return `await proceed()`, or raise a tool error")
@@ -40,7 +41,7 @@ async def run(call: Call, proceed: NextStage) -> Reply:
                 "hint": "Do not repeat the call: it took effect.",
                 "retryable": False,
             }
-        elif has_proceeded and not (reply or call.is_safe_to_repeat):
+        elif has_proceeded and not (reply or call.caller_may_retry):
             refusal = Refusal("OUTCOME_UNKNOWN")
         raise refusal from None
     return reply
@@ -53,6 +54,6 @@ async def _rest_of(call: Call, proceed: NextStage) -> Reply:
     except BaseException as error:
         if is_cancellation(error):
             raise
-        return error_reply(call.app.contract, call.tool.label, refusal_for(call.tool, error))
+        return error_reply(call.contract, call.tool.label, refusal_for(call.tool, error))
     finally:
         call.work.has_thread = False

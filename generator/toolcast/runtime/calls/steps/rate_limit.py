@@ -7,7 +7,7 @@ from ..call import Call, NextStage
 
 
 async def run(call: Call, proceed: NextStage) -> Reply:
-    tool, caller = call.tool, call.context.caller
+    tool, caller = call.tool, call.caller.id
     if call.is_counted:
         return await proceed(call)
     if call.key:

@@ -11,8 +11,8 @@ from ...contract.names import KEY_FIELD
 from ...handlers.reply import Reply
 from ...support.errors import Refusal
 from ..call import Call, NextStage
+from ..fingerprints import Fingerprints
 from ..render.results import replayed_reply
-from .fingerprints import Fingerprints
 
 _CHECK_FIRST = (
     "Nothing was done now. If this is a retry, check whether the first call took effect before "
@@ -24,7 +24,7 @@ async def run(call: Call, proceed: NextStage) -> Reply:
     if call.is_keyed:
         _refuse_published_key(call)
         if recorded := await call.blocking(_look_up, call):
-            return replayed_reply(call, recorded)
+            return replayed_reply(call.outcome(recorded, {}))
         if call.refusal_if_new:
             raise call.refusal_if_new
     return await proceed(call)
@@ -40,10 +40,9 @@ def _refuse_published_key(call: Call) -> None:
 
 
 def _look_up(call: Call) -> str | None:
-    key, caller, pool = call.arguments[KEY_FIELD], call.context.caller, call.app.upstream
-    api_url = pool.url if pool and call.tool.http else None
-    identity = call.app.upstream_identity
-    call.key = call.work.store.key(call.tool, caller, key, _Origin(call), identity, api_url)
+    key, backend = call.arguments[KEY_FIELD], call.backend
+    origin, whose = _Origin(call), call.caller.id
+    call.key = call.work.store.key(call.tool, whose, key, origin, backend.identity, backend.address)
     return call.key.recorded()
 
 
@@ -55,7 +54,7 @@ class _Origin:
         self._arguments = Fingerprints(call, KEY_FIELD)
         self.fingerprint = self._arguments.current
         # Two identity providers may give one ID to two people, or give one the ID `anonymous`.
-        self._sign_in = call.context.authenticated and (call.app.jwt.issuer if call.app.jwt else "")
+        self._sign_in = call.caller.authenticated and (call.app.jwt.issuer if call.app.jwt else "")
         self._settings = (
             call.app.config.hashes(lambda: call.work.store.secret) if call.app.config else {}
         )

@@ -19,9 +19,9 @@ from ..call import Call, NextStage
 async def run(call: Call, proceed: NextStage) -> Reply:
     watcher = call.app.watcher
     assert watcher
-    until = time.monotonic() + call.tool.input.accept(call.arguments)[WAIT_FIELD]
+    until = time.monotonic() + call.values[WAIT_FIELD]
     wanted: set[tuple[Check, Hashable]] = set()
-    call.context._wake_when = lambda check, key: wanted.add((check, key))
+    call.wake_when = lambda check, key: wanted.add((check, key))
     is_time_up = False
     while True:
         wanted.clear()

@@ -40,7 +40,7 @@ async def run(call: Call, proceed: NextStage) -> Reply:
 
 def _mark_in(call: Call, value: object) -> tuple[str, str] | None:
     """Which mark a value holds, and what to do about it."""
-    text, contract = dumps(value).decode(), call.app.contract
+    text, contract = dumps(value).decode(), call.contract
     if holds_hidden_mark(text) and contract.gives_untrusted_text and not call.request_info.is_rest:
         what = f"[hidden: ...] or {STAND_IN}, which this server shows in place of hidden characters"
         return what, _HIDDEN_HINT

@@ -1,1 +1,252 @@
-"""HTTP."""
+"""`http`: a request to the upstream, which serves a tool in place of a handler."""
+
+import copy
+from collections.abc import Iterator
+from typing import ClassVar
+
+from ....runtime.app.config import Config
+from ....runtime.backends.http.operation import Target
+from ....runtime.backends.http.request import PATH, READS
+from ....runtime.contract.server import Contract
+from ....runtime.upstream import Http, Paging
+from ....schema.values import JsonObject
+from ...expressions import check_expression
+from ...findings import Check
+from ...model import ToolSpec
+from ...traits.projected import sources_of
+from ...traits.trait import Backend, Draft, Verdict
+from .body import body_members
+from .placement import Placement
+
+# The keys of each way of paging. Any of them may have `size` too.
+_PAGING_STYLES = (
+    *({"page"}, {"page", "first"}, {"offset"}, {"offset", "filters_within"}),
+    *({"cursor", "next"}, {"next"}, {"cursor", "next_header"}, {"next_header"}, {"link"}),
+)
+_PAGING_HINT = "Write {page, size}, {offset, size}, {cursor, next, size} or {link: next, size}."
+
+
+def _text(description: str) -> JsonObject:
+    return {"type": "string", "minLength": 1, "description": description}
+
+
+class Proxied(Backend):
+    runtime_module = "toolcast.runtime.upstream"
+    is_open_world = True
+    picks_fields = True
+    kinds = ("tool", "resource")
+    keys: ClassVar[JsonObject] = {"http": {"$ref": "#/$defs/http"}}
+    definitions: ClassVar[JsonObject] = {
+        "http": {
+            "type": "object",
+            "description": "The request to the `upstream` that serves this tool, with no "
+            "handler, as in `{request: GET /users}`.",
+            "properties": {
+                "request": {
+                    "type": "string",
+                    "pattern": "^(GET|HEAD|POST|PUT|PATCH|DELETE) /",
+                    "description": "A method in capitals and a path, such as `GET /users/{name}`. "
+                    "`{name}` is an input, and `{+name}` one that may hold slashes.",
+                },
+                "fixed": {
+                    "type": "object",
+                    "description": "Values that every call sends, under `query`, `headers` and "
+                    "`body`.",
+                    "properties": {
+                        part: {"type": "object"} for part in ("query", "headers", "body")
+                    },
+                    "additionalProperties": False,
+                },
+                "body": {
+                    "enum": ["json", "form", "multipart", "text"],
+                    "default": "json",
+                    "description": "How the body is written, from the inputs and `fixed.body`.",
+                },
+                "parts": {
+                    "type": "object",
+                    "description": "For a multipart body: a field's media `type`, and a file's "
+                    "`filename`, by the field's name.",
+                    "additionalProperties": {
+                        "type": "object",
+                        "properties": {
+                            key: {"type": "string", "pattern": "^[^\\x00-\\x1f\\x7f]+$"}
+                            for key in ("type", "filename")
+                        },
+                        "additionalProperties": False,
+                    },
+                },
+                "paging": {"$ref": "#/$defs/paging"},
+                "errors": {
+                    "type": "object",
+                    "description": "Statuses from 400 to 599, each with the error that it becomes.",
+                    "propertyNames": {"pattern": "^[45][0-9][0-9]$"},
+                    "additionalProperties": {"type": "string"},
+                },
+                "idempotency_header": _text(
+                    "The header in which the API takes keys of its own, so that a write whose "
+                    "answer was lost can be sent again."
+                ),
+            },
+            "required": ["request"],
+            "additionalProperties": False,
+        },
+        "paging": {
+            "type": "object",
+            "description": "How the API pages its list. Without it, the whole answer is sliced.",
+            "properties": {
+                "page": _text("The name of the parameter for the page's number."),
+                "first": {
+                    "type": "integer",
+                    "minimum": 0,
+                    "default": 1,
+                    "description": "The number of the first page, where the API does not show it.",
+                },
+                "offset": _text("The name of the parameter for the number of rows to skip."),
+                "filters_within": {
+                    "type": "integer",
+                    "minimum": 1,
+                    "description": "For an API that filters after it takes the range at `offset`: "
+                    "how many rows it looks at in all.",
+                },
+                "cursor": _text("The name of the parameter for the API's own cursor."),
+                "next": _text(
+                    "JMESPath for an answer's next cursor or, without `cursor`, its next URL."
+                ),
+                "next_header": _text("Like `next`, where a header of the answer holds it."),
+                "link": _text("The relation of the next page in the Link header: `next`."),
+                "size": _text("The name of the parameter for the page's size, if the API has one."),
+            },
+            "additionalProperties": False,
+        },
+    }
+
+    def read(self, draft: Draft) -> None:
+        if not (declared := draft.declared.get("http")):
+            return
+        at = (*draft.at, "http")
+        method, path = declared["request"].split(" ", 1)
+        _check_tool(draft, method, path)
+        if draft.arguments is None:  # a raw schema, which has just been reported
+            return
+        placement, body_kind = Placement(method, draft.references), declared.get("body", "json")
+        fixed = _fixed(draft)
+        placement.claim_fixed(fixed, draft.arguments.schema["properties"], (*at, "fixed"))
+        paging = _paging(draft, placement) if "paging" in declared else None
+        if header := declared.get("idempotency_header"):
+            placement.claim_parameter(f"header.{header}", "the key", (*at, "idempotency_header"))
+        targets = placement.claim_inputs(draft.arguments, path, body_kind, draft.at)
+        _check_body(draft, method, targets)
+        styles = placement.styles(draft.arguments, targets, body_kind)
+        draft.members["http"] = Http(
+            method=method,
+            path=path,
+            inputs=targets,
+            styles=styles,
+            taken=placement.taken(styles, targets),
+            fixed=fixed,
+            body=body_kind if placement.uses_body or "body" in declared else None,
+            paging=paging,
+            errors=_errors(draft),
+            idempotency_header=header,
+            **body_members(draft, draft.arguments, targets, placement.asides),
+            **(sources_of(draft, draft.result) if draft.result else {}),
+        )
+
+    def error_codes(self, tool: ToolSpec) -> Iterator[str]:
+        if tool.http:
+            yield from ("RATE_LIMITED", "UPSTREAM_REFUSED", "UPSTREAM_BAD_ANSWER")
+
+    def changes(self, old: ToolSpec, new: ToolSpec) -> Iterator[Verdict]:
+        if old.http != new.http:
+            yield Verdict("notice", "http-changed", "it asks the upstream in another way")
+
+    def check(self, contract: Contract, config: Config) -> Check | None:
+        from .verify import ApiCheck
+
+        return ApiCheck(contract, config) if contract.upstream else None
+
+
+def _http_conflict(draft: Draft, key: str, message: str, hint: str) -> None:
+    draft.report(("http", key), "conflict", message, hint)
+
+
+def _check_tool(draft: Draft, method: str, path: str) -> None:
+    """Check that the tool's other keys go with `http`."""
+    declared, idempotency = draft.declared, draft.members.get("idempotency")
+    if not draft.references.upstream:
+        draft.conflict("http", "the spec has no `upstream`", "Add one, with the API's `url`.")
+    for raw in {"input_schema", "output_schema"} & declared.keys():
+        hint = f"Declare the fields under `{raw.removesuffix('_schema')}`."
+        draft.conflict(raw, "a tool with `http` cannot have a raw schema", hint)
+    if not PATH.fullmatch(path):
+        hint = "A query goes in `fixed` or the inputs. Percent-encode any other character."
+        _http_conflict(draft, "request", "this is not a plain path", hint)
+    if draft.read_only and method not in (*READS, "POST"):
+        hint = "Hosts run a read without asking. Set `effect: write` or `effect: destructive`."
+        key = "effect" if "effect" in declared else "http"
+        draft.conflict(key, f"a {method} is not a read", hint)
+    if idempotency and idempotency.transactional:
+        message = "no transaction covers a request to the upstream"
+        draft.conflict("idempotency", message, "Remove `transactional`.")
+    if "idempotency_header" in declared["http"] and not idempotency:
+        hint = "Add `idempotency: {key: required}`."
+        _http_conflict(draft, "idempotency_header", "the tool has no key to pass on", hint)
+
+
+def _check_body(draft: Draft, method: str, targets: dict[str, Target]) -> None:
+    body_kind = draft.declared["http"].get("body")
+    whole_body = next((name for name, target in targets.items() if list(target) == ["body"]), None)
+    if body_kind and method == "HEAD":
+        _http_conflict(draft, "body", f"a {method} has no body", "Delete it.")
+    elif whole_body is None:
+        if body_kind == "text":
+            _http_conflict(draft, "body", "a text body is one input", "Give that input `to: body`.")
+    elif body_kind in ("form", "multipart"):
+        schema = draft.input_schema["properties"][whole_body]
+        if schema.get("type") != "object":
+            message = f"{whole_body} is the whole form, so it is an object"
+            _http_conflict(draft, "body", message, "Use `text`.")
+
+
+def _fixed(draft: Draft) -> JsonObject:
+    """`http.fixed`. In a query or a header, a version such as 2.10 does not become 2.1."""
+    fixed: JsonObject = copy.deepcopy(draft.declared["http"].get("fixed", {}))
+    if "body" in fixed:
+        draft.references.document.check_exact((*draft.at, "http", "fixed", "body"))
+    for part in ("query", "headers"):
+        for name, value in fixed.get(part, {}).items():
+            if isinstance(value, float):
+                node = draft.references.document.node((*draft.at, "http", "fixed", part, name))
+                fixed[part][name] = node.text
+    return fixed
+
+
+def _paging(draft: Draft, placement: Placement) -> Paging:
+    declared, at = draft.declared["http"]["paging"], (*draft.at, "http", "paging")
+    if "paginate" not in draft.declared:
+        _http_conflict(draft, "paging", "the tool is not paged", "Add `paginate: {items: FIELD}`.")
+    if declared.keys() - {"size"} not in _PAGING_STYLES:
+        _http_conflict(draft, "paging", "these keys are not one way of paging", _PAGING_HINT)
+    if declared.get("link", "").lower() == "link":
+        _http_conflict(
+            draft, "paging", "`link` takes a relation, not a header", "Write `link: next`."
+        )
+    if "next" in declared:
+        check_expression(draft.references.document, declared["next"], (*at, "next"))
+    members = dict(declared)
+    for key in declared:
+        if key in ("page", "offset", "cursor", "size"):
+            members[key] = placement.claim_parameter(declared[key], f"paging.{key}", (*at, key))
+    if "filters_within" in declared and "size" not in declared:
+        _http_conflict(draft, "paging", "`filters_within` needs the range's size", "Add `size`.")
+    for key in declared.keys() & {"first", "filters_within"}:
+        members[key] = int(members[key])
+    return Paging(**members)
+
+
+def _errors(draft: Draft) -> dict[int, str]:
+    declared = draft.declared["http"].get("errors", {})
+    for status, code in declared.items():
+        draft.references.check_code(code, (*draft.at, "http", "errors", status))
+    draft.add_errors(declared.values())
+    return {int(status): code for status, code in declared.items()}

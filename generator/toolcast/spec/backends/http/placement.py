@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from ....runtime.backends.http.api import SETTING
+from ....runtime.backends.http.api import SETTING, Api
 from ....runtime.backends.http.operation import Target
 from ....runtime.backends.http.request import PLACEHOLDER, READS, SEPARATORS
 from ....runtime.contract.names import KEY_FIELD
@@ -42,7 +42,7 @@ class Placement:
         """Each place that is taken, with what goes there, as a message would name it."""
         self.asides: dict[str, Located] = {}
         """The `to` of each input that is not sent itself, but says how others are."""
-        if api := references.upstream:
+        if isinstance(api := references.upstream, Api):
             self._owners = {("query", name): "upstream.query" for name in api.query}
 
     @property
@@ -59,7 +59,7 @@ class Placement:
             self._claim(["body", *keys], "http.fixed", (*at, "body", *keys))
         self._check_no_placeholders(fixed, inputs, at)
         # The upstream's headers are claimed only now, because a fixed header may replace one.
-        if api := self._references.upstream:
+        if isinstance(api := self._references.upstream, Api):
             for name in api.headers:
                 self._owners.setdefault(("header", name.lower()), "upstream")
             for text in (text for name, text in api.header_texts if name.lower() == "cookie"):

@@ -10,7 +10,7 @@ from .....schema.projection import LEFT_OUT
 from .....schema.values import JsonObject, dumps, dumps_if_plain
 from ....contract.names import UNTRUSTED_FIELD
 from ....handlers.notes import note_losses
-from ..client import Upstream
+from ..client import Client
 from ..output import Output
 from ..sources import projecting
 from .pages import ApiPage
@@ -52,7 +52,7 @@ def _marked(value: Any) -> Any:
 
 class Gathering:
     def __init__(
-        self, output: Output, upstream: Upstream, limit: int, room: Room, notes: JsonObject
+        self, output: Output, upstream: Client, limit: int, room: Room, notes: JsonObject
     ) -> None:
         self._output = output
         self._upstream = upstream

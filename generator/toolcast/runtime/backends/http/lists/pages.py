@@ -10,7 +10,7 @@ from ....handlers.answer import Answer
 from ....support import limits
 from ....support.errors import ToolError, UpstreamError
 from ...expressions import reader
-from ..client import Upstream
+from ..client import Client
 from ..evidence import Evidence
 from ..operation import Paging
 from ..output import Output
@@ -68,7 +68,7 @@ def is_crash(error: Exception) -> bool:
 class Pages:
     """The pages of one call. It holds only the latest, since an answer may be large."""
 
-    def __init__(self, output: Output, upstream: Upstream, arguments: JsonObject) -> None:
+    def __init__(self, output: Output, upstream: Client, arguments: JsonObject) -> None:
         self.output = output
         self._http = output.http
         self.paging = output.http.paging or Paging()
@@ -87,7 +87,7 @@ class Pages:
         more += [(target, place)] if target and place is not None else []
         request = self._http.request(self._arguments, more)
         if place is not None and not target:
-            request = replace(request, target=upstream.followed(place), query=[])
+            request = replace(request, target=upstream.url_of_link(place), query=[])
         try:
             answer = await upstream.send(request, is_write=False)
         except UpstreamError as error:

@@ -121,7 +121,7 @@ class ByLink:
             return None
         if not (_can_be_sent(found) and (paging.cursor or isinstance(found, str))):
             raise upstream.unusable(f"has no usable value at {paging.next}")
-        return found if paging.cursor else upstream.followed(str(found), page.answer.url)
+        return found if paging.cursor else upstream.url_of_link(str(found), page.answer.url)
 
     async def _is_capped(self, at: Position, page: ApiPage) -> bool:
         """Whether a full first page that names no next one grows if it is asked for more."""

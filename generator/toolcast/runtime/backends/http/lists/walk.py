@@ -11,7 +11,7 @@ from .....schema.values import JsonObject, dumps, loads
 from ....handlers.notes import note_incomplete
 from ....support import limits
 from ....support.errors import UpstreamError
-from ..client import Upstream
+from ..client import Client
 from ..ending import CHANGED, why_not_all
 from ..output import Output
 from .gathering import Gathering, Room
@@ -29,7 +29,7 @@ class Walk:
     def __init__(
         self,
         output: Output,
-        upstream: Upstream,
+        upstream: Client,
         arguments: JsonObject,
         room: Room,
         notes: JsonObject,

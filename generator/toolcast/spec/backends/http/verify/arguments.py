@@ -8,6 +8,7 @@ from itertools import islice
 from typing import Any
 
 from .....runtime import Tool
+from .....runtime.backends.http.operation import http_of
 from .....runtime.backends.http.request import PLACEHOLDER
 from .....runtime.contract.names import ADDED_FIELDS
 from .....runtime.support.secrets import MASK
@@ -57,13 +58,12 @@ class Known:
         """For each input, how many rows have been looked at, and what they offer."""
 
     def learn(self, tool: Tool, arguments: JsonObject, result: Any) -> None:
-        assert tool.http
         slots, context = _slots(tool), {}
         for name, prefix in slots.items():
             context[prefix] = arguments.get(name)
             if plain(name) not in _IDS:
                 context[plain(name)] = arguments.get(name)
-        path = PLACEHOLDER.sub("{}", tool.http.path).rstrip("/")
+        path = PLACEHOLDER.sub("{}", http_of(tool).path).rstrip("/")
         literals = [part for part in path.split("/") if part and "{" not in part]
         is_verb = bool(literals) and literals[-1] in _LISTING_VERBS
         last = literals[-2:] if is_verb else literals[-1:]
@@ -191,8 +191,7 @@ def _is_about_a_list(name: str, value: Any) -> bool:
 
 def _slots(tool: Tool) -> dict[str, str]:
     """For each input in the path, the path up to it, as in `/repos/{}`."""
-    assert tool.http
-    path = tool.http.path
+    path = http_of(tool).path
     return {
         each[2]: PLACEHOLDER.sub("{}", path[: each.end()]) for each in PLACEHOLDER.finditer(path)
     }

@@ -4,8 +4,9 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from .....runtime import Tool
+from .....runtime.backends.http.operation import http_of
 from .....schema.values import JsonObject
-from ...findings import Finding, Harm, Section, Trial, some
+from ....findings import Finding, Harm, Section, Trial, some
 from . import inputs
 from .admissions import admissions
 from .calls import CALL_SECONDS, NOT_JSON, Called, Caller, Exchange
@@ -59,7 +60,6 @@ class Attempt:
             await self._judge_answer(called)
 
     def _judge_refusal(self, called: Called) -> None:
-        assert self.tool.http
         trial, status = self.trial, called.status or 0
         if found := list(inputs.refused(self.tool, called, is_guess=self.is_guess)):
             trial.findings += found
@@ -161,8 +161,7 @@ class Attempt:
 
 def _in_short(tool: Tool, arguments: JsonObject) -> str:
     """The arguments, with those in the path first."""
-    assert tool.http
-    targets = tool.http.inputs
+    targets = http_of(tool).inputs
     names = sorted(arguments, key=lambda name: "path" not in targets.get(name, ())[:1])
     return some((f"{name}={shown(name, arguments[name])}" for name in names), 4)
 

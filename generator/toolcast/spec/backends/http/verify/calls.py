@@ -13,6 +13,8 @@ from typing import Any, Final
 
 from .....runtime import Contract, Tool
 from .....runtime.app.config import Config
+from .....runtime.backends.http import Requests
+from .....runtime.backends.http.api import api_of
 from .....runtime.backends.http.pool import Pool
 from .....runtime.backends.http.request import Request
 from .....runtime.backends.http.waits import retry_after_ms
@@ -131,8 +133,7 @@ class Caller:
         self._contract = contract
         self._config = config
         self._db = str(folder / "store.db")
-        assert contract.upstream
-        self._pool = Pool(contract, contract.upstream, config.values)
+        self._pool = Pool(contract, api_of(contract), config.values)
         self._pool.stand_in = stand_in
         self._secret = os.urandom(32)
         self._is_real = is_real
@@ -208,8 +209,8 @@ class Caller:
         tools, resources = ([served], []) if tool.kind == "tool" else ([], [served])
         contract = replace(self._contract, tools=tools, resources=resources, prompts=[])
         dispatcher = Dispatcher(contract, object(), db=self._db, config=self._config)
-        dispatcher.app.local_secret = self._secret  # so that a cursor needs no store
-        dispatcher.app.upstream = self._pool
+        dispatcher.app.known_secret = self._secret  # so that a cursor needs no store
+        dispatcher.app.backends.get(Requests).pool = self._pool
         self._serving = tool, dispatcher
         return dispatcher
 

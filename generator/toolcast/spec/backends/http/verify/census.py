@@ -11,7 +11,7 @@ from typing import Any
 from .....schema.documents import dotted
 from .....schema.shape import Shape
 from .....schema.values import JsonObject, KeyPath
-from ...findings import Field, Finding, Harm, some
+from ....findings import Field, Finding, Harm, some
 from .names import expression, in_yaml, near, plain
 from .reading import Reading, has_type
 

@@ -10,10 +10,12 @@ from typing import Any
 from .....importers.openapi.reads import sign_of_change
 from .....runtime import Contract, Tool
 from .....runtime.app.config import Config
+from .....runtime.backends.http.api import api_of
+from .....runtime.backends.http.operation import http_of
 from .....runtime.backends.http.request import READS
 from .....runtime.support.scrubbing import scrub
 from .....schema.values import JsonObject
-from ...findings import Harm, Trial
+from ....findings import Harm, Trial
 from .arguments import Known, has_substance, made_up_inputs
 from .attempt import Attempt
 from .calls import Caller, StopError, ToolLimitError
@@ -66,13 +68,12 @@ class ApiCheck:
         working: Mapping[str, JsonObject] = {},
     ) -> None:
         """`stand_in` is a transport to use. `working` has arguments that are known to work."""
-        assert contract.upstream
         self._contract, self._config, self._stand_in = contract, config, stand_in
         self._is_real, self._working = is_real, working
         self._known = Known()
         self._silences_left = _SILENCES
         self._search_left = _SEARCH_REQUESTS
-        self.target = scrub(contract.upstream.base_url(config.values))
+        self.target = scrub(api_of(contract).base_url(config.values))
         self._held_back = {
             tool.label: Trial(why_not=why)
             for tool in contract.offers
@@ -81,8 +82,7 @@ class ApiCheck:
         self.planned = [t for t in contract.offers if t.http and t.label not in self._held_back]
 
     def describe(self, tool: Tool) -> str:
-        assert tool.http
-        return f"{tool.http.method} {tool.http.path}"
+        return f"{http_of(tool).method} {http_of(tool).path}"
 
     async def run(self, step: Callable[[], None] = lambda: None) -> dict[str, Trial]:
         # A short path lists what a longer one needs.
@@ -172,13 +172,13 @@ class ApiCheck:
 
 
 def _why_never_called(tool: Tool, is_real: bool) -> str | None:
-    assert tool.http
     if not tool.read_only:
         return "It is not a `read`, so verify never calls it."
-    if not is_real or tool.examples or tool.http.method not in READS:
+    http = http_of(tool)
+    if not is_real or tool.examples or http.method not in READS:
         return None
     # Release 0.2 imported every GET as a read, `logout` too.
-    sign = sign_of_change(f"{tool.http.method} {tool.http.path}", {"operationId": tool.method})
+    sign = sign_of_change(f"{http.method} {http.path}", {"operationId": tool.method})
     return sign and f"It may change something: {sign}. If it does not, give it an example."
 
 

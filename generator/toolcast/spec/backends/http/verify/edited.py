@@ -4,6 +4,7 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from .....runtime import Tool
+from .....runtime.backends.http.operation import http_of
 from .....runtime.contract.tool import Pagination
 from .....runtime.upstream import Paging
 from .....schema.validation import Input, Output
@@ -13,13 +14,13 @@ _LARGEST_LIMIT = 100
 
 def with_paging(tool: Tool, items: str, paging: Paging | None, size: int) -> Tool:
     """`items` is the field of its list, and `size` what the API's pages are asked to hold."""
-    assert tool.http and tool.output
+    assert tool.output
     places = (paging.page, paging.offset, paging.cursor, paging.size) if paging else ()
     taken = [list(to) for to in places if to]
-    body = tool.http.body or ("json" if any(to[0] == "body" for to in taken) else None)
+    body = http_of(tool).body or ("json" if any(to[0] == "body" for to in taken) else None)
     inputs = {
         name: to
-        for name, to in tool.http.inputs.items()
+        for name, to in http_of(tool).inputs.items()
         if list(to) not in taken and name not in ("limit", "cursor")
     }
     declared = tool.input.schema["properties"]
@@ -32,7 +33,7 @@ def with_paging(tool: Tool, items: str, paging: Paging | None, size: int) -> Too
     given = tool.output.schema["properties"] | {"next_cursor": {"type": "string"}}
     return replace(
         tool,
-        http=replace(tool.http, paging=paging, inputs=inputs, body=body),
+        http=replace(http_of(tool), paging=paging, inputs=inputs, body=body),
         paginate=tool.paginate or Pagination(items=items),
         input=taking,
         parse=taking.accept,
@@ -42,9 +43,8 @@ def with_paging(tool: Tool, items: str, paging: Paging | None, size: int) -> Too
 
 def with_list(tool: Tool, name: str, source: str) -> Tool:
     """Its output is one list of any rows, which `source` reads from the answer."""
-    assert tool.http
     output = Output({"type": "object", "properties": {name: {"type": "array"}}})
-    http = replace(tool.http, sources={output.shape.properties[name].at: source}, withheld={})
+    http = replace(http_of(tool), sources={output.shape.properties[name].at: source}, withheld={})
     return replace(tool, http=http, output=output, untrusted=())
 
 

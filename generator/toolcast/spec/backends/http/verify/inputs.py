@@ -6,9 +6,10 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from .....runtime import Tool
+from .....runtime.backends.http.operation import http_of
 from .....schema.samples import NOTHING
 from .....schema.values import JsonObject
-from ...findings import Field, Finding, Harm
+from ....findings import Field, Finding, Harm
 from .arguments import harmless_value
 from .calls import Called, Caller
 from .names import in_yaml, plain
@@ -36,15 +37,14 @@ class Mended(NamedTuple):
 
 def mend(tool: Tool, called: Called) -> Mended | None:
     """If the API does not know an input, the call with that input renamed or else left out."""
-    assert tool.http
     if not (is_bad_request(called) and _UNKNOWN.search(_said(called))):
         return None
     if not (unknown := _unknown(tool, called)):
         return None
-    inputs, findings = dict(tool.http.inputs), []
+    inputs, findings = dict(http_of(tool).inputs), []
     # A refusal often lists the names that the API does know.
     spelt = set(re.findall(r"[\w-]+", _said(called)))
-    for name, (part, *keys) in tool.http.inputs.items():
+    for name, (part, *keys) in http_of(tool).inputs.items():
         twins = {each for each in spelt if keys and plain(each) == plain(keys[-1])}
         is_doubted = name == unknown or (keys and keys[-1] not in spelt)
         others = sorted(each for each in twins if each not in (keys[-1], keys[-1].capitalize()))
@@ -53,20 +53,21 @@ def mend(tool: Tool, called: Called) -> Mended | None:
             what = f"The API knows the input {name} as `{others[0]}`."
             edit = f"Write `to: {in_yaml('.'.join(inputs[name]))}`."
             findings.append(Finding(Harm.INPUT, what, edit, _field(tool, name)))
-    if inputs[unknown] == tool.http.inputs[unknown]:
+    if inputs[unknown] == http_of(tool).inputs[unknown]:
         del inputs[unknown]
         what = f"The API does not know the input {unknown}.{called.quote(_QUOTED_CHARS)}"
         edit = "Delete this input, or give it the API's name with `to`."
         findings.append(Finding(Harm.INPUT, what, edit, _field(tool, unknown)))
-    return Mended(replace(tool, http=replace(tool.http, inputs=inputs)), findings)
+    return Mended(replace(tool, http=replace(http_of(tool), inputs=inputs)), findings)
 
 
 def _unknown(tool: Tool, called: Called) -> str | None:
     """The input that a refusal calls unknown, which it names before any that it expected."""
-    assert tool.http
     expected = _EXPECTED.search(_said(called))
     name = next(iter(named(tool, called)), None)
-    is_expected = name and expected and _mention(tool.http.inputs[name], called) > expected.start()
+    is_expected = (
+        name and expected and _mention(http_of(tool).inputs[name], called) > expected.start()
+    )
     return None if is_expected else name
 
 
@@ -76,14 +77,14 @@ def named(tool: Tool, called: Called) -> list[str]:
 
 
 def mentioned(tool: Tool, called: Called, names: Container[str]) -> list[str]:
-    assert tool.http
-    places = {name: _mention(to, called) for name, to in tool.http.inputs.items() if name in names}
+    places = {
+        name: _mention(to, called) for name, to in http_of(tool).inputs.items() if name in names
+    }
     return sorted((name for name in places if places[name] >= 0), key=places.__getitem__)
 
 
 def refused(tool: Tool, called: Called, *, is_guess: bool) -> Iterator[Finding]:
     """What a refusal shows to be wrong in the spec. A guessed value may simply be a bad guess."""
-    assert tool.http
     if not is_bad_request(called):
         return
     said, what = _said(called), called.reason
@@ -98,12 +99,12 @@ def refused(tool: Tool, called: Called, *, is_guess: bool) -> Iterator[Finding]:
             return
         yield Finding(Harm.INPUT, f"The API refuses {name}. {what}", edit, _field(tool, name))
         return
-    for name, to in tool.http.inputs.items() if _MISSING.search(said) else ():
+    for name, to in http_of(tool).inputs.items() if _MISSING.search(said) else ():
         if name not in called.arguments and _mention(to, called) >= 0:
             edit = "Delete `optional`, and give the tool an example that has this input."
             yield Finding(Harm.INPUT, f"The API needs {name}. {what}", edit, _field(tool, name))
             return
-    if paging := tool.http.paging:
+    if paging := http_of(tool).paging:
         for key in ("size", "page", "offset", "cursor"):
             if (to := getattr(paging, key)) and _mention(to, called) >= 0:
                 edit = f"Correct `{key}`, or the sizes under `paginate`, to what the API takes."
@@ -114,10 +115,9 @@ def refused(tool: Tool, called: Called, *, is_guess: bool) -> Iterator[Finding]:
 
 async def try_optional(caller: Caller, tool: Tool, arguments: JsonObject) -> list[Finding]:
     """Send all the optional inputs at once, and then without each that the API objects to."""
-    assert tool.http
     fields = tool.input.shape.properties
     values = {
-        name: harmless_value(fields[name]) for name in tool.http.inputs if name not in arguments
+        name: harmless_value(fields[name]) for name in http_of(tool).inputs if name not in arguments
     }
     extra = {name: value for name, value in values.items() if value is not NOTHING}
     findings: list[Finding] = []

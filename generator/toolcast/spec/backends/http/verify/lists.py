@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from itertools import islice
 
 from .....runtime import Tool
+from .....runtime.backends.http.operation import http_of
 from .....runtime.contract.names import INCOMPLETE_FIELD
 from .....schema.values import JsonObject
-from ...findings import Finding, Harm, Trial, some
+from ....findings import Finding, Harm, Trial, some
 from .calls import Called, Caller
 from .edited import page_size, with_paging
 from .inputs import is_bad_request
@@ -69,10 +70,10 @@ class ListCheck:
     """Checks the list of one tool. One without `paginate` is tried as if it had it."""
 
     def __init__(self, caller: Caller, tool: Tool, items: str, arguments: JsonObject) -> None:
-        assert tool.http and tool.output
+        assert tool.output
         self._caller, self._tool, self._items, self._arguments = caller, tool, items, arguments
-        self._paging = tool.http.paging
-        self._source = tool.http.sources.get(tool.output.shape.properties[items].at, items)
+        self._paging = http_of(tool).paging
+        self._source = http_of(tool).sources.get(tool.output.shape.properties[items].at, items)
         self._size = page_size(tool) if tool.paginate else _USUAL_SIZE
         self._has_bad_values = False
         """Whether those would account for a result that says it is incomplete."""
@@ -236,8 +237,9 @@ class ListCheck:
         return partly_better
 
     def _edit(self, better: Walk) -> str:
-        assert better.tool.http and better.tool.http.paging
-        edit = f"Write `{written(better.tool.http.paging, self._tool)}`"
+        paging = http_of(better.tool).paging
+        assert paging
+        edit = f"Write `{written(paging, self._tool)}`"
         edit += "" if self._paging else " under `http`"
         if not self._tool.paginate:
             edit += f", add `paginate: {{items: {self._items}}}`"
@@ -270,22 +272,22 @@ class ListCheck:
 
     def _replaced_inputs(self, paged: Tool) -> list[str]:
         """The inputs whose place the paging takes, or whose name `paginate` needs."""
-        assert self._tool.http and paged.http
-        return [name for name in self._tool.http.inputs if name not in paged.http.inputs]
+        return [name for name in http_of(self._tool).inputs if name not in http_of(paged).inputs]
 
     def _is_paged_by_hand(self, better: Walk) -> bool:
         """Whether the tool has the API's own parameter, and shows an agent what to send in it."""
-        assert self._tool.http and better.tool.http and better.tool.http.paging
-        way = better.tool.http.paging
-        sent = [list(to) for to in self._tool.http.inputs.values()]
+        way = http_of(better.tool).paging
+        assert way
+        sent = [list(to) for to in http_of(self._tool).inputs.values()]
         shown = Reading(self._tool).names_read(Reading(self._tool).root)
         is_shown = not way.next or way.next.split(".")[0] in shown
         has_input = list(way.page or way.offset or way.cursor or ()) in sent
         return not self._tool.paginate and has_input and is_shown
 
     def _given(self, tool: Tool) -> JsonObject:
-        assert tool.http
-        return {name: each for name, each in self._arguments.items() if name in tool.http.inputs}
+        return {
+            name: each for name, each in self._arguments.items() if name in http_of(tool).inputs
+        }
 
 
 def list_to_check(tool: Tool, called: Called) -> str | None:

@@ -9,6 +9,7 @@ from typing import Any, Final
 
 from .....runtime import Tool
 from .....runtime.backends.expressions import reader
+from .....runtime.backends.http.operation import http_of
 from .....runtime.contract.names import ADDED_FIELDS
 from .....schema.projection import UNREADABLE
 from .....schema.shape import Shape
@@ -24,12 +25,11 @@ _NAME = re.compile(r'"((?:[^"\\]|\\.)*)"|([A-Za-z_]\w*)')
 
 class Reading:
     def __init__(self, tool: Tool) -> None:
-        assert tool.http and tool.output
+        assert tool.output
         self.root = tool.output.shape
-        self.sources = tool.http.sources
-        self.headers = tool.http.header_sources
-        self.withheld = tool.http.withheld
-        self.paging_names = _names_in((tool.http.paging and tool.http.paging.next) or "")
+        http = http_of(tool)
+        self.sources, self.headers, self.withheld = http.sources, http.header_sources, http.withheld
+        self.paging_names = _names_in((http.paging and http.paging.next) or "")
         """The members that the paging may read."""
         added = {name for name in ADDED_FIELDS if name != "next_cursor" or tool.paginate}
         self._added = {shape for name, shape in self.root.properties.items() if name in added}

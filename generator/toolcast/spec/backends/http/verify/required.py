@@ -6,7 +6,8 @@ A document may mark every input as required. An agent must then send values that
 from dataclasses import dataclass
 
 from .....runtime import Tool
-from ...findings import Finding, Harm, Trial
+from .....runtime.backends.http.operation import http_of
+from ....findings import Finding, Harm, Trial
 from .arguments import made_up_inputs
 from .calls import Called, Caller
 from .edited import with_optional
@@ -41,9 +42,8 @@ class Spared:
 
 async def spare(caller: Caller, tool: Tool, refusal: Called) -> Spared | None:
     """Repeat a refused guess without its made-up values, but for those that the API asks for."""
-    assert tool.http
     made_up = [name for name in made_up_inputs(tool) if name in refusal.arguments]
-    needless = [name for name in made_up if name in tool.http.inputs]
+    needless = [name for name in made_up if name in http_of(tool).inputs]
     if not (needless and is_bad_request(refusal)):
         return None
     if any(refused(tool, refusal, is_guess=True)):  # the refusal has a surer cause

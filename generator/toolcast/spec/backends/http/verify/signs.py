@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 from .....runtime import Tool
-from .....runtime.backends.http.operation import Target
+from .....runtime.backends.http.operation import Target, http_of
 from .....runtime.backends.http.request import READS
 from .....runtime.upstream import Paging
 from .calls import Exchange
@@ -124,9 +124,8 @@ def _beside(value: Any, way: set[str], path: tuple[str, ...] = ()) -> Iterator[t
 
 def ways_to_page(tool: Tool, signs: Signs, last_id: str | None) -> Iterator[Paging]:
     """Guesses at the API's paging, the likeliest first. `last_id` is that of a page's last row."""
-    assert tool.http
-    old, usual = tool.http.paging or Paging(), _usual_place(tool)
-    known = [to for to in tool.http.inputs.values() if to[0] != "path" and len(to) > 1]
+    old, usual = http_of(tool).paging or Paging(), _usual_place(tool)
+    known = [to for to in http_of(tool).inputs.values() if to[0] != "path" and len(to) > 1]
     known += [to for to in (old.page, old.offset, old.cursor) if to]
     known += [[usual, name] for name in signs.names]
 
@@ -167,8 +166,7 @@ def ways_to_page(tool: Tool, signs: Signs, last_id: str | None) -> Iterator[Pagi
 
 def _usual_place(tool: Tool) -> str:
     """Where a parameter goes if the spec gives only its name."""
-    assert tool.http
-    return "query" if tool.http.method in READS else "body"
+    return "query" if http_of(tool).method in READS else "body"
 
 
 def _without_next(name: str) -> list[str]:

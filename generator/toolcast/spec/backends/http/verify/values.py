@@ -15,7 +15,7 @@ from .....schema.repair import from_text
 from .....schema.shape import Shape
 from .....schema.values import KeyPath
 from .....schema.violations import find_violations
-from ...findings import Field, Finding, Harm, some
+from ....findings import Field, Finding, Harm, some
 from .calls import Exchange
 from .census import Census, list_within
 from .names import described, expression, in_yaml, near, shown, type_of

@@ -9,6 +9,7 @@ from typing import Any
 
 from .....runtime import Tool
 from .....runtime.backends.expressions import list_reader, reader
+from .....runtime.backends.http.operation import http_of
 from .....schema.values import JsonObject
 from .admissions import admissions
 from .calls import NOT_JSON, Called, Caller, Exchange
@@ -67,9 +68,8 @@ class Walk:
 
     @property
     def is_endless(self) -> bool:
-        assert self.tool.http
         last = [rows for _, rows in self.pages.values()][-_EMPTY_PAGES:]
-        may_be_empty = self.tool.http.paging and self.tool.http.paging.filters_within
+        may_be_empty = (paging := http_of(self.tool).paging) and paging.filters_within
         return len(last) == _EMPTY_PAGES and not (any(last) or may_be_empty or self.has_ended)
 
     def _keys_in(self, answer: Exchange) -> Iterable[Hashable]:

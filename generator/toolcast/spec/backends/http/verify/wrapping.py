@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from .....runtime import Tool
-from ...findings import THE_OUTPUT, Finding, Harm
+from ....findings import THE_OUTPUT, Finding, Harm
 from .calls import Exchange
 from .census import places
 from .names import expression, in_yaml

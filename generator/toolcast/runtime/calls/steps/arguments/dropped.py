@@ -1,4 +1,4 @@
-"""The arguments of a write that repair has dropped. This is not a step of its own.
+"""The arguments of a write that repair has dropped.
 
 Null for a field that cannot be null usually means "not given", and strict hosts send it for every
 optional field. In an edit it may also mean "clear this", so the caller is told that it was ignored.
@@ -9,15 +9,15 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from ....schema.defaults import possible_children
-from ....schema.documents import dotted
-from ....schema.repair import is_optional
-from ....schema.shape import Shape
-from ....schema.values import JsonObject, KeyPath, loads
-from ...contract.names import IGNORED_FIELD, KEY_FIELD
-from ...contract.tool import Tool
-from ...support.errors import Refusal
-from ..call import Call
+from .....schema.defaults import possible_children
+from .....schema.documents import dotted
+from .....schema.repair import is_optional
+from .....schema.shape import Shape
+from .....schema.values import JsonObject, KeyPath, loads
+from ....contract.names import IGNORED_FIELD, KEY_FIELD
+from ....contract.tool import Tool
+from ....support.errors import Refusal
+from ...call import Call
 
 _EDITING_VERB = re.compile(r"(?:^|_)(?:update|edit|patch|modify)(?:_|$)")
 _IDENTIFIER = re.compile(r"(?:^|_)(?i:id)$|[a-z]I[dD]$")
@@ -32,10 +32,10 @@ def note_dropped(call: Call, sent: JsonObject) -> None:
     if not (dropped := list(_dropped(sent, call.arguments, ()))):
         return
     names = list(dict.fromkeys(map(dotted, dropped)))
-    if _is_empty_edit(call.tool, call.tool.input.accept(call.arguments), dropped):
+    if _is_empty_edit(call.tool, call.values, dropped):
         message = f"{', '.join(names)} cannot be null, and the call changes nothing else."
         hint = "Send a value. If the field is to be cleared, this tool cannot do that with null."
-        if nulls := call.tool.http and call.tool.http.nulls:
+        if nulls := call.tool.action and call.tool.action.nulls:
             hint = f"Send a value or, to clear the field, name it in {nulls}."
         raise Refusal("INVALID_ARGUMENT", message, hint=hint)
     if _is_edit(call.tool) and (cleared := list(_cleared([call.tool.input.shape], call.arguments))):
@@ -70,10 +70,7 @@ def _dropped(sent: Any, kept: Any, path: KeyPath) -> Iterator[KeyPath]:
 
 
 def _is_edit(tool: Tool) -> bool:
-    if not (http := tool.http):
-        return bool(_EDITING_VERB.search(tool.method))
-    # A PUT or POST to a record edits it. One to a path such as /pulls/{n}/merge needs no input.
-    return http.method == "PATCH" or (http.method in ("PUT", "POST") and http.path[-1] == "}")
+    return tool.action.is_edit if tool.action else bool(_EDITING_VERB.search(tool.method))
 
 
 def _is_empty_edit(tool: Tool, values: JsonObject, dropped: list[KeyPath]) -> bool:
@@ -81,12 +78,9 @@ def _is_empty_edit(tool: Tool, values: JsonObject, dropped: list[KeyPath]) -> bo
     if not _is_edit(tool):
         return False
     left = {name for name, value in values.items() if name != KEY_FIELD and _says_anything(value)}
-    if not (http := tool.http):
-        return all(map(_IDENTIFIER.search, left))
-    places = {http.inputs[str(path[0])][0] for path in dropped if path[0] in http.inputs}
-    still_sent = {http.inputs[name][0] for name in left if name in http.inputs}
-    has_body = "body" in still_sent or bool(http.fixed.get("body") or values.get(http.nulls or ""))
-    return not has_body and places.isdisjoint(still_sent)
+    if tool.action:
+        return tool.action.changes_nothing(values, left, {str(path[0]) for path in dropped})
+    return all(map(_IDENTIFIER.search, left))
 
 
 def _says_anything(value: Any) -> bool:

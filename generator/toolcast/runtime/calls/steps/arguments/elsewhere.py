@@ -11,14 +11,14 @@ import sys
 import time
 from functools import partial
 
-from ....schema.validation import Accepted, Input, RepairPolicy
-from ....schema.values import JsonObject, dumps
-from ....schema.violations import Violation
-from ...support import limits
-from ...support.alarms import clear_alarm, set_alarm
-from ...support.errors import Refusal
-from ...support.log import log
-from ...support.shares import Owner, Shares
+from .....schema.validation import Accepted, Input, RepairPolicy
+from .....schema.values import JsonObject, dumps
+from .....schema.violations import Violation
+from ....support import limits
+from ....support.alarms import clear_alarm, set_alarm
+from ....support.errors import Refusal
+from ....support.log import log
+from ....support.shares import Owner, Shares
 
 _processes = Shares(limits.VALIDATION_PROCESSES)
 _idle: list[subprocess.Popen[bytes]] = []

@@ -4,11 +4,18 @@ If its tool has defaults, a dot and a note of those follow. The binding covers t
 """
 
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
-from ...support import limits
-from ...support.errors import Refusal
-from ...support.sealing import ExpiredError, Sealer
+from ..support import limits
+from ..support.errors import Refusal
+from ..support.sealing import ExpiredError, Sealer
+
+
+class Cursor(NamedTuple):
+    position: Any
+    """Where the call's cursor points. None if it has none."""
+    seal: Callable[[Any], str]
+    """Makes the cursor for a later position."""
 
 
 def make_cursor(sealer: Sealer, position: Any, ttl: float, binding: str, defaults: str) -> str:

@@ -6,21 +6,27 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from ....schema.hidden import spell_out_hidden
-from ....schema.validation import Input
-from ....schema.values import JsonObject, cut
-from ....schema.violations import find_violations, overlong_fractions, rounded_numbers
-from ...contract.questions import Confirm, Question
-from ...support import limits
-from ...support.errors import Refusal
-from ...support.secrets import mask
-from ...support.templates import fill
+from ...schema.hidden import spell_out_hidden
+from ...schema.validation import Input
+from ...schema.values import JsonObject, cut
+from ...schema.violations import find_violations, overlong_fractions, rounded_numbers
+from ..contract.questions import Confirm, Question
+from ..support import limits
+from ..support.errors import Refusal, ToolError
+from ..support.secrets import mask
+from ..support.templates import fill
 
 _NO_FIELDS = {"type": "object", "properties": {}}
 _FORM_KEYWORDS = (
     *("type", "title", "description", "default", "enum", "format", "items"),
     *("minLength", "maxLength", "minimum", "maximum", "minItems", "maxItems"),
 )
+
+
+class UnansweredError(ToolError):
+    """Ends a call that lacks an answer, so that it is rolled back and its key is released."""
+
+    code = "CONFIRMATION_UNAVAILABLE"
 
 
 @dataclass
@@ -37,6 +43,8 @@ class Conversation:
     """Whether an earlier round has counted against the rate limit."""
     asked: str | None = None
     """The key of the question that the last round ended with."""
+    lacks: str | None = None
+    """The key of the first question that the handler has missed an answer to, in this round."""
     tries: int = 0
     """How many times in a row that question has been asked."""
     problem: str = ""
@@ -76,7 +84,7 @@ class Conversation:
         if self.tries > limits.QUESTION_TRIES:
             message = f"No valid answer came in {limits.QUESTION_TRIES} tries. Nothing was done."
             raise Refusal("CONFIRMATION_UNAVAILABLE", message, hint="Tell the user.")
-        self.asked, self.nonce = key, os.urandom(16).hex()
+        self.asked, self.lacks, self.nonce = key, None, os.urandom(16).hex()
         text = fill(question.message, values, _display_value)
         message = "\n\n".join(filter(None, [text, self.problem]))
         form = _form_schema(question.schema) if isinstance(question, Question) else _NO_FIELDS

@@ -6,21 +6,21 @@ from dataclasses import replace
 from functools import cache
 from typing import Any
 
-from ....schema.documents import dotted
-from ....schema.numbers import holds_long_number
-from ....schema.validation import RepairPolicy, SchemaError
-from ....schema.values import JsonObject, KeyPath
-from ....schema.violations import (
+from .....schema.documents import dotted
+from .....schema.numbers import holds_long_number
+from .....schema.validation import RepairPolicy, SchemaError
+from .....schema.values import JsonObject, KeyPath
+from .....schema.violations import (
     UnreadableError,
     Violation,
     declared_at,
     overlong_fractions,
     rounded_numbers,
 )
-from ...contract.tool import Tool
-from ...support.errors import Refusal
-from ...support.workers import in_thread
-from ..call import Call
+from ....contract.tool import Tool
+from ....support.errors import Refusal
+from ....support.workers import in_thread
+from ...call import Call
 from .dropped import note_dropped
 
 _ADDED_BY_HOST = "wait_for_previous"  # Gemini CLI adds it to every schema, and then passes it on
@@ -28,7 +28,7 @@ _policy = cache(RepairPolicy)  # there are only four, and making one for each ca
 
 
 def check(call: Call) -> Awaitable[None] | None:
-    tool, contract = call.tool, call.app.contract
+    tool, contract = call.tool, call.contract
     if contract.ignore_arguments or _ADDED_BY_HOST in call.arguments:
         ignored = (*contract.ignore_arguments, _ADDED_BY_HOST)
         declared = tool.input.shape.properties
@@ -58,7 +58,7 @@ def check(call: Call) -> Awaitable[None] | None:
 
 async def _check_elsewhere(call: Call, policy: RepairPolicy) -> None:
     """Validate in another process, so that slow arguments do not hold up other calls."""
-    from .validators import validate
+    from .elsewhere import validate
 
     sent = call.arguments
     if call.tool.form:
@@ -96,7 +96,7 @@ def _check_numbers(call: Call, sent: JsonObject) -> None:
     tool, as_text = call.tool, call.request_info.given_as_text
     as_json = {name: value for name, value in sent.items() if name not in as_text}
     inexact = rounded_numbers(as_json) if tool.kind == "tool" else []  # the others get only text
-    if not tool.http:  # a handler would get floats
+    if not tool.action:  # a handler would get floats
         inexact += overlong_fractions(call.arguments)
     if inexact:
         raise _refusal(tool, inexact)

@@ -10,10 +10,10 @@ from collections.abc import Mapping
 from functools import cached_property, lru_cache
 from typing import Any
 
-from ....schema.defaults import with_defaults
-from ....schema.shape import Shape
-from ....schema.values import JsonObject, fingerprint
-from ..call import Call
+from ...schema.defaults import with_defaults
+from ...schema.shape import Shape
+from ...schema.values import JsonObject, fingerprint
+from .call import Call
 
 # Defaults are noted as one text. For each field it has a hash of its place and one of its default.
 _PLACE_CHARS, _VALUE_CHARS = 4, 8
@@ -25,7 +25,7 @@ class Fingerprints:
 
     def __init__(self, call: Call, *without: str) -> None:
         self._call, self._without = call, without
-        self._root, values = call.tool.input.shape, call.tool.input.accept(call.arguments)
+        self._root, values = call.tool.input.shape, call.values
         # Defaults that would make the call invalid are not filled in. Sending a default then
         # differs from omitting it, so no argument is left out of the hash.
         self._shape = self._root if with_defaults(self._root, values) == values else None

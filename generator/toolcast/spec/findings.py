@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import Literal, NamedTuple, Protocol
 
-from ...runtime import Tool
-from ...runtime.support.secrets import mask
-from ...schema.values import KeyPath, cut
+from ..runtime import Tool
+from ..runtime.support.secrets import mask
+from ..schema.values import KeyPath, cut
 
 _NAME_CHARS = 120
 Status = Literal["fails", "loses", "not tried", "ok"]

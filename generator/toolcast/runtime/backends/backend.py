@@ -1,0 +1,66 @@
+"""The interface of a back end: whatever gives a tool's result."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from ...schema.values import JsonObject
+from ..contract.server import Contract
+from ..contract.tool import Tool
+from ..handlers.invocation import Invocation
+
+
+class Setup(NamedTuple):
+    """What a back end is made from."""
+
+    contract: Contract
+    settings: JsonObject
+    """The values of the spec's `config`."""
+    handlers: object
+    """The handlers object, or what gives it once it is entered. None for a mock."""
+    on_handlers: Callable[[object], None]
+    """To be called with the handlers object, once that is known."""
+    other: Callable[[type["Backend"]], Any]
+    """Gives this server's back end of another class."""
+
+
+class Backend:
+    """A server has one instance of each back end that its spec uses. Only `run` must be written.
+
+    Scopes, validation, keys, questions, rate limits and timeouts come before it. The check of its
+    result, masking, cursors and the budget come after it.
+    """
+
+    identity: Sequence[str] = ()
+    """What tells the system behind it from another. Cursors and the IDs of keys are bound to it."""
+    address: str | None = None
+    """Where that system is. Each address has idempotency keys of its own."""
+    takes_any_cursor = False
+    """Whether a cursor that this server did not issue is let through, with no position."""
+
+    def __init__(self, setup: Setup) -> None:
+        """This runs as the server starts, so keep it quick. Raise SetupError to stop the start."""
+        self.setup = setup
+
+    @property
+    def needs_start(self) -> bool:
+        return type(self).start is not Backend.start
+
+    async def start(self) -> None:
+        """Runs before the first call, on the server's event loop, in the same task as `stop`."""
+
+    async def stop(self) -> None:
+        """Runs as the server ends, or if `start` has failed."""
+
+    def blocks(self, tool: Tool) -> bool:
+        """True if `run` blocks, and never awaits the event loop. It then gets a worker thread."""
+        return False
+
+    async def run(self, call: Invocation) -> object:
+        """Return what a handler would, such as a dict or a Page, or raise a ToolError.
+
+        Report each write to `call.effects`. For a paged or waiting tool, this may run again.
+        """
+        raise NotImplementedError
+
+    def finish(self, call: Invocation) -> None:
+        """Runs once the reply is made or the call has failed, to give back what the call holds."""

@@ -1,0 +1,75 @@
+"""What generated code declares about a back end, in terms that hold for any of them."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, fields
+from functools import cached_property
+
+from ...schema.values import JsonObject
+
+
+class Action:
+    """What a tool does in place of a handler, such as the request that it sends.
+
+    A back end subclasses this as a frozen dataclass, whose fields the generator writes into the
+    registry. Only that back end reads them. All other code asks the questions below.
+    """
+
+    @property
+    def takes_keys(self) -> bool:
+        """Whether the other system has idempotency keys too, so that a lost write may be resent."""
+        return False
+
+    @property
+    def patched(self) -> Collection[str] | None:
+        """If it replaces just the stored values that it is given: the inputs that hold those."""
+        return None
+
+    @property
+    def is_edit(self) -> bool:
+        """Whether it changes a record, so that a null argument may mean "clear this"."""
+        return self.patched is not None
+
+    @property
+    def nulls(self) -> str | None:
+        """The input in which a caller names the fields to clear, if there is one."""
+        return None
+
+    def changes_nothing(self, values: JsonObject, given: set[str], dropped: set[str]) -> bool:
+        """Whether an edit is empty, with these inputs `given` and those `dropped` by repair."""
+        return given.isdisjoint(self.patched or ())
+
+
+@dataclass(frozen=True, kw_only=True)
+class Actions:
+    """The list of back ends that take an Action. Each has the name of its folder in `backends/`."""
+
+    http: Action | None = None
+
+    @cached_property
+    def action_name(self) -> str | None:
+        return next((each.name for each in fields(Actions) if getattr(self, each.name)), None)
+
+    @cached_property
+    def action(self) -> Action | None:
+        """The one that is set, if any."""
+        return getattr(self, self.action_name) if self.action_name else None
+
+
+class UpstreamInfo:
+    """A spec's `upstream`, as far as the server's settings depend on it."""
+
+    @property
+    def settings_in_url(self) -> Sequence[str]:
+        raise NotImplementedError
+
+    def problems(self, settings: JsonObject) -> dict[str, str]:
+        """The settings that fit their schema but cannot be used, each with why."""
+        raise NotImplementedError
+
+    def encoded_secrets(self, settings: JsonObject) -> list[str]:
+        """Encoded forms of secrets that requests carry, which must be masked as well."""
+        raise NotImplementedError
+
+    def carried(self, settings: JsonObject) -> object:
+        """What every request carries, as JSON. A key does not outlive a change in it."""
+        raise NotImplementedError

@@ -1,0 +1,83 @@
+"""Answers that are written into the package: a resource's `file`, and a prompt's `messages`."""
+
+from typing import ClassVar
+
+from ....runtime.contract.media import is_text
+from ....runtime.handlers.content import Message
+from ....runtime.support import limits
+from ....schema.values import JsonObject
+from ...source.files import decode
+from ...traits import Backend, Draft
+
+
+class File(Backend):
+    kinds = ("resource",)
+    keys: ClassVar[JsonObject] = {
+        "file": {
+            "type": "string",
+            "minLength": 1,
+            "description": "A file, relative to this one, that is copied into the package.",
+        },
+    }
+
+    def read(self, draft: Draft) -> None:
+        if "file" in draft.declared:
+            draft.members["data"] = _read_file(draft, draft.members["mime"])
+
+
+class Messages(Backend):
+    kinds = ("prompt",)
+    keys: ClassVar[JsonObject] = {
+        "messages": {
+            "type": "array",
+            "minItems": 1,
+            "description": "Its text, as in `[{user: 'Review {id}.'}]`, where `{name}` is an input "
+            "or a tool. Without this, a handler writes it.",
+            "items": {
+                "type": "object",
+                "description": "A message has one key, `user` or `assistant`, with its text.",
+                "properties": {
+                    role: {"type": "string", "minLength": 1} for role in ("user", "assistant")
+                },
+                "minProperties": 1,
+                "maxProperties": 1,
+                "additionalProperties": False,
+            },
+        },
+    }
+
+    def read(self, draft: Draft) -> None:
+        template, at = draft.references.template, (*draft.at, "messages")
+        draft.members["messages"] = tuple(
+            Message(role, template(text, draft.input_schema, (*at, index, role)))
+            for index, message in enumerate(draft.declared.get("messages", ()))
+            for role, text in message.items()
+        )
+
+
+def _read_file(draft: Draft, mime: str | None) -> str | bytes:
+    declared, references = draft.declared, draft.references
+    project = references.project
+    declared_in = references.document.node((*draft.at, "file")).document  # it may be included
+    assert project and declared_in and declared_in.path
+    if other := {"input", "output"} & declared.keys():
+        draft.conflict("file", f"a resource that is a file has no `{min(other)}`", "Remove one.")
+    if not mime:
+        draft.conflict("file", "a file needs `mime`", "Add one, such as `mime: text/markdown`.")
+    try:
+        path = project.locate(declared_in.path, declared["file"])
+        data = project.read(path)
+    except OSError as error:
+        draft.report(("file",), "unreadable", f"{declared['file']}: {error.strerror}")
+        return ""
+    if not is_text(mime or ""):
+        if len(data) > limits.BINARY_BYTES:
+            message = f"the file is over {limits.BINARY_BYTES >> 20} MiB"
+            draft.report(("file",), "too-large", message)
+        return data
+    # The package must not depend on which line endings a checkout has.
+    text = decode(data, project.label(path)).replace("\r\n", "\n")
+    if len(text) > (budget := declared.get("max_result_chars", references.max_result_chars)):
+        message = f"the file has {len(text)} characters, and the budget is {budget}"
+        draft.report(("file",), "too-large", message, "Set `max_result_chars` here.")
+    return text
