@@ -28,7 +28,7 @@ def may_be_absent(schema: JsonObject, name: str) -> bool:
 
 
 def literally(text: str, keys: Collection[str] | None = None) -> str:
-    """Escape the braces in prose, so that `References.expand` gives the same text back.
+    """Escape the braces in prose, so that `SpecContext.expand` gives the same text back.
 
     In a field's description only the tools' keys are expanded, so pass those as `keys`.
     """
@@ -40,7 +40,7 @@ def literally(text: str, keys: Collection[str] | None = None) -> str:
 
 
 @dataclass(frozen=True)
-class References:
+class SpecContext:
     """What the parts of a spec may refer to, and the server's settings that the traits need."""
 
     document: Document

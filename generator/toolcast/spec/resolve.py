@@ -15,7 +15,7 @@ from .backends.http.upstream import resolve_upstream
 from .fields.building import Fields
 from .format import well_formed
 from .model import PromptSpec, ResourceSpec, Spec, ToolSpec
-from .references import References
+from .references import SpecContext
 from .sections.config import resolve_config
 from .sections.errors import resolve_errors
 from .sections.tools import resolve_tool
@@ -42,8 +42,8 @@ def parse_spec(text: str, source: str = "tools.yaml", project: Project | None = 
     server = value.get("server", {})
     prefix = f"{server['namespace']}_" if "namespace" in server else ""
     names = {key: prefix + key for key in value.get("tools", {})}
-    references = References(document, names, [*value.get("errors", {}), *BUILT_IN])
-    fields = Fields(value.get("types", {}), references)
+    context = SpecContext(document, names, [*value.get("errors", {}), *BUILT_IN])
+    fields = Fields(value.get("types", {}), context)
     fields.check_types()
     config = upstream = None
     if value.get("config"):
@@ -53,8 +53,8 @@ def parse_spec(text: str, source: str = "tools.yaml", project: Project | None = 
     if "upstream" in document.root.members:
         upstream = resolve_upstream(value.get("upstream", {}), config, document)
     # Types and settings needed only the names and the codes. Tools may refer to the rest too.
-    references = replace(
-        references,
+    context = replace(
+        context,
         settings=config.variables if config else (),
         secrets=config.secrets if config else (),
         upstream=upstream,
@@ -64,28 +64,28 @@ def parse_spec(text: str, source: str = "tools.yaml", project: Project | None = 
         max_result_chars=int(server.get("max_result_chars", limits.RESULT_CHARS)),
         project=project,
     )
-    for index, code in enumerate(references.server_errors):
-        references.check_code(code, ("server", "errors", index))
+    for index, code in enumerate(context.server_errors):
+        context.check_code(code, ("server", "errors", index))
     tools = [
-        resolve_tool(ToolSpec, key, prefix + key, each, fields, references)
+        resolve_tool(ToolSpec, key, prefix + key, each, fields, context)
         for key, each in value.get("tools", {}).items()
     ]
     resources = [
-        resolve_tool(ResourceSpec, key, key, each, fields, references)
+        resolve_tool(ResourceSpec, key, key, each, fields, context)
         for key, each in value.get("resources", {}).items()
     ]
     prompts = [
-        resolve_tool(PromptSpec, key, prefix + key, each, fields, references)
+        resolve_tool(PromptSpec, key, prefix + key, each, fields, context)
         for key, each in value.get("prompts", {}).items()
     ]
     asks = any(each.has_questions for each in (*tools, *resources, *prompts))
-    errors = resolve_errors(value.get("errors", {}), references, asks=asks)
+    errors = resolve_errors(value.get("errors", {}), context, asks=asks)
     toolsets = _toolsets(value.get("toolsets", {}), document)
-    removed = _removed(value.get("removed", {}), prefix, references)
+    removed = _removed(value.get("removed", {}), prefix, context)
     _check_routes(document, tools)
     _check_uris(document, resources)
     instructions = server.get("instructions", "").strip()
-    instructions = references.expand(instructions, ("server", "instructions"))
+    instructions = context.expand(instructions, ("server", "instructions"))
     if server.get("name") == "toolcast":
         document.report(("server", "name"), "bad-name", "the runtime's tables use this name")
     version = document.node(("server", "version")).text or ""  # as written: 1.10 is not 1.1
@@ -109,9 +109,9 @@ def parse_spec(text: str, source: str = "tools.yaml", project: Project | None = 
         enforce=server.get("contract", "enforce") == "enforce",
         repair=server.get("repair", True),
         ignore_arguments=tuple(server.get("ignore_arguments", ())),
-        max_result_chars=references.max_result_chars,
+        max_result_chars=context.max_result_chars,
         token_env=server.get("token_env"),
-        drop_undeclared_output=references.drops_output,
+        drop_undeclared_output=context.drops_output,
         config=config,
         upstream=upstream,
         registry=server.get("registry"),
@@ -121,18 +121,18 @@ def parse_spec(text: str, source: str = "tools.yaml", project: Project | None = 
         resources=tuple(resources),
         prompts=tuple(prompts),
         toolsets=toolsets,
-        mentions=_mentions(tools, references),
+        mentions=_mentions(tools, context),
         removed=removed,
         accept=value.get("accept", {}),
     )
 
 
-def _mentions(tools: Sequence[ToolSpec], references: References) -> dict[str, list[str]]:
+def _mentions(tools: Sequence[ToolSpec], context: SpecContext) -> dict[str, list[str]]:
     """Mentions matter only for the tools that `--toolsets` or `--read-only` can leave out."""
     return {
-        tool.name: list(references.mentions[tool.name])
+        tool.name: list(context.mentions[tool.name])
         for tool in tools
-        if tool.name in references.mentions and (tool.toolset or not tool.read_only)
+        if tool.name in context.mentions and (tool.toolset or not tool.read_only)
     }
 
 
@@ -148,18 +148,18 @@ def _toolsets(declared: JsonObject, document: Document) -> dict[str, Toolset]:
     }
 
 
-def _removed(declared: JsonObject, prefix: str, references: References) -> dict[str, str | None]:
+def _removed(declared: JsonObject, prefix: str, context: SpecContext) -> dict[str, str | None]:
     """Each name that a tool once had, with the name of its replacement if there is one."""
     removed: dict[str, str | None] = {}
     for old, key in declared.items():
         at = ("removed", old)
         # An old name may be written with or without the namespace.
         names = [old] if old.startswith(prefix) else [old, prefix + old]
-        gone = [name for name in names if name not in references.names.values()]
+        gone = [name for name in names if name not in context.names.values()]
         if not gone:
             message = f"{old} is still among the tools"
-            references.document.report(at, "conflict", message, "Keep one of the two.", key=True)
-        removed |= dict.fromkeys(gone, references.tool_name(key, at) if key else key)
+            context.document.report(at, "conflict", message, "Keep one of the two.", key=True)
+        removed |= dict.fromkeys(gone, context.tool_name(key, at) if key else key)
     return removed
 
 

@@ -14,7 +14,7 @@ from urllib.parse import quote
 from ...schema.documents import SCHEMA_HOLDERS, SCHEMA_MAPS, close, dotted, pointer
 from ...schema.values import JsonObject, KeyPath
 from ..model import CodedField
-from ..references import References
+from ..references import SpecContext
 from ..source.diagnostics import InputError, did_you_mean
 from .built import Built, ClosedObject, Located, RecursiveUse
 from .keywords import Keywords, check_keywords, with_null
@@ -74,12 +74,12 @@ class _Position:
 class Fields:
     """Builds every schema of one spec, from that spec's named types."""
 
-    def __init__(self, types: JsonObject, references: References) -> None:
+    def __init__(self, types: JsonObject, context: SpecContext) -> None:
         self._types = types
         self._recursive = recursive_types(types)
-        self._references = references
-        self._report = references.document.report
-        self._document = references.document
+        self._context = context
+        self._report = context.document.report
+        self._document = context.document
         self._count = 0
         self._checked: set[KeyPath] = set()
 
@@ -296,7 +296,7 @@ class Fields:
     def _keyword(self, keyword: str, value: Any, at: _Position, built: Built) -> Any:
         """The value that one JSON Schema keyword is published with."""
         if keyword == "description":
-            return self._references.expand(value)
+            return self._context.expand(value)
         if keyword not in SCHEMA_MAPS and keyword not in SCHEMA_HOLDERS:
             return value
 
@@ -317,7 +317,7 @@ class Fields:
             if keyword not in ("*", "required") and keyword not in schema:
                 hint = did_you_mean(keyword, schema)
                 self._report(place, "unknown-key", f"the field has no {keyword}", hint)
-            self._references.check_code(code, place)
+            self._context.check_code(code, place)
         built.errors[dotted(at.value)] = codes
         built.coded_fields.append(CodedField(dotted(at.value), schema, codes))
 

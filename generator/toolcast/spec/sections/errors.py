@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from ...runtime.support.errors import BUILT_IN, ErrorInfo
 from ...schema.values import JsonObject
-from ..references import References
+from ..references import SpecContext
 from ..source.document import Document
 from ..source.durations import seconds
 
@@ -14,19 +14,19 @@ _UPSTREAM_CODES = ("UPSTREAM_REFUSED", "UPSTREAM_BAD_ANSWER")
 
 
 def resolve_errors(
-    declared: JsonObject, references: References, *, asks: bool
+    declared: JsonObject, context: SpecContext, *, asks: bool
 ) -> dict[str, ErrorInfo]:
     """`asks` says whether anything in the spec puts a question to the user."""
     # A spec that declares one of these means something else by it, such as a card that is declined.
-    unused = [*(() if asks else _QUESTION_CODES), *(() if references.upstream else _UPSTREAM_CODES)]
+    unused = [*(() if asks else _QUESTION_CODES), *(() if context.upstream else _UPSTREAM_CODES)]
     for code in filter(declared.__contains__, unused):
         message, hint = f"{code} is built in: {BUILT_IN[code].when}", "Give yours another name."
-        references.document.report(("errors", code), "bad-name", message, hint, key=True)
-    return {code: _error(code, info, references) for code, info in declared.items()}
+        context.document.report(("errors", code), "bad-name", message, hint, key=True)
+    return {code: _error(code, info, context) for code, info in declared.items()}
 
 
-def _error(code: str, declared: JsonObject, references: References) -> ErrorInfo:
-    at, document = ("errors", code), references.document
+def _error(code: str, declared: JsonObject, context: SpecContext) -> ErrorInfo:
+    at, document = ("errors", code), context.document
     retryable = declared.get("retryable", False)
     info = BUILT_IN.get(code)
     if info is None:
@@ -52,8 +52,8 @@ def _error(code: str, declared: JsonObject, references: References) -> ErrorInfo
     return replace(
         info,
         no_effect=declared.get("no_effect", info.no_effect),
-        when=references.expand(declared.get("when", info.when).strip()),
-        hint=references.expand(declared.get("hint", info.hint).strip(), (*at, "hint")),
+        when=context.expand(declared.get("when", info.when).strip()),
+        hint=context.expand(declared.get("hint", info.hint).strip(), (*at, "hint")),
         status=int(declared.get("status", info.status)),
         retry_after_ms=wait,
         exceptions=tuple(declared.get("exceptions", ())),

@@ -13,7 +13,7 @@ from ..fields.building import Fields
 from ..fields.built import Built
 from ..model import SECTIONS, Intent, SchemaSpec, ToolSpec
 from ..readers import traits_of
-from ..references import References
+from ..references import SpecContext
 from ..source.document import Document
 from ..traits import Draft
 from .describe import describe
@@ -32,10 +32,10 @@ T = TypeVar("T", bound=ToolSpec)
 
 
 def resolve_tool(
-    cls: type[T], key: str, name: str, declared: JsonObject, fields: Fields, references: References
+    cls: type[T], key: str, name: str, declared: JsonObject, fields: Fields, context: SpecContext
 ) -> T:
     """Build its schemas, let each trait read its own keys, and check its examples."""
-    at, document = (SECTIONS[cls.kind], key), references.document
+    at, document = (SECTIONS[cls.kind], key), context.document
     _check_raw_keys(document, declared, at)
     arguments = result = None
     if "input_schema" not in declared:
@@ -43,7 +43,7 @@ def resolve_tool(
     if "output" in declared and "output_schema" not in declared:
         result = fields.build(declared["output"], (*at, "output"), is_input=False)
     backend = backend_for(cls.kind, declared)
-    draft = Draft(cls.kind, declared, at, references, fields, arguments, result, backend)
+    draft = Draft(cls.kind, declared, at, context, fields, arguments, result, backend)
     for other in (each.key for each in BACKENDS if each.key in declared and each is not backend):
         message = f"a {cls.kind} with `{other}` cannot have `{backend.key}`"
         draft.conflict(other, message, "Remove one.")
@@ -57,7 +57,7 @@ def resolve_tool(
             fields.report_misplaced(built)
     examples = read_examples(draft)
     intent = {
-        part: references.expand(declared[part].strip(), (*at, part))
+        part: context.expand(declared[part].strip(), (*at, part))
         for part in _INTENT
         if part in declared
     }
@@ -81,7 +81,7 @@ def resolve_tool(
     tool = replace(tool, description=describe(tool))
     if tool.kind != "tool":
         return tool
-    return replace(tool, meta=with_host_keys(tool, references.max_result_chars))
+    return replace(tool, meta=with_host_keys(tool, context.max_result_chars))
 
 
 def _check_raw_keys(document: Document, declared: JsonObject, at: KeyPath) -> None:

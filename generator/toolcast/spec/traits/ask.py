@@ -52,9 +52,7 @@ class Asks(Trait):
                 if problem := _unfit_for_form(schema):
                     path, message = ("ask", key, "fields", name), f"a form cannot show {problem}"
                     draft.report(path, "wrong-type", message, _FORM_HINT, key=True)
-            text = draft.references.template(
-                declared["message"], draft.input_schema, (*at, "message")
-            )
+            text = draft.context.template(declared["message"], draft.input_schema, (*at, "message"))
             questions[key] = Question(message=text, schema=built.schema)
             forms[key] = built.freeze()
         draft.members |= {"ask": questions, "forms": forms}

@@ -45,7 +45,7 @@ class Confirmed(Trait):
             return
         declared = {"message": declared} if isinstance(declared, str) else declared
         at = (*draft.at, "confirm", "message")
-        message = draft.references.template(declared["message"], draft.input_schema, at)
+        message = draft.context.template(declared["message"], draft.input_schema, at)
         otherwise = declared.get("otherwise", "refuse")
         draft.members["confirm"] = Confirm(message=message, otherwise=otherwise)
 

@@ -112,7 +112,7 @@ class Content(Trait):
 
 
 def _part(draft: Draft, kind: str, declared: JsonObject) -> Part:
-    at, document = (*draft.at, "content", kind), draft.references.document
+    at, document = (*draft.at, "content", kind), draft.context.document
     is_picked = draft.backend.picks_fields
     for key in declared:
         if key not in _KEYS_BY_KIND[kind] or (key == "from" and not is_picked):
@@ -128,7 +128,7 @@ def _part(draft: Draft, kind: str, declared: JsonObject) -> Part:
             document.report((*at, "mime"), "bad-value", message, "Use `file`.")
     description = declared.get("description", "").strip()
     return Part(
-        description=draft.references.expand(description, (*at, "description")) or None,
+        description=draft.context.expand(description, (*at, "description")) or None,
         mime=tuple(declared.get("mime", ())),
         max_bytes=int(declared["max_bytes"]) if "max_bytes" in declared else None,
         untrusted=declared.get("untrusted"),

@@ -40,7 +40,7 @@ class Deprecated(Trait):
             return
         use = None
         if "use" in declared:
-            use = draft.references.tool_name(declared["use"], (*draft.at, "deprecated", "use"))
+            use = draft.context.tool_name(declared["use"], (*draft.at, "deprecated", "use"))
         draft.members["deprecated"] = Deprecation(use=use, sunset=_date(declared.get("sunset", "")))
 
     def changes(self, old: ToolSpec, new: ToolSpec) -> Iterator[Verdict]:

@@ -28,17 +28,17 @@ class Errors(Trait):
     def read(self, draft: Draft) -> None:
         listed = draft.declared.get("errors", [])
         for index, code in enumerate(listed):
-            draft.references.check_code(code, (*draft.at, "errors", index))
+            draft.context.check_code(code, (*draft.at, "errors", index))
         by_field = dict(draft.arguments.errors) if draft.arguments else {}
         of_fields = [code for codes in by_field.values() for code in codes.values()]
-        codes = [*listed, *of_fields, *draft.references.server_errors]
+        codes = [*listed, *of_fields, *draft.context.server_errors]
         draft.members["errors"] = tuple(dict.fromkeys(codes))
         draft.members["field_errors"] = by_field
         draft.members["hints"] = {}
         for code, hint in draft.declared.get("hints", {}).items():
             at = (*draft.at, "hints", code)
-            draft.references.check_code(code, at)
-            draft.members["hints"][code] = draft.references.expand(hint.strip(), at)
+            draft.context.check_code(code, at)
+            draft.members["hints"][code] = draft.context.expand(hint.strip(), at)
 
     def sentences(self, tool: ToolSpec) -> Iterator[str]:
         for path, schema, codes in tool.input.coded_fields:

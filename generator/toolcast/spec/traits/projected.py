@@ -37,7 +37,7 @@ class Projected(Trait):
             return
         if not backend.picks_fields:
             _read_for_handler(draft, result)
-        is_picked = backend.picks_fields or declared.get("project") or draft.references.drops_output
+        is_picked = backend.picks_fields or declared.get("project") or draft.context.drops_output
         if is_picked and _has_optional_field(result):
             about = "Paths that were left out of this result, because their values were invalid."
             listed = {"type": "array", "items": {"type": "string"}, "description": about}
@@ -60,7 +60,7 @@ class Projected(Trait):
 def _read_for_handler(draft: Draft, result: Built) -> None:
     """A handler's output may use types that were written for tools with `http`."""
     if draft.declared.get("project"):
-        if not draft.references.upstream:
+        if not draft.context.upstream:
             draft.conflict("project", "the spec has no `upstream`", "Add one, or delete this.")
         draft.members["project"] = Sources(**sources_of(draft, result))
         return
@@ -70,7 +70,7 @@ def _read_for_handler(draft: Draft, result: Built) -> None:
         if schema.get("additionalProperties") is True:
             del schema["additionalProperties"]
             result.closed[path] = ClosedObject((), schema)
-    if "project" in draft.declared or not draft.references.drops_output:
+    if "project" in draft.declared or not draft.context.drops_output:
         return
     # `drop` picks a field by its own name, under which an answer may have quite another value.
     unread = [
@@ -91,7 +91,7 @@ def _read_for_handler(draft: Draft, result: Built) -> None:
 
 def sources_of(draft: Draft, result: Built) -> dict[str, Any]:
     """The members of `Http` and `Sources` that say where an answer has the fields."""
-    document, paginate = draft.references.document, draft.members.get("paginate")
+    document, paginate = draft.context.document, draft.members.get("paginate")
     expressions, headers = result.take("from"), result.take_top_level("from_header")
     for path, (expression, at) in expressions.items():
         check_expression(document, expression, at)

@@ -17,7 +17,7 @@ class InToolset(Trait):
     }
 
     def read(self, draft: Draft) -> None:
-        name, known = draft.declared.get("toolset"), draft.references.toolsets
+        name, known = draft.declared.get("toolset"), draft.context.toolsets
         if name is not None and name not in known:
             hint = did_you_mean(name, known, "Declare it in `toolsets`.")
             draft.report(("toolset",), "unknown-toolset", f"no toolset is named {name}", hint)

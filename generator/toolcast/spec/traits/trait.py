@@ -12,7 +12,7 @@ from ..fields.building import Fields
 from ..fields.built import Built
 from ..findings import Check
 from ..model import SECTIONS, ToolSpec
-from ..references import References
+from ..references import SpecContext
 
 EVERY_KIND = tuple(SECTIONS)
 
@@ -35,7 +35,7 @@ class Draft:
     """Its mapping in the spec, without any part that is malformed."""
     at: KeyPath
     """Its path in the spec."""
-    references: References
+    context: SpecContext
     fields: Fields
     arguments: Built | None
     """None where the input schema is raw."""
@@ -66,7 +66,7 @@ class Draft:
         self, path: KeyPath, id: str, message: str, hint: str = "", *, key: bool = False
     ) -> None:
         """Like `Document.report`, for a path that starts inside this tool."""
-        self.references.document.report((*self.at, *path), id, message, hint, key=key)
+        self.context.document.report((*self.at, *path), id, message, hint, key=key)
 
     def conflict(self, key: str, message: str, hint: str = "") -> None:
         """Report that one of this tool's keys does not go with the rest."""

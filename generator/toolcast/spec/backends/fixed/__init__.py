@@ -47,7 +47,7 @@ class Messages(Backend):
     }
 
     def read(self, draft: Draft) -> None:
-        template, at = draft.references.template, (*draft.at, "messages")
+        template, at = draft.context.template, (*draft.at, "messages")
         draft.members["messages"] = tuple(
             Message(role, template(text, draft.input_schema, (*at, index, role)))
             for index, message in enumerate(draft.declared.get("messages", ()))
@@ -56,9 +56,9 @@ class Messages(Backend):
 
 
 def _read_file(draft: Draft, mime: str | None) -> str | bytes:
-    declared, references = draft.declared, draft.references
-    project = references.project
-    declared_in = references.document.node((*draft.at, "file")).document  # it may be included
+    declared, context = draft.declared, draft.context
+    project = context.project
+    declared_in = context.document.node((*draft.at, "file")).document  # it may be included
     assert project and declared_in and declared_in.path
     if other := {"input", "output"} & declared.keys():
         draft.conflict("file", f"a resource that is a file has no `{min(other)}`", "Remove one.")
@@ -77,7 +77,7 @@ def _read_file(draft: Draft, mime: str | None) -> str | bytes:
         return data
     # The package must not depend on which line endings a checkout has.
     text = decode(data, project.label(path)).replace("\r\n", "\n")
-    if len(text) > (budget := declared.get("max_result_chars", references.max_result_chars)):
+    if len(text) > (budget := declared.get("max_result_chars", context.max_result_chars)):
         message = f"the file has {len(text)} characters, and the budget is {budget}"
         draft.report(("file",), "too-large", message, "Set `max_result_chars` here.")
     return text

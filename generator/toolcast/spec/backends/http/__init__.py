@@ -128,7 +128,7 @@ class Proxied(Backend):
         _check_tool(draft, method, path)
         if draft.arguments is None:  # a raw schema, which has just been reported
             return
-        placement, body_kind = Placement(method, draft.references), declared.get("body", "json")
+        placement, body_kind = Placement(method, draft.context), declared.get("body", "json")
         fixed = _fixed(draft)
         placement.claim_fixed(fixed, draft.arguments.schema["properties"], (*at, "fixed"))
         paging = _paging(draft, placement) if "paging" in declared else None
@@ -173,7 +173,7 @@ def _http_conflict(draft: Draft, key: str, message: str, hint: str) -> None:
 def _check_tool(draft: Draft, method: str, path: str) -> None:
     """Check that the tool's other keys go with `http`."""
     declared, idempotency = draft.declared, draft.members.get("idempotency")
-    if not draft.references.upstream:
+    if not draft.context.upstream:
         draft.conflict("http", "the spec has no `upstream`", "Add one, with the API's `url`.")
     for raw in {"input_schema", "output_schema"} & declared.keys():
         hint = f"Declare the fields under `{raw.removesuffix('_schema')}`."
@@ -212,11 +212,11 @@ def _fixed(draft: Draft) -> JsonObject:
     """`http.fixed`. In a query or a header, a version such as 2.10 does not become 2.1."""
     fixed: JsonObject = copy.deepcopy(draft.declared["http"].get("fixed", {}))
     if "body" in fixed:
-        draft.references.document.check_exact((*draft.at, "http", "fixed", "body"))
+        draft.context.document.check_exact((*draft.at, "http", "fixed", "body"))
     for part in ("query", "headers"):
         for name, value in fixed.get(part, {}).items():
             if isinstance(value, float):
-                node = draft.references.document.node((*draft.at, "http", "fixed", part, name))
+                node = draft.context.document.node((*draft.at, "http", "fixed", part, name))
                 fixed[part][name] = node.text
     return fixed
 
@@ -232,7 +232,7 @@ def _paging(draft: Draft, placement: Placement) -> Paging:
             draft, "paging", "`link` takes a relation, not a header", "Write `link: next`."
         )
     if "next" in declared:
-        check_expression(draft.references.document, declared["next"], (*at, "next"))
+        check_expression(draft.context.document, declared["next"], (*at, "next"))
     members = dict(declared)
     for key in declared:
         if key in ("page", "offset", "cursor", "size"):
@@ -247,6 +247,6 @@ def _paging(draft: Draft, placement: Placement) -> Paging:
 def _errors(draft: Draft) -> dict[int, str]:
     declared = draft.declared["http"].get("errors", {})
     for status, code in declared.items():
-        draft.references.check_code(code, (*draft.at, "http", "errors", status))
+        draft.context.check_code(code, (*draft.at, "http", "errors", status))
     draft.add_errors(declared.values())
     return {int(status): code for status, code in declared.items()}

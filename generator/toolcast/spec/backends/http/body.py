@@ -34,7 +34,7 @@ def body_members(
         draft.report(("http", "parts"), "conflict", message, hint, key=True)
     members["parts"], members["filenames"] = declared.get("parts", {}), {}
     files = [form_name(in_body[name]) for name in media_types if in_body[name]]
-    report = draft.references.document.report
+    report = draft.context.document.report
     for name, (to, at) in asides.items():
         if [each.value for each in asides.values()].count(to) > 1:
             report(at, "sent-twice", f"another input goes to {to} too", "Keep one.", key=True)

@@ -13,7 +13,7 @@ from ....runtime.backends.http.request import PLACEHOLDER, READS, SEPARATORS
 from ....runtime.contract.names import KEY_FIELD
 from ....schema.values import JsonObject, KeyPath, as_text
 from ...fields.built import Built, Located
-from ...references import References, may_be_absent
+from ...references import SpecContext, may_be_absent
 from ...source.diagnostics import did_you_mean
 from .upstream import HEADER_NAME, check_header
 
@@ -33,16 +33,16 @@ def usual_part(method: str) -> str:
 class Placement:
     """The places in one request, such as `query.page` or `body.user.name`, and who has each."""
 
-    def __init__(self, method: str, references: References) -> None:
+    def __init__(self, method: str, context: SpecContext) -> None:
         self._method = method
-        self._references = references
-        self._report = references.document.report
+        self._context = context
+        self._report = context.document.report
         self._usual = usual_part(method)
         self._owners: dict[tuple[str, ...], str] = {}
         """Each place that is taken, with what goes there, as a message would name it."""
         self.asides: dict[str, Located] = {}
         """The `to` of each input that is not sent itself, but says how others are."""
-        if isinstance(api := references.upstream, Api):
+        if isinstance(api := context.upstream, Api):
             self._owners = {("query", name): "upstream.query" for name in api.query}
 
     @property
@@ -59,7 +59,7 @@ class Placement:
             self._claim(["body", *keys], "http.fixed", (*at, "body", *keys))
         self._check_no_placeholders(fixed, inputs, at)
         # The upstream's headers are claimed only now, because a fixed header may replace one.
-        if isinstance(api := self._references.upstream, Api):
+        if isinstance(api := self._context.upstream, Api):
             for name in api.headers:
                 self._owners.setdefault(("header", name.lower()), "upstream")
             for text in (text for name, text in api.header_texts if name.lower() == "cookie"):
@@ -139,7 +139,7 @@ class Placement:
 
     def _check_no_placeholders(self, fixed: JsonObject, inputs: Iterable[str], at: KeyPath) -> None:
         hints = dict.fromkeys(inputs, "Send the input there with `to`.")
-        for name in self._references.settings:
+        for name in self._context.settings:
             hints[name] = "A setting can go under `upstream`, in a header or the query."
         for keys, value in _leaf_values(fixed):
             text = as_text(value)
@@ -160,12 +160,12 @@ class Placement:
                 message = f"{name} is not written as an input"
                 self._report(at, "bad-value", message, f"Write {{{name}}}.")
         for name in dict.fromkeys(names):
-            if name in self._references.secrets and name not in fields:
+            if name in self._context.secrets and name not in fields:
                 message = f"{name} is a secret, and servers and proxies log the paths of URLs"
                 self._report(at, "secret-in-url", message, "Send it in upstream.headers.")
             elif name not in fields:
                 hint = did_you_mean(name, fields, "Declare it under `input`.")
-                if name in self._references.settings:
+                if name in self._context.settings:
                     hint = "A setting can stand in upstream.url, but not here."
                 elif name == KEY_FIELD:
                     hint = "Keys are passed on with `idempotency_header`."
@@ -181,7 +181,7 @@ class Placement:
     def _claim(self, target: Target, owner: str, at: KeyPath, value: object = "") -> Target:
         part, *keys = target
         if part == "header":
-            check_header(self._references.document, keys[0], at, value)
+            check_header(self._context.document, keys[0], at, value)
         elif part == "cookie" and not HEADER_NAME.fullmatch(keys[0]):
             self._report(at, "bad-name", f"{keys[0]} is not a cookie's name", key=True)
         elif part == "body" and self._method == "HEAD":

@@ -16,7 +16,7 @@ from .....schema.repair import from_text
 from .....schema.samples import NOTHING, sample
 from .....schema.shape import Shape
 from .....schema.values import JsonObject
-from .names import plain, singular, words
+from .names import name_parts, plain, singular
 from .reading import fits, leaves, text_of
 from .signs import is_envelope
 
@@ -136,8 +136,8 @@ class _Slot:
     def __init__(self, name: str, prefix: str | None) -> None:
         self._name, self._prefix = plain(name), prefix
         self._collection = prefix and prefix.removesuffix("/{}")
-        *stem, end = words(name) or ("",)
-        self._ends = [word for word in words(name) if word in _IDS]
+        *stem, end = name_parts(name) or ("",)
+        self._ends = [word for word in name_parts(name) if word in _IDS]
         self._stem = "".join(stem) if end in _IDS else self._name
         folder = (self._collection or "").rpartition("/")[2]
         self._nouns = {singular(each) for each in (self._stem, folder) if singular(each)}
@@ -185,7 +185,7 @@ def has_substance(tool: Tool, result: Any) -> bool:
 
 
 def _is_about_a_list(name: str, value: Any) -> bool:
-    is_count = type(value) in (int, float) and (words(name) or ("",))[-1] not in _IDS
+    is_count = type(value) in (int, float) and (name_parts(name) or ("",))[-1] not in _IDS
     return is_count or plain(name) in _BESIDE_A_LIST or is_envelope(name)
 
 
@@ -204,7 +204,7 @@ def _wanted(tool: Tool) -> tuple[list[str], JsonObject]:
     for name in dict.fromkeys([*slots, *root.properties]):
         if name in root.required:
             shape = root.properties[name]
-            is_id = name in slots or re.fullmatch("u?u?id", (words(name) or [""])[-1])
+            is_id = name in slots or re.fullmatch("u?u?id", (name_parts(name) or [""])[-1])
             value = NOTHING if is_id and not shape.choices else harmless_value(shape)
             if value is NOTHING:
                 wanted.append(name)

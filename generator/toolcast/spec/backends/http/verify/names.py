@@ -16,14 +16,14 @@ _SHOWN_CHARS = 40
 
 
 @lru_cache(maxsize=4096)
-def words(name: str) -> tuple[str, ...]:
+def name_parts(name: str) -> tuple[str, ...]:
     return tuple(word.lower() for word in _WORD.findall(name))
 
 
 @lru_cache(maxsize=4096)
 def plain(name: str) -> str:
     """A name without its case and separators, so that `dagId` and `dag_id` are one."""
-    return "".join(words(name))
+    return "".join(name_parts(name))
 
 
 def singular(name: str) -> str:
@@ -43,8 +43,8 @@ def near(name: str, options: Iterable[str]) -> str | None:
 def _differ_in_spelling(first: str, second: str) -> bool:
     if plain(first) == plain(second):
         return True
-    only_first = "".join(word for word in words(first) if word not in words(second))
-    only_second = "".join(word for word in words(second) if word not in words(first))
+    only_first = "".join(word for word in name_parts(first) if word not in name_parts(second))
+    only_second = "".join(word for word in name_parts(second) if word not in name_parts(first))
     if not (only_first and only_second):
         return only_first + only_second in ("", "at", "on")
     is_alike = difflib.SequenceMatcher(None, only_first, only_second).ratio() >= 0.75

@@ -14,7 +14,7 @@ from .....runtime.backends.http.operation import Target, http_of
 from .....runtime.backends.http.request import READS
 from .....runtime.upstream import Paging
 from .calls import Exchange
-from .names import expression, in_yaml, plain, words
+from .names import expression, in_yaml, name_parts, plain
 
 _TOTAL = re.compile(
     "(odata)?count|(estimated|x)?total(count|size|items|results|records|entries|hits|rows|elements)?"
@@ -172,7 +172,7 @@ def _usual_place(tool: Tool) -> str:
 def _without_next(name: str) -> list[str]:
     """The parameter for a token is often its name without `next`, as `pageToken` is."""
     rest = re.sub("^next[_-]?", "", name, flags=re.IGNORECASE)
-    if not rest or words(rest) == words(name):
+    if not rest or name_parts(rest) == name_parts(name):
         return [name] if rest else []
     return [rest if name[0].isupper() else rest[0].lower() + rest[1:]]
 

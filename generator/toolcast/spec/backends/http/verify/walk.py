@@ -13,7 +13,7 @@ from .....runtime.backends.http.operation import http_of
 from .....schema.values import JsonObject
 from .admissions import admissions
 from .calls import NOT_JSON, Called, Caller, Exchange
-from .names import plain, shown, words
+from .names import name_parts, plain, shown
 from .reading import GONE, Leaves, Reading, leaves, pair_up, text_of
 from .values import Values
 
@@ -185,7 +185,7 @@ def labels(rows: Sequence[Any]) -> list[str]:
 
     def rank(name: str) -> tuple[int, int, int]:
         distinct = {each.get(name) for each in ids}
-        return -len(distinct), len(words(name)), _ID_WORDS.index(words(name)[-1])
+        return -len(distinct), len(name_parts(name)), _ID_WORDS.index(name_parts(name)[-1])
 
     name = min(ids[0], key=rank, default="")
     return [
@@ -198,7 +198,7 @@ def _ids_of(row: Any) -> JsonObject:
     return {
         name: value
         for name, value in (row.items() if isinstance(row, dict) else ())
-        if isinstance(value, str | int) and words(name) and words(name)[-1] in _ID_WORDS
+        if isinstance(value, str | int) and name_parts(name) and name_parts(name)[-1] in _ID_WORDS
     }
 
 
