@@ -390,3 +390,22 @@ def test_a_tool_may_have_a_hint_of_its_own():
     assert refusal_of("{}", {}, handler, errors=errors)["hint"] == "Look."
     tool = "{hints: {NOT_FOUND: 'Use {find}.'}}"
     assert refusal_of(tool, {}, handler, errors=errors)["hint"] == "Use find."
+
+
+def test_arguments_are_validated_once_for_each_request():
+    tool = {"effect": "write", "confirm": "Sure?", "idempotency": {"key": "required"}}
+    contract = contract_of(
+        spec_of({"t": tool | {"input": {"n": {"type": "integer", "default": 1}}}})
+    )
+    checked, validated = contract.tools[0].input, []
+    checked.accept({"idempotency_key": "a"})  # so that it is compiled
+    accept = checked.accept
+    checked.accept = lambda arguments: validated.append(arguments) or accept(arguments)
+
+    async def around_call(call, proceed):
+        return await proceed()
+
+    handlers = SimpleNamespace(t=lambda args, ctx: {"n": args.n}, around_call=around_call)
+    with Client(contract, handlers, answers={"confirm": True}) as client:
+        assert client.call("t", idempotency_key="k") == {"n": 1}
+    assert len(validated) == 2  # the request that asks, and the one that brings the answer

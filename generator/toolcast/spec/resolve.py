@@ -11,7 +11,7 @@ from ..runtime.support import limits
 from ..runtime.support.errors import BUILT_IN
 from ..runtime.support.uris import without_names
 from ..schema.values import JsonObject
-from .backends.http.upstream import resolve_upstream
+from .backends.http.upstream import credentials_in, resolve_upstream
 from .fields.building import Fields
 from .format import well_formed
 from .model import PromptSpec, ResourceSpec, Spec, ToolSpec
@@ -47,9 +47,8 @@ def parse_spec(text: str, source: str = "tools.yaml", project: Project | None = 
     fields.check_types()
     config = upstream = None
     if value.get("config"):
-        config = resolve_config(
-            value["config"], server, value.get("upstream", {}), fields, document
-        )
+        sent = credentials_in(value.get("upstream", {}))
+        config = resolve_config(value["config"], server, sent, fields, document)
     if "upstream" in document.root.members:
         upstream = resolve_upstream(value.get("upstream", {}), config, document)
     # Types and settings needed only the names and the codes. Tools may refer to the rest too.

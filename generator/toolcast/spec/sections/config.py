@@ -1,11 +1,10 @@
 """Resolving `config`: the settings that an operator gives a server."""
 
-import re
+from collections.abc import Collection
 from dataclasses import replace
 
 from ...runtime.app.config import FILE_SUFFIX, flag
 from ...runtime.app.flags import own_flags
-from ...runtime.backends.http.api import SETTING
 from ...schema.shape import Shape
 from ...schema.values import JsonObject
 from ..fields.building import Fields
@@ -14,24 +13,16 @@ from ..source.document import Document
 from .tools import check_schema
 
 _REVEALING = ("default", "enum", "const", "examples")
-# These keys name something, and open nothing.
-_OTHER_KEY = re.compile(
-    r"(?:project|space|board|issue|sort|partition|tenant)[-_]?key$", re.IGNORECASE
-)
-_CREDENTIAL = re.compile(
-    r"(?:auth(?:orization|entication)?|cookie|token|secret|pass(?:w(?:or)?d)?|credentials?|jwt"
-    r"|session(?:[-_]?id)?|signature|(?:^|[-_])pat|key)(?:[-_]?v?\d+)?$",
-    re.IGNORECASE,
-)
 
 
 def resolve_config(
     declared: JsonObject,
     server: JsonObject,
-    upstream: JsonObject,
+    sent: Collection[str],
     fields: Fields,
     document: Document,
 ) -> ConfigSpec:
+    """`sent` has the settings that go to an upstream as credentials."""
     built = fields.build(declared, ("config",), is_input=True)
     prefix = str(server.get("name", "")).upper()
     env = built.take_top_level("env")
@@ -49,7 +40,6 @@ def resolve_config(
     if check_schema(document, config.fields):
         for name in secrets:
             _check_secret(document, name, config.fields.shape.properties[name])
-        sent = _credentials(upstream)
         unmarked = tuple(
             name
             for name, shape in config.fields.shape.properties.items()
@@ -60,23 +50,6 @@ def resolve_config(
         config = replace(config, secrets=secrets + unmarked, unmarked_secrets=unmarked)
     _check_names(document, config, server.get("token_env"))
     return config
-
-
-def _credentials(upstream: JsonObject) -> set[str]:
-    """The settings that requests carry as credentials, going by either one's name."""
-    found = set()
-    for part in ("headers", "query"):
-        for name, template in upstream.get(part, {}).items():
-            settings = SETTING.findall(str(template))
-            found |= {each for each in settings if _is_credential(name) or _is_credential(each)}
-    # Some APIs take their key as the user's name, with an empty or fixed password.
-    user, password = map(SETTING.findall, upstream.get("basic") or ("", ""))
-    found.update(password or user, filter(_is_credential, user))
-    return found.difference(SETTING.findall(upstream.get("url", "")))
-
-
-def _is_credential(name: str) -> bool:
-    return bool(_CREDENTIAL.search(name)) and not _OTHER_KEY.search(name)
 
 
 def _check_secret(document: Document, name: str, shape: Shape) -> None:

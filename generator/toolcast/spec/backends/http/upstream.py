@@ -18,6 +18,15 @@ HEADER_NAME = re.compile(r"[A-Za-z0-9!#$%&'*+.^_`|~-]+")
 _OTHER_SYNTAX = re.compile(r"\$\{\w+\}|\{\{ *\w+ *\}\}|\$(\w+)")
 _ORIGIN = re.compile(r"https?://((\*\.)?[\w-]+(\.[\w-]+)*|\[[0-9A-Fa-f:]+\])(:\d+)?/?", re.ASCII)
 FRAMING_HEADERS = ("host", "content-length", "transfer-encoding", "connection", "accept-encoding")
+# These keys name something, and open nothing.
+_OTHER_KEY = re.compile(
+    r"(?:project|space|board|issue|sort|partition|tenant)[-_]?key$", re.IGNORECASE
+)
+_CREDENTIAL = re.compile(
+    r"(?:auth(?:orization|entication)?|cookie|token|secret|pass(?:w(?:or)?d)?|credentials?|jwt"
+    r"|session(?:[-_]?id)?|signature|(?:^|[-_])pat|key)(?:[-_]?v?\d+)?$",
+    re.IGNORECASE,
+)
 
 
 def resolve_upstream(declared: JsonObject, config: ConfigSpec | None, document: Document) -> Api:
@@ -113,3 +122,20 @@ def check_header(document: Document, name: str, at: KeyPath, value: object = "")
     elif CONTROL.search(as_text(value)):
         hint = "Write it on one line, in quotes."
         document.report(at, "bad-value", "a header cannot hold a line break", hint)
+
+
+def credentials_in(upstream: JsonObject) -> set[str]:
+    """The settings that requests carry as credentials, going by either one's name."""
+    found = set()
+    for part in ("headers", "query"):
+        for name, template in upstream.get(part, {}).items():
+            settings = SETTING.findall(str(template))
+            found |= {each for each in settings if _is_credential(name) or _is_credential(each)}
+    # Some APIs take their key as the user's name, with an empty or fixed password.
+    user, password = map(SETTING.findall, upstream.get("basic") or ("", ""))
+    found.update(password or user, filter(_is_credential, user))
+    return found.difference(SETTING.findall(upstream.get("url", "")))
+
+
+def _is_credential(name: str) -> bool:
+    return bool(_CREDENTIAL.search(name)) and not _OTHER_KEY.search(name)
