@@ -5,9 +5,11 @@ number of loads does not grow with the number of changes that are refused.
 """
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
+from itertools import chain, islice
 from typing import NamedTuple
 
+from ..schema.collecting import grouped
 from ..schema.values import KeyPath
 
 _ENTRY = 2
@@ -51,12 +53,8 @@ def refusals(changes: list[KeyPath], problems_of: Trial) -> dict[KeyPath, str]:
 
 class _Suspects:
     def __init__(self, changes: list[KeyPath]) -> None:
-        self._under: dict[KeyPath, list[KeyPath]] = {}
-        self._by_name: dict[str | int, list[KeyPath]] = {}
-        for path in changes:
-            self._by_name.setdefault(path[-1], []).append(path)
-            for end in range(len(path) + 1):
-                self._under.setdefault(path[:end], []).append(path)
+        self._under = grouped((p[:end], p) for p in changes for end in range(len(p) + 1))
+        self._by_name = grouped((path[-1], path) for path in changes)
 
     def of_all(self, problems: list[Problem]) -> dict[Problem, list[KeyPath]]:
         """The changes to leave out next. A mere guess waits until there is nothing better."""
@@ -75,17 +73,13 @@ class _Suspects:
         named = (path for path in near if path[-1] in words)
         # A tool or a type may be named from anywhere.
         entries = (p for word in words for p in self._by_name.get(word, ()) if len(p) == _ENTRY)
-        return _first(at_place) or _first(named) or _first(entries)
+        return list(islice(chain(at_place, named, entries), 1))
 
     def _near(self, problem: Problem) -> list[KeyPath]:
         """The changes to the smallest changed part of its tool or type, and those to its types."""
         parts = (problem.path[:end] for end in range(len(problem.path), _ENTRY - 1, -1))
         own = next((self._under[part] for part in parts if part in self._under), [])
         return own + [p for name in problem.types for p in self._under.get(("types", name), ())]
-
-
-def _first(paths: Iterable[KeyPath]) -> list[KeyPath]:
-    return next(([path] for path in paths), [])
 
 
 def _by_halves(paths: list[KeyPath], made: list[KeyPath], problems_of: Trial) -> dict[KeyPath, str]:

@@ -7,7 +7,8 @@ raw, with a comment that says why.
 from itertools import chain
 
 from ..compat.schemas import input_changes, output_changes
-from ..schema.values import JsonObject, canonical, cut
+from ..schema.collecting import grouped
+from ..schema.values import JsonObject, canonical, cut, without, without_nulls
 from ..spec import InputError, Spec, ToolSpec, parse_spec
 from ..spec.fields.recursion import recursive_types
 from ..spec.source.diagnostics import visible
@@ -70,7 +71,7 @@ def _effect(tool: ToolSpec) -> JsonObject | None:
         "idempotency": "natural" if hints.get("idempotentHint") and not tool.read_only else None,
         "open_world": hints.get("openWorldHint"),
     }
-    return {key: value for key, value in keys.items() if value is not None}
+    return without_nulls(keys)
 
 
 def _checked_fields(tool: ToolSpec, side: str, listed: Spec, types: SpecTypes) -> JsonObject:
@@ -104,20 +105,16 @@ def _checked_fields(tool: ToolSpec, side: str, listed: Spec, types: SpecTypes) -
 
 def _share_common_fields(sides: list[JsonObject], types: SpecTypes) -> None:
     """Make a named type of each field that several tools have under the same name."""
-
-    def content(field: JsonObject) -> JsonObject:
-        return {key: value for key, value in field.items() if key != "optional"}
-
-    uses: dict[tuple[str, str], list[JsonObject]] = {}
-    for side in sides:
-        for name, field in side.items():
-            if len(content(field)) > 1:  # a type would not make a single keyword shorter
-                uses.setdefault((name, canonical(content(field))), []).append(side)
+    contents = ((name, without(side[name], "optional"), side) for side in sides for name in side)
+    # A type would not make a single keyword shorter.
+    uses = grouped(
+        ((name, canonical(each)), side) for name, each, side in contents if len(each) > 1
+    )
     # The commonest come first, and so get the names without a number.
     for (name, _), users in sorted(uses.items(), key=lambda use: -len(use[1])):
         if len(users) > 1:
             shared = types.free_name(snake_case(name, "field"))
-            types.declared[shared] = content(users[0][name])
+            types.declared[shared] = without(users[0][name], "optional")
             for side in users:
                 mark = {"optional": True} if "optional" in side[name] else {}
                 side[name] = {"type": shared, **mark}

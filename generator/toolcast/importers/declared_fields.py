@@ -4,9 +4,10 @@ import re
 from collections.abc import Collection
 from typing import Any
 
-from ..schema.documents import SCHEMA_HOLDERS, SCHEMA_MAPS, children
+from ..schema.collecting import reachable
+from ..schema.documents import SCHEMA_HOLDERS, SCHEMA_MAPS, subschemas
 from ..schema.shape import Shape
-from ..schema.values import JsonObject, canonical
+from ..schema.values import JsonObject, canonical, without
 from ..spec import ToolSpec
 from ..spec.fields.building import JSON_TYPES, OWN_KEYWORDS
 from ..spec.fields.recursion import type_names
@@ -51,11 +52,9 @@ class Converter:
 
     def fields(self) -> JsonObject:
         root = self._root.node
-        repeats_the_tool = str(root.get("description", "")).strip() in (
-            self._tool.description or ""
-        )
+        about = str(root.get("description", "")).strip()
         can_be_dropped = {
-            "description": repeats_the_tool,
+            "description": about in (self._tool.description or ""),
             "title": re.fullmatch(r"[!-~]*", root.get("title", "")),  # such as a class's name
             "additionalProperties": self._root.is_closed,
         }
@@ -138,7 +137,8 @@ class Converter:
             raise CannotDeclareError(f"it has {beside[0]} beside $ref")
         steps = [step for step in target.at.split("/") if step not in SCHEMA_HOLDERS]
         wanted = snake_case(steps[-1], "type")
-        content = canonical([wanted, *(each.node for each in _with_all_targets(target))])
+        # Tools share a type only if all that it refers to matches too.
+        content = canonical([wanted, *(each.node for each in reachable([target], _targets_in))])
         if content not in self.by_content:
             name = self._known.by_content.get(content) or self._known.free_name(wanted, *self.types)
             # Register it before converting it, since it may refer to itself.
@@ -151,15 +151,8 @@ def _letters(text: str) -> str:
     return re.sub(r"[\s_-]", "", text).casefold()
 
 
-def _with_all_targets(start: Shape) -> list[Shape]:
-    """A schema and all that it refers to. Tools share a type only if all these match."""
-    targets, pending = [start], [start]
-    for shape in pending:
-        pending += (shape.under(*steps) for steps, _ in children(shape.node))
-        if shape.target and shape.target not in targets:
-            targets.append(shape.target)
-            pending.append(shape.target)
-    return targets
+def _targets_in(shape: Shape) -> list[Shape | None]:
+    return [shape.under(*steps).target for steps, _ in subschemas(shape.node)]
 
 
 def _plainly_required(shape: Shape) -> set[str]:
@@ -171,7 +164,7 @@ def _with_null_in_its_type(field: JsonObject) -> JsonObject:
     """Write `anyOf: [{type: string}, {type: "null"}]` as `type: [string, "null"]`."""
     match field.get("anyOf"):
         case [{"type": str(name)} as one, {"type": "null"} as null] if len(null) == 1:
-            rest = {key: value for key, value in field.items() if key != "anyOf"}
+            rest = without(field, "anyOf")
             is_plain = not one.keys() & {"enum", "const", "anyOf", "oneOf", "allOf", "not", "if"}
             if is_plain and name != "null" and rest.keys() <= _ANNOTATIONS - one.keys():
                 return {**one, "type": [name, "null"], **rest}

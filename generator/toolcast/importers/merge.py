@@ -8,7 +8,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..schema.values import ABSENT, JsonObject, KeyPath, short_json
+from ..schema.collecting import grouped
+from ..schema.values import ABSENT, JsonObject, KeyPath, members_of, short_json
 
 
 @dataclass
@@ -41,7 +42,6 @@ class Merge:
 
     def whole(self, base: Any, ours: Any, theirs: Any, path: KeyPath) -> Any:
         """Merge a value without looking at its members one by one."""
-        sides = (base, ours, theirs)
         # If the user deleted a whole tool or field, a change to it is no conflict.
         if ours is ABSENT and isinstance(base, dict):
             self.forgotten += [path] if theirs is ABSENT else []
@@ -50,8 +50,8 @@ class Merge:
             return ours
         if self.is_alike(base, ours):
             return self.changed(base, ours, theirs, path)
-        if path[-1] == "enum" and all(isinstance(side, list) for side in sides):
-            return self.changed(base, ours, both_changes(*sides), path)
+        if path[-1] == "enum" and all(isinstance(side, list) for side in (base, ours, theirs)):
+            return self.changed(base, ours, both_changes(base, ours, theirs), path)
         return self.conflict(base, ours, theirs, path)
 
     def members(
@@ -94,8 +94,7 @@ def is_same(first: Any, second: Any) -> bool:
     if first != second:
         return False
     if isinstance(first, dict | list):
-        keys = first if isinstance(first, dict) else range(len(first))
-        return all(is_same(first[key], second[key]) for key in keys)
+        return all(is_same(each, second[key]) for key, each in members_of(first).items())
     return isinstance(first, bool) == isinstance(second, bool)
 
 
@@ -129,9 +128,7 @@ def with_changes(before: Any, after: Any, paths: list[KeyPath]) -> Any:
         return before
     if () in paths:
         return after
-    below: dict[str | int, list[KeyPath]] = {}
-    for path in paths:
-        below.setdefault(path[0], []).append(path[1:])
+    below = grouped((path[0], path[1:]) for path in paths)
     before, after = before or {}, after or {}
     members = (
         (key, with_changes(before.get(key, ABSENT), after.get(key, ABSENT), below.get(key, [])))
@@ -142,8 +139,7 @@ def with_changes(before: Any, after: Any, paths: list[KeyPath]) -> Any:
 
 def value_at(value: Any, path: KeyPath) -> Any:
     for step in path:
-        members = dict(enumerate(value)) if isinstance(value, list) else value
-        value = members.get(step, ABSENT) if isinstance(members, dict) else ABSENT
+        value = members_of(value).get(step, ABSENT)
     return value
 
 

@@ -10,7 +10,7 @@ import yaml
 from ..schema.values import JsonObject, KeyPath
 from ..spec.source.document import Document, Node
 from .merge import differences, is_same
-from .yaml_text import Commented, dump, entry, is_set_apart
+from .yaml_text import Commented, dump, each_member, entry, is_set_apart
 
 _LINE = re.compile("[^\n\r\x85\u2028\u2029]*(?:\r\n|[\n\r\x85\u2028\u2029]|$)")
 _FLOW_STARTS = (yaml.FlowMappingStartToken, yaml.FlowSequenceStartToken)
@@ -74,11 +74,9 @@ def value_of(node: Node) -> Any:
 
 
 def _without_final_newlines(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _without_final_newlines(member) for key, member in value.items()}
-    if isinstance(value, list):
-        return list(map(_without_final_newlines, value))
-    return value.rstrip("\n") if isinstance(value, str) else value
+    if isinstance(value, str):
+        return value.rstrip("\n")
+    return each_member(value, _without_final_newlines)
 
 
 class YamlFile:
@@ -108,8 +106,7 @@ class YamlFile:
         else:
             start, stop = self._code_lines[0], self._code_lines[-1] + 1
             splices = [self._replace(start, stop, dump(value).splitlines())]
-        shared = [each.path for each in splices if self._has_alias(each)]
-        if shared:
+        if shared := [each.path for each in splices if self._has_alias(each)]:
             raise UnpatchableError(dict.fromkeys(shared, "that place has an anchor or an alias"))
         text = self._spliced(splices)
         # A block of text that ended the file gains a line break when something follows it.
@@ -232,11 +229,8 @@ class YamlFile:
         if splice.lines:
             return splice
         if is_first and stop < len(self._lines):
-            if not self._lines[stop].strip():
-                stop += 1
-        elif not self._lines[start - 1].strip():
-            start -= 1
-        return _Splice(start, stop, [])
+            return _Splice(start, stop if self._lines[stop].strip() else stop + 1, [])
+        return _Splice(start if self._lines[start - 1].strip() else start - 1, stop, [])
 
     def _entry_start(self, key: Node, parent_line: int) -> int:
         """An entry's first line, counting the comments directly above its key."""

@@ -7,7 +7,8 @@ import json
 from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 
-from ..schema.values import JsonObject, KeyPath
+from ..schema.collecting import reachable
+from ..schema.values import JsonObject, KeyPath, members_of
 from ..spec import InputError, Spec, parse_spec
 from ..spec.source.diagnostics import Place
 from ..spec.source.document import Document
@@ -103,9 +104,7 @@ class SpecEditor:
         """The file that a path's entry is written in. A new entry goes into the main file."""
         section = self._document.root.members.get(path[0])
         key = section.keys.get(path[1]) if section and path[1:] else None
-        if key and key.document and key.document.path:
-            return key.document.path
-        return self._main
+        return (key and key.document and key.document.path) or self._main
 
     def _parsed(self, path: Path) -> tuple[YamlFile, str]:
         """A file as it is on disk, and its encoding."""
@@ -120,19 +119,14 @@ def _types_near(spec: JsonObject, path: KeyPath) -> tuple[str, ...]:
     """The types of the innermost part on a path that uses any, and the types that these use."""
     declared = spec.get("types", {})
     parts = (value_at(spec, path[:end]) for end in range(len(path), 1, -1))
-    found = next((names for part in parts if (names := _named(part, declared))), [])
-    for name in found:  # the list grows as it is read
-        found += [each for each in _named(declared[name], declared) if each not in found]
-    return tuple(found)
+    nearest = next((names for part in parts if (names := _named(part, declared))), [])
+    return tuple(reachable(nearest, lambda name: _named(declared[name], declared)))
 
 
 def _named(value: object, declared: JsonObject) -> list[str]:
     if isinstance(value, str):
         return [value] if value in declared else []
-    members = (
-        value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
-    )
-    return list(dict.fromkeys(name for each in members for name in _named(each, declared)))
+    return [name for each in members_of(value).values() for name in _named(each, declared)]
 
 
 def _paths_by_place(text: str, source: str, project: Project) -> dict[Place, KeyPath]:

@@ -50,29 +50,26 @@ def import_spec(
     server = {
         "name": listed.name,
         "version": listed.version,
-        **without_nulls(about),
+        **about,
         "contract": "report",
+        "handlers": handlers,
+        "instructions": literally(listed.instructions or "") or None,
     }
-    server |= without_nulls({"handlers": handlers})
-    if listed.instructions:
-        server["instructions"] = literally(listed.instructions)
     tools = {
         tool.name: {RAW_KEYS[key]: value for key, value in tool.published.items() if key != "name"}
         for tool in listed.tools
     }
-    document: JsonObject = {"format": 1, "server": server, "tools": tools}
+    document: JsonObject = {"format": 1, "server": without_nulls(server), "tools": tools}
     for offer in (*listed.resources, *listed.prompts):
-        document.setdefault(SECTIONS[offer.kind], {})[offer.key] = _resource_or_prompt(
-            offer, listed
-        )
+        section = document.setdefault(SECTIONS[offer.kind], {})
+        section[offer.key] = _resource_or_prompt(offer, listed)
     text = dump(document)
     # Read it back: an import is lossless or it is refused.
     written = parse_spec(text, f"the import of {listed.source}")
     for before, after in zip(listed.offers, written.offers, strict=True):
         if before.published != after.published:
-            raise InputError.of(
-                listed.source, "invalid-tool", f"{before.label} does not survive YAML"
-            )
+            message = f"{before.label} does not survive YAML"
+            raise InputError.of(listed.source, "invalid-tool", message)
     if declared:
         return _DECLARED_HEADER + dump(with_declared_forms(document, listed))
     return _HEADER + text

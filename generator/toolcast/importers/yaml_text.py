@@ -2,7 +2,7 @@
 
 import re
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from ..schema.hidden import HIDDEN
@@ -24,6 +24,17 @@ class Commented(JsonObject):
         self.comments = comments
 
 
+def comments_of(value: Any) -> dict[str, list[str]]:
+    return value.comments if isinstance(value, Commented) else {}
+
+
+def each_member(value: Any, convert: Callable[[Any], Any]) -> Any:
+    """A list or a mapping with each member converted, and its comments kept. A scalar stays."""
+    if isinstance(value, dict):
+        return Commented({key: convert(each) for key, each in value.items()}, comments_of(value))
+    return list(map(convert, value)) if isinstance(value, list) else value
+
+
 def dump(document: JsonObject) -> str:
     sections = ("\n".join(entry(document, key, (key,), 0)) for key in document)
     return "\n\n".join(sections) + "\n"
@@ -34,11 +45,10 @@ def entry(
 ) -> Iterator[str]:
     """The lines of one key and its value. `path` leads from the top of the file to the value."""
     margin = " " * indent
-    if isinstance(mapping, Commented):
-        for comment in mapping.comments.get(key, ()):
-            # A comment has no escapes, and YAML ends it at U+0085 or U+2028 as at a line feed.
-            shown = "".join(char if _is_visible(char) else _escaped(char) for char in comment)
-            yield from (f"{margin}# {line}" for line in _wrapped(shown, indent + 2))
+    for comment in comments_of(mapping).get(key, ()):
+        # A comment has no escapes, and YAML ends it at U+0085 or U+2028 as at a line feed.
+        shown = "".join(char if _is_visible(char) else _escaped(char) for char in comment)
+        yield from (f"{margin}# {line}" for line in _wrapped(shown, indent + 2))
     yield from _lines(f"{margin}{_scalar(key)}:", mapping[key], path, indent + 2, as_block)
 
 
@@ -85,8 +95,7 @@ def _is_flat(value: Any, depth: int = 0) -> bool:
         return True
     members = value.values() if isinstance(value, dict) else value
     is_table = isinstance(value, dict) and value and all(isinstance(m, dict) for m in members)
-    has_comments = isinstance(value, Commented) and any(value.comments.values())
-    is_simple = depth < 3 and not is_table and not has_comments
+    is_simple = depth < 3 and not is_table and not any(comments_of(value).values())
     return is_simple and all(_is_flat(member, depth + 1) for member in members)
 
 

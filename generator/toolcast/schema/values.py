@@ -4,7 +4,7 @@ import dataclasses
 import enum
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from typing import Any, Final, TypeAlias
 
@@ -127,6 +127,34 @@ def cut(text: str, most: int = limits.ECHO_CHARS) -> str:
 
 def without_nulls(members: JsonObject) -> JsonObject:
     return {key: value for key, value in members.items() if value is not None}
+
+
+def without_empty(members: JsonObject) -> JsonObject:
+    return {key: value for key, value in members.items() if value}
+
+
+def without(members: JsonObject, *keys: str) -> JsonObject:
+    return {key: value for key, value in members.items() if key not in keys}
+
+
+def mapping(value: Any) -> JsonObject:
+    """The value if it is an object. Any other counts as an empty one."""
+    return value if isinstance(value, dict) else {}
+
+
+def listed(value: Any) -> list[Any]:
+    """A single value counts as a list of one, and null as an empty list."""
+    return value if isinstance(value, list) else [] if value is None else [value]
+
+
+def one_or_list(items: Sequence[Any]) -> Any:
+    """The only item, or else a list of them, as `type` is written."""
+    return list(items) if len(items) > 1 else items[0]
+
+
+def members_of(value: Any) -> dict[Any, Any]:
+    """An object's members by key, or a list's by index. A scalar has none."""
+    return dict(enumerate(value)) if isinstance(value, list) else mapping(value)
 
 
 def short_json(value: object, most: int = 100) -> str:

@@ -1,29 +1,30 @@
 """Chooses what a tool gives of an operation's answers: an `output`, `content`, or both."""
 
-import copy
 import re
+from collections import Counter
 from collections.abc import Collection, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
+from ...runtime.backends.http.doubts import REFUSAL_FLAGS
 from ...runtime.contract.names import ADDED_FIELDS
-from ...schema.values import JsonObject
+from ...schema.values import JsonObject, without
 from ...spec.backends.http.upstream import HEADER_NAME
 from ...spec.words import claim
-from .loose import UnsupportedError, mapping
+from .loose import UnsupportedError
 from .media import FILE, TEXT, accept_header, besides_json, content_of, json_lines
 from .names import identifier
 from .operation import Operation, Payload
-from .outputs import LIST_FIELD, WHOLE_FIELD, Outputs, output_of
+from .outputs import LIST_FIELD, WHOLE_FIELD, Outputs, jmespath_step, output_of
 from .schemas import Schema
 from .secrets import Secrets
 from .types import NamedType
-from .verdicts import signs_of_refusal
+
+_Output = NamedType | JsonObject | None
 
 _SUCCESS = {"success": {"type": "boolean", "from": "`true`", "description": "Always true."}}
 _EMPTY_RESULT = NamedType("done", "", {"type": "object", "fields": _SUCCESS})
 _ANY_BODY = {"from": "@", "optional": True, "untrusted": True}
-
-
 _NO_BODY = ("204", "205")
 # These are about the connection or the caller, and not about what was asked for.
 _IDLE_HEADER = re.compile(r".*(rate-?limit|access-control|cookie).*|date|server|vary|connection")
@@ -31,7 +32,7 @@ _IDLE_HEADER = re.compile(r".*(rate-?limit|access-control|cookie).*|date|server|
 
 def answer_of(operation: Operation) -> Payload:
     """All of an operation's successful answers as one."""
-    first, answers = operation.answer(), _each_answer(operation)
+    first, answers = operation.answer(), operation.answers()
     schemas: dict[str, list[object]] = {kind: [each] for kind, each in first.schemas.items()}
     for answer in answers.values():
         for kind, written in answer.schemas.items():
@@ -46,34 +47,19 @@ def answer_of(operation: Operation) -> Payload:
     )
 
 
-def _each_answer(operation: Operation) -> dict[str, Payload]:
-    answers = {}
-    for status, written in mapping(operation.written.get("responses")).items():
-        if status.startswith("2"):
-            alone = copy.copy(operation)
-            alone.written = operation.written | {"responses": {status: written}}
-            answers[status] = alone.answer()
-    return answers or {"default": operation.answer()}
-
-
 def _describes_every_success(operation: Operation) -> bool:
     """A `default` answer does not count, since it is as often that of an error."""
     return all(
-        status in _NO_BODY or (status != "default" and each.schemas.get(each.json_type or ""))
-        for status, each in _each_answer(operation).items()
+        status in _NO_BODY or (status != "default" and each.json_schema)
+        for status, each in operation.answers().items()
     )
-
-
-def _opened(schema: Schema) -> Schema:
-    others = schema.keywords["additionalProperties"] if schema.is_open else True
-    return replace(schema, keywords=schema.keywords | {"additionalProperties": others})
 
 
 @dataclass
 class Result:
     """What one tool gives."""
 
-    output: NamedType | JsonObject | None = None
+    output: _Output = None
     content: JsonObject | None = None
     accept: str | None = None
     """The `Accept` header, where the usual one would not ask for the right type."""
@@ -88,6 +74,11 @@ class Answers:
     secrets: Secrets
     verdicts: Collection[str]
     """The flags that `upstream.failed` reads."""
+
+    @property
+    def failed(self) -> str:
+        """The value of `upstream.failed`, or an empty string."""
+        return " || ".join(f"{jmespath_step(name)} == `false`" for name in self.verdicts)
 
     def result(
         self, operation: Operation, outputs: Outputs, rows: str | None, *, is_read: bool
@@ -106,7 +97,7 @@ class Answers:
         if rows and len(schema.types) != 1:  # only the first answer is the list
             schema = outputs.json_of(operation.answer()) or schema
         if not _describes_every_success(operation):
-            schema = _opened(schema)
+            schema = schema.opened()
         result = self._described(schema, outputs, rows, is_read=is_read)
         if "location" in answer.headers:
             result.output = _with(result.output, _header_fields(["location"]))
@@ -119,38 +110,34 @@ class Answers:
             result.content = None
         elif "content" in fields and result.content:
             renamed = {"api_content": {"from": "content"} | fields["content"]}
-            result.output = {n: each for n, each in fields.items() if n != "content"} | renamed
+            result.output = without(fields, "content") | renamed
         result.accept = accept_header(answer, has_content=bool(result.content))
         return result
 
     def _described(
         self, schema: Schema, outputs: Outputs, rows: str | None, *, is_read: bool
     ) -> Result:
-        signs = [n for n in signs_of_refusal(schema, outputs) if n not in (*self.verdicts, rows)]
+        signs = [n for n in _signs_of_refusal(schema, outputs) if n not in (*self.verdicts, rows)]
         # A result that shows such a sign is never refused for it, so a write would be recorded as
         # done, and a list would look empty. Any other caller can judge it, given the API's reason.
         if signs and is_read and not rows:
-            schema, signs = _opened(schema), []
+            schema, signs = schema.opened(), []
         output, withheld = output_of(schema, outputs, self.secrets, rows, without=signs)
         result = Result(output)
         if signs and not is_read:
             result.output = _with(_SUCCESS, _fields_of(result.output))
         if names := ", ".join(withheld):
             result.comments.append(f"left out as credentials, wherever they are: {names}")
-        if signs:
-            names = " and ".join(signs)
-            result.comments.append(
-                f"left out {names}, so that a refusal shown there fails the call"
-            )
+        if names := " and ".join(signs):
+            why = "so that a refusal shown there fails the call"
+            result.comments.append(f"left out {names}, {why}")
         return result
 
-    def _with_lines(
-        self, output: NamedType | JsonObject | None, answer: Payload, outputs: Outputs
-    ) -> NamedType | JsonObject | None:
+    def _with_lines(self, output: _Output, answer: Payload, outputs: Outputs) -> _Output:
         """An output with a field for NDJSON, which is read as a list, if the route may give it."""
         if not (kinds := json_lines(answer)):
             return output
-        line = {"anyOf": [{}, answer.schemas[answer.json_type or ""], *kinds]}
+        line = {"anyOf": [{}, answer.json_schema, *kinds]}
         schema = Schema(("array",), keywords={"items": line})
         listed, _ = output_of(schema, outputs, self.secrets, None, ())
         wiring = {"from": "type(@) == 'array' && @ || `null`", "optional": True}
@@ -159,14 +146,11 @@ class Answers:
 
     def _undescribed(self, operation: Operation, answer: Payload, *, is_read: bool) -> Result:
         """The result where the document describes no body."""
-        is_empty = operation.method == "HEAD" or set(_each_answer(operation)) <= set(_NO_BODY)
-        if is_read and not is_empty:
-            headers = self._headers(answer.headers)
+        headers = self._headers(answer.headers)
+        if operation.method == "HEAD" or set(operation.answers()) <= set(_NO_BODY):
+            return Result(_with(_SUCCESS, headers) if headers else _EMPTY_RESULT)
+        if is_read:
             return Result(output=headers or None, content=TEXT | FILE)
-        if is_empty and not (headers := self._headers(answer.headers)):
-            return Result(_EMPTY_RESULT)
-        if is_empty:
-            return Result(_with(_SUCCESS, headers))
         headers = self._headers(["location", *answer.headers])
         fields = _with(_SUCCESS | {WHOLE_FIELD: _ANY_BODY}, headers)
         if len(headers) > 1:
@@ -177,6 +161,31 @@ class Answers:
         wanted = [n for n in names if HEADER_NAME.fullmatch(n) and not _IDLE_HEADER.fullmatch(n)]
         secret = self.secrets.among(Schema(properties=dict.fromkeys(wanted)))
         return _header_fields(n for n in wanted if n not in (*secret, "authorization"))
+
+
+def verdicts_of(operations: Iterable[Operation], outputs: Outputs) -> list[str]:
+    """The flags with which an API refuses under a 200: its successes may only have them true."""
+    votes = Counter[str]()
+    for operation in operations:
+        with suppress(UnsupportedError, RecursionError):
+            schema = outputs.json_of(operation.answer()) or Schema()
+            for name in schema.properties.keys() & REFUSAL_FLAGS:
+                flag = outputs.read(schema.properties[name])
+                is_always_true = flag.types == ("boolean",) and flag.keywords.get("enum") == [True]
+                votes[name] += 1 if is_always_true else -1
+    return [name for name in REFUSAL_FLAGS if votes[name] > 0]
+
+
+def _signs_of_refusal(schema: Schema, outputs: Outputs) -> list[str]:
+    """The fields of an answer that the runtime would take for a refusal, were they not declared."""
+    members = schema.properties if schema.types == ("object",) else {}
+    flags = [
+        name
+        for name in REFUSAL_FLAGS
+        if name in members
+        and {"boolean", "string"} & set(outputs.read(members[name]).types or ["boolean"])
+    ]
+    return flags + (["errors"] if {"data", "errors"} <= members.keys() else [])
 
 
 def _header_fields(names: Iterable[str]) -> JsonObject:
@@ -191,11 +200,11 @@ def _header_fields(names: Iterable[str]) -> JsonObject:
     }
 
 
-def _fields_of(output: NamedType | JsonObject | None) -> JsonObject:
+def _fields_of(output: _Output) -> JsonObject:
     return output.definition["fields"] if isinstance(output, NamedType) else output or {}
 
 
-def _with(output: NamedType | JsonObject | None, more: JsonObject) -> JsonObject:
+def _with(output: _Output, more: JsonObject) -> JsonObject:
     """An output with more fields. One whose name is taken gets another."""
     fields = dict(_fields_of(output))
     taken = {*fields, *ADDED_FIELDS, "content"}

@@ -62,7 +62,7 @@ def body_of(operation: Operation, schemas: Schemas) -> Body:
             if name not in schema.properties
         ][:1]
         if _has_fields(schema, kind):
-            if schema.keywords.get("additionalProperties") not in (None, False):
+            if schema.is_open:
                 notes.append("left out the body's other fields: the document does not name them")
             return Body(kind, media_type, _fields(schemas, schema, payload), notes)
         if kind == "multipart" and files:

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from ...runtime.backends.http.request import PLACEHOLDER
-from ...schema.values import JsonObject, cut
+from ...schema.values import JsonObject, cut, mapping
 from ...spec.source.diagnostics import InputError, did_you_mean, visible
 from .document import ApiDocument
-from .loose import UnsupportedError, mapping, text, texts
+from .loose import UnsupportedError, text, texts
 from .names import snake
 from .reads import is_read
 

@@ -96,17 +96,17 @@ def _misfits(
     for tool in spec.offers:
         if not tool.http:
             continue
-        own = _route(http_of(tool))
+        own = _route(http := http_of(tool))
         if used[own]:  # of several operations, the tool calls the one that it fits best
             fits = (
-                ToolFit(tool, Operation(excerpt, each), schemas, secrets, credentials)
+                ToolFit(tool, http, Operation(excerpt, each), schemas, secrets, credentials)
                 for each in used[own]
             )
             misfits = min((fit.misfits() for fit in fits), key=len)
         elif any(request in unseen for request in pinned.get(own, ())):
             misfits = []
         else:
-            message = f"the document has no {http_of(tool).method} {http_of(tool).path}"
+            message = f"the document has no {http.method} {http.path}"
             misfits = [Misfit((), "gone", message)]
         for misfit in misfits:
             key = f"{own}: {dotted(misfit.path) or 'operation'}: {misfit.kind}"

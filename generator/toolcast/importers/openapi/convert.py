@@ -7,14 +7,14 @@ from typing import Any
 
 from ...rules.vocabulary import READING, changing_verb
 from ...runtime.app.toolsets import ALL, DEFAULT
-from ...schema.values import JsonObject, cut, dumps
+from ...schema.values import JsonObject, cut, dumps, listed, mapping, members_of, without_empty
 from ...spec import InputError, parse_spec
 from ...spec.references import literally
 from ...spec.words import claim
 from ..yaml_text import dump
-from .answers import Answers
+from .answers import Answers, verdicts_of
 from .excerpt import Excerpt
-from .loose import UnsupportedError, listed, mapping, text, texts
+from .loose import UnsupportedError, text, texts
 from .names import identifier, snake, tool_key
 from .operation import Operation
 from .outputs import Outputs
@@ -25,7 +25,6 @@ from .secrets import Secrets
 from .server import URL_SETTING, Credentials, base_urls, server_section, url_setting, usual_url
 from .tool import tool_of
 from .types import Types, used_types
-from .verdicts import refusal, verdicts_of
 
 _NOT_IN_YAML = re.compile(r"[\x7f-\x9f\u2028\u2029\ufffe\uffff]")
 """JSON may hold these as they are, but YAML refuses them or takes them for a line's end."""
@@ -44,12 +43,8 @@ class Conversion:
     """Warnings for the user."""
 
     @property
-    def body(self) -> str:
-        return dump(self.spec)
-
-    @property
     def text(self) -> str:
-        return _HEADER + self.body
+        return _HEADER + dump(self.spec)
 
 
 def convert(
@@ -72,7 +67,7 @@ def convert(
         "format": 1,
         "server": server_section(excerpt, name),
         "config": {URL_SETTING: url_setting(url), **credentials.config},
-        "upstream": credentials.upstream | ({"failed": refusal(verdicts)} if verdicts else {}),
+        "upstream": credentials.upstream | without_empty({"failed": answers.failed}),
     }
     conversion, toolsets = Conversion(head, notes=credentials.notes), _Toolsets(excerpt, tags)
     tools: JsonObject = {}
@@ -119,7 +114,7 @@ def _spec(head: JsonObject, toolsets: "_Toolsets", types: Types, tools: JsonObje
         "types": {name: types.declared[name] for name in sorted(used)},
         "tools": tools,
     }
-    return head | {name: section for name, section in sections.items() if section}
+    return head | without_empty(sections)
 
 
 def _check_loads(spec: JsonObject) -> None:
@@ -136,8 +131,7 @@ def _escape_keys(value: Any, keys: Collection[str]) -> None:
     def escaped(found: re.Match[str]) -> str:
         return literally(found[0]) if found[1] in keys else found[0]
 
-    members = value if isinstance(value, dict) else dict(enumerate(listed(value)))
-    for name, member in members.items():
+    for name, member in members_of(value).items():
         if isinstance(member, dict | list):
             _escape_keys(member, keys)
         elif name == "description" and isinstance(member, str):
@@ -164,9 +158,7 @@ class _Toolsets:
             name = identifier(tag, "group")
             name = f"{name}_tools" if name in (ALL, DEFAULT) else name
             name = self._names[tag] = claim(name, self._taken, "_")
-            about = (
-                first_sentence(self._about.get(tag), 120)
-                or f"The API's {plain(tag, 60)} operations"
-            )
+            usual = f"The API's {plain(tag, 60)} operations"
+            about = first_sentence(self._about.get(tag), 120) or usual
             self.declared[name] = {"description": sentences(about)}
         return self._names[tag]

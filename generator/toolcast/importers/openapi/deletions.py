@@ -4,9 +4,8 @@ import re
 from collections.abc import Collection, Hashable, Iterator
 from typing import Any
 
-from ...schema.values import JsonObject, KeyPath
+from ...schema.values import JsonObject, KeyPath, listed, mapping, without
 from .expanded import Field, with_keywords
-from .loose import listed, mapping
 
 OPEN = "others_except"
 
@@ -94,8 +93,7 @@ class Deletions:
         if not (names := self.of(schema)):
             return field
         if "fields" in field:
-            kept = {name: each for name, each in field["fields"].items() if name not in names}
-            field = with_keywords(field, {"fields": kept})
+            field = with_keywords(field, {"fields": without(field["fields"], *names)})
         return closed_to(names, field)
 
 

@@ -9,7 +9,7 @@ from typing import Any
 from urllib.parse import unquote
 
 from ...schema.documents import follow_pointer
-from ...schema.values import JsonObject, cut, loads
+from ...schema.values import JsonObject, cut, loads, mapping
 from ...spec.source.diagnostics import InputError
 from ...spec.source.document import Document, Node
 from ...spec.source.files import decode, read_text
@@ -39,11 +39,7 @@ class ApiDocument:
 
     @property
     def root(self) -> JsonObject:
-        return dict(self._files[""]) if isinstance(self._files[""], dict) else {}
-
-    @property
-    def is_openapi(self) -> bool:
-        return bool(self.root.keys() & {"openapi", "swagger", "swaggerVersion"})
+        return mapping(self._files[""])
 
     def check_version(self) -> None:
         version = text(self.root.get("openapi", self.root.get("swagger")))
@@ -146,7 +142,7 @@ def _parse_if_openapi(written: str, source: str, path: Path | None) -> ApiDocume
     if not _NAMES_A_VERSION.search(written):
         return None
     document = ApiDocument(written, source, path)
-    if not document.is_openapi:
+    if document.root.keys().isdisjoint(("openapi", "swagger", "swaggerVersion")):
         return None
     document.check_version()
     return document

@@ -11,10 +11,10 @@ from functools import cached_property
 from typing import Any
 
 from ...schema.documents import SCHEMA_MAPS, pointer
-from ...schema.values import JsonObject, cut
+from ...schema.values import JsonObject, cut, listed, mapping, without
 from .catalogue import Entry
 from .document import ApiDocument
-from .loose import UnsupportedError, flag, listed, mapping, text
+from .loose import UnsupportedError, flag, text
 from .subtypes import Subtypes, tags_of
 
 _ROOT_KEYS = (
@@ -58,8 +58,7 @@ class Excerpt:
             if reference in seen:
                 raise UnsupportedError(f"{cut(reference)} leads back to itself")
             seen.add(reference)
-            beside = {key: item for key, item in found.items() if key != "$ref"}
-            found = mapping(self.part(reference)) | beside
+            found = mapping(self.part(reference)) | without(found, "$ref")
         return found
 
 
@@ -67,11 +66,10 @@ def excerpt_of(document: ApiDocument, entries: Iterable[Entry]) -> Excerpt:
     copier, whole = _Copier(document), document.root
     info = mapping(whole.get("info"))
     schemes = mapping(whole.get("components")).get("securitySchemes")
-    root = copier.copy({key: whole[key] for key in _ROOT_KEYS if key in whole}, "") | {
+    schemes = mapping(schemes or whole.get("securityDefinitions"))
+    root = copier.copy_keys(whole, _ROOT_KEYS, "") | {
         "info": {key: text(info.get(key)) for key in ("title", "description", "version")},
-        "securitySchemes": copier.copy_each(
-            mapping(schemes or whole.get("securityDefinitions")), ""
-        ),
+        "securitySchemes": copier.copy_each(schemes, ""),
     }
     operations = {entry.request: _operation(copier, entry) for entry in entries}
     return Excerpt(root, operations, *copier.copy_targets())
@@ -85,10 +83,7 @@ def _operation(copier: "_Copier", entry: Entry) -> JsonObject:
         if not status.startswith("x-")
     }
     own = copier.copy(entry.operation | {"responses": responses}, entry.file)
-    common = {
-        key: entry.path_item[key] for key in ("parameters", "servers") if key in entry.path_item
-    }
-    shared = copier.copy(common, entry.path_file)
+    shared = copier.copy_keys(entry.path_item, ("parameters", "servers"), entry.path_file)
     parameters = [*listed(shared.get("parameters")), *listed(own.get("parameters"))]
     return dict(shared | own | {"parameters": parameters})
 
@@ -129,6 +124,9 @@ class _Copier:
             for name, written in mapping(named).items()
         )
         return Subtypes(schemas, lambda reference: self._document.absolute(reference, ""))
+
+    def copy_keys(self, node: JsonObject, keys: Iterable[str], file: str) -> Any:
+        return self.copy({key: node[key] for key in keys if key in node}, file)
 
     def copy_each(self, named: JsonObject, file: str) -> JsonObject:
         return {name: self.copy(value, file) for name, value in named.items()}

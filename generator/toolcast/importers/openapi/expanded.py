@@ -3,14 +3,13 @@
 Whether a field names a type or spells it out is then no difference. `fold.py` puts the types back.
 """
 
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from typing import Any
 
 from ...schema.documents import SCHEMA_HOLDERS, SCHEMA_MAPS
-from ...schema.values import JsonObject, KeyPath
+from ...schema.values import JsonObject, KeyPath, listed, mapping, without
 from ..merge import value_at
-from ..yaml_text import Commented
-from .loose import listed, mapping
+from ..yaml_text import Commented, comments_of, each_member
 
 _NULLS = {"type": "null", "enum": None, "anyOf": {"type": "null"}}
 
@@ -65,15 +64,15 @@ class Expander:
     def field(self, written: Any) -> Any:
         if not isinstance(written, dict):
             return written
-        made = Field({key: self._keyword(key, each) for key, each in written.items()}, {})
-        made.comments = comments_of(written)
+        members = {key: self._keyword(key, each) for key, each in written.items()}
+        made = Field(members, comments_of(written))
         made.written, made.is_imported = written, self._is_imported
         name = next((each for each in listed(written.get("type")) if each in self._types), "")
         if not name or (definition := self._definition(name)) is None:
             return made
         made.name, made.definition = name, definition
         members = with_null(definition) if made.allows_null else dict(definition)
-        members |= {key: each for key, each in made.items() if key != "type"}
+        members |= without(made, "type")
         if "fields" in made and "fields" in definition:
             members["fields"] = definition["fields"] | made["fields"]
         return made.but(members)
@@ -93,16 +92,13 @@ class Expander:
         return list(map(self.field, value)) if isinstance(value, list) else self.field(value)
 
 
+def expanded(spec: JsonObject) -> JsonObject:
+    """The user's spec, with its tools and each of its types written out."""
+    return Expander(spec, is_imported=False).spec(mapping(spec.get("types")))
+
+
 def with_keywords(field: JsonObject, keywords: JsonObject) -> JsonObject:
     return field.but(field | keywords) if isinstance(field, Field) else field | keywords
-
-
-def comments_of(value: Any) -> dict[str, list[str]]:
-    return value.comments if isinstance(value, Commented) else {}
-
-
-def each_member(table: JsonObject, convert: Callable[[Any], Any]) -> JsonObject:
-    return Commented({key: convert(each) for key, each in table.items()}, comments_of(table))
 
 
 def with_null(field: JsonObject) -> JsonObject:

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from ...schema.values import ABSENT, JsonObject, KeyPath
+from ...schema.values import ABSENT, JsonObject, KeyPath, listed, mapping, members_of, without
 from ..merge import Merge, both_changes, interleave, is_same, value_at
+from ..yaml_text import each_member
 from .deletions import OPEN, Deletions, closed_to, deleted_from, fit_to_add, shows_all
 from .expanded import Field, with_keywords
-from .loose import listed, mapping
 from .ties import DELETED_FIELDS, held_by_edits, without_idle_inputs
 
 _STRUCTURE = ("fields", "items", OPEN)
@@ -77,10 +77,7 @@ class FieldMerge(Merge):
         if new := {name: each for name, each in fields.items() if name not in old}:
             wanted = fit_to_add(new, deleted, moved)
             kept_out = (new.keys() - wanted.keys()) | (new.keys() & withheld)
-            fields = {
-                name: each for name, each in (fields | wanted).items() if name not in kept_out
-            }
-            theirs = theirs.but(theirs | {"fields": fields})
+            theirs = theirs.but(theirs | {"fields": without(fields | wanted, *kept_out)})
         merged = self.members(base, ours, theirs, path)
         made = ours.but(closed_to({str(each[0]) for each in moved}, merged, ours))
         made.replaces = (ours, theirs)
@@ -133,16 +130,14 @@ def _is_part_of(ours: Any, base: Any, key: str = "") -> bool:
 def _unedited_types(base: Any, ours: Any) -> Iterator[str]:
     if isinstance(ours, Field) and ours.name and is_same(base, ours):
         yield ours.name
-    for step in range(len(ours)) if isinstance(ours, list) else mapping(ours):
-        yield from _unedited_types(value_at(base, (step,)), ours[step])
+    for step, member in members_of(ours).items():
+        yield from _unedited_types(value_at(base, (step,)), member)
 
 
 def _without_types(value: Any) -> Any:
     if isinstance(value, Field) and value.name:
         return value.written | {"type": value.allows_null}
-    if isinstance(value, dict):
-        return {key: _without_types(member) for key, member in value.items()}
-    return list(map(_without_types, value)) if isinstance(value, list) else value
+    return each_member(value, _without_types)
 
 
 def _with_our_names(imported: JsonObject, ours: Field) -> JsonObject:

@@ -119,7 +119,7 @@ class OutputFit:
     outputs: Outputs
     sources: Mapping[str, str]
     """The JMESPath of each field that has `from`, by the field's pointer."""
-    skipped: frozenset[str]
+    skipped: Collection[str] = ()
     """The fields that do not come from the body, by their pointers."""
     secrets: Secrets | None = None
 
@@ -134,9 +134,8 @@ class OutputFit:
             return
         for value in schema.keywords.get("enum", ()):
             if shape.choices is not None and not shape.accepts(value):
-                yield Misfit(
-                    path, f"answer {short_json(value)}", f"{name} may be {short_json(value)}"
-                )
+                shown = short_json(value)
+                yield Misfit(path, f"answer {shown}", f"{name} may be {shown}")
         members = [("*", shape.items)] if shape.items else []
         for key, field in (*members, *shape.properties.items()):
             if field.at in self.skipped:

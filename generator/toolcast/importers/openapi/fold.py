@@ -8,18 +8,18 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Any
 
-from ...schema.values import ABSENT, JsonObject
+from ...schema.values import ABSENT, JsonObject, listed, mapping, without
 from ...spec.fields.building import JSON_TYPES
 from ...spec.fields.recursion import type_names
 from ...spec.words import claim
 from ..merge import interleave, is_same
-from ..yaml_text import Commented
+from ..yaml_text import Commented, comments_of, each_member
 from .deletions import OPEN, Deletions, closed_to
-from .expanded import Field, comments_of, each_member, with_null, without_null
-from .loose import listed, mapping
+from .expanded import Field, with_null, without_null
 from .types import used_types
 
-_DEFINING = ("type", "fields", "items", OPEN)
+_HOLDING = ("fields", "items")
+_DEFINING = ("type", *_HOLDING, OPEN)
 """The keywords that go into a type, and not to its use, when nothing else decides."""
 
 
@@ -86,10 +86,6 @@ class _Folder:
         return members
 
     def fold(self, value: Any) -> Any:
-        if isinstance(value, list):
-            return list(map(self.fold, value))
-        if not isinstance(value, dict):
-            return value
         if not isinstance(value, Field):
             return each_member(value, self.fold)
         if value.replaces:
@@ -101,15 +97,13 @@ class _Folder:
             self.own_uses += type_names(value.written)
             return value.written
         definition = value.definition
-        if definition is None or any(
-            value.get(k) != definition.get(k) for k in ("fields", "items")
-        ):
+        if definition is None or any(value.get(k) != definition.get(k) for k in _HOLDING):
             return self._new(value, value)
         kind = _Imported(value.name, self._new(definition, value))
         use = {key: each for key, each in value.items() if _is_of_use(key, value)}
         return {"type": [kind, "null"] if value.allows_null else kind} | use
 
-    def _new(self, members: JsonObject, schema: Field) -> JsonObject:
+    def _new(self, members: JsonObject, schema: Field) -> Any:
         kept = self._deletions.left_out_of(members, schema) if self._is_output else members
         return each_member(kept, self.fold)
 
@@ -166,16 +160,11 @@ class _Folder:
 
     def named(self, value: Any) -> Any:
         """A value with a name in place of each type. A new type is declared on its first use."""
-        if isinstance(value, list):
-            return list(map(self.named, value))
-        if isinstance(value, dict):
-            return each_member(value, self.named)
         if isinstance(value, _Imported):
-            if value.name not in self._for_new_uses:
-                self._for_new_uses[value.name] = _Type(value.definition, "", [value.name])
-            value = self._for_new_uses[value.name]
+            new = _Type(value.definition, "", [value.name])
+            value = self._for_new_uses.setdefault(value.name, new)
         if not isinstance(value, _Type):
-            return value
+            return each_member(value, self.named)
         if not value.name:
             wanted, definition = value.imported[0] or value.own, self.named(value.definition)
             settled = (name for name in (value.own, wanted) if name not in self._changing)
@@ -202,7 +191,7 @@ def _divided(members: JsonObject, ours: Field, theirs: Field) -> tuple[JsonObjec
         return _is_of_use(key, theirs) if theirs.name else key not in _DEFINING
 
     use = {key: each for key, each in members.items() if is_of_use(key)}
-    definition = {key: each for key, each in members.items() if key not in use}
+    definition = without(members, *use)
     # What the use overrides stays in the type as it was.
     definition |= {key: old.written[key] for key in use if key in old.written}
     if "fields" in use and "fields" in old:  # the use adds fields to those of the type

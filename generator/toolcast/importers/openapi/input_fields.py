@@ -10,7 +10,7 @@ from typing import Any
 from ...schema.hidden import spell_out_hidden
 from ...schema.samples import NOTHING, sample
 from ...schema.shape import Shape
-from ...schema.values import JsonObject, as_text, cut
+from ...schema.values import JsonObject, as_text, cut, one_or_list, without
 from ...spec.fields.keywords import with_null
 from .prose import plain, sentences
 from .schemas import Schema, Schemas, is_typed, spread, types_of
@@ -28,8 +28,8 @@ _ENFORCED_FORMATS = ("date", "uuid")
 """APIs take more than the other formats allow, such as a time with no zone or a relative URI."""
 
 
-class _TooLargeError(Exception):
-    pass
+class TooLargeError(Exception):
+    """An attempt to describe a schema has used up its budget. The next goes less deep."""
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ def input_field(schemas: Schemas, schema: Schema, *, is_json: bool = True) -> Js
         budget = _MAX_FIRST_LEVEL_FIELDS if depth < 2 else _MAX_FIELDS
         try:
             converted = _Expansion(schemas, budget, is_json=is_json).field(schema, depth, ())
-        except _TooLargeError:
+        except TooLargeError:
             break
         if converted.is_complete:
             break
@@ -64,7 +64,8 @@ def writable_fields(schemas: Schemas, schema: Schema) -> dict[str, Any]:
     """The fields that a request may hold, as the document wrote them."""
     undescribed: JsonObject = {n: {} for n in schema.required if n not in schema.properties}
     written = schema.properties | undescribed
-    return {name: each for name, each in written.items() if not schemas.is_read_only(each)}
+    read_only = (n for n in written if "readOnly" in schemas.read_or_any(written[n]).keywords)
+    return without(written, *read_only)
 
 
 def description(schema: Schema) -> str:
@@ -95,8 +96,7 @@ def _with_format_advised(schema: Schema, *, is_json: bool) -> Schema:
     advised = schema.constraints().get("format")
     if not advised or (is_json and advised in _ENFORCED_FORMATS):
         return schema
-    keywords = {name: value for name, value in schema.keywords.items() if name != "format"}
-    keywords["advised_format"] = advised
+    keywords = without(schema.keywords, "format") | {"advised_format": advised}
     if (example := sample(Shape({"type": "string"} | schema.constraints()))) is not NOTHING:
         keywords.setdefault("example", example)
     return replace(schema, keywords=keywords, reference="")
@@ -106,23 +106,23 @@ def described(field: JsonObject, words: str) -> JsonObject:
     return field | {"description": words} if words else field
 
 
+@dataclass
 class _Expansion:
-    """One attempt to convert a schema. It raises _TooLargeError after `budget` fields."""
+    """One attempt to convert a schema. It raises TooLargeError after `budget` fields."""
 
-    def __init__(self, schemas: Schemas, budget: int, *, is_json: bool) -> None:
-        self._is_json = is_json
-        self._schemas = schemas
-        self._budget = budget
+    schemas: Schemas
+    budget: int
+    is_json: bool
 
     def field(self, schema: Schema, depth: int, ancestors: tuple[str, ...]) -> _Converted:
         """Convert a schema, and list optional fields for `depth` levels of objects.
 
         `ancestors` has the reference of each schema on the way here, which shows a cycle.
         """
-        self._budget -= 1
-        if self._budget < 0:
-            raise _TooLargeError
-        schema = _with_format_advised(schema, is_json=self._is_json)
+        self.budget -= 1
+        if self.budget < 0:
+            raise TooLargeError
+        schema = _with_format_advised(schema, is_json=self.is_json)
         is_cycle = bool(schema.reference) and schema.reference in ancestors
         if is_cycle or len(ancestors) > _MAX_NESTING:
             converted = _Converted(_outline(schema), is_complete=False)
@@ -131,7 +131,7 @@ class _Expansion:
         field, words = converted.field, description(schema)
         says_more_than_its_type = converted.is_complete and field.keys() - {"type", "items"}
         if schema.name and (converted.has_fields or says_more_than_its_type):
-            own = description(self._schemas.part(schema.reference))
+            own = description(self.schemas.part(schema.reference))
             suffix = _type_suffix(converted, depth)
             field = {"type": NamedType(schema.name, suffix, described(field, own))}
             if words == own:
@@ -152,20 +152,20 @@ class _Expansion:
         if forms := [replace(form, is_nullable=False) for form in spread(schema)]:
             field = _any_of([convert_inner(form, depth) for form in forms])
         elif "array" in schema.types:
-            field["items"] = convert_inner(self._schemas.read(schema.keywords.get("items")), depth)
+            field["items"] = convert_inner(self.schemas.read(schema.keywords.get("items")), depth)
         if "object" in schema.types and not forms:
-            written = writable_fields(self._schemas, schema)
+            written = writable_fields(self.schemas, schema)
             fields = {}
             for name, each in written.items():
                 if depth or name in schema.required:
-                    member = convert_inner(self._schemas.read(each), max(depth - 1, 0))
+                    member = convert_inner(self.schemas.read(each), max(depth - 1, 0))
                     mark = {} if name in schema.required else {"optional": True}
                     fields[name] = member | mark
             if fields:
                 field["fields"] = fields
             extra, is_cut = schema.keywords.get("additionalProperties"), len(fields) < len(written)
             if extra and isinstance(extra, dict) and not is_cut:
-                others = convert_inner(self._schemas.read(extra), max(depth - bool(fields), 0))
+                others = convert_inner(self.schemas.read(extra), max(depth - bool(fields), 0))
                 field["additionalProperties"] = others or True
             elif fields and (is_cut or extra in (True, {}) or not schema.properties):
                 field["additionalProperties"] = True
@@ -192,9 +192,7 @@ def _has_type(field: JsonObject) -> bool:
 
 
 def _type_keyword(types: tuple[str, ...]) -> JsonObject:
-    if not types:
-        return {}
-    return {"type": list(types) if len(types) > 1 else types[0]}
+    return {"type": one_or_list(types)} if types else {}
 
 
 def _outline(schema: Schema) -> JsonObject:
@@ -207,12 +205,6 @@ def _any_of(forms: list[JsonObject]) -> JsonObject:
     """A union. It is `anyOf` even for a `oneOf`, since forms that are cut off may overlap."""
     if not all(map(_has_type, forms)):
         return {}
-    distinct: list[JsonObject] = []
-    for form in forms:
-        if not any(_without_description(form) == _without_description(other) for other in distinct):
-            distinct.append(form)
-    return {"anyOf": distinct} if len(distinct) > 1 else _without_description(distinct[0])
-
-
-def _without_description(field: JsonObject) -> JsonObject:
-    return {keyword: value for keyword, value in field.items() if keyword != "description"}
+    bare = [without(form, "description") for form in forms]
+    distinct = [form for number, form in enumerate(forms) if bare[number] not in bare[:number]]
+    return {"anyOf": distinct} if len(distinct) > 1 else bare[0]

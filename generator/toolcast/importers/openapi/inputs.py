@@ -4,10 +4,10 @@ import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 
-from ...runtime.backends.http.request import JSON, PLACEHOLDER, SEPARATORS
+from ...runtime.backends.http.request import PLACEHOLDER, SEPARATORS
 from ...runtime.contract.media import bare_media_type, is_text
 from ...runtime.contract.names import KEY_FIELD
-from ...schema.values import JsonObject, cut
+from ...schema.values import JsonObject, cut, without_empty
 from ...spec.backends.http.placement import FILENAME, NULLS, usual_part
 from ...spec.backends.http.upstream import FRAMING_HEADERS, HEADER_NAME
 from ...spec.words import claim
@@ -15,7 +15,7 @@ from .body import WHOLE_BODY, Body
 from .input_fields import described, description, input_field, writable_fields
 from .loose import UnsupportedError, text
 from .names import input_name
-from .operation import Operation, Parameter, ParameterKey
+from .operation import Operation, Parameter, ParameterKey, is_special_json
 from .prose import sentences
 from .schemas import Schema, Schemas, merged, types_of
 from .types import NamedType
@@ -73,10 +73,8 @@ def parameters_of(
 
 def _exploded(parameter: Parameter, schemas: Schemas) -> Iterator[Parameter]:
     """By default, each field of an object in the query is a parameter of its own."""
-    try:
-        schema = merged(schemas.read(parameter.schema))
-    except UnsupportedError:
-        schema = Schema()  # the error is reported later, when the parameter becomes an input
+    # An error is reported later, when the parameter becomes an input.
+    schema = merged(schemas.read_or_any(parameter.schema))
     if (parameter.place, parameter.style) != ("query", None) or not schema.properties:
         yield parameter
         return
@@ -151,13 +149,8 @@ class Inputs:
                     raise UnsupportedError(f"it needs {what}, but {error}") from None
                 self.notes.append(f"left out {what}: {error}")
         self.fields |= {claim(name[-60:], taken, "_"): each for name, each in self._asides.items()}
-        media_type = self.body.media_type
-        if (
-            self.body.kind == "json"
-            and bare_media_type(media_type) != JSON
-            and "*" not in media_type
-        ):
-            self.add_fixed("headers", "Content-Type", media_type)
+        if self.body.kind == "json" and is_special_json(self.body.media_type):
+            self.add_fixed("headers", "Content-Type", self.body.media_type)
 
     def add_fixed(self, part: str, name: str, value: object) -> None:
         self.fixed.setdefault(part, {})[name] = value
@@ -175,8 +168,7 @@ class Inputs:
         is_json = place == "body" and self.body.kind == "json"
         schema = as_sent(schema, is_json=is_json)
         if parameter.description:
-            keywords = schema.keywords | {"description": parameter.description}
-            schema = replace(schema, keywords=keywords)
+            schema = schema.with_keywords(description=parameter.description)
         if not is_json:
             schema = _never_empty(schema, parameter)
         file = self._file(schema, parameter) if place == "body" and not is_json else None
@@ -184,12 +176,8 @@ class Inputs:
         converted = file or input_field(self.schemas, schema, is_json=is_json)
         if parameter.shared_as and not isinstance(converted.get("type"), NamedType):
             converted = {"type": NamedType(parameter.shared_as, "", converted)}
-        wiring = {
-            "optional": not parameter.is_required,
-            "to": self._to(name, parameter),
-            "style": style,
-        }
-        self.fields[name] = converted | {key: value for key, value in wiring.items() if value}
+        wiring = {"optional": not parameter.is_required, "to": self._to(name, parameter)}
+        self.fields[name] = converted | without_empty(wiring | {"style": style})
         is_editable = is_json and self.operation.method == "PATCH" and parameter.name != WHOLE_BODY
         if is_editable and not (parameter.is_required or schema.is_nullable):
             self._asides["set_null"] = dict(_SET_NULL)
@@ -261,7 +249,6 @@ def _style(parameter: Parameter, schema: Schema) -> str | None:
     if "array" in types and style and style not in list_styles:
         raise UnsupportedError(f"toolcast does not write a list in the style {cut(style)}")
     if types == {"object"} and style != "json" and (style or place != "body"):
-        raise UnsupportedError(
-            f"toolcast does not write an object in the style {cut(style or 'form')}"
-        )
+        named = cut(style or "form")
+        raise UnsupportedError(f"toolcast does not write an object in the style {named}")
     return style if "array" in types and has_choice_of_style else None

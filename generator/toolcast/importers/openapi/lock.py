@@ -11,67 +11,60 @@ from pathlib import Path
 from typing import Any
 
 from ...schema.shape import Shape
-from ...schema.values import ABSENT, JsonObject, KeyPath, loads
+from ...schema.values import ABSENT, JsonObject, KeyPath, loads, without_empty
 from ...spec.format import format_shape
 from ...spec.source.diagnostics import InputError
 from ...spec.source.files import read_text
-from .catalogue import Selection, route
+from ..yaml_text import comments_of
+from .catalogue import Selection
 from .convert import Conversion
 from .document import DOCUMENT_BYTES
 from .excerpt import Excerpt
-from .expanded import comments_of
-from .renames import request_of
+from .renames import route_of
 
 _FORMAT = 2
 _ABOUT = "Written by toolcast import, for --update and --check. Commit it with the spec."
-_TEXTS = {"type": "array", "items": {"type": "string"}}
-_REQUESTS = {"type": "array", "items": {"type": "string", "pattern": "^[A-Z]+ "}}
+_TEXT = {"type": "string"}
+_TEXTS = {"type": "array", "items": _TEXT}
+_REQUEST = {"type": "string", "pattern": "^[A-Z]+ "}
 
 
 def _object(**members: JsonObject) -> JsonObject:
-    return {
-        "type": "object",
-        "properties": members,
-        "required": list(members),
-        "additionalProperties": False,
-    }
+    return _table(False) | {"properties": members, "required": list(members)}
 
 
-def _table(member: JsonObject) -> JsonObject:
+def _list(item: JsonObject) -> JsonObject:
+    return {"type": "array", "items": item}
+
+
+def _table(member: JsonObject | bool) -> JsonObject:
     return {"type": "object", "additionalProperties": member}
 
 
 _FIRST_FORMAT = _object(
     about={},
     format={"const": 1},
-    name={"type": "string"},
+    name=_TEXT,
     broken=_TEXTS,
     deleted=_TEXTS,
-    selections={
-        "type": "array",
-        "items": _object(tags=_TEXTS, only=_TEXTS, read_only={"type": "boolean"}),
-    },
+    selections=_list(_object(tags=_TEXTS, only=_TEXTS, read_only={"type": "boolean"})),
     imported=_TEXTS,
-    others=_REQUESTS,
+    others=_list(_REQUEST),
     excerpt=_object(
         root={"type": "object"},
-        operations={
-            "type": "object",
-            "propertyNames": _REQUESTS["items"],
-            "additionalProperties": {"type": "object"},
-        },
+        operations=_table({"type": "object"}) | {"propertyNames": _REQUEST},
         parts={"type": "object"},
-        faults={"type": "object", "additionalProperties": {"type": "string"}},
+        faults=_table(_TEXT),
     ),
 )
 _PLACE: JsonObject = {
-    "at": {"type": "array", "items": {"type": ["string", "integer"]}, "minItems": 1},
-    "route": {"type": "string"},
+    "at": _list({"type": ["string", "integer"]}) | {"minItems": 1},
+    "route": _TEXT,
 }
 _SCHEMA = _object(
     **_FIRST_FORMAT["properties"] | {"format": {"const": _FORMAT}},
-    conflicts={"type": "array", "items": _object(**_PLACE, base={}) | {"required": list(_PLACE)}},
-    deleted_fields={"type": "array", "items": _object(**_PLACE)},
+    conflicts=_list(_object(**_PLACE, base={}) | {"required": list(_PLACE)}),
+    deleted_fields=_list(_object(**_PLACE)),
     warnings=_TEXTS,
     comments=_table(_table(_TEXTS)),
     written={"required": ["config", "upstream"]},
@@ -91,9 +84,9 @@ class Written:
     @classmethod
     def of(cls, conversion: Conversion) -> "Written":
         comments = {
-            route(request_of(tool)): own
+            route_of(tool): own
             for tool in conversion.spec.get("tools", {}).values()
-            if (own := {key: each for key, each in comments_of(tool).items() if each})
+            if (own := without_empty(comments_of(tool)))
         }
         skipped = [f"skipped {request}: {why}" for request, why in conversion.skipped.items()]
         return cls(conversion.spec, comments, skipped + conversion.notes)
@@ -165,9 +158,7 @@ def _json_by_lines(value: object, depth: int) -> str:
     if not (depth and value and isinstance(value, dict | list | tuple)):
         return json.dumps(value, separators=(",", ":"))
     if isinstance(value, dict):
-        rows = (
-            f"{json.dumps(key)}: {_json_by_lines(each, depth - 1)}" for key, each in value.items()
-        )
+        rows = (f"{json.dumps(key)}: {_json_by_lines(value[key], depth - 1)}" for key in value)
         return "{\n" + ",\n".join(rows) + "\n}"
     return "[\n" + ",\n".join(map(json.dumps, value)) + "\n]"
 

@@ -6,22 +6,11 @@ Each function returns the type that it is named after. A value of the wrong type
 import re
 from typing import Any
 
-from ...schema.values import JsonObject, as_text
+from ...schema.values import as_text, listed
 
 
 class UnsupportedError(Exception):
     """Something cannot be written in a spec. The message tells the user why."""
-
-
-def mapping(value: Any) -> JsonObject:
-    return value if isinstance(value, dict) else {}
-
-
-def listed(value: Any) -> list[Any]:
-    """A single value counts as a list of one."""
-    if value is None:
-        return []
-    return value if isinstance(value, list) else [value]
 
 
 def text(value: Any) -> str:

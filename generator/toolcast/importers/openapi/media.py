@@ -6,7 +6,7 @@ from ...runtime.backends.http.request import JSON
 from ...runtime.contract.media import bare_media_type, is_text
 from ...schema.values import JsonObject
 from .loose import UnsupportedError
-from .operation import Payload
+from .operation import Payload, is_special_json
 from .outputs import Outputs
 from .schemas import Schema
 
@@ -45,11 +45,10 @@ def besides_json(answer: Payload, schema: Schema, outputs: Outputs, *, is_read: 
     """The `content` for what a route that says JSON may give in its place."""
     if is_read and not (schema.types or schema.properties):
         return TEXT | FILE  # frameworks say this much of any route, and of a download too
-    own = answer.schemas[answer.json_type or ""]
     others = {
         kind: written
         for kind, written in answer.schemas.items()
-        if not (written == own and _OTHER_NOTATION.fullmatch(bare_media_type(kind)))
+        if not (written == answer.json_schema and _OTHER_NOTATION.fullmatch(bare_media_type(kind)))
         and bare_media_type(kind) != "text/event-stream"
         and not _JSON_LINES.fullmatch(bare_media_type(kind))  # this is read as a list
     }
@@ -59,7 +58,7 @@ def besides_json(answer: Payload, schema: Schema, outputs: Outputs, *, is_read: 
 def accept_header(answer: Payload, *, has_content: bool) -> str | None:
     """Some APIs give their own kind of JSON only to a request that asks for it."""
     media_type = answer.json_type or JSON
-    if bare_media_type(media_type) == JSON or "*" in media_type:
+    if not is_special_json(media_type):
         return None
     return f"{media_type}, */*;q=0.5" if has_content else media_type
 

@@ -75,9 +75,8 @@ def _shortened(parts: list[str], room: int, *, keep_last: bool = True) -> str:
     object are usually at the two ends.
     """
     if len("_".join(parts)) > room:
-        parts = (
-            list(dict.fromkeys(part for part in parts[:100] if part not in _FILLER)) or parts[:1]
-        )
+        telling = dict.fromkeys(part for part in parts[:100] if part not in _FILLER)
+        parts = list(telling) or parts[:1]
     fewest = 2 if keep_last else 1
     while len("_".join(parts)) > room and len(parts) > fewest:
         del parts[len(parts) // 2 if keep_last else -1]

@@ -8,10 +8,10 @@ from urllib.parse import parse_qsl, quote
 
 from ...runtime.backends.http.request import FORM, JSON, PLACEHOLDER
 from ...runtime.contract.media import bare_media_type
-from ...schema.values import JsonObject, cut
+from ...schema.values import JsonObject, cut, listed, mapping
 from .catalogue import with_braces
 from .excerpt import Excerpt
-from .loose import flag, listed, mapping, text, texts
+from .loose import flag, text, texts
 
 ParameterKey = tuple[str, str]
 """Where a parameter is sent and its name, such as `("query", "page")`."""
@@ -61,20 +61,26 @@ class Payload:
     """The media type of each field of a multipart body that has one."""
 
     @property
+    def json_schema(self) -> Any:
+        return self.schemas.get(self.json_type or "")
+
+    @property
     def json_type(self) -> str | None:
         """The media type under which it is JSON, if there is one."""
         kinds = {bare_media_type(written): written for written in reversed(self.schemas)}
-        others = (
-            written for written in self.schemas if re.search(r"[/+]json$", bare_media_type(written))
-        )
+        others = (each for each in self.schemas if re.search(r"[/+]json$", bare_media_type(each)))
         return kinds.get(JSON) or next(others, None) or kinds.get("*/*")
+
+
+def is_special_json(media_type: str) -> bool:
+    """Whether it is an API's own kind of JSON, which a request has to name."""
+    return bare_media_type(media_type) != JSON and "*" not in media_type
 
 
 def encoded_path(path: str) -> str:
     """A document's path as a spec writes it, with no query or fragment."""
-    pieces = re.split(
-        r"(\{[^{}]+\})", with_braces("/" + re.split("[?#]", path)[0].removeprefix("/"))
-    )
+    path = with_braces("/" + re.split("[?#]", path)[0].removeprefix("/"))
+    pieces = re.split(r"(\{[^{}]+\})", path)
     safe = "/:@!$&'()*+,;=%"
     return "".join(piece if n % 2 else quote(piece, safe) for n, piece in enumerate(pieces))
 
@@ -153,15 +159,15 @@ class Operation:
             },
         )
 
+    def answers(self) -> dict[str, Payload]:
+        """The successful responses by status, or else the `default` one, which may be empty."""
+        responses = mapping(self.written.get("responses"))
+        statuses = [each for each in responses if each[:1] == "2"] or responses.keys() & {"default"}
+        return {at: self._answer(at, responses[at]) for at in statuses} or {"default": Payload()}
+
     def answer(self) -> Payload:
         """The first successful response that has a body, or else the first successful one."""
-        responses = mapping(self.written.get("responses"))
-        statuses = sorted(status for status in responses if status.startswith("2"))
-        if not statuses and "default" in responses:
-            statuses = ["default"]
-        answers = [self._answer(status, responses[status]) for status in statuses]
-        if not answers:
-            return Payload()
+        answers = [each for _, each in sorted(self.answers().items())]
         return next((each for each in answers if each.schemas), answers[0])
 
     def _swagger_body(self) -> Payload:

@@ -14,9 +14,9 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ...runtime.contract.names import ADDED_FIELDS
-from ...schema.values import JsonObject, as_text
+from ...schema.values import JsonObject, as_text, mapping, one_or_list, without_empty
 from ...spec.words import claim
-from .input_fields import described
+from .input_fields import TooLargeError, described
 from .loose import UnsupportedError
 from .names import snake
 from .operation import Payload
@@ -87,6 +87,9 @@ class Outputs:
             self.notes.append(f"part of the result has no type: {error}")
             return Schema()
 
+    def members(self, schema: Schema) -> dict[str, Schema]:
+        return {name: self.read(each) for name, each in schema.properties.items()}
+
     def item(self, schema: Schema) -> Schema:
         """The schema of a list's items, or the schema itself if it is not a list."""
         return self.read(schema.keywords.get("items")) if schema.types == ("array",) else schema
@@ -95,24 +98,18 @@ class Outputs:
         """The schema with no type. Some documents say `items` of what is the value itself."""
         forms = [schema]
         if "items" in schema.keywords:
-            with_items = self.schemas.read(schema.keywords["items"])
-            forms += forms_of(with_items)
+            forms += forms_of(self.schemas.read(schema.keywords["items"]))
         whole = as_one(Schema(keywords=schema.keywords, variants=tuple(forms)))
         return replace(whole, types=(), reference=schema.reference, is_doubtful=False)
 
     def _contradicts_itself(self, schema: Schema) -> bool:
         items = schema.keywords.get("items")
-        if schema.types and (
-            (items is not None and "array" not in schema.types)
-            or (schema.properties and "object" not in schema.types)
-        ):
+        implied = without_empty({"array": items is not None, "object": schema.properties})
+        if schema.types and implied.keys() - schema.types:
             return True
         # `items` with no type is most likely a list, unless the items are a choice of forms.
-        is_likely_a_list = schema.types == ("array",) and not (items or {}).keys() & {
-            "anyOf",
-            "oneOf",
-        }
-        return schema.is_doubtful and not is_likely_a_list
+        is_a_choice = mapping(items).keys() & {"anyOf", "oneOf"}
+        return schema.is_doubtful and (schema.types != ("array",) or bool(is_a_choice))
 
 
 def output_of(
@@ -124,20 +121,16 @@ def output_of(
     """
     attempts = [*((depth, _MAX_LEADS) for depth in _DEPTHS), (_RECORD, math.inf)]
     for deepest, budget in attempts:
-        with suppress(_TooLargeError):
+        with suppress(TooLargeError):
             description = _Description(outputs, secrets, rows, deepest, budget)
             output = description.output(schema, without)
             break
     return output, sorted(description.withheld)
 
 
-class _TooLargeError(Exception):
-    pass
-
-
 @dataclass
 class _Description:
-    """One attempt to describe an answer. It raises _TooLargeError after `budget` leads."""
+    """One attempt to describe an answer. It raises TooLargeError after `budget` leads."""
 
     outputs: Outputs
     secrets: Secrets
@@ -162,7 +155,7 @@ class _Description:
         shown = {name: each for name, each in self._members(schema).items() if name not in without}
         fields = self._fields(shown, level, is_marked=False, rows=self.rows)
         if schema.is_open or not fields:
-            others = {"type": "object", "from": "@", **self._others(schema, level, shown=None)}
+            others = {"type": "object", "from": "@", **self._others(schema, level)}
             marks = {"optional": True, "untrusted": True}
             return fields | {claim(OTHERS_FIELD, set(fields), "_"): others | marks}
         definition = {"type": "object", "fields": fields}
@@ -180,10 +173,8 @@ class _Description:
             schema = self.outputs.widened(schema)
         converted, leaf = self._field(schema, level) | {"optional": True}, self.outputs.item(schema)
         has_no_text = leaf.types and set(leaf.types) <= {"integer", "number", "boolean"}
+        has_fixed_form = leaf.keywords.get("enum") or leaf.keywords.get("format") in _FIXED_FORMATS
         if not (is_marked or has_no_text or _marks_its_fields(leaf, level)):
-            has_fixed_form = (
-                leaf.keywords.get("enum") or leaf.keywords.get("format") in _FIXED_FORMATS
-            )
             converted["untrusted"] = not (has_fixed_form and leaf.types)
         if level > _OUTLINE:
             return converted
@@ -199,7 +190,7 @@ class _Description:
         may_be_an_id = bool(schema.types and scalars)
         self.budget -= has_secrets
         if self.budget < 0:
-            raise _TooLargeError
+            raise TooLargeError
         # Where only an ID is declared, a whole record is left out and named in the result.
         if has_secrets and (level > self.deepest or (level >= _OUTLINE and may_be_an_id)):
             types = scalars or ["string"]
@@ -216,14 +207,12 @@ class _Description:
                 members |= self._object(schema, level)
         kinds: list[Any] = list(types)
         if schema.name and members.keys() - {"items"}:
-            definition = {"type": _one_or_list(kinds), **members}
-            kinds, members = (
-                [NamedType(schema.name, _SUFFIXES.get(level, "_outline"), definition)],
-                {},
-            )
+            definition = {"type": one_or_list(kinds), **members}
+            suffix = _SUFFIXES.get(level, "_outline")
+            kinds, members = [NamedType(schema.name, suffix, definition)], {}
         if is_item and schema.is_nullable:
             kinds.append("null")
-        return {"type": _one_or_list(kinds), **members}
+        return {"type": one_or_list(kinds), **members}
 
     @contextmanager
     def _inside(self, schema: Schema, level: int, *, may_be_an_id: bool) -> Iterator[None]:
@@ -252,16 +241,15 @@ class _Description:
         fields = self._fields(shown, level, is_marked=not _marks_its_fields(schema, level))
         keywords = {"fields": fields} if fields else {}
         if is_cut or schema.is_open or not fields:
-            passed_on = members.keys() - shown.keys()
-            keywords |= self._others(schema, level, shown=passed_on)
+            keywords |= self._others(schema, level, members.keys() - shown.keys())
         return keywords
 
-    def _others(self, schema: Schema, level: int, shown: Collection[str] | None) -> JsonObject:
-        """The keywords that let through an object's undeclared members, and those in `shown`.
+    def _others(self, schema: Schema, level: int, passed: Collection[str] = ()) -> JsonObject:
+        """The keywords that let through an object's undeclared members, and those in `passed`.
 
         The described fields are named too, so that one which a person deletes stays out.
         """
-        names = [name for name in schema.properties if name not in (shown or ())]
+        names = [name for name in schema.properties if name not in passed]
         keywords: JsonObject = {"others_except": names} if names else {}
         other = self.outputs.read(schema.keywords.get("additionalProperties"))
         if self.secrets.are_in(other):
@@ -271,7 +259,7 @@ class _Description:
     def _members(self, schema: Schema) -> dict[str, Schema]:
         """The members that an answer may have, apart from credentials."""
         credentials = self.secrets.among(schema)
-        members = {name: self.outputs.read(each) for name, each in schema.properties.items()}
+        members = self.outputs.members(schema)
         members = {n: each for n, each in members.items() if not each.keywords.get("writeOnly")}
         self.withheld |= members.keys() & credentials
         return {name: each for name, each in members.items() if name not in credentials}
@@ -293,10 +281,6 @@ def _marks_its_fields(schema: Schema, level: int) -> bool:
     """Whether all of an object's text is in described fields. Any other is untrusted as a whole."""
     is_record = level == _RECORD and schema.types == ("object",) and bool(schema.properties)
     return is_record and not (schema.is_open or schema.is_doubtful)
-
-
-def _one_or_list(kinds: list[Any]) -> Any:
-    return kinds if len(kinds) > 1 else kinds[0]
 
 
 def _known_values(schema: Schema) -> str:

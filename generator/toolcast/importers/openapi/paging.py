@@ -66,6 +66,8 @@ class _Sent(NamedTuple):
     """A parameter in the query or the body."""
 
     parameter: Parameter
+    words: str
+    """Its name in snake_case."""
     schema: Schema
     target: str
     """How `http.paging` names it."""
@@ -93,7 +95,7 @@ def pages_of(
         return None
     usual = usual_part(operation.method)
     sent = [
-        _Sent(each, outputs.read(each.schema), _target(each, usual))
+        _Sent(each, snake(each.name), outputs.read(each.schema), _target(each, usual))
         for each in parameters
         if each.place == "query" or (each.place == "body" and each.name and "." not in each.name)
     ]
@@ -132,27 +134,24 @@ def _by_role(sent: list[_Sent], found: list[_Found]) -> dict[str, _Sent]:
     """The first parameter that can play each role."""
     roles: dict[str, _Sent] = {}
     for role, names in _ROLES.items():
-        able = [
-            e for e in sent if names.fullmatch(snake(e.parameter.name)) and _suits(role, e, found)
-        ]
+        able = [each for each in sent if names.fullmatch(each.words) and _suits(role, each, found)]
         if role == "size" and {"page", "offset"} <= roles.keys():  # each may have a size of its own
-            able.sort(key=lambda each: bool(_PAGE_SIZE.fullmatch(snake(each.parameter.name))))
+            able.sort(key=lambda each: bool(_PAGE_SIZE.fullmatch(each.words)))
         # Beside a name that can only be the page's size, these filter the rows.
-        able.sort(key=lambda each: snake(each.parameter.name) in ("size", "count"))
+        able.sort(key=lambda each: each.words in ("size", "count"))
         if able:
             roles[role] = able[0]
     return roles
 
 
 def _suits(role: str, sent: _Sent, found: list[_Found]) -> bool:
-    parameter, schema, _ = sent
+    parameter, name, schema, _ = sent
     is_retired = schema.keywords.get("deprecated") or "deprecated" in parameter.description.lower()
     if is_retired or "enum" in schema.keywords or _is_date(schema):
         return False
     if role == "cursor":
         return "string" in schema.types
     # A document may call a number a string, where its answer repeats it as a number.
-    name = snake(parameter.name)
     repeated = [e.schema for e in found if e.words == name or e.words.endswith(f"_{name}")]
     is_number = any({"integer", "number"} & set(each.types) for each in (schema, *repeated))
     return is_number or (role == "place" and "string" in schema.types)
@@ -179,7 +178,7 @@ def _paging(roles: dict[str, _Sent], found: list[_Found]) -> JsonObject:
         if is_next and _is_url(each.schema):
             return {"next": each.path}
         if place and each.schema.types == place.schema.types:
-            is_its_next = each.words.endswith(f"next_{snake(place.parameter.name)}")
+            is_its_next = each.words.endswith(f"next_{place.words}")
             if is_next or is_its_next or any(n.search(each.words) for n in _NEXT_CURSORS):
                 return {"cursor": place.target, "next": each.path}
     return {}
@@ -202,7 +201,7 @@ def _after_last_row(
     """The paging of an API that takes the ID of the last row, and says whether there are more."""
     place = roles.get("place")
     more = next((each.path for each in found if each.words == "has_more"), None)
-    if not (place and more and "after" in snake(place.parameter.name) and "id" in rows.properties):
+    if not (place and more and "after" in place.words and "id" in rows.properties):
         return {}
     return {"cursor": place.target, "next": f"{more} && {jmespath_step(items)}[-1].id"}
 
@@ -246,18 +245,16 @@ def _is_url(schema: Schema) -> bool:
 
 
 def _may_page(sent: _Sent) -> bool:
-    name = snake(sent.parameter.name)
-    is_named = _UNCLEAR.fullmatch(name) or any(each.fullmatch(name) for each in _ROLES.values())
+    is_named = any(each.fullmatch(sent.words) for each in (_UNCLEAR, *_ROLES.values()))
     is_choice = "enum" in sent.schema.keywords or sent.schema.types == ("boolean",)
-    return bool(is_named) and not (_is_date(sent.schema) or is_choice)
+    return is_named and not (_is_date(sent.schema) or is_choice)
 
 
 def _is_spare(sent: _Sent, paging: JsonObject) -> bool:
     """Whether it is an optional second way to pick a page, which would upset the first."""
-    name = snake(sent.parameter.name)
     ways = [_ROLES["page"], _ROLES["offset"], _ROLES["cursor"], _PAGE_SIZE, _BACKWARDS]
-    is_opposite = name == "before" and snake(paging.get("cursor", "")) == "after"
-    picks_a_page = is_opposite or any(each.fullmatch(name) for each in ways)
+    is_opposite = sent.words == "before" and snake(paging.get("cursor", "")) == "after"
+    picks_a_page = is_opposite or any(each.fullmatch(sent.words) for each in ways)
     return picks_a_page and not (sent.parameter.is_required or _is_date(sent.schema))
 
 
@@ -266,17 +263,13 @@ def _page_sizes(size: Schema) -> JsonObject:
     below = size.keywords.get("exclusiveMaximum", MAX_LIMIT + 1)
     most = max(int(size.keywords.get("maximum", below - 1)), 1)
     least = min(int(size.keywords.get("minimum", 1)), most)
-    sizes = {}
-    if most < MAX_LIMIT:
-        sizes["max"] = most
-    if least > DEFAULT_LIMIT:
-        sizes["default"] = least
-    return sizes
+    sizes = {"max": most} if most < MAX_LIMIT else {}
+    return sizes | ({"default": least} if least > DEFAULT_LIMIT else {})
 
 
 def _fields(schema: Schema, outputs: Outputs, depth: int = 3) -> Iterator[_Found]:
     """The fields near the top of an answer, the outermost first."""
-    members = {name: outputs.read(each) for name, each in schema.properties.items()}
+    members = outputs.members(schema)
     for name, member in members.items():
         yield _Found(snake(name), jmespath_step(name), member)
     for name, member in members.items():
@@ -292,7 +285,7 @@ def _list_field(schema: Schema, outputs: Outputs) -> str | None:
         return LIST_FIELD
     if schema.types != ("object",):
         return None
-    members = {name: outputs.read(each) for name, each in schema.properties.items()}
+    members = outputs.members(schema)
     lists = [name for name, each in members.items() if name and each.types == ("array",)]
     usual = [name for name in lists if name.lower() in _USUAL_LISTS]
     others = [name for name in lists if not _ABOUT_THE_LIST.fullmatch(snake(name))]

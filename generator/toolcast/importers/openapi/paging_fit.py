@@ -38,15 +38,11 @@ def paging_misfits(
 
     paging = pages.paging if (pages := pages_with(*named)) else {}
     if own := http_of(tool).paging:
-        written = answer.schemas[answer.json_type or ""] or {}
         if own.link and "link" not in paging and "link" not in answer.headers:
             yield Misfit(("paging",), "link", "the answer has no Link header", is_hint=True)
         # An import may have learnt of the field from a description, and not from the schema.
-        is_unknown = own.next and own.next != paging.get("next")
-        if (
-            is_unknown
-            and OutputFit(outputs, {}, frozenset()).follow(own.next or "", written) is None
-        ):
+        fit, written = OutputFit(outputs, {}), answer.json_schema or {}
+        if own.next and own.next != paging.get("next") and fit.follow(own.next, written) is None:
             yield Misfit(("paging",), "next", f"the answer has no {own.next}")
         for role, target in (("page", own.page), ("offset", own.offset), ("size", own.size)):
             if target and (parameter := named.get(str(target[-1]))):

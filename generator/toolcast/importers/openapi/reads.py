@@ -5,8 +5,7 @@ A host runs a read without asking, so its method, name, path, summary and answer
 
 from ...rules.vocabulary import DESTROYING
 from ...runtime.backends.http.request import READS
-from ...schema.values import JsonObject
-from .loose import mapping
+from ...schema.values import JsonObject, mapping
 from .verbs import (
     ASKING,
     LOOKING,

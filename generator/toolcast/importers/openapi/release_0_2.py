@@ -14,7 +14,7 @@ from ...rules.vocabulary import CHANGING, DESTROYING, READING, changing_verb
 from ...runtime.backends.http.request import FORM, JSON, READS
 from ...runtime.contract.media import bare_media_type, is_text
 from ...runtime.contract.names import ADDED_FIELDS
-from ...schema.values import JsonObject
+from ...schema.values import JsonObject, mapping
 from ...spec.backends.http.placement import FILENAME, NULLS
 from .body import Body, body_of
 from .catalogue import route
@@ -23,7 +23,7 @@ from .excerpt import Excerpt
 from .input_fields import described
 from .inputs import Inputs, parameters_of
 from .lock import LockFile, Written
-from .loose import UnsupportedError, mapping, text
+from .loose import UnsupportedError, text
 from .names import snake
 from .operation import MULTIPART, Operation, Parameter, Payload
 from .outputs import Outputs, has_id, jmespath_step

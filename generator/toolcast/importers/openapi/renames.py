@@ -9,15 +9,21 @@ from collections.abc import Callable, Collection, Iterator
 from typing import Any
 
 from ...runtime.backends.http.request import PLACEHOLDER
-from ...schema.values import JsonObject
+from ...schema.collecting import grouped
+from ...schema.values import JsonObject, listed, mapping
 from ...spec.backends.http.placement import usual_part
 from ...spec.words import claim
+from ..yaml_text import each_member
 from .catalogue import route
-from .loose import listed, mapping, text
+from .loose import text
 
 
 def request_of(tool: Any) -> str:
     return text(mapping(mapping(tool).get("http")).get("request"))
+
+
+def route_of(tool: Any) -> str:
+    return route(request_of(tool))
 
 
 def counterparts(tools: JsonObject, others: JsonObject, *, may_share: bool) -> dict[str, str]:
@@ -26,10 +32,8 @@ def counterparts(tools: JsonObject, others: JsonObject, *, may_share: bool) -> d
     The best match has the same key and route. Next comes the same route, and then the same key.
     With `may_share`, several tools may match one.
     """
-    routes = {key: route(request_of(tool)) for key, tool in tools.items() if request_of(tool)}
-    by_route: dict[str, list[str]] = {}
-    for key, other in others.items():
-        by_route.setdefault(route(request_of(other)), []).append(key)
+    routes = {key: route_of(tool) for key, tool in tools.items() if request_of(tool)}
+    by_route = grouped((route_of(other), key) for key, other in others.items())
     found = {key: key for key in routes if key in by_route.get(routes[key], ())}
     claimed = set(found.values())
     for candidates in (
@@ -54,9 +58,7 @@ def adopt_names(target: JsonObject, source: JsonObject, *also: JsonObject) -> No
     keys = counterparts(ours, old, may_share=bool(also))
     inputs = {key: _input_names(old[was], ours[key]) for key, was in keys.items()}
     taken = {*ours, *(key for spec in (source, *also) for key in spec.get("tools", {}))}
-    new_keys: dict[str, list[str]] = {}
-    for key, was in keys.items():
-        new_keys.setdefault(was, []).append(key)
+    new_keys = grouped((was, key) for key, was in keys.items())
     for spec in (source, *also):
         tools = {}
         for was, tool in spec.get("tools", {}).items():
@@ -131,7 +133,7 @@ def _usual_place(method: str, name: str) -> str:
 
 def _input_names(source: JsonObject, target: JsonObject) -> dict[str, str]:
     """For each input of the tool `source` that `target` calls otherwise, that other name."""
-    has_same_path = route(request_of(source)) == route(request_of(target))
+    has_same_path = route_of(source) == route_of(target)
     was = _places(source, by_position=has_same_path)
     now = _places(target, by_position=has_same_path)
     return {name: now[place] for place, name in was.items() if now.get(place, name) != name}
@@ -186,8 +188,6 @@ def _rename_settings(spec: JsonObject, names: dict[str, str]) -> None:
 
 
 def _with_placeholders(value: Any, names: dict[str, str]) -> Any:
-    if isinstance(value, dict):
-        return {key: _with_placeholders(member, names) for key, member in value.items()}
-    if isinstance(value, list):
-        return [_with_placeholders(member, names) for member in value]
+    if not isinstance(value, str):
+        return each_member(value, lambda member: _with_placeholders(member, names))
     return PLACEHOLDER.sub(lambda found: f"{{{found[1]}{names.get(found[2], found[2])}}}", value)

@@ -8,13 +8,14 @@ from dataclasses import dataclass, field, replace
 from functools import reduce
 from typing import Any
 
+from ...schema.collecting import grouped
 from ...schema.documents import compile_schema, known_formats, plain_dashes
 from ...schema.patterns import dialect_problem, has_lookaround
 from ...schema.repair import from_text
 from ...schema.shape import Shape
-from ...schema.values import JsonObject, as_text, dumps, type_name
+from ...schema.values import JsonObject, as_text, dumps, listed, mapping, type_name, without
 from .excerpt import Excerpt
-from .loose import UnsupportedError, flag, listed, mapping, number, text
+from .loose import UnsupportedError, flag, number, text
 from .prose import plain, sentences
 from .subtypes import Subtypes, references_in, tags_of
 
@@ -31,18 +32,12 @@ _CONSTRAINTS_BY_TYPE = {
     "array": ("minItems", "maxItems", "uniqueItems"),
 }
 CONSTRAINTS = {name for names in _CONSTRAINTS_BY_TYPE.values() for name in names}
-_COPIED = ("description", "title", "default", "example", "format", "contentMediaType")
-_FLAGS = ("readOnly", "writeOnly", "deprecated", "uniqueItems")
+_WORDS = ("description", "title", "default", "example")
+_MARKS = ("readOnly", "writeOnly", "deprecated")
+_COPIED = (*_WORDS, "format", "contentMediaType")
+_FLAGS = (*_MARKS, "uniqueItems")
 # A reference with only these beside it is still the type that it names.
-_ONLY_DESCRIBE = {
-    "description",
-    "title",
-    "default",
-    "example",
-    "readOnly",
-    "writeOnly",
-    "deprecated",
-}
+_ONLY_DESCRIBE = {*_WORDS, *_MARKS}
 
 
 @dataclass(frozen=True)
@@ -86,17 +81,19 @@ class Schema:
     def is_only_null(self) -> bool:
         return self.is_nullable and self.keywords.get("enum") == []
 
+    def with_keywords(self, **keywords: Any) -> "Schema":
+        return replace(self, keywords=self.keywords | keywords)
+
+    def opened(self) -> "Schema":
+        return self if self.is_open else self.with_keywords(additionalProperties=True)
+
     def constraints(self) -> JsonObject:
         """Its own keywords that toolcast can enforce, for the types that it has."""
         if choices := self.keywords.get("enum"):
             return {"enum": choices}
-        names = dict.fromkeys(
-            name for kind in self.types for name in _CONSTRAINTS_BY_TYPE.get(kind, ())
-        )
+        names = (name for kind in self.types for name in _CONSTRAINTS_BY_TYPE.get(kind, ()))
         found = {name: self.keywords[name] for name in names if name in self.keywords}
-        if found.get("format") not in known_formats():
-            found.pop("format", None)
-        return found
+        return found if found.get("format") in known_formats() else without(found, "format")
 
 
 class Schemas:
@@ -130,7 +127,7 @@ class Schemas:
         if reference not in self._parts:
             written = self._excerpt.part(reference)
             if self._lists_its_subtypes(reference):  # they include it, so it cannot include them
-                written = {key: written[key] for key in written if key not in ("oneOf", "anyOf")}
+                written = without(written, "oneOf", "anyOf")
             self._parts[reference] = Schema()  # this ends the recursion if it includes itself
             try:
                 self._parts[reference] = replace(self._read(written), reference=reference)
@@ -145,17 +142,19 @@ class Schemas:
             self._known[id(written)] = written, self._with_subtypes(self._read(written))
         return self._known[id(written)][1]
 
+    def read_or_any(self, written: Any) -> Schema:
+        """Like `read`, but a schema that cannot be read allows any value."""
+        try:
+            return self.read(written)
+        except UnsupportedError:
+            return Schema()
+
     def read_as_one(self, written: Any) -> Schema:
         """Read an answer's schema, with a union as one. A required name with no schema opens it."""
         if id(written) not in self._as_one:
             schema = as_one(self.read(written))
-            if (
-                schema.properties
-                and not schema.is_open
-                and {*schema.required} - {*schema.properties}
-            ):
-                schema = replace(schema, keywords=schema.keywords | {"additionalProperties": True})
-            self._as_one[id(written)] = schema
+            has_others = schema.properties and {*schema.required} - {*schema.properties}
+            self._as_one[id(written)] = schema.opened() if has_others else schema
         return self._as_one[id(written)]
 
     def _with_subtypes(self, schema: Schema) -> Schema:
@@ -164,8 +163,8 @@ class Schemas:
         if schema.reference not in self._families:
             self._families[schema.reference] = self._family(schema.reference)
         properties = self._families[schema.reference]
-        keywords = schema.keywords | {"additionalProperties": True}
-        return replace(schema, types=("object",), properties=properties, keywords=keywords)
+        parent = replace(schema, types=("object",), properties=properties)
+        return parent.with_keywords(additionalProperties=True)
 
     def _family(self, reference: str) -> JsonObject:
         """The fields of a parent and of its subtypes. Each added one says which have it."""
@@ -205,7 +204,7 @@ class Schemas:
         ]
         if others := others + [self._read(each) for each in _conditional(node)]:
             more = as_one(Schema(variants=tuple(others))).properties
-            more = {name: more[name] for name in more if name not in as_one(whole).properties}
+            more = without(more, *as_one(whole).properties)
             whole = replace(whole, properties=whole.properties | more)
             own = replace(own, properties=own.properties | more)
         typed = [part for part in parts if part.types or part.variants]
@@ -216,12 +215,6 @@ class Schemas:
         is_one_type = bool(significant) and _only_repeat_the_type(significant)
         reference = significant[0].reference if is_one_type else ""
         return _with_consistent_enum(replace(whole, is_nullable=is_nullable, reference=reference))
-
-    def is_read_only(self, written: Any) -> bool:
-        try:
-            return bool(self.read(written).keywords.get("readOnly"))
-        except UnsupportedError:
-            return False
 
     def _variants(self, node: JsonObject) -> list[Schema]:
         discriminator = mapping(node.get("discriminator"))
@@ -258,7 +251,11 @@ def forms_of(schema: Schema) -> list[Schema]:
 
 def types_of(schema: Schema) -> tuple[str, ...]:
     """The types that any of its forms has."""
-    return tuple(dict.fromkeys(kind for form in forms_of(schema) for kind in form.types))
+    return _types_in(forms_of(schema))
+
+
+def _types_in(forms: list[Schema]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(kind for form in forms for kind in form.types))
 
 
 def is_typed(schema: Schema) -> bool:
@@ -277,10 +274,7 @@ def as_one(schema: Schema) -> Schema:
     """A union as one schema that allows all its forms. It has no type if one of them has none."""
     if not (forms := [as_one(form) for form in spread(schema)]):
         return schema
-    written: dict[str, list[Any]] = {}
-    for form in forms:
-        for name, member in form.properties.items():
-            written.setdefault(name, []).append(member)
+    written = grouped(member for form in forms for member in form.properties.items())
     keywords = dict(schema.keywords)
     if items := [form.keywords.get("items", {}) for form in forms if "array" in form.types]:
         keywords.setdefault("items", _any_of(items))
@@ -288,10 +282,9 @@ def as_one(schema: Schema) -> Schema:
     others = [form.keywords.get("additionalProperties", not form.properties) for form in objects]
     if others := [each for each in others if each is not False]:
         keywords["additionalProperties"] = _any_of(others)
-    types = dict.fromkeys(kind for form in forms for kind in form.types)
     return replace(
         schema,
-        types=tuple(types) if all(form.types for form in forms) else (),
+        types=_types_in(forms) if all(form.types for form in forms) else (),
         variants=(),
         keywords=keywords,
         properties={name: _any_of(each) for name, each in written.items()},
@@ -432,9 +425,7 @@ def _union(variants: list[Schema]) -> Schema:
         and len(each.keywords["enum"]) == 1
         and "string" not in each.types
     }
-    return Schema(
-        types=tuple(dict.fromkeys(t for v in variants for t in v.types)), keywords=keywords
-    )
+    return Schema(_types_in(variants), keywords=keywords)
 
 
 def _with_consistent_enum(schema: Schema) -> Schema:

@@ -3,11 +3,12 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import suppress
 from functools import cached_property, lru_cache
 from typing import Any
 
-from .loose import UnsupportedError, listed, mapping, text
+from ...schema.collecting import reachable
+from ...schema.values import listed, mapping
+from .loose import text
 from .names import snake
 from .operation import Parameter
 from .schemas import Schema, Schemas, as_one, types_of
@@ -92,7 +93,7 @@ class Secrets:
     """Finds the credentials in the schemas of one excerpt."""
 
     def __init__(self, schemas: Schemas) -> None:
-        self._schemas = schemas
+        self._schemas, self._read = schemas, schemas.read_or_any
         self._known: dict[int, tuple[Schema, list[str]]] = {}
         """By the `id` of a holder, which is kept so that its `id` stays its own."""
 
@@ -131,12 +132,7 @@ class Secrets:
                 users[lead].append(reference)
             if self.among(self._read({"$ref": reference})):
                 users[None].append(reference)
-        found, pending = set[str](), users[None]
-        while pending:
-            if (reference := pending.pop()) not in found:
-                found.add(reference)
-                pending += users[reference]
-        return found
+        return set(reachable(users[None], lambda reference: users[reference]))
 
     def _leads(self, schemas: list[Any]) -> Iterator[str | None]:
         """The references in these schemas, and None for each object with a credential."""
@@ -184,8 +180,3 @@ class Secrets:
             return False
         has_list = any("array" in types_of(self._read(each)) for each in holder.properties.values())
         return (has_list and "id" not in names) or any(map(_BESIDE_A_WORD.fullmatch, names))
-
-    def _read(self, written: Any) -> Schema:
-        with suppress(UnsupportedError):
-            return self._schemas.read(written)
-        return Schema()

@@ -10,13 +10,13 @@ from ...runtime.app.config import FILE_SUFFIX
 from ...runtime.app.flags import own_flags
 from ...runtime.backends.http.api import url_fault
 from ...runtime.backends.http.request import PLACEHOLDER
-from ...schema.values import JsonObject, cut
+from ...schema.values import JsonObject, cut, listed, mapping, one_or_list, without_empty
 from ...spec.backends.http.upstream import FRAMING_HEADERS, HEADER_NAME
 from ...spec.references import literally
 from ...spec.words import claim
 from .body import body_of
 from .excerpt import Excerpt
-from .loose import UnsupportedError, listed, mapping, text
+from .loose import UnsupportedError, text
 from .names import identifier, namespace_of
 from .operation import Operation, Parameter, ParameterKey
 from .prose import plain, sentences
@@ -28,18 +28,15 @@ URL_SETTING = "url"
 
 def server_section(excerpt: Excerpt, name: str) -> JsonObject:
     info = mapping(excerpt.root.get("info"))
-    about = {
-        "title": plain(info.get("title"), 80),
-        "instructions": literally(plain(info.get("description"), 400)),
-    }
-    given = {key: words for key, words in about.items() if words}
-    return {
+    section = {
         "name": name,
         "version": "0.1.0",
         "namespace": namespace_of(name),
-        **given,
+        "title": plain(info.get("title"), 80),
+        "instructions": literally(plain(info.get("description"), 400)),
         "contract": "report",
     }
+    return without_empty(section)
 
 
 def base_urls(excerpt: Excerpt, operation: JsonObject) -> list[str]:
@@ -127,16 +124,9 @@ class Credentials:
 
     @property
     def upstream(self) -> JsonObject:
-        headers = {
-            name: texts if len(texts) > 1 else texts[0] for name, texts in self.headers.items()
-        }
-        members = {
-            "url": f"{{{URL_SETTING}}}",
-            "headers": headers,
-            "query": self.query,
-            "basic": self.basic,
-        }
-        return {key: value for key, value in members.items() if value}
+        headers = {name: one_or_list(texts) for name, texts in self.headers.items()}
+        sent = without_empty({"headers": headers, "query": self.query, "basic": self.basic})
+        return {"url": f"{{{URL_SETTING}}}", **sent}
 
     def without(self, parameters: Iterable[Parameter], notes: list[str]) -> Iterator[Parameter]:
         """An operation's parameters without its credentials. `notes` gains those that go unsent."""
@@ -159,29 +149,22 @@ class Credentials:
         about = plain(scheme.get("description"), 200)
         is_header = HEADER_NAME.fullmatch(key) and key.lower() not in FRAMING_HEADERS
         if how == "basic" and not self.basic:
-            user = self._add_setting(
-                f"{name} user", "The user's name for Basic authentication", secret=False
-            )
-            self.basic = [
-                user,
-                self._add_setting(f"{name} password", "That user's password", about),
-            ]
+            what = "The user's name for Basic authentication"
+            user = self._add_setting(f"{name} user", what, secret=False)
+            password = self._add_setting(f"{name} password", "That user's password", about)
+            self.basic = [user, password]
         elif how in ("bearer", "oauth2", "openIdConnect"):
-            self._add_header(
-                "Authorization", "Bearer " + self._add_setting(name, "A bearer token", about)
-            )
+            token = self._add_setting(name, "A bearer token", about)
+            self._add_header("Authorization", f"Bearer {token}")
         elif kind == "apiKey" and place == "header" and is_header:
-            self._add_header(
-                key, self._add_setting(name, f"The whole value of the {key} header", about)
-            )
+            value = self._add_setting(name, f"The whole value of the {key} header", about)
+            self._add_header(key, value)
         elif kind == "apiKey" and place == "cookie" and is_header and "$" not in key:
-            self._add_header(
-                "Cookie", f"{key}=" + self._add_setting(name, f"The {key} cookie", about)
-            )
+            value = self._add_setting(name, f"The {key} cookie", about)
+            self._add_header("Cookie", f"{key}={value}")
         elif kind == "apiKey" and place == "query" and key and key not in self.query:
-            self.query[key] = self._add_setting(
-                name, f"The query parameter {plain(key, 64)}", about
-            )
+            what = f"The query parameter {plain(key, 64)}"
+            self.query[key] = self._add_setting(name, what, about)
         elif how != "basic" and key not in self.query:
             raise UnsupportedError(f"toolcast cannot sign in with {cut(how) or 'it'}")
 
@@ -216,13 +199,8 @@ class Credentials:
     def _add_setting(self, name: str, *about: str, secret: bool = True) -> str:
         """Add a setting under a free name, and return its placeholder, as in `{token}`."""
         key = claim(identifier(name, "key").removesuffix(FILE_SUFFIX.lower()), self._taken, "_")
-        marks = {"secret": True} if secret else {}
-        self.config[key] = {
-            "type": "string",
-            **marks,
-            "optional": True,
-            "description": sentences(*about),
-        }
+        marks = {"secret": True, "optional": True} if secret else {"optional": True}
+        self.config[key] = {"type": "string", **marks, "description": sentences(*about)}
         return f"{{{key}}}"
 
 

@@ -8,16 +8,15 @@ import copy
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
-from ...schema.values import ABSENT, JsonObject, KeyPath
+from ...schema.values import ABSENT, JsonObject, KeyPath, mapping, without
 from ...spec.model import SECTIONS
 from ..merge import Merge, interleave, value_at, with_changes
 from .catalogue import route
-from .expanded import Expander
+from .expanded import Expander, expanded
 from .field_merge import FieldMerge
 from .fold import folded
 from .lock import Remembered
-from .loose import mapping
-from .renames import adopt_names, counterparts, request_of
+from .renames import adopt_names, counterparts, route_of
 from .types import used_types
 
 
@@ -49,11 +48,15 @@ def merge_specs(
     merge = FieldMerge(takes_theirs=takes_theirs)
     _recall(remembered, base, ours, merge)
     deleted = _deleted_routes(ours, base, deleted)
-    _keep_skipped(base, set(map(route, skipped)))
+    # The user's tool stays if its operation still exists but cannot be imported now. Without it in
+    # `base`, the merge takes that tool for one that the user wrote.
+    _drop_routes(base, set(map(route, skipped)))
     # First undo the API's renames, and then give both imports the user's names.
     adopt_names(base, theirs)
     adopt_names(ours, base, theirs)
-    _drop_unwanted(ours, base, theirs, deleted)
+    # A newly imported tool is not wanted if the user has a tool for its route, or has deleted one.
+    own_tools = without(mapping(ours.get("tools")), *base["tools"])
+    _drop_routes(theirs, {*deleted, *map(route_of, own_tools.values())}, kept=base["tools"])
     own_types, own_toolsets = mapping(ours.get("types")), mapping(ours.get("toolsets"))
     idle = _idle_types(base, ours, theirs)
     b, o, t = (
@@ -90,12 +93,9 @@ _FIND_USED = {"types": used_types, "toolsets": _used_toolsets}
 
 def with_only_own_names(merged: JsonObject, ours: JsonObject) -> JsonObject:
     """A merged spec without its new types and toolsets, which must come with their uses."""
-    own = {
-        name: {key: merged[name][key] for key in ours[name]} for name in ours.keys() & _FIND_USED
-    }
-    return {
-        key: each for key, each in (merged | own).items() if key in own or key not in _FIND_USED
-    }
+    sections = ours.keys() & _FIND_USED
+    own = {name: {key: merged[name][key] for key in ours[name]} for name in sections}
+    return without(merged | own, *_FIND_USED.keys() - sections)
 
 
 def with_what_is_used(value: JsonObject, merged: JsonObject, spare: set[KeyPath]) -> JsonObject:
@@ -115,19 +115,18 @@ def _recall(
 ) -> None:
     """Give the merge the bases that the last import no longer has."""
     own = mapping(ours.get("tools"))
-    keys = {route(request_of(tool)): key for key, tool in own.items()}
-    expanded = Expander(ours, is_imported=False).spec(mapping(ours.get("types")))
+    keys = {route_of(tool): key for key, tool in own.items()}
+    now = expanded(ours)
     for each in remembered:
         at = each.at
         if each.route and each.route in keys and not own.keys() & at[1:2]:  # a renamed tool
             at = ("tools", keys[each.route], *at[2:])
-        if not each.is_conflict and value_at(expanded, at) is not ABSENT:
+        if not each.is_conflict and value_at(now, at) is not ABSENT:
             continue  # the user has put the field back
         if at[:-1] != ("tools",):
             merge.earlier.setdefault(at[:-1], {})[str(at[-1])] = each.base
         elif each.base is ABSENT:
-            tools = base["tools"].items()
-            base["tools"] = {k: t for k, t in tools if route(request_of(t)) != each.route}
+            _drop_routes(base, [each.route])
         else:
             tool = mapping(each.base)
             fields = mapping(tool.get("output")).get("fields")
@@ -147,30 +146,11 @@ def _deleted_routes(ours: JsonObject, base: JsonObject, earlier: Collection[str]
     """The routes that were imported, now or `earlier`, and that the user has no tool for."""
     own, imported = mapping(ours.get("tools")), base.get("tools", {})
     kept = set(counterparts(own, imported, may_share=True).values())
-    gone = {route(request_of(tool)) for key, tool in imported.items() if key not in kept}
-    return {*earlier, *gone} - {route(request_of(tool)) for tool in own.values()}
+    gone = {route_of(tool) for key, tool in imported.items() if key not in kept}
+    return {*earlier, *gone} - {route_of(tool) for tool in own.values()}
 
 
-def _keep_skipped(base: JsonObject, skipped: set[str]) -> None:
-    """Keep the user's tool for an operation that still exists but cannot be imported now.
-
-    Without it in `base`, the merge takes that tool for one that the user wrote.
-    """
-    tools = base.get("tools", {})
-    for key in [key for key, tool in tools.items() if route(request_of(tool)) in skipped]:
-        del tools[key]
-
-
-def _drop_unwanted(
-    ours: JsonObject, base: JsonObject, theirs: JsonObject, deleted: set[str]
-) -> None:
-    """Drop each newly imported tool whose route the user has a tool for, or has deleted."""
-    own = {
-        key: tool for key, tool in mapping(ours.get("tools")).items() if key not in base["tools"]
-    }
-    routes = deleted | {route(request_of(tool)) for tool in own.values()}
-    theirs["tools"] = {
-        key: tool
-        for key, tool in theirs["tools"].items()
-        if key in base["tools"] or route(request_of(tool)) not in routes
-    }
+def _drop_routes(spec: JsonObject, routes: Collection[str], kept: Collection[str] = ()) -> None:
+    """Remove the tools that have these routes, except for those with a key in `kept`."""
+    tools = spec.get("tools", {}).items()
+    spec["tools"] = {k: tool for k, tool in tools if k in kept or route_of(tool) not in routes}

@@ -4,7 +4,9 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from .loose import listed, mapping, text
+from ...schema.collecting import reachable
+from ...schema.values import listed, mapping
+from .loose import text
 
 _MAX_SUBTYPES = 100
 """A parent with more, such as the root of all of an API's entities, is only an open object."""
@@ -20,12 +22,8 @@ class Subtypes:
 
     def of(self, parent: str, named: Iterable[str] = ()) -> list[str]:
         """All that extend it, directly or not, and those that its discriminator has `named`."""
-        found = list(dict.fromkeys([parent, *named]))
-        for each in found:  # the list grows as it is read
-            found += [child for child in self._children.get(each, ()) if child not in found]
-            if len(found) > _MAX_SUBTYPES + 1:
-                return []
-        return found[1:]
+        found = reachable([parent, *named], lambda each: self._children.get(each, ()))[1:]
+        return found if len(found) <= _MAX_SUBTYPES else []
 
 
 def references_in(schemas: Any) -> list[str]:

@@ -6,13 +6,12 @@ The three tools are expanded, and are named as in `merge.py`.
 from collections.abc import Iterator
 from typing import Any
 
-from ...schema.values import ABSENT, JsonObject, KeyPath
+from ...schema.values import ABSENT, JsonObject, KeyPath, mapping, without
 from ...spec.backends.http.placement import FILENAME
 from ..merge import is_same, value_at
-from ..yaml_text import Commented
+from ..yaml_text import Commented, comments_of
 from .deletions import deleted_from
-from .expanded import comments_of
-from .loose import mapping, text
+from .loose import text
 
 DELETED_FIELDS = "deleted fields that this would let through"
 
@@ -54,13 +53,12 @@ def without_idle_inputs(base: JsonObject, ours: JsonObject, theirs: JsonObject) 
         and (files := _inputs_to([to.removeprefix(FILENAME)], base))
         and own.keys().isdisjoint([name, *files])
     ]
-    kept = {name: field for name, field in inputs.items() if name not in idle}
+    kept = without(inputs, *idle)
     return Commented(theirs | {"input": kept}, comments_of(theirs)) if idle else theirs
 
 
 def _way_of(tool: JsonObject) -> JsonObject:
-    paging = mapping(value_at(tool, _PAGING))
-    return {key: each for key, each in paging.items() if key not in ("first", "filters_within")}
+    return without(mapping(value_at(tool, _PAGING)), "first", "filters_within")
 
 
 def _inputs_to(targets: list[Any], tool: JsonObject) -> list[str]:

@@ -2,7 +2,7 @@
 
 from ...rules.vocabulary import content_words
 from ...runtime.backends.http.request import READS
-from ...schema.values import JsonObject, as_text
+from ...schema.values import JsonObject, as_text, without_empty
 from ...spec.references import literally
 from ..yaml_text import Commented
 from .answers import Answers, answer_of
@@ -67,7 +67,7 @@ def tool_of(
         "idempotency": None if effect == "read" else {"key": "required"},
         "paginate": pages.paginate if pages else None,
         "content": result.content,
-        "http": {name: value for name, value in http.items() if value},
+        "http": without_empty(http),
         "input": inputs.fields,
         "output": result.output,
     }
@@ -77,7 +77,7 @@ def tool_of(
         "output": result.comments,
     }
     comments = {name: list(map(_as_sentence, each)) for name, each in notes.items()}
-    return Commented({name: value for name, value in tool.items() if value}, comments)
+    return Commented(without_empty(tool), comments)
 
 
 def _how_to_page(pages: Pages | None) -> str:

@@ -1,9 +1,10 @@
 """Compares one tool with one operation: the request that it sends, and the answer that it reads."""
 
 from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass
 from typing import Any
 
-from ...runtime.backends.http.operation import http_of
+from ...runtime.backends.http.operation import Http
 from ...runtime.backends.http.request import PLACEHOLDER
 from ...runtime.contract.names import ADDED_FIELDS
 from ...schema.documents import dotted, pointer
@@ -22,21 +23,19 @@ from .paging_fit import paging_misfits
 from .schemas import Schemas, merged
 from .secrets import Secrets
 
+_Accepted = dict[ParameterKey, Parameter]
+"""The parameters that the API takes."""
 
+
+@dataclass
 class ToolFit:
-    def __init__(
-        self,
-        tool: ToolSpec,
-        operation: Operation,
-        schemas: Schemas,
-        secrets: Secrets,
-        credentials: Collection[ParameterKey],
-    ) -> None:
-        """`credentials` has the parameters that are `upstream`'s to send."""
-        self._tool, self._http = tool, http_of(tool)
-        self._operation = operation
-        self._schemas, self._secrets = schemas, secrets
-        self._credentials = credentials
+    tool: ToolSpec
+    http: Http
+    operation: Operation
+    schemas: Schemas
+    secrets: Secrets
+    credentials: Collection[ParameterKey]
+    """The parameters that are `upstream`'s to send."""
 
     def misfits(self) -> list[Misfit]:
         found: list[Misfit] = []
@@ -48,57 +47,48 @@ class ToolFit:
         return list(dict.fromkeys(found))
 
     def _request_misfits(self) -> Iterator[Misfit]:
-        body = body_of(self._operation, self._schemas)
-        if self._http.body and body.kind != self._http.body:
-            yield Misfit(("body",), "kind", f"the API takes no {self._http.body} body")
+        body = body_of(self.operation, self.schemas)
+        if self.http.body and body.kind != self.http.body:
+            yield Misfit(("body",), "kind", f"the API takes no {self.http.body} body")
             body = Body()
-        parameters = parameters_of(self._operation, self._schemas, ())
+        parameters = parameters_of(self.operation, self.schemas, ())
         accepted = {each.key: each for each in (*parameters, *body.parameters)}
         sent = dict(self._sent())
         for path, shape in sent.items():
             if path[0] != "body" or body.kind:
                 yield from self._value_misfits(path, shape, accepted, body)
         yield from self._style_misfits(accepted)
-        yield from paging_misfits(
-            self._tool, self._operation, [*accepted.values()], sent, Outputs(self._schemas)
-        )
-        sends_whole_body = ("body",) in sent
+        outputs = Outputs(self.schemas)
+        yield from paging_misfits(self.tool, self.operation, [*accepted.values()], sent, outputs)
         always = [path for path, shape in sent.items() if self._is_always_sent(shape)]
         yield from self._nested_misfits(sent, always, accepted)
-        certain = {path[:2] for path in always} | {*self._credentials}
-        if self._http.body:
+        certain = {path[:2] for path in always} | {*self.credentials}
+        if self.http.body:
             certain.add(("body", WHOLE_BODY))
+        filled = ("path", "body") if ("body",) in sent else ("path",)
         for key, parameter in accepted.items():
-            is_covered = (
-                key in certain
-                or parameter.place == "path"
-                or (parameter.place == "body" and sends_whole_body)
-            )
-            if parameter.is_required and not is_covered:
+            if parameter.is_required and key not in certain and parameter.place not in filled:
                 path = tuple(filter(None, key))
                 yield Misfit(path, "required", f"the API requires {dotted(path)}")
 
-    def _style_misfits(self, accepted: dict[ParameterKey, Parameter]) -> Iterator[Misfit]:
-        fields = self._tool.input.shape.properties
-        for name, (part, *keys) in self._http.inputs.items():
+    def _style_misfits(self, accepted: _Accepted) -> Iterator[Misfit]:
+        fields = self.tool.input.shape.properties
+        for name, (part, *keys) in self.http.inputs.items():
             parameter = accepted.get((part, keys[0])) if part == "query" else None
             is_list = "array" in (fields[name].types or ())
-            own_style = self._http.styles.get(name)
+            own_style = self.http.styles.get(name)
             if parameter and is_list and parameter.style not in ("json", own_style):
                 path, style = (part, *keys), parameter.style or "one parameter for each item"
                 yield Misfit(path, style, f"the style of {dotted(path)} must be {style}")
 
     def _nested_misfits(
-        self,
-        sent: Collection[KeyPath],
-        always: list[KeyPath],
-        accepted: dict[ParameterKey, Parameter],
+        self, sent: Collection[KeyPath], always: list[KeyPath], accepted: _Accepted
     ) -> Iterator[Misfit]:
         """The required fields that are missing from an object built by `to: body.a.b`."""
         for holder in dict.fromkeys(p[:end] for p in sent for end in range(2, len(p))):
             parameter = accepted.get((str(holder[0]), str(holder[1])))
             written = self._schema_at(parameter.schema if parameter else None, holder[2:])
-            for key in merged(self._schemas.read(written)).required:
+            for key in merged(self.schemas.read(written)).required:
                 path = (*holder, key)
                 # An object that has one optional input is only sent with it.
                 inside = [each for each in sent if each[: len(holder)] == holder]
@@ -109,15 +99,14 @@ class ToolFit:
     def _schema_at(self, written: Any, keys: Iterable[str | int]) -> Any:
         """The schema of the field that `keys` lead to, or None if there is none."""
         for key in keys:
-            written = writable_fields(self._schemas, merged(self._schemas.read(written))).get(
-                str(key)
-            )
+            holder = merged(self.schemas.read(written))
+            written = writable_fields(self.schemas, holder).get(str(key))
         return written
 
     def _sent(self) -> Iterator[tuple[KeyPath, Shape | None]]:
         """Each place that a call fills, with the shape of its value where that is known."""
-        http, fields = self._http, self._tool.input.shape.properties
-        ours, theirs = http.path.split("/"), self._operation.path.split("/")
+        http, fields = self.http, self.tool.input.shape.properties
+        ours, theirs = http.path.split("/"), self.operation.path.split("/")
         for own, other in zip(ours, theirs, strict=False):
             pairs = zip(PLACEHOLDER.findall(own), PLACEHOLDER.findall(other), strict=False)
             yield from ((("path", place), fields[name]) for (_, name), (_, place) in pairs)
@@ -130,7 +119,7 @@ class ToolFit:
                 if part == "headers":
                     if name.lower() not in ("accept", "content-type"):
                         yield ("header", name.lower()), Shape({"const": value})
-                elif name not in self._operation.fixed_query:
+                elif name not in self.operation.fixed_query:
                     is_nested = isinstance(value, dict | list)
                     yield (part, name), None if is_nested else Shape({"const": value})
         paging = vars(http.paging) if http.paging else {}
@@ -139,47 +128,37 @@ class ToolFit:
             yield ("header", http.idempotency_header.lower()), None
 
     def _is_always_sent(self, shape: Shape | None) -> bool:
-        whole = self._tool.input.shape
+        whole = self.tool.input.shape
         optional = (f for n, f in whole.properties.items() if n not in whole.required)
         return shape is None or shape.has("default") or shape not in optional
 
     def _value_misfits(
-        self,
-        path: KeyPath,
-        shape: Shape | None,
-        accepted: dict[ParameterKey, Parameter],
-        body: Body,
+        self, path: KeyPath, shape: Shape | None, accepted: _Accepted, body: Body
     ) -> Iterator[Misfit]:
         part, *keys = map(str, path)
         parameter = accepted.get((part, keys[0] if keys else WHOLE_BODY))
         written, rest = parameter.schema if parameter else None, keys[1:]
         if part == "body" and not parameter:
-            written, rest = self._operation.body().schemas.get(body.media_type), keys
+            written, rest = self.operation.body().schemas.get(body.media_type), keys
             parameter = Parameter(WHOLE_BODY, part, written)
         written = self._schema_at(written, rest)
         if not parameter or (rest and written is None):
             yield Misfit(path, "gone", f"the API does not take {dotted(path)}")
         elif shape and not (part == "body" and self._is_file(shape)):
             is_json = part == "body" and body.kind == "json"
-            schema = as_sent(self._schemas.read(written), is_json=is_json)
-            yield from input_misfits(shape, schema, path, self._schemas)
+            schema = as_sent(self.schemas.read(written), is_json=is_json)
+            yield from input_misfits(shape, schema, path, self.schemas)
 
     def _is_file(self, shape: Shape) -> bool:
-        return self._http.body == "text" or shape.has("contentEncoding", "contentMediaType")
+        return self.http.body == "text" or shape.has("contentEncoding", "contentMediaType")
 
     def _answer_misfits(self) -> Iterator[Misfit]:
-        tool, http, answer = self._tool, self._http, answer_of(self._operation)
+        tool, http, answer = self.tool, self.http, answer_of(self.operation)
         if not tool.output:
             return
-        added = {pointer(("properties", n)) for n in ADDED_FIELDS}
-        output_fit = OutputFit(
-            Outputs(self._schemas),
-            http.sources,
-            frozenset({*added, *http.header_sources}),
-            self._secrets,
-        )
-        written = answer.schemas.get(answer.json_type or "") or {}
-        yield from output_fit.misfits(tool.output.shape, written)
+        skipped = {*(pointer(("properties", name)) for name in ADDED_FIELDS), *http.header_sources}
+        fit = OutputFit(Outputs(self.schemas), http.sources, skipped, self.secrets)
+        yield from fit.misfits(tool.output.shape, answer.json_schema or {})
         for header in http.header_sources.values():
             if header.lower() not in (*answer.headers, "location"):  # documents often omit it
                 yield Misfit((header,), "answer gone", f"the answer has no {header} header")

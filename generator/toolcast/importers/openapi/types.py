@@ -4,13 +4,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from ...schema.values import JsonObject, dumps
+from ...schema.collecting import reachable
+from ...schema.values import JsonObject, dumps, mapping
 from ...spec.fields.building import JSON_TYPES
 from ...spec.fields.recursion import type_names
 from ...spec.model import SECTIONS
 from ...spec.words import claim
-from ..yaml_text import Commented
-from .loose import mapping
+from ..yaml_text import each_member
 from .names import identifier
 
 
@@ -36,13 +36,8 @@ class Types:
 
     def declare(self, value: Any) -> Any:
         """Declare each `NamedType` in a value, and return a copy that has their names instead."""
-        if isinstance(value, list):
-            return [self.declare(item) for item in value]
-        if isinstance(value, dict):
-            members = {key: self.declare(item) for key, item in value.items()}
-            return Commented(members, value.comments) if isinstance(value, Commented) else members
         if not isinstance(value, NamedType):
-            return value
+            return each_member(value, self.declare)
         definition = self.declare(value.definition)
         key = (identifier(value.name, "type") + value.suffix, dumps(definition))
         if key not in self._names:
@@ -56,16 +51,14 @@ def used_types(spec: JsonObject, declared: JsonObject, also: Iterable[str] = ())
 
     The types in `also` count as used.
     """
-    pending = [*mapping(spec.get("config")).values(), {"type": list(also)}]
+    uses = [*mapping(spec.get("config")).values(), {"type": list(also)}]
     for section in SECTIONS.values():
         for offer in map(mapping, mapping(spec.get(section)).values()):
             output = offer.get("output")
-            pending += [{"fields": offer.get("input")}, *mapping(offer.get("ask")).values()]
-            pending.append({"type" if isinstance(output, str) else "fields": output})
-    used: set[str] = set()
-    while pending:
-        for name in type_names(pending.pop()):
-            if name in declared and name not in used:
-                used.add(name)
-                pending.append(declared[name])
-    return used
+            uses += [{"fields": offer.get("input")}, *mapping(offer.get("ask")).values()]
+            uses.append({"type" if isinstance(output, str) else "fields": output})
+
+    def named_in(*fields: Any) -> list[str]:
+        return [name for field in fields for name in type_names(field) if name in declared]
+
+    return set(reachable(named_in(*uses), lambda name: named_in(declared[name])))

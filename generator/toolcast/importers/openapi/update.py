@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ...schema.documents import dotted
-from ...schema.values import ABSENT, JsonObject, KeyPath
+from ...schema.values import ABSENT, JsonObject, KeyPath, mapping
 from ...spec import Spec
 from ...spec.source.diagnostics import Diagnostic
 from ..merge import describe_theirs, is_same, value_at
@@ -18,10 +18,9 @@ from ..patch import NewComments, comment_lines
 from ..revise import SpecEditor
 from .catalogue import route
 from .convert import Conversion
-from .expanded import Expander, written_at
+from .expanded import expanded, written_at
 from .lock import LockFile, Remembered, Written
-from .loose import mapping
-from .renames import request_of
+from .renames import request_of, route_of
 from .spec_merge import Merged, merge_specs, with_only_own_names, with_what_is_used
 
 
@@ -55,9 +54,8 @@ def update(
             skipped=again.skipped, deleted=deleted, remembered=fields, keeps_own_uses=True,
         )  # fmt: skip
         ours, deleted = first.spec, first.deleted
-        first.merge.bases = {
-            at: base for at, base in first.merge.bases.items() if at not in first.merge.conflicts
-        }
+        for path in first.merge.conflicts:
+            del first.merge.bases[path]
         steps.append(first)
     last = merge_specs(
         again.spec, ours, new.spec,
@@ -73,7 +71,7 @@ def update(
     )
     assert editor.spec.document
     after = editor.spec.document.root.value
-    now = _expanded(after)
+    now = expanded(after)
     conflicts = {written_at(now, path): why for path, why in last.merge.conflicts.items()}
     conflicts |= {
         path: f"{describe_theirs(value_at(wanted, path))}, but {reason}"
@@ -88,7 +86,7 @@ def update(
             for path, message in conflicts.items()
         ],
         sorted(last.deleted),
-        _to_remember(steps, now, _expanded(wanted) if editor.refused else now),
+        _to_remember(steps, now, expanded(wanted) if editor.refused else now),
     )
 
 
@@ -105,12 +103,10 @@ def unsettled(spec: Spec, lock: LockFile) -> list[Diagnostic]:
 
 def _new_comments(old: Written, new: Written, spec: JsonObject) -> dict[KeyPath, NewComments]:
     """The import's comments that have changed. One that the user deleted does not come back."""
-    effects = {
-        route(request_of(tool)): tool["effect"] for tool in mapping(new.spec.get("tools")).values()
-    }
+    effects = {route_of(tool): tool["effect"] for tool in mapping(new.spec.get("tools")).values()}
     found: dict[KeyPath, NewComments] = {}
     for name, tool in spec["tools"].items():
-        own = route(request_of(tool))
+        own = route_of(tool)
         was, now = old.comments.get(own, {}), new.comments.get(own, {})
         for key in was.keys() | now.keys():
             before, after = was.get(key, []), now.get(key, [])
@@ -121,14 +117,10 @@ def _new_comments(old: Written, new: Written, spec: JsonObject) -> dict[KeyPath,
     return found
 
 
-def _expanded(spec: JsonObject) -> JsonObject:
-    return Expander(spec, is_imported=False).spec(mapping(spec.get("types")))
-
-
 def _to_remember(steps: list[Merged], now: JsonObject, wanted: JsonObject) -> list[Remembered]:
     """What the next merge needs to know beyond the newer import. Both specs are expanded."""
 
-    def route_of(path: KeyPath) -> str:
+    def route_at(path: KeyPath) -> str:
         tools = (value_at(spec, path[:2]) for spec in (now, wanted) if path[0] == "tools")
         return route(next(filter(None, map(request_of, tools)), ""))
 
@@ -136,11 +128,11 @@ def _to_remember(steps: list[Merged], now: JsonObject, wanted: JsonObject) -> li
     for merge in (step.merge for step in reversed(steps)):  # the earliest base wins
         for path in merge.forgotten:
             if path[-2:-1] in (("fields",), ("input",)):
-                found[path] = Remembered(path, route_of(path), {}, is_conflict=False)
+                found[path] = Remembered(path, route_at(path), {}, is_conflict=False)
         for path, base in merge.bases.items():
             is_refused = not is_same(value_at(now, path), value_at(wanted, path))
             if is_refused or path in merge.conflicts:
-                found[path] = Remembered(path, route_of(path), base, is_conflict=True)
+                found[path] = Remembered(path, route_at(path), base, is_conflict=True)
     return [found[path] for path in sorted(found, key=str)]
 
 
