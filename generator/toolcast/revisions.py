@@ -20,11 +20,11 @@ class Revision(Project):
             "rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}"
         )
         if found.returncode:
-            reason = (
-                found.stderr.decode(errors="replace").strip() or f"git has no revision {revision}"
-            )
+            said = found.stderr.decode(errors="replace").strip()
             hint = "In CI, fetch the whole history (fetch-depth: 0) and name origin/main."
-            raise InputError.of(spec, "bad-revision", reason, hint)
+            raise InputError.of(
+                spec, "bad-revision", said or f"git has no revision {revision}", hint
+            )
         self._commit = found.stdout.decode().strip()
         self.root = self._folder = Path(self._text("rev-parse", "--show-toplevel").rstrip("\n"))
         self.spec = self._former_path(spec.resolve())

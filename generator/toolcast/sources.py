@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from .revisions import Revision
-from .schema.values import loads
+from .schema.values import loads, mapping
 from .spec import InputError, Spec, parse_spec, spec_of_listing
 from .spec.lists.tools import read_lists, with_others
 from .spec.source.files import decode, read_text
@@ -48,11 +48,8 @@ class Source:
             )
             spec = with_others(spec, session.list_others(), session.info)
             warnings = (*spec.warnings, *session.warnings)
-            noise = None if self.is_url else session.noise
-            yield (
-                replace(spec, warnings=warnings, noise=noise, is_modern=session.is_modern),
-                session,
-            )
+            noise, is_modern = None if self.is_url else session.noise, session.is_modern
+            yield replace(spec, warnings=warnings, noise=noise, is_modern=is_modern), session
 
     def read(self) -> Spec:
         with self.open() as (spec, _):
@@ -75,15 +72,11 @@ def _parse(text: str, label: str, path: Path, project: Project | None = None) ->
     if not text.strip():
         raise InputError.of(label, "unreadable", "the file is empty")
     try:
-        value = loads(text, exact=False)
+        value = mapping(loads(text, exact=False))
     except ValueError:
-        value, is_spec = None, path.suffix.lower() != ".json"
+        value, is_spec = {}, path.suffix.lower() != ".json"
     else:
-        is_spec = (
-            isinstance(value, dict)
-            and ("format" in value or "server" in value)
-            and not isinstance(value.get("tools"), list)
-        )
+        is_spec = ("format" in value or "server" in value) and type(value.get("tools")) is not list
     if is_spec:
         return parse_spec(text, label, project)
     name = path.stem
@@ -92,9 +85,8 @@ def _parse(text: str, label: str, path: Path, project: Project | None = None) ->
     lists = read_lists(text, label)
     spec = with_others(spec_of_listing(lists["tools"], label, name), lists, {})
     spec = replace(spec, is_saved_list=True)
-    page = value.get("result", value) if isinstance(value, dict) else None
     # An empty cursor is only a warning, because some servers put one on their last page.
-    if isinstance(page, dict) and page.get("nextCursor") == "":
+    if mapping(value.get("result", value)).get("nextCursor") == "":
         warning = "its nextCursor is empty, so this may be only one page; the live server can tell"
         return replace(spec, warnings=(*spec.warnings, warning))
     return spec

@@ -3,9 +3,8 @@
 import asyncio
 import json
 from collections.abc import Callable, Sequence
-from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -30,20 +29,13 @@ _STYLES = {"PASS": "green", "FAIL": "bold red", "WARN": "yellow", "NOT CHECKED":
 _STYLES |= {"breaks": "bold red", "misleads": "yellow", "style": "dim"}
 _FINDINGS_PER_CAUSE = 3
 
-
-class Format(StrEnum):
-    TERMINAL = "terminal"
-    MARKDOWN = "markdown"
-    JSON = "json"
-    HTML = "html"
-
-
-_RENDERERS: dict[Format | None, Callable[[Audit], str]] = {
-    Format.MARKDOWN: markdown_report,
-    Format.HTML: html_report,
-    Format.JSON: lambda audit: json.dumps(json_report(audit), indent=2) + "\n",
+Format = Literal["terminal", "markdown", "json", "html"]
+_RENDERERS: dict[str | None, Callable[[Audit], str]] = {
+    "markdown": markdown_report,
+    "html": html_report,
+    "json": lambda audit: json.dumps(json_report(audit), indent=2) + "\n",
 }
-_SUFFIXES = {".html": Format.HTML, ".json": Format.JSON}
+_SUFFIXES = {".html": "html", ".json": "json"}
 
 
 def audit(
@@ -85,7 +77,7 @@ def audit(
             probes = asyncio.run(_probe(spec, session, allow or ())) if probe else None
             result = run_rules(Subject(spec, probes, strict=strict or ()))
     if out:
-        chosen = format if format in _RENDERERS else _SUFFIXES.get(out.suffix, Format.MARKDOWN)
+        chosen = format if format in _RENDERERS else _SUFFIXES.get(out.suffix, "markdown")
         save({out: _RENDERERS[chosen](result).encode()})
     if format in _RENDERERS and not out:
         print(_RENDERERS[format](result), end="")
@@ -140,9 +132,8 @@ def _print(result: Audit) -> None:
     rows = tool_rows(result.spec)
     tokens = sum(row.tokens for row in rows)
     summary = Summary(result)
-    console.print(
-        f"{result.spec.name}: score {summary.score} of 100 ({summary.tally})", style="bold"
-    )
+    heading = f"{result.spec.name}: score {summary.score} of 100 ({summary.tally})"
+    console.print(heading, style="bold")
     console.print(f"{plural(len(rows), 'tool')}, about {tokens:,} tokens")
     for row in toolset_rows(result.spec):
         console.print(f"  {row.name}: {plural(row.tools, 'tool')}, about {row.tokens:,} tokens")

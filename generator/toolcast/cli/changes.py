@@ -9,7 +9,7 @@ from functools import cached_property
 from ..compat import Change
 from ..compat.change import SEVERITIES, Severity
 from ..emit.render import markdown_code
-from ..schema.values import JsonObject, cut, dumps, loads
+from ..schema.values import JsonObject, cut, dumps, loads, without
 from ..schema.violations import show
 from ..spec import Spec
 from ..spec.source.diagnostics import Place, visible
@@ -38,6 +38,10 @@ class Comparison:
 
     def fails(self, change: Change) -> bool:
         return change.fails(self.fail_on)
+
+    def rank(self, change: Change) -> tuple[bool, bool, int]:
+        """Those that fail the run come first, and then the worst."""
+        return not self.fails(change), bool(change.accepted), SEVERITIES.index(change.severity)
 
     @cached_property
     def verdict(self) -> str:
@@ -77,16 +81,8 @@ class Comparison:
 
 
 def _ranked(comparisons: list[Comparison]) -> list[tuple[Comparison, Change]]:
-    """Those that fail the run come first, and then the worst."""
     found = [(each, change) for each in comparisons for change in each.changes]
-    return sorted(
-        found,
-        key=lambda pair: (
-            not pair[0].fails(pair[1]),
-            bool(pair[1].accepted),
-            SEVERITIES.index(pair[1].severity),
-        ),
-    )
+    return sorted(found, key=lambda pair: pair[0].rank(pair[1]))
 
 
 def _level(change: Change) -> str:
@@ -127,7 +123,7 @@ def as_json(comparisons: list[Comparison]) -> JsonObject:
             {
                 "source": each.new.source,
                 "id": change.id,
-                **{key: value for key, value in vars(change).items() if key != "at"},
+                **without(vars(change), "at"),
                 "hint": change.hint if change.blocks else None,
             }
             for each, change in found

@@ -1,13 +1,13 @@
 """`toolcast diff`: compares two versions of a server, and fails on what would break its callers."""
 
 import datetime
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
 from ..compat import compare
+from ..compat.change import Severity
 from ..sources import Source, at_revision
 from ..spec import Spec
 from .changes import Comparison, as_annotations, as_json, as_markdown, as_text
@@ -15,21 +15,7 @@ from .options import TIMEOUT, Headers, Timeout, read_whole, source_of
 from .output import print_json
 from .project import find_project
 
-
-class Format(StrEnum):
-    TEXT = "text"
-    JSON = "json"
-    GITHUB = "github"
-    MARKDOWN = "markdown"
-
-
-class Threshold(StrEnum):
-    BREAKING = "breaking"
-    UNPROVED = "unproved"
-    NOTICE = "notice"
-
-
-_LINES = {Format.TEXT: as_text, Format.GITHUB: as_annotations, Format.MARKDOWN: as_markdown}
+_LINES = {"text": as_text, "github": as_annotations, "markdown": as_markdown}
 
 
 def diff(
@@ -44,12 +30,12 @@ def diff(
         ),
     ] = None,
     format: Annotated[
-        Format,
+        Literal["text", "json", "github", "markdown"],
         typer.Option(help="How to print the changes. github and markdown are for a pull request."),
-    ] = Format.TEXT,
+    ] = "text",
     fail_on: Annotated[
-        Threshold, typer.Option(help="Exit with 1 for a change with this verdict or a worse one.")
-    ] = Threshold.UNPROVED,
+        Severity, typer.Option(help="Exit with 1 for a change with this verdict or a worse one.")
+    ] = "unproved",
     header: Headers = None,
     timeout: Timeout = TIMEOUT,
 ) -> None:
@@ -59,17 +45,16 @@ def diff(
         paths = [Path(old)] if old else find_project().specs
         pairs = [(at_revision(path, against), Source(str(path)).read()) for path in paths]
     elif old and not against:
-        old_source = source_of(old, (), header, timeout)
-        new_source = source_of(new, ctx.obj, header, timeout)
-        pairs = [(read_whole(old_source), read_whole(new_source))]
+        was, now = source_of(old, (), header, timeout), source_of(new, ctx.obj, header, timeout)
+        pairs = [(read_whole(was), read_whole(now))]
     else:
         raise typer.BadParameter("give OLD NEW, or [SPEC] --against GIT_REF")
     today = datetime.date.today()
     found = [
-        Comparison(was, now, compare(was, now, today) if was else [], fail_on.value, against)
+        Comparison(was, now, compare(was, now, today) if was else [], fail_on, against)
         for was, now in pairs
     ]
-    if format is Format.JSON:
+    if format == "json":
         print_json(as_json(found))
     else:
         print(*_LINES[format](found), sep="\n")

@@ -6,7 +6,8 @@ from dataclasses import replace
 
 from ..rules import Audit, Finding
 from ..rules.score import Cause, Summary
-from ..spec.source.diagnostics import Place, visible
+from ..schema.collecting import grouped
+from ..spec.source.diagnostics import visible
 from .output import plural
 
 _MOST_IN_PLACE = 20
@@ -24,9 +25,7 @@ def are_many(findings: Iterable[Finding]) -> bool:
 
 def once_per_place(findings: Iterable[Finding]) -> list[Finding]:
     """Where tools share a type, keep its findings for the first tool only: one fix serves all."""
-    by_place: dict[tuple[Place, str], list[Finding]] = {}
-    for finding in findings:
-        by_place.setdefault((finding.place, finding.rule.id), []).append(finding)
+    by_place = grouped(((each.place, each.rule.id), each) for each in findings)
     kept = []
     for alike in by_place.values():
         others = len({each.tool for each in alike}) - 1

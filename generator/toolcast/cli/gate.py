@@ -4,14 +4,13 @@ import re
 import sys
 from collections import Counter
 from collections.abc import Iterable
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from ..rules import Finding
-from ..rules.rule import rank
+from ..rules.rule import Impact, rank
 from ..schema.values import loads
 from ..spec import InputError
 from ..spec.source.files import read_text
@@ -20,15 +19,8 @@ from .output import plural
 
 _MAX_FINDINGS_SHOWN = 20
 
-
-class Threshold(StrEnum):
-    BREAKS = "breaks"
-    MISLEADS = "misleads"
-    STYLE = "style"
-
-
 FailOn = Annotated[
-    Threshold | None,
+    Impact | None,
     typer.Option(help="Exit with 1 only for errors and warnings of this impact or a worse one."),
 ]
 Baseline = Annotated[
@@ -42,7 +34,7 @@ Baseline = Annotated[
 class Gate:
     """Applies `--fail-on` and `--baseline`. Without them, any error fails the run."""
 
-    def __init__(self, fail_on: Threshold | None, baseline: Path | None) -> None:
+    def __init__(self, fail_on: Impact | None, baseline: Path | None) -> None:
         self._fail_on = fail_on
         self._baseline = baseline
         self._known = _read_baseline(baseline) if baseline else Counter()
@@ -70,7 +62,7 @@ class Gate:
     def _reaches_threshold(self, finding: Finding) -> bool:
         if self._fail_on is None:
             return finding.status == "FAIL"
-        return finding.needs_mending and rank(finding.impact) <= rank(self._fail_on.value)
+        return finding.needs_mending and rank(finding.impact) <= rank(self._fail_on)
 
     def _explain(self, blocking: list[Finding]) -> None:
         if self._fail_on:
@@ -81,9 +73,8 @@ class Gate:
             heading += f" beyond {self._baseline}"
         lines = [heading]
         for each in blocking[:_MAX_FINDINGS_SHOWN]:
-            lines.append(
-                f"  {each.impact}: {each.rule.id}: {each.tool or 'server'}: {each.message}"
-            )
+            tool = each.tool or "server"
+            lines.append(f"  {each.impact}: {each.rule.id}: {tool}: {each.message}")
         if len(blocking) > _MAX_FINDINGS_SHOWN:
             lines.append(f"  and {len(blocking) - _MAX_FINDINGS_SHOWN} more")
         print("\n".join(map(log_line, lines)), file=sys.stderr)

@@ -79,9 +79,8 @@ def import_(
     if everything and (tag or only):
         raise typer.BadParameter("--all leaves nothing for --tag or --only to choose")
     if force and (update or check):
-        raise typer.BadParameter(
-            "--force starts afresh, so it goes with neither --update nor --check"
-        )
+        message = "--force starts afresh, so it goes with neither --update nor --check"
+        raise typer.BadParameter(message)
     if settle and (check or not update):
         raise typer.BadParameter("--settle goes with --update, and not with --check")
     given = source_of(source, ctx.obj, header, timeout)
@@ -161,10 +160,9 @@ def _spec_and_handlers(
     """The files to write for an MCP server, and a summary to print."""
     spec = parse_spec(text, str(out))
     files, summary = {out: text.encode()}, f"{counts(spec)} of the {spec.name} server"
-    if declared:
-        raw = [tool for tool in spec.tools if any(side.is_raw for side in tool.sides.values())]
-        if raw:
-            summary += f"; {len(raw)} with a raw schema, and the reason above it"
+    raw = [tool for tool in spec.tools if any(side.is_raw for side in tool.sides.values())]
+    if declared and raw:
+        summary += f"; {len(raw)} with a raw schema, and the reason above it"
     if handlers and handlers.exists():
         warn([f"{handlers} is kept as it is"])
     elif handlers:

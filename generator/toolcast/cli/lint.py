@@ -3,8 +3,7 @@
 import datetime
 from collections.abc import Collection, Iterator
 from dataclasses import replace
-from enum import StrEnum
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -12,6 +11,7 @@ from ..emit.reports import json_report, tool_rows
 from ..pipeline import STEPS_PER_TOOL, build
 from ..rules import Audit, Finding
 from ..rules.rule import RULES, rank
+from ..schema.values import without
 from ..spec import Spec
 from ..spec.source.diagnostics import did_you_mean, visible
 from .findings import are_many, causes, in_place, once_per_place, overview, to_mend
@@ -24,18 +24,14 @@ from .project import find_project, load_specs
 _MOST_SIZES = 20
 _LARGEST = 3
 
-
-class Format(StrEnum):
-    TEXT = "text"
-    JSON = "json"
-    GITHUB = "github"
+Format = Literal["text", "json", "github"]
 
 
 def lint(
     spec: SpecArgument = None,
     format: Annotated[
         Format, typer.Option(help="How to print the findings. github is for GitHub Actions.")
-    ] = Format.TEXT,
+    ] = "text",
     show_all: Annotated[
         bool, typer.Option("--all", help="Show each finding in its place, however many.")
     ] = False,
@@ -58,15 +54,13 @@ def lint(
     tools = {each.label for each in offers if {each.label, each.key}.intersection(tool or ())}
     audits = [_audit(each, strict or []) for each in specs]
     found = [f for audit in audits for f in audit.findings if _is_chosen(f, rule, tools)]
-    if format is Format.JSON:
-        reports = [json_report(audit) for audit in audits]
-        for report in reports:
-            del report["findings"]
+    if format == "json":
+        reports = [without(json_report(audit), "findings") for audit in audits]
         passed = all(finding.status != "FAIL" for finding in found)
         print_json({"passed": passed, "findings": [f.to_json() for f in found], "specs": reports})
         raise gate.exit(found)
     audits = [_narrowed(audit, rule, tools) for audit in audits]
-    if format is Format.GITHUB:
+    if format == "github":
         print(*_annotations(audits, gate.blocking(found)), sep="", end="")
         print(*(log_line(_totals(audit)) for audit in audits), sep="\n")
     else:

@@ -77,8 +77,7 @@ def first_import(
     summary = f"{counts(spec)} of the {spec.name} server"
     if conversion.skipped:
         summary += f", and {plural(len(conversion.skipped), 'operation')} skipped"
-    files = {out: written.encode(), lock_path(out): lock.data}
-    return files, summary
+    return {out: written.encode(), lock_path(out): lock.data}, summary
 
 
 def update_spec(

@@ -1,13 +1,14 @@
 """Arguments and options that several commands take."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from ..rules.hosts import STRICT_MODES
+from ..schema.values import listed
 from ..sources import Source
 from ..spec import InputError, Spec
 
@@ -31,17 +32,22 @@ Timeout = Annotated[
 ]
 
 
-def _known_modes(modes: list[str] | None) -> list[str] | None:
-    if not set(modes or ()) <= set(STRICT_MODES):
-        raise typer.BadParameter(f"choose from {', '.join(STRICT_MODES)}")
-    return modes
+def one_of(choices: Collection[str]) -> Callable[[Any], Any]:
+    """The callback of an option whose value, or each of whose values, must be one of these."""
+
+    def check(given: Any) -> Any:
+        if not set(listed(given)) <= set(choices):
+            raise typer.BadParameter(f"choose from {', '.join(choices)}")
+        return given
+
+    return check
 
 
 Strict = Annotated[
     list[str] | None,
     typer.Option(
         help=f"Also check a model API's strict mode: {', '.join(STRICT_MODES)}.",
-        callback=_known_modes,
+        callback=one_of(STRICT_MODES),
     ),
 ]
 

@@ -15,12 +15,9 @@ _LOG_EVERY_SECONDS = 3
 
 def counts(spec: Spec) -> str:
     """What a spec offers, such as `3 tools, 1 prompt`."""
-    parts = [plural(len(spec.tools), "tool")]
-    if spec.resources:
-        parts.append(plural(len(spec.resources), "resource"))
-    if spec.prompts:
-        parts.append(plural(len(spec.prompts), "prompt"))
-    return ", ".join(parts)
+    offers = {"tool": spec.tools, "resource": spec.resources, "prompt": spec.prompts}
+    shown = (kind for kind in offers if offers[kind] or kind == "tool")
+    return ", ".join(plural(len(offers[kind]), kind) for kind in shown)
 
 
 def plural(count: int, noun: str) -> str:

@@ -1,41 +1,27 @@
 """`toolcast preview`: prints what a host gives the model of a server's tools, and what it drops."""
 
 import json
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, replace
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 
 from ..preview import HOSTS, Host, Preview, ToolView, preview_of
 from ..rules.offered import listed_to
+from ..schema.collecting import grouped
 from ..schema.profiles import PROFILES, forms_of
 from ..schema.values import JsonObject
 from ..spec import InputError, Spec
 from ..spec.source.diagnostics import did_you_mean, visible
-from .options import TIMEOUT, Headers, Timeout, source_of
+from .options import TIMEOUT, Headers, Timeout, one_of, source_of
 from .output import plural, print_json
-
-
-class Format(StrEnum):
-    TEXT = "text"
-    JSON = "json"
-
-
-def _one_of(choices: Collection[str]) -> Callable[[str | None], str | None]:
-    def check(given: str | None) -> str | None:
-        if given is not None and given not in choices:
-            raise typer.BadParameter(f"choose from {', '.join(choices)}")
-        return given
-
-    return check
 
 
 def preview(
     ctx: typer.Context,
-    host: Annotated[str, typer.Option(help=f"One of {', '.join(HOSTS)}.", callback=_one_of(HOSTS))],
+    host: Annotated[str, typer.Option(help=f"One of {', '.join(HOSTS)}.", callback=one_of(HOSTS))],
     words: Annotated[
         list[str] | None,
         typer.Argument(
@@ -51,10 +37,10 @@ def preview(
         str | None,
         typer.Option(
             help=f"Show a spec as it is served with this profile: {', '.join(PROFILES)}.",
-            callback=_one_of(PROFILES),
+            callback=one_of(PROFILES),
         ),
     ] = None,
-    format: Annotated[Format, typer.Option(help="How to print it.")] = Format.TEXT,
+    format: Annotated[Literal["text", "json"], typer.Option(help="How to print it.")] = "text",
     header: Headers = None,
     timeout: Timeout = TIMEOUT,
 ) -> None:
@@ -70,7 +56,7 @@ def preview(
     view = preview_of(HOSTS[host], name or spec.name, spec.instructions, entries)
     if words:
         view = replace(view, tools=_chosen(words[0], view.tools, spec))
-    if format == Format.JSON:
+    if format == "json":
         print_json(_as_json(view))
     else:
         print("\n".join(map(visible, _lines(view))))
@@ -115,12 +101,10 @@ def _lines(view: Preview) -> Iterator[str]:
         yield f"Namespace {view.namespace}" if view.namespace else "Instructions"
         yield from _indented(view.instructions)
         yield from (f"Cut: {each}" for each in view.cut)
-    left_out: dict[str, list[str]] = {}
     for tool in view.tools:
-        if tool.left_out:
-            left_out.setdefault(tool.left_out, []).append(tool.tool)
-        else:
+        if not tool.left_out:
             yield from _tool_lines(tool)
+    left_out = grouped((tool.left_out, tool.tool) for tool in view.tools if tool.left_out)
     for reason, tools in left_out.items():
         yield ""
         yield f"Left out: {tools[0] if len(tools) == 1 else plural(len(tools), 'tool')}; {reason}"

@@ -28,11 +28,7 @@ def init(
     """Start a working project: spec, handlers, test, Makefile and CI workflow."""
     if (directory / "tools.yaml").exists():
         _start_around_spec(directory)
-    else:
-        _start_new(directory)
-
-
-def _start_new(directory: Path) -> None:
+        return
     name = server_name(directory.resolve().name)[:_MAX_NAME_CHARS].rstrip("_")
     files = render_project(name)
     built = build(parse_spec(files["tools.yaml"]))
@@ -60,11 +56,7 @@ def _start_around_spec(directory: Path) -> None:
         warn([f"the MCP Registry needs `{ownership_line(spec.registry)}` in README.md"])
     save({path: text.encode() for path, text in files.items() if path not in kept})
     steps = [] if directory.samefile(".") else [f"cd {shlex.quote(str(directory))}"]
-    print(
-        f"Made a project of the {spec.name} server. Next:\n",
-        *steps,
-        "make generate test",
-        sep="\n  ",
-    )
+    steps.append("make generate test")
+    print(f"Made a project of the {spec.name} server. Next:\n", *steps, sep="\n  ")
     if not spec.handlers:
         print(f"\nFor tools of your own, set server.handlers to {spec.name}_handlers.tools:Tools.")

@@ -5,8 +5,7 @@ import os
 import sys
 from collections.abc import Sequence
 from dataclasses import replace
-from enum import StrEnum
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -27,17 +26,14 @@ from .options import SpecArgument
 from .output import plural, print_json, progress
 from .project import find_project, load_specs
 
-
-class Format(StrEnum):
-    TEXT = "text"
-    JSON = "json"
+Format = Literal["text", "json"]
 
 
 def verify(
     ctx: typer.Context,
     spec: SpecArgument = None,
     yes: Annotated[bool, typer.Option("--yes", help="Call the tools without asking.")] = False,
-    format: Annotated[Format, typer.Option(help="How to print the report.")] = Format.TEXT,
+    format: Annotated[Format, typer.Option(help="How to print the report.")] = "text",
 ) -> None:
     """Call the `read` tools on the real API, and report what each loses and how to mend it.
 
@@ -55,7 +51,7 @@ def verify(
             for check in checks:
                 trials |= asyncio.run(check.run(step))
         report = Report(chosen, trials)
-        if format is Format.JSON:
+        if format == "json":
             print_json(report.as_json())
         else:
             print(report.as_text())

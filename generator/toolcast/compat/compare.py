@@ -1,28 +1,21 @@
-"""Pairing the old tools with the new, and comparing the two servers as a whole."""
+"""Pairing the old tools with the new, and gathering the changes to each pair."""
 
 import datetime
 from collections.abc import Iterator
 from dataclasses import replace
 
 from ..rules.walk import fields, written_at
-from ..runtime.support.errors import BUILT_IN
+from ..schema.collecting import grouped
 from ..schema.documents import dotted
-from ..schema.values import canonical, same
+from ..schema.values import canonical, one_or_list, same
 from ..spec import Spec, ToolSpec
 from ..spec.lists.others import as_listed
 from ..spec.readers import traits_of
 from .change import Change, Severity
 from .fields import with_field_changes
-from .published import (
-    content_changes,
-    entry_changes,
-    error_text_changes,
-    introduction_changes,
-    shown,
-)
+from .published import content_changes, entry_changes, introduction_changes, shown
 from .schemas import input_changes, output_changes
-from .settings import setting_changes
-from .toolsets import membership_changes, toolset_changes
+from .server import membership_changes, server_changes
 
 
 def compare(old: Spec, new: Spec, today: datetime.date) -> list[Change]:
@@ -39,9 +32,8 @@ def compare(old: Spec, new: Spec, today: datetime.date) -> list[Change]:
             entries += filter(change.matches, patterns)
         used.update(entries)
         reason = reasons[entries[0]] if entries else None
-        at = change.at or (
-            new.by_label[change.tool].at if change.tool in new.by_label else ("server",)
-        )
+        tool = new.by_label.get(change.tool)
+        at = change.at or (tool.at if tool else ("server",))
         changes.append(replace(change, accepted=reason, key=keys.get(change.tool, ""), at=at))
     for id in new.accept:
         if id not in used:
@@ -57,8 +49,7 @@ def _changes(old: Spec, new: Spec, today: datetime.date) -> Iterator[Change]:
     yield from _resource_and_prompt_changes(old, new)
     yield from introduction_changes(old, new)
     if _are_both_specs(old, new):
-        yield from error_text_changes(old, new)
-        yield from _server_changes(old, new)
+        yield from server_changes(old, new)
 
 
 def _are_both_specs(old: Spec, new: Spec) -> bool:
@@ -93,10 +84,7 @@ def _tool_changes(old: Spec, new: Spec, today: datetime.date) -> Iterator[Change
 
 def _entries(spec: Spec) -> dict[str, object]:
     """Each name's entry. If a list has a name twice, all its entries, as a host may use any."""
-    found: dict[str, list[object]] = {}
-    for name, entry in spec.entries:
-        found.setdefault(name, []).append(entry)
-    return {name: each[0] if len(each) == 1 else each for name, each in found.items()}
+    return {name: one_or_list(each) for name, each in grouped(spec.entries).items()}
 
 
 def _addition(kind: str, label: str, entry: object, new: Spec) -> Change:
@@ -172,39 +160,7 @@ def _removal(tool: ToolSpec, new_name: str | None, new: Spec, today: datetime.da
         advice = "" if tool.name in new.removed else "; `removed` would point callers onward"
         message = f"it is gone, after its sunset of {sunset}{advice}"
         return Change("notice", "tool-removed", tool.name, message)
-    if sunset:
-        message = f"it is gone, before its sunset of {sunset}"
-        return Change("breaking", "tool-removed", tool.name, message)
-    if new_name:
+    if new_name and not sunset:
         return Change("breaking", "tool-renamed", tool.name, f"it seems to be named {new_name} now")
-    return Change("breaking", "tool-removed", tool.name, "it is gone, with no sunset announced")
-
-
-def _server_changes(old: Spec, new: Spec) -> Iterator[Change]:
-    if old.name != new.name:
-        message = f"it was named {old.name}, as were its package, its store and its variables"
-        yield Change("breaking", "server-renamed", "", message)
-    yield from setting_changes(old, new)
-    yield from toolset_changes(old, new)
-    if old.repair and not new.repair:
-        yield Change("breaking", "repair-withdrawn", "", "calls are no longer repaired")
-    if refused := [name for name in old.ignore_arguments if name not in new.ignore_arguments]:
-        message = f"{', '.join(refused)} is no longer ignored"
-        yield Change("breaking", "ignored-argument-refused", "", message)
-    if old.token_env not in (None, new.token_env):
-        message = f"the token is no longer read from {old.token_env}"
-        yield Change("breaking", "token-env-changed", "", message)
-    before, after = BUILT_IN | dict(old.errors), BUILT_IN | dict(new.errors)
-    kept = [code for code in before if code in after]
-    if changed := [code for code in kept if before[code].status != after[code].status]:
-        message = f"the HTTP status of {', '.join(changed)} changed"
-        yield Change("notice", "status-changed", "", message)
-    if new.max_result_chars < old.max_result_chars:
-        message = f"a result may now have only {new.max_result_chars} characters"
-        yield Change("notice", "budget-lowered", "", message)
-    for code, error in old.errors.items():
-        if error.retryable and code in new.errors and not new.errors[code].retryable:
-            yield Change("breaking", "retryable-lost", "", f"{code} is no longer retryable", code)
-    for name in old.removed:
-        if name in new.by_name:
-            yield Change("breaking", "name-reused", name, "this name once meant another tool")
+    when = f"before its sunset of {sunset}" if sunset else "with no sunset announced"
+    return Change("breaking", "tool-removed", tool.name, f"it is gone, {when}")

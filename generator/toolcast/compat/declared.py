@@ -63,9 +63,7 @@ def _is_map(parts: list[JsonObject], names: list[str]) -> bool:
 def _whole_objects(root: Shape) -> list[Shape]:
     """The shapes that describe all of a value. A union's branch may describe only some of it."""
     places = [shape for _, shape in root.walk()]
-    branches: set[Shape] = set()
-    for shape in places:
-        branches |= set(shape.variants) - {non_null_branch(shape)}
+    branches = {each for shape in places for each in {*shape.variants} - {non_null_branch(shape)}}
     whole = [shape for shape in places if shape not in branches]
     # Draft 7 ignores what stands beside a $ref, so its target is narrowed too.
     return list(dict.fromkeys([*whole, *(shape.target for shape in whole if shape.target)]))

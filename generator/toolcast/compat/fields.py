@@ -10,7 +10,7 @@ from dataclasses import replace
 from typing import Any
 
 from ..schema.documents import DEFINITIONS, dotted, follow_pointer, subschemas
-from ..schema.values import JsonObject, KeyPath, dumps, loads, same
+from ..schema.values import JsonObject, KeyPath, dumps, loads, same, without
 from ..schema.wording import with_words
 from .change import Change
 from .published import differing, notice
@@ -36,9 +36,7 @@ def with_field_changes(
         else:
             changes.append(found)
     if not changes and not same(_without_words(old), _without_words(new)):
-        changes.append(
-            notice(f"{side}-changed", f"its {side} is written another way", old, new, ())
-        )
+        changes.append(notice(f"{side}-changed", f"its {side} is written another way", old, new))
     return changes
 
 
@@ -47,10 +45,8 @@ class _Walk:
 
     def __init__(self, side: str, old: JsonObject, new: JsonObject) -> None:
         self._side, self._roots = side, (old, new)
-        self._pending: list[tuple[KeyPath, Any, Any, tuple[bool, bool]]] = [
-            ((), old, new, (False, False))
-        ]
-        """Each field's path, its two schemas, and whether each is required."""
+        self._pending: list[tuple[Any, ...]] = [((), old, new)]
+        """The arguments of `_compare` for each field."""
         self._followed: set[tuple[str | None, str | None]] = set()
 
     def changes(self) -> Iterator[Change]:
@@ -63,10 +59,10 @@ class _Walk:
             if ref not in reached and not same(old.get(ref), node):
                 name = ref.removeprefix("#/")
                 message = f"the definition {name} of the {self._side} changed"
-                yield notice(f"{self._side}-changed", message, old.get(ref), node, (), name)
+                yield notice(f"{self._side}-changed", message, old.get(ref), node, name)
 
     def _compare(
-        self, path: KeyPath, old: Any, new: Any, required: tuple[bool, bool]
+        self, path: KeyPath, old: Any, new: Any, required: tuple[bool, bool] = (False, False)
     ) -> Iterator[Change]:
         field, side = dotted(path), self._side
         name = (field or "the input") if side == "input" else f"the result's {field}"
@@ -75,24 +71,22 @@ class _Walk:
             if not same(old, new):
                 verb = "is new" if old is None else "is gone" if new is None else "changed"
                 kind = f"{side}-added" if old is None and side == "input" else f"{side}-changed"
-                yield notice(kind, f"{name} {verb}", old, new, (), field)
+                yield notice(kind, f"{name} {verb}", old, new, field)
             return
         old, new = self._follow(path, old, new)
         if not _says_the_same(old, new):
             texts = old.get("description"), new.get("description")
             id = field if side == "input" and path else f"{side}.{field}".rstrip(".")
-            yield notice(
-                "description-changed", f"the description of {name} changed", *texts, (), id
-            )
+            yield notice("description-changed", f"the description of {name} changed", *texts, id)
         before, after = self._own_keywords(path, old, new)
         if required[0] != required[1]:
             before, after = before | {"optional": required[1]}, after | {"optional": required[0]}
         if before or after:
-            yield notice(f"{side}-changed", f"{name} changed", before, after, (), field)
+            yield notice(f"{side}-changed", f"{name} changed", before, after, field)
 
     def _follow(self, path: KeyPath, *nodes: JsonObject) -> tuple[JsonObject, JsonObject]:
         """Two nodes without their references. What those lead to is compared once."""
-        old, new = ({k: v for k, v in node.items() if k != "$ref"} for node in nodes)
+        old, new = (without(node, "$ref") for node in nodes)
         refs = nodes[0].get("$ref"), nodes[1].get("$ref")
         if refs == (None, None):
             return old, new
@@ -107,7 +101,7 @@ class _Walk:
             return was | old, now | new
         if refs not in self._followed:
             self._followed.add(refs)
-            self._pending.append((path, was, now, (False, False)))
+            self._pending.append((path, was, now))
         return old, new
 
     def _own_keywords(
@@ -125,16 +119,12 @@ class _Walk:
         for keyword in old.keys() & new.keys():
             a, b = old[keyword], new[keyword]
             if keyword in ("items", "additionalProperties") and type(a) is type(b) is dict:
-                self._pending.append(((*path, "*"), a, b, (False, False)))
+                self._pending.append(((*path, "*"), a, b))
                 done.add(keyword)
             elif keyword in ("anyOf", "oneOf", "allOf") and len(a) == len(b):
-                self._pending += [(path, *pair, (False, False)) for pair in zip(a, b, strict=True)]
+                self._pending += [(path, *pair) for pair in zip(a, b, strict=True)]
                 done.add(keyword)
-        before, after = differing(old, new)
-        for keyword in done:
-            before.pop(keyword, None)
-            after.pop(keyword, None)
-        return before, after
+        return differing(without(old, *done), without(new, *done))
 
 
 def _definitions(root: JsonObject) -> JsonObject:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from ..rules.vocabulary import declared_effect
-from ..schema.values import JsonObject, KeyPath, dumps, same
+from ..schema.values import JsonObject, KeyPath, dumps, same, without
 from ..spec import Spec, ToolSpec
 from ..spec.model import PromptSpec, ResourceSpec
 from .change import Change
@@ -24,11 +24,12 @@ def shown(old: Any, new: Any) -> tuple[str | None, str | None]:
 def differing(old: Mapping[str, Any], new: Mapping[str, Any]) -> tuple[JsonObject, JsonObject]:
     """Each mapping without the members that the other has too."""
     kept = {key for key in old if key in new and same(old[key], new[key])}
-    before, after = ({k: v for k, v in each.items() if k not in kept} for each in (old, new))
-    return before, after
+    return without(old, *kept), without(new, *kept)
 
 
-def notice(kind: str, message: str, old: Any, new: Any, at: KeyPath, field: str = "") -> Change:
+def notice(
+    kind: str, message: str, old: Any, new: Any, field: str = "", at: KeyPath = ()
+) -> Change:
     before, after = shown(old, new)
     return Change("notice", kind, "", message, field, old=before, new=after, at=at)
 
@@ -36,9 +37,7 @@ def notice(kind: str, message: str, old: Any, new: Any, at: KeyPath, field: str 
 def entry_changes(was: ToolSpec, now: ToolSpec) -> Iterator[Change]:
     """The changes to a tool's, resource's or prompt's entry in its list, apart from its schemas."""
     before, after = differing(was.published, now.published)
-    for member in before | after:
-        if member in _COMPARED_ELSEWHERE:
-            continue
+    for member in without(before | after, *_COMPARED_ELSEWHERE):
         old, new = before.get(member), after.get(member)
         name = _KINDS.get(member, member)
         message, key = f"its {member} changed", name
@@ -48,7 +47,7 @@ def entry_changes(was: ToolSpec, now: ToolSpec) -> Iterator[Change]:
             message = f"its effect went from {declared_effect(was)} to {declared_effect(now)}"
             key = "effect"
         if not same(old, new):
-            yield notice(f"{name}-changed", message, old, new, (*now.at, key))
+            yield notice(f"{name}-changed", message, old, new, at=(*now.at, key))
 
 
 def content_changes(was: ToolSpec, now: ToolSpec) -> Iterator[Change]:
@@ -57,15 +56,13 @@ def content_changes(was: ToolSpec, now: ToolSpec) -> Iterator[Change]:
         old, new = ("\n".join(f"{m.role}: {m.content}" for m in p.messages) for p in (was, now))
         if old != new:
             at = (*now.at, "messages")
-            yield notice("messages-changed", "its messages changed", old, new, at)
+            yield notice("messages-changed", "its messages changed", old, new, at=at)
     if isinstance(was, ResourceSpec) and isinstance(now, ResourceSpec) and was.data != now.data:
         texts = (each if isinstance(each, str) else None for each in (was.data, now.data))
-        yield notice("file-changed", "its file changed", next(texts), next(texts), now.at)
+        yield notice("file-changed", "its file changed", next(texts), next(texts), at=now.at)
     if not same(dict(was.hints), dict(now.hints)):
-        at = (*now.at, "errors")
-        yield notice(
-            "hint-changed", "its errors' hints changed", *differing(was.hints, now.hints), at
-        )
+        hints = differing(was.hints, now.hints)
+        yield notice("hint-changed", "its errors' hints changed", *hints, at=(*now.at, "errors"))
 
 
 def introduction_changes(old: Spec, new: Spec) -> Iterator[Change]:
@@ -80,13 +77,5 @@ def introduction_changes(old: Spec, new: Spec) -> Iterator[Change]:
         if key == "instructions":  # a spec's are published without the space around them
             was, now = ((each or "").strip() or None for each in (was, now))
         if not same(was, now):
-            yield notice(f"{key}-changed", f"the server's {key} changed", was, now, ("server", key))
-
-
-def error_text_changes(old: Spec, new: Spec) -> Iterator[Change]:
-    for code, now in new.errors.items():
-        if was := old.errors.get(code):
-            before, after = (f"{each.when} {each.hint}" for each in (was, now))
-            if before != after:
-                message = f"the words of the error {code} changed"
-                yield notice("hint-changed", message, before, after, ("errors", code), code)
+            message = f"the server's {key} changed"
+            yield notice(f"{key}-changed", message, was, now, at=("server", key))

@@ -118,9 +118,7 @@ def _pairs(old: Shape, new: Shape) -> Iterator[tuple[KeyPath, Shape, Shape | Non
         fallbacks = new_branches if len(old_branches) != len(new_branches) else [now]
         for branch in old_branches:
             closest = max(new_branches, key=partial(_similarity, branch), default=now)
-            new_members: dict[str | int, Shape] = {}
-            for each in (*reversed(fallbacks), closest):
-                new_members.update(each.members())
+            new_members = dict(m for each in (*fallbacks[::-1], closest) for m in each.members())
             for step, child in branch.members():
                 if step in new_members:
                     pending.append(((*path, step), child, new_members[step]))
@@ -158,10 +156,8 @@ def _differences(old: Shape, new: Shape) -> str:
             continue
         if keyword == "enum" and was and now:
             for verb, values in (("lost", _without(was, now)), ("gained", _without(now, was))):
-                if values:
-                    phrases.append(
-                        f"the enum {verb} {cut(', '.join(map(short_json, values)), 200)}"
-                    )
+                if names := ", ".join(map(short_json, values)):
+                    phrases.append(f"the enum {verb} {cut(names, 200)}")
         elif not old.has(keyword):
             phrases.append(f"{keyword} {short_json(now)} was added")
         elif not new.has(keyword):

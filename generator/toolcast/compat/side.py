@@ -14,7 +14,7 @@ from ..schema.documents import (
     subschemas,
 )
 from ..schema.shape import Shape
-from ..schema.values import JsonObject
+from ..schema.values import JsonObject, without
 
 # The keywords that do not constrain a value.
 ANNOTATIONS = frozenset(
@@ -55,11 +55,10 @@ class Side:
             for _, each in subschemas(pending.pop()):
                 if "$ref" not in each:
                     continue
-                if not (found := _DEFINITION.fullmatch(str(each["$ref"]))):
+                found = _DEFINITION.fullmatch(str(each["$ref"]))
+                if not (found and found[2] in self.document.get(found[1], ())):
                     return self.document
                 section, name = found.groups()
-                if name not in self.document.get(section, ()):
-                    return self.document
                 if name not in needed.setdefault(section, {}):
                     needed[section][name] = self.document[section][name]
                     pending.append(needed[section][name])
@@ -81,8 +80,7 @@ class Side:
                 shell |= node
             elif node is False:
                 shell["not"] = {}
-        for keyword in ("$ref", "required", *ANNOTATIONS, *keywords):
-            shell.pop(keyword, None)
+        shell = without(shell, "$ref", "required", *ANNOTATIONS, *keywords)
         return shell | {"properties": dict.fromkeys(names, True)}
 
 

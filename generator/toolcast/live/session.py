@@ -10,7 +10,7 @@ from ..runtime.protocol.headers import VERSION_HEADER, headers_for, mirrored_arg
 from ..runtime.protocol.jsonrpc import METHOD_NOT_FOUND
 from ..runtime.protocol.versions import HANDSHAKE_VERSIONS, MODERN_VERSIONS, SERVER_INFO_KEY
 from ..runtime.support.scrubbing import scrub
-from ..schema.values import JsonObject, cut
+from ..schema.values import JsonObject, cut, mapping, without_empty
 from ..spec.lists.others import LISTS
 from .channel import Channel, ChannelError, ClosedError, NoAnswerError
 
@@ -110,7 +110,7 @@ class Session:
 
         Some servers answer, yet list only older versions. `any_version` accepts those too.
         """
-        result = _object(self._modern_request("server/discover", {}, timeout).get("result"))
+        result = mapping(self._modern_request("server/discover", {}, timeout).get("result"))
         is_supported = any_version or _MODERN_VERSION in str(result.get("supportedVersions"))
         if not (result and is_supported):
             return None
@@ -119,18 +119,17 @@ class Session:
 
     def _read_server(self, greeting: JsonObject) -> None:
         """Note what the greeting says about the server, and list its tools."""
-        about = greeting.get("serverInfo") or _object(greeting.get("_meta")).get(SERVER_INFO_KEY)
-        self.info = _object(about)
+        about = greeting.get("serverInfo") or mapping(greeting.get("_meta")).get(SERVER_INFO_KEY)
+        self.info = mapping(about)
         self.name = str(self.info.get("name") or "server")
         self.version = str(self.info.get("version") or "0.1.0")
         self.instructions = str(greeting.get("instructions") or "") or None
-        self._server_capabilities = _object(greeting.get("capabilities"))
+        self._server_capabilities = mapping(greeting.get("capabilities"))
         offered = self._server_capabilities.keys() & {"tools", "resources", "prompts"}
         may_lack = bool(offered) and "tools" not in offered
         self.tools = self._list("tools/list", "tools", may_lack=may_lack)
-        self._input_schemas = {
-            str(t.get("name")): t.get("inputSchema") for t in map(_object, self.tools)
-        }
+        entries = map(mapping, self.tools)
+        self._input_schemas = {str(each.get("name")): each.get("inputSchema") for each in entries}
 
     def list_others(self) -> dict[str, list[Any]]:
         """List the server's resources and prompts. A list that fails is noted, and left empty."""
@@ -147,9 +146,9 @@ class Session:
         """Read every page of a list. With `may_lack`, an unknown method gives an empty list."""
         pages: list[list[Any]] = []
         params: JsonObject = {}
-        for _ in range(MAX_PAGES):
+        while True:
             response = self._request(method, params)
-            if may_lack and _object(response.get("error")).get("code") == METHOD_NOT_FOUND:
+            if may_lack and mapping(response.get("error")).get("code") == METHOD_NOT_FOUND:
                 break
             # "" is a cursor like any other, but some servers put it on their last page. Sent
             # back, it makes those fail or start again.
@@ -162,11 +161,10 @@ class Session:
             cursor = result.get("nextCursor")
             if cursor is None or cursor == params.get("cursor") == "":
                 break
-            if cursor == params.get("cursor") or sum(map(len, pages)) > MAX_ENTRIES:
+            is_too_long = len(pages) == MAX_PAGES or sum(map(len, pages)) > MAX_ENTRIES
+            if is_too_long or cursor == params.get("cursor"):
                 raise ChannelError(f"the pages of {method} do not end")
             params = {"cursor": cursor}
-        else:
-            raise ChannelError(f"the pages of {method} do not end")
         return [entry for page in pages for entry in page]
 
     def call(self, name: str, arguments: JsonObject) -> JsonObject:
@@ -175,18 +173,18 @@ class Session:
         answers: JsonObject = {}
         for _ in range(_MAX_QUESTION_ROUNDS):
             response = self._request("tools/call", call | answers)
-            result = _object(response.get("result"))
+            result = mapping(response.get("result"))
             if result.get("resultType") != "input_required" or not self._ask:
                 return response
-            asked = _object(result.get("inputRequests")).items()
-            given = {key: self._respond(_object(each)).get("result") for key, each in asked}
-            answers = {"inputResponses": {key: each for key, each in given.items() if each}}
+            asked = mapping(result.get("inputRequests")).items()
+            given = {key: self._respond(mapping(each)).get("result") for key, each in asked}
+            answers = {"inputResponses": without_empty(given)}
             if "requestState" in result:
                 answers["requestState"] = result["requestState"]
         raise ChannelError(f"the questions of {name} do not end")
 
     def _request(self, method: str, params: JsonObject) -> JsonObject:
-        if self._version == _MODERN_VERSION:
+        if self.is_modern:
             return self._modern_request(method, params)
         return self._exchange(method, params, self._headers())
 
@@ -216,19 +214,15 @@ class Session:
         if request.get("method") == "ping":
             return {"result": {}}
         if request.get("method") == _ELICIT and self._ask:
-            return {"result": self._ask(_object(request.get("params")))}
+            return {"result": self._ask(mapping(request.get("params")))}
         return {"error": {"code": METHOD_NOT_FOUND, "message": "Method not found"}}
 
 
 def _fails_or_repeats(response: JsonObject, member: str, first_page: list[Any]) -> bool:
-    return "error" in response or _object(response.get("result")).get(member) == first_page
-
-
-def _object(value: Any) -> JsonObject:
-    return value if isinstance(value, dict) else {}
+    return "error" in response or mapping(response.get("result")).get(member) == first_page
 
 
 def _result(method: str, response: JsonObject) -> JsonObject:
     if "error" in response:
         raise ChannelError(f"{method} failed: {cut(response['error']['message'], 200)}")
-    return _object(response.get("result"))
+    return mapping(response.get("result"))

@@ -37,9 +37,8 @@ class Text:
         if self.most is not None and self.size(text) > self.most:
             end = self.most - len(self.mark)
             in_bytes = self.unit == "bytes"
-            text = (
-                text.encode()[:end].decode(errors="ignore") if in_bytes else text[:end]
-            ) + self.mark
+            text = text.encode()[:end].decode(errors="ignore") if in_bytes else text[:end]
+            text += self.mark
         return text.strip() if self.trim else text
 
     def excess(self, text: str) -> str | None:

@@ -9,8 +9,18 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
+from ..schema.collecting import reachable
 from ..schema.documents import DEFINITIONS, children, pointer, subschemas
-from ..schema.values import JsonObject, dumps, loads
+from ..schema.values import (
+    JsonObject,
+    dumps,
+    listed,
+    loads,
+    mapping,
+    members_of,
+    one_or_list,
+    without,
+)
 
 _TYPES: dict[str, type] = {"string": str, "integer": int, "array": list, "object": dict}
 _TYPE_NAMES = (*_TYPES, "number", "boolean", "null")
@@ -27,14 +37,13 @@ class Rewritten(NamedTuple):
     """What it lost for being too large, in a sentence's words."""
 
 
-def rewrite(listed: JsonObject, steps: Sequence[JsonObject]) -> Rewritten:
-    schema, oversize, lost = unshared(listed), "", []
+def rewrite(given: JsonObject, steps: Sequence[JsonObject]) -> Rewritten:
+    schema, oversize, lost = unshared(given), "", []
     for step in steps:
-        settings = {key: step[key] for key in step.keys() - {"do", "over", "loses"}}
         before = dumps(schema) if "over" in step else b""
         if before and len(before) <= step["over"]:
             continue
-        _STEPS[step["do"]](schema, **settings)
+        _STEPS[step["do"]](schema, **without(step, "do", "over", "loses"))
         if before and dumps(schema) != before:
             oversize = oversize or f"{len(before):,} bytes, over {step['over']:,}"
             lost.append(step["loses"])
@@ -131,18 +140,16 @@ def guess_types(
             if not types:
                 node.clear()
         if types:
-            node["type"] = types if len(types) > 1 else types[0]
+            node["type"] = one_or_list(types)
 
 
 @_step
 def nullable(value: Any) -> None:
     """Write a type or null as OpenAPI 3.0 does, wherever it stands: even in a default."""
-    if isinstance(value, dict):
-        match value.get("type"):
-            case ["null", str(other)] | [str(other), "null"]:
-                value.update(type=other, nullable=True)
-        value = list(value.values())
-    for member in value if isinstance(value, list) else ():
+    match mapping(value).get("type"):
+        case ["null", str(other)] | [str(other), "null"]:
+            value.update(type=other, nullable=True)
+    for member in members_of(value).values():
         nullable(member)
 
 
@@ -159,18 +166,17 @@ def drop_definitions(schema: JsonObject) -> None:
 def drop_unused_definitions(schema: JsonObject, through: Collection[str]) -> None:
     """Keep the definitions that are reached `through` these keywords, and all that those use."""
 
-    def reached(node: JsonObject) -> Iterator[JsonObject]:
+    def inside(node: JsonObject) -> Iterator[JsonObject]:
         yield node
         for steps, child in children(node):
             if steps[0] in through and isinstance(child, dict):
-                yield from reached(child)
+                yield from inside(child)
+
+    def uses(named: tuple[str, str]) -> Iterator[tuple[str, str] | None]:
+        return map(_definition_named_by, _nodes(tables.get(named[0], {}).get(named[1])))
 
     tables = {key: schema[key] for key in DEFINITIONS if isinstance(schema.get(key), dict)}
-    used, waiting = set(), list(reached(schema))
-    while waiting:
-        if (named := _definition_named_by(waiting.pop())) and named not in used:
-            used.add(named)
-            waiting += _nodes(tables.get(named[0], {}).get(named[1]))
+    used = set(reachable(map(_definition_named_by, inside(schema)), uses))
     drop(schema, DEFINITIONS, only_at_root=True)
     for key, table in tables.items():
         if kept := {name: node for name, node in table.items() if (key, name) in used}:
@@ -185,7 +191,4 @@ def _definition_named_by(node: JsonObject) -> tuple[str, str] | None:
 
 
 def _types_of(node: JsonObject) -> list[str]:
-    stated = node.get("type")
-    return [
-        name for name in (stated if isinstance(stated, list) else [stated]) if name in _TYPE_NAMES
-    ]
+    return [name for name in listed(node.get("type")) if name in _TYPE_NAMES]

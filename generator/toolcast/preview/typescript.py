@@ -8,7 +8,7 @@ from typing import Any
 from urllib.parse import unquote
 
 from ..schema.documents import follow_pointer, subschemas
-from ..schema.values import JsonObject
+from ..schema.values import JsonObject, listed, mapping
 
 _UNKNOWN = "unknown"
 _SCALARS = {name: name for name in ("string", "number", "boolean", "null")} | {"integer": "number"}
@@ -117,7 +117,7 @@ class _Writer:
 
     def _object(self, node: JsonObject, inside: tuple[str, ...]) -> str:
         self._show(node, *_OF_OBJECTS)
-        fields = node["properties"] if isinstance(node.get("properties"), dict) else {}
+        fields = mapping(node.get("properties"))
         lines = []
         for name, field in sorted(fields.items()):
             self._show(field, "description")
@@ -145,8 +145,7 @@ class _Writer:
 
 
 def _types_of(node: JsonObject) -> list[str]:
-    stated = node.get("type")
-    if names := [name for name in _list(stated) or [stated] if isinstance(name, str)]:
+    if names := [name for name in listed(node.get("type")) if isinstance(name, str)]:
         return names
     if not node.keys().isdisjoint(_OF_OBJECTS):
         return ["object"]
@@ -154,7 +153,7 @@ def _types_of(node: JsonObject) -> list[str]:
 
 
 def _description(field: Any) -> str:
-    text = field.get("description") if isinstance(field, dict) else None
+    text = mapping(field).get("description")
     return text if isinstance(text, str) else ""
 
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from ..schema.documents import compile_schema, dotted
 from ..schema.faults import find_fault
-from ..schema.values import JsonObject, cut, dumps
+from ..schema.values import JsonObject, cut, dumps, mapping
 from ..schema.wording import missing_words
 from .host import Host, Room
 from .losses import dropped, hidden_constraints
@@ -111,7 +111,7 @@ def _within(room: Room, views: Sequence[ToolView], shared: list[str]) -> list[To
 
 
 def _name_of(entry: Any) -> str | None:
-    name = entry.get("name") if isinstance(entry, dict) else None
+    name = mapping(entry).get("name")
     return name if isinstance(name, str) else None
 
 
@@ -124,10 +124,8 @@ def misfits(host: Host, entries: Sequence[Any]) -> Iterator[Misfit]:
     needs = compile_schema({"type": "object", **host.needs} if host.needs else True)
     for entry, label in zip(entries, _labels(entries), strict=True):
         if error := next(needs.iter_errors(entry), None):
-            where, problem = (
-                dotted([label, *error.instance_path]),
-                cut(error.message, _PROBLEM_CHARS),
-            )
+            where = dotted([label, *error.instance_path])
+            problem = cut(error.message, _PROBLEM_CHARS)
             yield Misfit(label, where, problem, is_null=error.instance is None)
 
 
@@ -141,9 +139,8 @@ def _views(
     for entry, label in zip(entries[::order], labels[::order], strict=True):
         try:
             if not (name := names[label]):
-                raise LeftOutError(
-                    f"its name is over {host.names.most} characters, with the prefix"
-                )
+                most = host.names.most
+                raise LeftOutError(f"its name is over {most} characters, with the prefix")
             if not _name_of(entry) or not isinstance(entry.get("inputSchema"), dict):
                 raise LeftOutError("it needs a name and an input schema")
             if name in taken:

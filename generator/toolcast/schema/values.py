@@ -133,8 +133,9 @@ def without_empty(members: JsonObject) -> JsonObject:
     return {key: value for key, value in members.items() if value}
 
 
-def without(members: JsonObject, *keys: str) -> JsonObject:
-    return {key: value for key, value in members.items() if key not in keys}
+def without(members: Mapping[str, Any], *keys: str) -> JsonObject:
+    unwanted = set(keys)
+    return {key: value for key, value in members.items() if key not in unwanted}
 
 
 def mapping(value: Any) -> JsonObject:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from ...runtime.support.uris import EXPRESSION
-from ...schema.values import JsonObject, without_nulls
+from ...schema.values import JsonObject, mapping, without_nulls
 from ..format import check_entry
 from ..model import InvalidTool, PromptSpec, ResourceSpec, SchemaSpec, ToolSpec
 
@@ -27,7 +27,7 @@ def read_others(
     for member, entries in lists.items():
         kind = "prompt" if member == "prompts" else "resource"
         for number, entry in enumerate(entries, 1):
-            given = without_nulls(entry) if isinstance(entry, dict) else {}
+            given = without_nulls(mapping(entry))
             name = given["name"] if isinstance(given.get("name"), str) else ""
             key = name[:_KEY_CHARS] or f"#{number}"
             while kind == "resource" and (kind, key) in keys:  # only its URI need be unique

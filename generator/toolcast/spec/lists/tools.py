@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from ...schema.faults import find_fault
-from ...schema.values import JsonObject, cut, loads
+from ...schema.values import JsonObject, cut, loads, mapping, without_nulls
 from ..format import check_entry, part_of_format
 from ..model import InvalidTool, PromptSpec, ResourceSpec, SchemaSpec, Spec, ToolSpec
 from ..source.diagnostics import InputError
@@ -44,22 +44,18 @@ def read_lists(text: str, source: str) -> dict[str, list[Any]]:
         value = loads(text, exact=False)
     except ValueError as error:
         raise InputError.of(source, "bad-json", str(error), hint) from None
-    if isinstance(value, dict) and "error" in value:
+    if "error" in mapping(value):
         raise InputError.of(source, "not-a-tool-list", "this is an error reply", hint)
-    if isinstance(value, dict) and {"criteria", "findings"} <= value.keys():
+    if {"criteria", "findings"} <= mapping(value).keys():
         raise InputError.of(source, "not-a-tool-list", "this is an audit's report", hint)
-    if isinstance(value, dict):
-        value = value.get("result", value)
-    if isinstance(value, dict) and value.get("nextCursor"):
+    result = mapping(value).get("result", value)
+    page = result if isinstance(result, dict) else {"tools": result}
+    if page.get("nextCursor"):
         hint = "Join the pages into one list without nextCursor, or name the live server."
         raise InputError.of(source, "not-a-tool-list", "this is only one page of the list", hint)
-    tools = value.get("tools") if isinstance(value, dict) else value
-    if not isinstance(tools, list):
+    if not isinstance(page.get("tools"), list):
         raise InputError.of(source, "not-a-tool-list", "no list of tools is in this file", hint)
-    lists = {"tools": tools}
-    if isinstance(value, dict):
-        lists |= {name: value[name] for name in LISTS if isinstance(value.get(name), list)}
-    return lists
+    return {name: page[name] for name in ("tools", *LISTS) if isinstance(page.get(name), list)}
 
 
 def spec_of_listing(
@@ -77,7 +73,7 @@ def spec_of_listing(
     invalid = []
     changes: Counter[str] = Counter()
     for index, entry in enumerate(entries):
-        given = entry.get("name") if isinstance(entry, dict) else None
+        given = mapping(entry).get("name")
         label = given if isinstance(given, str) and 0 < len(given) <= 200 else f"#{index + 1}"
         try:
             if label != given:
@@ -137,15 +133,14 @@ def _as_declared(entry: JsonObject, changes: Counter[str]) -> JsonObject:
     def only_known(value: Any, known: Container[str], kind: str) -> Any:
         if not isinstance(value, dict):
             return value
-        given = {key: item for key, item in value.items() if item is not None}
+        given = without_nulls(value)
         changes.update(f"dropped the {kind} {cut(key)!r}" for key in given if key not in known)
         return {key: item for key, item in given.items() if key in known}
 
-    tool_format = part_of_format("tool")
     published = only_known(entry, {*RAW_KEYS, "name"}, "unsupported member")
     declared = {RAW_KEYS[key]: value for key, value in published.items() if key != "name"}
     if "annotations" in declared:
-        known = tool_format.properties["annotations"].properties
+        known = part_of_format("tool").properties["annotations"].properties
         declared["annotations"] = only_known(declared["annotations"], known, "non-MCP annotation")
     schema = declared.setdefault("input_schema", {})
     if isinstance(schema, dict) and "type" not in schema:
