@@ -12,7 +12,8 @@ from .input_fields import writable_fields
 from .loose import UnsupportedError
 from .names import input_name
 from .operation import MULTIPART, Operation, Parameter, Payload
-from .schemas import Schema, Schemas, merged
+from .schema_reader import Schemas
+from .schemas import Schema, merged
 
 WHOLE_BODY = ""
 """The name of the parameter that is the whole body."""

@@ -19,7 +19,7 @@ from .excerpt import Excerpt
 from .fit import Misfit
 from .lock import LockFile
 from .operation import Operation, encoded_path
-from .schemas import Schemas
+from .schema_reader import Schemas
 from .secrets import Secrets
 from .tool_fit import ToolFit
 

@@ -20,7 +20,7 @@ from .operation import Operation
 from .outputs import Outputs
 from .prose import first_sentence, plain, sentences
 from .reads import is_read
-from .schemas import Schemas
+from .schema_reader import Schemas
 from .secrets import Secrets
 from .server import URL_SETTING, Credentials, base_urls, server_section, url_setting, usual_url
 from .tool import tool_of

@@ -75,12 +75,12 @@ class ApiDocument:
     def _read(self, file: str) -> Any:
         if self._path is None:
             raise UnsupportedError(f"{cut(file)} is another file; save both, and import from disk")
-        folder = self._path.parent
-        if "\0" in file or not _is_inside(folder / file, folder):
+        folder, path = self._path.parent, self._path.parent / file
+        if "\0" in file or not Path(os.path.realpath(path)).is_relative_to(folder.resolve()):
             raise UnsupportedError(f"{cut(file)} lies outside the document's folder")
-        if not os.path.isfile(folder / file):
+        if not os.path.isfile(path):
             raise UnsupportedError(f"{cut(file)} is not a file beside the document")
-        return self._parse(read_text(folder / file, DOCUMENT_BYTES), str(folder / file))
+        return self._parse(read_text(path, DOCUMENT_BYTES), str(path))
 
     def _parse(self, written: str, source: str) -> Any:
         try:
@@ -132,10 +132,6 @@ def from_url(
     except (httpx2.HTTPError, httpx2.InvalidURL, UnicodeError) as error:
         raise InputError.of(url, "unreadable", f"cannot reach the server: {error}") from None
     return _parse_if_openapi(decode(bytes(data), url, DOCUMENT_BYTES), url, None)
-
-
-def _is_inside(path: Path, folder: Path) -> bool:
-    return Path(os.path.realpath(path)).is_relative_to(folder.resolve())
 
 
 def _parse_if_openapi(written: str, source: str, path: Path | None) -> ApiDocument | None:

@@ -17,7 +17,8 @@ from ...schema.shape import Shape
 from ...schema.values import JsonObject, KeyPath, short_json, type_name
 from .input_fields import writable_fields
 from .outputs import Outputs
-from .schemas import CONSTRAINTS, Schema, Schemas, forms_of, types_of
+from .schema_reader import Schemas
+from .schemas import CONSTRAINTS, Schema, forms_of, types_of
 from .secrets import Secrets
 
 _NOT_FOLLOWED: JsonObject = {}

@@ -13,7 +13,8 @@ from ...schema.shape import Shape
 from ...schema.values import JsonObject, as_text, cut, one_or_list, without
 from ...spec.fields.keywords import with_null
 from .prose import plain, sentences
-from .schemas import Schema, Schemas, is_typed, spread, types_of
+from .schema_reader import Schemas
+from .schemas import Schema, is_typed, spread, types_of
 from .types import NamedType
 
 _MAX_FIELDS = 120

@@ -17,7 +17,8 @@ from .loose import UnsupportedError, text
 from .names import input_name
 from .operation import Operation, Parameter, ParameterKey, is_special_json
 from .prose import sentences
-from .schemas import Schema, Schemas, merged, types_of
+from .schema_reader import Schemas
+from .schemas import Schema, merged, types_of
 from .types import NamedType
 
 # OpenAPI itself says to ignore the first three as parameters.

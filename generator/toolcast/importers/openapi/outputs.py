@@ -21,7 +21,8 @@ from .loose import UnsupportedError
 from .names import snake
 from .operation import Payload
 from .prose import first_sentence, plain, sentences
-from .schemas import Schema, Schemas, as_one, forms_of
+from .schema_reader import Schemas
+from .schemas import Schema, as_one, forms_of
 from .secrets import Secrets
 from .types import NamedType
 

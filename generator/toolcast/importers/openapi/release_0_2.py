@@ -28,7 +28,8 @@ from .names import snake
 from .operation import MULTIPART, Operation, Parameter, Payload
 from .outputs import Outputs, has_id, jmespath_step
 from .prose import first_sentence
-from .schemas import Schema, Schemas, is_typed, merged, types_of
+from .schema_reader import Schemas
+from .schemas import Schema, is_typed, merged, types_of
 from .server import Credentials
 from .types import Types
 

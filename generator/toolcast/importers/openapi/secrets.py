@@ -11,7 +11,8 @@ from ...schema.values import listed, mapping
 from .loose import text
 from .names import snake
 from .operation import Parameter
-from .schemas import Schema, Schemas, as_one, types_of
+from .schema_reader import Schemas
+from .schemas import Schema, as_one, types_of
 
 # These match names in snake_case.
 _SECRET = re.compile(

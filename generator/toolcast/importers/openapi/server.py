@@ -20,7 +20,8 @@ from .loose import UnsupportedError, text
 from .names import identifier, namespace_of
 from .operation import Operation, Parameter, ParameterKey
 from .prose import plain, sentences
-from .schemas import Schemas, types_of
+from .schema_reader import Schemas
+from .schemas import types_of
 from .secrets import is_acted_on, signs_in
 
 URL_SETTING = "url"
@@ -66,14 +67,10 @@ def usual_url(excerpt: Excerpt, requests: Iterable[str]) -> str:
     return counts.most_common(1)[0][0] if counts else base_urls(excerpt, {})[0]
 
 
-def _is_complete(url: str) -> bool:
-    return url.isascii() and "{" not in url and not url_fault(url)
-
-
 def url_setting(url: str) -> JsonObject:
     """The setting for the base URL. It has a default only if the document's URL is complete."""
     setting, about = {"type": "string", "format": "uri"}, "The API's whole base URL"
-    if _is_complete(url):
+    if url.isascii() and "{" not in url and not url_fault(url):
         return setting | {"default": url, "description": f"{about}."}
     if url:
         about += f", which {'ends in' if url.startswith('/') else 'has the form'} {plain(url, 200)}"

@@ -63,8 +63,6 @@ def _way_of(tool: JsonObject) -> JsonObject:
 
 def _inputs_to(targets: list[Any], tool: JsonObject) -> list[str]:
     """The inputs that go to these parameters. A target may have its place in front, or not."""
-    found = []
-    for name, field in mapping(tool.get("input")).items():
-        to = text(mapping(field).get("to")) or name
-        found += [name] if {to, to.partition(".")[2]} & {*targets} else []
-    return found
+    inputs = mapping(tool.get("input"))
+    places = {name: text(mapping(field).get("to")) or name for name, field in inputs.items()}
+    return [name for name, to in places.items() if {to, to.partition(".")[2]} & {*targets}]

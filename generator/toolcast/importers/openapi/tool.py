@@ -2,7 +2,7 @@
 
 from ...rules.vocabulary import content_words
 from ...runtime.backends.http.request import READS
-from ...schema.values import JsonObject, as_text, without_empty
+from ...schema.values import as_text, without_empty
 from ...spec.references import literally
 from ..yaml_text import Commented
 from .answers import Answers, answer_of
@@ -15,7 +15,7 @@ from .operation import Operation
 from .outputs import Outputs
 from .paging import Pages, pages_of
 from .prose import plain, sentences
-from .schemas import Schemas
+from .schema_reader import Schemas
 from .server import Credentials
 
 _DOES_CHARS = 400  # with the sentences that toolcast adds, this stays within every host's limit
@@ -102,7 +102,7 @@ def _check_callable(operation: Operation) -> None:
 
 
 def _does(operation: Operation) -> str:
-    written: JsonObject = operation.written
+    written = operation.written
     summary = plain(written.get("summary"), _DOES_CHARS // 2)
     more = plain(written.get("description"), _DOES_CHARS - len(summary))
     if more and content_words(summary) <= content_words(more[: 2 * len(summary)]):

@@ -20,7 +20,8 @@ from .loose import UnsupportedError
 from .operation import Operation, Parameter, ParameterKey
 from .outputs import Outputs
 from .paging_fit import paging_misfits
-from .schemas import Schemas, merged
+from .schema_reader import Schemas
+from .schemas import merged
 from .secrets import Secrets
 
 _Accepted = dict[ParameterKey, Parameter]
