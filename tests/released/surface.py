@@ -4,11 +4,13 @@ A later release may add facts, and may lose none. names.py does the same for Pyt
 """
 
 import contextlib
+import enum
 import importlib
 import io
 import json
 import re
 import tempfile
+import typing
 from pathlib import Path
 
 import typer
@@ -52,8 +54,12 @@ def _command(name, command):
         yield f"command {name} takes a value at {position}"
     for each in (p for p in command.params if p.param_type_name == "option"):
         yield from (f"flag {name} {flag}" for flag in each.opts)
-        choices = getattr(each.type, "choices", ())
-        yield from (f"flag {name} {each.opts[0]} {choice}" for choice in choices)
+        hint = typing.get_type_hints(command.callback).get(each.name)
+        for kind in (hint, *typing.get_args(hint)):
+            is_literal = typing.get_origin(kind) is typing.Literal
+            if is_literal or isinstance(kind, enum.EnumType):
+                choices = typing.get_args(kind) if is_literal else kind
+                yield from (f"flag {name} {each.opts[0]} {choice}" for choice in choices)
         yield from [f"flag {name} ${each.envvar}"] if each.envvar else []
     for word, below in getattr(command, "commands", {}).items():
         yield from _command(f"{name} {word}", below)
