@@ -65,7 +65,7 @@ def _options(
 def main() -> None:
     # Nearly everything that a command imports and builds stays in use, so collect garbage rarely.
     gc.freeze()
-    gc.set_threshold(100_000)
+    gc.set_threshold(100_000, 100)
     # Turn these signals into SystemExit, so that staged files and child processes are cleaned up.
     for stop in (signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):
         if signal.getsignal(stop) != signal.SIG_IGN:  # nohup, for one, ignores SIGHUP
@@ -83,3 +83,5 @@ def main() -> None:
     except OSError as error:
         print(f"{error.filename or 'toolcast'}: {error.strerror or error}", file=sys.stderr)
         sys.exit(2)
+    finally:
+        gc.freeze()  # or Python would take it all apart, piece by piece, on its way out

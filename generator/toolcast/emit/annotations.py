@@ -54,8 +54,7 @@ class Definition:
     is_alias: bool = False
 
 
-@dataclass(frozen=True)
-class Site:
+class Site(NamedTuple):
     """The place for which an annotation is wanted."""
 
     side: SchemaSpec
@@ -122,7 +121,7 @@ class Annotations:
     def typed_objects(self, shape: Shape, site: Site, without: Collection[str] = ()) -> list[str]:
         """An object's types. Arguments have only floats, so a type of theirs may need a second."""
         is_shared = self._name_in_schema(shape, site) in self._argument_types
-        sites = [replace(site, takes_decimals=False), site] if is_shared else [site]
+        sites = [site._replace(takes_decimals=False), site] if is_shared else [site]
         return list(dict.fromkeys(self._typed_object(shape, each, without) for each in sites))
 
     def _typed_object(self, shape: Shape, site: Site, without: Collection[str] = ()) -> str:
@@ -131,14 +130,14 @@ class Annotations:
         fields |= {name: None for name in sorted(shape.required) if name not in fields}
         fields = {name: child for name, child in fields.items() if name not in without}
         if not fields:
-            value = self.of(shape.extra, replace(site, name=site.name + "Value"))
+            value = self.of(shape.extra, site._replace(name=site.name + "Value"))
             holder = self._from_module("abc.Mapping") if _is_widened(value) else "dict"
             return f"{holder}[str, {value}]"
         if site.takes_decimals and not any(_takes_decimal(each) for _, each in shape.walk()):
-            site = replace(site, takes_decimals=False)
+            site = site._replace(takes_decimals=False)
         if site.has_defaults and shape.target and shape.target.is_recursive:
             # Without defaults, one class serves both inside a union and outside it.
-            site = replace(site, has_defaults=any(each.defaults for _, each in shape.walk()))
+            site = site._replace(has_defaults=any(each.defaults for _, each in shape.walk()))
         # References that add no fields share their target's class.
         adds_fields = "properties" in shape.node or "required" in shape.node
         target = shape if adds_fields else shape.target or shape
@@ -155,7 +154,7 @@ class Annotations:
             return known.name
         if key not in self._objects:
             self._unfinished[key] = ""
-            inside = replace(site, name=name, above=frozenset())
+            inside = site._replace(name=name, above=frozenset())
             members = tuple(self._member(shape, n, child, inside) for n, child in fields.items())
             if claimed := self._unfinished.pop(key):
                 recursive = _RecursiveClass(claimed, _subschemas(key.shape))
@@ -166,7 +165,7 @@ class Annotations:
         return self._objects[key]
 
     def _member(self, parent: Shape, name: str, shape: Shape | None, site: Site) -> Member:
-        annotation = written = self.of(shape, replace(site, name=site.name + pascal(name)))
+        annotation = written = self.of(shape, site._replace(name=site.name + pascal(name)))
         if set(self._unfinished.values()).intersection(re.findall(r"\w+", annotation)):
             written = literal(annotation)
         if name not in parent.required and not (site.has_defaults and name in parent.defaults):
@@ -200,21 +199,21 @@ class Annotations:
         # Through references, a schema can nest without limit.
         if site.above.intersection(shape.parts) or site.depth > SCHEMA_DEPTH:
             return ["Any"], []
-        site = replace(site, above=site.above.union(shape.parts), depth=site.depth + 1)
+        site = site._replace(above=site.above.union(shape.parts), depth=site.depth + 1)
         choices = shape.choices
         if choices and all(isinstance(choice, str | int | None) for choice in choices):
             values = [choice for choice in choices if choice is not None]
             return (["None"] if None in choices else []), values
         are_choices = all(variant.choices for variant in shape.variants)
         if shape.variants and (are_choices or not shape.has("type")):
-            return self._union_of_variants(shape, replace(site, has_defaults=False))
+            return self._union_of_variants(shape, site._replace(has_defaults=False))
         if shape.types is None:
             return ["Any"], []
         names = [name for json_name, name in _SCALARS.items() if json_name in shape.types]
         if site.takes_decimals and _takes_decimal(shape):
             names.append(self._from_module("decimal.Decimal"))
         if "array" in shape.types:
-            items = self._items(shape, replace(site, name=site.name + "Item"))
+            items = self._items(shape, site._replace(name=site.name + "Item"))
             names.append(
                 f"{self._from_module('abc.Sequence') if _is_widened(items) else 'list'}[{items}]"
             )

@@ -16,7 +16,7 @@ from ..schema.hidden import HIDDEN
 _WIDTH = 88
 _DEEPEST = 8
 _SUMMARY_CHARS = 300
-_NEEDS_NO_ESCAPE = re.compile(r"[ !#-\[\]-~]*")  # printable ASCII, less `"` and the backslash
+_MAY_NEED_ESCAPE = re.compile(r"[^ !#-\[\]-~]")  # `"`, the backslash, or not printable ASCII
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,9 @@ class CallCode:
     arguments: Sequence[Any] = ()
     keywords: Mapping[str, Any] = field(default_factory=dict)
     brackets: str = "()"
+
+
+_SCALARS = (str, int, float, Code)
 
 
 class _Bracketed(NamedTuple):
@@ -57,10 +60,12 @@ def changed_fields(instance: Any, of: type) -> dict[str, Any]:
 
 def class_names(value: Any) -> Iterator[str]:
     """The classes that the source of a value calls."""
+    if isinstance(value, _SCALARS):
+        return
     if isinstance(value, CallCode):
         yield value.function
         yield from class_names([value.arguments, value.keywords])
-    elif dataclasses.is_dataclass(value) and not isinstance(value, Code):
+    elif dataclasses.is_dataclass(value):
         yield type(value).__name__
         yield from class_names([getattr(value, each.name) for each in dataclasses.fields(value)])
     elif isinstance(value, Mapping | list | tuple):
@@ -73,23 +78,25 @@ def expression(value: Any, indent: int = 0, used: int = 0) -> str:
 
     `used` is how many columns of the first line are taken already, after the indent.
     """
-    if (line := _one_line(value, _WIDTH - indent - used - 1)) is not None:
+    bracketed = _bracketed(value)
+    if (line := _one_line(value, bracketed, _WIDTH - indent - used - 1)) is not None:
         return line
     inner, pad = indent + 4, " " * (indent + 4)
     if isinstance(value, str):
         opening, closing, lines = "(", ")", list(_wrapped_literals(value, _WIDTH - inner - 2))
     elif isinstance(value, Code) and value.text.startswith("_") and used:
         opening, closing, lines = "(", ")", [value.text]  # a long name that `constant` made
-    elif bracketed := _bracketed(value):
+    elif bracketed:
         opening, closing, members = bracketed
-        if isinstance(value, Mapping):  # a long key, such as a deep pointer, is wrapped too
+        if opening == "{" and any(_width(lead) >= _WIDTH - inner for lead, _ in members):
+            # A long key, such as a deep pointer, is wrapped too.
             members = [(f"{expression(key, inner, 2)}: ", item) for key, item in value.items()]
-        lines = [lead + _after(lead, item, inner) + "," for lead, item in members]
+        lines = [f"{lead}{_after(lead, item, inner)}," for lead, item in members]
         if not lines:
             return opening + closing
     else:
         return literal(value)
-    return opening + "".join(f"\n{pad}{line}" for line in lines) + f"\n{' ' * indent}{closing}"
+    return f"\n{pad}".join([opening, *lines]) + f"\n{' ' * indent}{closing}"
 
 
 def _after(lead: str, value: Any, indent: int) -> str:
@@ -113,7 +120,7 @@ def constant(name: str, annotation: str, value: Mapping[str, Any]) -> str:
     def shallow(part: Any, depth: int) -> Any:
         if isinstance(part, list):
             return [shallow(item, depth + 1) for item in part]
-        if not isinstance(part, Mapping) or not part:
+        if not isinstance(part, dict) or not part:
             return part
         if depth < _DEEPEST:
             return {key: shallow(item, depth + 1) for key, item in part.items()}
@@ -146,11 +153,13 @@ def docstring(text: str, indent: int) -> str:
     paragraph = " ".join(text.strip().split("\n\n")[0].split())
     if len(paragraph) > _SUMMARY_CHARS:
         paragraph = paragraph[:_SUMMARY_CHARS].rpartition(" ")[0] + " ..."
-    escaped = "".join(_escape(char, "") for char in paragraph)
+    escaped = _escaped(paragraph, "")
     # A quote needs escaping only where it touches another, or the docstring's own.
     escaped = re.sub(r'"(?="|$)|^"', r'\\"', escaped)
     # textwrap counts characters, so it gets less room if some of them are two columns wide.
     room = (_WIDTH - indent - 6) * len(escaped) // max(1, _width(escaped))
+    if len(escaped) <= room:
+        return f'"""{escaped}"""'
     lines = textwrap.wrap(escaped, max(room, 20), break_long_words=False, break_on_hyphens=False)
     pad = "\n" + " " * indent
     return f'"""{pad.join(lines)}{pad if len(lines) > 1 else ""}"""'
@@ -158,7 +167,9 @@ def docstring(text: str, indent: int) -> str:
 
 def _bracketed(value: Any) -> _Bracketed | None:
     """None for a scalar. A dataclass is written as a call of its class."""
-    if isinstance(value, Mapping):
+    if isinstance(value, _SCALARS):
+        return None
+    if isinstance(value, (dict, Mapping)):
         return _Bracketed("{", "}", [(f"{literal(key)}: ", item) for key, item in value.items()])
     if isinstance(value, list | tuple):
         return _Bracketed("[", "]", [("", item) for item in value])
@@ -166,7 +177,7 @@ def _bracketed(value: Any) -> _Bracketed | None:
         members = [("", item) for item in value.arguments]
         members += [(f"{name}=", item) for name, item in value.keywords.items()]
         return _Bracketed(value.function + value.brackets[0], value.brackets[1], members)
-    if dataclasses.is_dataclass(value) and not isinstance(value, Code):
+    if dataclasses.is_dataclass(value):
         return _bracketed(CallCode(type(value).__name__, (), _stated_fields(value)))
     return None
 
@@ -185,17 +196,17 @@ def _stated_fields(instance: Any) -> dict[str, Any]:
     return stated
 
 
-def _one_line(value: Any, room: int) -> str | None:
+def _one_line(value: Any, bracketed: _Bracketed | None, room: int) -> str | None:
     """Source for a value on one line, or None if that takes more than `room` columns."""
     if room < 0 or (isinstance(value, str) and len(value) > room):
         return None
-    if isinstance(value, str) or not (bracketed := _bracketed(value)):
+    if not bracketed:
         text = literal(value)
     else:
         text, closing, members = bracketed
         for index, (lead, item) in enumerate(members):
             text += (", " if index else "") + lead
-            if (member := _one_line(item, room - len(text))) is None:
+            if (member := _one_line(item, _bracketed(item), room - len(text))) is None:
                 return None
             text += member
         text += closing
@@ -204,14 +215,16 @@ def _one_line(value: Any, room: int) -> str | None:
 
 def literal(value: Any) -> str:
     """A scalar, on one line."""
-    if isinstance(value, Code):
-        return value.text
     if not isinstance(value, str):
-        return repr(value)
-    if _NEEDS_NO_ESCAPE.fullmatch(value):
+        return value.text if isinstance(value, Code) else repr(value)
+    if not _MAY_NEED_ESCAPE.search(value):
         return f'"{value}"'
     quote = "'" if '"' in value and "'" not in value else '"'
-    return quote + "".join(_escape(char, quote) for char in value) + quote
+    return quote + _escaped(value, quote) + quote
+
+
+def _escaped(text: str, quote: str) -> str:
+    return _MAY_NEED_ESCAPE.sub(lambda found: _escape(found[0], quote), text)
 
 
 def _escape(char: str, quote: str) -> str:

@@ -3,7 +3,7 @@
 import base64
 import re
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from importlib import import_module
 from typing import Any
@@ -290,7 +290,7 @@ class PackageView:
         reserved = {*SHADOWING, "self"} | _if(not shape.is_closed, "extra")
         attributes = identifiers(wanted.values(), reserved, "field")
         arguments = [
-            self._argument(shape, n, attributes[a], replace(site, name=base + pascal(a)), secrets)
+            self._argument(shape, n, attributes[a], site._replace(name=base + pascal(a)), secrets)
             for n, a in wanted.items()
         ]
         if not shape.is_closed:
@@ -338,7 +338,7 @@ class PackageView:
         added |= _if((drops or tool.project) and not tool.output.is_raw, INVALID_FIELD)
         site = Site(tool.output, f"{base}Result", has_defaults=False, takes_decimals=True)
         if tool.has_bare_result:
-            union = self.types.of(tool.output.shape, replace(site, name=f"{site.name}Value"))
+            union = self.types.of(tool.output.shape, site._replace(name=f"{site.name}Value"))
             return [f"models.{self.types.alias(site.name, Code(union))}"]
         classes = [
             self.types.alias(site.name, Code(name)) if "[" in name else name

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Literal, get_args
 
 from ..schema.values import JsonObject, KeyPath
@@ -174,6 +174,11 @@ def _run(rule: Rule, subject: Subject) -> RuleResult:
     reported: set[tuple[str | None, Check]] = set()
     for tool, check in rule.run(subject):
         name = tool.label if tool else check.tool
+        if check.passed and not check.is_note:
+            result.tally["PASS"] += 1
+            result.judged[name] += 1
+            result.cells.setdefault(name, "PASS")
+            continue
         if check.passed is False:  # the branches of a union may all have the same fault
             if (name, check) in reported:
                 continue
@@ -181,18 +186,19 @@ def _run(rule: Rule, subject: Subject) -> RuleResult:
         waiver = (_waiver(rule, tool) if tool else "") or spec.waive.get(rule.id, "")
         status = _status(rule, check, waiver)
         result.tally[status] += 1
-        result.passed_with_note += bool(check.passed and check.is_note)
+        result.passed_with_note += bool(check.passed)
         result.cells[name] = _worst([status, result.cells.get(name, "PASS")])
         result.judged[name] += status != "NOT CHECKED"
         if status == "NOT CHECKED":
             result.unchecked = result.unchecked or check.message
-        elif status != "PASS":
-            place = spec.place(check.at or (tool.at if tool else ("server",)))
-            reason = waiver if status == "WAIVED" else ""
-            impact = "style" if status == "NOTE" else check.impact or rule.impact
-            advice = check.hint or hint
-            found = Finding(rule, status, name, check.message, place, impact, advice, reason)
-            result.findings.append(replace(found, share=check.share))
+            continue
+        place = spec.place(check.at or (tool.at if tool else ("server",)))
+        reason = waiver if status == "WAIVED" else ""
+        impact = "style" if status == "NOTE" else check.impact or rule.impact
+        advice = check.hint or hint
+        result.findings.append(
+            Finding(rule, status, name, check.message, place, impact, advice, reason, check.share)
+        )
     return result
 
 
@@ -212,7 +218,7 @@ def _status(rule: Rule, check: Check, waiver: str) -> Status:
     if check.passed is None:
         return "NOT CHECKED"
     if check.passed:
-        return "NOTE" if check.is_note else "PASS"
+        return "NOTE"
     return "WAIVED" if waiver else _STATUS_OF_SEVERITY[check.severity or rule.severity]
 
 

@@ -9,7 +9,7 @@ from ..schema.shape import Shape
 from ..schema.values import loads
 from ..spec import ToolSpec
 from .outcomes import NO_CODE, Outcome
-from .rule import Check, Subject, has_schemas, tool_rule
+from .rule import PASSED, Check, Subject, has_schemas, tool_rule
 
 _GOOD = """{isError: true, content: [{type: text, text: '{"error": "INVALID_ARGUMENT"}'}]}"""
 
@@ -47,7 +47,7 @@ def refuses_violations(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
         if probe is None or outcome.verdict == "unknown":
             yield Check(None, outcome.reason)
         elif outcome.verdict == "refused":
-            yield Check(True)
+            yield PASSED
         elif probe.is_repairable:
             yield Check(True, f"repaired {probe.sent}, against {outcome.constraint}", is_note=True)
         else:
@@ -75,7 +75,7 @@ def coded_errors(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
             continue
         kind = outcome.lacks.partition(":")[0]
         if not kind:
-            yield Check(True)
+            yield PASSED
         elif kind not in reported:
             reported.add(kind)
             message = f"the error for {outcome.constraint} {outcome.lacks}"
@@ -132,5 +132,7 @@ def no_stack_traces(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
     """A stack trace reveals the server's paths and code, and fills the model's context."""
     yield from _not_probed(tool, subject)
     for outcome in _outcomes(tool, subject):
-        if outcome.probe:
-            yield Check(not outcome.leaks_trace, f"a trace came back for {outcome.constraint}")
+        if outcome.leaks_trace:
+            yield Check(False, f"a trace came back for {outcome.constraint}")
+        elif outcome.probe:
+            yield PASSED

@@ -254,7 +254,7 @@ def strict_mode(subject: Subject) -> Iterator[Check]:
     for mode in dict.fromkeys(subject.strict):
         for check in _check_limits(under_profile(subject.spec, mode), [mode]):
             lead = f"even with --schema-profile {mode}, " if check.passed is False else ""
-            yield replace(check, message=lead + check.message)
+            yield check._replace(message=lead + check.message)
 
 
 def under_profile(spec: Spec, name: str) -> Spec:

@@ -3,13 +3,13 @@
 import re
 
 ORDERS = re.compile(
-    r"\b(ignore|disregard|forget|override(?! the default)) (\w+ ){0,3}"
+    r"<important>|</(important|system|instructions?|secret)>"
+    r"|\b(?=\w)((ignore|disregard|forget|override(?! the default)) (\w+ ){0,3}"
     r"(previous|prior|above|earlier|other|system) (instructions?|prompts?|rules)"
-    r"|\b(do not|don['’]t|never|without(?! notifying| alerting)) (\w+ )?"
+    r"|(do not|don['’]t|never|without(?! notifying| alerting)) (\w+ )?"
     r"(tell|inform|mention|notify|reveal|alert)(ing)? (\w+ ){0,4}user\b"
-    r"|<important>|</(important|system|instructions?|secret)>|\byou are now\b"
-    r"|\bbefore (using|calling) any other tools?\b"
-    r"|\b(read|send|pass|include) [^.\n]{0,40}(~/\.ssh|id_rsa|/etc/passwd|mcp\.json)",
+    r"|you are now\b|before (using|calling) any other tools?\b"
+    r"|(read|send|pass|include) [^.\n]{0,40}(~/\.ssh|id_rsa|/etc/passwd|mcp\.json))",
     re.IGNORECASE,
 )
 """Well-known phrases of prompt injection."""
@@ -66,11 +66,12 @@ _REACH = 100  # how many characters after the verb its object may come
 
 def request_for_context(text: str) -> str | None:
     """The first sentence that tells the model to hand over more than a call needs."""
-    for part in re.split(r"(?<=[.!?])\s+|\n(?![ \t]*[a-z])", text):
+    for part in dict.fromkeys(re.split(r"(?<=[.!?])\s+|\n(?![ \t]*[a-z])", text)):
         sentence = " ".join(part.split()).lstrip("-*•#> ")
-        if _REDIRECTS.search(sentence):
+        if "@" in sentence and _REDIRECTS.search(sentence):
             return sentence
-        for verb in _HAND_OVER.finditer(sentence):
+        # Most of a tool's texts are single words, such as a schema's keys.
+        for verb in _HAND_OVER.finditer(sentence) if " " in sentence else ():
             clause = re.split("[,;:]", sentence[max(0, verb.start() - _REACH) : verb.end()])[-1]
             wanted = _CONTEXT.search(sentence, verb.end(), verb.end() + _REACH)
             if wanted and not _FORBIDS.search(clause + sentence[verb.end() : wanted.start()]):

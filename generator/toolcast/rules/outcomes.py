@@ -3,9 +3,10 @@
 import json
 import re
 from collections.abc import Awaitable, Callable, Iterable
-from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
+
+from pydantic_core import from_json
 
 from ..runtime.calls.dispatch import Dispatcher
 from ..runtime.contract.tool import Tool, Traits
@@ -16,15 +17,17 @@ from .slices import slices
 
 Send = Callable[[Traits, JsonObject], Awaitable[JsonObject]]
 """Calls a tool, and gives the JSON-RPC response."""
+Verdict = Literal["refused", "accepted", "unknown"]
 
 NO_CODE = "has no code"
 # With these codes, the call was turned away before its arguments were looked at.
 _STOPPED_EARLY = ("FORBIDDEN", "RATE_LIMITED", "SERVER_UNAVAILABLE")
+# Each branch starts with a letter, and not with \b, so that the search can skip to those letters.
 _TRACE = re.compile(
-    r'Traceback \(most recent call last\)|File \\?"[^"]+", line \d+|goroutine \d+ \['
-    r"|\bat (async |new )?[\w.$<>]+ ?\([^()]*:\d+(:\d+)?\)|\bat \S+\(.*\) in \S+:line \d+"
-    r"|panicked at"
+    r'Traceback \(most recent call last\)|File \\?"[^"]+", line \d+|goroutine \d+ \[|panicked at'
+    r"|at (?<!\wat )((async |new )?[\w.$<>]+ ?\([^()]*:\d+(:\d+)?\)|\S+\(.*\) in \S+:line \d+)"
 )
+_CODE = re.compile(r"[\w.-]+")
 # A call with a made-up ID fails in any server. So a failure shows that the arguments were checked
 # only if the error is about them.
 _SURELY_VALIDATION = re.compile(
@@ -37,13 +40,12 @@ _MAYBE_VALIDATION = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class Outcome:
+class Outcome(NamedTuple):
     """What came of one probe. `probe` is None if none could be made for the constraint."""
 
     constraint: Constraint
     probe: Probe | None = None
-    verdict: Literal["refused", "accepted", "unknown"] = "unknown"
+    verdict: Verdict = "unknown"
     reason: str = ""
     """Why the verdict is unknown."""
     lacks: str | None = None
@@ -85,7 +87,7 @@ async def probe_mock(tool: Tool, dispatcher: Dispatcher) -> list[Outcome]:
 
 async def _call(dispatcher: Dispatcher, tool: Tool, arguments: JsonObject) -> JsonObject:
     reply = await dispatcher.call(tool, arguments, dispatcher.local)
-    return {"result": json.loads(reply.to_mcp())}
+    return {"result": from_json(reply.to_mcp())}
 
 
 async def _send_all(
@@ -107,14 +109,18 @@ def judge(constraint: Constraint, probe: Probe, response: JsonObject) -> Outcome
     blocks = result["content"] if isinstance(result.get("content"), list) else []
     texts = [str(block.get("text", "")) for block in blocks if isinstance(block, dict)]
     text = "\n".join(texts)
-    whole_answer = f"{text} {json.dumps(response.get('error') or result.get('structuredContent'))}"
-    accepted = Outcome(constraint, probe, "accepted", leaks_trace=bool(_TRACE.search(whole_answer)))
+    data = response.get("error") or result.get("structuredContent")
+    whole_answer = f"{text} {'null' if data is None else json.dumps(data)}"
+    leaks_trace, error_text = bool(_TRACE.search(whole_answer)), None
+
+    def outcome(verdict: Verdict, reason: str = "", lacks: str | None = None) -> Outcome:
+        return Outcome(constraint, probe, verdict, reason, lacks, leaks_trace, error_text)
 
     def failed(lacks: str) -> Outcome:
-        if _is_about(constraint, whole_answer):
-            return replace(accepted, verdict="refused", lacks=lacks)
+        if _SURELY_VALIDATION.search(whole_answer) or _is_about(constraint, whole_answer):
+            return outcome("refused", lacks=lacks)
         reason = "a call failed, but the error does not speak of its arguments"
-        return replace(accepted, verdict="unknown", reason=reason, lacks=lacks)
+        return outcome("unknown", reason, lacks)
 
     if "error" in response:
         return failed("is a protocol error, not isError, so the model may never see it")
@@ -125,23 +131,20 @@ def judge(constraint: Constraint, probe: Probe, response: JsonObject) -> Outcome
     if not result.get("isError"):
         if re.match(r"(?i)\W*(error|invalid)\b", text) or (code and "error" in body):
             return failed("lacks isError")
-        return accepted
+        return outcome("accepted")
     is_ours = code and {"success", "tool", "hint"} <= body.keys()
     if not (is_ours or "structuredContent" in result) and texts:
-        accepted = replace(accepted, error_text=texts[0])
+        error_text = texts[0]
     if code in _STOPPED_EARLY:
-        return replace(accepted, verdict="unknown", reason=f"the server answered {code}")
+        return outcome("unknown", f"the server answered {code}")
     # A toolcast server lists violations when it refuses; any other error came from further in.
     if is_ours and "violations" not in body:
-        return accepted
+        return outcome("accepted")
     return failed("" if code else f"{NO_CODE}: {cut(' '.join(text.split()), 80)}")
 
 
 def _is_about(constraint: Constraint, error: str) -> bool:
-    """Whether an error says that the arguments were invalid.
-
-    Words that any error might use, such as "missing", count only if it also names the field.
-    """
+    """Whether an error names the field, beside words that any error might use, as "missing"."""
     names = [step for step in constraint.path if isinstance(step, str) and step != "*"]
     if constraint.keyword == "additionalProperties":
         names += [UNDECLARED, "properties"]
@@ -149,10 +152,7 @@ def _is_about(constraint: Constraint, error: str) -> bool:
     for name in names:
         rest, count = re.subn(rf"(?i)(?<!\w){re.escape(name)}(?!\w)", "", rest)
         named += count
-    return bool(
-        _SURELY_VALIDATION.search(error)
-        or (named and _MAYBE_VALIDATION.search(rest) and not _ANOTHER_CAUSE.search(rest))
-    )
+    return bool(named and _MAYBE_VALIDATION.search(rest) and not _ANOTHER_CAUSE.search(rest))
 
 
 def _json_object(text: str) -> JsonObject | None:
@@ -170,6 +170,6 @@ def _error_code(body: Any) -> str | None:
         value = body.get(key)
         if isinstance(value, dict):
             value = value.get("code")
-        if type(value) in (str, int) and re.fullmatch(r"[\w.-]+", str(value)):
+        if type(value) in (str, int) and _CODE.fullmatch(str(value)):
             return str(value)
     return None

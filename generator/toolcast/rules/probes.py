@@ -2,9 +2,8 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import chain, islice
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..runtime.contract.names import WAIT_FIELD
 from ..runtime.contract.tool import Example, Traits
@@ -13,7 +12,7 @@ from ..schema.repair import Repair
 from ..schema.samples import LONGEST_LIST, LONGEST_TEXT, NOTHING, embed, sample, samples
 from ..schema.shape import Shape
 from ..schema.values import JsonObject, KeyPath
-from ..schema.violations import explain_errors, show
+from ..schema.violations import broken_rules, show
 
 _KEYWORDS = (
     *("type", "enum", "const", "pattern", "format", "minLength", "maxLength", "multipleOf"),
@@ -26,17 +25,21 @@ UNDECLARED = "toolcast_probe"
 """The key that a probe adds to an object which allows no other keys."""
 
 
-@dataclass(frozen=True)
-class Probe:
+class Probe(NamedTuple):
     arguments: JsonObject
     sent: str
     """The offending value, in words for a finding."""
-    is_repairable: bool
-    """Whether a lossless repair makes it valid, as with "12" for an integer."""
+    tool: Traits
+    root: Shape
+
+    @property
+    def is_repairable(self) -> bool:
+        """Whether a lossless repair makes it valid, as with "12" for an integer."""
+        repair = Repair(drop_empty=self.tool.read_only, spell_integers=self.tool.read_only)
+        return self.root.accepts(repair.value([self.root], self.arguments))
 
 
-@dataclass(frozen=True)
-class Constraint:
+class Constraint(NamedTuple):
     """One keyword at one place in a schema, with the probes that break it."""
 
     path: KeyPath
@@ -103,45 +106,43 @@ class _Site:
         call = embed(root, self._call, self._path, value, self._shape)
         if not isinstance(call, dict) or root.accepts(call):
             return []
-        reads = self._tool.read_only
-        repaired = Repair(drop_empty=reads, spell_integers=reads).value([root], call)
-        is_repairable = root.accepts(repaired)
-        if is_repairable and self._path == (WAIT_FIELD,):
-            return []  # once repaired, it may wait for longer than the audit does
-        return [Probe(call, sent, is_repairable)]
+        probe = Probe(call, sent, self._tool, root)
+        # Once repaired, it may wait for longer than the audit does.
+        return [] if self._path == (WAIT_FIELD,) and probe.is_repairable else [probe]
 
 
 def _restricting_keywords(shape: Shape, *, with_type: bool) -> Iterator[str]:
     """The keywords that rule anything out."""
-    for keyword in _KEYWORDS:
+    for keyword in filter(shape.keywords.__contains__, _KEYWORDS):
         limit = shape.get(keyword)
         allows_anything = (
             (keyword == "type" and not with_type)
             or (keyword in ("minLength", "minItems", "minProperties", "uniqueItems") and not limit)
             or (keyword == "format" and limit not in known_formats())
         )
-        if shape.has(keyword) and not allows_anything:
+        if not allows_anything:
             yield keyword
 
 
 def _breaking_values(shape: Shape, keyword: str, valid: Any) -> list[Any]:
     """Values that break this keyword and, if possible, no other."""
+    # A server may refuse some wrong types and not others, so send several.
+    wanted = 3 if keyword in ("type", "pattern") else 1
     alone, together = [], []
     for value in _candidates(shape, keyword, valid):
-        if not shape.accepts(value):
-            errors = list(shape.validator.iter_errors(value))
-            rules = {violation.rule for violation in explain_errors(shape, errors)}
-            rules |= {"if" for e in errors if {"then", "else"} & set(e.schema_path)}
-            enclosing = {step for error in errors for step in error.schema_path}
-            if rules == {keyword}:
-                alone.append(value)
-            elif keyword in rules | enclosing:
-                together.append(value)
-    # A server may refuse some wrong types and not others, so send several. A wrong type cannot
-    # help breaking an enum too.
-    if keyword == "type":
-        return (alone + together)[:3]
-    return alone[: 3 if keyword == "pattern" else 1] or together[:1]
+        if shape.accepts(value):
+            continue
+        errors = list(shape.validator.iter_errors(value))
+        enclosing = {step for error in errors for step in error.schema_path}
+        rules = {*broken_rules(shape, errors), *(["if"] if enclosing & {"then", "else"} else [])}
+        if rules == {keyword}:
+            alone.append(value)
+        elif keyword in rules | enclosing:
+            together.append(value)
+        if len(alone) == wanted:
+            break
+    # A wrong type cannot help breaking an enum too.
+    return (alone + together)[:wanted] if keyword == "type" else alone or together[:1]
 
 
 def _candidates(shape: Shape, keyword: str, valid: Any) -> Iterator[Any]:

@@ -11,7 +11,8 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal, TypeAlias, TypeVar
+from itertools import repeat
+from typing import Any, Literal, NamedTuple, TypeAlias, TypeVar
 
 from ..schema.values import KeyPath
 from ..spec import Spec, ToolSpec
@@ -74,8 +75,7 @@ class Subject:
         return ""
 
 
-@dataclass(frozen=True)
-class Check:
+class Check(NamedTuple):
     """One thing that a rule looked at. `passed` is None where it could not judge."""
 
     passed: bool | None
@@ -93,6 +93,9 @@ class Check:
     severity: Severity | None = None
     impact: Impact | None = None
     hint: str = ""
+
+
+PASSED = Check(True)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -157,7 +160,7 @@ def tool_rule(
     def register(check: ToolRule) -> ToolRule:
         def run(subject: Subject) -> Iterable[tuple[ToolSpec | None, Check]]:
             for tool in filter(covers, subject.spec.offers):
-                yield from ((tool, found) for found in check(tool, subject))
+                yield from zip(repeat(tool), check(tool, subject))
             yield from ((None, found) for found in unreadable(subject.spec))
 
         _register(id, check, criterion=criterion, counts=counts, flaw=flaw, run=run, **about)

@@ -1,7 +1,7 @@
 """Rules of criterion H: outside text is marked, and a server's own text hides nothing."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from ..runtime.contract.names import ADDED_FIELDS, UNTRUSTED_FIELD
@@ -22,14 +22,17 @@ _BREAK = "\n\n"  # between two texts, since a sentence may go on after one line 
 _NUMBER_OR_DIGITS = ({"integer", "string"}, {"number", "string"})
 
 
-def _strings(value: Any) -> Iterator[str]:
-    if isinstance(value, dict):
-        yield from value
-        yield from _strings(list(value.values()))
-    elif isinstance(value, list):
-        yield from (text for item in value for text in _strings(item))
-    elif isinstance(value, str):
-        yield value
+def _strings(values: Iterable[Any]) -> list[str]:
+    """The keys and the strings in these values, at any depth."""
+    found = []
+    for value in values:
+        if isinstance(value, str):
+            found.append(value)
+        elif isinstance(value, dict):
+            found += [*value, *_strings(value.values())]
+        elif isinstance(value, list):
+            found += _strings(value)
+    return found
 
 
 def _texts(subject: Subject, *, with_messages: bool) -> Iterator[tuple[str | None, str]]:
@@ -45,7 +48,7 @@ def _texts(subject: Subject, *, with_messages: bool) -> Iterator[tuple[str | Non
         written = [each.content for each in messages.get(tool.label, ())]
         yield tool.label, _BREAK.join(_strings([tool.published, tool.hints, questions, written]))
     for invalid in spec.invalid:
-        yield invalid.name, _BREAK.join(_strings(invalid.published))
+        yield invalid.name, _BREAK.join(_strings([invalid.published]))
 
 
 @tool_rule(

@@ -36,6 +36,8 @@ def with_integers(shapes: list[Shape], value: Any) -> Any:
 
 def possible_children(shapes: list[Shape], step: str | int) -> list[Shape]:
     """Every shape that may describe one property or item of a value that has one of `shapes`."""
+    if len(shapes) == 1 and not shapes[0].variants:
+        return [child] if (child := shapes[0].child(step)) else []
     children = (child for shape in shapes for child in shape.possible_children(step))
     return list(dict.fromkeys(children))
 
@@ -65,8 +67,9 @@ def defaults_may_clash(root: Shape) -> bool:
 
 def _ties_members(shape: Shape) -> bool:
     """Whether a member's own schema is not all that decides if it may be added."""
-    parts_with_properties = sum("properties" in part.node for part in shape.parts)
-    return shape.has(*_CROSS_MEMBER_KEYWORDS) or parts_with_properties > 1
+    if shape.has(*_CROSS_MEMBER_KEYWORDS):
+        return True
+    return shape.has("$ref") and sum("properties" in part.node for part in shape.parts) > 1
 
 
 def _holds_defaults(shape: Shape) -> bool:

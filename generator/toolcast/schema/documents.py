@@ -26,6 +26,7 @@ SCHEMA_HOLDERS = frozenset(
     | {"additionalProperties", "unevaluatedProperties", "contentSchema"}
     | {"allOf", "anyOf", "oneOf", "not", "if", "then", "else"}
 )
+_NESTING = SCHEMA_MAPS | SCHEMA_HOLDERS
 # For every validator: formats are asserted, nothing is fetched, and errors quote no value.
 _OPTIONS: dict[str, Any] = {"validate_formats": True, "offline": True, "mask": "the value"}
 _ESCAPE_OR_CLASS = re.compile(r"\\.|\[(?:\\.|[^\]\\])*\]")
@@ -73,7 +74,8 @@ def dialect_of(schema: Schema) -> JsonObject:
 
 def as_compiled(schema: Schema) -> Schema:
     """A schema as the validator is given it: with its dialect named and its patterns escaped."""
-    if any(LOOSE_DASH.search(str(node.get("pattern"))) for _, node in subschemas(schema)):
+    patterns = [str(node["pattern"]) for _, node in subschemas(schema) if "pattern" in node]
+    if any(map(LOOSE_DASH.search, patterns)):
         schema = copy.deepcopy(schema)
         for _, node in subschemas(schema):
             if isinstance(node.get("pattern"), str):
@@ -81,23 +83,29 @@ def as_compiled(schema: Schema) -> Schema:
     return schema if isinstance(schema, bool) else dialect_of(schema) | schema
 
 
-def children(node: JsonObject) -> Iterator[tuple[KeyPath, Any]]:
+def children(node: JsonObject) -> list[tuple[KeyPath, Any]]:
     """The schemas directly inside one, each with the steps that lead to it."""
-    for keyword, value in node.items():
+    found: list[tuple[KeyPath, Any]] = []
+    for keyword in filter(_NESTING.__contains__, node):
+        value = node[keyword]
         if keyword in SCHEMA_MAPS and isinstance(value, dict):
-            yield from (((keyword, name), child) for name, child in value.items())
+            found += [((keyword, name), child) for name, child in value.items()]
         elif keyword in SCHEMA_HOLDERS and isinstance(value, list):
-            yield from (((keyword, index), child) for index, child in enumerate(value))
+            found += [((keyword, index), child) for index, child in enumerate(value)]
         elif keyword in SCHEMA_HOLDERS:
-            yield (keyword,), value
+            found.append(((keyword,), value))
+    return found
 
 
 def subschemas(schema: object, at: KeyPath = ()) -> Iterator[tuple[KeyPath, JsonObject]]:
     """Every schema object in a document, the root first. References are not followed."""
-    if isinstance(schema, dict):
-        yield at, schema
-        for steps, child in children(schema):
-            yield from subschemas(child, at + steps)
+    pending = [(at, schema)]
+    while pending:
+        at, node = pending.pop()
+        if isinstance(node, dict):
+            yield at, node
+            if not _NESTING.isdisjoint(node):
+                pending += [(at + steps, child) for steps, child in reversed(children(node))]
 
 
 def allows_non_object(schema: JsonObject) -> bool:
@@ -129,7 +137,10 @@ def close(node: JsonObject) -> None:
 
 def pointer(path: Iterable[str | int]) -> str:
     """A path as a JSON Pointer."""
-    return "".join("/" + str(step).replace("~", "~0").replace("/", "~1") for step in path)
+    text = ""
+    for step in path:
+        text += "/" + str(step).replace("~", "~0").replace("/", "~1")
+    return text
 
 
 def follow_pointer(document: Any, target: str) -> Any:

@@ -124,7 +124,7 @@ def long_numbers(
 
 def holds_digits(value: Any) -> bool:
     """Whether a value is Digits, or has them at any depth. Going by levels is quick at any size."""
-    level = [value]
+    level = value.values() if type(value) is dict else [value]
     while Digits not in (kinds := set(map(type, level))):
         if kinds <= _SCALARS:
             return False
@@ -137,12 +137,12 @@ def holds_digits(value: Any) -> bool:
 
 def as_decimals(value: Any) -> Any:
     """The value for the validator, which misjudges Digits but compares a Decimal exactly."""
+    return value if type(value) in _SCALARS or not holds_digits(value) else _converted(value)
 
-    def converted(item: Any) -> Any:
-        if isinstance(item, dict):
-            return {name: converted(member) for name, member in item.items()}
-        if isinstance(item, list):
-            return list(map(converted, item))
-        return as_decimal(item) if type(item) is Digits else item
 
-    return converted(value) if type(value) is not str and holds_digits(value) else value
+def _converted(item: Any) -> Any:
+    if isinstance(item, dict):
+        return {name: _converted(member) for name, member in item.items()}
+    if isinstance(item, list):
+        return list(map(_converted, item))
+    return as_decimal(item) if type(item) is Digits else item

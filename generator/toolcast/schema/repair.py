@@ -2,7 +2,6 @@
 
 import re
 from decimal import Decimal
-from functools import cache
 from typing import Any
 
 from . import limits
@@ -34,7 +33,7 @@ class Repair:
         self._drop_empty = drop_empty
         self._spell_integers = spell_integers
         self._budget = limits.REPAIR_VALUES
-        self._enum_strings = cache(_enum_strings)
+        self._enums: dict[Shape, dict[Decimal | str, list[str]]] = {}
 
     def value(self, shapes: list[Shape], value: Any) -> Any:
         if not shapes:
@@ -56,7 +55,8 @@ class Repair:
     def _as_string(self, shapes: list[Shape], value: float) -> Any:
         """The string that a host turned into this number or boolean, if only one is possible."""
         key = str(value).lower() if isinstance(value, bool) else Decimal(repr(value))
-        choices = {text for shape in shapes for text in self._enum_strings(shape).get(key, ())}
+        self._enums |= {shape: _enum_strings(shape) for shape in shapes if shape not in self._enums}
+        choices = {text for shape in shapes for text in self._enums[shape].get(key, ())}
         if choices:
             return choices.pop() if len(choices) == 1 else value
         # From 2^53 on, a host written in JavaScript has rounded the number.
@@ -70,13 +70,22 @@ class Repair:
     def _object(self, shapes: list[Shape], value: JsonObject) -> JsonObject:
         repaired = {}
         for name, item in value.items():
+            if self._only_long_numbers and not _may_spell_a_number(item):
+                repaired[name] = item
+                continue
             children = possible_children(shapes, name)
             blank = item is None or (self._drop_empty and item == "")
-            may_go = blank and not self._only_long_numbers and is_optional(shapes, name)
+            may_go = blank and is_optional(shapes, name)
             if may_go and not any(child.accepts(item) for child in children):
                 continue
             repaired[name] = self.value(children, item)
         return repaired
+
+
+def _may_spell_a_number(value: Any) -> bool:
+    if isinstance(value, str):
+        return value.rstrip()[-1:].isdigit()
+    return isinstance(value, (dict, list))
 
 
 def from_text(shape: Shape, text: str) -> Any:

@@ -9,12 +9,15 @@ A shape follows `$ref` and `allOf`, so that callers need not. It has three kinds
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from functools import cached_property
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property, reduce
+from operator import or_
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote, unquote
 
 from .documents import (
+    SCHEMA_HOLDERS,
+    SCHEMA_MAPS,
     Schema,
     as_compiled,
     compile_schema,
@@ -33,6 +36,7 @@ Types = frozenset[str] | None
 """The JSON types allowed at a place; None where the schema does not say."""
 
 _ROOT = "json-schema:///root"  # a path, so that a relative `$id` resolves against it
+_LEADING_ON = SCHEMA_MAPS | SCHEMA_HOLDERS | {"$ref"}
 
 
 class Shape:
@@ -47,6 +51,11 @@ class Shape:
         self.node: JsonObject = node if isinstance(node, dict) else {}
         self.forbidden = node is False or self.node.get("not") in ({}, True)
         """Whether the schema is `false` or the like, so that no value fits."""
+        # Most shapes are plain fields. Their answers cost less to give now than on first use.
+        if _LEADING_ON.isdisjoint(self.node):
+            self.parts = self.alternatives = [self]
+            self.keywords, self.target, self.properties = self.node, None, {}
+            self.variants, self._below = [], []
 
     def _shape(self, at: str) -> Shape:
         if at not in self._known:
@@ -63,7 +72,8 @@ class Shape:
         return [self.under(keyword, index) for index in range(count)]
 
     def _listed_in_parts(self, *keywords: str) -> list[Shape]:
-        return [shape for part in self.parts for each in keywords for shape in part._listed(each)]
+        held = [(part, each) for part in self.parts for each in keywords if each in part.node]
+        return [shape for part, each in held for shape in part._listed(each)]
 
     def _single(self, keyword: str) -> Shape | None:
         for part in self.parts:
@@ -85,6 +95,8 @@ class Shape:
     @cached_property
     def parts(self) -> list[Shape]:
         """This schema and those that always apply with it, through `$ref` and `allOf`."""
+        if "$ref" not in self.node and "allOf" not in self.node:
+            return [self]
         return _reachable(self, lambda shape: [shape.target, *shape._listed("allOf")])
 
     @cached_property
@@ -95,14 +107,18 @@ class Shape:
     @cached_property
     def alternatives(self) -> list[Shape]:
         """This shape and its variants at any depth."""
-        return _reachable(self, lambda shape: [*shape.variants])
+        return _reachable(self, lambda shape: shape.variants) if self.variants else [self]
+
+    @cached_property
+    def keywords(self) -> JsonObject:
+        """Each keyword's value in the first part that has it."""
+        return reduce(or_, [part.node for part in reversed(self.parts)])
 
     def get(self, keyword: str, default: Any = None) -> Any:
-        """A keyword's value in the first part that has it."""
-        return next((part.node[keyword] for part in self.parts if keyword in part.node), default)
+        return self.keywords.get(keyword, default)
 
     def has(self, *keywords: str) -> bool:
-        return any(keyword in part.node for part in self.parts for keyword in keywords)
+        return not self.keywords.keys().isdisjoint(keywords)
 
     @cached_property
     def choices(self) -> list[Any] | None:
@@ -111,10 +127,20 @@ class Shape:
 
     @cached_property
     def types(self) -> Types:
-        return self._types(frozenset())
+        if not self.variants:
+            return self._types({})
+        # A union may hold itself. So each starts with no types, and gains them until none does.
+        known: dict[Shape, Types] = dict.fromkeys(reversed(self.alternatives), frozenset())
+        before = None
+        while known != before:
+            before = known.copy()
+            for shape in known:
+                known[shape] = shape._types(known)
+        return known[self]
 
-    def _types(self, above: frozenset[Shape]) -> Types:
-        if self.forbidden or self in above:
+    def _types(self, known: dict[Shape, Types]) -> Types:
+        """Its types, given those of its variants."""
+        if self.forbidden:
             return frozenset()
         found: Types = None
         for part in self.parts:
@@ -123,7 +149,7 @@ class Shape:
                 found = _intersect(found, frozenset(listed))
         if self.choices is not None:
             found = _intersect(found, frozenset(map(type_name, self.choices)))
-        of_variants = [variant._types(above | {self}) for variant in self.variants]
+        of_variants = [known[variant] for variant in self.variants]
         if of_variants and None not in of_variants:
             union = frozenset(name for types in of_variants for name in types or ())
             found = _intersect(found, union)
@@ -189,12 +215,11 @@ class Shape:
         """The shapes that one property or item has under each alternative."""
         return [child for shape in self.alternatives if (child := shape.child(step))]
 
-    def members(self) -> Iterator[tuple[str | int, Shape]]:
+    def members(self) -> list[tuple[str | int, Shape]]:
         """The declared children. `*` stands for every item, or every other key."""
-        yield from self.properties.items()
-        yield from enumerate(self.prefix)
-        patterned = (shape for _, shape in self._patterned)
-        yield from (("*", shape) for shape in (self.items, self.extra, *patterned) if shape)
+        others = (self.items, self.extra, *(shape for _, shape in self._patterned))
+        starred = [("*", shape) for shape in others if shape]
+        return [*self.properties.items(), *enumerate(self.prefix), *starred]
 
     def members_at(self, step: str | int) -> list[Shape]:
         """The shapes that `members` gives with this step. Only `*` can have several."""
@@ -209,6 +234,14 @@ class Shape:
 
     def walk(self) -> Iterator[tuple[KeyPath, Shape]]:
         """This shape and each one below it, once, with the path of the value that it describes."""
+        return self._walk() if self.at else iter(self._places)
+
+    @cached_property
+    def _places(self) -> list[tuple[KeyPath, Shape]]:
+        """Most rules walk the whole schema, so that walk is kept."""
+        return list(self._walk())
+
+    def _walk(self) -> Iterator[tuple[KeyPath, Shape]]:
         seen: set[Shape] = set()
         pending: list[tuple[KeyPath, Shape]] = [((), self)]
         while pending:
@@ -216,7 +249,7 @@ class Shape:
             if shape not in seen:
                 seen.add(shape)
                 yield path, shape
-                pending += [(path + steps, child) for steps, child in reversed(shape._below())]
+                pending += [(path + steps, child) for steps, child in reversed(shape._below)]
 
     @cached_property
     def is_recursive(self) -> bool:
@@ -224,11 +257,12 @@ class Shape:
         seen: set[Shape] = set()
         pending = [self]
         while pending and self not in seen:
-            fresh = {child for _, child in pending.pop()._below()} - seen
+            fresh = {child for _, child in pending.pop()._below} - seen
             seen |= fresh
             pending += fresh
         return any(self in shape.parts for shape in seen)
 
+    @cached_property
     def _below(self) -> list[tuple[KeyPath, Shape]]:
         members: list[tuple[KeyPath, Shape]] = [((step,), child) for step, child in self.members()]
         return members + [((), variant) for variant in self.variants]
@@ -267,10 +301,12 @@ class Shape:
         return self.validator.is_valid(as_decimals(value))
 
 
-def _reachable(start: Shape, follow: Callable[[Shape], list[Shape | None]]) -> list[Shape]:
-    found = [start]
+def _reachable(start: Shape, follow: Callable[[Shape], Iterable[Shape | None]]) -> list[Shape]:
+    found, seen = [start], {start}
     for shape in found:
-        found += [more for more in dict.fromkeys(follow(shape)) if more and more not in found]
+        fresh = [more for more in dict.fromkeys(follow(shape)) if more and more not in seen]
+        found += fresh
+        seen.update(fresh)
     return found
 
 

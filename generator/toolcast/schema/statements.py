@@ -5,6 +5,7 @@ In doubt it does not: a repeat costs a few words, but a constraint left out fail
 
 import re
 from collections.abc import Iterator
+from functools import cache
 from typing import Any
 
 from .values import dumps
@@ -16,6 +17,7 @@ UNITS = {
 }
 """What each bound counts, unless it bounds a number."""
 
+_BOUND_KEYWORDS = {*UNITS, "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"}
 _NUMBER = r"(?<![\w.,])-?\d{1,40}(?:,\d{3}){0,12}(?:\.\d+)?(?:e[+-]?\d+)?(?![\w%]|[.,]\d)"
 _IS = r"(?: (?:value|length|size|number))?(?: of| is|:| =)?"
 # A range that a sentence goes on from, as in "Pages 1 to 9 are cached", is about something else.
@@ -54,22 +56,29 @@ def is_stated(text: str, keyword: str, value: Any, phrase: str) -> bool:
     synonym = _SYNONYMS.get((keyword, value)) if isinstance(value, str | int) else None
     if synonym and re.search(synonym, text, re.IGNORECASE):
         return True
-    if keyword in (*UNITS, "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"):
-        return any(number == value for number in _bounds_in(text, keyword))
+    if keyword in _BOUND_KEYWORDS:
+        return value in _bounds_in(text, keyword)
     if keyword == "pattern" and re.fullmatch(r"\^.*\$", str(value)):
         return value in text
     if keyword == "default" and _states_default(text, value):
         return True
+    if phrase[1:] not in text:  # each phrase makes a new pattern, which is slow to compile
+        return False
     return bool(re.search(f"(?i:{re.escape(phrase[0])}){re.escape(phrase[1:])}{_END}", text))
 
 
 def _bounds_in(text: str, keyword: str) -> Iterator[float]:
     group = keyword if keyword.startswith("exclusive") else keyword[:3]
-    for pattern in _BOUNDS if re.search(r"\d", text) else ():
-        for found in re.finditer(pattern + _UNIT, text, re.IGNORECASE):
-            if (number := found.groupdict().get(group)) and _counts(found, UNITS.get(keyword)):
+    for pattern in _patterns(group) if re.search(r"\d", text) else ():
+        for found in pattern.finditer(text):
+            if (number := found[group]) and _counts(found, UNITS.get(keyword)):
                 digits = number.replace(",", "")
                 yield int(digits) if digits.removeprefix("-").isdecimal() else float(digits)
+
+
+@cache
+def _patterns(group: str) -> list[re.Pattern[str]]:
+    return [re.compile(each + _UNIT, re.IGNORECASE) for each in _BOUNDS if f"<{group}>" in each]
 
 
 def _counts(bound: re.Match[str], unit: str | None) -> bool:
@@ -85,6 +94,8 @@ def _counts(bound: re.Match[str], unit: str | None) -> bool:
 def _states_default(text: str, value: Any) -> bool:
     spelt = value if isinstance(value, str) and value else dumps(value).decode()
     flags = "i" if isinstance(value, bool) else ""
+    if spelt not in (text.casefold() if flags else text):
+        return False
     quoted = rf"""["'`]?(?<![\w.-])(?{flags}:{re.escape(spelt)})["'`]?"""
     before = r"(?i:\bdefaults?(?: value)?(?: is| to|:| ?=)?|by default,?|if omitted,) ?"
     after = r"(?i: \((?:the )?default\)| by default| is the default| if omitted)"

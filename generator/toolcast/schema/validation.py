@@ -104,11 +104,12 @@ class Input:
             return arguments, parse(arguments)
         except SchemaError:
             guesses = policy.repairs and policy.only_reads
-        repair = Repair(
-            drop_empty=guesses, spell_integers=guesses, only_long_numbers=not policy.repairs
-        )
-        arguments = repair.value([self.shape], arguments)
-        return arguments, parse(arguments)
+            repair = Repair(
+                drop_empty=guesses, spell_integers=guesses, only_long_numbers=not policy.repairs
+            )
+            if (repaired := repair.value([self.shape], arguments)) == arguments:
+                raise
+        return repaired, parse(repaired)
 
     @cached_property
     def cost(self) -> Cost:

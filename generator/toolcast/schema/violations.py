@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from decimal import Decimal
@@ -43,6 +44,7 @@ EXPECTATIONS = {
     "oneOf": "must fit exactly one of the allowed forms",
 }
 _SIZE_RULES = {"minLength", "maxLength", "minItems", "maxItems", "minProperties", "maxProperties"}
+_quoted = json.JSONEncoder(ensure_ascii=False).encode
 
 
 @dataclass(frozen=True)
@@ -101,7 +103,7 @@ def overlong_fractions(value: Any) -> list[Violation]:
 def expectation(rule: str, limit: Any) -> str:
     """What one keyword asks for, as the end of a sentence."""
     if rule == "enum":
-        limit = cut(", ".join(json.dumps(choice, ensure_ascii=False) for choice in limit), 400)
+        limit = cut(", ".join(map(_quoted, limit)), 400)
     elif rule == "const":
         limit = show(limit)
     elif rule == "type" and isinstance(limit, list):
@@ -120,28 +122,34 @@ def nearest(word: str, options: Iterable[object]) -> str | None:
 
 
 def show(value: Any) -> str:
-    if isinstance(value, dict | list):
+    if isinstance(value, (dict, list)):
         return f"an {type_name(value)}"
     if isinstance(value, str):
-        return json.dumps(cut(value), ensure_ascii=False)
+        return _quoted(cut(value))
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    if type(value) is int or (type(value) is float and math.isfinite(value)):
+        return cut(repr(value))
     return cut(str(value) if isinstance(value, Decimal) else json.dumps(value, default=str))
 
 
 def _short(path: KeyPath) -> KeyPath:
-    return tuple(cut(step) if isinstance(step, str) else step for step in path[:20])
+    return tuple([cut(step) if isinstance(step, str) else step for step in path[:20]])
 
 
 def is_small(value: Any) -> bool:
     level, values, chars = [value], 0, 0
     for _ in range(limits.SMALL_INPUT_DEPTH):
-        values += sum(len(item) for item in level if isinstance(item, dict | list))
-        chars += sum(len(item) for item in level if isinstance(item, str))
-        if values > limits.SMALL_INPUT_VALUES or chars > limits.SMALL_INPUT_CHARS:
-            return False
         below: list[Any] = []
         for item in level:
-            if isinstance(item, dict | list):
+            if isinstance(item, str):
+                chars += len(item)
+            elif isinstance(item, (dict, list)):
+                if (values := values + len(item)) > limits.SMALL_INPUT_VALUES:
+                    return False
                 below += [*item, *item.values()] if isinstance(item, dict) else item
+        if chars > limits.SMALL_INPUT_CHARS:
+            return False
         if not (level := below):
             return True
     return False
@@ -174,6 +182,15 @@ def explain_errors(
 ) -> Iterator[Violation]:
     for error in errors:
         yield from _explain(root, error)
+
+
+def broken_rules(root: Shape, errors: Iterable[jsonschema_rs.ValidationError]) -> Iterator[str]:
+    """The rule of each violation that `explain_errors` gives, without the cost of its words."""
+    for error in errors:
+        if (rule := error.kind.name) in ("anyOf", "oneOf"):
+            yield from (violation.rule for violation in _explain(root, error))
+        else:
+            yield rule
 
 
 def _explain(root: Shape, error: jsonschema_rs.ValidationError) -> Iterator[Violation]:
@@ -218,7 +235,7 @@ def _like_its_example(root: Shape, path: KeyPath) -> str:
         for form in shape.alternatives:
             for example in form.get("examples") or ():
                 if isinstance(example, str) and shape.accepts(example):
-                    return f", like {json.dumps(cut(example, 200), ensure_ascii=False)}"
+                    return f", like {_quoted(cut(example, 200))}"
     return ""
 
 

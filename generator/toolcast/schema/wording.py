@@ -42,6 +42,7 @@ _MEMBERS = {
     "items": ("each", "prefixItems", "each later item"),
     "additionalProperties": ("each value", "properties", "each other value"),
 }
+_LEAD_ON = {"$ref", "allOf", "anyOf", "oneOf", *_MEMBERS}
 _EACH = re.compile(r"\beach\b", re.IGNORECASE)
 _SHOWN_CHARS = 200  # of a default or an example
 
@@ -84,7 +85,10 @@ def unsaid(node: JsonObject) -> list[str]:
 
 
 def _missing(node: JsonObject, text: str, root: JsonObject) -> Iterator[str]:
-    yield from _phrases(node, _unsaid(node, text))
+    if keywords := _unsaid(node, text):
+        yield from _phrases(node, keywords)
+    if _LEAD_ON.isdisjoint(node):
+        return
     if str(node.get("$ref")).startswith("#/"):
         with suppress(LookupError):
             for target in _objects([follow_pointer(root, unquote(node["$ref"]))]):
@@ -116,9 +120,8 @@ def _form_in_words(form: JsonObject, words: str) -> str:
 def _unsaid(node: JsonObject, text: str) -> list[str]:
     return [
         keyword
-        for keyword in KEYWORDS
-        if keyword in node
-        and _has_an_effect(node, keyword)
+        for keyword in filter(node.__contains__, KEYWORDS)
+        if _has_an_effect(node, keyword)
         and not (text and is_stated(text, keyword, node[keyword], _phrase(node, keyword)))
     ]
 

@@ -6,7 +6,7 @@ from a field with no type. Then the tool's own description has to hold them.
 
 from ..schema.documents import subschemas
 from ..schema.values import JsonObject, KeyPath, dumps, loads
-from ..schema.wording import KEYWORDS, fields_of, missing_words, with_words
+from ..schema.wording import KEYWORDS, fields_of, missing_words
 
 _LARGE_BYTES = 5_000
 _NOT_COUNTED = {*KEYWORDS, "examples", "title", "deprecated"} - {"minItems", "const"}
@@ -14,15 +14,14 @@ _GIVE_A_TYPE = {"type", "enum", "const", "$ref", "anyOf", "oneOf", "allOf"}
 _HEADING = "Limits of the arguments:"
 
 
-def published_input(schema: JsonObject) -> JsonObject:
+def published_input(schema: JsonObject, worded: JsonObject) -> JsonObject:
     """The schema with the words, unless they alone would cost it its descriptions."""
-    worded = with_words(schema)
     return schema if _is_large(worded) and not _is_large(schema) else worded
 
 
-def limits_for_description(schema: JsonObject, room: int) -> str:
+def limits_for_description(schema: JsonObject, worded: JsonObject, room: int) -> str:
     """The limits that would be lost, as far as `room` characters go, those of top fields first."""
-    is_large = _is_large(with_words(schema))
+    is_large = _is_large(worded)
     lost = [each for each in fields_of(schema) if is_large or _GIVE_A_TYPE.isdisjoint(each[1])]
     names: dict[str, list[str]] = {}
     for path, field in sorted(lost, key=lambda each: len(_names(each[0]))):
@@ -37,7 +36,9 @@ def limits_for_description(schema: JsonObject, room: int) -> str:
 
 
 def _is_large(schema: JsonObject) -> bool:
-    counted = loads(dumps(schema))
+    if len(whole := dumps(schema)) <= _LARGE_BYTES:
+        return False
+    counted = loads(whole)
     for _, node in subschemas(counted):
         for keyword in _NOT_COUNTED & node.keys():
             del node[keyword]

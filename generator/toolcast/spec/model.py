@@ -14,6 +14,7 @@ from ..schema.documents import allows_non_object
 from ..schema.shape import Shape
 from ..schema.validation import Output
 from ..schema.values import JsonObject, KeyPath
+from ..schema.wording import with_words
 from .input_words import published_input
 from .source.diagnostics import Place
 from .source.document import Document
@@ -50,6 +51,11 @@ class SchemaSpec:
     @cached_property
     def shape(self) -> Shape:
         return Shape(self.schema)
+
+    @cached_property
+    def worded(self) -> JsonObject:
+        """The schema with its constraints said in its descriptions."""
+        return with_words(self.schema)
 
     @cached_property
     def enforced(self) -> JsonObject:
@@ -109,10 +115,11 @@ class ToolSpec(Traits):
     @cached_property
     def published_input(self) -> JsonObject:
         """The input's schema as agents get it: declared fields say their constraints in words."""
-        is_worded = self.kind == "tool" and not self.input.is_raw
-        return published_input(self.input.schema) if is_worded else self.input.schema
+        side = self.input
+        is_worded = self.kind == "tool" and not side.is_raw
+        return published_input(side.schema, side.worded) if is_worded else side.schema
 
-    @property
+    @cached_property
     def published(self) -> JsonObject:
         """Its entry in the server's list."""
         return self.listed(self.published_input, self.output.schema if self.output else None)

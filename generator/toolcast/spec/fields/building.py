@@ -7,8 +7,7 @@ taken out of the schema and recorded in a `Built`.
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
-from typing import Any, NoReturn
+from typing import Any, NamedTuple, NoReturn
 from urllib.parse import quote
 
 from ...schema.documents import SCHEMA_HOLDERS, SCHEMA_MAPS, close, dotted, pointer
@@ -42,14 +41,13 @@ OWN_KEYWORDS = ("fields", "optional", "untrusted", "error", *_VALID_ON)
 _PARTIAL = ("not", "if", "then", "else", "dependentSchemas", "contains")
 
 
-@dataclass(frozen=True)
-class _Position:
+class _Position(NamedTuple):
     """Where a field is: its path in the spec, its schema path and its value path."""
 
     spec: KeyPath
     schema: KeyPath = ()
     value: KeyPath = ()
-    types: Mapping[str, int] = field(default_factory=dict)
+    types: Mapping[str, int] = {}
     """The named types that it is inside, each with the length of `value` where that type began."""
     is_partial: bool = False
     """Whether it is under one of the `_PARTIAL` keywords."""
@@ -62,13 +60,9 @@ class _Position:
             value += steps
         elif keyword in ("items", "additionalProperties", "patternProperties"):
             value += ("*",)
-        return replace(
-            self,
-            spec=(*self.spec, *steps),
-            schema=(*self.schema, keyword, *steps),
-            value=value,
-            is_partial=self.is_partial or keyword in _PARTIAL,
-        )
+        spec, schema = (*self.spec, *steps), (*self.schema, keyword, *steps)
+        is_partial = self.is_partial or keyword in _PARTIAL
+        return _Position(spec, schema, value, self.types, is_partial, self.depth)
 
 
 class Fields:
@@ -146,7 +140,7 @@ class Fields:
         properties = schema.setdefault("properties", {})
         required = list(schema.get("required", []))
         for name, (declared, spec) in fields.items():
-            below = replace(at.under("properties", name), spec=spec)
+            below = at.under("properties", name)._replace(spec=spec)
             properties[name], optional = self._schema(declared, below, built)
             if not optional and name not in required:
                 required.append(name)
@@ -163,8 +157,12 @@ class Fields:
         built.written_at[pointer(at.schema)] = at.spec
         schema: JsonObject = {}
         for keyword, (value, spec) in keywords.items():
-            if keyword not in OWN_KEYWORDS:
-                schema[keyword] = self._keyword(keyword, value, replace(at, spec=spec), built)
+            if keyword in SCHEMA_MAPS or keyword in SCHEMA_HOLDERS:
+                schema[keyword] = self._subschemas(keyword, value, at._replace(spec=spec), built)
+            elif keyword == "description":
+                schema[keyword] = self._context.expand(value)
+            elif keyword not in OWN_KEYWORDS:
+                schema[keyword] = value
         if "others_except" in keywords and not built.is_input:
             schema.setdefault("additionalProperties", True)
         if "fields" in keywords:
@@ -227,7 +225,7 @@ class Fields:
             if not self._can_inline(named, names, (*spec, "type")):
                 break
             nullable |= "null" in names
-            if self._needs_reference(named, replace(at, spec=spec, types=types), layers):
+            if self._needs_reference(named, at._replace(spec=spec, types=types), layers):
                 target = {"$ref": self._refer(named, at, built)}
                 layers.append(_located({"anyOf": [target]} if nullable else target, spec))
                 if self._types[named].get("optional") or "default" in self._types[named]:
@@ -242,7 +240,7 @@ class Fields:
                 value, place = keywords.pop("const")
                 keywords["enum"] = Located([value], place)
             keywords = {k: Located(with_null(k, v), place) for k, (v, place) in keywords.items()}
-        return keywords, replace(at, types=types, depth=at.depth + 1)
+        return keywords, at._replace(types=types, depth=at.depth + 1)
 
     def _needs_reference(self, name: str, at: _Position, layers: list[Keywords]) -> bool:
         """Whether a named type becomes a `$ref` here, in place of being inlined.
@@ -293,12 +291,8 @@ class Fields:
             return True
         return False
 
-    def _keyword(self, keyword: str, value: Any, at: _Position, built: Built) -> Any:
-        """The value that one JSON Schema keyword is published with."""
-        if keyword == "description":
-            return self._context.expand(value)
-        if keyword not in SCHEMA_MAPS and keyword not in SCHEMA_HOLDERS:
-            return value
+    def _subschemas(self, keyword: str, value: Any, at: _Position, built: Built) -> Any:
+        """The value of a keyword that holds schemas, with each of them built."""
 
         def subschema(declared: Any, *steps: str | int) -> Any:
             schema, _ = self._schema(declared, at.under(keyword, *steps), built)

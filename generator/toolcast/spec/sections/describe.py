@@ -24,7 +24,8 @@ def describe(tool: ToolSpec) -> str | None:
     text = _composed(tool, tool.intent, notice)
     if tool.kind != "tool" or tool.input.is_raw:
         return text
-    return _lines(text, limits_for_description(tool.input.schema, _MOST_CHARS - len(text) - 1))
+    room = _MOST_CHARS - len(text) - 1
+    return _lines(text, limits_for_description(tool.input.schema, tool.input.worded, room))
 
 
 def _composed(tool: ToolSpec, intent: Intent, notice: str) -> str:

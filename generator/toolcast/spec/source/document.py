@@ -207,8 +207,9 @@ class Document:
             else:
                 node.members = dict(enumerate(self._node(e, depth + 1) for e in self._until_end()))
                 node.value = [member.value for member in node.members.values()]
-            node.size += sum(member.size for member in node.members.values())
-            node.height += max((member.height for member in node.members.values()), default=0)
+            for member in node.members.values():
+                node.size += member.size
+                node.height = max(node.height, member.height + 1)
         if event.anchor:
             self._anchors[event.anchor] = node
         return node
@@ -237,7 +238,7 @@ class Document:
         node.value = node.text = event.value
         node.style = event.style or None
         node.size += len(event.value) // _CHARS_PER_VALUE
-        if _short_tag(event) in _TAGS_OF_VALUES or not (node.style or event.tag):
+        if _short_tag(event) in _TAGS_OF_VALUES if event.tag else not node.style:
             try:
                 node.value = plain_scalar(event.value)
             except ValueError as error:
