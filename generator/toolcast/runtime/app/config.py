@@ -1,13 +1,10 @@
 """A server's settings: reading them from flags, variables and files, and checking them."""
 
-import argparse
-import hmac
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
 from ...schema.repair import from_text
-from ...schema.shape import Shape
 from ...schema.values import JsonObject, as_text, fingerprint
 from ...schema.violations import find_violations, overlong_fractions
 from ..contract.server import Configuration, Contract
@@ -52,7 +49,7 @@ class Config:
     def read(
         cls, contract: Contract, environment: Mapping[str, str], flags: Mapping[str, Any] = {}
     ) -> "Config":
-        """Take each setting from its flag, or else its variable. See `add_flags` for `flags`."""
+        """Take each setting from its flag, or else its variable. `flags.py` reads the flags."""
         declared = contract.config
         if declared is None:
             return cls(contract, {})
@@ -68,6 +65,8 @@ class Config:
     def hashes(self, secret: Callable[[], bytes]) -> dict[str, str]:
         """A keyed hash of each setting, set or not, and of what every upstream request carries."""
         if self._hashes is None:
+            import hmac
+
             declared, api = self._contract.config, self._contract.upstream
             values = (
                 {name: self.values.get(name) for name in declared.variables} if declared else {}
@@ -102,46 +101,6 @@ class Config:
 
 def flag(name: str) -> str:
     return "--" + name.replace("_", "-")
-
-
-def add_flags(parser: argparse.ArgumentParser, declared: Configuration) -> None:
-    """Give each setting a flag. A secret is described in `--help`, but its flag is refused."""
-    settings, root = parser.add_argument_group("settings"), declared.input.shape
-    secrets = []
-    for name, shape in root.properties.items():
-        variable = declared.variables[name]
-        about = _help_text(root, name)
-        options: dict[str, Any] = {"dest": flag(name), "metavar": name.upper()}
-        if name in declared.secrets:
-            secrets.append(f"{variable}, or a file named by {variable}{FILE_SUFFIX}: {about}")
-            # Without this, argparse would print the flag as unknown, together with its value.
-            options |= {"help": argparse.SUPPRESS, "type": _refuse_flag(variable)}
-        else:
-            options["help"] = f"{about} [${variable}]".replace("%", "%%")
-        if shape.is_only("boolean"):
-            options |= {"nargs": "?", "const": "true", "metavar": "true|false"}
-        settings.add_argument(flag(name), **options)
-    for line in secrets:
-        parser.add_argument_group("secret setting", line.replace("%(", "%%("))
-
-
-def _help_text(root: Shape, name: str) -> str:
-    shape = root.properties[name]
-    sentences = [shape.get("description")]
-    if shape.choices:
-        sentences.append(f"One of {', '.join(map(as_text, shape.choices))}.")
-    if name in root.defaults:
-        sentences.append(f"Default: {as_text(root.defaults[name])}.")
-    if name in root.required:
-        sentences.append("Required.")
-    return " ".join(filter(None, sentences))
-
-
-def _refuse_flag(variable: str) -> Any:
-    def refuse(_: str) -> None:
-        raise argparse.ArgumentTypeError(f"other users can see flags, so set {variable} instead")
-
-    return refuse
 
 
 def _read_variable(declared: Configuration, name: str, environment: Mapping[str, str]) -> str:

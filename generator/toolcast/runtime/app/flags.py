@@ -5,8 +5,10 @@ import sys
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from ..contract.server import Contract
-from .config import add_flags
+from ...schema.shape import Shape
+from ...schema.values import as_text
+from ..contract.server import Configuration, Contract
+from .config import FILE_SUFFIX, flag
 from .options import variable
 
 
@@ -20,7 +22,7 @@ def read_flags(
     parser = argparse.ArgumentParser(prog, description=about)
     _add_own_flags(parser.add_argument, contract)
     if contract.config:
-        add_flags(parser, contract.config)
+        _add_settings(parser, contract.config)
     return vars(parser.parse_args(argv))
 
 
@@ -77,6 +79,46 @@ def _add_own_flags(add: Callable[..., object], contract: Contract) -> None:
         "API",
         "publish schemas that openai, anthropic or gemini takes as strict",
     )
+
+
+def _add_settings(parser: argparse.ArgumentParser, declared: Configuration) -> None:
+    """Give each setting a flag. A secret is described in `--help`, but its flag is refused."""
+    settings, root = parser.add_argument_group("settings"), declared.input.shape
+    secrets = []
+    for name, shape in root.properties.items():
+        variable = declared.variables[name]
+        about = _help_text(root, name)
+        options: dict[str, Any] = {"dest": flag(name), "metavar": name.upper()}
+        if name in declared.secrets:
+            secrets.append(f"{variable}, or a file named by {variable}{FILE_SUFFIX}: {about}")
+            # Without this, argparse would print the flag as unknown, together with its value.
+            options |= {"help": argparse.SUPPRESS, "type": _refuse_flag(variable)}
+        else:
+            options["help"] = f"{about} [${variable}]".replace("%", "%%")
+        if shape.is_only("boolean"):
+            options |= {"nargs": "?", "const": "true", "metavar": "true|false"}
+        settings.add_argument(flag(name), **options)
+    for line in secrets:
+        parser.add_argument_group("secret setting", line.replace("%(", "%%("))
+
+
+def _help_text(root: Shape, name: str) -> str:
+    shape = root.properties[name]
+    sentences = [shape.get("description")]
+    if shape.choices:
+        sentences.append(f"One of {', '.join(map(as_text, shape.choices))}.")
+    if name in root.defaults:
+        sentences.append(f"Default: {as_text(root.defaults[name])}.")
+    if name in root.required:
+        sentences.append("Required.")
+    return " ".join(filter(None, sentences))
+
+
+def _refuse_flag(variable: str) -> Any:
+    def refuse(_: str) -> None:
+        raise argparse.ArgumentTypeError(f"other users can see flags, so set {variable} instead")
+
+    return refuse
 
 
 def _toolsets_help(contract: Contract) -> str:

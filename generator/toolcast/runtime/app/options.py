@@ -2,8 +2,7 @@
 
 import os
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from ...schema.repair import BOOLEANS
 from ..sign_in.verifiers import Jwt
@@ -12,8 +11,7 @@ from ..support.errors import SetupError
 from .catalogue import Selection
 
 
-@dataclass(frozen=True, kw_only=True)
-class Options:
+class Options(NamedTuple):
     db: str | None
     jwt: Jwt | None
     selection: Selection

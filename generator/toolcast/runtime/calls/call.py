@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 from ...schema.values import JsonObject
 from ..app.app import App
+from ..backends.backend import Backend
 from ..contract.names import KEY_FIELD
 from ..contract.server import Contract
 from ..contract.tool import Tool
@@ -48,6 +49,7 @@ class Call(Invocation):
         app: App,
         contract: Contract,
         tool: Tool,
+        backend: Backend,
         arguments: JsonObject,
         caller: Caller,
         request_info: RequestInfo,
@@ -55,12 +57,15 @@ class Call(Invocation):
         self.app = app
         self.contract = contract
         """The contract as this request's catalogue serves it."""
-        self.backend = app.backends.of(tool)
-        self.has_thread = self.backend.blocks(tool)
+        self.backend = backend
+        self.has_thread = backend.blocks(tool)
         """Whether the back end runs on a worker thread with its stages, as a plain handler does."""
         self.loop = asyncio.get_running_loop()
         self.owner = app.owner(caller)
         self.budget = contract.budget(tool)
+        is_large = request_info.size > limits.UNCOUNTED_BYTES and app.transport == "http"
+        self.counted_bytes = request_info.size if is_large else 0
+        """The call's size if it is a large HTTP request, and otherwise 0."""
         config, work = app.config and app.config.typed, self._new_work(tool)
         super().__init__(tool, arguments, caller, app.transport, request_info, config, work)
 
@@ -102,12 +107,6 @@ class Call(Invocation):
     async def secret(self) -> bytes:
         """The secret that seals cursors and questions. Replicas share it through the store."""
         return self.app.known_secret or await self.blocking(self.app.read_secret)
-
-    @property
-    def counted_bytes(self) -> int:
-        """The call's size if it is a large HTTP request, and otherwise 0."""
-        size = self.request_info.size
-        return size if size > limits.UNCOUNTED_BYTES and self.transport == "http" else 0
 
     @property
     def is_keyed(self) -> bool:

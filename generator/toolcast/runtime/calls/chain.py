@@ -7,11 +7,13 @@ from types import ModuleType
 from typing import NamedTuple, TypeAlias
 
 from ..app.app import App
+from ..backends.backend import Backend
 from ..contract.tool import Tool
 from ..handlers.reply import Reply
 from .call import Call, NextStage
 from .render.outcome import Outcome
 
+Check: TypeAlias = Callable[[Call], Awaitable[None] | None]
 Steps: TypeAlias = Mapping[str, Callable[[Tool, App], object]]
 """Modules in the order in which they run, each with when it applies. It is imported only then."""
 
@@ -39,7 +41,9 @@ STAGES: Steps = {
 
 
 class Chain(NamedTuple):
-    checks: Sequence[Callable[[Call], Awaitable[None] | None]]
+    tool: Tool
+    backend: Backend
+    checks: Sequence[Check]
     run: NextStage
 
 
@@ -50,7 +54,7 @@ def compose(tool: Tool, app: App) -> Chain:
     run = _ending(tool)
     for stage in reversed(modules(STAGES)):
         run = partial(stage.run, proceed=run)
-    return Chain([each.check for each in modules(CHECKS)], run)
+    return Chain(tool, app.backends.of(tool), [each.check for each in modules(CHECKS)], run)
 
 
 def _ending(tool: Tool) -> NextStage:

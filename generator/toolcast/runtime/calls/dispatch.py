@@ -2,8 +2,9 @@
 
 import asyncio
 import sys
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, TypeAlias
 
 from ...schema.values import JsonObject
@@ -21,8 +22,8 @@ from ..support.log import log
 from ..support.request_info import RequestInfo
 from ..support.scrubbing import PRIVATE
 from ..support.workers import on_this_loop
-from .call import Call
-from .chain import Chain, compose
+from .call import Call, NextStage
+from .chain import Chain, Check, compose
 from .render.errors import refusal_for
 from .supervisor import Attempt, Supervisor
 
@@ -62,8 +63,8 @@ class Dispatcher:
         """Until this is true, a transport must await `open` before it starts any call."""
         self.local = Caller("local", contract.scopes, authenticated=False)
         self._supervisor = Supervisor()
-        self._chains: dict[int, tuple[Tool, Chain]] = {}
-        """By the `id` of a tool, which is kept alive here. Two views may differ in its traits."""
+        self._chains: dict[int, Chain] = {}
+        """By the `id` of a tool, which its chain keeps alive. Views may differ in its traits."""
 
     @property
     def has_room(self) -> bool:
@@ -191,9 +192,7 @@ class Dispatcher:
         if tool is None:
             attempt.refuse(catalogue.unknown_tool(attempt.name))
         elif isinstance(credential, Caller):
-            self._admit(
-                attempt, Call(self.app, attempt.contract, tool, arguments, credential, request_info)
-            )
+            self._admit(attempt, tool, arguments, credential, request_info)
         else:
             checking = self._admit_by_token(attempt, tool, arguments, credential, request_info)
             attempt.task = asyncio.create_task(checking)
@@ -213,33 +212,36 @@ class Dispatcher:
             return attempt.fail(tool, error)
         if not attempt.is_over:  # the verifier may have swallowed a cancellation
             attempt.caller, attempt.task = caller.id, None
-            self._admit(
-                attempt, Call(self.app, attempt.contract, tool, arguments, caller, request_info)
-            )
+            self._admit(attempt, tool, arguments, caller, request_info)
 
-    async def _admit_later(
-        self, checking: Awaitable[None], attempt: Attempt, call: Call, passed: int
+    def _admit(
+        self, attempt: Attempt, tool: Tool, arguments: JsonObject, caller: Caller, info: RequestInfo
     ) -> None:
         try:
-            await checking
-        except BaseException as error:
-            return attempt.fail(call.tool, error)
-        if not attempt.is_over:
-            attempt.task = None
-            self._admit(attempt, call, passed)
-
-    def _admit(self, attempt: Attempt, call: Call, passed: int = 0) -> None:
-        """Run the checks, less the first `passed` of them, and then start the call."""
-        tool = call.tool
-        try:
-            if id(tool) not in self._chains:
-                self._chains[id(tool)] = tool, compose(tool, self.app)
-            chain = self._chains[id(tool)][1]
-            for number, check in enumerate(chain.checks[passed:], passed + 1):
-                if checking := check(call):
-                    later = self._admit_later(checking, attempt, call, number)
-                    attempt.task = asyncio.create_task(later)
-                    return
-            self._supervisor.run(attempt, call, chain.run)
+            if (chain := self._chains.get(id(tool))) is None:
+                chain = self._chains[id(tool)] = compose(tool, self.app)
+            call = Call(self.app, attempt.contract, tool, chain.backend, arguments, caller, info)
+            self._check(attempt, call, iter(chain.checks), chain.run)
         except Exception as error:
             attempt.refuse(refusal_for(tool, error))
+
+    def _check(self, attempt: Attempt, call: Call, checks: Iterator[Check], run: NextStage) -> None:
+        """Run the checks that are left, and then start the call."""
+        for check in checks:
+            if checking := check(call):
+                go_on = partial(self._check, attempt, call, checks, run)
+                attempt.task = asyncio.create_task(_after(checking, attempt, call.tool, go_on))
+                return
+        self._supervisor.run(attempt, call, run)
+
+
+async def _after(
+    checking: Awaitable[None], attempt: Attempt, tool: Tool, go_on: Callable[[], None]
+) -> None:
+    try:
+        await checking
+        if not attempt.is_over:
+            attempt.task = None
+            go_on()
+    except BaseException as error:
+        attempt.fail(tool, error)

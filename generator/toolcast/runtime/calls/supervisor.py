@@ -132,7 +132,7 @@ class Supervisor:
         """A server has one loop, but tests may call it from several."""
 
     def run(self, attempt: Attempt, call: Call, stages: NextStage) -> None:
-        room = self._room_for(call)
+        room = self._room_to_wait if call.tool.wait else self.room
         if not room.take(call.owner):
             raise Refusal("SERVER_UNAVAILABLE", "Too many calls are in flight.")
         if call.counted_bytes and not self._bytes.take(call.owner, call.counted_bytes):
@@ -142,14 +142,14 @@ class Supervisor:
         attempt.deadline = call.deadline = time.monotonic() + call.tool.timeout
         self._wake_by(call.loop, attempt.deadline)
         self._in_flight[attempt] = call
-        running = self._run(attempt, call, stages)
+        running = self._run(attempt, call, stages, room)
         if not call.has_thread or call.app.starts_on_loop(call.tool):
             attempt.task = asyncio.Task(running, loop=call.loop, name=call.tool.name)
             return
         try:
             start_in_thread(run_without_loop, running)
         except RuntimeError:  # the system cannot start another thread
-            self._forget(attempt)
+            self._forget(attempt, room)
             running.close()
             raise
 
@@ -160,26 +160,23 @@ class Supervisor:
             [each.task for each, call in calls if each.task and call.loop is loop]
         )
 
-    async def _run(self, attempt: Attempt, call: Call, stages: NextStage) -> None:
+    async def _run(self, attempt: Attempt, call: Call, stages: NextStage, room: Shares) -> None:
         OWNER.set(call.owner)
         PRIVATE.set(call.arguments)
         try:
             try:
                 reply = await stages(call)
             finally:
-                self._forget(attempt)
+                self._forget(attempt, room)
                 call.work.abandoned = True  # so that work which the handler left running can stop
         except BaseException as error:
             attempt.fail(call.tool, error)
         else:
             attempt.answer(reply)
 
-    def _room_for(self, call: Call) -> Shares:
-        return self._room_to_wait if call.tool.wait else self.room
-
-    def _forget(self, attempt: Attempt) -> None:
+    def _forget(self, attempt: Attempt, room: Shares) -> None:
         call = self._in_flight.pop(attempt)
-        self._room_for(call).give_back(call.owner)
+        room.give_back(call.owner)
         if call.counted_bytes:
             self._bytes.give_back(call.owner, call.counted_bytes)
 

@@ -39,7 +39,7 @@ class Action:
         return given.isdisjoint(self.patched or ())
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, init=False, repr=False, eq=False)  # only a base
 class Actions:
     """The list of back ends that take an Action. Each has the name of its folder in `backends/`."""
 

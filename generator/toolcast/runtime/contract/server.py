@@ -42,7 +42,7 @@ class Configuration:
     """Those of `secrets` that have no `secret: true`, but are sent as credentials."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, init=False, repr=False, eq=False)  # only a base
 class ServerInfo:
     """The server-wide part of a spec."""
 

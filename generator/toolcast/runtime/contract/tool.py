@@ -80,7 +80,7 @@ class Example:
     """By kind of content: the text, the link's URI, or the bytes as base64."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, init=False, repr=False, eq=False)  # only a base
 class Listing:
     """The parts of a tool that are published beside its schemas.
 
@@ -129,7 +129,7 @@ class Listing:
         return self.read_only or self.hint("idempotentHint")
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, init=False, repr=False, eq=False)  # only a base
 class Traits(Actions, Listing):
     """How a tool behaves. Times are in seconds, and field paths are dotted: `rows[].id`."""
 
@@ -170,7 +170,7 @@ class Traits(Actions, Listing):
         """The most bytes of a page. Over REST, no host would cut it."""
         return self.paginate.page_bytes if self.paginate and not is_rest else math.inf
 
-    @property
+    @cached_property
     def has_questions(self) -> bool:
         return bool(self.confirm or self.ask)
 

@@ -5,15 +5,20 @@ they are rare and would cost tokens in every tool. Nor do they count against the
 else a note could fail a write that is done.
 """
 
+from __future__ import annotations
+
 from collections import Counter
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 from ...schema.documents import dotted
-from ...schema.projection import Loss
 from ...schema.shape import Shape
 from ...schema.values import JsonObject, KeyPath, cut
 from ..contract.names import CHANGED_FIELD, INCOMPLETE_FIELD, INVALID_FIELD
 from ..support import limits
+
+if TYPE_CHECKING:
+    from ...schema.projection import Loss
 
 
 def note_incomplete(notes: JsonObject, why: str) -> None:

@@ -9,7 +9,6 @@ from typing import TypeAlias
 from ...schema.values import JsonObject, cut
 from ..calls.dispatch import Dispatcher
 from ..calls.render.showing import shown
-from ..contract.server import Contract
 from ..contract.tool import Kind, Tool
 from ..handlers.reply import Reply
 from ..support import limits
@@ -42,13 +41,12 @@ def run(
         request.id, request.meta, client.headers, exchange.version, progress, uri
     )
     request_info.size, request_info.on_missing_scopes = request.size, client.on_missing_scopes
-    contract = served_to(dispatcher, exchange)
-    tool = contract.by_name.get(target) if isinstance(target, str) else target
+    tool = exchange.contract.by_name.get(target) if isinstance(target, str) else target
     if tool and tool.kind != "tool":
-        request_info.rpc_code = partial(_rpc_code, contract, exchange)
+        request_info.rpc_code = partial(_rpc_code, exchange)
     if tool and tool.has_questions:
         if exchange.is_modern:
-            finish = _with_question_as_result(contract, exchange, request_info, finish)
+            finish = _with_question_as_result(exchange, request_info, finish)
         elif exchange.can_ask:
             return _with_question_as_request(
                 dispatcher, exchange, tool, arguments, request_info, finish
@@ -59,22 +57,18 @@ def run(
     exchange.on_cancel = attempt.cancel
 
 
-def served_to(dispatcher: Dispatcher, exchange: Exchange) -> Contract:
-    """What this request may list and reach."""
-    return (exchange.client.catalogue or dispatcher.catalogue).contract
-
-
-def rpc_error(contract: Contract, exchange: Exchange, reply: Reply, **more: object) -> RpcError:
+def rpc_error(exchange: Exchange, reply: Reply, **more: object) -> RpcError:
     """An error reply as a JSON-RPC error, for methods whose result cannot report one."""
-    body = shown(contract, None, reply).body or {}
-    return RpcError(_rpc_code(contract, exchange, body["error"]), body["message"], body | more)
+    body = shown(exchange.contract, None, reply).body or {}
+    return RpcError(_rpc_code(exchange, body["error"]), body["message"], body | more)
 
 
-def _rpc_code(contract: Contract, exchange: Exchange, error: str) -> int:
+def _rpc_code(exchange: Exchange, error: str) -> int:
     is_a_read = exchange.request.method == "resources/read"
     if error == "NOT_FOUND" and is_a_read and not exchange.is_modern:
         return jsonrpc.RESOURCE_NOT_FOUND
-    return jsonrpc.INVALID_PARAMS if contract.error(error).status < 500 else jsonrpc.INTERNAL_ERROR
+    is_callers_fault = exchange.contract.error(error).status < 500
+    return jsonrpc.INVALID_PARAMS if is_callers_fault else jsonrpc.INTERNAL_ERROR
 
 
 def trace_miss(
@@ -83,13 +77,13 @@ def trace_miss(
     """Give a span to a request that names no resource or prompt, and so starts no call."""
     request = exchange.request
     info = RequestInfo(request.id, request.meta, exchange.client.headers, exchange.version, uri=uri)
-    info.rpc_code = partial(_rpc_code, dispatcher.contract, exchange)
+    info.rpc_code = partial(_rpc_code, exchange)
     if span := dispatcher.span(kind, None, info):
         span.end(error, "")
 
 
 def _with_question_as_result(
-    contract: Contract, exchange: Exchange, request_info: RequestInfo, finish: Finish
+    exchange: Exchange, request_info: RequestInfo, finish: Finish
 ) -> Finish:
     """A modern client gets a question as the response, and repeats its request with the answer."""
     params = exchange.request.params
@@ -105,7 +99,7 @@ def _with_question_as_result(
             result = {"inputRequests": questions, "requestState": asked.state}
             exchange.succeed(result, b"input_required")
         elif reply.error == "INVALID_REQUEST_STATE":  # the client's fault, and not the model's
-            exchange.fail(rpc_error(contract, exchange, reply))
+            exchange.fail(rpc_error(exchange, reply))
         else:
             finish(reply)
 

@@ -99,7 +99,7 @@ class Connection:
         exchange.cancel()
 
     def _request(self, request: Request, respond: Respond) -> None:
-        client = self._client
+        client, server = self._client, self._server
         version, capabilities = client.version, client.capabilities
         try:
             if request.meta and versions.is_modern(request):
@@ -109,7 +109,8 @@ class Connection:
             method = self._method(request, version)
         except RpcError as error:
             return respond(error.response(request.id), error.code)
-        exchange = Exchange(request, client, version, capabilities, self._server.meta, respond)
+        contract = (client.catalogue or server.dispatcher.catalogue).contract
+        exchange = Exchange(request, client, version, capabilities, contract, server.meta, respond)
         if not method.runs_handler:
             self._invoke(exchange)
         elif self.waiting or len(self.running) >= limits.STDIO_CALLS_IN_FLIGHT:

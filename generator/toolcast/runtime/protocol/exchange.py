@@ -9,6 +9,7 @@ from typing import TypeAlias
 
 from ...schema.values import JsonObject, dumps
 from ..app.catalogue import Catalogue
+from ..contract.server import Contract
 from ..handlers.invocation import Caller
 from ..support import limits
 from ..support.request_info import Headers
@@ -25,7 +26,7 @@ The second argument is the JSON-RPC error code, if the response is an error.
 _question_ids = itertools.count(1)
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, repr=False, eq=False)
 class Peer:
     """Who is at the other end of a connection, and how the transport can reach them."""
 
@@ -63,6 +64,7 @@ class Exchange:
         client: Peer,
         version: str,
         capabilities: JsonObject,
+        contract: Contract,
         server_meta: bytes,
         respond: Respond,
     ) -> None:
@@ -71,6 +73,8 @@ class Exchange:
         self.version = version
         self.capabilities = capabilities
         """The client's capabilities, from the handshake or from this request."""
+        self.contract = contract
+        """What this request may list and reach."""
         self.is_modern = version in MODERN_VERSIONS
         self.on_cancel: Callable[[], object] | None = None
         """A method that answers later sets this to a function that stops its work."""

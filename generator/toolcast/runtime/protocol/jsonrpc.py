@@ -47,7 +47,7 @@ class RpcError(Exception):
         return dumps({"jsonrpc": "2.0", **known_id, "error": error})
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, repr=False, eq=False)
 class Request:
     id: RequestId
     method: str

@@ -96,7 +96,7 @@ def _list_method(
     capability: str, member: str, select: Callable[[Contract], Iterable[Tool]]
 ) -> Method:
     def handle(server: Server, exchange: Exchange) -> None:
-        host, contract = exchange.host, calling.served_to(server.dispatcher, exchange)
+        host, contract = exchange.host, exchange.contract
         entries = [hosts.entry_for(host, each) for each in select(contract)]
         if not exchange.is_modern:
             entries = list(map(before_2026, entries))
@@ -106,15 +106,14 @@ def _list_method(
 
 
 def _call_tool(server: Server, exchange: Exchange) -> None:
-    params, version = exchange.request.params, exchange.version
-    contract = calling.served_to(server.dispatcher, exchange)
+    params, contract = exchange.request.params, exchange.contract
 
     def finish(reply: Reply) -> None:
         tool = contract.by_name.get(params["name"])
         reply = shown(contract, tool, reply)
         # One object, as text and as the body, suits every version and most hosts as it is.
         if not reply.is_one_object or exchange.host.cuts_end_after:
-            if version < LINKS_SINCE:
+            if (version := exchange.version) < LINKS_SINCE:
                 blocks = [block_for(version, each, n) for n, each in enumerate(reply.content, 1)]
                 reply = replace(reply, content=blocks)
             reply = hosts.reply_for(exchange.host, tool, reply)

@@ -23,13 +23,13 @@ _FILE_TTL_MS = 300_000
 def read_resource(dispatcher: Dispatcher, exchange: Exchange) -> None:
     from ..app.resources import find_resource
 
-    contract, uri = calling.served_to(dispatcher, exchange), exchange.request.params["uri"]
+    contract, uri = exchange.contract, exchange.request.params["uri"]
 
     def finish(reply: Reply) -> None:
         if reply.error is None:
             ttl_ms = 0 if resource.data is None else _FILE_TTL_MS
             return exchange.succeed({"contents": reply.content} | exchange.caching(ttl_ms))
-        exchange.fail(calling.rpc_error(contract, exchange, reply, uri=cut(uri, limits.URI_CHARS)))
+        exchange.fail(calling.rpc_error(exchange, reply, uri=cut(uri, limits.URI_CHARS)))
 
     try:
         resource, texts = find_resource(contract.resources, uri)
@@ -42,7 +42,7 @@ def read_resource(dispatcher: Dispatcher, exchange: Exchange) -> None:
 
 
 def get_prompt(dispatcher: Dispatcher, exchange: Exchange) -> None:
-    contract, params = calling.served_to(dispatcher, exchange), exchange.request.params
+    contract, params = exchange.contract, exchange.request.params
     try:
         prompt = _prompt(contract, params["name"])
     except RpcError:
@@ -51,7 +51,7 @@ def get_prompt(dispatcher: Dispatcher, exchange: Exchange) -> None:
 
     def finish(reply: Reply) -> None:
         if reply.error:
-            return exchange.fail(calling.rpc_error(contract, exchange, reply))
+            return exchange.fail(calling.rpc_error(exchange, reply))
         about = {"description": prompt.description} if prompt.description else {}
         messages = [
             message | {"content": block_for(exchange.version, message["content"], number)}
@@ -80,7 +80,7 @@ def arguments_from_text(tool: Tool, texts: Mapping[str, Any]) -> JsonObject:
 
 
 def complete(dispatcher: Dispatcher, exchange: Exchange) -> None:
-    contract, params = calling.served_to(dispatcher, exchange), exchange.request.params
+    contract, params = exchange.contract, exchange.request.params
     reference, argument = params["ref"], params["argument"]
     name, start = argument.get("name"), argument.get("value")
     if not (isinstance(name, str) and isinstance(start, str)):

@@ -12,7 +12,7 @@ Headers: TypeAlias = Callable[[], Mapping[str, str]]
 """Returns a request's HTTP headers. It is a function because few calls need them."""
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, repr=False, eq=False)
 class RequestInfo:
     """The request that a call came from. The defaults suit a call made within the process."""
 

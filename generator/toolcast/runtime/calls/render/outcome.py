@@ -13,7 +13,7 @@ from ...support.request_info import RequestInfo
 from ...support.secrets import Secrets
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, repr=False, eq=False)
 class Outcome:
     value: Any
     notes: JsonObject
