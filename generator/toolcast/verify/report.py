@@ -4,10 +4,11 @@ import textwrap
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import TypeVar, get_args
+from typing import get_args
 
 from ..runtime.support.secrets import mask
-from ..schema.values import JsonObject, KeyPath
+from ..schema.collecting import grouped
+from ..schema.values import JsonObject, KeyPath, listed
 from ..spec import Spec, ToolSpec
 from ..spec.findings import THE_OUTPUT, Field, Finding, Section, Status, Trial, some
 from ..spec.source.diagnostics import visible
@@ -15,8 +16,6 @@ from ..spec.source.diagnostics import visible
 _WIDTH = 100
 _NOTES_SHOWN = 10
 _NAMES_SHOWN = 12
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -38,12 +37,8 @@ class Report:
         self._entries = sorted(entries, key=lambda each: order.index(each.trial.status))
         self._counts = Counter(each.trial.status for each in entries)
         self._is_unfinished = any(each.trial.is_unfinished for each in entries)
-        self._users: dict[KeyPath, list[_Entry]] = {}
+        self._users = grouped((path, each) for each in entries for path in _in_types(each.tool))
         """For each place in `types`, the tools that have a field from it."""
-        for entry in entries:
-            for path in {p for side in entry.tool.sides.values() for p in side.written_at.values()}:
-                if path[0] == "types":
-                    self._users.setdefault(path, []).append(entry)
 
     @property
     def has_passed(self) -> bool:
@@ -84,10 +79,10 @@ class Report:
     def _findings(self) -> Iterator[list[str]]:
         """A block for each tool. An edit that several tools need is given with the first."""
         found = [(entry, each) for entry in self._entries for each in entry.trial.findings]
-        sharing: dict[tuple[str, str], list[tuple[_Entry, Finding]]] = {}
-        for entry, each in sorted(found, key=lambda pair: pair[1].harm):
-            key = self._place(entry.tool, each), self._edit(entry, each)
-            sharing.setdefault(key, []).append((entry, each))
+        sharing = grouped(
+            ((self._place(entry.tool, each), self._edit(entry, each)), (entry, each))
+            for entry, each in sorted(found, key=lambda pair: pair[1].harm)
+        )
         blocks: dict[str, list[str]] = {}
         for (place, edit), ((entry, finding), *others) in sharing.items():
             given = f" ({entry.trial.tried_with})" if entry.trial.tried_with else ""
@@ -103,16 +98,16 @@ class Report:
 
     def _notes(self) -> list[str]:
         notes = [(note, each.key) for each in self._entries for note in each.trial.notes]
-        grouped = sorted(_grouped(notes).items(), key=lambda pair: -len(pair[1]))
-        lines = [line for note, keys in grouped[:_NOTES_SHOWN] for line in _item(keys, note)]
-        if len(grouped) > _NOTES_SHOWN:
-            lines.append(f"  `--format json` has {len(grouped) - _NOTES_SHOWN} more.")
+        groups = sorted(grouped(notes).items(), key=lambda pair: -len(pair[1]))
+        lines = [line for note, keys in groups[:_NOTES_SHOWN] for line in _item(keys, note)]
+        if len(groups) > _NOTES_SHOWN:
+            lines.append(f"  `--format json` has {len(groups) - _NOTES_SHOWN} more.")
         return ["notes:", *lines] if lines else []
 
     def _untried(self) -> list[str]:
         lines = []
         reasons = [(each.trial.why_not, each) for each in self._entries if each.trial.why_not]
-        for why, entries in _grouped(reasons).items():
+        for why, entries in grouped(reasons).items():
             names = [f"{e.key}({','.join(e.trial.needs)})".removesuffix("()") for e in entries]
             lines += [*_wrapped(why, "  - "), *_wrapped(some(names, _NAMES_SHOWN), "    ")]
         return ["not tried:", *lines] if lines else []
@@ -166,8 +161,7 @@ class Report:
             declared = document.node(path).members
             if keyword in declared:
                 return (*path, keyword)
-            listed = declared["type"].value if "type" in declared else []
-            names = listed if isinstance(listed, list) else [listed]
+            names = listed(declared["type"].value) if "type" in declared else []
             types = document.root.value.get("types", {})
             if not (named := next((name for name in names if name in types), None)):
                 break
@@ -179,11 +173,9 @@ def _key(tool: ToolSpec) -> str:
     return tool.key if tool.kind == "tool" else f"{tool.kind}:{tool.key}"
 
 
-def _grouped(pairs: list[tuple[str, T]]) -> dict[str, list[T]]:
-    groups: dict[str, list[T]] = {}
-    for text, key in pairs:
-        groups.setdefault(text, []).append(key)
-    return groups
+def _in_types(tool: ToolSpec) -> set[KeyPath]:
+    places = (path for side in tool.sides.values() for path in side.written_at.values())
+    return {path for path in places if path[0] == "types"}
 
 
 def _item(keys: list[str], text: str) -> list[str]:

@@ -10,7 +10,7 @@
 | `lists.py`, `walk.py` | Find rows that are lost or doubled |
 | `admissions.py` | Reads what a result itself says is missing |
 | `signs.py`, `edited.py` | Guess at the paging that would give them, and try it |
-| `inputs.py`, `required.py` | Find inputs that the API refuses, or does not need |
+| `inputs.py` | Finds inputs that the API refuses, or does not need |
 """
 
 from .check import ApiCheck

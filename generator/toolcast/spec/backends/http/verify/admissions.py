@@ -4,6 +4,7 @@ import re
 from typing import Any, NamedTuple
 
 from .....runtime.contract.names import INCOMPLETE_FIELD
+from .....schema.values import mapping
 
 _INTENDED = re.compile(r"(What looks like a credential|The API looks no further).*?\.(?: |$)")
 _REFUSED = re.compile(r"The API [^.]*, so something may be missing\.")
@@ -19,7 +20,7 @@ class Admissions(NamedTuple):
 
 
 def admissions(result: Any) -> Admissions:
-    said = result.get(INCOMPLETE_FIELD, "") if isinstance(result, dict) else ""
+    said = mapping(result).get(INCOMPLETE_FIELD)
     said = said if isinstance(said, str) else ""
     intended = [each[0].strip() for each in _INTENDED.finditer(said)]
     lost = _REFUSED.sub("", _INTENDED.sub("", said)).strip()

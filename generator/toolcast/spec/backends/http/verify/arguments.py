@@ -15,7 +15,7 @@ from .....runtime.support.secrets import MASK
 from .....schema.repair import from_text
 from .....schema.samples import NOTHING, sample
 from .....schema.shape import Shape
-from .....schema.values import JsonObject
+from .....schema.values import JsonObject, mapping, without
 from .names import name_parts, plain, singular
 from .reading import fits, leaves, text_of
 from .signs import is_envelope
@@ -178,7 +178,7 @@ def has_substance(tool: Tool, result: Any) -> bool:
         return True
     if tool.paginate:
         return bool(result.get(tool.paginate.items))
-    values = {name: each for name, each in result.items() if name not in ADDED_FIELDS}
+    values = without(result, *ADDED_FIELDS)
     if [] not in values.values():
         return bool(leaves(values))
     return any(each and not _is_about_a_list(name, each) for name, each in values.items())
@@ -246,8 +246,7 @@ def _rows_in(
     elif isinstance(value, dict):
         values = dict(_scalars(value))
         for name, member in value.items():
-            if isinstance(member, dict):
-                values = {plain(name) + key: each for key, each in _scalars(member)} | values
+            values = {plain(name) + key: each for key, each in _scalars(mapping(member))} | values
         yield _Row(values, nouns, collection, context)
         for name, member in value.items() if depth < _DEPTH else ():
             own = frozenset({singular(name)})
@@ -259,7 +258,6 @@ def _rows_in(
 
 def _scalars(row: JsonObject) -> Iterator[tuple[str, Any]]:
     for name, value in row.items():
-        if type(value) is int or (
-            isinstance(value, str) and 0 < len(value) < 256 and MASK not in value
-        ):
+        is_usable_text = isinstance(value, str) and 0 < len(value) < 256 and MASK not in value
+        if is_usable_text or type(value) is int:
             yield plain(name), value

@@ -5,7 +5,7 @@ from typing import Any
 
 from .....runtime import Tool
 from .....runtime.backends.http.operation import http_of
-from .....schema.values import JsonObject
+from .....schema.values import JsonObject, mapping
 from ....findings import Finding, Harm, Section, Trial, some
 from . import inputs
 from .admissions import admissions
@@ -14,7 +14,6 @@ from .edited import with_list
 from .lists import ListCheck, list_to_check
 from .names import described, shown
 from .reading import GONE, Reading
-from .required import spare
 from .values import Values
 from .wrapping import Wrapping, wrapping_of
 
@@ -48,7 +47,7 @@ class Attempt:
             self.tool = mended.tool
             trial.findings += mended.findings
             called = await self.caller.call(self.tool, self.arguments)
-        if self.is_guess and (spared := await spare(self.caller, self.tool, called)):
+        if self.is_guess and (spared := await inputs.spare(self.caller, self.tool, called)):
             self.tool, called = spared.tool, spared.called
             self.arguments = called.arguments
             spared.add_to(trial)
@@ -61,8 +60,8 @@ class Attempt:
 
     def _judge_refusal(self, called: Called) -> None:
         trial, status = self.trial, called.status or 0
-        if found := list(inputs.refused(self.tool, called, is_guess=self.is_guess)):
-            trial.findings += found
+        if found := inputs.refused(self.tool, called, is_guess=self.is_guess):
+            trial.findings.append(found)
         elif called.code == "RESULT_TOO_LARGE":
             edit = "Have the API send less, with a parameter under `fixed` or with `paging`."
             trial.findings.append(Finding(Harm.FAILS, called.reason, edit, ("http",)))
@@ -104,7 +103,7 @@ class Attempt:
             what, edit = "The API's answer has no body.", "Delete `output`, or correct `request`."
             trial.findings.append(Finding(Harm.FAILS, what, edit, ("output",)))
         elif answer.body is NOT_JSON or _is_read_as_text(tool):
-            trial.findings += _not_json(called, answer) if called.error else []
+            trial.findings += _not_json(answer) if called.error else []
         else:
             await self._compare(called)
         new = trial.findings[found:]
@@ -124,17 +123,14 @@ class Attempt:
             return
         if tool.paginate:
             check = ListCheck(self.caller, tool, tool.paginate.items, self.arguments)
-            self.results = [
-                each.result for each in await check.run(values, trial, called) if each.result
-            ]
+            calls = await check.run(values, trial, called)
+            self.results = [each.result for each in calls if each.result]
             was_walked = True
         else:
             values.compare(called.answers[-1], GONE if called.error else called.result)
             if items := list_to_check(tool, called):
-                calls = await ListCheck(self.caller, tool, items, self.arguments).run(
-                    values, trial, called
-                )
-                was_walked = not calls[0].error
+                check = ListCheck(self.caller, tool, items, self.arguments)
+                was_walked = not (await check.run(values, trial, called))[0].error
         found = values.findings()
         if any(each.harm is Harm.ROWS for each in found):  # no paging mends a misread list
             trial.findings = [each for each in trial.findings if each.at[:1] != ("http",)]
@@ -169,13 +165,12 @@ def _in_short(tool: Tool, arguments: JsonObject) -> str:
 def _is_read_as_text(tool: Tool) -> bool:
     reading = Reading(tool)
     fields = reading.fields(reading.root).values()
-    is_whole = [reading.sources.get(each.at) == "@" and each.is_only("string") for each in fields]
-    return bool(is_whole) and all(is_whole)
+    return bool(fields) and all(reading.is_whole(e) and e.is_only("string") for e in fields)
 
 
 def _refusing_flag(answer: Exchange) -> str | None:
     """An output that shows such a flag passes a refusal on as a result, which proves nothing."""
-    body = answer.body if isinstance(answer.body, dict) else {}
+    body = mapping(answer.body)
     return next((name for name in ("ok", "success") if body.get(name) is False), None)
 
 
@@ -198,7 +193,7 @@ def _without_output(tool: Tool, called: Called) -> list[Finding]:
     return [Finding(Harm.ROWS, f"The result is only `success`, though the API sends {sent}.", edit)]
 
 
-def _not_json(called: Called, answer: Exchange) -> list[Finding]:
+def _not_json(answer: Exchange) -> list[Finding]:
     what = f"The API answers with {answer.media_type or 'something'} that is not JSON."
     edit = f"Replace `output`, and any `paginate`, with {_content_for(answer)}."
     if answer.media_type == "text/html":

@@ -189,9 +189,8 @@ class Caller:
 
         self._pool.observer = observe
         with contextlib.redirect_stderr(io.StringIO()) as log:
-            reply = await dispatcher.call(
-                dispatcher.contract.offers[0], arguments, dispatcher.local
-            )
+            served = dispatcher.contract.offers[0]
+            reply = await dispatcher.call(served, arguments, dispatcher.local)
         if reply.error:
             called.error, called.problem = reply.body, _problem_in(log.getvalue())
         else:

@@ -10,7 +10,7 @@ from typing import Any
 
 from .....schema.documents import dotted
 from .....schema.shape import Shape
-from .....schema.values import JsonObject, KeyPath
+from .....schema.values import JsonObject, KeyPath, mapping, without
 from ....findings import Field, Finding, Harm, some
 from .names import expression, in_yaml, near, plain
 from .reading import Reading, has_type
@@ -41,8 +41,7 @@ class Census:
         for name, child in self._reading.fields(shape).items():
             if name not in seen.filled and self._reading.member(name, child, raw) is not None:
                 seen.filled.add(name)
-        if isinstance(raw, dict):
-            _merge(seen.members, raw, _DEPTH)
+        _merge(seen.members, mapping(raw), _DEPTH)
 
     def findings(self) -> Iterator[Finding]:
         for shape, seen in self._seen.items():
@@ -101,18 +100,18 @@ class Census:
     def _is_blank(self, shape: Shape) -> bool:
         """Whether no answer had any of an object's fields."""
         seen, absent = self._seen[shape], set(self._absent(shape))
-        sources = self._reading.sources
-        own = [n for n, each in self._reading.fields(shape).items() if sources.get(each.at) != "@"]
+        fields = self._reading.fields(shape)
+        own = [name for name, each in fields.items() if not self._reading.is_whole(each)]
         has_header = not seen.path and self._reading.headers
-        is_whole = len(own) < len(self._reading.fields(shape)) and not own
+        is_whole = fields and not own
         return bool(shape.properties) and not (has_header or is_whole) and absent.issuperset(own)
 
     def _left_out(self, shape: Shape) -> list[str]:
         """The members that have a value and do not come through."""
         reading = self._reading
-        if reading.sources.get(shape.at) == "@":  # they are counted in the object around it
+        if reading.is_whole(shape):  # they are counted in the object around it
             return []
-        whole = [each for each in shape.properties.values() if reading.sources.get(each.at) == "@"]
+        whole = list(filter(reading.is_whole, shape.properties.values()))
         return [
             name
             for name, value in self._unread(shape).items()
@@ -121,8 +120,7 @@ class Census:
         ]
 
     def _unread(self, shape: Shape) -> JsonObject:
-        read = self._reading.names_read(shape)
-        return {name: each for name, each in self._seen[shape].members.items() if name not in read}
+        return without(self._seen[shape].members, *self._reading.names_read(shape))
 
     def _source(self, holder: Shape, name: str) -> str | None:
         """The expression that would find an absent field, if the answers suggest one."""
@@ -133,7 +131,7 @@ class Census:
         options = members if before else self._unread(holder)
         known = self._known(holder)
         if missing in known:  # the API's document has both names, so they are two things
-            options = {key: value for key, value in options.items() if key not in known}
+            options = without(options, *known)
 
         def suits(value: Any) -> bool:
             if after or rest:
@@ -150,9 +148,7 @@ class Census:
         suited = [(path, value) for path, value in places(self._unread(holder)) if suits(value)]
         if any(plain(each) in _RECORD_NAMES for each in seen.filled):
             # A record may simply lack a list, and have others, and other records within it.
-            suited = [
-                (p, value) for p, value in suited if len(p) == 1 and _has_rows_of(shape, value)
-            ]
+            suited = [(p, each) for p, each in suited if len(p) == 1 and _has_rows_of(shape, each)]
         paths = [path for path, _ in suited if plain(path[-1]) == plain(missing)]
         if is_list and not paths:
             paths = [path for path, value in suited if _holds_items_of(shape, value)]
@@ -163,14 +159,13 @@ class Census:
 
     def _known(self, holder: Shape) -> set[str]:
         """The names that an import found in the API's document."""
-        shapes = [holder, *holder.properties.values()]
-        whole = [e for e in shapes if e is holder or self._reading.sources.get(e.at) == "@"]
+        whole = [holder, *filter(self._reading.is_whole, holder.properties.values())]
         return {name for each in whole for name in self._reading.withheld.get(each.at, ())}
 
 
 def list_within(shape: Shape, raw: Any) -> str | None:
     """The expression of the list that an object wraps, if it holds just one and little else."""
-    found = list(places(raw)) if isinstance(raw, dict) else []
+    found = list(places(mapping(raw)))
     lists = [(path, value) for path, value in found if isinstance(value, list)]
     lists = [each for each in lists if _holds_items_of(shape, each[1])] or lists
     is_a_row = shape.items and found and len(shape.items.properties.keys() & raw) > len(raw) / 2
@@ -210,10 +205,8 @@ def _is_like(shape: Shape, value: Any) -> bool:
     """Whether a value has a field's type, or is a scalar where the field is one."""
     if value is None:
         return False
-    is_scalar = not isinstance(value, dict | list | bool)
-    return has_type(shape, value) or (
-        is_scalar and not (shape.types or set()) & {"object", "array", "boolean"}
-    )
+    wants_a_scalar = {"object", "array", "boolean"}.isdisjoint(shape.types or ())
+    return has_type(shape, value) or (wants_a_scalar and not isinstance(value, dict | list | bool))
 
 
 def _has_rows_of(shape: Shape, value: Any) -> bool:

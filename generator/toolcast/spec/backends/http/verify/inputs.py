@@ -1,17 +1,21 @@
-"""Finds the inputs that an API refuses, although the spec says that it takes them."""
+"""Finds the inputs that an API refuses, and the required ones that it does not need.
+
+A document may mark every input as required. An agent must then send values that the API refuses.
+"""
 
 import re
-from collections.abc import Container, Iterator
-from dataclasses import replace
+from collections.abc import Container
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from .....runtime import Tool
 from .....runtime.backends.http.operation import http_of
 from .....schema.samples import NOTHING
-from .....schema.values import JsonObject
-from ....findings import Field, Finding, Harm
-from .arguments import harmless_value
+from .....schema.values import JsonObject, without
+from ....findings import Field, Finding, Harm, Trial
+from .arguments import harmless_value, made_up_inputs
 from .calls import Called, Caller
+from .edited import with_optional
 from .names import in_yaml, plain
 
 _UNKNOWN = re.compile(
@@ -24,6 +28,8 @@ _EXPECTED = re.compile("expected one of|(?<!not )(allowed|valid) (fields|param)"
 _QUOTED_CHARS = 45
 PROBES = 12
 """How many refusals of one tool are looked into."""
+_ON_PURPOSE = 2
+"""So many texts may be required on purpose, as a search's filter is, and be hard to guess."""
 
 
 def is_bad_request(called: Called) -> bool:
@@ -37,8 +43,6 @@ class Mended(NamedTuple):
 
 def mend(tool: Tool, called: Called) -> Mended | None:
     """If the API does not know an input, the call with that input renamed or else left out."""
-    if not (is_bad_request(called) and _UNKNOWN.search(_said(called))):
-        return None
     if not (unknown := _unknown(tool, called)):
         return None
     inputs, findings = dict(http_of(tool).inputs), []
@@ -63,62 +67,55 @@ def mend(tool: Tool, called: Called) -> Mended | None:
 
 def _unknown(tool: Tool, called: Called) -> str | None:
     """The input that a refusal calls unknown, which it names before any that it expected."""
-    expected = _EXPECTED.search(_said(called))
-    name = next(iter(named(tool, called)), None)
-    is_expected = (
-        name and expected and _mention(http_of(tool).inputs[name], called) > expected.start()
-    )
-    return None if is_expected else name
+    if not (is_bad_request(called) and _UNKNOWN.search(_said(called))):
+        return None
+    if not (names := _named(tool, called)):
+        return None
+    expected, to = _EXPECTED.search(_said(called)), http_of(tool).inputs[names[0]]
+    return None if expected and _mention(to, called) > expected.start() else names[0]
 
 
-def named(tool: Tool, called: Called) -> list[str]:
+def _named(tool: Tool, called: Called) -> list[str]:
     """The inputs of a call that its refusal mentions, in the order in which it does."""
-    return mentioned(tool, called, tool.input.shape.defaults | called.arguments)
+    return _mentioned(tool, called, tool.input.shape.defaults | called.arguments)
 
 
-def mentioned(tool: Tool, called: Called, names: Container[str]) -> list[str]:
-    places = {
-        name: _mention(to, called) for name, to in http_of(tool).inputs.items() if name in names
-    }
+def _mentioned(tool: Tool, called: Called, names: Container[str]) -> list[str]:
+    inputs = http_of(tool).inputs
+    places = {name: _mention(to, called) for name, to in inputs.items() if name in names}
     return sorted((name for name in places if places[name] >= 0), key=places.__getitem__)
 
 
-def refused(tool: Tool, called: Called, *, is_guess: bool) -> Iterator[Finding]:
+def refused(tool: Tool, called: Called, *, is_guess: bool) -> Finding | None:
     """What a refusal shows to be wrong in the spec. A guessed value may simply be a bad guess."""
     if not is_bad_request(called):
-        return
+        return None
     said, what = _said(called), called.reason
-    for name in named(tool, called)[:1]:
-        if _UNKNOWN.search(said):
-            break
+    if not _UNKNOWN.search(said) and (name := next(iter(_named(tool, called)), None)):
         if name not in called.arguments:
             edit = "Delete its `default`, or give it one that the API takes."
         elif not is_guess or called.arguments[name] in _choices(tool, name):
             edit = "Correct this input's schema, or the example, to what the API takes."
         else:
-            return
-        yield Finding(Harm.INPUT, f"The API refuses {name}. {what}", edit, _field(tool, name))
-        return
+            return None
+        return Finding(Harm.INPUT, f"The API refuses {name}. {what}", edit, _field(tool, name))
     for name, to in http_of(tool).inputs.items() if _MISSING.search(said) else ():
         if name not in called.arguments and _mention(to, called) >= 0:
             edit = "Delete `optional`, and give the tool an example that has this input."
-            yield Finding(Harm.INPUT, f"The API needs {name}. {what}", edit, _field(tool, name))
-            return
-    if paging := http_of(tool).paging:
-        for key in ("size", "page", "offset", "cursor"):
-            if (to := getattr(paging, key)) and _mention(to, called) >= 0:
-                edit = f"Correct `{key}`, or the sizes under `paginate`, to what the API takes."
-                what = f"The API refuses the parameter {to[-1]}. {what}"
-                yield Finding(Harm.INPUT, what, edit, ("http", "paging"))
-                return
+            return Finding(Harm.INPUT, f"The API needs {name}. {what}", edit, _field(tool, name))
+    for key in ("size", "page", "offset", "cursor"):
+        if (at := getattr(http_of(tool).paging, key, None)) and _mention(at, called) >= 0:
+            edit = f"Correct `{key}`, or the sizes under `paginate`, to what the API takes."
+            what = f"The API refuses the parameter {at[-1]}. {what}"
+            return Finding(Harm.INPUT, what, edit, ("http", "paging"))
+    return None
 
 
 async def try_optional(caller: Caller, tool: Tool, arguments: JsonObject) -> list[Finding]:
     """Send all the optional inputs at once, and then without each that the API objects to."""
     fields = tool.input.shape.properties
-    values = {
-        name: harmless_value(fields[name]) for name in http_of(tool).inputs if name not in arguments
-    }
+    unsent = without(http_of(tool).inputs, *arguments)
+    values = {name: harmless_value(fields[name]) for name in unsent}
     extra = {name: value for name, value in values.items() if value is not NOTHING}
     findings: list[Finding] = []
     for _ in range(PROBES):
@@ -128,15 +125,60 @@ async def try_optional(caller: Caller, tool: Tool, arguments: JsonObject) -> lis
             tool = mended.tool
             findings += mended.findings
             continue
-        if not (name := next((each for each in named(tool, called) if each in extra), None)):
+        if not (name := next((each for each in _named(tool, called) if each in extra), None)):
             break
         value = extra.pop(name)
         if value in _choices(tool, name):
             # Alone, in case it was only the company of another input that the API refused.
             alone = await caller.call(tool, arguments | {name: value})
-            is_own = named(tool, alone)[:1] == [name] if is_bad_request(alone) else False
-            findings += refused(tool, alone, is_guess=True) if is_own else ()
+            if is_bad_request(alone) and _named(tool, alone)[:1] == [name]:
+                findings += filter(None, [refused(tool, alone, is_guess=True)])
     return findings
+
+
+@dataclass(frozen=True)
+class Spared:
+    """A call that worked without some required inputs, after one with them was refused."""
+
+    tool: Tool
+    called: Called
+    needless: list[str]
+    refusal: Called
+
+    def add_to(self, trial: Trial) -> None:
+        fields, names = self.tool.input.shape.properties, ", ".join(self.needless)
+        are_texts = all(fields[name].is_only("string") for name in self.needless)
+        if are_texts and len(self.needless) <= _ON_PURPOSE:
+            trial.notes.append(
+                f"The API does not need {names}, and refused a guess, so the call went without. "
+                "Add `optional: true`, or an example that works."
+            )
+            return
+        what = "The API refuses a call with all required inputs, and takes one with fewer."
+        edit = f"Add `optional: true` to the inputs that it does not need: {names}."
+        trial.findings.append(Finding(Harm.INPUT, what + self.refusal.quote(), edit, ("input",)))
+
+
+async def spare(caller: Caller, tool: Tool, refusal: Called) -> Spared | None:
+    """Repeat a refused guess without its made-up values, but for those that the API asks for."""
+    made_up = [name for name in made_up_inputs(tool) if name in refusal.arguments]
+    needless = [name for name in made_up if name in http_of(tool).inputs]
+    if not (needless and is_bad_request(refusal)):
+        return None
+    if refused(tool, refusal, is_guess=True):  # the refusal has a surer cause
+        return None
+    loose = with_optional(tool, made_up)
+    needed = without(refusal.arguments, *made_up)
+    for _ in range(PROBES):
+        called = await caller.call(loose, needed)
+        if not called.is_refused:
+            return Spared(loose, called, needless, refusal)
+        missed = _mentioned(tool, called, needless) if is_bad_request(called) else []
+        if not missed or len(missed) == len(needless):
+            break
+        needed = needed | {name: refusal.arguments[name] for name in missed}
+        needless = [name for name in needless if name not in missed]
+    return None
 
 
 def _choices(tool: Tool, name: str) -> list[Any]:

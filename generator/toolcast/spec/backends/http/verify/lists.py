@@ -7,7 +7,7 @@ from itertools import islice
 from .....runtime import Tool
 from .....runtime.backends.http.operation import http_of
 from .....runtime.contract.names import INCOMPLETE_FIELD
-from .....schema.values import JsonObject
+from .....schema.values import JsonObject, without
 from ....findings import Finding, Harm, Trial, some
 from .calls import Called, Caller
 from .edited import page_size, with_paging
@@ -124,14 +124,11 @@ class ListCheck:
             trial.findings.append(Finding(harm, " ".join(faults), edit, at))
 
     async def _survey(self, values: Values | None = None, first: Called | None = None) -> _Survey:
-        tool = (
-            self._tool
-            if self._tool.paginate
-            else with_paging(self._tool, self._items, None, self._size)
-        )
-        usual = await Walker(self._caller, tool, values or Values(tool)).walk(
-            self._given(tool), [self._size], first
-        )
+        tool = self._tool
+        if not tool.paginate:
+            tool = with_paging(tool, self._items, None, self._size)
+        walker = Walker(self._caller, tool, values or Values(tool))
+        usual = await walker.walk(self._given(tool), [self._size], first)
         rows = usual.given.total()
         survey = _Survey([usual])
         if usual.failure or not (rows and self._tool.paginate):
@@ -243,7 +240,8 @@ class ListCheck:
         edit += "" if self._paging else " under `http`"
         if not self._tool.paginate:
             edit += f", add `paginate: {{items: {self._items}}}`"
-        if replaced := self._replaced_inputs(better.tool):
+        # These are the inputs whose place the paging takes, or whose name `paginate` needs.
+        if replaced := without(http_of(self._tool).inputs, *http_of(better.tool).inputs):
             edit += f", and delete from `input`: {', '.join(replaced)}"
         return f"{edit}. Tried: that gives {better.given.total()} rows, each once."
 
@@ -270,24 +268,19 @@ class ListCheck:
             )
         return "None of the usual ways of paging gave more. Take `paging` from the API's own docs."
 
-    def _replaced_inputs(self, paged: Tool) -> list[str]:
-        """The inputs whose place the paging takes, or whose name `paginate` needs."""
-        return [name for name in http_of(self._tool).inputs if name not in http_of(paged).inputs]
-
     def _is_paged_by_hand(self, better: Walk) -> bool:
         """Whether the tool has the API's own parameter, and shows an agent what to send in it."""
         way = http_of(better.tool).paging
         assert way
         sent = [list(to) for to in http_of(self._tool).inputs.values()]
-        shown = Reading(self._tool).names_read(Reading(self._tool).root)
-        is_shown = not way.next or way.next.split(".")[0] in shown
+        reading = Reading(self._tool)
+        is_shown = not way.next or way.next.split(".")[0] in reading.names_read(reading.root)
         has_input = list(way.page or way.offset or way.cursor or ()) in sent
         return not self._tool.paginate and has_input and is_shown
 
     def _given(self, tool: Tool) -> JsonObject:
-        return {
-            name: each for name, each in self._arguments.items() if name in http_of(tool).inputs
-        }
+        inputs = http_of(tool).inputs
+        return {name: each for name, each in self._arguments.items() if name in inputs}
 
 
 def list_to_check(tool: Tool, called: Called) -> str | None:

@@ -11,9 +11,10 @@ from .....runtime import Tool
 from .....runtime.backends.expressions import reader
 from .....runtime.backends.http.operation import http_of
 from .....runtime.contract.names import ADDED_FIELDS
+from .....schema.collecting import grouped
 from .....schema.projection import UNREADABLE
 from .....schema.shape import Shape
-from .....schema.values import KeyPath
+from .....schema.values import KeyPath, mapping
 from .names import type_of
 
 GONE: Final = object()
@@ -46,10 +47,14 @@ class Reading:
         """A field's value in the raw value that holds it: None if it has none, or UNREADABLE."""
         if source := self.sources.get(shape.at):
             return reader(source)(raw)
-        return raw.get(name) if isinstance(raw, dict) else None
+        return mapping(raw).get(name)
 
     def item(self, shape: Shape, raw: Any) -> Any:
         return reader(self.sources[shape.at])(raw) if shape.at in self.sources else raw
+
+    def is_whole(self, shape: Shape) -> bool:
+        """Whether a field reads all of the value that holds it."""
+        return self.sources.get(shape.at) == "@"
 
     def is_built(self, shape: Shape) -> bool:
         """Whether an object has a field with `from`, so that any value can be its source."""
@@ -70,24 +75,20 @@ class Reading:
         if name in self.withheld.get(shape.at, ()):
             return False
         others = shape.get("additionalProperties")
-        return (
-            bool(shape.child(name)) or others is True or not (shape.properties or others is False)
-        )
+        is_open = others is True or not (shape.properties or others is False)
+        return is_open or bool(shape.child(name))
 
     def form(self, shape: Shape, raw: Any, got: Any = GONE) -> Shape:
         """The branch of a union that a value is closest to."""
         if not shape.variants:
             return shape
-        branches = [
-            each for each in shape.alternatives if not each.variants and has_type(each, raw)
-        ]
+        branches = [b for b in shape.alternatives if not b.variants and has_type(b, raw)]
         if not isinstance(raw, dict):
             return max(branches, key=lambda each: fits(each, raw), default=shape)
-        kept = got.keys() if isinstance(got, dict) else set()
 
         def closeness(branch: Shape) -> tuple[bool, int]:
             is_taken = got is not GONE and fits(branch, got)
-            explains = is_taken and all(n in branch.properties or n in raw for n in kept)
+            explains = is_taken and all(n in branch.properties or n in raw for n in mapping(got))
             return explains, len(branch.properties.keys() & raw.keys())
 
         return max(branches, key=closeness, default=shape)
@@ -98,8 +99,7 @@ class Reading:
             return None if raw is UNREADABLE else raw
         shape = self.form(shape, raw)
         if isinstance(raw, dict) or self.is_built(shape):
-            members = raw.items() if isinstance(raw, dict) else ()
-            others = {name: item for name, item in members if self.passes_on(shape, name)}
+            others = {n: each for n, each in mapping(raw).items() if self.passes_on(shape, n)}
             return others | {
                 name: self.declared(child, self.member(name, child, raw))
                 for name, child in self.fields(shape).items()
@@ -114,12 +114,8 @@ def _names_in(expression: str) -> set[str]:
 
 
 def has_type(shape: Shape, value: Any) -> bool:
-    kind = type_of(value)
-    return (
-        shape.types is None
-        or kind in shape.types
-        or (kind, "number" in shape.types) == ("integer", True)
-    )
+    kinds = ("integer", "number") if type_of(value) == "integer" else (type_of(value),)
+    return shape.types is None or not shape.types.isdisjoint(kinds)
 
 
 def fits(shape: Shape, value: Any) -> bool:
@@ -156,9 +152,7 @@ def pair_up(expected: Sequence[Leaves], given: Sequence[Any]) -> dict[int, Any]:
 
     Of several that are alike, the earliest is taken.
     """
-    waiting: dict[Leaves, list[int]] = {}
-    for index, each in reversed(list(enumerate(expected))):
-        waiting.setdefault(each, []).append(index)
+    waiting = grouped((expected[index], index) for index in reversed(range(len(expected))))
     pairs, inexact = {}, []
     for row in given:
         if alike := waiting.get(found := leaves(row)):

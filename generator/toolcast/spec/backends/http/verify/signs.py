@@ -6,13 +6,14 @@ be tried on the API before it is reported.
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from .....runtime import Tool
 from .....runtime.backends.http.operation import Target, http_of
-from .....runtime.backends.http.request import READS
 from .....runtime.upstream import Paging
+from .....schema.values import mapping, without_nulls
+from ..placement import usual_part
 from .calls import Exchange
 from .names import expression, in_yaml, name_parts, plain
 
@@ -62,11 +63,7 @@ class Signs:
             return None
         if self.more or self.has_link:
             return f"says `{self.more}`" if self.more else "has a `Link` to a next page"
-        places = [
-            *([self.header[0]] if self.header else ()),
-            *self.urls,
-            *map(expression, self.tokens),
-        ]
+        places = [*(self.header or ())[:1], *self.urls, *map(expression, self.tokens)]
         return f"has a `{places[0]}`" if places else None
 
     @property
@@ -115,7 +112,7 @@ def is_envelope(name: str) -> bool:
 
 def _beside(value: Any, way: set[str], path: tuple[str, ...] = ()) -> Iterator[tuple[Any, Any]]:
     """The scalars on the way to a list, and in the objects there that are about paging."""
-    for name, member in value.items() if isinstance(value, dict) else ():
+    for name, member in mapping(value).items():
         if not isinstance(member, dict | list):
             yield (*path, name), member
         elif len(path) < _DEPTH and (name in way or is_envelope(name)):
@@ -124,7 +121,7 @@ def _beside(value: Any, way: set[str], path: tuple[str, ...] = ()) -> Iterator[t
 
 def ways_to_page(tool: Tool, signs: Signs, last_id: str | None) -> Iterator[Paging]:
     """Guesses at the API's paging, the likeliest first. `last_id` is that of a page's last row."""
-    old, usual = http_of(tool).paging or Paging(), _usual_place(tool)
+    old, usual = http_of(tool).paging or Paging(), usual_part(http_of(tool).method)
     known = [to for to in http_of(tool).inputs.values() if to[0] != "path" and len(to) > 1]
     known += [to for to in (old.page, old.offset, old.cursor) if to]
     known += [[usual, name] for name in signs.names]
@@ -151,9 +148,8 @@ def ways_to_page(tool: Tool, signs: Signs, last_id: str | None) -> Iterator[Pagi
     pages, offsets = targets(_PAGE, "page"), targets(_OFFSET, "offset")
     by_page = [Paging(page=to, size=size) for to in pages]
     by_offset = [Paging(offset=to, size=size) for to in offsets]
-    yield from (
-        by_offset + by_page if len(offsets) > len(pages) or old.offset else by_page + by_offset
-    )
+    prefers_offsets = len(offsets) > len(pages) or old.offset
+    yield from by_offset + by_page if prefers_offsets else by_page + by_offset
     if old.size and old.offset:
         yield Paging(offset=old.offset, filters_within=_FILTERED_RANGE, size=size)
     if old.size:  # some sizes cap the whole list, as OData's does
@@ -162,11 +158,6 @@ def ways_to_page(tool: Tool, signs: Signs, last_id: str | None) -> Iterator[Pagi
         for to in targets(_CURSOR, "starting_after", "after"):
             yield Paging(cursor=to, next=last_id, size=size)
     yield from (Paging(offset=[usual, name], size=size) for name in ("start", "skip"))
-
-
-def _usual_place(tool: Tool) -> str:
-    """Where a parameter goes if the spec gives only its name."""
-    return "query" if http_of(tool).method in READS else "body"
 
 
 def _without_next(name: str) -> list[str]:
@@ -179,12 +170,11 @@ def _without_next(name: str) -> list[str]:
 
 def written(paging: Paging, tool: Tool) -> str:
     """A way of paging, as the spec has it."""
-    usual = _usual_place(tool)
+    usual = usual_part(http_of(tool).method)
     parts = []
-    for key in (each.name for each in fields(paging)):
-        if isinstance(value := getattr(paging, key), list | tuple):
+    for key, value in without_nulls(vars(paging)).items():
+        if isinstance(value, list | tuple):
             is_bare = len(value) == 2 and value[0] == usual and "." not in value[1]
             value = value[1] if is_bare else ".".join(value)
-        if value is not None:
-            parts.append(f"{key}: {in_yaml(value) if isinstance(value, str) else value}")
+        parts.append(f"{key}: {in_yaml(value) if isinstance(value, str) else value}")
     return f"paging: {{{', '.join(parts)}}}"

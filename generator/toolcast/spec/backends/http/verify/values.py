@@ -1,7 +1,6 @@
 """Compares a tool's results with the raw answers, value by value."""
 
 import math
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from decimal import Decimal
@@ -13,7 +12,7 @@ from .....schema.documents import dotted
 from .....schema.projection import UNREADABLE
 from .....schema.repair import from_text
 from .....schema.shape import Shape
-from .....schema.values import KeyPath
+from .....schema.values import KeyPath, mapping
 from .....schema.violations import find_violations
 from ....findings import Field, Finding, Harm, some
 from .calls import Exchange
@@ -21,6 +20,7 @@ from .census import Census, list_within
 from .names import described, expression, in_yaml, near, shown, type_of
 from .reading import GONE, Reading, fits, has_type, leaves, pair_up, text_of
 
+_TAKE_ANY = "Delete its `type` and all that goes with it, so that any value comes through."
 _WIDENING = ("Delete `", "Delete its `type`", "Add ", "Write `type: [", "Write `type: number")
 """How the edits start after which a field takes more values, and still all that it took."""
 
@@ -35,15 +35,17 @@ class Values:
         self._found: dict[tuple[Field, str], Finding] = {}
         self._lacking: dict[Shape, KeyPath] = {}
         self._notes: dict[str, dict[str, None]] = {}
-        self._types: dict[Shape, Counter[str]] = {}
+        self._types: dict[Shape, set[str]] = {}
 
     def compare(self, answer: Exchange, result: Any) -> None:
         """Compare all but a paged tool's rows. `result` is GONE if the call failed."""
         root, body = self.reading.root, answer.body
         for name, shape in root.properties.items():
             if header := self.reading.headers.get(shape.at):
-                if (text := answer.headers.get(header)) is None:
-                    self._absent_header(shape, name, header, answer)
+                text = answer.headers.get(header)
+                if text is None and (other := near(header, answer.headers)):
+                    what = f"never arrives: the answer has no header `{header}`, but has `{other}`"
+                    self._lose(shape, (name,), what, f"Write `from_header: {in_yaml(other)}`.")
                 self._field(root, name, text and from_text(shape, text), result, ())
         lists = {n: each for n, each in self.reading.fields(root).items() if each.is_only("array")}
         if isinstance(body, list) and len(lists) == 1:
@@ -88,17 +90,12 @@ class Values:
         if not any(self._census.findings()):  # or else they would repeat those findings
             yield from self._census.notes()
 
-    def _absent_header(self, shape: Shape, name: str, header: str, answer: Exchange) -> None:
-        if other := near(header, answer.headers):
-            what = f"never arrives: the answer has no header `{header}`, but has `{other}`"
-            self._lose(shape, (name,), what, f"Write `from_header: {in_yaml(other)}`.")
-
     def _visit(self, shape: Shape, raw: Any, got: Any, path: KeyPath) -> bool:
         """Whether anything was found at or below this place that would account for its loss."""
         if raw is UNREADABLE:
             edit = "Correct the expression, which fails on what the API sends."
             return self._lose(shape, path, "cannot be read with its `from`", edit, "from")
-        self._types.setdefault(shape, Counter())[type_of(raw)] += 1
+        self._types.setdefault(shape, set()).add(type_of(raw))
         form = self.reading.form(shape, raw, got)
         is_object = isinstance(raw, dict) and has_type(form, raw)
         if is_object or (raw is not None and self.reading.is_built(form)):
@@ -121,10 +118,10 @@ class Values:
             if not path and name == self._rows and isinstance(value, list):
                 continue
             found |= self._field(shape, name, value, got, path)
-        for name, value in raw.items() if isinstance(raw, dict) else ():
+        for name, value in mapping(raw).items():
             is_other = name not in shape.properties and self.reading.passes_on(shape, name)
             if is_other and value is not None and path:
-                kept = got.get(name, GONE) if isinstance(got, dict) else GONE
+                kept = mapping(got).get(name, GONE)
                 if other := shape.child(name):
                     found |= self._member(other, value, kept, got, (*path, "*"))
                 elif got is not GONE and (kept is GONE or leaves(kept) != leaves(value)):
@@ -133,7 +130,7 @@ class Values:
 
     def _field(self, holder: Shape, name: str, raw: Any, within: Any, path: KeyPath) -> bool:
         shape, path = holder.properties[name], (*path, name)
-        got = within.get(name, GONE) if isinstance(within, dict) else GONE
+        got = mapping(within).get(name, GONE)
         if raw is not None:
             is_blank = isinstance(raw, dict) and shape.at in self.reading.withheld and got is GONE
             if is_blank and not leaves(self.reading.declared(shape, raw)):
@@ -148,8 +145,7 @@ class Values:
         if self._visit(shape, raw, got, path):
             return True
         if got is GONE and within is not GONE:
-            edit = "Delete its `type` and all that goes with it, so that any value comes through."
-            return self._lose(shape, path, "is in the answer, but not in the result", edit)
+            return self._lose(shape, path, "is in the answer, but not in the result", _TAKE_ANY)
         return False
 
     def _array(self, shape: Shape, raw: list[Any], got: Any, path: KeyPath) -> bool:
@@ -220,7 +216,8 @@ class Values:
         if finding.edit:
             return finding.edit
         assert isinstance(finding.at, Field)
-        shape, seen = next(each for each in self._seen_types() if each[0].at == finding.at.pointer)
+        forms = ((form, seen) for each, seen in self._types.items() for form in each.alternatives)
+        shape, seen = next(each for each in forms if each[0].at == finding.at.pointer)
         declared = set(shape.types or ())
         if shape is self.reading.root.properties.get(self._rows or ""):
             return "Delete the tool's `paginate` and `paging`, and this field's `type` and `items`."
@@ -229,14 +226,10 @@ class Values:
         if (seen - declared == {"null"}) and len(declared) == 1:
             return f"Add `'null'` to its `type`, as in `type: [{min(declared)}, 'null']`."
         if (declared | seen) & {"object", "array"} or shape.variants:
-            return "Delete its `type` and all that goes with it, so that any value comes through."
+            return _TAKE_ANY
         kinds = sorted((declared | seen) - ({"integer"} if "number" in declared | seen else set()))
         listed = ", ".join(kinds).replace("null", "'null'")
         return f"Write `type: {listed if len(kinds) == 1 else f'[{listed}]'}`."
-
-    def _seen_types(self) -> Iterator[tuple[Shape, set[str]]]:
-        for shape, seen in self._types.items():
-            yield from ((each, set(seen)) for each in shape.alternatives)
 
     def _note(self, note: str, path: KeyPath) -> None:
         self._notes.setdefault(note, {})[dotted(path)] = None

@@ -10,7 +10,7 @@ from typing import Any
 from .....runtime import Tool
 from .....runtime.backends.expressions import list_reader, reader
 from .....runtime.backends.http.operation import http_of
-from .....schema.values import JsonObject
+from .....schema.values import JsonObject, mapping, without
 from .admissions import admissions
 from .calls import NOT_JSON, Called, Caller, Exchange
 from .names import name_parts, plain, shown
@@ -95,10 +95,8 @@ class Walker:
         shape = self._reading.root.properties[self._items]
         self._row = shape.items
         source = self._reading.sources.get(shape.at) or json.dumps(self._items)
-        self._read_rows, self._read_listed = (
-            reader(source),
-            list_reader(source, may_be_missing=True),
-        )
+        self._read_rows = reader(source)
+        self._read_listed = list_reader(source, may_be_missing=True)
 
     async def walk(
         self, arguments: JsonObject, limits: Iterable[int], first: Called | None = None
@@ -108,7 +106,7 @@ class Walker:
         `first` is the first call, if that has been made already.
         """
         walk, most = Walk(self._tool), self._tool.input.shape.properties["limit"].get("maximum")
-        arguments = {name: value for name, value in arguments.items() if name != "cursor"}
+        arguments = without(arguments, "cursor")
         requests = 0
         for limit in itertools.chain(limits, itertools.repeat(most)):
             sent = arguments | {"limit": min(limit, most)}
@@ -161,17 +159,13 @@ class Walker:
         """Of a call's answers, the one that the fields beside the list were taken from."""
         if len(answers) == 1:
             return answers[0]
-        root = self._reading.root
+        root, declared = self._reading.root, self._reading.declared
         beside = {leaf for leaf in leaves(result) if leaf[0][:1] != (self._items,)}
-        return max(
-            answers, key=lambda a: len(beside & leaves(self._reading.declared(root, a.body)))
-        )
+        return max(answers, key=lambda each: len(beside & leaves(declared(root, each.body))))
 
     def _declared(self, row: Any) -> Leaves:
-        shape = self._row
-        return leaves(
-            self._reading.declared(shape, self._reading.item(shape, row)) if shape else row
-        )
+        shape, reading = self._row, self._reading
+        return leaves(reading.declared(shape, reading.item(shape, row)) if shape else row)
 
     def _identity(self, row: Any) -> Hashable:
         """A row's IDs and names or, if it has none, all its declared values."""
@@ -197,7 +191,7 @@ def labels(rows: Sequence[Any]) -> list[str]:
 def _ids_of(row: Any) -> JsonObject:
     return {
         name: value
-        for name, value in (row.items() if isinstance(row, dict) else ())
+        for name, value in mapping(row).items()
         if isinstance(value, str | int) and name_parts(name) and name_parts(name)[-1] in _ID_WORDS
     }
 

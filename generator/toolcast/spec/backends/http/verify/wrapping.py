@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from .....runtime import Tool
+from .....schema.values import listed
 from ....findings import THE_OUTPUT, Finding, Harm
 from .calls import Exchange
 from .census import places
@@ -51,13 +52,12 @@ def wrapping_of(tool: Tool, answer: Exchange) -> Wrapping | None:
     if tool.paginate or reading.headers or not isinstance(body, dict | list):
         return None
     fields = reading.fields(reading.root)
-    declared = {name: each for name, each in fields.items() if reading.sources.get(each.at) != "@"}
+    declared = {name: each for name, each in fields.items() if not reading.is_whole(each)}
     if len(declared) < len(fields) and isinstance(body, list):
         return None  # a field reads the whole list
 
     def found_in(value: Any) -> int:
-        records = value if isinstance(value, list) else [value]
-        records = [each for each in records if isinstance(each, dict)]
+        records = [each for each in listed(value) if isinstance(each, dict)]
         return sum(
             any(reading.member(name, shape, each) is not None for each in records)
             for name, shape in declared.items()
