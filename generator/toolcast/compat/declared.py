@@ -5,9 +5,10 @@ callers send the keys that a schema declares, so an optional new field should no
 """
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 
-from ..schema.documents import Schema, children
+from ..schema.collecting import reachable
+from ..schema.documents import SCHEMA_HOLDERS, Schema, children
 from ..schema.shape import Shape
 from ..schema.values import JsonObject
 from .side import Side, non_null_branch
@@ -15,6 +16,8 @@ from .side import Side, non_null_branch
 _DEPENDENT = ("dependentRequired", "dependentSchemas", "dependencies")
 # The schemas under these keywords describe the same value as the schema that holds them.
 _SAME_VALUE = {"allOf", "anyOf", "oneOf", "not", "if", "then", "else", *_DEPENDENT}
+# These hold the schemas of items, and of keys that have no name of their own.
+_UNNAMED = (SCHEMA_HOLDERS | {"patternProperties"}) - _SAME_VALUE
 _OTHER_KEYS = (
     "additionalProperties",
     "unevaluatedProperties",
@@ -81,23 +84,17 @@ def _overlapping(root: Shape) -> dict[Shape, set[Shape]] | None:
                 overlapping[shape] |= group
             for name in {name for shape in group for name in shape.properties}:
                 pending.append(_group(shape.child(name) for shape in group))
-            pending.append(_group(child for shape in group for child in _unnamed_members(shape)))
+            pending.append(_group(child for shape in group for child in _under(shape, _UNNAMED)))
     return None if pending else overlapping
 
 
 def _group(shapes: Iterable[Shape | None]) -> frozenset[Shape]:
     """These shapes, with all those inside them that describe the same value."""
-    found = [shape for shape in shapes if shape]
-    for shape in found:
-        more = [shape.under(*steps) for steps, _ in children(shape.node) if steps[0] in _SAME_VALUE]
-        found += [each for each in (shape.target, *more) if each and each not in found]
-    return frozenset(found)
+    return frozenset(reachable(shapes, lambda each: [each.target, *_under(each, _SAME_VALUE)]))
 
 
-def _unnamed_members(shape: Shape) -> list[Shape]:
-    """The schemas of items, and of keys that have no name of their own."""
-    elsewhere = {*_SAME_VALUE, "properties", "$defs", "definitions"}
-    return [shape.under(*steps) for steps, _ in children(shape.node) if steps[0] not in elsewhere]
+def _under(shape: Shape, keywords: Container[str]) -> list[Shape]:
+    return [shape.under(*steps) for steps, _ in children(shape.node) if steps[0] in keywords]
 
 
 def _names(node: JsonObject) -> list[str]:

@@ -10,7 +10,7 @@ from .excerpt import Excerpt
 from .fit import Misfit
 from .loose import UnsupportedError, text
 from .operation import ParameterKey
-from .server import Credentials, base_urls
+from .server import Credentials, base_urls, sent_by
 
 _ORIGIN = re.compile(r"^(\{[^/]*|[^/]*//[^/]*)")
 
@@ -18,7 +18,7 @@ _ORIGIN = re.compile(r"^(\{[^/]*|[^/]*//[^/]*)")
 def access_misfits(spec: Spec, excerpt: Excerpt, requests: Iterable[str]) -> Iterator[Misfit]:
     """Where `upstream` does not fit the operations with these requests."""
     operations = [excerpt.operations[request] for request in requests]
-    own, sent = _spec_urls(spec), _templates(_upstream(spec))
+    own, sent = _spec_urls(spec), sent_by(_upstream(spec))
     for urls in dict.fromkeys(tuple(base_urls(excerpt, each)) for each in operations):
         message = f"the API is at {cut(urls[0], 200)}"
         has_fixed_host = "{" not in own[0] and "://" in own[0]
@@ -36,22 +36,14 @@ def covered_credentials(spec: Spec, excerpt: Excerpt) -> set[ParameterKey]:
 
     An API may take its token in a form or a query as well as in a header.
     """
-    sent, imported = set(_templates(_upstream(spec))), Credentials.of(excerpt)
-    places = set(_templates(imported.upstream))
+    sent, imported = set(sent_by(_upstream(spec))), Credentials.of(excerpt)
+    places = set(sent_by(imported.upstream))
     return sent | (imported.keys - places if sent & places else set())
 
 
 def _upstream(spec: Spec) -> JsonObject:
     assert spec.document
     return mapping(spec.document.root.value.get("upstream"))
-
-
-def _templates(upstream: JsonObject) -> dict[ParameterKey, list[str]]:
-    headers, query = (mapping(upstream.get(part)).items() for part in ("headers", "query"))
-    found = {("header", name.lower()): [*map(text, listed(each))] for name, each in headers}
-    if upstream.get("basic"):
-        found.setdefault(("header", "authorization"), []).append("Basic {}")
-    return found | {("query", name): [text(each)] for name, each in query}
 
 
 def _spec_urls(spec: Spec) -> list[str]:
@@ -94,6 +86,6 @@ def _is_sent(excerpt: Excerpt, name: str, sent: dict[ParameterKey, list[str]]) -
     # A setting that is the whole value may hold any prefix, such as "Bearer ".
     return any(
         own.startswith("{") or template.partition("{")[0].lower() in own.lower()
-        for place, (template,) in _templates(wanted.upstream).items()
+        for place, (template,) in sent_by(wanted.upstream).items()
         for own in sent.get(place, ())
     )

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 from ...runtime.backends.http.request import PLACEHOLDER
 from ...spec.words import claim, words
@@ -15,6 +16,7 @@ _GENERIC = {"swagger", "openapi", "rest", "http", "amazon", "aws"}
 _SIGNS = {"<": "_lt", ">": "_gt", "=": "_eq", "!": "_not"}
 
 
+@lru_cache(maxsize=4096)
 def snake(name: str) -> str:
     plain = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode()
     plain = re.sub(r"(?<=[A-Z]{2})s(?![a-z])", "S", plain)  # so that `IDs` is one word

@@ -85,11 +85,6 @@ def _names_a_credential(written: str) -> bool:
     return bool(_SECRET.search(name) or (_TOKEN.search(name) and not _HARMLESS_TOKEN.search(name)))
 
 
-@lru_cache(maxsize=4096)
-def _names_several(written: str) -> bool:
-    return bool(_SEVERAL_SECRETS.search(snake(written)))
-
-
 class Secrets:
     """Finds the credentials in the schemas of one excerpt."""
 
@@ -151,7 +146,7 @@ class Secrets:
         member = self._read(holder.properties[name])
         if self.is_password(member):
             return True
-        if _names_several(name):
+        if _SEVERAL_SECRETS.search(snake(name)):
             item = as_one(self._read(as_one(member).keywords.get("items")))
             return "array" in types_of(member) and "string" in item.types
         is_sure = _names_a_credential(name)

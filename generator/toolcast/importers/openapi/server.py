@@ -77,6 +77,15 @@ def url_setting(url: str) -> JsonObject:
     return setting | {"description": f"{about}."}
 
 
+def sent_by(upstream: JsonObject) -> dict[ParameterKey, list[str]]:
+    """The templates of each parameter that an `upstream` sends."""
+    headers, query = (mapping(upstream.get(part)).items() for part in ("headers", "query"))
+    found = {("header", name.lower()): [*map(text, listed(each))] for name, each in headers}
+    if upstream.get("basic"):
+        found.setdefault(("header", "authorization"), []).append("Basic {}")
+    return found | {("query", name): [text(each)] for name, each in query}
+
+
 @dataclass
 class Credentials:
     """The settings and the `upstream` for a document's security schemes.
@@ -115,9 +124,7 @@ class Credentials:
     @property
     def keys(self) -> set[ParameterKey]:
         """The parameters that carry credentials."""
-        headers = [*self.headers, *(["Authorization"] if self.basic else [])]
-        sent = {("header", name.lower()) for name in headers} | {("query", n) for n in self.query}
-        return sent | self._parameters
+        return {*sent_by(self.upstream), *self._parameters}
 
     @property
     def upstream(self) -> JsonObject:
