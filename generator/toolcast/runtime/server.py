@@ -37,9 +37,13 @@ def serve(contract: Contract, argv: Sequence[str] | None = None) -> None:
     main thread, since it handles SIGTERM and SIGINT. If a flag, a setting or the handlers are
     wrong, it prints the reason and exits with status 2.
     """
+    flags = {}
+    if sys.argv[1:] if argv is None else argv:  # most hosts give none, and so need no parser
+        from .app.flags import read_flags
+
+        flags = read_flags(contract, argv)
     try:
         with no_collection():
-            flags = _flags(contract, sys.argv[1:] if argv is None else argv)
             options = Options.read(flags)
             if options.address:
                 _serve_http(contract, options, flags, *options.address)
@@ -111,14 +115,6 @@ def asgi_app(
     )
     settings = Config.read(contract, os.environ) if config is None else Config(contract, config)
     return http_app(_dispatcher(contract, options, "http", settings, handlers), options)
-
-
-def _flags(contract: Contract, argv: Sequence[str]) -> dict[str, Any]:
-    if not argv:  # as most hosts start a server, which then need not build a parser
-        return {}
-    from .app.flags import read_flags
-
-    return read_flags(contract, argv)
 
 
 def _config(contract: Contract, flags: Mapping[str, Any]) -> Config | None:

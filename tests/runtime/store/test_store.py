@@ -217,6 +217,7 @@ def test_nothing_heavy_is_loaded_or_opened_until_a_call_needs_the_store(lab, tmp
 
     generator = {"jinja2", "yaml", "jsonschema", "typer", "rich"}
     assert "jsonschema_rs" not in serve(request("tools/list"))
+    assert not serve(request("tools/list")) & {"argparse", "difflib", "rfc8785"}
     loaded = serve(request("tools/list"), call("lab_echo"))
     loaded |= serve(call("lab_atomic", {"idempotency_key": "k"}), flags=["--mock"])
     assert not loaded & {*generator, "sqlalchemy", "alembic", "mcp", "mcp_types", "pydantic"}

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import re
 import resource
 import socket
 import sys
@@ -179,6 +180,26 @@ def test_a_head_that_never_ends(serve):
     connection = serve().connect()
     with pytest.raises(ConnectionError):
         connection.sendall(b"POST /mcp HTTP/1.1\r\n" + b"X-More: yes\r\n" * 3_000_000)
+
+
+def test_requests_in_a_pipeline_get_whole_responses_in_order(serve):
+    def post(number):
+        body = json.dumps(call("lab_echo", {"text": "a"}, number))
+        head = "POST /mcp HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\n"
+        return f"{head}Content-Length: {len(body)}\r\n\r\n{body}".encode()
+
+    def ids_received(count):
+        received = b""
+        while received.count(b"HTTP/1.1 200") < count:
+            received += made.recv(65_536)
+            assert received.endswith(b"}")  # a head never comes without its body
+        return re.findall(rb'"id":(\d)', received)
+
+    made = serve(auth="").connect()
+    made.sendall(post(1) + post(2) + post(3)[:-5])
+    assert ids_received(2) == [b"1", b"2"]
+    made.sendall(post(3)[-5:])
+    assert ids_received(1) == [b"3"]
 
 
 def test_uploads_that_stall(serve):

@@ -7,7 +7,6 @@ from functools import partial
 from typing import TypeAlias
 
 from ...schema.values import JsonObject, cut
-from ..calls.dispatch import Dispatcher
 from ..calls.render.showing import shown
 from ..contract.tool import Kind, Tool
 from ..handlers.reply import Reply
@@ -26,7 +25,6 @@ _ELICIT = "elicitation/create"
 
 
 def run(
-    dispatcher: Dispatcher,
     exchange: Exchange,
     target: str | Tool,
     arguments: JsonObject | None,
@@ -48,10 +46,8 @@ def run(
         if exchange.is_modern:
             finish = _with_question_as_result(exchange, request_info, finish)
         elif exchange.can_ask:
-            return _with_question_as_request(
-                dispatcher, exchange, tool, arguments, request_info, finish
-            )
-    attempt = dispatcher.start(
+            return _with_question_as_request(exchange, tool, arguments, request_info, finish)
+    attempt = exchange.dispatcher.start(
         target, arguments, client.credential, request_info, finish, client.catalogue
     )
     exchange.on_cancel = attempt.cancel
@@ -71,14 +67,12 @@ def _rpc_code(exchange: Exchange, error: str) -> int:
     return jsonrpc.INVALID_PARAMS if is_callers_fault else jsonrpc.INTERNAL_ERROR
 
 
-def trace_miss(
-    dispatcher: Dispatcher, exchange: Exchange, kind: Kind, error: str, uri: str | None = None
-) -> None:
+def trace_miss(exchange: Exchange, kind: Kind, error: str, uri: str | None = None) -> None:
     """Give a span to a request that names no resource or prompt, and so starts no call."""
     request = exchange.request
     info = RequestInfo(request.id, request.meta, exchange.client.headers, exchange.version, uri=uri)
     info.rpc_code = partial(_rpc_code, exchange)
-    if span := dispatcher.span(kind, None, info):
+    if span := exchange.dispatcher.span(kind, None, info):
         span.end(error, "")
 
 
@@ -107,12 +101,7 @@ def _with_question_as_result(
 
 
 def _with_question_as_request(
-    dispatcher: Dispatcher,
-    exchange: Exchange,
-    tool: Tool,
-    arguments: JsonObject | None,
-    request_info: RequestInfo,
-    finish: Finish,
+    exchange: Exchange, tool: Tool, arguments: JsonObject | None, info: RequestInfo, finish: Finish
 ) -> None:
     """An older client gets each question as a request, while its own request stays open."""
 
@@ -125,7 +114,7 @@ def _with_question_as_request(
 
     async def call() -> None:
         credential, catalogue = exchange.client.credential, exchange.client.catalogue
-        finish(await dispatcher.call(tool, arguments, credential, request_info, ask, catalogue))
+        finish(await exchange.dispatcher.call(tool, arguments, credential, info, ask, catalogue))
 
     exchange.on_cancel = asyncio.create_task(call()).cancel
 

@@ -109,8 +109,9 @@ class Connection:
             method = self._method(request, version)
         except RpcError as error:
             return respond(error.response(request.id), error.code)
-        contract = (client.catalogue or server.dispatcher.catalogue).contract
-        exchange = Exchange(request, client, version, capabilities, contract, server.meta, respond)
+        exchange = Exchange(
+            request, client, version, capabilities, server.dispatcher, server.meta, respond
+        )
         if not method.runs_handler:
             self._invoke(exchange)
         elif self.waiting or len(self.running) >= limits.STDIO_CALLS_IN_FLIGHT:

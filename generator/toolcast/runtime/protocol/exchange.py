@@ -9,7 +9,7 @@ from typing import TypeAlias
 
 from ...schema.values import JsonObject, dumps
 from ..app.catalogue import Catalogue
-from ..contract.server import Contract
+from ..calls.dispatch import Dispatcher
 from ..handlers.invocation import Caller
 from ..support import limits
 from ..support.request_info import Headers
@@ -64,7 +64,7 @@ class Exchange:
         client: Peer,
         version: str,
         capabilities: JsonObject,
-        contract: Contract,
+        dispatcher: Dispatcher,
         server_meta: bytes,
         respond: Respond,
     ) -> None:
@@ -73,7 +73,8 @@ class Exchange:
         self.version = version
         self.capabilities = capabilities
         """The client's capabilities, from the handshake or from this request."""
-        self.contract = contract
+        self.dispatcher = dispatcher
+        self.contract = (client.catalogue or dispatcher.catalogue).contract
         """What this request may list and reach."""
         self.is_modern = version in MODERN_VERSIONS
         self.on_cancel: Callable[[], object] | None = None

@@ -119,7 +119,7 @@ def _call_tool(server: Server, exchange: Exchange) -> None:
             reply = hosts.reply_for(exchange.host, tool, reply)
         exchange.succeed(reply.to_mcp(exchange.is_modern))
 
-    calling.run(server.dispatcher, exchange, params["name"], params.get("arguments"), finish)
+    calling.run(exchange, params["name"], params.get("arguments"), finish)
 
 
 _NAME_AND_ARGUMENTS = {"name": (str,), "arguments": (dict, NoneType)}
@@ -143,20 +143,20 @@ METHODS = {
         "resources", "resourceTemplates", lambda c: (r for r in c.resources if r.is_template)
     ),
     "resources/read": Method(
-        lambda server, exchange: reading.read_resource(server.dispatcher, exchange),
+        lambda _, exchange: reading.read_resource(exchange),
         params={"uri": (str,)},
         capability="resources",
         runs_handler=True,
     ),
     "prompts/list": _list_method("prompts", "prompts", lambda contract: contract.prompts),
     "prompts/get": Method(
-        lambda server, exchange: reading.get_prompt(server.dispatcher, exchange),
+        lambda _, exchange: reading.get_prompt(exchange),
         params=_NAME_AND_ARGUMENTS,
         capability="prompts",
         runs_handler=True,
     ),
     "completion/complete": Method(
-        lambda server, exchange: reading.complete(server.dispatcher, exchange),
+        lambda _, exchange: reading.complete(exchange),
         params={"ref": (dict,), "argument": (dict,)},
         capability="completions",
     ),

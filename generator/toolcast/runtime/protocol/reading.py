@@ -5,7 +5,6 @@ from typing import Any
 
 from ...schema.repair import from_text
 from ...schema.values import JsonObject, as_text, cut
-from ..calls.dispatch import Dispatcher
 from ..calls.render.errors import error_reply
 from ..contract.server import Contract
 from ..contract.tool import Tool
@@ -20,7 +19,7 @@ from .older import block_for
 _FILE_TTL_MS = 300_000
 
 
-def read_resource(dispatcher: Dispatcher, exchange: Exchange) -> None:
+def read_resource(exchange: Exchange) -> None:
     from ..app.resources import find_resource
 
     contract, uri = exchange.contract, exchange.request.params["uri"]
@@ -34,19 +33,17 @@ def read_resource(dispatcher: Dispatcher, exchange: Exchange) -> None:
     try:
         resource, texts = find_resource(contract.resources, uri)
     except Refusal as refusal:
-        calling.trace_miss(
-            dispatcher, exchange, "resource", refusal.code, cut(uri, limits.URI_CHARS)
-        )
+        calling.trace_miss(exchange, "resource", refusal.code, cut(uri, limits.URI_CHARS))
         return finish(error_reply(contract, "resource", refusal))
-    calling.run(dispatcher, exchange, resource, arguments_from_text(resource, texts), finish, uri)
+    calling.run(exchange, resource, arguments_from_text(resource, texts), finish, uri)
 
 
-def get_prompt(dispatcher: Dispatcher, exchange: Exchange) -> None:
+def get_prompt(exchange: Exchange) -> None:
     contract, params = exchange.contract, exchange.request.params
     try:
         prompt = _prompt(contract, params["name"])
     except RpcError:
-        calling.trace_miss(dispatcher, exchange, "prompt", "NOT_FOUND")
+        calling.trace_miss(exchange, "prompt", "NOT_FOUND")
         raise
 
     def finish(reply: Reply) -> None:
@@ -59,13 +56,8 @@ def get_prompt(dispatcher: Dispatcher, exchange: Exchange) -> None:
         ]
         exchange.succeed({**about, "messages": messages})
 
-    calling.run(
-        dispatcher,
-        exchange,
-        prompt,
-        arguments_from_text(prompt, params.get("arguments") or {}),
-        finish,
-    )
+    arguments = arguments_from_text(prompt, params.get("arguments") or {})
+    calling.run(exchange, prompt, arguments, finish)
 
 
 def arguments_from_text(tool: Tool, texts: Mapping[str, Any]) -> JsonObject:
@@ -79,7 +71,7 @@ def arguments_from_text(tool: Tool, texts: Mapping[str, Any]) -> JsonObject:
     return arguments
 
 
-def complete(dispatcher: Dispatcher, exchange: Exchange) -> None:
+def complete(exchange: Exchange) -> None:
     contract, params = exchange.contract, exchange.request.params
     reference, argument = params["ref"], params["argument"]
     name, start = argument.get("name"), argument.get("value")
