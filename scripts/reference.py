@@ -11,6 +11,7 @@ from toolcast.rules import RULES
 from toolcast.rules.rule import CRITERIA
 from toolcast.runtime.support.errors import BUILT_IN
 from toolcast.saving import save
+from toolcast.spec.backends import BACKENDS
 from toolcast.spec.fields import building as fields
 from toolcast.spec.format import format_shape
 
@@ -35,7 +36,7 @@ _SECTIONS = {
     "idempotency": "A tool's `idempotency`",
     "paginate": "A tool's `paginate`",
     "wait": "A tool's `wait`",
-    "http": "A tool's `http`",
+    **{each.key: f"A tool's `{each.key}`" for each in BACKENDS if each.key in each.definitions},
     "paging": "`http.paging`",
     "part": "A kind of `content`",
     "confirm": "A tool's `confirm`",

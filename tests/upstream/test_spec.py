@@ -217,3 +217,9 @@ def test_server_json_lists_the_settings_and_goes_when_the_spec_no_longer_asks(tm
     for version in ("latest", "^1.2", "1.x"):
         with pytest.raises(InputError, match="one exact version"):
             spec_of({}, server={"registry": listing, "version": version})
+
+
+def test_only_a_handler_can_be_transactional():
+    keyed = {"effect": "write", "idempotency": {"key": "required", "transactional": True}}
+    with pytest.raises(InputError, match="transaction does not cover what `http` does"):
+        spec_of({"t": keyed | {"http": {"request": "POST /a"}}}, upstream={"url": "http://a.test"})

@@ -20,12 +20,11 @@ from ..importers.openapi.convert import Conversion, convert
 from ..importers.openapi.document import ApiDocument
 from ..importers.openapi.excerpt import Excerpt, excerpt_of
 from ..importers.openapi.lock import LockFile, Written, lock_path, read_lock
-from ..importers.openapi.loose import text
 from ..importers.openapi.names import default_server_name
 from ..importers.openapi.release_0_2 import written_by_0_2
 from ..importers.openapi.update import unsettled, update
 from ..saving import save
-from ..schema.values import mapping
+from ..schema.values import mapping, text
 from ..spec import InputError, Spec, load_spec, parse_spec
 from ..spec.lists.tools import server_name
 from ..spec.source.diagnostics import visible

@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator
 
 from ..spec import ToolSpec
+from ..spec.words import READING
 from .rule import Check, Subject, tool_rule
-from .vocabulary import CHANGING, READING
+from .vocabulary import CHANGING
 
 
 @tool_rule(

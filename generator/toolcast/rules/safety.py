@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from ..runtime.contract.questions import CONFIRM_SENTENCE
 from ..schema.documents import dotted
 from ..spec import ToolSpec
+from ..spec.words import DESTROYING
 from .rule import Check, Subject, tool_rule
-from .vocabulary import DESTROYING, changing_verb
+from .vocabulary import changing_verb
 from .walk import written_at
 
 _IDEMPOTENCY_KEY = re.compile(

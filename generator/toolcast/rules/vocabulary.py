@@ -3,11 +3,8 @@
 import re
 
 from ..spec import ToolSpec
+from ..spec.words import DESTROYING, READING
 
-READING = {"get", "list", "search", "find", "read", "fetch", "show", "describe", "query", "view"}
-READING |= {"lookup", "check", "count", "verify", "validate", "preview", "inspect", "status"}
-READING |= {"diff", "compare", "estimate"}
-DESTROYING = {"delete", "remove", "drop", "destroy", "purge", "erase", "truncate", "wipe"}
 CHANGING = DESTROYING | {"send", "create", "update", "write", "add", "insert", "edit", "upload"}
 CHANGING |= {"publish", "submit", "rename", "move", "kill", "revoke", "deploy", "set", "cancel"}
 _ALSO_NOUNS = {"set", "edit", "deploy", "upload", "drop"}

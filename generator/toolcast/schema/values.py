@@ -210,3 +210,8 @@ def _tag_long_numbers(value: Any) -> Any:
     if isinstance(value, str) and value.startswith("\0"):
         return "\0" + value
     return value
+
+
+def text(value: Any) -> str:
+    """A string, number or boolean as text. Anything else is empty."""
+    return as_text(value) if isinstance(value, str | int | float) else ""

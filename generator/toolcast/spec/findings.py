@@ -84,7 +84,7 @@ class Check(Protocol):
 
     @property
     def planned(self) -> Sequence[Tool]:
-        """The tools that it may call."""
+        """The tools that it may call, which are all reads. The user is asked about these."""
 
     def describe(self, tool: Tool) -> str:
         """What a call of a planned tool does to the back end, in a few words."""

@@ -1,6 +1,13 @@
-"""Splitting names into words, and making names that do not collide."""
+"""Splitting names into words, the verbs among those, and making names that do not collide."""
 
 import re
+import unicodedata
+from functools import lru_cache
+
+READING = {"get", "list", "search", "find", "read", "fetch", "show", "describe", "query", "view"}
+READING |= {"lookup", "check", "count", "verify", "validate", "preview", "inspect", "status"}
+READING |= {"diff", "compare", "estimate"}
+DESTROYING = {"delete", "remove", "drop", "destroy", "purge", "erase", "truncate", "wipe"}
 
 
 def words(name: str) -> list[str]:
@@ -22,3 +29,10 @@ def snake_case(name: str, stem: str) -> str:
     """A name in snake_case. If that would not start with a letter, `stem` is put in front."""
     snake = name if re.fullmatch(r"[a-z][a-z0-9_]*", name) else "_".join(words(name)).lower()
     return snake if snake[:1].isalpha() else f"{stem}_{snake}".rstrip("_")
+
+
+@lru_cache(maxsize=4096)
+def snake(name: str) -> str:
+    plain = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode()
+    plain = re.sub(r"(?<=[A-Z]{2})s(?![a-z])", "S", plain)  # so that `IDs` is one word
+    return "_".join(words(plain)).lower()

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterable, Iterator
 
 from ...runtime.backends.http.request import PLACEHOLDER
-from ...schema.values import JsonObject, cut, listed, mapping
+from ...schema.values import JsonObject, cut, listed, mapping, text
 from ...spec import Spec
 from .excerpt import Excerpt
 from .fit import Misfit
-from .loose import UnsupportedError, text
+from .loose import UnsupportedError
 from .operation import ParameterKey
 from .server import Credentials, base_urls, sent_by
 

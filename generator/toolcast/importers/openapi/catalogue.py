@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from ...runtime.backends.http.request import PLACEHOLDER
-from ...schema.values import JsonObject, cut, mapping
+from ...schema.values import JsonObject, cut, mapping, text
+from ...spec.backends.http.reads import is_read
 from ...spec.source.diagnostics import InputError, did_you_mean, visible
+from ...spec.words import snake
 from .document import ApiDocument
-from .loose import UnsupportedError, text, texts
-from .names import snake
-from .reads import is_read
+from .loose import UnsupportedError, texts
 
 MAX_WITHOUT_SELECTION = 40  # some hosts drop the tools past this many
 

@@ -5,21 +5,30 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from ...rules.vocabulary import READING, changing_verb
+from ...rules.vocabulary import changing_verb
 from ...runtime.app.toolsets import ALL, DEFAULT
-from ...schema.values import JsonObject, cut, dumps, listed, mapping, members_of, without_empty
+from ...schema.values import (
+    JsonObject,
+    cut,
+    dumps,
+    listed,
+    mapping,
+    members_of,
+    text,
+    without_empty,
+)
 from ...spec import InputError, parse_spec
+from ...spec.backends.http.reads import is_read
 from ...spec.references import literally
-from ...spec.words import claim
+from ...spec.words import READING, claim, snake
 from ..yaml_text import dump
 from .answers import Answers, verdicts_of
 from .excerpt import Excerpt
-from .loose import UnsupportedError, text, texts
-from .names import identifier, snake, tool_key
+from .loose import UnsupportedError, texts
+from .names import identifier, tool_key
 from .operation import Operation
 from .outputs import Outputs
 from .prose import first_sentence, plain, sentences
-from .reads import is_read
 from .schema_reader import Schemas
 from .secrets import Secrets
 from .server import URL_SETTING, Credentials, base_urls, server_section, url_setting, usual_url

@@ -9,11 +9,11 @@ from typing import Any
 from urllib.parse import unquote
 
 from ...schema.documents import follow_pointer
-from ...schema.values import JsonObject, cut, loads, mapping
+from ...schema.values import JsonObject, cut, loads, mapping, text
 from ...spec.source.diagnostics import InputError
 from ...spec.source.document import Document, Node
 from ...spec.source.files import decode, read_text
-from .loose import UnsupportedError, text
+from .loose import UnsupportedError
 
 DOCUMENT_BYTES = 64 * 1024 * 1024
 

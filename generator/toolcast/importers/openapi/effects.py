@@ -1,9 +1,17 @@
 """Decides whether an operation reads, adds or may destroy."""
 
 from ...runtime.backends.http.request import READS
+from ...spec.backends.http.reads import sign_of_change
+from ...spec.backends.http.verbs import (
+    ADDING,
+    LOOKING,
+    Wording,
+    changing_verbs,
+    is_command,
+    is_plural,
+    may_change,
+)
 from .operation import Operation
-from .reads import sign_of_change
-from .verbs import ADDING, LOOKING, Wording, changing_verbs, is_command, is_plural, may_change
 
 _IF_HARMLESS = "If it changes nothing, set `effect: read` and delete `idempotency`"
 # These are plural, but a POST to one replaces it or gives an order.

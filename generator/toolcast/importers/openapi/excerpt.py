@@ -11,10 +11,10 @@ from functools import cached_property
 from typing import Any
 
 from ...schema.documents import SCHEMA_MAPS, pointer
-from ...schema.values import JsonObject, cut, listed, mapping, without
+from ...schema.values import JsonObject, cut, listed, mapping, text, without
 from .catalogue import Entry
 from .document import ApiDocument
-from .loose import UnsupportedError, flag, text
+from .loose import UnsupportedError, flag
 from .subtypes import Subtypes, tags_of
 
 _ROOT_KEYS = (

@@ -7,13 +7,13 @@ from dataclasses import dataclass, field, replace
 from ...runtime.backends.http.request import PLACEHOLDER, SEPARATORS
 from ...runtime.contract.media import bare_media_type, is_text
 from ...runtime.contract.names import KEY_FIELD
-from ...schema.values import JsonObject, cut, without_empty
+from ...schema.values import JsonObject, cut, text, without_empty
 from ...spec.backends.http.placement import FILENAME, NULLS, usual_part
 from ...spec.backends.http.upstream import FRAMING_HEADERS, HEADER_NAME
 from ...spec.words import claim
 from .body import WHOLE_BODY, Body
 from .input_fields import described, description, input_field, writable_fields
-from .loose import UnsupportedError, text
+from .loose import UnsupportedError
 from .names import input_name
 from .operation import Operation, Parameter, ParameterKey, is_special_json
 from .prose import sentences

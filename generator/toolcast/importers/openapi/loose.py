@@ -6,15 +6,11 @@ Each function returns the type that it is named after. A value of the wrong type
 import re
 from typing import Any
 
-from ...schema.values import as_text, listed
+from ...schema.values import listed, text
 
 
 class UnsupportedError(Exception):
     """Something cannot be written in a spec. The message tells the user why."""
-
-
-def text(value: Any) -> str:
-    return as_text(value) if isinstance(value, str | int | float) else ""
 
 
 def texts(value: Any) -> list[str]:

@@ -1,11 +1,9 @@
 """Makes the names of a spec's server, tools, inputs and types from the names in a document."""
 
 import re
-import unicodedata
-from functools import lru_cache
 
 from ...runtime.backends.http.request import PLACEHOLDER
-from ...spec.words import claim, words
+from ...spec.words import claim, snake
 
 _NAME_CHARS = 59  # for a server's name and a tool's together; Cursor hides a tool with more
 _NAMESPACE_CHARS = 14
@@ -14,13 +12,6 @@ _MIN_KEY_CHARS = 16
 _FILLER = {"a", "an", "the", "for", "of", "to", "in", "on", "from", "with", "using", "api"}
 _GENERIC = {"swagger", "openapi", "rest", "http", "amazon", "aws"}
 _SIGNS = {"<": "_lt", ">": "_gt", "=": "_eq", "!": "_not"}
-
-
-@lru_cache(maxsize=4096)
-def snake(name: str) -> str:
-    plain = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode()
-    plain = re.sub(r"(?<=[A-Z]{2})s(?![a-z])", "S", plain)  # so that `IDs` is one word
-    return "_".join(words(plain)).lower()
 
 
 def identifier(name: str, prefix: str) -> str:

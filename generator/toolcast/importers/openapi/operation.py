@@ -8,10 +8,10 @@ from urllib.parse import parse_qsl, quote
 
 from ...runtime.backends.http.request import FORM, JSON, PLACEHOLDER
 from ...runtime.contract.media import bare_media_type
-from ...schema.values import JsonObject, cut, listed, mapping
+from ...schema.values import JsonObject, cut, listed, mapping, text
 from .catalogue import with_braces
 from .excerpt import Excerpt
-from .loose import flag, text, texts
+from .loose import flag, texts
 
 ParameterKey = tuple[str, str]
 """Where a parameter is sent and its name, such as `("query", "page")`."""

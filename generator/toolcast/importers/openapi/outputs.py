@@ -15,10 +15,9 @@ from typing import Any
 
 from ...runtime.contract.names import ADDED_FIELDS
 from ...schema.values import JsonObject, as_text, mapping, one_or_list, without_empty
-from ...spec.words import claim
+from ...spec.words import claim, snake
 from .input_fields import TooLargeError, described
 from .loose import UnsupportedError
-from .names import snake
 from .operation import Payload
 from .prose import first_sentence, plain, sentences
 from .schema_reader import Schemas

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ...schema.values import JsonObject
+from ...schema.values import JsonObject, text
 from ...spec.backends.http.placement import usual_part
 from ...spec.traits.paginate import DEFAULT_LIMIT, MAX_LIMIT
-from .loose import number, text
-from .names import snake
+from ...spec.words import snake
+from .loose import number
 from .operation import Operation, Parameter, Payload
 from .outputs import LIST_FIELD, Outputs, has_id, jmespath_step
 from .schemas import Schema

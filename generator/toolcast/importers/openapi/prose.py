@@ -5,8 +5,7 @@ import re
 from typing import Any
 
 from ...schema.hidden import spell_out_hidden
-from ...schema.values import cut
-from .loose import text
+from ...schema.values import cut, text
 
 _MAX_READ_CHARS = 8_000
 _NOT_TEXT = re.compile(

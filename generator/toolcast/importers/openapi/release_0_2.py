@@ -10,12 +10,13 @@ from dataclasses import replace
 from typing import Any
 from urllib.parse import quote
 
-from ...rules.vocabulary import CHANGING, DESTROYING, READING, changing_verb
+from ...rules.vocabulary import CHANGING, changing_verb
 from ...runtime.backends.http.request import FORM, JSON, READS
 from ...runtime.contract.media import bare_media_type, is_text
 from ...runtime.contract.names import ADDED_FIELDS
-from ...schema.values import JsonObject, mapping
+from ...schema.values import JsonObject, mapping, text
 from ...spec.backends.http.placement import FILENAME, NULLS
+from ...spec.words import DESTROYING, READING, snake
 from .body import Body, body_of
 from .catalogue import route
 from .convert import Conversion
@@ -23,8 +24,7 @@ from .excerpt import Excerpt
 from .input_fields import described
 from .inputs import Inputs, parameters_of
 from .lock import LockFile, Written
-from .loose import UnsupportedError, text
-from .names import snake
+from .loose import UnsupportedError
 from .operation import MULTIPART, Operation, Parameter, Payload
 from .outputs import Outputs, has_id, jmespath_step
 from .prose import first_sentence

@@ -10,12 +10,11 @@ from typing import Any
 
 from ...runtime.backends.http.request import PLACEHOLDER
 from ...schema.collecting import grouped
-from ...schema.values import JsonObject, listed, mapping
+from ...schema.values import JsonObject, listed, mapping, text
 from ...spec.backends.http.placement import usual_part
 from ...spec.words import claim
 from ..yaml_text import each_member
 from .catalogue import route
-from .loose import text
 
 
 def request_of(tool: Any) -> str:

@@ -12,9 +12,9 @@ from ...schema.documents import compile_schema, plain_dashes
 from ...schema.patterns import dialect_problem, has_lookaround
 from ...schema.repair import from_text
 from ...schema.shape import Shape
-from ...schema.values import JsonObject, as_text, dumps, listed, mapping, type_name, without
+from ...schema.values import JsonObject, as_text, dumps, listed, mapping, text, type_name, without
 from .excerpt import Excerpt
-from .loose import UnsupportedError, flag, number, text
+from .loose import UnsupportedError, flag, number
 from .prose import plain, sentences
 from .schemas import LOWER_BOUNDS, UPPER_BOUNDS, Schema, as_one, forms_of, intersect, types_in
 from .subtypes import Subtypes, references_in, tags_of

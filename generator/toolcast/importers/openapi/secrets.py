@@ -7,9 +7,8 @@ from functools import cached_property, lru_cache
 from typing import Any
 
 from ...schema.collecting import reachable
-from ...schema.values import listed, mapping
-from .loose import text
-from .names import snake
+from ...schema.values import listed, mapping, text
+from ...spec.words import snake
 from .operation import Parameter
 from .schema_reader import Schemas
 from .schemas import Schema, as_one, types_of

@@ -10,13 +10,13 @@ from ...runtime.app.config import FILE_SUFFIX
 from ...runtime.app.flags import own_flags
 from ...runtime.backends.http.api import url_fault
 from ...runtime.backends.http.request import PLACEHOLDER
-from ...schema.values import JsonObject, cut, listed, mapping, one_or_list, without_empty
+from ...schema.values import JsonObject, cut, listed, mapping, one_or_list, text, without_empty
 from ...spec.backends.http.upstream import FRAMING_HEADERS, HEADER_NAME
 from ...spec.references import literally
 from ...spec.words import claim
 from .body import body_of
 from .excerpt import Excerpt
-from .loose import UnsupportedError, text
+from .loose import UnsupportedError
 from .names import identifier, namespace_of
 from .operation import Operation, Parameter, ParameterKey
 from .prose import plain, sentences

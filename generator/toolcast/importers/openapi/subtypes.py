@@ -5,8 +5,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from ...schema.collecting import reachable
-from ...schema.values import listed, mapping
-from .loose import text
+from ...schema.values import listed, mapping, text
 
 _MAX_SUBTYPES = 100
 """A parent with more, such as the root of all of an API's entities, is only an open object."""

@@ -6,12 +6,11 @@ The three tools are expanded, and are named as in `merge.py`.
 from collections.abc import Iterator
 from typing import Any
 
-from ...schema.values import ABSENT, JsonObject, KeyPath, mapping, without
+from ...schema.values import ABSENT, JsonObject, KeyPath, mapping, text, without
 from ...spec.backends.http.placement import FILENAME
 from ..merge import is_same, value_at
 from ..yaml_text import Commented, comments_of
 from .deletions import deleted_from
-from .loose import text
 
 DELETED_FIELDS = "deleted fields that this would let through"
 

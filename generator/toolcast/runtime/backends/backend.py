@@ -24,7 +24,16 @@ class Setup(NamedTuple):
 
 
 class Backend:
-    """A server has one instance of each back end that its spec uses. Only `run` must be written.
+    """A server has one instance of each back end that its spec uses. Only `run` must be written:
+
+        async def run(self, call):
+            if call.tool.paginate:
+                rows, after = await read_rows(call.position, call.limit)
+                return Page({call.tool.paginate.items: rows}, after)
+            call.effects.sending()
+            await write(call.values["text"])
+            call.effects.happened()
+            return {"saved": True}
 
     Scopes, validation, keys, questions, rate limits and timeouts come before it. The check of its
     result, masking, cursors and the budget come after it.
@@ -52,12 +61,16 @@ class Backend:
         """Runs as the server ends, or if `start` has failed."""
 
     def blocks(self, tool: Tool) -> bool:
-        """True if `run` blocks, and never awaits the event loop. It then gets a worker thread."""
+        """True if `run` blocks, and awaits nothing. It is still `async`, but gets a worker thread.
+
+        Nothing can stop a thread, so before a write, look at `call.work.abandoned`.
+        """
         return False
 
     async def run(self, call: Invocation) -> object:
-        """Return what a handler would, such as a dict or a Page, or raise a ToolError.
+        """Return what a handler would, such as a dict, or a Page from `handlers/page.py`.
 
+        To fail, raise one of `support/errors.py`: a ToolError, or a Refusal with any built-in code.
         Report each write to `call.effects`. For a paged or waiting tool, this may run again.
         """
         raise NotImplementedError

@@ -81,7 +81,7 @@ class Invocation:
 
     @property
     def values(self) -> JsonObject:
-        """The valid arguments as JSON, with their defaults. Do not change them."""
+        """The valid arguments as JSON, with their defaults and any key or cursor. Read only."""
         if self._values is None:
             typed = self.typed_arguments
             self._values = (

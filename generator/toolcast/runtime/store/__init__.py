@@ -10,7 +10,8 @@ from ..support.lazy import on_first_use
 
 if TYPE_CHECKING:
     from .store import Store
-else:  # it loads SQLAlchemy
-    __getattr__ = on_first_use(__name__, {"store": "Store"})
+    from .transaction import Transaction
+else:  # they load SQLAlchemy
+    __getattr__ = on_first_use(__name__, {"store": "Store", "transaction": "Transaction"})
 
-__all__ = ["SetupError", "Store", "StoreUnavailableError"]
+__all__ = ["SetupError", "Store", "StoreUnavailableError", "Transaction"]

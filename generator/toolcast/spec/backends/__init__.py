@@ -1,16 +1,16 @@
-"""Back ends, as the generator knows them. Each is a `Backend` in a folder of its own."""
+"""Back ends, as the generator knows them. Each is a `BackendTrait` in a folder of its own."""
 
 from ...runtime.contract.tool import Kind
 from ...schema.values import JsonObject
-from ..traits import Backend
+from ..traits import BackendTrait
 from .fixed import File, Messages
 from .http import Proxied
 from .python import Handler
 
-BACKENDS: list[Backend] = [Proxied(), File(), Messages()]
+BACKENDS: list[BackendTrait] = [Proxied(), File(), Messages()]
 """Those that a key chooses. `mock/` has none, since an operator chooses it."""
 
 
-def backend_for(kind: Kind, declared: JsonObject) -> Backend:
+def backend_for(kind: Kind, declared: JsonObject) -> BackendTrait:
     chosen = (each for each in BACKENDS if kind in each.kinds and each.key in declared)
     return next(chosen, Handler())

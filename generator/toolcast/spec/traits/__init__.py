@@ -16,7 +16,7 @@ from .rest import Rest
 from .scopes import Scopes
 from .timeout import Timeout
 from .toolset import InToolset
-from .trait import Backend, Draft, Trait, Verdict
+from .trait import BackendTrait, Draft, Trait, Verdict
 from .untrusted import Untrusted
 from .wait import Waits
 
@@ -43,4 +43,4 @@ TRAITS: list[Trait] = [
 ]
 """The order in which traits are read. Their added fields and their sentences follow it too."""
 
-__all__ = ["TRAITS", "Backend", "Draft", "Trait", "Verdict"]
+__all__ = ["TRAITS", "BackendTrait", "Draft", "Trait", "Verdict"]

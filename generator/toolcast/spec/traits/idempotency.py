@@ -60,6 +60,9 @@ class Idempotent(Trait):
             return
         if effect == "read":
             draft.conflict("idempotency", "a read tool needs no key", "Remove idempotency.")
+        if declared.get("transactional") and not draft.backend.has_handler:
+            message = f"the store's transaction does not cover what `{draft.backend.key}` does"
+            draft.conflict("idempotency", message, "Remove `transactional`.")
         required = declared["key"] == "required"
         description = "A new UUID for each action, and the same one when you retry it."
         if not required:

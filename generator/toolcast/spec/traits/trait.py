@@ -41,7 +41,7 @@ class Draft:
     """None where the input schema is raw."""
     result: Built | None
     """None where the output schema is raw or absent."""
-    backend: "Backend"
+    backend: "BackendTrait"
     """The one that the tool's keys choose."""
     members: dict[str, Any] = field(default_factory=dict)
     """The members of the ToolSpec that the traits have set so far."""
@@ -155,10 +155,12 @@ class Trait:
         return ()
 
 
-class Backend(Trait):
+class BackendTrait(Trait):
     """A trait that says where a tool's result comes from. A tool has it if it has its key.
 
     Its `read` runs after that of every other trait, and sets `draft.members[KEY]` to an Action.
+    It need not report a malformed key, which is absent from `draft.declared`, nor a conflict with
+    another back end, `wait`, `ask` or `transactional`. `draft.context.settings` names the settings.
     """
 
     runtime_module: ClassVar[str | None] = None
@@ -174,6 +176,13 @@ class Backend(Trait):
     def key(self) -> str:
         return next(iter(self.keys), "")
 
+    def changes(self, old: ToolSpec, new: ToolSpec) -> Iterable[Verdict]:
+        if self.runtime_module and getattr(old, self.key) != getattr(new, self.key):
+            yield Verdict("notice", f"{self.key}-changed", f"its `{self.key}` has changed")
+
     def check(self, contract: Contract, config: Config) -> Check | None:
-        """What `toolcast verify` runs, to ask if the real thing still fits its tools."""
+        """What `toolcast verify` runs, to ask if the real thing still fits its tools.
+
+        Those are the ones in `contract` that have its Action. `config.values` has the settings.
+        """
         return None

@@ -7,10 +7,10 @@ from ....runtime.handlers.content import Message
 from ....runtime.support import limits
 from ....schema.values import JsonObject
 from ...source.files import decode
-from ...traits import Backend, Draft
+from ...traits import BackendTrait, Draft
 
 
-class File(Backend):
+class File(BackendTrait):
     kinds = ("resource",)
     keys: ClassVar[JsonObject] = {
         "file": {
@@ -25,7 +25,7 @@ class File(Backend):
             draft.members["data"] = _read_file(draft, draft.members["mime"])
 
 
-class Messages(Backend):
+class Messages(BackendTrait):
     kinds = ("prompt",)
     keys: ClassVar[JsonObject] = {
         "messages": {

@@ -14,7 +14,7 @@ from ...expressions import check_expression
 from ...findings import Check
 from ...model import ToolSpec
 from ...traits.projected import sources_of
-from ...traits.trait import Backend, Draft, Verdict
+from ...traits.trait import BackendTrait, Draft, Verdict
 from .body import body_members
 from .placement import Placement
 
@@ -30,7 +30,7 @@ def _text(description: str) -> JsonObject:
     return {"type": "string", "minLength": 1, "description": description}
 
 
-class Proxied(Backend):
+class Proxied(BackendTrait):
     runtime_module = "toolcast.runtime.upstream"
     is_open_world = True
     picks_fields = True
@@ -185,9 +185,6 @@ def _check_tool(draft: Draft, method: str, path: str) -> None:
         hint = "Hosts run a read without asking. Set `effect: write` or `effect: destructive`."
         key = "effect" if "effect" in declared else "http"
         draft.conflict(key, f"a {method} is not a read", hint)
-    if idempotency and idempotency.transactional:
-        message = "no transaction covers a request to the upstream"
-        draft.conflict("idempotency", message, "Remove `transactional`.")
     if "idempotency_header" in declared["http"] and not idempotency:
         hint = "Add `idempotency: {key: required}`."
         _http_conflict(draft, "idempotency_header", "the tool has no key to pass on", hint)

@@ -1,7 +1,7 @@
 """A handler: the back end of a tool that has the key of no other."""
 
-from ...traits import Backend
+from ...traits import BackendTrait
 
 
-class Handler(Backend):
+class Handler(BackendTrait):
     has_handler = True

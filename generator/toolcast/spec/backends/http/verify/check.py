@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from .....importers.openapi.reads import sign_of_change
 from .....runtime import Contract, Tool
 from .....runtime.app.config import Config
 from .....runtime.backends.http.api import api_of
@@ -16,6 +15,7 @@ from .....runtime.backends.http.request import READS
 from .....runtime.support.scrubbing import scrub
 from .....schema.values import JsonObject
 from ....findings import Harm, Trial
+from ..reads import sign_of_change
 from .arguments import Known, has_substance, made_up_inputs
 from .attempt import Attempt
 from .calls import Caller, StopError, ToolLimitError

@@ -3,18 +3,10 @@
 A host runs a read without asking, so its method, name, path, summary and answer must all agree.
 """
 
-from ...rules.vocabulary import DESTROYING
-from ...runtime.backends.http.request import READS
-from ...schema.values import JsonObject, mapping
-from .verbs import (
-    ASKING,
-    LOOKING,
-    Wording,
-    changing_verbs,
-    is_command,
-    is_plural,
-    names_a_report,
-)
+from ....runtime.backends.http.request import READS
+from ....schema.values import JsonObject, mapping
+from ...words import DESTROYING
+from .verbs import ASKING, LOOKING, Wording, changing_verbs, is_command, is_plural, names_a_report
 
 
 def is_read(request: str, operation: JsonObject) -> bool:

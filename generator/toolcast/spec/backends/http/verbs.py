@@ -5,10 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from ...rules.vocabulary import DESTROYING, READING
-from ...schema.values import JsonObject
-from .loose import text
-from .names import snake
+from ....schema.values import JsonObject, text
+from ...words import DESTROYING, READING, snake
 
 
 def _set(written: str) -> frozenset[str]:
