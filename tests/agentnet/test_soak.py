@@ -3,9 +3,11 @@
 import contextlib
 import os
 import random
+import resource
 import shutil
 import signal
 import socket
+import sys
 import time
 from collections import defaultdict
 
@@ -13,15 +15,15 @@ import pytest
 
 from agentnet.tools import Tools
 from tests.agentnet.senders import Senders
-from tests.support.nursery import Nursery
 from tests.support.postgres import free_port, through
-from tests.support.processes import ROOT
+from tests.support.processes import ROOT, Process
 from tests.support.relay import Relay
 from tests.support.specs import eventually, generate
 from toolcast.spec import parse_spec
 
 KILLS = int(os.environ.get("SOAK_KILLS", "20"))
 RECOVERY_SECONDS = 30
+MEMORY_BYTES = 2**30
 
 NEXT_HANDLERS = """
 from pathlib import Path
@@ -59,8 +61,8 @@ def next_version(folder):
 
 
 class Soak:
-    def __init__(self, network, cluster, relay, nursery, newer):
-        self._cluster, self._relay, self._nursery, self._newer = cluster, relay, nursery, newer
+    def __init__(self, network, cluster, relay, newer):
+        self._cluster, self._relay, self._newer = cluster, relay, newer
         self._db = through(network.db, relay)
         self._version = ROOT / "generated"
         self._chance = random.Random(14)
@@ -72,11 +74,26 @@ class Soak:
 
     def _start(self, port):
         flags = ("--db", self._db, "--http", f"127.0.0.1:{port}")
-        return self._nursery.start(self._version, "agentnet_contract", *flags)
+        replica = Process(sys.executable, "-m", "agentnet_contract", *flags, cwd=self._version)
+        if sys.platform == "linux":
+            resource.prlimit(replica.process.pid, resource.RLIMIT_DATA, (MEMORY_BYTES,) * 2)
+        return replica
+
+    def _stop(self, port, how):
+        with self._replicas[port] as replica:
+            assert replica.process.poll() is None, replica.stderr
+            replica.process.send_signal(how)
+            replica.process.wait(40)
+            assert "Traceback" not in replica.stderr
 
     def _replace(self, port, how):
-        self._nursery.stop(self._replicas[port], how)
+        self._stop(port, how)
         self._replicas[port] = self._start(port)
+
+    def close(self):
+        with contextlib.ExitStack() as each:
+            for port in self._replicas:
+                each.callback(self._stop, port, signal.SIGKILL)
 
     def recover(self, fault):
         began = time.monotonic()
@@ -121,16 +138,16 @@ class Soak:
         return faults
 
 
+@pytest.mark.slow
 @pytest.mark.timeout(240 + 3 * KILLS)
 @pytest.mark.parametrize("db", ["postgresql"], indirect=True)
 def test_nothing_is_lost_or_doubled_and_service_comes_back(network, cluster, bouncer, tmp_path):
-    with Relay(bouncer.port) as relay, Nursery() as nursery:
-        soak = Soak(network, cluster, relay, nursery, next_version(tmp_path))
-        with soak.idle_clients, soak.senders.running():
+    with Relay(bouncer.port) as relay:
+        soak = Soak(network, cluster, relay, next_version(tmp_path))
+        with contextlib.closing(soak), soak.idle_clients, soak.senders.running():
             soak.recover("start")
             for fault in soak.faults():
                 fault()
-        assert "Traceback" not in nursery.stderr
     soak.senders.assert_exactly_once()
     assert set(network.rows("SELECT tone FROM agentnet_messages")) == {(None,), ("plain",)}
     print(f"\n{len(soak.senders.acknowledged)} messages, after {dict(soak.senders.failures)}")

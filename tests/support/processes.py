@@ -1,5 +1,6 @@
 """Real server processes, spoken to as a host would."""
 
+import io
 import itertools
 import json
 import os
@@ -10,6 +11,8 @@ import time
 from pathlib import Path
 
 import httpx2
+
+from tests.support import nursery
 
 ROOT = Path(__file__).parents[2]
 HELLO = {
@@ -28,12 +31,19 @@ def script(name):
     return str(Path(sys.executable).with_name(name))
 
 
-def run(*command, env=None, **options):
-    command = [str(part) for part in command]
-    environment = {**os.environ, **(env or {})}
-    return subprocess.run(
-        command, capture_output=True, text=True, env=environment, check=False, **options
-    )
+def start(*command, env=None, **options):
+    return nursery.start([str(part) for part in command], {**os.environ, **(env or {})}, **options)
+
+
+def run(*command, input=None, timeout=None, **options):
+    pipes = ("stdout", "stderr") if input is None else ("stdin", "stdout", "stderr")
+    process = start(*command, **dict.fromkeys(pipes, subprocess.PIPE), **options)
+    try:
+        outputs = process.communicate(input and input.encode(), timeout)
+    finally:
+        process.kill()
+    texts = (io.TextIOWrapper(io.BytesIO(output), "utf-8").read() for output in outputs)
+    return subprocess.CompletedProcess(command, process.returncode, *texts)
 
 
 def toolcast(*arguments, **options):
@@ -64,14 +74,9 @@ def with_limits(module, **limits):
 
 
 class Process:
-    def __init__(self, *command, env=None, **options):
+    def __init__(self, *command, **options):
         self._log = tempfile.NamedTemporaryFile("ab")  # noqa: SIM115 - closed with the process
-        self.process = subprocess.Popen(
-            [str(part) for part in command],
-            stderr=self._log,
-            env={**os.environ, **(env or {})},
-            **options,
-        )
+        self.process = start(*command, stderr=self._log, **options)
 
     @property
     def stderr(self):
