@@ -190,17 +190,17 @@ def test_the_config_is_frozen_and_its_repr_has_no_secret(contract):
 
 @pytest.mark.xdist_group("mypy")
 def test_settings_and_requests_are_typed(project):
+    def complaints(code):
+        return run(script("mypy"), "--strict", "-c", code, cwd=project).stdout
+
     assert run(script("mypy"), "--strict", ".", cwd=project).returncode == 0
     assert run(script("ruff"), "check", "--isolated", "demo_contract", cwd=project).returncode == 0
     wrong = HANDLERS.replace("ctx.config.workers", "ctx.config.threads")
-    assert (
-        '"Config" has no attribute "threads"'
-        in run(script("mypy"), "-c", wrong, cwd=project).stdout
-    )
+    assert '"Config" has no attribute "threads"' in complaints(wrong)
     forgetful = HANDLERS.replace('return {"plain": (await ', "(").replace(").json()}", ")")
-    assert "[unused-coroutine]" in run(script("mypy"), "-c", forgetful, cwd=project).stdout
+    assert "[unused-coroutine]" in complaints(forgetful)
     as_if_plain = forgetful.replace("ctx: AsyncContext", "ctx: Context")
-    assert "[override]" in run(script("mypy"), "-c", as_if_plain, cwd=project).stdout
+    assert "[override]" in complaints(as_if_plain)
 
 
 @pytest.mark.parametrize("kind", ["Plain", "managed", "awaited"])

@@ -48,6 +48,7 @@ class Cluster:
 
     def start(self):
         options = f"-p {self.port} -h 127.0.0.1 -k {self.folder} -c max_connections=200"
+        options += " -c fsync=off"  # the tests crash PostgreSQL, but never the machine
         self._run("pg_ctl", "start", "--wait", "-l", self.folder / "log", "-o", options)
 
     def stop(self):

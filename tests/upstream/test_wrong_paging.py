@@ -9,6 +9,7 @@ import httpx2
 import pytest
 
 from tests.support.specs import contract_of, from_yaml, spec_of
+from tests.support.stores import new_store
 from toolcast.runtime.backends.http.lists import remembered
 from toolcast.testing import CallError, Client
 
@@ -129,7 +130,7 @@ def contract(paging):
 def walk(paging, api, limits=(5,), forgets=False):
     """The numbers of the rows that a caller gets, and what it is told is missing."""
     rows, said, more = [], [], {}
-    with Client(contract(paging), upstream=api) as client:
+    with new_store() as db, Client(contract(paging), db=db, upstream=api) as client:
         for limit in itertools.islice(itertools.cycle(limits), 400):
             if forgets:  # as if each call reached another replica
                 remembered._kept.clear()

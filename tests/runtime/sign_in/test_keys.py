@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.api import Api, Raw, head, reply
 from tests.support.identity import public_key
-from tests.support.processes import Http, call
+from tests.support.processes import Http, call, with_limits
 from tests.support.specs import eventually
 from toolcast.runtime.support import limits
 
@@ -105,7 +105,8 @@ def test_forged_key_ids_cause_few_fetches_and_refuse_no_good_token(provider, ver
 
 def test_without_keys_a_replica_is_not_ready_and_says_to_retry(lab, provider):
     provider.answer = Raw()
-    with Http(*lab.command, *provider.flags, env=lab.env) as server:
+    command = with_limits("lab_contract", KEY_FETCH_PAUSE_SECONDS=1.0)
+    with Http(*command, *provider.flags, env=lab.env) as server:
         refused = server.post(call("lab_whoami"), provider.token())
         assert (refused.status_code, "Retry-After" in refused.headers) == (503, True)
         assert server.client.get("/readyz").json()["failing"] == ["keys"]

@@ -9,6 +9,7 @@ from tests.support.processes import Stdio, call
 from tests.support.specs import eventually
 from toolcast.runtime import Caller
 from toolcast.runtime.store import Store
+from toolcast.runtime.support import limits
 from toolcast.testing import CallError, Client
 
 KEY = {"idempotency_key": "k"}
@@ -56,8 +57,9 @@ def test_after_a_crash_only_a_transactional_call_runs_again(stored, handlers):
     assert handlers.runs == 3
 
 
-def test_a_duplicate_in_flight_is_told_to_wait(lab, stored, handlers, db):
-    slow = {**KEY, "seconds": 4, "mark": "m"}
+def test_a_duplicate_in_flight_is_told_to_wait(lab, stored, handlers, db, monkeypatch):
+    monkeypatch.setattr(limits, "DUPLICATE_WAIT_SECONDS", 0.2)
+    slow = {**KEY, "seconds": 2.2, "mark": "m"}
     with ThreadPoolExecutor() as pool, Client(lab.contract, handlers, db=db) as other:
         other.call("marks")
         first = pool.submit(stored.call, "atomic_slow", slow)

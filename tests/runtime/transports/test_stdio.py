@@ -221,9 +221,11 @@ def test_a_file_is_read_to_its_end_where_the_loop_would_never_report_that(lab, t
 def test_clean_up_after_serving_finishes_with_its_own_status(lab, left_behind):
     program = """if True:
         import atexit, signal, sys, time, lab_contract.__main__ as server
-        atexit.register(lambda: (time.sleep(2.5), print("atexit has run")))
+        from toolcast.runtime.support import limits
+        limits.LEFTOVER_THREAD_SECONDS = 0  # threads are then given up on after one second
+        atexit.register(lambda: (time.sleep(1.5), print("atexit has run")))
         server.main()
-        time.sleep(2.5)
+        time.sleep(1.5)
         sys.exit(7 if signal.getsignal(signal.SIGTERM) is signal.SIG_DFL else 1)
     """
     sent = lines(call("lab_act_async", {"do": left_behind}))
