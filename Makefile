@@ -1,16 +1,20 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := -m pip install --quiet --constraint constraints.txt
+PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 8
 IN_EXAMPLE := cd examples/gitea && ../../$(BIN)/toolcast
 OFFLINE := unshare --net $(if $(filter 0,$(shell id -u)),,--map-current-user --keep-caps)
 # The branch that `make check` looks for breaking changes against.
 BASE ?= $(firstword $(foreach ref,origin/main main,$(shell git rev-parse -q --verify $(ref) >/dev/null 2>&1 && echo $(ref))))
 
-.PHONY: test generate check lint demo golden conformance hosts frameworks wheel bench fuzz soak constraints
+.PHONY: test test-all generate check lint demo golden conformance hosts frameworks wheel bench fuzz soak constraints
+
+test: .venv/installed
+	$(PYTEST) -m 'not slow'
 
 # The tests of a real API are skipped if it is absent. `make .venv-apis/installed` adds Airflow and Django.
-test: .venv/installed
-	PATH="$(CURDIR)/.venv-apis/programs:$$PATH" $(BIN)/pytest --numprocesses auto --maxprocesses 8
+test-all: test
+	PATH="$(CURDIR)/.venv-apis/programs:$$PATH" $(PYTEST) -m slow
 
 generate: .venv/installed
 	$(BIN)/toolcast generate
@@ -64,7 +68,7 @@ fuzz: .venv/installed
 	$(BIN)/python $(INSTALL) atheris
 	for target in loader importer openapi framing uris sealed; do $(BIN)/python -m tests.fuzz $$target $(SECONDS) || exit; done
 
-# `make test` runs the same soak with fewer faults. This needs PostgreSQL and PgBouncer.
+# `make test-all` runs the same soak with fewer faults. This needs PostgreSQL and PgBouncer.
 KILLS ?= 1000
 soak: .venv/installed
 	CI=true SOAK_KILLS=$(KILLS) $(BIN)/pytest --capture=no tests/agentnet/test_soak.py

@@ -4,6 +4,7 @@ import importlib
 import os
 import shutil
 import sys
+import uuid
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -30,6 +31,12 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+@pytest.hookimpl(wrapper=True, optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """Two for each core, since many tests spend their time waiting for a deadline."""
+    return 2 * (yield)
+
+
 def pytest_sessionstart():
     gc.set_threshold(50_000)  # at the default, much of the suite's time goes into seeking garbage
     # Hundreds of processes import the source. Where Python is told not to cache its bytecode,
@@ -51,7 +58,9 @@ def need(present, reason):
 
 @pytest.fixture(autouse=True)
 def no_store_of_the_user(tmp_path_factory, monkeypatch):
-    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path_factory.mktemp("data")))
+    # `mktemp` would list the folders of all earlier tests, to find a free number.
+    folder = tmp_path_factory.getbasetemp() / "data" / uuid.uuid4().hex
+    monkeypatch.setenv("XDG_DATA_HOME", str(folder))
     monkeypatch.delenv("TOOLCAST_DB", raising=False)
 
 
@@ -65,7 +74,8 @@ def no_plugins_in_new_projects(monkeypatch):
 def one_mypy_cache(tmp_path_factory, monkeypatch):
     """Most of a run of mypy goes into the libraries, which are the same for every test.
 
-    Tests that run it are in the xdist group "mypy", so that one worker runs them in turn.
+    Tests that run it are in the xdist group "mypy", so that one worker runs them in turn. They
+    all use `--strict`, since a run with other options would start the cache afresh.
     """
     monkeypatch.setenv("MYPY_CACHE_DIR", str(tmp_path_factory.getbasetemp() / "mypy"))
 

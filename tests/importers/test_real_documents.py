@@ -30,6 +30,10 @@ OPERATIONS = {
     "qdrant.json": 69,
     "twilio-messaging.yaml": 58,
 }
+DOCUMENTS = [
+    name if count < 10 or name == "petstore.yaml" else pytest.param(name, marks=pytest.mark.slow)
+    for name, count in OPERATIONS.items()
+]
 SKIPPED = {"docker-engine.yaml": ["skipped POST /session: it switches to another protocol"]}
 # The characters in the tool lists of FastMCP 4.2.11's `from_openapi`, which loads no others.
 PEER_LISTS = {
@@ -78,7 +82,7 @@ def least_and_fullest(shape):
     yield least | filled
 
 
-@pytest.mark.parametrize("name", OPERATIONS)
+@pytest.mark.parametrize("name", DOCUMENTS)
 def test_every_operation_is_carried_or_skipped_with_its_reason(imports, name):
     made = imports(name)
     skipped = [line.removeprefix("warning: ") for line in made.warnings if ": skipped " in line]
@@ -86,7 +90,7 @@ def test_every_operation_is_carried_or_skipped_with_its_reason(imports, name):
     assert len(made.spec.tools) + len(skipped) == OPERATIONS[name]
 
 
-@pytest.mark.parametrize("name", OPERATIONS)
+@pytest.mark.parametrize("name", DOCUMENTS)
 def test_the_package_passes_ruff_and_mypy(imports, name):
     made = imports(name)
     for check in (
@@ -98,7 +102,7 @@ def test_the_package_passes_ruff_and_mypy(imports, name):
         assert checked.returncode == 0, checked.stdout
 
 
-@pytest.mark.parametrize("name", OPERATIONS)
+@pytest.mark.parametrize("name", DOCUMENTS)
 def test_each_tools_requests_pass_an_independent_validator(imports, name):
     made, keys = imports(name), itertools.count()
     document = as_openapi_3(made.document, made.folder)
@@ -127,7 +131,7 @@ def test_the_validator_refuses_a_wrong_request(imports):
     assert validator.faults("get", "/pet/findByStatus", api.last)
 
 
-@pytest.mark.parametrize("name", OPERATIONS)
+@pytest.mark.parametrize("name", DOCUMENTS)
 def test_what_no_person_need_write_passes_the_audit(imports, name):
     made = imports(name)
     audit = (made.folder / made.spec.package / "AUDIT.md").read_text()
@@ -136,7 +140,7 @@ def test_what_no_person_need_write_passes_the_audit(imports, name):
     assert statuses == dict.fromkeys("AFG", "PASS")
 
 
-@pytest.mark.parametrize("name", OPERATIONS)
+@pytest.mark.parametrize("name", DOCUMENTS)
 def test_a_fresh_import_fits_its_document_even_with_no_lock_file(imports, name, tmp_path):
     made = imports(name)
     (tmp_path / "tools.yaml").write_bytes((made.folder / "tools.yaml").read_bytes())
@@ -144,6 +148,7 @@ def test_a_fresh_import_fits_its_document_even_with_no_lock_file(imports, name, 
     assert done.returncode == 0, done.stdout
 
 
+@pytest.mark.slow
 def test_the_lists_total_under_half_of_the_peers(imports):
     total = 0
     for name in PEER_LISTS:

@@ -52,6 +52,7 @@ def test_random_schemas(name):
     assert (list(spec.invalid), strict_findings(spec, name)) == ([], [])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "passing"), [("openai", 728), ("anthropic", 728), ("gemini", 666)]
 )

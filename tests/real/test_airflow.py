@@ -5,7 +5,7 @@ import pytest
 from tests.real.compare import by_offset, compare_reads
 from tests.real.imported import Imported, having
 
-pytestmark = pytest.mark.xdist_group("airflow")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("airflow")]
 ROWS = 55  # its own pages have 50 rows, and ours at most 20
 RUN = {"dag_id": "etl_00", "dag_run_id": "run_00"}
 TASK = RUN | {"task_id": "extract"}

@@ -9,7 +9,7 @@ import yaml
 from tests.real.compare import compare_reads
 from tests.real.imported import Imported, having
 
-pytestmark = pytest.mark.xdist_group("django")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("django")]
 ROWS = 47  # its own pages have 15 rows
 
 

@@ -8,7 +8,7 @@ from tests.real.compare import compare_reads
 from tests.real.imported import Imported, having, only
 from tests.support.gitea import USER
 
-pytestmark = pytest.mark.xdist_group("gitea")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("gitea")]
 ROWS = 63  # its own pages have 30 rows
 REPO = f"/repos/{USER}/compared"
 

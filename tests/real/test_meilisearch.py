@@ -10,7 +10,7 @@ import pytest
 from tests.real.compare import by_offset, compare_reads
 from tests.real.imported import Imported, having, only
 
-pytestmark = pytest.mark.xdist_group("meilisearch")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("meilisearch")]
 ROWS = 45  # its own pages have 20 rows
 FILMS = [
     {

@@ -68,6 +68,7 @@ async def call_every_tool(spec, folder):
             assert (answer.is_error, given) == (False, result_of(tool)), answer
 
 
+@pytest.mark.slow
 @pytest.mark.xdist_group("mypy")
 def test_each_is_served_unchanged_on_handlers_of_its_own(data, tmp_path):
     files = sorted((data / "servers").glob("*.json"))
