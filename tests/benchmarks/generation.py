@@ -1,29 +1,96 @@
-"""`toolcast generate`, 1,000 tools against 100."""
+"""`toolcast generate`, beside release 0.2, which is taken out of the repository's history."""
 
 import os
+import re
+import shutil
 import subprocess
+import sys
 import time
+from pathlib import Path
+from statistics import median
+from typing import NamedTuple
 
 from tests.benchmarks import workload
 from tests.benchmarks.harness import table
-from tests.support.processes import script
+from tests.support.processes import ROOT
+
+RELEASE = "7edcea6"
+_ROUNDS = 5
+
+
+class Run(NamedTuple):
+    seconds: float
+    cpu_seconds: float
+    peak_bytes: int
+
+
+def toolcast(tree, folder, *arguments):
+    """Run the command from a tree's source. Its bytecode is kept, as an installed package's is."""
+    env = {
+        "PYTHONPATH": str(tree / "generator"),
+        "PYTHONPYCACHEPREFIX": str(folder / "bytecode"),
+        "PYTHONDONTWRITEBYTECODE": "",
+    }
+    command, quiet = [sys.executable, "-m", "toolcast", *arguments], subprocess.DEVNULL
+    began = time.perf_counter()
+    process = subprocess.Popen(command, env=os.environ | env, stdout=quiet, stderr=quiet)
+    _, status, usage = os.wait4(process.pid, 0)
+    assert status == 0, command
+    return Run(time.perf_counter() - began, usage.ru_utime + usage.ru_stime, usage.ru_maxrss << 10)
+
+
+def bench_spec(folder, tools):
+    spec = folder / f"bench{tools}.yaml"
+    spec.write_text(workload.spec(tools))
+    return spec
 
 
 def generate(folder, tools):
-    """Seconds and peak bytes."""
-    spec = folder / f"bench{tools}.yaml"
-    spec.write_text(workload.spec(tools))
-    began = time.perf_counter()
-    arguments = [script("toolcast"), "generate", spec, "--out", folder]
-    _, status, usage = os.wait4(subprocess.Popen(arguments, stdout=subprocess.DEVNULL).pid, 0)
-    assert status == 0
-    return time.perf_counter() - began, usage.ru_maxrss * 1024
+    toolcast(ROOT, folder, "generate", bench_spec(folder, tools), "--out", folder)
+
+
+def specs(folder, release):
+    """The real ones are the release's own, so that both can read them."""
+    yield "100 tools", bench_spec(folder, 100)
+    yield "1,000 tools", bench_spec(folder, 1000)
+    yield "agentnet", release / "spec" / "agentnet" / "tools.yaml"
+    data = Path(os.environ.get("TOOLCAST_DATA", ROOT.parent / "shared" / "data"))
+    if (document := data / "openapi" / "gitea.json").is_file():
+        spec = folder / "gitea" / "tools.yaml"
+        toolcast(release, folder, "import", document, "--all", "--out", spec)
+        yield "All of Gitea's API", spec
+
+
+def from_nothing(tree, folder, spec):
+    """One run into an empty folder, and how many probes its audit counts."""
+    shutil.rmtree(out := folder / "generation", ignore_errors=True)
+    run = toolcast(tree, folder, "generate", spec, "--out", out)
+    audit = next(out.glob("*/AUDIT.md")).read_text("utf-8")
+    return run, int(re.search(r"of (\d+) violating calls", audit)[1])
+
+
+def row(folder, release, spec):
+    rounds = [[from_nothing(tree, folder, spec) for tree in (ROOT, release)] for _ in range(_ROUNDS)]
+    (_, probes), (_, probes_then) = rounds[0]
+    assert probes >= probes_then
+    pairs = [(now, then) for (now, _), (then, _) in rounds]
+    return [
+        f"{probes:,} ({probes_then:,})",
+        "{:.2f} ({:.2f})".format(*(median(pair[n].seconds for pair in pairs) for n in (0, 1))),
+        f"{median(then.seconds / now.seconds for now, then in pairs):.2f}x",
+        f"{median(then.cpu_seconds / now.cpu_seconds for now, then in pairs):.2f}x",
+        "{} ({})".format(*(run.peak_bytes >> 20 for run in pairs[0])),
+    ]
 
 
 def report(folder):
-    small, large = generate(folder, 100), generate(folder, 1000)
-    rows = [
-        ["Seconds", f"{small[0]:.1f}", f"{large[0]:.1f}", f"{large[0] / small[0]:.1f}x"],
-        ["Peak MiB", small[1] >> 20, large[1] >> 20, f"{large[1] / small[1]:.1f}x"],
-    ]
-    return table(["generate", "100 tools", "1,000 tools", "Ratio"], rows)
+    archive = subprocess.run(["git", "archive", RELEASE], cwd=ROOT, capture_output=True, check=False)
+    if archive.returncode:
+        return f"The generation benchmark compares with commit {RELEASE}, which this clone lacks."
+    (release := folder / "release").mkdir()
+    subprocess.run(["tar", "-x", "-C", release], input=archive.stdout, check=True)
+    for tree in (ROOT, release):  # this writes the bytecode
+        from_nothing(tree, folder, bench_spec(folder, 1))
+    rows = [[name, *row(folder, release, spec)] for name, spec in specs(folder, release)]
+    header = [f"generate (at {RELEASE})", "Probes", "Seconds", "Speed", "By CPU time", "Peak MiB"]
+    return table(header, rows)
