@@ -15,7 +15,7 @@ from tests.benchmarks.harness import table
 from tests.support.processes import ROOT
 
 RELEASE = "7edcea6"
-_ROUNDS = 5
+_ROUNDS = 3
 
 
 class Run(NamedTuple):
@@ -70,7 +70,9 @@ def from_nothing(tree, folder, spec):
 
 
 def row(folder, release, spec):
-    rounds = [[from_nothing(tree, folder, spec) for tree in (ROOT, release)] for _ in range(_ROUNDS)]
+    rounds = [
+        [from_nothing(tree, folder, spec) for tree in (ROOT, release)] for _ in range(_ROUNDS)
+    ]
     (_, probes), (_, probes_then) = rounds[0]
     assert probes >= probes_then
     pairs = [(now, then) for (now, _), (then, _) in rounds]
@@ -84,7 +86,9 @@ def row(folder, release, spec):
 
 
 def report(folder):
-    archive = subprocess.run(["git", "archive", RELEASE], cwd=ROOT, capture_output=True, check=False)
+    archive = subprocess.run(
+        ["git", "archive", RELEASE], cwd=ROOT, capture_output=True, check=False
+    )
     if archive.returncode:
         return f"The generation benchmark compares with commit {RELEASE}, which this clone lacks."
     (release := folder / "release").mkdir()

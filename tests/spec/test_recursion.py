@@ -9,6 +9,7 @@ import pytest
 from tests.support.processes import run, script
 from tests.support.specs import contract_of, dispatch, from_yaml, generate, spec_of
 from toolcast.pipeline import build
+from toolcast.schema.shape import Shape
 from toolcast.schema.validation import SchemaError
 from toolcast.spec import InputError
 
@@ -102,3 +103,16 @@ def test_a_recursive_type_may_make_its_field_optional(keyword):
 def test_a_recursive_type_cannot_be_a_secret():
     with pytest.raises(InputError, match="a secret is a string"):
         spec_of({}, types=chain_with("secret: true"), config={"a": {"type": "chain"}})
+
+
+def test_unions_that_double_at_each_level_or_hold_each_other_have_their_types():
+    def union(*names, **more):
+        return {"anyOf": [{"$ref": f"#/$defs/{name}"} for name in names], **more}
+
+    definitions = {f"d{n}": union(f"d{n + 1}", f"d{n + 1}") for n in range(60)}
+    definitions |= {"d60": {"type": "string"}, "flag": {"type": "boolean"}}
+    definitions |= {"a": union("b", "d0"), "b": union("a", "flag"), "c": union("a", type="boolean")}
+    root = Shape({"$defs": definitions})
+    found = {name: root.under("$defs", name).types for name in ("d0", "a", "b", "c")}
+    both = {"string", "boolean"}
+    assert found == {"d0": {"string"}, "a": both, "b": both, "c": {"boolean"}}

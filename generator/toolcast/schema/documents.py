@@ -26,7 +26,7 @@ SCHEMA_HOLDERS = frozenset(
     | {"additionalProperties", "unevaluatedProperties", "contentSchema"}
     | {"allOf", "anyOf", "oneOf", "not", "if", "then", "else"}
 )
-_NESTING = SCHEMA_MAPS | SCHEMA_HOLDERS
+NESTING = SCHEMA_MAPS | SCHEMA_HOLDERS
 # For every validator: formats are asserted, nothing is fetched, and errors quote no value.
 _OPTIONS: dict[str, Any] = {"validate_formats": True, "offline": True, "mask": "the value"}
 _ESCAPE_OR_CLASS = re.compile(r"\\.|\[(?:\\.|[^\]\\])*\]")
@@ -86,7 +86,7 @@ def as_compiled(schema: Schema) -> Schema:
 def children(node: JsonObject) -> list[tuple[KeyPath, Any]]:
     """The schemas directly inside one, each with the steps that lead to it."""
     found: list[tuple[KeyPath, Any]] = []
-    for keyword in filter(_NESTING.__contains__, node):
+    for keyword in filter(NESTING.__contains__, node):
         value = node[keyword]
         if keyword in SCHEMA_MAPS and isinstance(value, dict):
             found += [((keyword, name), child) for name, child in value.items()]
@@ -104,7 +104,7 @@ def subschemas(schema: object, at: KeyPath = ()) -> Iterator[tuple[KeyPath, Json
         at, node = pending.pop()
         if isinstance(node, dict):
             yield at, node
-            if not _NESTING.isdisjoint(node):
+            if not NESTING.isdisjoint(node):
                 pending += [(at + steps, child) for steps, child in reversed(children(node))]
 
 

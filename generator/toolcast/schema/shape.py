@@ -16,8 +16,7 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import quote, unquote
 
 from .documents import (
-    SCHEMA_HOLDERS,
-    SCHEMA_MAPS,
+    NESTING,
     Schema,
     as_compiled,
     compile_schema,
@@ -36,7 +35,6 @@ Types = frozenset[str] | None
 """The JSON types allowed at a place; None where the schema does not say."""
 
 _ROOT = "json-schema:///root"  # a path, so that a relative `$id` resolves against it
-_LEADING_ON = SCHEMA_MAPS | SCHEMA_HOLDERS | {"$ref"}
 
 
 class Shape:
@@ -52,7 +50,7 @@ class Shape:
         self.forbidden = node is False or self.node.get("not") in ({}, True)
         """Whether the schema is `false` or the like, so that no value fits."""
         # Most shapes are plain fields. Their answers cost less to give now than on first use.
-        if _LEADING_ON.isdisjoint(self.node):
+        if NESTING.isdisjoint(self.node) and "$ref" not in self.node:
             self.parts = self.alternatives = [self]
             self.keywords, self.target, self.properties = self.node, None, {}
             self.variants, self._below = [], []
@@ -95,8 +93,6 @@ class Shape:
     @cached_property
     def parts(self) -> list[Shape]:
         """This schema and those that always apply with it, through `$ref` and `allOf`."""
-        if "$ref" not in self.node and "allOf" not in self.node:
-            return [self]
         return _reachable(self, lambda shape: [shape.target, *shape._listed("allOf")])
 
     @cached_property
@@ -304,9 +300,10 @@ class Shape:
 def _reachable(start: Shape, follow: Callable[[Shape], Iterable[Shape | None]]) -> list[Shape]:
     found, seen = [start], {start}
     for shape in found:
-        fresh = [more for more in dict.fromkeys(follow(shape)) if more and more not in seen]
-        found += fresh
-        seen.update(fresh)
+        for more in follow(shape):
+            if more and more not in seen:
+                found.append(more)
+                seen.add(more)
     return found
 
 

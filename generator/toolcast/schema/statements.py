@@ -17,7 +17,6 @@ UNITS = {
 }
 """What each bound counts, unless it bounds a number."""
 
-_BOUND_KEYWORDS = {*UNITS, "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"}
 _NUMBER = r"(?<![\w.,])-?\d{1,40}(?:,\d{3}){0,12}(?:\.\d+)?(?:e[+-]?\d+)?(?![\w%]|[.,]\d)"
 _IS = r"(?: (?:value|length|size|number))?(?: of| is|:| =)?"
 # A range that a sentence goes on from, as in "Pages 1 to 9 are cached", is about something else.
@@ -56,7 +55,7 @@ def is_stated(text: str, keyword: str, value: Any, phrase: str) -> bool:
     synonym = _SYNONYMS.get((keyword, value)) if isinstance(value, str | int) else None
     if synonym and re.search(synonym, text, re.IGNORECASE):
         return True
-    if keyword in _BOUND_KEYWORDS:
+    if keyword in (*UNITS, "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"):
         return value in _bounds_in(text, keyword)
     if keyword == "pattern" and re.fullmatch(r"\^.*\$", str(value)):
         return value in text

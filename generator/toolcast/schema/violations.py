@@ -128,9 +128,8 @@ def show(value: Any) -> str:
         return _quoted(cut(value))
     if isinstance(value, bool):
         return "true" if value else "false"
-    if type(value) is int or (type(value) is float and math.isfinite(value)):
-        return cut(repr(value))
-    return cut(str(value) if isinstance(value, Decimal) else json.dumps(value, default=str))
+    is_number = type(value) in (int, Decimal) or (type(value) is float and math.isfinite(value))
+    return cut(str(value) if is_number else json.dumps(value, default=str))
 
 
 def _short(path: KeyPath) -> KeyPath:

@@ -9,7 +9,7 @@ from contextlib import suppress
 from typing import Any
 from urllib.parse import unquote
 
-from .documents import DEFINITIONS, children, follow_pointer
+from .documents import DEFINITIONS, NESTING, children, follow_pointer
 from .statements import UNITS, is_stated
 from .values import JsonObject, KeyPath, dumps, loads, short_json
 
@@ -42,7 +42,6 @@ _MEMBERS = {
     "items": ("each", "prefixItems", "each later item"),
     "additionalProperties": ("each value", "properties", "each other value"),
 }
-_LEAD_ON = {"$ref", "allOf", "anyOf", "oneOf", *_MEMBERS}
 _EACH = re.compile(r"\beach\b", re.IGNORECASE)
 _SHOWN_CHARS = 200  # of a default or an example
 
@@ -87,7 +86,7 @@ def unsaid(node: JsonObject) -> list[str]:
 def _missing(node: JsonObject, text: str, root: JsonObject) -> Iterator[str]:
     if keywords := _unsaid(node, text):
         yield from _phrases(node, keywords)
-    if _LEAD_ON.isdisjoint(node):
+    if NESTING.isdisjoint(node) and "$ref" not in node:
         return
     if str(node.get("$ref")).startswith("#/"):
         with suppress(LookupError):

@@ -145,7 +145,10 @@ class Dispatcher:
         """
         if not self.is_open:
             await self.open()
-        request_info = replace(request_info or RequestInfo(), can_ask=ask is not None)
+        if request_info:
+            request_info = replace(request_info, can_ask=ask is not None)
+        else:
+            request_info = RequestInfo(can_ask=ask is not None)
         replies: asyncio.Queue[Reply] = asyncio.Queue()
         respond = on_this_loop(replies.put_nowait)
         while True:

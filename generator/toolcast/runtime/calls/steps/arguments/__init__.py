@@ -116,7 +116,7 @@ def _refusal(tool: Tool, violations: list[Violation]) -> Refusal:
 def _without_untrusted_text(tool: Tool, violation: Violation) -> Violation:
     """The violation without an untrusted field's value, and without its undeclared keys."""
     path = violation.path
-    if set(tool.untrusted_inputs).isdisjoint(_fields(path)):
+    if not tool.untrusted_inputs or set(tool.untrusted_inputs).isdisjoint(_fields(path)):
         return violation
     steps = [
         step if isinstance(step, int) or step in declared_at(tool.input.shape, path[:n]) else "?"
@@ -132,7 +132,7 @@ def _fields(path: KeyPath) -> list[str]:
 
 
 def _code(tool: Tool, violation: Violation) -> str:
-    for field in _fields(violation.path):
+    for field in _fields(violation.path) if tool.field_errors else ():
         codes = tool.field_errors.get(field, {})
         if violation.rule in codes:
             return codes[violation.rule]
