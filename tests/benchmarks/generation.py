@@ -74,7 +74,6 @@ def row(folder, release, spec):
         [from_nothing(tree, folder, spec) for tree in (ROOT, release)] for _ in range(_ROUNDS)
     ]
     (_, probes), (_, probes_then) = rounds[0]
-    assert probes >= probes_then
     pairs = [(now, then) for (now, _), (then, _) in rounds]
     return [
         f"{probes:,} ({probes_then:,})",

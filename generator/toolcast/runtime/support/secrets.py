@@ -88,7 +88,7 @@ def _has(encoded: Iterable[re.Pattern[str]], json_text: str) -> bool:
 
 def mask(text: str) -> str:
     """Mask the secrets of every server in this process."""
-    for secrets in list(_in_use):
+    for secrets in list(_in_use) if _in_use else ():  # listing a weak set is slow
         text = secrets.mask_text(text)
     return text
 
