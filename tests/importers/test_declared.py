@@ -142,6 +142,7 @@ def test_annotations_become_an_effect(hints, keys):
     assert declared(tool() | {"annotations": from_yaml(hints)})["tools"]["a"] == from_yaml(keys)
 
 
+@pytest.mark.slow
 def test_nine_in_ten_real_tools_are_declared_and_none_breaks(data):
     are_raw = []
     for file in (data / "servers").glob("*.json"):

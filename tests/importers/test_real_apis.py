@@ -44,6 +44,7 @@ async def every_row(ask, tool, **arguments):
         cursor = {"cursor": page["next_cursor"]}
 
 
+@pytest.mark.slow
 @pytest.mark.xdist_group("gitea")
 def test_giteas_served_document_creates_edits_pages_through_and_closes_issues(gitea, tmp_path):
     arguments = ("--name", "gitea", "--tag", "issue", "--out", "tools.yaml")

@@ -1,11 +1,17 @@
-"""Stores for tests that need many, and are not about migrating one."""
+"""Stores for the tests that would otherwise take long."""
 
 import contextlib
 import tempfile
 from functools import cache
 from pathlib import Path
 
+import pytest
+
 from toolcast.runtime.store import Store
+
+slow_on_postgres = pytest.mark.parametrize(
+    "db", ["sqlite", pytest.param("postgresql", marks=pytest.mark.slow)], indirect=True
+)
 
 
 @cache

@@ -44,6 +44,7 @@ def test_the_example_has_no_python_and_passes_the_audit_with_no_waiver():
     assert not (spec.waive or spec.handlers)
 
 
+@pytest.mark.slow
 def test_an_issue_is_created_read_edited_labelled_and_found_by_the_sdks_client(gitea, tmp_path):
     repo = gitea.new_repo("flow")
     env = {"GITEA_URL": gitea.url, "GITEA_TOKEN": gitea.token, "TOOLCAST_DB": str(tmp_path / "db")}
@@ -84,6 +85,7 @@ def test_an_issue_is_created_read_edited_labelled_and_found_by_the_sdks_client(g
     asyncio.run(work())
 
 
+@pytest.mark.slow
 def test_files_are_listed_and_read_as_text(gitea, server):
     repo = gitea.new_repo("files")
     for path, data in {"a%20b/é%23.md": "héllo".encode(), "logo.png": b"\x89PNG\xff"}.items():
@@ -103,6 +105,7 @@ def test_files_are_listed_and_read_as_text(gitea, server):
     )
 
 
+@pytest.mark.slow
 def test_a_diff_a_resource_and_a_confirmed_delete(gitea, tmp_path):
     repo = gitea.new_repo("more", issues=2)
     made = gitea.post(
@@ -134,6 +137,7 @@ def test_a_diff_a_resource_and_a_confirmed_delete(gitea, tmp_path):
     assert [each["number"] for each in gitea.api.get("/repos/acme/more/issues").json()] == [2]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("limits", [(100, 7, 60), (3, 51, 20, 1, 100), (50,)])
 def test_120_issues_come_once_each_with_limits_above_giteas_cap(gitea, server, backlog, limits):
     assert len(gitea.api.get("/repos/acme/backlog/issues", params={"limit": 100}).json()) == 50
@@ -149,6 +153,7 @@ def test_120_issues_come_once_each_with_limits_above_giteas_cap(gitea, server, b
     assert sorted(numbers) == list(range(1, 121))
 
 
+@pytest.mark.slow
 def test_30_issues_take_under_a_tenth_of_what_gitea_sends(gitea, server, backlog):
     """FastMCP's `from_openapi` passes on all of it."""
     whole = gitea.api.get("/repos/acme/backlog/issues", params={"limit": 30}).json()
@@ -157,6 +162,7 @@ def test_30_issues_take_under_a_tenth_of_what_gitea_sends(gitea, server, backlog
     assert len(result["content"][0]["text"]) < len(json.dumps(whole, separators=(",", ":"))) / 10
 
 
+@pytest.mark.slow
 def test_a_create_retried_after_a_restart_makes_one_issue(gitea, server):
     arguments = gitea.new_repo("retry") | {"title": "Once", "idempotency_key": "k"}
     first = server.call("gitea_create_issue", arguments)
@@ -165,6 +171,7 @@ def test_a_create_retried_after_a_restart_makes_one_issue(gitea, server):
     assert len(gitea.api.get("/repos/acme/retry/issues").json()) == 1
 
 
+@pytest.mark.slow
 def test_refusals_get_their_codes_and_leave_the_key_free(gitea, server):
     repo = gitea.new_repo("codes")
     arguments = repo | {"title": "Later", "idempotency_key": "k"}
@@ -186,6 +193,7 @@ def test_a_wrong_enum_is_refused_before_any_request():
     assert not api.seen
 
 
+@pytest.mark.slow
 def test_every_example_in_the_spec_works(gitea):
     gitea.new_repo("website", issues=25)
     contract = contract_of(load_spec(EXAMPLE / "tools.yaml"))

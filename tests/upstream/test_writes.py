@@ -14,6 +14,7 @@ import pytest
 from tests.support.api import Raw, head, reply
 from tests.support.processes import Stdio, body, call
 from tests.support.specs import eventually, from_yaml, generate, spec_of
+from tests.support.stores import slow_on_postgres
 from toolcast.runtime import Caller
 from toolcast.runtime.support import limits
 from toolcast.testing import CallError
@@ -229,6 +230,7 @@ class Unreliable:
 
 
 @pytest.mark.parametrize("http", ["", OWN_KEYS])
+@slow_on_postgres
 def test_dropped_connections_and_kills_never_double_a_write_or_hide_one(api, db, tmp_path, http):
     upstream = api.answer = Unreliable(seed=11)
     tools = {"it": from_yaml(writer(http, timeout="1s"))}

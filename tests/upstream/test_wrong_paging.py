@@ -164,6 +164,11 @@ def odd_case(seed):
     return api, limits, pick([False, True]), pick([*RIGHT.values(), *WRONG])
 
 
+def batches(count):
+    """All batches after the first two are only more cases of the same kinds."""
+    return [0, 1, *(pytest.param(batch, marks=pytest.mark.slow) for batch in range(2, count))]
+
+
 def holds_evidence(api, paging):
     """Some wrong requests get answers that a right one could have got from a shorter list."""
     if api.says in ("total", "header"):
@@ -179,7 +184,7 @@ def holds_evidence(api, paging):
     return not jumps and (is_by_number or api.says == "flag")
 
 
-@pytest.mark.parametrize("batch", range(8))
+@pytest.mark.parametrize("batch", batches(8))
 def test_a_walk_gives_each_row_once_or_says_that_it_has_not(batch):
     for seed in range(batch * 150, (batch + 1) * 150):
         api, limits, forgets, paging = odd_case(seed)
@@ -191,7 +196,7 @@ def test_a_walk_gives_each_row_once_or_says_that_it_has_not(batch):
         )
 
 
-@pytest.mark.parametrize("batch", range(4))
+@pytest.mark.parametrize("batch", batches(4))
 def test_a_list_that_is_declared_rightly_comes_whole_and_without_doubt(batch):
     for seed in range(batch * 150, (batch + 1) * 150):
         api, limits, forgets, _ = odd_case(seed)
