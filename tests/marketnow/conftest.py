@@ -1,5 +1,7 @@
 import contextlib
+import functools
 import json
+import shutil
 
 import pytest
 from typer.testing import CliRunner
@@ -22,6 +24,31 @@ def github(monkeypatch):
         monkeypatch.setenv("MARKETNOW_GITHUB_API", stand_in.api)
         monkeypatch.setenv("MARKETNOW_GITHUB_TOKEN", "sesame")
         yield stand_in
+
+
+@pytest.fixture(scope="session")
+def migrated(request, tmp_path_factory):
+    """Gives a store of either kind, which is migrated once and then only copied."""
+
+    @functools.cache
+    def store_of(kind):
+        if kind == "sqlite":
+            url = str(tmp_path_factory.mktemp("migrated") / "store.db")
+        else:
+            url = request.getfixturevalue("cluster").new_database()
+        with contextlib.closing(Store(url, "marketnow", Tools.store_migrations)) as store:
+            store.migrate()
+        return url
+
+    return store_of
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def db(request, migrated, tmp_path):
+    """As elsewhere, but its tables are there already."""
+    if request.param == "sqlite":
+        return f"sqlite:///{shutil.copy(migrated('sqlite'), tmp_path)}"
+    return request.getfixturevalue("cluster").new_database(like=migrated("postgresql"))
 
 
 @pytest.fixture

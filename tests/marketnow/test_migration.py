@@ -5,6 +5,7 @@ import shutil
 
 from marketnow.tools import Tools
 from marketnow_contract.registry import CONTRACT
+from tests.conftest import db  # noqa: F401 - the fixture of a store with no tables yet
 from tests.marketnow.listings import entry, slugs
 from toolcast.runtime.store import Store
 from toolcast.testing import Client
@@ -26,7 +27,7 @@ ROWS = [
 ]
 
 
-def test_a_released_catalogue_is_indexed_sorted_and_rid_of_duplicates(db, tmp_path, load):
+def test_a_released_catalogue_is_indexed_sorted_and_rid_of_duplicates(db, tmp_path, load):  # noqa: F811
     released = tmp_path / "released"
     released.mkdir()
     for pattern in ("000[12]_*.py", "*.toml"):

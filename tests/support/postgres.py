@@ -58,10 +58,11 @@ class Cluster:
     def url(self, database="postgres"):
         return f"postgresql://test@127.0.0.1:{self.port}/{database}"
 
-    def new_database(self):
-        name = f"test_{uuid.uuid4().hex}"
+    def new_database(self, like=None):
+        """`like` is the URL of a database to copy, which nobody may be connected to."""
+        name, template = f"test_{uuid.uuid4().hex}", like.rpartition("/")[2] if like else "DEFAULT"
         with psycopg.connect(self.url(), autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name}")
+            connection.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
         return self.url(name)
 
     def restart_as_standby(self):
