@@ -93,7 +93,7 @@ def data():
 @pytest.fixture(scope="session")
 def cluster():
     need(postgres.binaries(), "PostgreSQL is not installed")
-    started = postgres.Cluster()
+    started = postgres.Cluster(fsync="off")
     yield started
     started.close()
 

@@ -55,8 +55,9 @@ def start(command, env, **options):
     is_script = program in (str(Path(sys.executable).with_name(name)) for name in _SCRIPTS)
     is_python = program == sys.executable and arguments[0] in ("-m", "-c")
     is_plain = options.keys() <= _OPTIONS and _read_at_start(env) == _AT_START
-    # Elsewhere than on Linux, the system's own libraries may not survive a fork.
-    if not ((is_script or is_python) and is_plain and sys.platform == "linux"):
+    # A benchmark needs a real start, and only on Linux do the system's libraries survive a fork.
+    may_fork = "PYTEST_CURRENT_TEST" in os.environ and sys.platform == "linux"
+    if not (may_fork and is_plain and (is_script or is_python)):
         return subprocess.Popen(command, env=env, **options)
     if Path(program).name != "toolcast":
         libraries = _FOR_SERVERS
@@ -159,7 +160,7 @@ def _nursery(libraries):
 
 def _next_request(requests):
     """It returns only in a fork, whose parent reports its process ID and then its exit status."""
-    signal.signal(signal.SIGCHLD, lambda *_: os.wait())
+    signal.signal(signal.SIGCHLD, lambda *_: os.waitpid(-1, os.WNOHANG))
     while True:
         request, descriptors, *_ = socket.recv_fds(requests, _REQUEST_BYTES, 4)
         if not request:

@@ -33,7 +33,9 @@ def is_listening(port):
 
 
 class Cluster:
-    def __init__(self):
+    def __init__(self, fsync="on"):
+        """Tests turn `fsync` off, since they crash PostgreSQL but never the machine."""
+        self._fsync = fsync
         self.folder = Path(tempfile.mkdtemp(prefix="toolcast-pg-"))
         self.port = free_port()
         self.user = "nobody" if os.geteuid() == 0 else None  # PostgreSQL refuses to run as root
@@ -48,7 +50,7 @@ class Cluster:
 
     def start(self):
         options = f"-p {self.port} -h 127.0.0.1 -k {self.folder} -c max_connections=200"
-        options += " -c fsync=off"  # the tests crash PostgreSQL, but never the machine
+        options += f" -c fsync={self._fsync}"
         self._run("pg_ctl", "start", "--wait", "-l", self.folder / "log", "-o", options)
 
     def stop(self):

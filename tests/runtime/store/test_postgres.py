@@ -138,7 +138,7 @@ def test_nothing_fails_when_another_replica_adds_a_column(cluster, opened):
 
 
 def test_a_standby_is_an_outage_that_ends_when_the_address_moves(lab, cluster):
-    with contextlib.closing(Cluster()) as old, Relay(old.port) as relay:
+    with contextlib.closing(Cluster(fsync="off")) as old, Relay(old.port) as relay:
         url = cluster.new_database()
         administer(old.url(), f"CREATE DATABASE {url.rpartition('/')[2]}")
         with contextlib.closing(Store(url, "lab", lab.handlers.store_migrations)) as store:
