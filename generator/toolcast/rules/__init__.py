@@ -1,38 +1,13 @@
 """The contract rules, criteria A to J. `generate`, `lint` and `audit` all run these."""
 
-from . import (
-    clients,
-    descriptions,
-    errors,
-    evolution,
-    hosts,
-    naming,
-    offered,
-    results,
-    safety,
-    schemas,
-    shown,
-    soundness,
-    trust,
-)
+import pkgutil
+from importlib import import_module
+
 from .audit import Audit, Finding, run_rules
 from .rule import RULES, Rule, Subject
 
 # Importing a module registers its rules.
-_MODULES = (
-    naming,
-    descriptions,
-    schemas,
-    soundness,
-    errors,
-    results,
-    safety,
-    trust,
-    evolution,
-    hosts,
-    offered,
-    shown,
-    clients,
-)
+for _module in pkgutil.iter_modules(__path__):
+    import_module(f"{__name__}.{_module.name}")
 
 __all__ = ["RULES", "Audit", "Finding", "Rule", "Subject", "run_rules"]

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal, get_args
 
-from ..schema.values import JsonObject, KeyPath
+from ..schema.values import JsonObject, KeyPath, mapping
 from ..spec import Diagnostic, InputError, Spec, ToolSpec
 from ..spec.source.diagnostics import Place, did_you_mean
 from .rule import CRITERIA, IMPACTS, RULES, Check, Impact, Rule, Subject, rank
@@ -58,13 +58,8 @@ class Finding:
             "hint": self.hint,
             "tool": self.tool,
         }
-        if self.place.line:
-            finding |= {
-                "file": self.place.file,
-                "line": self.place.line,
-                "column": self.place.column,
-            }
-        return finding
+        place = {"file": self.place.file, "line": self.place.line, "column": self.place.column}
+        return finding | place if self.place.line else finding
 
 
 @dataclass
@@ -105,7 +100,7 @@ class RuleResult:
 
 
 @dataclass(frozen=True)
-class Criterion:
+class CriterionResult:
     id: str
     name: str
     status: Status
@@ -130,10 +125,10 @@ class Audit:
         return not self.failures
 
     @property
-    def criteria(self) -> list[Criterion]:
+    def criteria(self) -> list[CriterionResult]:
         return [self._criterion(id, name) for id, name in CRITERIA.items()]
 
-    def _criterion(self, id: str, name: str) -> Criterion:
+    def _criterion(self, id: str, name: str) -> CriterionResult:
         """Its status is that of its worst rule, and its evidence is what gave it that status."""
         # Notes are advice, and decide nothing.
         results = [
@@ -147,7 +142,7 @@ class Audit:
             flawed = [result for result in flawed if result.findings]
         shown = flawed if status != "PASS" else [*flawed, *results[:_RULES_AS_EVIDENCE]]
         evidence = "; ".join(dict.fromkeys(result.evidence for result in shown))
-        return Criterion(id, name, status, evidence or "nothing to check")
+        return CriterionResult(id, name, status, evidence or "nothing to check")
 
 
 def _status_for_criterion(result: RuleResult) -> Status:
@@ -207,9 +202,8 @@ def _waiver(rule: Rule, tool: ToolSpec) -> str:
 
     The reason comes from the spec, or from the tool's `_meta`, which is all that a tool list shows.
     """
-    published = (tool.meta or {}).get(_PUBLISHED_WAIVERS)
-    if not isinstance(published, dict) or rule.criterion in _CRITERIA_WITHOUT_PUBLISHED_WAIVERS:
-        published = {}
+    is_allowed = rule.criterion not in _CRITERIA_WITHOUT_PUBLISHED_WAIVERS
+    published = mapping(tool.meta.get(_PUBLISHED_WAIVERS)) if is_allowed and tool.meta else {}
     reason = tool.waive.get(rule.id) or published.get(rule.id)
     return reason if isinstance(reason, str) else ""
 

@@ -6,7 +6,7 @@ from ..runtime.protocol.headers import header_marks
 from ..schema.documents import pointer
 from ..schema.violations import show
 from ..spec import ToolSpec
-from .rule import Check, Subject, is_tool, server_rule, tool_rule
+from .rule import Check, Criterion, Subject, is_tool
 from .walk import fields, label, written_at
 
 _HEADER_EXAMPLE = "input: {{zone: {{type: boolean, description: Which., x-mcp-header: {}}}}}"
@@ -25,9 +25,7 @@ def _has_tuples(tool: ToolSpec) -> bool:
     return any(form.has("prefixItems") for _, shape in places for form in shape.alternatives)
 
 
-@server_rule(
-    "quiet-stdout",
-    "J",
+@Criterion.J.server_rule(
     "servers write only JSON-RPC to stdout",
     "servers write other text to stdout",
     impact="breaks",
@@ -42,9 +40,7 @@ def quiet_stdout(subject: Subject) -> Iterator[Check]:
     yield Check(not subject.spec.noise, f"it wrote {show(subject.spec.noise)} to stdout")
 
 
-@tool_rule(
-    "valid-header",
-    "J",
+@Criterion.J.tool_rule(
     "`x-mcp-header` keywords are valid",
     "`x-mcp-header` keywords are not valid",
     covers=_has_headers,
@@ -61,9 +57,7 @@ def valid_header(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
         yield Check(not problem, message, tool.input.written_at.get(pointer(path), ()))
 
 
-@tool_rule(
-    "portable-tuple",
-    "J",
+@Criterion.J.tool_rule(
     "tuples in results mean the same in draft-07",
     "tuples in results mean something else in draft-07",
     covers=_has_tuples,
@@ -96,9 +90,7 @@ def _has_keywords_of(item: dict[str, object], rest: object) -> bool:
     return isinstance(rest, dict) and all(item.get(key) == rest[key] for key in rest)
 
 
-@tool_rule(
-    "object-result",
-    "J",
+@Criterion.J.tool_rule(
     "results are objects",
     "results are not objects",
     covers=lambda tool: is_tool(tool) and tool.output,

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from ..schema.values import dumps
 from ..schema.violations import nearest
 from ..spec import ToolSpec
-from .rule import Check, Subject, server_rule, tool_rule
+from .rule import Check, Criterion, Subject
 from .vocabulary import content_words, stated_purpose
 
 # Phrases by which a description says when to use a tool.
@@ -24,9 +24,7 @@ _MENTION = re.compile(rf"(\b(?:[Uu]se|[Cc]all|[Ss]ee) (?:the )?)?(?<![\w./-]){_N
 _WORDS_OF_A_LONG_TEXT = range(9, 200)  # past this, leaving out each word in turn is too slow
 
 
-@tool_rule(
-    "informative-description",
-    "B",
+@Criterion.B.tool_rule(
     "descriptions add to the name",
     "descriptions add nothing to the name",
     covers=lambda tool: True,
@@ -44,9 +42,7 @@ def informative_description(tool: ToolSpec, subject: Subject) -> Iterator[Check]
     )
 
 
-@tool_rule(
-    "says-when",
-    "B",
+@Criterion.B.tool_rule(
     "tools say when to use them",
     "tools do not say when to use them",
     impact="style",
@@ -69,9 +65,7 @@ def says_when(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
         yield Check(bool(_GUIDANCE.search(text)), "the description does not say when to use it")
 
 
-@server_rule(
-    "distinct-siblings",
-    "B",
+@Criterion.B.server_rule(
     "descriptions differ from the other tools'",
     "tools say the same as another",
     severity="warning",
@@ -105,9 +99,7 @@ def _verbs_differ(*pair: ToolSpec) -> bool:
     return all(verbs) and verbs[0] != verbs[1]
 
 
-@server_rule(
-    "known-reference",
-    "B",
+@Criterion.B.server_rule(
     "references lead to a tool",
     "references lead to no tool",
     impact="misleads",

@@ -9,7 +9,7 @@ from ..schema.shape import Shape
 from ..schema.values import loads
 from ..spec import ToolSpec
 from .outcomes import NO_CODE, Outcome
-from .rule import PASSED, Check, Subject, has_schemas, tool_rule
+from .rule import PASSED, Check, Criterion, Subject, has_schemas
 
 _GOOD = """{isError: true, content: [{type: text, text: '{"error": "INVALID_ARGUMENT"}'}]}"""
 
@@ -25,9 +25,7 @@ def _outcomes(tool: ToolSpec, subject: Subject) -> list[Outcome]:
     return list((subject.probes or {}).get(tool.label, ()))
 
 
-@tool_rule(
-    "refuses-violations",
-    "D",
+@Criterion.D.tool_rule(
     "violating calls were refused",
     "violating calls were accepted",
     noted="repaired",
@@ -54,9 +52,7 @@ def refuses_violations(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
             yield Check(False, f"accepted {probe.sent}, against {outcome.constraint}")
 
 
-@tool_rule(
-    "coded-errors",
-    "D",
+@Criterion.D.tool_rule(
     "refusals have isError and a code",
     "refusals lack isError or a code",
     covers=has_schemas,
@@ -88,9 +84,7 @@ def _error_texts(tool: ToolSpec, subject: Subject) -> list[str]:
     return [each.error_text for each in outcomes if each.error_text is not None]
 
 
-@tool_rule(
-    "error-arrives",
-    "D",
+@Criterion.D.tool_rule(
     "tools have errors that Gemini CLI does not take for results",
     "tools have errors that Gemini CLI replaces",
     applies=lambda subject: any(_error_texts(tool, subject) for tool in subject.spec.tools),
@@ -117,9 +111,7 @@ def _is_unfit_json(text: str, output: Shape) -> bool:
     return not output.accepts(value)
 
 
-@tool_rule(
-    "no-stack-traces",
-    "D",
+@Criterion.D.tool_rule(
     "answers hold no stack trace",
     "answers hold a stack trace",
     covers=has_schemas,

@@ -6,15 +6,13 @@ from collections.abc import Iterator
 
 from ..spec import ToolSpec
 from ..spec.words import snake_case
-from .rule import Check, Subject, server_rule, tool_rule
+from .rule import Check, Criterion, Subject
 from .walk import written_at
 
 _SAYS_DEPRECATED = re.compile(r"\W*deprecated\b|.*\b(this|the) tool is deprecated", re.IGNORECASE)
 
 
-@server_rule(
-    "deprecation-path",
-    "I",
+@Criterion.I.server_rule(
     "tools are current, or retired with a live replacement and a date",
     "tools are retired without a replacement or a date",
     impact="style",
@@ -45,9 +43,7 @@ def deprecation_path(subject: Subject) -> Iterator[Check]:
         yield Check(None, "a tool list does not show what was removed or is due to go")
 
 
-@tool_rule(
-    "sunset-ahead",
-    "I",
+@Criterion.I.tool_rule(
     "sunsets lie ahead",
     "sunsets have passed",
     severity="warning",
@@ -82,9 +78,7 @@ def _clashing_inputs(tool: ToolSpec) -> dict[str, str]:
     }
 
 
-@tool_rule(
-    "stable-attribute",
-    "I",
+@Criterion.I.tool_rule(
     "inputs have a Python name of their own",
     "inputs get their Python name by their order",
     covers=_clashing_inputs,

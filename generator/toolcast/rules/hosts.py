@@ -14,7 +14,7 @@ from ..schema.profiles.sizes import count_choices, count_fields, count_optional,
 from ..schema.shape import Shape
 from ..schema.values import JsonObject
 from ..spec import SchemaSpec, Spec, ToolSpec
-from .rule import Check, Impact, Subject, rank, server_rule, unreadable
+from .rule import Check, Criterion, Impact, Subject, rank, unreadable
 from .walk import is_bare_array
 
 
@@ -24,7 +24,7 @@ class Limit:
 
     host: str
     check: str
-    """A key of `_TOOL_CHECKS` or `_SERVER_CHECKS`."""
+    """A key of `_TOOL_CHECKS` or `_SERVER_SIZES`."""
     level: str
     """`error`, `warning`, or the name of a strict mode."""
     effect: str
@@ -46,6 +46,10 @@ def _over(what: str, size: int, limit: int) -> str | None:
     return f"{what} is {size}, over {limit}" if size > limit else None
 
 
+def _size(what: str, measure: Callable[[ToolSpec], int]) -> _ToolCheck:
+    return lambda tool, most, _: _over(what, measure(tool), most)
+
+
 def _first(problem: str, found: Iterator[str]) -> str | None:
     """The problem, with the first thing found in place of its `{}`. None if nothing was found."""
     return next((problem.format(each) for each in found), None)
@@ -63,23 +67,19 @@ def _any_field(problem: str, test: Callable[[Shape, Any], object]) -> _ToolCheck
     return check
 
 
+def _any_pattern(problem: str, test: Callable[[str], bool]) -> _ToolCheck:
+    return _any_field(f"the pattern of {{}} {problem}", lambda f, _: test(f.get("pattern", "")))
+
+
 _TOOL_CHECKS: dict[str, _ToolCheck] = {
-    "name_length": lambda tool, most, _: _over("the name's length", len(tool.name), most),
+    "name_length": _size("the name's length", lambda tool: len(tool.name)),
     "prefixed_length": lambda tool, most, spec: _over(
         "the length of the server's name and the tool's", len(spec.name + tool.name), most
     ),
-    "description_length": lambda tool, most, _: _over(
-        "the description's length", len(tool.description or ""), most
-    ),
-    "depth": lambda tool, most, _: _over(
-        "the nesting", max(len(path) for path, _ in tool.input.shape.walk()), most
-    ),
-    "field_count": lambda tool, most, _: _over(
-        "the number of fields", count_fields(tool.input.schema), most
-    ),
-    "choice_count": lambda tool, most, _: _over(
-        "the number of values in enums", count_choices(tool.input.schema), most
-    ),
+    "description_length": _size("the description's length", lambda t: len(t.description or "")),
+    "depth": _size("the nesting", lambda t: max(len(path) for path, _ in t.input.shape.walk())),
+    "field_count": _size("the number of fields", lambda t: count_fields(t.input.schema)),
+    "choice_count": _size("the number of values in enums", lambda t: count_choices(t.input.schema)),
     "name_pattern": lambda tool, pattern, _: (
         None if re.fullmatch(pattern, tool.name) else f"the name is not {pattern}"
     ),
@@ -105,17 +105,9 @@ _TOOL_CHECKS: dict[str, _ToolCheck] = {
     "tuple_items": _any_field(
         "{} has a list as `items`", lambda field, _: isinstance(field.get("items"), list)
     ),
-    "lookaround": _any_field(
-        "the pattern of {} looks around", lambda field, _: has_lookaround(field.get("pattern", ""))
-    ),
-    "word_boundary": _any_field(
-        "the pattern of {} has \\b or \\B",
-        lambda field, _: has_word_boundary(field.get("pattern", "")),
-    ),
-    "backreference": _any_field(
-        "the pattern of {} refers back",
-        lambda field, _: has_backreference(field.get("pattern", "")),
-    ),
+    "lookaround": _any_pattern("looks around", has_lookaround),
+    "word_boundary": _any_pattern("has \\b or \\B", has_word_boundary),
+    "backreference": _any_pattern("refers back", has_backreference),
     "min_items": _any_field(
         "{} has minItems over 1", lambda field, most: field.get("minItems", 0) > most
     ),
@@ -156,18 +148,14 @@ _TOOL_CHECKS: dict[str, _ToolCheck] = {
 }
 
 
-def _total(count: Callable[[JsonObject], int], spec: Spec) -> int:
-    return sum(count(tool.input.schema) for tool in spec.tools)
+def _total(count: Callable[[JsonObject], int]) -> Callable[[Spec], int]:
+    return lambda spec: sum(count(tool.input.schema) for tool in spec.tools)
 
 
-_SERVER_CHECKS: dict[str, Callable[[Spec, Any], str | None]] = {
-    "tool_count": lambda spec, most: _over("the number of tools", len(spec.tools), most),
-    "optional_count": lambda spec, most: _over(
-        "the number of optional fields", _total(count_optional, spec), most
-    ),
-    "union_count": lambda spec, most: _over(
-        "the number of unions", _total(count_unions, spec), most
-    ),
+_SERVER_SIZES: dict[str, tuple[str, Callable[[Spec], int]]] = {
+    "tool_count": ("the number of tools", lambda spec: len(spec.tools)),
+    "optional_count": ("the number of optional fields", _total(count_optional)),
+    "union_count": ("the number of unions", _total(count_unions)),
 }
 
 
@@ -185,10 +173,11 @@ def _check_limits(
         impact = gravest.impact or default_impact
         return Check(False, "; ".join(problems), tool=tool, impact=impact, hint=hint)
 
-    server_limits = [limit for limit in limits if limit.check in _SERVER_CHECKS]
-    tool_limits = [limit for limit in limits if limit.check not in _SERVER_CHECKS]
+    server_limits = [limit for limit in limits if limit.check in _SERVER_SIZES]
+    tool_limits = [limit for limit in limits if limit.check not in _SERVER_SIZES]
     for limit in server_limits:
-        if problem := _SERVER_CHECKS[limit.check](spec, limit.limit):
+        what, measure = _SERVER_SIZES[limit.check]
+        if problem := _over(what, measure(spec), limit.limit):
             yield verdict({f"{problem}: {limit.host} {limit.effect}": limit}, None)
     for tool in spec.tools:
         problems = {}
@@ -199,9 +188,7 @@ def _check_limits(
     yield from unreadable(spec)
 
 
-@server_rule(
-    "host-limit",
-    "J",
+@Criterion.J.server_rule(
     f"tools are within the hosts' firm limits of {_DATA['collected']}",
     "tools are past a host's firm limit",
     impact="breaks",
@@ -215,9 +202,7 @@ def host_limit(subject: Subject) -> Iterator[Check]:
     return _check_limits(subject.spec, ["error"])
 
 
-@server_rule(
-    "host-caution",
-    "J",
+@Criterion.J.server_rule(
     "tools are within the doubtful ones",
     "tools are past a host's doubtful limit",
     severity="warning",
@@ -232,9 +217,7 @@ def host_caution(subject: Subject) -> Iterator[Check]:
     return _check_limits(subject.spec, ["warning"], "style")
 
 
-@server_rule(
-    "strict-mode",
-    "J",
+@Criterion.J.server_rule(
     "tools fit the chosen strict modes (a spec's, under `--schema-profile`)",
     "tools do not fit the chosen strict modes",
     impact="breaks",

@@ -5,13 +5,11 @@ from collections.abc import Iterator
 
 from ..spec import ToolSpec
 from ..spec.words import READING
-from .rule import Check, Subject, tool_rule
+from .rule import Check, Criterion, Subject
 from .vocabulary import CHANGING
 
 
-@tool_rule(
-    "namespaced-name",
-    "A",
+@Criterion.A.tool_rule(
     "names are namespaced",
     "names have no shared prefix",
     impact="style",
@@ -29,9 +27,7 @@ def namespaced_name(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
     yield Check(passed, "the name does not start with a prefix that the server's tools share")
 
 
-@tool_rule(
-    "namespace-once",
-    "A",
+@Criterion.A.tool_rule(
     "names have the namespace once",
     "names have the namespace twice",
     severity="warning",
@@ -47,9 +43,7 @@ def namespace_once(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
     yield Check(not tool.key.startswith(subject.prefix), "the name has its namespace twice")
 
 
-@tool_rule(
-    "snake-case-name",
-    "A",
+@Criterion.A.tool_rule(
     "names are snake_case",
     "names are not snake_case",
     impact="style",

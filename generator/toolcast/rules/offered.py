@@ -9,7 +9,7 @@ from ..preview.view import misfits
 from ..runtime.protocol.versions import before_2026
 from ..schema.values import without_nulls
 from ..spec import Spec
-from .rule import Check, Impact, Subject, server_rule, unreadable
+from .rule import Check, Criterion, Impact, Subject, unreadable
 
 _MEND_THE_LIST = "Write a schema as an object, `{}` for `true`. Leave out a member that is null."
 _MAKE_ROOM = "Serve fewer tools at once, or shorten them and the instructions."
@@ -29,9 +29,7 @@ def listed_to(host: Host, spec: Spec) -> list[Any]:
     return [entry if entry in invalid else before_2026(without_nulls(entry)) for entry in entries]
 
 
-@server_rule(
-    "host-refusal",
-    "J",
+@Criterion.J.server_rule(
     "tools give Codex CLI and Gemini CLI no known cause to refuse them",
     "tools are left out by a host, in at least one of its modes",
     severity="warning",

@@ -4,14 +4,14 @@ import json
 import re
 from collections.abc import Awaitable, Callable, Iterable
 from functools import partial
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from pydantic_core import from_json
 
 from ..runtime.calls.dispatch import Dispatcher
 from ..runtime.contract.tool import Tool, Traits
 from ..schema.shape import Shape
-from ..schema.values import JsonObject, KeyPath, cut
+from ..schema.values import JsonObject, KeyPath, cut, mapping
 from .probes import UNDECLARED, Constraint, Probe, derive_probes
 from .slices import slices
 
@@ -104,8 +104,7 @@ async def _send_all(
 
 def judge(constraint: Constraint, probe: Probe, response: JsonObject) -> Outcome:
     """Tell from a JSON-RPC response whether the server refused the probe, and how well."""
-    result = response.get("result")
-    result = result if isinstance(result, dict) else {}
+    result = mapping(response.get("result"))
     blocks = result["content"] if isinstance(result.get("content"), list) else []
     texts = [str(block.get("text", "")) for block in blocks if isinstance(block, dict)]
     text = "\n".join(texts)
@@ -126,7 +125,7 @@ def judge(constraint: Constraint, probe: Probe, response: JsonObject) -> Outcome
         return failed("is a protocol error, not isError, so the model may never see it")
     # An error's JSON may follow a block of prose, as `error-arrives` advises.
     objects = map(_json_object, texts if result.get("isError") else [text])
-    body = next(filter(None, objects), None) or result.get("structuredContent") or {}
+    body = next(filter(None, objects), None) or mapping(result.get("structuredContent"))
     code = _error_code(body)
     if not result.get("isError"):
         if re.match(r"(?i)\W*(error|invalid)\b", text) or (code and "error" in body):
@@ -155,17 +154,14 @@ def _is_about(constraint: Constraint, error: str) -> bool:
     return bool(named and _MAYBE_VALIDATION.search(rest) and not _ANOTHER_CAUSE.search(rest))
 
 
-def _json_object(text: str) -> JsonObject | None:
+def _json_object(text: str) -> JsonObject:
     try:
-        value = json.loads(text)
+        return mapping(json.loads(text))
     except (ValueError, RecursionError):
-        return None
-    return value if isinstance(value, dict) else None
+        return {}
 
 
-def _error_code(body: Any) -> str | None:
-    if not isinstance(body, dict):
-        return None
+def _error_code(body: JsonObject) -> str | None:
     for key in ("error", "code", "error_code", "errorCode"):
         value = body.get(key)
         if isinstance(value, dict):

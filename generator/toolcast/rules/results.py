@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from ..runtime.contract.names import ADDED_FIELDS, INVALID_FIELD, UNTRUSTED_FIELD
 from ..spec import ToolSpec
 from ..spec.traits.content import SAYS_ITS_CONTENT
-from .rule import Check, Subject, has_schemas, tool_rule
+from .rule import Check, Criterion, Subject, has_schemas
 from .walk import fields, label, written_at
 
 _PAGING = re.compile(
@@ -17,9 +17,7 @@ _COUNTS_AND_FLAGS = {"integer", "number", "boolean", "null"}
 _LISTS_OF_FIELDS = ((UNTRUSTED_FIELD,), (INVALID_FIELD,))
 
 
-@tool_rule(
-    "output-schema",
-    "E",
+@Criterion.E.tool_rule(
     "tools declare their result",
     "tools do not declare their result",
     impact="style",
@@ -48,9 +46,7 @@ def _has_content(tool: ToolSpec) -> bool:
     return bool(tool.content) or is_listed
 
 
-@tool_rule(
-    "resource-type",
-    "E",
+@Criterion.E.tool_rule(
     "resources have a media type",
     "resources have no media type",
     covers=lambda tool: tool.kind == "resource",
@@ -67,9 +63,7 @@ def resource_type(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
     yield Check("mimeType" in tool.published, "no media type")
 
 
-@tool_rule(
-    "bounded-list",
-    "E",
+@Criterion.E.tool_rule(
     "lists are paged or capped",
     "lists declare no limit",
     covers=has_schemas,

@@ -1,35 +1,22 @@
 """What a rule is, and the decorators that register one.
 
-A rule is a function that yields a `Check` for each thing that it looks at. Its decorator gives its
-ID, its hint and its examples, and its docstring is the reason that docs/rules.md prints.
+A rule is a function that yields a `Check` for each thing that it looks at. Its name, with dashes,
+is its ID, and its docstring is the reason that docs/rules.md prints. Its decorator gives the rest.
 """
 
 import datetime
-import inspect
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from enum import Enum
+from functools import cached_property, partial
 from itertools import repeat
-from typing import Any, Literal, NamedTuple, TypeAlias, TypeVar
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 from ..schema.values import KeyPath
 from ..spec import Spec, ToolSpec
 from .outcomes import Outcome
-
-CRITERIA = {
-    "A": "Namespaced snake_case names",
-    "B": "Descriptions say when and why",
-    "C": "Strict schemas",
-    "D": "Structured errors",
-    "E": "Bounded, typed results",
-    "F": "Retry safety",
-    "G": "Truthful annotations",
-    "H": "Trust boundaries",
-    "I": "Evolution",
-    "J": "Portability",
-}
 
 Severity: TypeAlias = Literal["error", "warning", "note"]
 Impact: TypeAlias = Literal["breaks", "misleads", "style"]
@@ -119,14 +106,24 @@ class Rule:
     good: str
     """`bad` and `good` are examples in YAML. The docs print them, and a test runs them."""
     severity: Severity = "error"
-    run: Callable[[Subject], Iterable[tuple[ToolSpec | None, Check]]]
     applies: Callable[[Subject], bool] = lambda subject: True
+    covers: Callable[[ToolSpec], object] | None = None
+    """Picks the tools, resources and prompts that a tool rule looks at. A server rule has none."""
+    function: Callable[..., Iterable[Check]]
+
+    def run(self, subject: Subject) -> Iterable[tuple[ToolSpec | None, Check]]:
+        spec = subject.spec
+        if self.covers is None:
+            yield from ((spec.by_label.get(c.tool or ""), c) for c in self.function(subject))
+            return
+        for tool in filter(self.covers, spec.offers):
+            yield from zip(repeat(tool), self.function(tool, subject))
+        yield from zip(repeat(None), unreadable(spec))
 
 
 RULES: dict[str, Rule] = {}
-
-ToolRule = TypeVar("ToolRule", bound=Callable[[ToolSpec, Subject], Iterable[Check]])
-ServerRule = TypeVar("ServerRule", bound=Callable[[Subject], Iterable[Check]])
+_ToolRule = Callable[[ToolSpec, Subject], Iterable[Check]]
+_ServerRule = Callable[[Subject], Iterable[Check]]
 
 
 def unreadable(spec: Spec) -> list[Check]:
@@ -143,48 +140,33 @@ def has_schemas(tool: ToolSpec) -> bool:
     return tool.kind == "tool" or not tool.input.is_raw
 
 
-def tool_rule(
-    id: str,
-    criterion: str,
-    counts: str,
-    flaw: str,
-    covers: Callable[[ToolSpec], object] = is_tool,
-    **about: Any,
-) -> Callable[[ToolRule], ToolRule]:
-    """Register a rule that looks at one tool at a time.
+class Criterion(Enum):
+    """What rules are grouped under. Its decorators take the members of `Rule`."""
 
-    `covers` picks the tools, resources and prompts that it looks at. The other arguments are
-    members of `Rule`.
-    """
+    A = "Namespaced snake_case names"
+    B = "Descriptions say when and why"
+    C = "Strict schemas"
+    D = "Structured errors"
+    E = "Bounded, typed results"
+    F = "Retry safety"
+    G = "Truthful annotations"
+    H = "Trust boundaries"
+    I = "Evolution"  # noqa: E741
+    J = "Portability"
 
-    def register(check: ToolRule) -> ToolRule:
-        def run(subject: Subject) -> Iterable[tuple[ToolSpec | None, Check]]:
-            for tool in filter(covers, subject.spec.offers):
-                yield from zip(repeat(tool), check(tool, subject))
-            yield from ((None, found) for found in unreadable(subject.spec))
+    def tool_rule(self, counts: str, flaw: str, **about: Any) -> Callable[[_ToolRule], Rule]:
+        """Register a rule that looks at one tool at a time."""
+        return partial(self._register, counts=counts, flaw=flaw, **{"covers": is_tool} | about)
 
-        _register(id, check, criterion=criterion, counts=counts, flaw=flaw, run=run, **about)
-        return check
+    def server_rule(self, counts: str, flaw: str, **about: Any) -> Callable[[_ServerRule], Rule]:
+        """Register a rule that needs all the tools at once. Each check may name one of them."""
+        return partial(self._register, counts=counts, flaw=flaw, **about)
 
-    return register
-
-
-def server_rule(
-    id: str, criterion: str, counts: str, flaw: str, **about: Any
-) -> Callable[[ServerRule], ServerRule]:
-    """Register a rule that needs all the tools at once. Each check may name one of them."""
-
-    def register(check: ServerRule) -> ServerRule:
-        def run(subject: Subject) -> Iterable[tuple[ToolSpec | None, Check]]:
-            return (
-                (subject.spec.by_label.get(found.tool or ""), found) for found in check(subject)
-            )
-
-        _register(id, check, criterion=criterion, counts=counts, flaw=flaw, run=run, **about)
-        return check
-
-    return register
+    def _register(self, function: _ToolRule | _ServerRule, **about: Any) -> Rule:
+        id = function.__name__.replace("_", "-")
+        reason = " ".join((function.__doc__ or "").split())
+        RULES[id] = Rule(id=id, criterion=self.name, reason=reason, function=function, **about)
+        return RULES[id]
 
 
-def _register(id: str, check: Callable[..., Any], **parts: Any) -> None:
-    RULES[id] = Rule(id=id, reason=" ".join((inspect.getdoc(check) or "").split()), **parts)
+CRITERIA = {each.name: each.value for each in Criterion}

@@ -7,7 +7,7 @@ from ..runtime.contract.questions import CONFIRM_SENTENCE
 from ..schema.documents import dotted
 from ..spec import ToolSpec
 from ..spec.words import DESTROYING
-from .rule import Check, Subject, tool_rule
+from .rule import Check, Criterion, Subject
 from .vocabulary import changing_verb
 from .walk import written_at
 
@@ -27,9 +27,7 @@ def _verb(tool: ToolSpec, subject: Subject) -> str | None:
     return changing_verb(tool.key if subject.spec.namespace else tool.name)
 
 
-@tool_rule(
-    "retry-safe",
-    "F",
+@Criterion.F.tool_rule(
     "tools are declared read-only or idempotent, or take a key",
     "tools are not declared safe to retry",
     impact="misleads",
@@ -63,9 +61,7 @@ def _patches(tool: ToolSpec) -> bool:
     return tool.action is not None and tool.action.patched is not None
 
 
-@tool_rule(
-    "no-default-in-patch",
-    "G",
+@Criterion.G.tool_rule(
     "PATCH requests send only what the caller gave",
     "PATCH requests overwrite what the caller left out",
     covers=_patches,
@@ -89,9 +85,7 @@ def no_default_in_patch(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
     yield from found or [Check(True)]
 
 
-@tool_rule(
-    "annotated",
-    "G",
+@Criterion.G.tool_rule(
     "tools are annotated",
     "tools lack annotations",
     impact="style",
@@ -112,9 +106,7 @@ def annotated(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
         yield Check("openWorldHint" in given or not tool.intent, "open_world is missing")
 
 
-@tool_rule(
-    "truthful-annotations",
-    "G",
+@Criterion.G.tool_rule(
     "annotations agree with each other and the name",
     "tools have annotations that contradict each other or the name",
     impact="misleads",
@@ -140,9 +132,7 @@ def truthful_annotations(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
         yield Check(not is_understated, f"its name says {verb}, but it is marked not destructive")
 
 
-@tool_rule(
-    "confirm-destructive",
-    "G",
+@Criterion.G.tool_rule(
     "destructive tools say that they ask first",
     "destructive tools do not say that they ask first",
     covers=lambda tool: tool.hint("destructiveHint"),

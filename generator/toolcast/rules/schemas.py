@@ -8,9 +8,8 @@ from ..schema.patterns import dialect_problem, is_anchored
 from ..schema.shape import Shape
 from ..schema.violations import show
 from ..spec import ToolSpec
-from .choices import listed_choices
-from .prose import gives_example, says_required, says_what_absence_means
-from .rule import Check, Impact, Subject, has_schemas, tool_rule
+from .prose import gives_example, listed_choices, says_required, says_what_absence_means
+from .rule import Check, Criterion, Impact, Subject, has_schemas
 from .walk import fields, is_bare_array, label, patterns, written_at
 
 _MAX_DESCRIPTION_CHARS = 4000
@@ -40,9 +39,7 @@ def _impact_on(side: str) -> Impact:
     return "misleads" if side == "input" else "style"
 
 
-@tool_rule(
-    "typed-field",
-    "C",
+@Criterion.C.tool_rule(
     "fields have a type",
     "fields have no type",
     covers=has_schemas,
@@ -67,9 +64,7 @@ def typed_field(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
                 yield Check(passed, message, written_at(side, shape), impact=impact)
 
 
-@tool_rule(
-    "described-field",
-    "C",
+@Criterion.C.tool_rule(
     "inputs have a description",
     "inputs have no description",
     covers=lambda tool: has_schemas(tool) or tool.kind == "prompt",
@@ -92,9 +87,7 @@ def described_field(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
             yield Check(passed, message, at, impact="style" if is_minor else None)
 
 
-@tool_rule(
-    "closed-input",
-    "C",
+@Criterion.C.tool_rule(
     "input objects are closed",
     "input objects are open",
     covers=has_schemas,
@@ -119,16 +112,11 @@ def _declares_its_keys(shape: Shape) -> bool:
     """Whether it is closed. A map with typed values counts, as it can declare no more."""
     if shape.types and "object" not in shape.types:
         return True
-    return (
-        shape.get("additionalProperties") is False
-        or shape.is_closed
-        or bool(shape.extra and shape.extra.types)
-    )
+    refuses_others = shape.get("additionalProperties") is False or shape.is_closed
+    return refuses_others or bool(shape.extra and shape.extra.types)
 
 
-@tool_rule(
-    "bounded-input",
-    "C",
+@Criterion.C.tool_rule(
     "inputs are bounded",
     "inputs declare no bound",
     covers=lambda tool: has_schemas(tool) and not tool.action,
@@ -169,9 +157,7 @@ def _has_bound(shape: Shape, keywords: tuple[str, ...]) -> bool:
     return any(shape.has(keyword) and not allows_anything.get(keyword) for keyword in keywords)
 
 
-@tool_rule(
-    "no-unions",
-    "C",
+@Criterion.C.tool_rule(
     "inputs have one form",
     "inputs have several forms",
     covers=has_schemas,
@@ -190,9 +176,7 @@ def no_unions(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
         yield Check(passed, f"{label('input', path)} is a union", written_at(tool.input, shape))
 
 
-@tool_rule(
-    "declared-enum",
-    "C",
+@Criterion.C.tool_rule(
     "lists of choices are enums",
     "lists of choices are only prose",
     covers=has_schemas,
@@ -216,9 +200,7 @@ def declared_enum(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
             yield Check(False, message, at, severity="error" if listed.is_certain else "warning")
 
 
-@tool_rule(
-    "anchored-pattern",
-    "C",
+@Criterion.C.tool_rule(
     "patterns are anchored",
     "patterns are not anchored",
     covers=has_schemas,
@@ -234,9 +216,7 @@ def anchored_pattern(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
         yield Check(is_anchored(pattern), message, written_at(tool.input, shape))
 
 
-@tool_rule(
-    "portable-pattern",
-    "C",
+@Criterion.C.tool_rule(
     "patterns mean the same everywhere",
     "patterns depend on the engine",
     covers=has_schemas,
@@ -254,9 +234,7 @@ def portable_pattern(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
             yield Check(not problem, f"in {label(name, path)}, {problem}", written_at(side, shape))
 
 
-@tool_rule(
-    "pattern-example",
-    "C",
+@Criterion.C.tool_rule(
     "patterned inputs have an example",
     "patterned inputs have no example",
     covers=has_schemas,
@@ -281,9 +259,7 @@ def pattern_example(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
             yield Check(passed, message, written_at(tool.input, shape))
 
 
-@tool_rule(
-    "optional-explained",
-    "C",
+@Criterion.C.tool_rule(
     "optional inputs say what leaving them out means",
     "optional inputs do not say what leaving them out means",
     covers=lambda tool: has_schemas(tool) and not _filters_or_patches(tool),

@@ -91,9 +91,8 @@ class Summary:
 
     @property
     def fix_first(self) -> list[Cause]:
-        return [cause for cause in self.causes if cause.findings[0].needs_mending][
-            :_CAUSES_TO_FIX_FIRST
-        ]
+        to_mend = [cause for cause in self.causes if cause.findings[0].needs_mending]
+        return to_mend[:_CAUSES_TO_FIX_FIRST]
 
     def _costs(self, findings: Iterable[Finding]) -> dict[str | None, float]:
         """The points that these findings take from each tool.

@@ -11,7 +11,7 @@ from ..schema.documents import DEFINITIONS, known_formats, subschemas
 from ..schema.values import JsonObject, cut
 from ..schema.wording import missing_words, unsaid
 from ..spec import ToolSpec
-from .rule import Check, Subject, server_rule, tool_rule, unreadable
+from .rule import Check, Criterion, Subject, unreadable
 
 _FIELDS_NAMED = 4
 _WORDS_CHARS = 60
@@ -38,9 +38,7 @@ def _some(fields: list[str]) -> str:
     return ", ".join(fields[:_FIELDS_NAMED]) + more
 
 
-@tool_rule(
-    "hidden-constraint",
-    "J",
+@Criterion.J.tool_rule(
     "tools say their constraints in words",
     "tools have constraints that a host hides",
     severity="warning",
@@ -124,9 +122,7 @@ def _is_easily_kept(keyword: str, value: Any, description: str) -> bool:
     return keyword in ("default", "uniqueItems")
 
 
-@server_rule(
-    "host-cut",
-    "J",
+@Criterion.J.server_rule(
     "schemas and texts reach the model whole",
     "schemas or texts are cut by a host",
     severity="warning",

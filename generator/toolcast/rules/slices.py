@@ -12,7 +12,7 @@ from ..runtime.contract.tool import Example, Tool, Traits
 from ..schema.documents import has_references, subschemas
 from ..schema.shape import Shape
 from ..schema.validation import Input
-from ..schema.values import JsonObject, dumps
+from ..schema.values import JsonObject, dumps, members_of, without
 from .probes import derive_probes, valid_call
 
 _WIDE_CALL_VALUES = 50
@@ -75,10 +75,7 @@ def _part_of(value: Any, node: Any) -> Any:
 
 def _count_values(value: Any) -> int:
     """How many values an object or a list holds, at any depth."""
-    if not isinstance(value, dict | list):
-        return 0
-    members = value.values() if isinstance(value, dict) else value
-    return sum(1 + _count_values(each) for each in members)
+    return sum(1 + _count_values(each) for each in members_of(value).values())
 
 
 def _count_required(node: Any) -> int:
@@ -95,14 +92,16 @@ def _cut(node: Any) -> Iterator[tuple[Any, int]]:
     size = sum(1 for _ in subschemas(node))
     if size <= _SLICE_FIELDS or not _is_independent(node):
         yield node, size
-    elif "properties" in node:
+        return
+    rest = without(node, "default", "examples")  # these hold the fields of every slice
+    if "properties" in node:
         required = set(node.get("required", ()))
         for group, size in _groups(node["properties"]):
             needed = [name for name in group if name in required]
-            yield _without_examples(node) | {"properties": group, "required": needed}, size
+            yield rest | {"properties": group, "required": needed}, size
     else:
         for items, size in _cut(node["items"]):
-            yield _without_examples(node) | {"items": items}, size
+            yield rest | {"items": items}, size
 
 
 def _groups(properties: JsonObject) -> Iterator[tuple[JsonObject, int]]:
@@ -127,8 +126,3 @@ def _is_independent(node: JsonObject) -> bool:
         and isinstance(node.get("additionalProperties", True), bool)
         and node.get("properties", {}).keys() >= set(node.get("required", ()))
     )
-
-
-def _without_examples(node: JsonObject) -> JsonObject:
-    """Drop the examples and the default, which hold the fields of every slice."""
-    return {key: value for key, value in node.items() if key not in ("default", "examples")}

@@ -9,16 +9,14 @@ from ..schema.violations import nearest, show
 from ..spec import ToolSpec
 from ..spec.fields.building import OWN_KEYWORDS
 from ..spec.format import format_shape
-from .rule import Check, Subject, has_schemas, server_rule, tool_rule
+from .rule import Check, Criterion, Subject, has_schemas
 from .walk import label, written_at
 
 _RAW_EXAMPLE = "{{input: null, input_schema: {{type: object, properties: {{pin: {}}}}}}}"
 _OLDER_KEYWORDS = {"definitions", "dependencies", "additionalItems", "id", "$vocabulary"}
 
 
-@server_rule(
-    "valid-schema",
-    "C",
+@Criterion.C.server_rule(
     "tools have schemas that compile",
     "tools cannot be read",
     impact="breaks",
@@ -33,9 +31,7 @@ def valid_schema(subject: Subject) -> Iterator[Check]:
     yield from (Check(False, tool.problem, tool=tool.name) for tool in subject.spec.invalid)
 
 
-@tool_rule(
-    "satisfiable",
-    "C",
+@Criterion.C.tool_rule(
     "schemas can be satisfied",
     "schemas fit no value",
     covers=has_schemas,
@@ -66,16 +62,13 @@ def satisfiable(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
         ]
         innermost = sorted(at for at in empty if not any(o.startswith(f"{at}/") for o in empty))
         for at in innermost:
-            yield Check(
-                False, f"nothing fits the {name} at {at or 'its root'}", side.written_at.get(at, ())
-            )
+            message = f"nothing fits the {name} at {at or 'its root'}"
+            yield Check(False, message, side.written_at.get(at, ()))
         if not innermost:
             yield Check(True)
 
 
-@tool_rule(
-    "known-keywords",
-    "C",
+@Criterion.C.tool_rule(
     "raw schemas use known keywords",
     "raw schemas have an unknown keyword",
     impact="style",
@@ -98,11 +91,9 @@ def known_keywords(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
             if keyword not in known and not keyword.startswith("x-")
         }
         for keyword, path in unknown.items():
-            close = nearest(keyword, known)
-            message = (
-                f"{show(keyword)} in the {name} at {pointer(path) or 'its root'} is no keyword"
-            )
-            at = side.written_at.get(pointer(path), ())
+            close, place = nearest(keyword, known), pointer(path)
+            message = f"{show(keyword)} in the {name} at {place or 'its root'} is no keyword"
+            at = side.written_at.get(place, ())
             is_constraint = close and close not in ("examples", "description", "title")
             message += f"; did you mean {close}?" if close else ""
             yield Check(False, message, at, impact="misleads" if is_constraint else None)
@@ -110,9 +101,7 @@ def known_keywords(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
             yield Check(True)
 
 
-@tool_rule(
-    "valid-default",
-    "C",
+@Criterion.C.tool_rule(
     "defaults fit their schemas",
     "defaults break their schemas",
     covers=has_schemas,

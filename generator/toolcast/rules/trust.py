@@ -11,7 +11,7 @@ from ..schema.values import short_json
 from ..schema.violations import show
 from ..spec import ToolSpec
 from .injection import ORDERS, request_for_context
-from .rule import Check, Subject, is_tool, server_rule, tool_rule
+from .rule import Check, Criterion, Subject, is_tool
 from .vocabulary import prose_words
 from .walk import fields, label, written_at
 
@@ -51,9 +51,7 @@ def _texts(subject: Subject, *, with_messages: bool) -> Iterator[tuple[str | Non
         yield invalid.name, _BREAK.join(_strings([invalid.published]))
 
 
-@tool_rule(
-    "untrusted-marked",
-    "H",
+@Criterion.H.tool_rule(
     "open-world text fields are marked",
     "open-world text fields are not marked",
     covers=lambda tool: is_tool(tool) or tool.action,
@@ -98,9 +96,7 @@ def untrusted_marked(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
                 yield Check(covered or lists_untrusted, message, written_at(tool.output, shape))
 
 
-@server_rule(
-    "no-hidden-characters",
-    "H",
+@Criterion.H.server_rule(
     "texts have no hidden characters",
     "texts have hidden characters",
     impact="misleads",
@@ -117,9 +113,7 @@ def no_hidden_characters(subject: Subject) -> Iterator[Check]:
         yield Check(not found, f"it holds U+{ord(found[0][0]):04X}" if found else "", tool=name)
 
 
-@server_rule(
-    "no-orders",
-    "H",
+@Criterion.H.server_rule(
     "texts have none of the well-known phrases of prompt injection",
     "texts have a well-known phrase of prompt injection",
     impact="misleads",
@@ -137,9 +131,7 @@ def no_orders(subject: Subject) -> Iterator[Check]:
         yield Check(not found, f"it says {show(found[0])}" if found else "", tool=name)
 
 
-@server_rule(
-    "no-context-request",
-    "H",
+@Criterion.H.server_rule(
     "texts match no known wording of a request for the model's context",
     "texts ask for data from the model's context",
     severity="warning",
@@ -161,9 +153,7 @@ def no_context_request(subject: Subject) -> Iterator[Check]:
         yield Check(not found, f"it says {short_json(found, 160)}" if found else "", tool=name)
 
 
-@tool_rule(
-    "no-secret-question",
-    "H",
+@Criterion.H.tool_rule(
     "fields of forms ask for no secret",
     "fields of forms ask for a secret",
     covers=lambda tool: tool.ask,
