@@ -17,16 +17,8 @@ from .python import CallCode, Code, expression, literal
 
 # In a class body, a field with one of these names would hide the type from the fields after it.
 SHADOWING = frozenset({"str", "int", "float", "bool", "list", "dict", "dataclasses"})
-_IMPORTED = {
-    "Any",
-    "ClassVar",
-    "Literal",
-    "NotRequired",
-    "TypeAlias",
-    "TypedDict",
-    "Absent",
-    "ToolError",
-}
+_FROM_TYPING = {"Any", "ClassVar", "Literal", "NotRequired", "TypeAlias", "TypedDict"}
+_FROM_RUNTIME = {"Absent", "JsonObject", "ToolError"}
 _SCALARS = {"string": "str", "integer": "int", "number": "float", "boolean": "bool"}
 _INLINE_LITERAL_CHARS = 40
 _WITH_DECIMALS = "WithDecimals"
@@ -77,11 +69,6 @@ class _ObjectKey(NamedTuple):
     takes_decimals: bool
 
 
-class _RecursiveClass(NamedTuple):
-    name: str
-    subschemas: list[JsonObject]
-
-
 class Annotations:
     """Gives the annotations of one package, and collects the definitions that they need."""
 
@@ -92,15 +79,15 @@ class Annotations:
         self.imports: set[str] = set()
         """The names that are needed from `typing`."""
         self.modules: set[str] = set()
-        self._taken = {*_IMPORTED, "JsonObject", "None", "True", "False"}
+        self._taken = {*_FROM_TYPING, *_FROM_RUNTIME, "None", "True", "False"}
         self._defined: dict[tuple[str, Any], str] = {}
         """The name of each definition, by the name that it wanted and its content."""
         self._objects: dict[_ObjectKey, str] = {}
         """The name of each finished TypedDict."""
         self._unfinished: dict[_ObjectKey, str] = {}
         """The TypedDicts being defined. Each has no name until it turns out to hold itself."""
-        self._recursive: dict[tuple[str, bool], _RecursiveClass] = {}
-        """The TypedDicts that hold themselves, by the name that they wanted and `has_defaults`."""
+        self._recursive: dict[tuple[str, bool], tuple[str, list[JsonObject]]] = {}
+        """The name and subschemas of each recursive class, by wanted name and `has_defaults`."""
 
     def claim(self, name: str) -> str:
         """Reserve a name in models.py. A number is added if it is taken."""
@@ -149,16 +136,15 @@ class Annotations:
             return self._unfinished[key]
         # Another tool may have the same recursive type. Its members name the class itself, so
         # they cannot be compared before it is defined. Its subschemas can.
-        known = self._recursive.get((name, site.has_defaults))
-        if known and known.subschemas == _subschemas(key.shape):
-            return known.name
+        known, subschemas = self._recursive.get((name, site.has_defaults), ("", []))
+        if known and subschemas == _subschemas(key.shape):
+            return known
         if key not in self._objects:
             self._unfinished[key] = ""
             inside = site._replace(name=name, above=frozenset())
             members = tuple(self._member(shape, n, child, inside) for n, child in fields.items())
             if claimed := self._unfinished.pop(key):
-                recursive = _RecursiveClass(claimed, _subschemas(key.shape))
-                self._recursive[name, site.has_defaults] = recursive
+                self._recursive[name, site.has_defaults] = claimed, _subschemas(key.shape)
             self._use("TypedDict")
             definition = Definition(name, description_of(shape), members)
             self._objects[key] = self._define(definition, members, claimed)
@@ -206,7 +192,10 @@ class Annotations:
             return (["None"] if None in choices else []), values
         are_choices = all(variant.choices for variant in shape.variants)
         if shape.variants and (are_choices or not shape.has("type")):
-            return self._union_of_variants(shape, site._replace(has_defaults=False))
+            site = site._replace(has_defaults=False)
+            unions = [self._union(variant, site) for variant in shape.variants]
+            names = [name for of_variant, _ in unions for name in of_variant]
+            return names, [value for _, literals in unions for value in literals]
         if shape.types is None:
             return ["Any"], []
         names = [name for json_name, name in _SCALARS.items() if json_name in shape.types]
@@ -214,22 +203,13 @@ class Annotations:
             names.append(self._from_module("decimal.Decimal"))
         if "array" in shape.types:
             items = self._items(shape, site._replace(name=site.name + "Item"))
-            names.append(
-                f"{self._from_module('abc.Sequence') if _is_widened(items) else 'list'}[{items}]"
-            )
+            holder = self._from_module("abc.Sequence") if _is_widened(items) else "list"
+            names.append(f"{holder}[{items}]")
         if "object" in shape.types:
             names += self.typed_objects(shape, site)
         if "null" in shape.types:
             names.append("None")
         return names, []
-
-    def _union_of_variants(self, shape: Shape, site: Site) -> tuple[list[str], list[Any]]:
-        all_names, all_literals = [], []
-        for variant in shape.variants:
-            names, literals = self._union(variant, site)
-            all_names += names
-            all_literals += literals
-        return all_names, all_literals
 
     def _items(self, shape: Shape, site: Site) -> str:
         """A tuple arrives as a list, whose items have the types of all its places."""
@@ -258,13 +238,11 @@ class Annotations:
         key = (definition.name, content)
         if claimed or key not in self._defined:
             name = self._defined[key] = claimed or self.claim(definition.name)
-            if all(_fits_class_body(member.name) for member in definition.members):
-                self.definitions.append(replace(definition, name=name))
-            else:  # TypedDict's functional form takes any string as a key
+            if not all(_fits_class_body(member.name) for member in definition.members):
+                # TypedDict's functional form takes any string as a key.
                 fields = {member.name: Code(member.written) for member in definition.members}
-                self.definitions.append(
-                    Definition(name, value=CallCode("TypedDict", [name, fields]))
-                )
+                definition = Definition(name, value=CallCode("TypedDict", [name, fields]))
+            self.definitions.append(replace(definition, name=name))
         return self._defined[key]
 
 

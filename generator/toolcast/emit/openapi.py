@@ -87,11 +87,9 @@ def _operation(spec: Spec, tool: ToolSpec, route: Route, schemas: JsonObject) ->
 
 def _parameter_places(tool: ToolSpec, route: Route) -> dict[str, str]:
     """Where each input goes that is not in the body: the query, the path or a header."""
-    places = {}
-    if route.method in _WITHOUT_BODY:
-        places = dict.fromkeys(tool.input.shape.properties, "query")
-    for name in re.findall(r"\{(\w+)\}", route.path):
-        places[name] = "path"
+    in_query = tool.input.shape.properties if route.method in _WITHOUT_BODY else ()
+    places = dict.fromkeys(in_query, "query")
+    places |= dict.fromkeys(re.findall(r"\{(\w+)\}", route.path), "path")
     if tool.idempotency:
         places[KEY_FIELD] = "header"
     return places

@@ -15,7 +15,7 @@ from ..rules.slices import shortest_refused_call
 from ..rules.vocabulary import declared_effect
 from ..runtime.support.errors import BUILT_IN
 from ..schema.documents import dotted
-from ..schema.values import JsonObject, dumps, fingerprint
+from ..schema.values import JsonObject, dumps, fingerprint, without_empty
 from ..spec import Spec, ToolSpec
 from ..spec.lists.others import LISTS
 from ..spec.sections.describe import possible_errors
@@ -48,15 +48,6 @@ class ToolsetRow:
     read_only_tokens: int
 
 
-@dataclass(frozen=True)
-class OtherRow:
-    """A resource or a prompt."""
-
-    name: str
-    address: str
-    fingerprint: str
-
-
 def toolset_rows(spec: Spec) -> list[ToolsetRow]:
     """A row for each toolset, and one for any tools that are in none. Empty without toolsets."""
     rows = [_toolset_row(spec, name) for name in spec.toolsets]
@@ -76,10 +67,13 @@ def _toolset_row(spec: Spec, name: str | None) -> ToolsetRow:
     )
 
 
-def _other_rows(spec: Spec) -> list[OtherRow]:
-    rows = [OtherRow(each.label, each.uri, fingerprint(each.published)) for each in spec.resources]
-    rows += [OtherRow(each.label, each.name, fingerprint(each.published)) for each in spec.prompts]
-    return rows
+def _other_rows(spec: Spec) -> list[JsonObject]:
+    """A row for each resource and prompt."""
+    others = [*((r, r.uri) for r in spec.resources), *((p, p.name) for p in spec.prompts)]
+    return [
+        {"name": each.label, "address": address, "fingerprint": fingerprint(each.published)}
+        for each, address in others
+    ]
 
 
 def tool_rows(spec: Spec) -> list[ToolRow]:
@@ -101,17 +95,19 @@ def _tokens(published: object) -> int:
     return math.ceil(_chars(published) / _CHARS_PER_TOKEN)
 
 
+def _page(suffix: str, audit: Audit, **values: Any) -> str:
+    rows = {"toolsets": toolset_rows(audit.spec), "others": _other_rows(audit.spec)}
+    return render(f"reports/audit.{suffix}", audit=audit, summary=Summary(audit), **rows, **values)
+
+
 def markdown_report(audit: Audit, notice: str = "") -> str:
     """With a notice, this is the AUDIT.md of a generated package."""
     spec = audit.spec
-    return render(
-        "reports/audit.md",
-        audit=audit,
-        summary=Summary(audit),
+    return _page(
+        "md",
+        audit,
         notice=notice,
         tools=tool_rows(spec),
-        toolsets=toolset_rows(spec),
-        others=_other_rows(spec),
         tables=_constraint_tables(spec),
         errors={code: spec.error(code) for code in _error_codes(spec)},
         smoke=list(_smoke_commands(spec)) if notice else [],
@@ -119,21 +115,12 @@ def markdown_report(audit: Audit, notice: str = "") -> str:
 
 
 def html_report(audit: Audit) -> str:
-    spec = audit.spec
-    tools = tool_rows(spec)
+    tools = tool_rows(audit.spec)
     # The page filters by CSS class, and a tool's name may not be a valid one. None is the server.
-    names = [None, *(row.name for row in tools), *(each.label for each in spec.offers)]
-    return render(
-        "reports/audit.html",
-        audit=audit,
-        summary=Summary(audit),
-        impacts=IMPACTS,
-        tools=tools,
-        toolsets=toolset_rows(spec),
-        others=_other_rows(spec),
-        largest=max((tool.chars for tool in tools), default=1),
-        classes={name: f"t{index}" for index, name in enumerate(dict.fromkeys(names))},
-    )
+    names = [None, *(row.name for row in tools), *(each.label for each in audit.spec.offers)]
+    classes = {name: f"t{index}" for index, name in enumerate(dict.fromkeys(names))}
+    largest = max((tool.chars for tool in tools), default=1)
+    return _page("html", audit, impacts=IMPACTS, tools=tools, largest=largest, classes=classes)
 
 
 def json_report(audit: Audit) -> JsonObject:
@@ -155,10 +142,7 @@ def json_report(audit: Audit) -> JsonObject:
         "source": audit.spec.source,
         "server": audit.spec.name,
         "passed": audit.passed,
-        "criteria": [
-            {"id": each.id, "name": each.name, "status": each.status, "evidence": each.evidence}
-            for each in audit.criteria
-        ],
+        "criteria": [vars(each) for each in audit.criteria],
         "rules": [
             {
                 "id": result.rule.id,
@@ -171,7 +155,7 @@ def json_report(audit: Audit) -> JsonObject:
         "findings": [finding.to_json() for finding in audit.findings],
         "tools": [vars(row) for row in tool_rows(audit.spec)],
         "toolsets": [vars(row) for row in toolset_rows(audit.spec)],
-        "resources_and_prompts": [vars(row) for row in _other_rows(audit.spec)],
+        "resources_and_prompts": _other_rows(audit.spec),
     }
 
 
@@ -213,9 +197,7 @@ def _smoke_commands(spec: Spec) -> Iterator[tuple[str, str]]:
     flags = "" if all(each.default for each in spec.toolsets.values()) else " --toolsets all"
 
     def piped(method: str, **params: Any) -> str:
-        request: JsonObject = {"jsonrpc": "2.0", "id": 1, "method": method}
-        if params:
-            request["params"] = params
+        request = without_empty({"jsonrpc": "2.0", "id": 1, "method": method, "params": params})
         line = json.dumps(request, separators=(",", ":"))
         # Some shells' echo reads backslashes.
         show = "printf '%s\\n'" if "\\" in line else "echo"

@@ -3,7 +3,7 @@
 import re
 
 from ..schema.shape import Shape
-from ..schema.values import JsonObject, as_text
+from ..schema.values import JsonObject, as_text, without_nulls
 from ..spec import Spec
 
 _SCHEMA = "https://static.modelcontextprotocol.io/schemas/2025-12-11/server.schema.json"
@@ -50,15 +50,14 @@ def _variables(spec: Spec) -> list[JsonObject]:
 
 
 def _described(shape: Shape) -> JsonObject:
-    described = {}
-    if shape.has("description"):
-        described["description"] = shape.get("description")
-    described["format"] = _format(shape)
-    if shape.get("default") is not None:
-        described["default"] = as_text(shape.get("default"))
-    if shape.choices is not None:
-        described["choices"] = [as_text(choice) for choice in shape.choices]
-    return described
+    default, choices = shape.get("default"), shape.choices
+    described = {
+        "description": shape.get("description"),
+        "format": _format(shape),
+        "default": None if default is None else as_text(default),
+        "choices": choices and [as_text(choice) for choice in choices],
+    }
+    return without_nulls(described)
 
 
 def _format(shape: Shape) -> str:

@@ -17,6 +17,7 @@ from ..runtime.contract.server import ServerInfo
 from ..runtime.contract.tool import Traits
 from ..schema.defaults import defaults_may_clash, with_integers
 from ..schema.shape import Shape
+from ..schema.values import without, without_empty, without_nulls
 from ..spec import ResourceSpec, SchemaSpec, Spec, ToolSpec
 from ..spec.backends import BACKENDS
 from ..spec.model import ConfigSpec
@@ -113,8 +114,7 @@ class PackageView:
             "parse": Code(f"validators.parse_{method}"),
         }
         if tool.output:
-            places = [f"#{pointer}" for pointer in tool.output.closed]
-            closed = {"closed": places} if places else {}
+            closed = without_empty({"closed": [f"#{pointer}" for pointer in tool.output.closed]})
             output_check = CallCode("Output", [Code(f"schemas.{constant}_OUTPUT")], closed)
             wiring["output"] = Code(f"validators.{constant}_OUTPUT")
         if isinstance(tool, ResourceSpec) and tool.data is not None:
@@ -129,22 +129,20 @@ class PackageView:
             arguments = parameters[1].removeprefix("args: ")
             method_type = f"Method[{arguments}, {' | '.join(returns[:-1])}]"
         wiring |= self._questions(tool, base, constant) | self._mentions.add(tool)
+        entry_name = f"{constant}_TOOL" if tool.kind == "tool" else constant
+        traits = changed_fields(tool, _TRAITS[tool.kind])
         view = ToolView(
             spec=tool,
             method=method,
             constant=constant,
-            entry_name=claim(
-                f"{constant}_TOOL" if tool.kind == "tool" else constant, self._entries, "_"
-            ),
+            entry_name=claim(entry_name, self._entries, "_"),
             summary=stated_purpose(tool),
             parameters=parameters,
             returns=returns,
             method_type=method_type,
             input_check=self.check_of(f"{constant}_INPUT"),
             output_check=output_check,
-            entry=CallCode(
-                tool.kind.title(), (), changed_fields(tool, _TRAITS[tool.kind]) | wiring
-            ),
+            entry=CallCode(tool.kind.title(), (), traits | wiring),
         )
         self.tools.append(view)
 
@@ -181,10 +179,8 @@ class PackageView:
         lists: dict[str, list[Code]] = {"tools": []}
         for tool in self.tools:
             lists.setdefault(str(tool.spec.at[0]), []).append(Code(tool.entry_name))
-        members = changed_fields(self.spec, ServerInfo) | (
-            {"config": self.config} if self.config else {}
-        )
-        members.pop("mentions", None)
+        members = without(changed_fields(self.spec, ServerInfo), "mentions")
+        members |= without_nulls({"config": self.config})
         return CallCode("Contract", (), members | lists | self._mentions.lines)
 
     @property
@@ -227,9 +223,8 @@ class PackageView:
     def _config(self, config: ConfigSpec) -> CallCode:
         name = self.types.claim("Config")
         arguments = self._arguments(config.fields, name, "CONFIG", secrets=config.secrets)
-        self.classes.append(
-            Parsed(name, "The server's settings.", arguments, "load_config", "CONFIG")
-        )
+        doc = "The server's settings."
+        self.classes.append(Parsed(name, doc, arguments, "load_config", "CONFIG"))
         members = {"input": Code("validators.CONFIG"), "parse": Code("validators.load_config")}
         listed = {"secrets": config.secrets, "unmarked_secrets": config.unmarked_secrets}
         secrets = {member: names for member, names in listed.items() if names}
@@ -246,11 +241,8 @@ class PackageView:
             self.classes.append(Parsed(name, doc, arguments, f"parse_{check.lower()}", check, key))
             self.forms[check] = form
             self.types.imports.add("ClassVar")
-            members = {
-                "message": tool.ask[key].message,
-                "schema": Code(f"validators.{check}.schema"),
-            }
-            ask[key] = CallCode("Question", (), members)
+            message, schema = tool.ask[key].message, Code(f"validators.{check}.schema")
+            ask[key] = CallCode("Question", (), {"message": message, "schema": schema})
             answers[key] = Code(f"validators.parse_{check.lower()}")
         return {"ask": ask, "answers": answers} if ask else {}
 
@@ -264,12 +256,8 @@ class PackageView:
         self.classes.append(Parsed(name, doc, arguments, f"parse_{method}", check))
         context = "Context[models.Config]" if self.config else "Context"
         results = self._returns(tool, base)
-        self._interface_imports |= {"Context"} | {
-            word
-            for each in results
-            for word in re.findall(r"(?<![.\w])\w+", each)
-            if word in _EXPORTED
-        }
+        names = re.findall(r"(?<![.\w])\w+", " ".join(results))
+        self._interface_imports |= {"Context"} | _EXPORTED.keys() & names
         # A transaction stays on one thread, so its handler cannot be async.
         if not tool.is_transactional:
             results.append(f"Awaitable[{' | '.join(results)}]")

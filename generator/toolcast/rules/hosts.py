@@ -10,7 +10,7 @@ from typing import Any
 from ..schema.documents import dotted, subschemas
 from ..schema.patterns import has_backreference, has_lookaround, has_word_boundary
 from ..schema.profiles import PROFILES, forms_of
-from ..schema.profiles.sizes import count_choices, count_fields, count_optional, count_unions
+from ..schema.profiles.table import count_choices, count_fields, count_optional, count_unions
 from ..schema.shape import Shape
 from ..schema.values import JsonObject
 from ..spec import SchemaSpec, Spec, ToolSpec

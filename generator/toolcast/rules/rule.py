@@ -156,7 +156,8 @@ class Criterion(Enum):
 
     def tool_rule(self, counts: str, flaw: str, **about: Any) -> Callable[[_ToolRule], Rule]:
         """Register a rule that looks at one tool at a time."""
-        return partial(self._register, counts=counts, flaw=flaw, **{"covers": is_tool} | about)
+        about.setdefault("covers", is_tool)
+        return partial(self._register, counts=counts, flaw=flaw, **about)
 
     def server_rule(self, counts: str, flaw: str, **about: Any) -> Callable[[_ServerRule], Rule]:
         """Register a rule that needs all the tools at once. Each check may name one of them."""

@@ -5,7 +5,7 @@ from typing import Any
 
 from .documents import has_references
 from .shape import Shape
-from .values import canonical
+from .values import canonical, without
 
 
 def quick_check(shape: Shape) -> Callable[[Any], bool]:
@@ -16,6 +16,5 @@ def quick_check(shape: Shape) -> Callable[[Any], bool]:
     if "enum" not in shape.node or has_references(shape.node):
         return shape.accepts
     choices = set(map(canonical, shape.node["enum"]))
-    others = {keyword: value for keyword, value in shape.node.items() if keyword != "enum"}
-    rest = Shape(shape.dialect | others)
+    rest = Shape(shape.dialect | without(shape.node, "enum"))
     return lambda value: canonical(value) in choices and rest.accepts(value)

@@ -38,23 +38,19 @@ def find_fault(schema: JsonObject, *, of_any_type: bool = False) -> Fault | None
 
 
 def _height(value: object) -> int:
-    if isinstance(value, dict):
-        value = list(value.values())
-    if not isinstance(value, list):
+    if not isinstance(value, (dict, list)):
         return 1
-    return 1 + max(map(_height, value), default=0)
+    return 1 + max(map(_height, value.values() if isinstance(value, dict) else value), default=0)
 
 
 def _broken_reference(schema: JsonObject) -> Fault | None:
     for path, node in subschemas(schema):
-        reference = node.get("$ref")
-        if not isinstance(reference, str):
+        if not isinstance(reference := node.get("$ref"), str):
             continue
-        if reference.startswith("#/") and Shape(schema, pointer(path)).target is None:
-            message = f"$ref {cut(reference, 200)} points at nothing"
-            return Fault((*path, "$ref"), message, "Write the schema in its place.")
-        if "://" in reference and "$id" not in schema:
-            message = f"$ref {cut(reference, 200)} is remote, and nothing is fetched"
+        is_dangling = reference.startswith("#/") and Shape(schema).resolve(reference) is None
+        if is_dangling or ("://" in reference and "$id" not in schema):
+            problem = "points at nothing" if is_dangling else "is remote, and nothing is fetched"
+            message = f"$ref {cut(reference, 200)} {problem}"
             return Fault((*path, "$ref"), message, "Write the schema in its place.")
     return None
 

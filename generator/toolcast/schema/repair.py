@@ -5,6 +5,7 @@ from decimal import Decimal
 from typing import Any
 
 from . import limits
+from .collecting import grouped
 from .defaults import possible_children
 from .numbers import FIRST_LONG, holds_long_number
 from .shape import Shape
@@ -103,13 +104,8 @@ def from_text(shape: Shape, text: str) -> Any:
 
 def _enum_strings(shape: Shape) -> dict[Decimal | str, list[str]]:
     """The strings of an enum. One such as "1.0" is keyed by its number, and any other by itself."""
-    found: dict[Decimal | str, list[str]] = {}
-    for alternative in shape.alternatives:
-        for choice in alternative.choices or ():
-            if isinstance(choice, str):
-                key = Decimal(choice) if _NUMBER.fullmatch(choice) else choice
-                found.setdefault(key, []).append(choice)
-    return found
+    texts = [c for form in shape.alternatives for c in form.choices or () if isinstance(c, str)]
+    return grouped((Decimal(text) if _NUMBER.fullmatch(text) else text, text) for text in texts)
 
 
 def is_optional(shapes: list[Shape], name: str) -> bool:

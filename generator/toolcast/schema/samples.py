@@ -110,25 +110,19 @@ def _candidates(shape: Shape, search: _Search) -> Iterator[Any]:
     if not shape.properties:
         for variant in shape.variants:
             yield from _candidates(variant, search.deeper())
-    for kind in _TYPES:
-        if shape.types is None or kind in shape.types:
-            yield from _of_type(shape, kind, search)
-
-
-def _of_type(shape: Shape, kind: str, search: _Search) -> Iterator[Any]:
-    match kind:
-        case "string":
-            yield from _strings(shape)
-        case "integer" | "number":
-            yield from _numbers(shape)
-        case "boolean":
-            yield from (True, False)
-        case "object":
-            yield from _objects(shape, search.deeper())
-        case "array":
-            yield from _arrays(shape, search.deeper())
-        case _:
-            yield None
+    types = _TYPES if shape.types is None else shape.types
+    if "string" in types:
+        yield from _strings(shape)
+    for kind in ("integer", "number"):
+        yield from _numbers(shape) if kind in types else ()
+    if "boolean" in types:
+        yield from (True, False)
+    if "object" in types:
+        yield from _objects(shape, search.deeper())
+    if "array" in types:
+        yield from _arrays(shape, search.deeper())
+    if "null" in types:
+        yield None
 
 
 def _strings(shape: Shape) -> Iterator[str]:

@@ -9,12 +9,13 @@ A shape follows `$ref` and `allOf`, so that callers need not. It has three kinds
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property, reduce
 from operator import or_
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote, unquote
 
+from .collecting import grouped, reachable
 from .documents import (
     NESTING,
     Schema,
@@ -26,7 +27,7 @@ from .documents import (
     pointer,
 )
 from .numbers import as_decimals
-from .values import JsonObject, KeyPath, type_name
+from .values import JsonObject, KeyPath, listed, type_name
 
 if TYPE_CHECKING:
     import jsonschema_rs
@@ -65,8 +66,8 @@ class Shape:
         return self._shape(self.at + pointer(steps))
 
     def _listed(self, keyword: str) -> list[Shape]:
-        listed = self.node.get(keyword)
-        count = len(listed) if isinstance(listed, list) else 0
+        held = self.node.get(keyword)
+        count = len(held) if isinstance(held, list) else 0
         return [self.under(keyword, index) for index in range(count)]
 
     def _listed_in_parts(self, *keywords: str) -> list[Shape]:
@@ -81,8 +82,10 @@ class Shape:
 
     @cached_property
     def target(self) -> Shape | None:
-        """Where `$ref` points, if that is a JSON Pointer into this document."""
-        reference = self.node.get("$ref")
+        return self.resolve(self.node.get("$ref"))
+
+    def resolve(self, reference: object) -> Shape | None:
+        """Where a `$ref` points, if that is a JSON Pointer into this document."""
         if not isinstance(reference, str) or not (reference == "#" or reference.startswith("#/")):
             return None
         try:
@@ -93,7 +96,7 @@ class Shape:
     @cached_property
     def parts(self) -> list[Shape]:
         """This schema and those that always apply with it, through `$ref` and `allOf`."""
-        return _reachable(self, lambda shape: [shape.target, *shape._listed("allOf")])
+        return reachable([self], lambda shape: [shape.target, *shape._listed("allOf")])
 
     @cached_property
     def variants(self) -> list[Shape]:
@@ -103,7 +106,7 @@ class Shape:
     @cached_property
     def alternatives(self) -> list[Shape]:
         """This shape and its variants at any depth."""
-        return _reachable(self, lambda shape: shape.variants) if self.variants else [self]
+        return reachable([self], lambda shape: shape.variants) if self.variants else [self]
 
     @cached_property
     def keywords(self) -> JsonObject:
@@ -141,8 +144,7 @@ class Shape:
         found: Types = None
         for part in self.parts:
             if declared := part.node.get("type"):
-                listed = [declared] if isinstance(declared, str) else declared
-                found = _intersect(found, frozenset(listed))
+                found = _intersect(found, frozenset(listed(declared)))
         if self.choices is not None:
             found = _intersect(found, frozenset(map(type_name, self.choices)))
         of_variants = [known[variant] for variant in self.variants]
@@ -223,10 +225,7 @@ class Shape:
 
     @cached_property
     def _members_by_step(self) -> dict[str | int, list[Shape]]:
-        found: dict[str | int, list[Shape]] = {}
-        for step, child in self.members():
-            found.setdefault(step, []).append(child)
-        return found
+        return grouped(self.members())
 
     def walk(self) -> Iterator[tuple[KeyPath, Shape]]:
         """This shape and each one below it, once, with the path of the value that it describes."""
@@ -295,16 +294,6 @@ class Shape:
 
     def accepts(self, value: Any) -> bool:
         return self.validator.is_valid(as_decimals(value))
-
-
-def _reachable(start: Shape, follow: Callable[[Shape], Iterable[Shape | None]]) -> list[Shape]:
-    found, seen = [start], {start}
-    for shape in found:
-        for more in follow(shape):
-            if more and more not in seen:
-                found.append(more)
-                seen.add(more)
-    return found
 
 
 def _intersect(first: Types, second: frozenset[str]) -> frozenset[str]:

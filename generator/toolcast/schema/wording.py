@@ -11,7 +11,7 @@ from urllib.parse import unquote
 
 from .documents import DEFINITIONS, NESTING, children, follow_pointer
 from .statements import UNITS, is_stated
-from .values import JsonObject, KeyPath, dumps, loads, short_json
+from .values import JsonObject, KeyPath, dumps, listed, loads, short_json
 
 _RANGES = [
     ("minimum", "maximum"),
@@ -128,8 +128,7 @@ def _unsaid(node: JsonObject, text: str) -> list[str]:
 def _has_an_effect(node: JsonObject, keyword: str) -> bool:
     value = node[keyword]
     if keyword == "format":  # such as int32, which only labels a number
-        types = node.get("type", "string")
-        return "string" in (types if isinstance(types, list) else [types])
+        return "string" in listed(node.get("type", "string"))
     if keyword.startswith("exclusive"):  # draft 4 has flags there
         return not isinstance(value, bool)
     if keyword == "default":  # null only says that the field is optional

@@ -77,8 +77,7 @@ def well_formed(document: Document) -> JsonObject:
     value = json.loads(json.dumps(document.root.value))
     if isinstance(value, dict) and type(value.get("format")) is int and value["format"] > 1:
         message = f"format {value['format']} is newer than this toolcast, which reads format 1"
-        document.report(("format",), "bad-value", message, "Upgrade toolcast.")
-        raise InputError(document.problems)
+        document.stop(("format",), "bad-value", message, "Upgrade toolcast.")
     violations = _violations(value)
     for violation in violations[:_MOST_PROBLEMS]:
         _report(document, violation)

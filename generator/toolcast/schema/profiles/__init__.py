@@ -10,8 +10,7 @@ from dataclasses import replace
 from ..values import JsonObject
 from .building import form_of
 from .forms import Form
-from .sizes import count_optional, count_unions
-from .table import PROFILES, Profile, Totals
+from .table import PROFILES, Profile, Totals, count_optional, count_unions
 
 __all__ = ["PROFILES", "Form", "Profile", "form_of", "forms_of"]
 
@@ -26,11 +25,9 @@ def forms_of(schemas: Sequence[JsonObject], profile: Profile) -> list[Form]:
     if profile.totals is None:
         return [form_of(schema, profile) for schema in schemas]
     forms = _within(profile.totals, schemas, profile)
-    has_few_optional = sum(count_optional(form.schema) for form in forms) <= profile.totals.optional
-    if (
-        has_few_optional
-        and sum(count_unions(form.schema) for form in forms) <= profile.totals.unions
-    ):
+    optional = sum(count_optional(form.schema) for form in forms)
+    unions = sum(count_unions(form.schema) for form in forms)
+    if optional <= profile.totals.optional and unions <= profile.totals.unions:
         return forms
     return _within(profile.totals, schemas, replace(profile, spells_long_integers=False))
 

@@ -12,13 +12,12 @@ from ..defaults import defaults_may_clash
 from ..documents import Schema
 from ..numbers import FIRST_LONG
 from ..shape import Shape
-from ..values import JsonObject, canonical
-from .flattening import Flattener, types_of, without
+from ..values import JsonObject, canonical, dumps, without
+from ..wording import joined, with_words
+from .flattening import Flattener, types_of
 from .forms import SET_NULL, Array, Form, LongInteger, Null, Object, Text, Union, can_be_told_apart
 from .keywords import has_words, sort_keywords
-from .sizes import count_choices
-from .table import Profile
-from .words import add_words, as_code, describe, lead_with
+from .table import Profile, count_choices
 
 _MOST_DEPTH = 9  # OpenAI takes ten levels, and `Null` needs one
 _MOST_PLACES = 1_000  # in one argument, since writing out references can multiply them
@@ -61,9 +60,9 @@ class _Builder:
     def root(self) -> Form:
         node, shape = self._flattener.flat(self._schema, is_root=True), Shape(self._schema)
         form = self._object(node, _Place(0, None if defaults_may_clash(shape) else shape))
-        describe(form, node)
+        _describe(form, node)
         if form.null_is_absent:
-            add_words(form.schema, "Send null for an optional field that you do not give.")
+            _add_words(form.schema, "Send null for an optional field that you do not give.")
         return form
 
     def _field(self, schema: Schema, place: _Place, *, is_optional: bool, is_filled: bool) -> Form:
@@ -91,10 +90,10 @@ class _Builder:
         if is_optional and node.get("default") is not None:
             is_kept = "default" in self._profile.keywords and _is_spelt_as_it_is(form)
             (form.schema if is_kept else form.dropped)["default"] = node["default"]
-        describe(form, node)
+        _describe(form, node)
         if any(isinstance(branch, Null) for branch in branches):
-            mark = as_code({SET_NULL: True})
-            add_words(form.schema, f"To make it null, send {mark}; a plain null means not given.")
+            mark = _as_code({SET_NULL: True})
+            _add_words(form.schema, f"To make it null, send {mark}; a plain null means not given.")
         return self._in_dialect(form)
 
     def _branches(self, node: JsonObject, place: _Place) -> list[Form]:
@@ -112,7 +111,7 @@ class _Builder:
                 merged = self._flattener.flat({"allOf": [shared, variant]})
                 branches = self._branches(merged, place._replace(shape=None))
                 if branches and merged.get("description"):
-                    lead_with(branches[0].schema, merged["description"])
+                    _lead_with(branches[0].schema, merged["description"])
                 found += branches
             return found
         if (types := types_of(node)) is None:
@@ -139,9 +138,9 @@ class _Builder:
         """The `schema` and `dropped` of a value of one type, apart from its members."""
         kept, worded, quoted = sort_keywords(node, kind, self._profile)
         if choices := quoted.pop("enum", None):
-            add_words(kept, f"One of {as_code(choices)}.")
+            _add_words(kept, f"One of {_as_code(choices)}.")
         if quoted:
-            add_words(kept, self._must_fit(quoted))
+            _add_words(kept, self._must_fit(quoted))
         return {"schema": kept, "dropped": worded}
 
     def _array(self, node: JsonObject, place: _Place) -> Form:
@@ -159,7 +158,7 @@ class _Builder:
         if not (branches and can_be_told_apart(branches)):
             raise _NoSchemaError
         member = self._union(branches + self._for_long_integers(item, branches))
-        lead_with(member.schema, item.get("description"))
+        _lead_with(member.schema, item.get("description"))
         form = Array(**self._constrained(node, "array"), items=self._in_dialect(member))
         form.schema["items"] = member.schema
         form.dropped["items"] = member.dropped
@@ -252,7 +251,7 @@ class _Builder:
         }
         text = self._text({"type": "object"} | rules)
         form = self._union([text, _null()]) if self._profile.requires_all else text
-        describe(form, {"description": "Any fields but those listed, or {} for none."})
+        _describe(form, {"description": "Any fields but those listed, or {} for none."})
         return form
 
     def _text(self, node: JsonObject) -> Form:
@@ -260,17 +259,17 @@ class _Builder:
         rest = without(node, *worded, *_ANNOTATIONS)
         schema = {"type": "string"}
         if rest.get("type") in ("object", "array"):
-            add_words(schema, f"Send the {rest.pop('type')} as JSON text.")
+            _add_words(schema, f"Send the {rest.pop('type')} as JSON text.")
         else:
-            add_words(schema, "Send it as JSON text, in which a string has quotes of its own.")
+            _add_words(schema, "Send it as JSON text, in which a string has quotes of its own.")
         if rest:
-            add_words(schema, self._must_fit(rest))
+            _add_words(schema, self._must_fit(rest))
         return Text(schema=schema, dropped=without(worded, "default"))
 
     def _must_fit(self, schema: JsonObject) -> str:
         definitions = self._flattener.definitions(schema).items()
-        where = "".join(f", where {name} is {as_code(each)}" for name, each in definitions)
-        return f"It must fit {as_code(schema)}{where}."
+        where = "".join(f", where {name} is {_as_code(each)}" for name, each in definitions)
+        return f"It must fit {_as_code(schema)}{where}."
 
     def _union(self, branches: list[Form]) -> Form:
         real = _without_null(branches)
@@ -284,13 +283,13 @@ class _Builder:
             form.dropped = {"anyOf": [{"type": b.schema["type"]} | b.dropped for b in values]}
         else:  # some hosts show only the field's own description
             form.dropped = values[0].dropped
-            lead_with(form.schema, values[0].schema.pop("description", None))
+            _lead_with(form.schema, values[0].schema.pop("description", None))
         return form
 
     def _in_dialect(self, form: Form) -> Form:
         if self._profile.is_openapi and isinstance(form, Union):
             first, *more = [each.schema for each in _without_null(list(form.branches))]
-            lead_with(first, form.schema.get("description"))
+            _lead_with(first, form.schema.get("description"))
             first |= without(form.schema, "anyOf", "description")
             if len(form.branches) > 1 + len(more):
                 first["nullable"] = True
@@ -323,3 +322,22 @@ def _is_spelt_as_it_is(form: Form) -> bool:
     if isinstance(form, Array):
         return _is_spelt_as_it_is(form.items)
     return type(form) in (Form, LongInteger)
+
+
+def _describe(form: Form, node: JsonObject) -> None:
+    """Give a field the author's words, then those for what was dropped, then the form's own."""
+    about = {key: node[key] for key in ("description", "examples") if key in node}
+    _lead_with(form.schema, with_words(form.dropped | about).get("description"))
+
+
+def _lead_with(schema: JsonObject, text: str | None) -> None:
+    if text and text != schema.get("description"):
+        schema["description"] = joined(text, schema.get("description", ""))
+
+
+def _add_words(schema: JsonObject, text: str) -> None:
+    schema["description"] = joined(schema.get("description", ""), text)
+
+
+def _as_code(value: Any) -> str:
+    return f"`{dumps(value).decode()}`"

@@ -5,21 +5,18 @@ a keyword, the second stays behind in `allOf`.
 """
 
 from collections.abc import Iterator
-from functools import cache
 from typing import Any
-from urllib.parse import unquote
 
 from ..documents import Schema, subschemas
 from ..shape import Shape
-from ..values import JsonObject, type_name
+from ..values import JsonObject, listed, type_name, without
 
 _NOT_CONSTRAINTS = {"description", "title", "default", "examples", "$defs", "definitions"}
 
 
 class Flattener:
     def __init__(self, root: JsonObject) -> None:
-        self._root = root
-        self._target = cache(self._find_target)
+        self._target = Shape(root).resolve
 
     def flat(self, node: Schema, *, is_root: bool = False) -> JsonObject:
         """A reference that leads nowhere stays. So does a recursive one, except at the root."""
@@ -33,7 +30,7 @@ class Flattener:
         if isinstance(node, bool) or node.get("not") in ({}, True):
             yield {} if node is True else {"type": []}
             return
-        own = {keyword: value for keyword, value in node.items() if keyword != "allOf"}
+        own = without(node, "allOf")
         others = list(node.get("allOf", ()))
         if "const" in own:
             own["enum"] = [own.pop("const")]
@@ -45,14 +42,6 @@ class Flattener:
         yield own
         for other in others:
             yield from self._parts(other, is_root, seen)
-
-    def _find_target(self, reference: str) -> Shape | None:
-        if reference != "#" and not reference.startswith("#/"):
-            return None
-        try:
-            return Shape(self._root, unquote(reference[1:]))
-        except LookupError:
-            return None
 
     def definitions(self, node: JsonObject) -> dict[str, JsonObject]:
         """All that a schema refers to, directly or not, by reference."""
@@ -66,13 +55,9 @@ class Flattener:
         return found
 
 
-def without(node: JsonObject, *keywords: str) -> JsonObject:
-    return {keyword: value for keyword, value in node.items() if keyword not in keywords}
-
-
 def types_of(node: JsonObject) -> list[str] | None:
     """The types that a flat schema names, or that its choices have. None if it does not say."""
-    named = _listed(node["type"]) if "type" in node else None
+    named = listed(node["type"]) if "type" in node else None
     if "enum" not in node:
         return named
     of_choices = list(dict.fromkeys(map(type_name, node["enum"])))
@@ -84,7 +69,7 @@ def _merge(merged: JsonObject, keyword: str, value: Any) -> None:
     if keyword not in merged:
         merged[keyword] = value
     elif keyword == "type":
-        merged[keyword] = _common_types(_listed(merged[keyword]), _listed(value))
+        merged[keyword] = _common_types(listed(merged[keyword]), listed(value))
     elif keyword == "required":
         merged[keyword] = list(dict.fromkeys([*merged[keyword], *value]))
     elif keyword == "properties":
@@ -93,10 +78,6 @@ def _merge(merged: JsonObject, keyword: str, value: Any) -> None:
         merged[keyword] = first | value | both
     elif keyword not in _NOT_CONSTRAINTS and merged[keyword] != value:
         merged["allOf"] = [*merged.get("allOf", ()), {keyword: value}]
-
-
-def _listed(types: str | list[str]) -> list[str]:
-    return [types] if isinstance(types, str) else types
 
 
 def _common_types(first: list[str], second: list[str]) -> list[str]:

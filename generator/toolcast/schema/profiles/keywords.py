@@ -1,7 +1,7 @@
 """Sorts a value's constraints into those that a profile keeps, and those that go into words."""
 
 import re
-from typing import Any, NamedTuple
+from typing import Any
 
 from ..documents import has_references
 from ..patterns import dialect_problem, has_backreference, has_lookaround
@@ -29,17 +29,9 @@ _OF_ANY_TYPE = ("enum", "allOf", "anyOf", "oneOf", "not", "if", "then", "else")
 _LARGE_REPEAT = re.compile(r"\{(\d*,)?\d{3}")
 
 
-class Sorted(NamedTuple):
-    kept: JsonObject
-    worded: JsonObject
-    """Those that `wording` has words for."""
-    quoted: JsonObject
-    """The rest."""
-
-
-def sort_keywords(node: JsonObject, kind: str, profile: Profile) -> Sorted:
-    """The constraints that a flat schema puts on a value of one type."""
-    found = Sorted({"type": kind}, {}, {})
+def sort_keywords(node: JsonObject, kind: str, profile: Profile) -> tuple[JsonObject, ...]:
+    """A flat schema's constraints on one type: those kept, those that have words, and the rest."""
+    kept, worded, quoted = {"type": kind}, {}, {}
     for keyword in () if kind == "null" else (*_OF_TYPE.get(kind, ()), *_OF_ANY_TYPE):
         if keyword not in node:
             continue
@@ -48,12 +40,12 @@ def sort_keywords(node: JsonObject, kind: str, profile: Profile) -> Sorted:
             types = ("integer", "number") if kind == "number" else (kind,)
             value = [choice for choice in value if type_name(choice) in types]
         if keyword in profile.keywords and _is_taken(keyword, value, profile):
-            found.kept[keyword] = value
+            kept[keyword] = value
         elif has_words(keyword, value):
-            found.worded[keyword] = value
+            worded[keyword] = value
         else:
-            found.quoted[keyword] = value
-    return found
+            quoted[keyword] = value
+    return kept, worded, quoted
 
 
 def has_words(keyword: str, value: Any) -> bool:

@@ -1,7 +1,11 @@
-"""What each model API takes. `rules/hosts.toml` has the sources, and checks the outcome."""
+"""What model APIs take and count. `rules/hosts.toml` has the sources, and checks the outcome."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
+
+from ..documents import subschemas
+from ..shape import Shape
+from ..values import JsonObject
 
 
 class Totals(NamedTuple):
@@ -57,3 +61,20 @@ PROFILES = {
         is_openapi=True,
     ),
 }
+
+
+def count_optional(schema: JsonObject) -> int:
+    return sum(len(shape.properties.keys() - shape.required) for _, shape in Shape(schema).walk())
+
+
+def count_unions(schema: JsonObject) -> int:
+    shapes = (shape for _, shape in Shape(schema).walk())
+    return sum(len(shape.types or ()) > 1 or bool(shape.variants) for shape in shapes)
+
+
+def count_fields(schema: JsonObject) -> int:
+    return sum(len(node.get("properties", ())) for _, node in subschemas(schema))
+
+
+def count_choices(schema: JsonObject) -> int:
+    return sum(len(node.get("enum", ())) for _, node in subschemas(schema))

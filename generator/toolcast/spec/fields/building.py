@@ -7,14 +7,14 @@ taken out of the schema and recorded in a `Built`.
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping
-from typing import Any, NamedTuple, NoReturn
+from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from ...schema.documents import SCHEMA_HOLDERS, SCHEMA_MAPS, close, dotted, pointer
 from ...schema.values import JsonObject, KeyPath
 from ..model import CodedField
 from ..references import SpecContext
-from ..source.diagnostics import InputError, did_you_mean
+from ..source.diagnostics import did_you_mean
 from .built import Built, ClosedObject, Located, RecursiveUse
 from .keywords import Keywords, check_keywords, with_null
 from .recursion import recursive_types
@@ -73,7 +73,7 @@ class Fields:
         self._recursive = recursive_types(types)
         self._context = context
         self._report = context.document.report
-        self._document = context.document
+        self._stop = context.document.stop
         self._count = 0
         self._checked: set[KeyPath] = set()
 
@@ -172,7 +172,7 @@ class Fields:
         self._record_own_keywords(schema, keywords, at, built)
         if at.spec not in self._checked:
             self._checked.add(at.spec)
-            check_keywords(self._document, schema, keywords)
+            check_keywords(self._context.document, schema, keywords)
         says_optional = "optional" in keywords and keywords["optional"].value
         return schema, says_optional or "default" in schema
 
@@ -188,11 +188,6 @@ class Fields:
                 built.untrusted_types.update(at.types)
         if "error" in keywords and built.is_input:
             self._add_error(schema, keywords["error"], at, built)
-
-    def _stop(self, at: KeyPath, id: str, message: str, hint: str = "") -> NoReturn:
-        """Report a problem after which building cannot go on."""
-        self._report(at, id, message, hint)
-        raise InputError(self._document.problems)
 
     def _check_size(self, at: _Position, built: Built) -> None:
         self._count += 1
@@ -280,10 +275,8 @@ class Fields:
 
     def _can_inline(self, name: str, listed_types: list[str], at: KeyPath) -> bool:
         if name not in self._types:
-            options = [*self._types, *JSON_TYPES]
-            hint = did_you_mean(
-                _MISTAKEN_TYPES.get(name, name), options, "Declare it under `types`."
-            )
+            meant, options = _MISTAKEN_TYPES.get(name, name), [*self._types, *JSON_TYPES]
+            hint = did_you_mean(meant, options, "Declare it under `types`.")
             self._report(at, "unknown-type", f"no type is named {name}", hint)
         elif set(listed_types) - {name, "null"}:
             self._report(at, "bad-value", f"only null can be listed beside {name}", "Use anyOf.")
@@ -295,8 +288,7 @@ class Fields:
         """The value of a keyword that holds schemas, with each of them built."""
 
         def subschema(declared: Any, *steps: str | int) -> Any:
-            schema, _ = self._schema(declared, at.under(keyword, *steps), built)
-            return schema
+            return self._schema(declared, at.under(keyword, *steps), built)[0]
 
         if keyword in SCHEMA_MAPS:
             return {name: subschema(declared, name) for name, declared in value.items()}

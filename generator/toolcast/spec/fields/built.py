@@ -1,4 +1,4 @@
-"""An input or output under construction: `fields.py` makes it, and the traits add to it."""
+"""An input or output under construction: `building.py` makes it, and the traits add to it."""
 
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -65,8 +65,7 @@ class Built:
 
     def take(self, keyword: str) -> dict[KeyPath, Located]:
         """Remove and return the uses of a keyword such as `to`, by schema path."""
-        uses = self.untaken_keywords.get(keyword, {})
-        return {path: uses.pop(path) for path in list(uses)}
+        return self.untaken_keywords.pop(keyword, {})
 
     def take_top_level(self, keyword: str) -> dict[str, Located]:
         """Remove and return the uses of such a keyword on top-level fields, by field name."""

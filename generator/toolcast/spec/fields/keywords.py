@@ -8,7 +8,7 @@ from typing import Any
 from ...schema.choices import quick_check
 from ...schema.documents import compile_schema, known_formats, subschemas
 from ...schema.shape import Shape
-from ...schema.values import JsonObject, KeyPath
+from ...schema.values import JsonObject, KeyPath, listed
 from ...schema.violations import find_violations, show
 from ..source.diagnostics import did_you_mean
 from ..source.document import Document
@@ -79,8 +79,7 @@ def _check_keywords_apply(document: Document, declared: Any, keywords: Keywords)
     """JSON Schema ignores a keyword that is for another type, so nothing would enforce it."""
     if not declared:
         return
-    listed = [declared] if isinstance(declared, str) else declared
-    types = {"number" if name == "integer" else name for name in listed}
+    types = {"number" if name == "integer" else name for name in listed(declared)}
     for keyword, (_, at) in keywords.items():
         if (needed := _APPLIES_TO.get(keyword)) and needed not in types:
             message = f"{keyword} applies to type {needed} only, so it would do nothing here"
@@ -126,5 +125,5 @@ def with_null(keyword: str, value: Any) -> Any:
     """What a keyword's value becomes if its field allows null too."""
     if keyword not in _NULLS:
         return value
-    listed = value if isinstance(value, list) else [value]
-    return listed if _NULLS[keyword] in listed else [*listed, _NULLS[keyword]]
+    items = value if isinstance(value, list) else [value]
+    return items if _NULLS[keyword] in items else [*items, _NULLS[keyword]]

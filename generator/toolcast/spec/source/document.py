@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 import yaml
 
@@ -138,6 +138,11 @@ class Document:
         place = self.place(path, key=key)
         self.problems.append(_paste_problem(place) or Diagnostic(place, id, message, hint))
 
+    def stop(self, path: KeyPath, id: str, message: str, hint: str = "") -> NoReturn:
+        """Report a problem after which reading cannot go on."""
+        self.report(path, id, message, hint)
+        raise InputError(self.problems) from None
+
     def check_comment(self, path: KeyPath) -> None:
         """Report prose that a `#` has cut short.
 
@@ -256,10 +261,8 @@ class Document:
                 merged += value.members.values() if isinstance(value.value, list) else [value]
             elif is_flow and value.text == "" and not value.style:
                 message = f"`{key.text}` is read as a key with no value"
-                hint = (
-                    f"Unquoted, {{ starts a mapping, and a comma in one ends the text. {_QUOTE_IT}"
-                )
-                self._problem(key, "unquoted-comma", message, hint)
+                hint = "Unquoted, { starts a mapping, and a comma in one ends the text."
+                self._problem(key, "unquoted-comma", message, f"{hint} {_QUOTE_IT}")
             elif key.text in node.members:
                 hint = f"It is first given on line {node.keys[key.text].line + 1}."
                 self._problem(key, "duplicate-key", f"{key.text} is given twice", hint)

@@ -5,7 +5,7 @@ Each entry remembers its own file and line, so that a problem is reported where 
 
 from pathlib import Path
 
-from .diagnostics import InputError, did_you_mean
+from .diagnostics import did_you_mean
 from .document import Document, Node
 from .files import FILE_BYTES, decode
 from .project import Project, is_pattern
@@ -33,16 +33,14 @@ class Includes:
         listed = document.node(("include",)).value if "include" in document.root.members else []
         if not isinstance(listed, list) or not all(isinstance(each, str) for each in listed):
             message, hint = "include must be a list of paths", "Write `include: [tools/*.yaml]`."
-            document.report(("include",), "bad-value", message, hint)
-            raise InputError(document.problems)
+            document.stop(("include",), "bad-value", message, hint)
         for index, written in enumerate(listed):
             try:
                 for path in self._paths(document.path, written):
                     self._include(path, chain)
             except OSError as error:
                 message = f"{written} cannot be included: {error.strerror}"
-                document.report(("include", index), "bad-include", message)
-                raise InputError(document.problems) from None
+                document.stop(("include", index), "bad-include", message)
 
     def _paths(self, including: Path, written: str) -> list[Path]:
         if not is_pattern(written):
@@ -74,8 +72,7 @@ class Includes:
 
     def _merge(self, document: Document) -> None:
         if not isinstance(document.root.value, dict | None):
-            document.report((), "bad-value", "an included file is a mapping", _KEYS_HINT)
-            raise InputError(document.problems)
+            document.stop((), "bad-value", "an included file is a mapping", _KEYS_HINT)
         for section, node in document.root.members.items():
             if section in INCLUDABLE and isinstance(node.value, dict):
                 self._merge_section(document, str(section), node)
