@@ -1,29 +1,28 @@
 """`uri` and `mime`: a resource's URI, and its media type."""
 
 from collections.abc import Iterator
-from typing import ClassVar
 
 from ...runtime.support import limits
 from ...runtime.support.uris import EXPRESSION, UriTemplate
-from ...schema.values import JsonObject
 from ..model import ResourceSpec, ToolSpec
 from ..source.diagnostics import did_you_mean
+from .keys import typed
 from .trait import Draft, Trait, Verdict
 
 
 class Address(Trait):
     kinds = ("resource",)
-    keys: ClassVar[JsonObject] = {
-        "uri": {
-            "type": "string",
-            "maxLength": limits.URI_CHARS,
-            "description": "Its URI, in which `{name}` is an input. Put it in quotes.",
-        },
-        "mime": {
-            "type": "string",
-            "pattern": "^[!-~]+/[!-~][ -~]*$",
-            "description": "Its media type, such as `text/markdown`. Without it, each read tells.",
-        },
+    keys = {
+        "uri": typed(
+            "string",
+            "Its URI, in which `{name}` is an input. Put it in quotes.",
+            maxLength=limits.URI_CHARS,
+        ),
+        "mime": typed(
+            "string",
+            "Its media type, such as `text/markdown`. Without it, each read tells.",
+            pattern="^[!-~]+/[!-~][ -~]*$",
+        ),
     }
     shows_in_lists = True
 

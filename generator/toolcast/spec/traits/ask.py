@@ -1,11 +1,11 @@
 """`ask`: the forms that a handler may ask the user to fill in."""
 
 from collections.abc import Iterator
-from typing import ClassVar
 
 from ...runtime.contract.questions import CONFIRM_KEY, Question
 from ...schema.values import JsonObject
 from ..model import ToolSpec
+from .keys import closed, map_of, ref, text
 from .trait import EVERY_KIND, Draft, Trait, Verdict
 
 _FORMATS = ("email", "uri", "date", "date-time")
@@ -14,33 +14,24 @@ _FORM_HINT = "A form holds strings, numbers, booleans, and enums of strings or a
 
 class Asks(Trait):
     kinds = EVERY_KIND
-    keys: ClassVar[JsonObject] = {
-        "ask": {
-            "type": "object",
-            "description": "The questions that its handler may put with `ctx.ask`, by key.",
-            "propertyNames": {"pattern": "^[a-z][a-z0-9_]{0,63}$"},
-            "additionalProperties": {"$ref": "#/$defs/question"},
-        },
+    keys = {
+        "ask": map_of(
+            "The questions that its handler may put with `ctx.ask`, by key.",
+            ref("question"),
+            propertyNames={"pattern": "^[a-z][a-z0-9_]{0,63}$"},
+        )
     }
-    definitions: ClassVar[JsonObject] = {
-        "question": {
-            "type": "object",
-            "description": "A question has a `message` and `fields`, and a key in lower case.",
-            "properties": {
-                "message": {
-                    "type": "string",
-                    "minLength": 1,
-                    "description": "What the user reads. `{name}` is an input.",
-                },
-                "fields": {
-                    "$ref": "#/$defs/fields",
-                    "description": f"What to fill in. {_FORM_HINT}",
-                },
+    definitions = {
+        "question": closed(
+            "A question has a `message` and `fields`, and a key in lower case.",
+            {
+                "message": text("What the user reads. `{name}` is an input."),
+                "fields": ref("fields", description=f"What to fill in. {_FORM_HINT}"),
             },
-            "required": ["message", "fields"],
-            "additionalProperties": False,
-        },
+            required=["message", "fields"],
+        )
     }
+    codes = ("DECLINED", "CONFIRMATION_UNAVAILABLE")
 
     def read(self, draft: Draft) -> None:
         questions, forms = {}, {}
@@ -52,8 +43,8 @@ class Asks(Trait):
                 if problem := _unfit_for_form(schema):
                     path, message = ("ask", key, "fields", name), f"a form cannot show {problem}"
                     draft.report(path, "wrong-type", message, _FORM_HINT, key=True)
-            text = draft.context.template(declared["message"], draft.input_schema, (*at, "message"))
-            questions[key] = Question(message=text, schema=built.schema)
+            asked = draft.template(declared["message"], "ask", key, "message")
+            questions[key] = Question(message=asked, schema=built.schema)
             forms[key] = built.freeze()
         draft.members |= {"ask": questions, "forms": forms}
         if questions and not draft.backend.has_handler:
@@ -65,10 +56,6 @@ class Asks(Trait):
     def sentences(self, tool: ToolSpec) -> Iterator[str]:
         if tool.ask:
             yield "May ask the user a question."
-
-    def error_codes(self, tool: ToolSpec) -> Iterator[str]:
-        if tool.ask:
-            yield from ("DECLINED", "CONFIRMATION_UNAVAILABLE")
 
     def changes(self, old: ToolSpec, new: ToolSpec) -> Iterator[Verdict]:
         if new.ask and not old.ask:

@@ -1,61 +1,45 @@
 """`confirm`: a question that the user must say yes to before the call runs."""
 
 from collections.abc import Iterator
-from typing import ClassVar
 
 from ...runtime.contract.questions import CONFIRM_IF_POSSIBLE_SENTENCE, CONFIRM_SENTENCE, Confirm
-from ...schema.values import JsonObject
 from ..model import ToolSpec
+from .keys import choice, closed, ref, text
 from .trait import Draft, Trait, Verdict
 
-_MESSAGE = {
-    "type": "string",
-    "minLength": 1,
-    "description": "The question. `{name}` is an input, and `\\{` a plain brace.",
-}
+_MESSAGE = text("The question. `{name}` is an input, and `\\{` a plain brace.")
+_OTHERWISE = choice(
+    "What happens where the client cannot ask.", ["refuse", "proceed"], default="refuse"
+)
 
 
 class Confirmed(Trait):
     must_be_read = True
-    keys: ClassVar[JsonObject] = {
+    keys = {
         "confirm": {
             "description": "The question that the user must say yes to first, or a mapping with "
             "`message`.",
-            "anyOf": [_MESSAGE, {"$ref": "#/$defs/confirm"}],
+            "anyOf": [_MESSAGE, ref("confirm")],
         },
     }
-    definitions: ClassVar[JsonObject] = {
-        "confirm": {
-            "type": "object",
-            "properties": {
-                "message": _MESSAGE,
-                "otherwise": {
-                    "enum": ["refuse", "proceed"],
-                    "default": "refuse",
-                    "description": "What happens where the client cannot ask.",
-                },
-            },
-            "required": ["message"],
-            "additionalProperties": False,
-        },
+    definitions = {
+        "confirm": closed(
+            None, {"message": _MESSAGE, "otherwise": _OTHERWISE}, required=["message"]
+        )
     }
+    codes = ("DECLINED", "CONFIRMATION_UNAVAILABLE")
 
     def read(self, draft: Draft) -> None:
         if not (declared := draft.declared.get("confirm")):
             return
         declared = {"message": declared} if isinstance(declared, str) else declared
-        at = (*draft.at, "confirm", "message")
-        message = draft.context.template(declared["message"], draft.input_schema, at)
+        message = draft.template(declared["message"], "confirm", "message")
         otherwise = declared.get("otherwise", "refuse")
         draft.members["confirm"] = Confirm(message=message, otherwise=otherwise)
 
     def sentences(self, tool: ToolSpec) -> Iterator[str]:
         if tool.confirm:
             yield CONFIRM_SENTENCE if _must_confirm(tool) else CONFIRM_IF_POSSIBLE_SENTENCE
-
-    def error_codes(self, tool: ToolSpec) -> Iterator[str]:
-        if tool.confirm:
-            yield from ("DECLINED", "CONFIRMATION_UNAVAILABLE")
 
     def changes(self, old: ToolSpec, new: ToolSpec) -> Iterator[Verdict]:
         if _must_confirm(new) and not _must_confirm(old):

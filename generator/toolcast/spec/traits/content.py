@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from typing import ClassVar
 
 from ...runtime.contract.media import Part, matches
 from ...runtime.handlers.content import BINARY
@@ -10,6 +9,7 @@ from ...runtime.support import limits
 from ...schema.values import JsonObject
 from ..expressions import check_expression
 from ..model import ToolSpec
+from .keys import closed, integer, ref, text, typed
 from .trait import Draft, Trait, Verdict
 
 SAYS_ITS_CONTENT = re.compile(
@@ -19,29 +19,19 @@ SAYS_ITS_CONTENT = re.compile(
 
 _NOUNS = {"text": "text", "image": "an image", "audio": "audio", "file": "a file", "link": "a link"}
 _MIME_TOKEN = r"([A-Za-z0-9!#$&^_.+-]+|\*)"
-_PART: JsonObject = {
-    "description": {"type": "string", "minLength": 1, "description": "What it holds."},
-    "mime": {
-        "type": "array",
-        "minItems": 1,
-        "items": {"type": "string", "pattern": f"^{_MIME_TOKEN}/{_MIME_TOKEN}$"},
-        "description": "Its possible media types, as in `[image/png, image/*]`. Not for text.",
-    },
-    "max_bytes": {
-        "type": "integer",
-        "minimum": 1,
-        "maximum": limits.BINARY_BYTES,
-        "description": "The most bytes of an image, audio or a file.",
-    },
-    "untrusted": {
-        "type": "boolean",
-        "description": "True says that others wrote it, and false that the server did.",
-    },
-    "from": {
-        "type": "string",
-        "minLength": 1,
-        "description": "For text, with `http`: its JMESPath. Without this, it is the whole body.",
-    },
+_PART = {
+    "description": text("What it holds."),
+    "mime": typed(
+        "array",
+        "Its possible media types, as in `[image/png, image/*]`. Not for text.",
+        minItems=1,
+        items=typed("string", pattern=f"^{_MIME_TOKEN}/{_MIME_TOKEN}$"),
+    ),
+    "max_bytes": integer(
+        "The most bytes of an image, audio or a file.", maximum=limits.BINARY_BYTES
+    ),
+    "untrusted": typed("boolean", "True says that others wrote it, and false that the server did."),
+    "from": text("For text, with `http`: its JMESPath. Without this, it is the whole body."),
 }
 _KEYS_BY_KIND = {
     "text": ("description", "untrusted", "from"),
@@ -51,23 +41,16 @@ _KEYS_BY_KIND = {
 
 
 class Content(Trait):
-    keys: ClassVar[JsonObject] = {
-        "content": {
-            "type": "object",
-            "description": "What it returns besides `output`, or in its place: `text`, `image`, "
-            "`audio`, `file` or `link`, each a mapping.",
-            "properties": {kind: {"$ref": "#/$defs/part"} for kind in _KEYS_BY_KIND},
-            "minProperties": 1,
-            "additionalProperties": False,
-        },
+    keys = {
+        "content": closed(
+            "What it returns besides `output`, or in its place: `text`, `image`, `audio`, `file` "
+            "or `link`, each a mapping.",
+            {kind: ref("part") for kind in _KEYS_BY_KIND},
+            minProperties=1,
+        )
     }
-    definitions: ClassVar[JsonObject] = {
-        "part": {
-            "type": "object",
-            "description": "A kind of content is a mapping, as in `{description: The diff.}`.",
-            "properties": _PART,
-            "additionalProperties": False,
-        },
+    definitions = {
+        "part": closed("A kind of content is a mapping, as in `{description: The diff.}`.", _PART)
     }
 
     def read(self, draft: Draft) -> None:
@@ -138,7 +121,7 @@ def _part(draft: Draft, kind: str, declared: JsonObject) -> Part:
 
 class UntrustedContent(Trait):
     kinds = ("resource", "prompt")
-    keys: ClassVar[JsonObject] = {"untrusted": _PART["untrusted"]}
+    keys = {"untrusted": _PART["untrusted"]}
 
     def read(self, draft: Draft) -> None:
         if "untrusted" in draft.declared:

@@ -3,35 +3,26 @@
 import datetime
 import re
 from collections.abc import Iterator
-from typing import ClassVar
 
-from ...schema.values import JsonObject
 from ..model import Deprecation, ToolSpec
+from .keys import closed, ref, text, typed
 from .trait import Draft, Trait, Verdict
 
 _NOTICE = re.compile(r"Deprecated(?:: use (\S+) instead)?\.(?: It may be removed from ([\d-]+)\.)?")
 
 
 class Deprecated(Trait):
-    keys: ClassVar[JsonObject] = {"deprecated": {"$ref": "#/$defs/deprecated"}}
-    definitions: ClassVar[JsonObject] = {
-        "deprecated": {
-            "type": "object",
-            "description": "Leads the description with the replacement and the date.",
-            "properties": {
-                "use": {
-                    "type": "string",
-                    "minLength": 1,
-                    "description": "The key of the tool to use instead.",
-                },
-                "sunset": {
-                    "type": "string",
-                    "format": "date",
-                    "description": "The day from which it may be removed, as YYYY-MM-DD.",
-                },
+    keys = {"deprecated": ref("deprecated")}
+    definitions = {
+        "deprecated": closed(
+            "Leads the description with the replacement and the date.",
+            {
+                "use": text("The key of the tool to use instead."),
+                "sunset": typed(
+                    "string", "The day from which it may be removed, as YYYY-MM-DD.", format="date"
+                ),
             },
-            "additionalProperties": False,
-        },
+        )
     }
     shows_in_lists = True
 
@@ -64,8 +55,8 @@ def read_notice(description: str) -> Deprecation | None:
     return Deprecation(use=notice[1], sunset=_date(notice[2] or ""))
 
 
-def _date(text: str) -> datetime.date | None:
+def _date(written: str) -> datetime.date | None:
     try:
-        return datetime.date.fromisoformat(text)
+        return datetime.date.fromisoformat(written)
     except ValueError:  # no date at all, or one that Python does not have, as in the year 0000
         return None

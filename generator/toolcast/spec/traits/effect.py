@@ -1,25 +1,21 @@
 """`effect` and `open_world`, which become the tool's annotations."""
 
 from collections.abc import Iterator
-from typing import ClassVar
 
-from ...schema.values import JsonObject
 from ..model import ToolSpec
+from .keys import choice, typed
 from .trait import Draft, Trait, Verdict
 
 
 class Effect(Trait):
     must_be_read = True
-    keys: ClassVar[JsonObject] = {
-        "effect": {
-            "enum": ["read", "write", "destructive"],
-            "description": "What it does to the world.",
-        },
-        "open_world": {
-            "type": "boolean",
-            "description": "Whether it reaches, or returns text from, parties outside this "
-            "server's control. With `http`, it is true unless set.",
-        },
+    keys = {
+        "effect": choice("What it does to the world.", ["read", "write", "destructive"]),
+        "open_world": typed(
+            "boolean",
+            "Whether it reaches, or returns text from, parties outside this server's control. "
+            "With `http`, it is true unless set.",
+        ),
     }
     shows_in_lists = True
 

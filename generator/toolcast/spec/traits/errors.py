@@ -1,28 +1,22 @@
 """`errors` and `hints` on a tool, and `error` on its fields: the codes that it may fail with."""
 
 from collections.abc import Iterator
-from typing import ClassVar
 
-from ...schema.values import JsonObject
 from ...schema.violations import EXPECTATIONS, expectation
 from ..model import ToolSpec
+from .keys import list_of, map_of, text, typed
 from .trait import EVERY_KIND, Draft, Trait, Verdict
 
 
 class Errors(Trait):
     kinds = EVERY_KIND
-    keys: ClassVar[JsonObject] = {
-        "errors": {
-            "type": "array",
-            "description": "The declared errors that its handler may raise.",
-            "items": {"type": "string"},
-        },
-        "hints": {
-            "type": "object",
-            "description": "By error code, a hint to give in place of that error's own when its "
-            "handler raises it.",
-            "additionalProperties": {"type": "string", "minLength": 1},
-        },
+    keys = {
+        "errors": list_of("The declared errors that its handler may raise.", typed("string")),
+        "hints": map_of(
+            "By error code, a hint to give in place of that error's own when its handler "
+            "raises it.",
+            text(),
+        ),
     }
 
     def read(self, draft: Draft) -> None:
@@ -31,10 +25,8 @@ class Errors(Trait):
             draft.context.check_code(code, (*draft.at, "errors", index))
         by_field = dict(draft.arguments.errors) if draft.arguments else {}
         of_fields = [code for codes in by_field.values() for code in codes.values()]
-        codes = [*listed, *of_fields, *draft.context.server_errors]
-        draft.members["errors"] = tuple(dict.fromkeys(codes))
-        draft.members["field_errors"] = by_field
-        draft.members["hints"] = {}
+        draft.add_errors([*listed, *of_fields, *draft.context.server_errors])
+        draft.members |= {"field_errors": by_field, "hints": {}}
         for code, hint in draft.declared.get("hints", {}).items():
             at = (*draft.at, "hints", code)
             draft.context.check_code(code, at)

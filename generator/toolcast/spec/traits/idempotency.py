@@ -1,51 +1,37 @@
 """`idempotency`: whether a call is safe to send again, by its nature or through a key."""
 
 from collections.abc import Iterator
-from typing import ClassVar
 
 from ...runtime.contract.names import KEY_FIELD
 from ...runtime.contract.tool import Idempotency
-from ...schema.values import JsonObject
 from ..model import ToolSpec
 from ..source.durations import in_words, seconds
+from .keys import choice, closed, duration, ref, text, typed
 from .trait import Draft, Trait, Verdict
+
+_TRANSACTIONAL = (
+    "True if all the tool's effects go through `ctx.db`. They then happen exactly once."
+)
+_KEYS = {
+    "key": choice("Whether a call must give one.", ["required", "optional"]),
+    "transactional": typed("boolean", _TRANSACTIONAL) | {"default": False},
+    "ttl": duration("How long a key is remembered.", default="24h"),
+}
 
 
 class Idempotent(Trait):
     must_be_read = True
-    keys: ClassVar[JsonObject] = {
+    keys = {
         "idempotency": {
             "description": "`natural` if repeating a call changes nothing more, or a "
             "mapping with `key`.",
-            "anyOf": [{"type": "string", "enum": ["natural"]}, {"$ref": "#/$defs/idempotency"}],
+            "anyOf": [typed("string", enum=["natural"]), ref("idempotency")],
         },
     }
-    definitions: ClassVar[JsonObject] = {
-        "idempotency": {
-            "type": "object",
-            "description": "Adds the `idempotency_key` argument.",
-            "properties": {
-                "key": {
-                    "enum": ["required", "optional"],
-                    "description": "Whether a call must give one.",
-                },
-                "transactional": {
-                    "type": "boolean",
-                    "description": "True if all the tool's effects go through `ctx.db`. They then "
-                    "happen exactly once.",
-                    "default": False,
-                },
-                "ttl": {
-                    "$ref": "#/$defs/duration",
-                    "description": "How long a key is remembered. A duration, such as 500ms, 30s, "
-                    "5m, 24h or 7d.",
-                    "default": "24h",
-                },
-            },
-            "required": ["key"],
-            "additionalProperties": False,
-        },
+    definitions = {
+        "idempotency": closed("Adds the `idempotency_key` argument.", _KEYS, required=["key"])
     }
+    codes = ("IDEMPOTENCY_CONFLICT", "IN_PROGRESS")
 
     def read(self, draft: Draft) -> None:
         declared, effect = draft.declared.get("idempotency"), draft.declared.get("effect")
@@ -67,7 +53,7 @@ class Idempotent(Trait):
         description = "A new UUID for each action, and the same one when you retry it."
         if not required:
             description += " If omitted, a retry may act twice."
-        key = {"type": "string", "minLength": 1, "maxLength": 255, "description": description}
+        key = text(description, maxLength=255)
         draft.add_field("idempotency", "input", KEY_FIELD, key, required=required)
         draft.members["idempotency"] = Idempotency(
             transactional=declared.get("transactional", False),
@@ -88,10 +74,6 @@ class Idempotent(Trait):
             yield "Safe to retry."
         else:
             yield "Do not retry blindly: a second call acts again."
-
-    def error_codes(self, tool: ToolSpec) -> Iterator[str]:
-        if tool.idempotency:
-            yield from ("IDEMPOTENCY_CONFLICT", "IN_PROGRESS")
 
     def changes(self, old: ToolSpec, new: ToolSpec) -> Iterator[Verdict]:
         was, now = old.idempotency, new.idempotency

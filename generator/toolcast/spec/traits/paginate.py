@@ -1,61 +1,36 @@
 """`paginate`: a list that comes a page at a time."""
 
 from collections.abc import Iterator
-from typing import ClassVar
 
 from ...runtime.contract.tool import Pagination
 from ...runtime.support import limits
-from ...schema.values import JsonObject
 from ..model import ToolSpec
 from ..source.diagnostics import did_you_mean
 from ..source.durations import in_words, seconds
+from .keys import closed, duration, integer, ref, text, typed
 from .trait import Draft, Trait, Verdict
 
 DEFAULT_LIMIT = 20
 MAX_LIMIT = 100
+_KEYS = {
+    "items": text("The output field that holds the page."),
+    "default": integer("The default `limit`.", default=DEFAULT_LIMIT),
+    "max": integer("The highest `limit`.", default=MAX_LIMIT),
+    "page_bytes": integer(
+        "The most bytes of a page over MCP, unless it is one row. Hosts cut rows out of a "
+        "larger one.",
+        default=limits.PAGE_BYTES,
+    ),
+    "ttl": duration("How long a cursor lasts.", default="1h"),
+}
 
 
 class Paginated(Trait):
-    keys: ClassVar[JsonObject] = {"paginate": {"$ref": "#/$defs/paginate"}}
-    definitions: ClassVar[JsonObject] = {
-        "paginate": {
-            "type": "object",
-            "description": "Adds `cursor`, `limit` and `next_cursor` to a `read` tool.",
-            "properties": {
-                "items": {
-                    "type": "string",
-                    "minLength": 1,
-                    "description": "The output field that holds the page.",
-                },
-                "default": {
-                    "type": "integer",
-                    "minimum": 1,
-                    "default": DEFAULT_LIMIT,
-                    "description": "The default `limit`.",
-                },
-                "max": {
-                    "type": "integer",
-                    "minimum": 1,
-                    "default": MAX_LIMIT,
-                    "description": "The highest `limit`.",
-                },
-                "page_bytes": {
-                    "type": "integer",
-                    "minimum": 1,
-                    "default": limits.PAGE_BYTES,
-                    "description": "The most bytes of a page over MCP, unless it is one row. "
-                    "Hosts cut rows out of a larger one.",
-                },
-                "ttl": {
-                    "$ref": "#/$defs/duration",
-                    "description": "How long a cursor lasts. A duration, such as 500ms, 30s, 5m, "
-                    "24h or 7d.",
-                    "default": "1h",
-                },
-            },
-            "required": ["items"],
-            "additionalProperties": False,
-        },
+    keys = {"paginate": ref("paginate")}
+    definitions = {
+        "paginate": closed(
+            "Adds `cursor`, `limit` and `next_cursor` to a `read` tool.", _KEYS, required=["items"]
+        )
     }
 
     def read(self, draft: Draft) -> None:
@@ -83,14 +58,14 @@ class Paginated(Trait):
             )
 
     def changes(self, old: ToolSpec, new: ToolSpec) -> Iterator[Verdict]:
-        if old.paginate and not new.paginate:
+        was, now = old.paginate, new.paginate
+        if was and not now:
             yield Verdict("breaking", "paging-withdrawn", "it is no longer paged")
-        elif old.paginate and new.paginate and new.paginate.ttl < old.paginate.ttl:
-            was, now = in_words(old.paginate.ttl), in_words(new.paginate.ttl)
-            yield Verdict("breaking", "cursor-shortened", f"a cursor lasted {was}, and now {now}")
-        if old.paginate and new.paginate and new.paginate.page_bytes != old.paginate.page_bytes:
-            before, after = old.paginate.page_bytes, new.paginate.page_bytes
-            message = f"a page had up to {before:,} bytes, and now {after:,}"
+        if was and now and now.ttl < was.ttl:
+            message = f"a cursor lasted {in_words(was.ttl)}, and now {in_words(now.ttl)}"
+            yield Verdict("breaking", "cursor-shortened", message)
+        if was and now and now.page_bytes != was.page_bytes:
+            message = f"a page had up to {was.page_bytes:,} bytes, and now {now.page_bytes:,}"
             yield Verdict("notice", "limits-changed", message)
 
 
@@ -109,12 +84,10 @@ def _cap_the_list(draft: Draft, items: str, most: int) -> None:
 
 def _add_fields(draft: Draft, items: str, most: int, default: int) -> None:
     # A strict host makes `cursor` required, so there must be a value that asks for the first page.
-    cursor = {"type": "string", "maxLength": limits.CURSOR_CHARS}
-    next_cursor = {"type": "string", "minLength": 1, "maxLength": limits.CURSOR_CHARS}
-    limit = {"type": "integer", "minimum": 1, "maximum": most, "default": default}
     about = "The last result's next_cursor. Empty or omitted for the first page."
-    draft.add_field("paginate", "input", "cursor", cursor | {"description": about})
+    longest = limits.CURSOR_CHARS
+    draft.add_field("paginate", "input", "cursor", typed("string", about, maxLength=longest))
     about = f"The most {items} to return. A page may hold fewer."
-    draft.add_field("paginate", "input", "limit", limit | {"description": about})
+    draft.add_field("paginate", "input", "limit", integer(about, maximum=most, default=default))
     about = "Leads to the next page. Absent on the last one."
-    draft.add_field("paginate", "output", "next_cursor", next_cursor | {"description": about})
+    draft.add_field("paginate", "output", "next_cursor", text(about, maxLength=longest))

@@ -5,15 +5,16 @@ an optional field that is invalid is left out.
 """
 
 from collections.abc import Iterator
-from typing import Any, ClassVar
+from typing import Any
 
 from ...runtime.contract.names import INVALID_FIELD
 from ...runtime.contract.tool import Sources
 from ...schema.documents import follow_pointer, pointer, subschemas
-from ...schema.values import JsonObject, KeyPath
+from ...schema.values import KeyPath
 from ..expressions import check_expression
 from ..fields.built import Built, ClosedObject
 from ..model import ToolSpec
+from .keys import typed
 from .trait import Draft, Trait, Verdict
 
 _SOURCE_KEYWORDS = ("from", "from_header", "others_except")
@@ -21,12 +22,12 @@ _SOURCE_KEYWORDS = ("from", "from_header", "others_except")
 
 class Projected(Trait):
     kinds = ("tool", "resource")
-    keys: ClassVar[JsonObject] = {
-        "project": {
-            "type": "boolean",
-            "description": "For a handler whose output has `from`: true if it returns "
-            "`ctx.project(answer)`, and false if it builds those fields itself.",
-        }
+    keys = {
+        "project": typed(
+            "boolean",
+            "For a handler whose output has `from`: true if it returns `ctx.project(answer)`, "
+            "and false if it builds those fields itself.",
+        )
     }
 
     def read(self, draft: Draft) -> None:
@@ -40,7 +41,7 @@ class Projected(Trait):
         is_picked = backend.picks_fields or declared.get("project") or draft.context.drops_output
         if is_picked and _has_optional_field(result):
             about = "Paths that were left out of this result, because their values were invalid."
-            listed = {"type": "array", "items": {"type": "string"}, "description": about}
+            listed = typed("array", about, items=typed("string"))
             draft.add_field("output", "output", INVALID_FIELD, listed)
 
     def changes(self, old: ToolSpec, new: ToolSpec) -> Iterator[Verdict]:
@@ -120,9 +121,7 @@ def _is_field_or_item(path: KeyPath) -> bool:
 def _has_optional_field(result: Built) -> bool:
     """Fields that traits have added, such as `next_cursor`, do not count."""
     for path, node in subschemas(result.schema):
-        optional = set(node.get("properties", ())).difference(node.get("required", ()))
-        if not path:
-            optional -= result.added
-        if optional:
+        added = () if path else result.added
+        if set(node.get("properties", ())).difference(node.get("required", ()), added):
             return True
     return False

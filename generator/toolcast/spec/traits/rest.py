@@ -2,23 +2,22 @@
 
 import re
 from collections.abc import Iterator
-from typing import ClassVar
 
 from ...runtime.contract.tool import Route
-from ...schema.values import JsonObject
 from ..model import ToolSpec
 from ..source.diagnostics import did_you_mean
+from .keys import typed
 from .trait import Draft, Trait, Verdict
 
 
 class Rest(Trait):
-    keys: ClassVar[JsonObject] = {
-        "rest": {
-            "type": "string",
-            "pattern": "^(GET|POST|PUT|PATCH|DELETE) "
+    keys = {
+        "rest": typed(
+            "string",
+            "A REST route, such as `POST /v1/notes` or `GET /v1/notes/{id}`.",
+            pattern="^(GET|POST|PUT|PATCH|DELETE) "
             r"(/([A-Za-z0-9._~:-]+|\{[A-Za-z_][A-Za-z0-9_]*\}))+$",
-            "description": "A REST route, such as `POST /v1/notes` or `GET /v1/notes/{id}`.",
-        },
+        )
     }
 
     def read(self, draft: Draft) -> None:

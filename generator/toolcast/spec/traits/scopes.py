@@ -1,21 +1,18 @@
 """`scopes`: what a caller's token must allow."""
 
 from collections.abc import Iterator
-from typing import ClassVar
 
-from ...schema.values import JsonObject
 from ..model import ToolSpec
+from .keys import list_of, typed
 from .trait import EVERY_KIND, Draft, Trait, Verdict
 
 
 class Scopes(Trait):
     kinds = EVERY_KIND
-    keys: ClassVar[JsonObject] = {
-        "scopes": {
-            "type": "array",
-            "description": "The scopes that a caller must have.",
-            "items": {"type": "string", "pattern": "^[!-~]+$"},
-        },
+    keys = {
+        "scopes": list_of(
+            "The scopes that a caller must have.", typed("string", pattern="^[!-~]+$")
+        )
     }
 
     def read(self, draft: Draft) -> None:

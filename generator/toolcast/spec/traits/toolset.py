@@ -1,20 +1,13 @@
 """`toolset`: the group that a tool belongs to. An operator switches whole groups on or off."""
 
-from typing import ClassVar
-
-from ...schema.values import JsonObject
 from ..source.diagnostics import did_you_mean
+from .keys import typed
 from .trait import EVERY_KIND, Draft, Trait
 
 
 class InToolset(Trait):
     kinds = EVERY_KIND
-    keys: ClassVar[JsonObject] = {
-        "toolset": {
-            "type": "string",
-            "description": "One of `toolsets`. Without it, this is always served.",
-        },
-    }
+    keys = {"toolset": typed("string", "One of `toolsets`. Without it, this is always served.")}
 
     def read(self, draft: Draft) -> None:
         name, known = draft.declared.get("toolset"), draft.context.toolsets

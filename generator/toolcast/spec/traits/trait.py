@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Literal, NamedTuple
 from ...runtime.app.config import Config
 from ...runtime.contract.server import Contract
 from ...runtime.contract.tool import Kind
-from ...schema.values import JsonObject, KeyPath
+from ...schema.values import JsonObject, KeyPath, mapping
 from ..fields.building import Fields
 from ..fields.built import Built
 from ..findings import Check
@@ -72,6 +72,10 @@ class Draft:
         """Report that one of this tool's keys does not go with the rest."""
         self.report((key,), "conflict", message, hint, key=True)
 
+    def template(self, text: str, *path: str | int) -> str:
+        """The runtime's template for prose at this path, in which `{name}` is an input."""
+        return self.context.template(text, self.input_schema, (*self.at, *path))
+
     def default_and_max(self, key: str, usual_default: int, usual_max: int) -> tuple[int, int]:
         """The `default` and `max` under `key`. One that is not given is made to fit the other."""
         declared = self.declared[key]
@@ -82,8 +86,7 @@ class Draft:
         return default, most
 
     def add_errors(self, codes: Iterable[str]) -> None:
-        """Add to the tool's declared errors. Only a trait that is read after `Errors` may."""
-        self.members["errors"] = tuple(dict.fromkeys([*self.members["errors"], *codes]))
+        self.members["errors"] = tuple(dict.fromkeys([*self.members.get("errors", ()), *codes]))
 
     def add_field(
         self,
@@ -114,13 +117,9 @@ def _outline(raw: JsonObject) -> JsonObject:
 
     Traits are read before a raw schema is checked, so anything at all may be under those keys.
     """
-    properties, required = raw.get("properties"), raw.get("required")
-    if not isinstance(properties, dict):
-        properties = {}
+    properties, required = mapping(raw.get("properties")), raw.get("required")
     return {
-        "properties": {
-            name: schema if isinstance(schema, dict) else {} for name, schema in properties.items()
-        },
+        "properties": {name: mapping(schema) for name, schema in properties.items()},
         "required": required if isinstance(required, list) else [],
     }
 
@@ -133,11 +132,19 @@ class Trait:
     keys: ClassVar[JsonObject] = {}
     """Its keys in a tool of tools.yaml, each with a JSON Schema. The docs are made from these."""
     definitions: ClassVar[JsonObject] = {}
-    """Schemas that `keys` refers to as `#/$defs/NAME`."""
+    """Schemas that `keys` refers to as `#/$defs/NAME`. `keys.py` has short ways to write both."""
+    codes: ClassVar[tuple[str, ...]] = ()
+    """The errors that a call may fail with, if its tool has the member that `key` names."""
+    on_change: ClassVar[Verdict | None] = None
+    """What `diff` reports if that member differs. For more than that, override `changes`."""
     shows_in_lists: ClassVar[bool] = False
     """Whether a server's tool list shows it. If not, `diff` compares it only between two specs."""
     must_be_read: ClassVar[bool] = False
     """Whether a call may do harm without its sentences, which then come where no host cuts."""
+
+    @property
+    def key(self) -> str:
+        return next(iter(self.keys), "")
 
     def read(self, draft: Draft) -> None:
         """Set the draft's members from what it declares, add fields, and report conflicts."""
@@ -147,12 +154,12 @@ class Trait:
         return ()
 
     def error_codes(self, tool: ToolSpec) -> Iterable[str]:
-        """The codes that a call may fail with because of this trait."""
-        return ()
+        return self.codes if self.codes and getattr(tool, self.key) else ()
 
     def changes(self, old: ToolSpec, new: ToolSpec) -> Iterable[Verdict]:
         """What `diff` reports about this trait, for two versions of one tool."""
-        return ()
+        if self.on_change and getattr(old, self.key) != getattr(new, self.key):
+            yield self.on_change
 
 
 class BackendTrait(Trait):
@@ -172,13 +179,10 @@ class BackendTrait(Trait):
     picks_fields: ClassVar[bool] = False
     """Whether its result is picked out of a larger answer, as `from` says."""
 
-    @property
-    def key(self) -> str:
-        return next(iter(self.keys), "")
-
     def changes(self, old: ToolSpec, new: ToolSpec) -> Iterable[Verdict]:
         if self.runtime_module and getattr(old, self.key) != getattr(new, self.key):
-            yield Verdict("notice", f"{self.key}-changed", f"its `{self.key}` has changed")
+            usual = Verdict("notice", f"{self.key}-changed", f"its `{self.key}` has changed")
+            yield self.on_change or usual
 
     def check(self, contract: Contract, config: Config) -> Check | None:
         """What `toolcast verify` runs, to ask if the real thing still fits its tools.

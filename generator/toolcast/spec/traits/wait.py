@@ -1,43 +1,31 @@
 """`wait`: a read that returns once there is something to return, or when its time is up."""
 
 from collections.abc import Iterator
-from typing import ClassVar
 
 from ...runtime.contract.names import WAIT_FIELD
 from ...runtime.support import limits
-from ...schema.values import JsonObject
 from ..model import ToolSpec
+from .keys import closed, integer, ref
 from .trait import Draft, Trait, Verdict
 
 # Many hosts give up on a call after 60 seconds.
 DEFAULT_SECONDS = 25
 MAX_SECONDS = 50
+_KEYS = {
+    "default": integer("The default `timeout_seconds`.", minimum=0, default=DEFAULT_SECONDS),
+    "max": integer(
+        "The highest `timeout_seconds`. It must be under the tool's `timeout`.", default=MAX_SECONDS
+    ),
+}
 
 
 class Waits(Trait):
-    keys: ClassVar[JsonObject] = {"wait": {"$ref": "#/$defs/wait"}}
-    definitions: ClassVar[JsonObject] = {
-        "wait": {
-            "type": "object",
-            "description": "Adds `timeout_seconds` to a `read` tool, whose handler may then use "
-            "`ctx.wake_when`.",
-            "properties": {
-                "default": {
-                    "type": "integer",
-                    "minimum": 0,
-                    "default": DEFAULT_SECONDS,
-                    "description": "The default `timeout_seconds`.",
-                },
-                "max": {
-                    "type": "integer",
-                    "minimum": 1,
-                    "default": MAX_SECONDS,
-                    "description": "The highest `timeout_seconds`. It must be under the tool's "
-                    "`timeout`.",
-                },
-            },
-            "additionalProperties": False,
-        },
+    keys = {"wait": ref("wait")}
+    definitions = {
+        "wait": closed(
+            "Adds `timeout_seconds` to a `read` tool, whose handler may then use `ctx.wake_when`.",
+            _KEYS,
+        )
     }
 
     def read(self, draft: Draft) -> None:
@@ -52,9 +40,9 @@ class Waits(Trait):
         if most >= (timeout := draft.members.get("timeout", limits.TIMEOUT_SECONDS)):
             message = f"a call may wait {most} seconds, but times out after {timeout:g}"
             draft.conflict("wait", message, "Raise `timeout`, or lower `max`.")
-        field = {"type": "integer", "minimum": 0, "maximum": most, "default": default}
         about = "The longest to wait. With 0, the call returns at once."
-        draft.add_field("wait", "input", WAIT_FIELD, field | {"description": about})
+        field = integer(about, minimum=0, maximum=most, default=default)
+        draft.add_field("wait", "input", WAIT_FIELD, field)
         draft.members["wait"] = True
 
     def sentences(self, tool: ToolSpec) -> Iterator[str]:

@@ -1,24 +1,16 @@
 """Answers that are written into the package: a resource's `file`, and a prompt's `messages`."""
 
-from typing import ClassVar
-
 from ....runtime.contract.media import is_text
 from ....runtime.handlers.content import Message
 from ....runtime.support import limits
-from ....schema.values import JsonObject
 from ...source.files import decode
 from ...traits import BackendTrait, Draft
+from ...traits.keys import closed, list_of, text
 
 
 class File(BackendTrait):
     kinds = ("resource",)
-    keys: ClassVar[JsonObject] = {
-        "file": {
-            "type": "string",
-            "minLength": 1,
-            "description": "A file, relative to this one, that is copied into the package.",
-        },
-    }
+    keys = {"file": text("A file, relative to this one, that is copied into the package.")}
 
     def read(self, draft: Draft) -> None:
         if "file" in draft.declared:
@@ -27,31 +19,25 @@ class File(BackendTrait):
 
 class Messages(BackendTrait):
     kinds = ("prompt",)
-    keys: ClassVar[JsonObject] = {
-        "messages": {
-            "type": "array",
-            "minItems": 1,
-            "description": "Its text, as in `[{user: 'Review {id}.'}]`, where `{name}` is an input "
-            "or a tool. Without this, a handler writes it.",
-            "items": {
-                "type": "object",
-                "description": "A message has one key, `user` or `assistant`, with its text.",
-                "properties": {
-                    role: {"type": "string", "minLength": 1} for role in ("user", "assistant")
-                },
-                "minProperties": 1,
-                "maxProperties": 1,
-                "additionalProperties": False,
-            },
-        },
+    keys = {
+        "messages": list_of(
+            "Its text, as in `[{user: 'Review {id}.'}]`, where `{name}` is an input or a tool. "
+            "Without this, a handler writes it.",
+            closed(
+                "A message has one key, `user` or `assistant`, with its text.",
+                {"user": text(), "assistant": text()},
+                minProperties=1,
+                maxProperties=1,
+            ),
+            minItems=1,
+        )
     }
 
     def read(self, draft: Draft) -> None:
-        template, at = draft.context.template, (*draft.at, "messages")
         draft.members["messages"] = tuple(
-            Message(role, template(text, draft.input_schema, (*at, index, role)))
+            Message(role, draft.template(said, "messages", index, role))
             for index, message in enumerate(draft.declared.get("messages", ()))
-            for role, text in message.items()
+            for role, said in message.items()
         )
 
 
@@ -76,8 +62,8 @@ def _read_file(draft: Draft, mime: str | None) -> str | bytes:
             draft.report(("file",), "too-large", message)
         return data
     # The package must not depend on which line endings a checkout has.
-    text = decode(data, project.label(path)).replace("\r\n", "\n")
-    if len(text) > (budget := declared.get("max_result_chars", context.max_result_chars)):
-        message = f"the file has {len(text)} characters, and the budget is {budget}"
+    contents = decode(data, project.label(path)).replace("\r\n", "\n")
+    if len(contents) > (budget := declared.get("max_result_chars", context.max_result_chars)):
+        message = f"the file has {len(contents)} characters, and the budget is {budget}"
         draft.report(("file",), "too-large", message, "Set `max_result_chars` here.")
-    return text
+    return contents

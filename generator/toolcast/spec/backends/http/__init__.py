@@ -1,8 +1,6 @@
 """`http`: a request to the upstream, which serves a tool in place of a handler."""
 
 import copy
-from collections.abc import Iterator
-from typing import ClassVar
 
 from ....runtime.app.config import Config
 from ....runtime.backends.http.operation import Target
@@ -12,7 +10,7 @@ from ....runtime.upstream import Http, Paging
 from ....schema.values import JsonObject
 from ...expressions import check_expression
 from ...findings import Check
-from ...model import ToolSpec
+from ...traits.keys import choice, closed, integer, map_of, ref, text, typed
 from ...traits.projected import sources_of
 from ...traits.trait import BackendTrait, Draft, Verdict
 from .body import body_members
@@ -24,10 +22,55 @@ _PAGING_STYLES = (
     *({"cursor", "next"}, {"next"}, {"cursor", "next_header"}, {"next_header"}, {"link"}),
 )
 _PAGING_HINT = "Write {page, size}, {offset, size}, {cursor, next, size} or {link: next, size}."
-
-
-def _text(description: str) -> JsonObject:
-    return {"type": "string", "minLength": 1, "description": description}
+_ONE_LINE = typed("string", pattern="^[^\\x00-\\x1f\\x7f]+$")
+_KEYS = {
+    "request": typed(
+        "string",
+        "A method in capitals and a path, such as `GET /users/{name}`. `{name}` is an input, and "
+        "`{+name}` one that may hold slashes.",
+        pattern="^(GET|HEAD|POST|PUT|PATCH|DELETE) /",
+    ),
+    "fixed": closed(
+        "Values that every call sends, under `query`, `headers` and `body`.",
+        {part: typed("object") for part in ("query", "headers", "body")},
+    ),
+    "body": choice(
+        "How the body is written, from the inputs and `fixed.body`.",
+        ["json", "form", "multipart", "text"],
+        default="json",
+    ),
+    "parts": map_of(
+        "For a multipart body: a field's media `type`, and a file's `filename`, by the "
+        "field's name.",
+        closed(None, {"type": _ONE_LINE, "filename": _ONE_LINE}),
+    ),
+    "paging": ref("paging"),
+    "errors": map_of(
+        "Statuses from 400 to 599, each with the error that it becomes.",
+        typed("string"),
+        propertyNames={"pattern": "^[45][0-9][0-9]$"},
+    ),
+    "idempotency_header": text(
+        "The header in which the API takes keys of its own, so that a write whose answer was lost "
+        "can be sent again."
+    ),
+}
+_PAGING_KEYS = {
+    "page": text("The name of the parameter for the page's number."),
+    "first": integer(
+        "The number of the first page, where the API does not show it.", minimum=0, default=1
+    ),
+    "offset": text("The name of the parameter for the number of rows to skip."),
+    "filters_within": integer(
+        "For an API that filters after it takes the range at `offset`: how many rows it looks at "
+        "in all."
+    ),
+    "cursor": text("The name of the parameter for the API's own cursor."),
+    "next": text("JMESPath for an answer's next cursor or, without `cursor`, its next URL."),
+    "next_header": text("Like `next`, where a header of the answer holds it."),
+    "link": text("The relation of the next page in the Link header: `next`."),
+    "size": text("The name of the parameter for the page's size, if the API has one."),
+}
 
 
 class Proxied(BackendTrait):
@@ -35,90 +78,20 @@ class Proxied(BackendTrait):
     is_open_world = True
     picks_fields = True
     kinds = ("tool", "resource")
-    keys: ClassVar[JsonObject] = {"http": {"$ref": "#/$defs/http"}}
-    definitions: ClassVar[JsonObject] = {
-        "http": {
-            "type": "object",
-            "description": "The request to the `upstream` that serves this tool, with no "
-            "handler, as in `{request: GET /users}`.",
-            "properties": {
-                "request": {
-                    "type": "string",
-                    "pattern": "^(GET|HEAD|POST|PUT|PATCH|DELETE) /",
-                    "description": "A method in capitals and a path, such as `GET /users/{name}`. "
-                    "`{name}` is an input, and `{+name}` one that may hold slashes.",
-                },
-                "fixed": {
-                    "type": "object",
-                    "description": "Values that every call sends, under `query`, `headers` and "
-                    "`body`.",
-                    "properties": {
-                        part: {"type": "object"} for part in ("query", "headers", "body")
-                    },
-                    "additionalProperties": False,
-                },
-                "body": {
-                    "enum": ["json", "form", "multipart", "text"],
-                    "default": "json",
-                    "description": "How the body is written, from the inputs and `fixed.body`.",
-                },
-                "parts": {
-                    "type": "object",
-                    "description": "For a multipart body: a field's media `type`, and a file's "
-                    "`filename`, by the field's name.",
-                    "additionalProperties": {
-                        "type": "object",
-                        "properties": {
-                            key: {"type": "string", "pattern": "^[^\\x00-\\x1f\\x7f]+$"}
-                            for key in ("type", "filename")
-                        },
-                        "additionalProperties": False,
-                    },
-                },
-                "paging": {"$ref": "#/$defs/paging"},
-                "errors": {
-                    "type": "object",
-                    "description": "Statuses from 400 to 599, each with the error that it becomes.",
-                    "propertyNames": {"pattern": "^[45][0-9][0-9]$"},
-                    "additionalProperties": {"type": "string"},
-                },
-                "idempotency_header": _text(
-                    "The header in which the API takes keys of its own, so that a write whose "
-                    "answer was lost can be sent again."
-                ),
-            },
-            "required": ["request"],
-            "additionalProperties": False,
-        },
-        "paging": {
-            "type": "object",
-            "description": "How the API pages its list. Without it, the whole answer is sliced.",
-            "properties": {
-                "page": _text("The name of the parameter for the page's number."),
-                "first": {
-                    "type": "integer",
-                    "minimum": 0,
-                    "default": 1,
-                    "description": "The number of the first page, where the API does not show it.",
-                },
-                "offset": _text("The name of the parameter for the number of rows to skip."),
-                "filters_within": {
-                    "type": "integer",
-                    "minimum": 1,
-                    "description": "For an API that filters after it takes the range at `offset`: "
-                    "how many rows it looks at in all.",
-                },
-                "cursor": _text("The name of the parameter for the API's own cursor."),
-                "next": _text(
-                    "JMESPath for an answer's next cursor or, without `cursor`, its next URL."
-                ),
-                "next_header": _text("Like `next`, where a header of the answer holds it."),
-                "link": _text("The relation of the next page in the Link header: `next`."),
-                "size": _text("The name of the parameter for the page's size, if the API has one."),
-            },
-            "additionalProperties": False,
-        },
+    keys = {"http": ref("http")}
+    definitions = {
+        "http": closed(
+            "The request to the `upstream` that serves this tool, with no handler, as in "
+            "`{request: GET /users}`.",
+            _KEYS,
+            required=["request"],
+        ),
+        "paging": closed(
+            "How the API pages its list. Without it, the whole answer is sliced.", _PAGING_KEYS
+        ),
     }
+    codes = ("RATE_LIMITED", "UPSTREAM_REFUSED", "UPSTREAM_BAD_ANSWER")
+    on_change = Verdict("notice", "http-changed", "it asks the upstream in another way")
 
     def read(self, draft: Draft) -> None:
         if not (declared := draft.declared.get("http")):
@@ -151,14 +124,6 @@ class Proxied(BackendTrait):
             **body_members(draft, draft.arguments, targets, placement.asides),
             **(sources_of(draft, draft.result) if draft.result else {}),
         )
-
-    def error_codes(self, tool: ToolSpec) -> Iterator[str]:
-        if tool.http:
-            yield from ("RATE_LIMITED", "UPSTREAM_REFUSED", "UPSTREAM_BAD_ANSWER")
-
-    def changes(self, old: ToolSpec, new: ToolSpec) -> Iterator[Verdict]:
-        if old.http != new.http:
-            yield Verdict("notice", "http-changed", "it asks the upstream in another way")
 
     def check(self, contract: Contract, config: Config) -> Check | None:
         from .verify import ApiCheck
@@ -225,19 +190,18 @@ def _paging(draft: Draft, placement: Placement) -> Paging:
     if declared.keys() - {"size"} not in _PAGING_STYLES:
         _http_conflict(draft, "paging", "these keys are not one way of paging", _PAGING_HINT)
     if declared.get("link", "").lower() == "link":
-        _http_conflict(
-            draft, "paging", "`link` takes a relation, not a header", "Write `link: next`."
-        )
+        message = "`link` takes a relation, not a header"
+        _http_conflict(draft, "paging", message, "Write `link: next`.")
     if "next" in declared:
         check_expression(draft.context.document, declared["next"], (*at, "next"))
     members = dict(declared)
     for key in declared:
         if key in ("page", "offset", "cursor", "size"):
             members[key] = placement.claim_parameter(declared[key], f"paging.{key}", (*at, key))
+        elif key in ("first", "filters_within"):
+            members[key] = int(declared[key])
     if "filters_within" in declared and "size" not in declared:
         _http_conflict(draft, "paging", "`filters_within` needs the range's size", "Add `size`.")
-    for key in declared.keys() & {"first", "filters_within"}:
-        members[key] = int(members[key])
     return Paging(**members)
 
 
