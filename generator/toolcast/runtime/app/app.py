@@ -1,7 +1,5 @@
 """What all the calls of a server share: its catalogue, back ends, settings, store and verifier."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable
 from pathlib import Path

@@ -65,22 +65,14 @@ class Config:
     def hashes(self, secret: Callable[[], bytes]) -> dict[str, str]:
         """A keyed hash of each setting, set or not, and of what every upstream request carries."""
         if self._hashes is None:
-            import hmac
-
             declared, api = self._contract.config, self._contract.upstream
-            values = (
-                {name: self.values.get(name) for name in declared.variables} if declared else {}
-            )
+            names = declared.variables if declared else ()
+            values = {name: self.values.get(name) for name in names}
             if api:
                 for name in api.settings_in_url:  # the URL is the same with a final slash
                     values[name] = as_text(values[name]).rstrip("/")
                 values[_UPSTREAM] = api.carried(self.values)
-            self._hashes = {
-                name: hmac.digest(secret(), fingerprint([name, value]).encode(), "sha256").hex()[
-                    :16
-                ]
-                for name, value in values.items()
-            }
+            self._hashes = {name: _keyed_hash(secret(), [name, values[name]]) for name in values}
         return self._hashes
 
     def changed_since(self, then: Mapping[str, str], now: Mapping[str, str]) -> list[str]:
@@ -97,6 +89,12 @@ class Config:
 
         changed = [name for name in now if name != _UPSTREAM and differs(name)]
         return changed or ([_UPSTREAM] if differs(_UPSTREAM) else [])
+
+
+def _keyed_hash(secret: bytes, value: object) -> str:
+    import hmac
+
+    return hmac.digest(secret, fingerprint(value).encode(), "sha256").hex()[:16]
 
 
 def flag(name: str) -> str:

@@ -3,6 +3,7 @@
 import argparse
 import sys
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 from ...schema.shape import Shape
@@ -10,6 +11,16 @@ from ...schema.values import as_text
 from ..contract.server import Configuration, Contract
 from .config import FILE_SUFFIX, flag
 from .options import variable
+
+_WITH_VARIABLES = (
+    ("--db", "URL", "the store: a SQLite file's path or URL, or a PostgreSQL URL"),
+    ("--public-url", "URL", "the URL at which clients reach /mcp through a proxy"),
+    ("--jwt-issuer", "ISSUER", "accept the JWTs of this identity provider"),
+    ("--jwt-audience", "AUDIENCE", "the `aud` that a JWT needs; by default --public-url"),
+    ("--jwks-url", "URL", "the provider's signing keys; by default its metadata gives the URL"),
+    ("--jwt-scope-claims", "NAMES", "further claims that hold scopes, separated by commas"),
+    ("--jwt-scope-prefix", "TEXT", "what clients must put before a scope when they request it"),
+)
 
 
 def read_flags(
@@ -46,39 +57,19 @@ def _add_own_flags(add: Callable[..., object], contract: Contract) -> None:
 
     add_switch("--mock", "answer with the spec's examples; needs no handlers")
     add("--http", metavar="HOST:PORT", type=_address, help="serve Streamable HTTP at /mcp")
-    add_with_variable("--db", "URL", "the store: a SQLite file's path or URL, or a PostgreSQL URL")
-    add_with_variable("--public-url", "URL", "the URL at which clients reach /mcp through a proxy")
-    add_with_variable("--jwt-issuer", "ISSUER", "accept the JWTs of this identity provider")
-    add_with_variable(
-        "--jwt-audience", "AUDIENCE", "the `aud` that a JWT needs; by default --public-url"
-    )
-    add_with_variable(
-        "--jwks-url", "URL", "the provider's signing keys; by default its metadata gives the URL"
-    )
-    add_with_variable(
-        "--jwt-scope-claims", "NAMES", "further claims that hold scopes, separated by commas"
-    )
-    add_with_variable(
-        "--jwt-scope-prefix", "TEXT", "what clients must put before a scope when they request it"
-    )
+    for each in _WITH_VARIABLES:
+        add_with_variable(*each)
     add_repeatable("--allow-host", "hosts", "HOST", "accept this Host header as well as loopback")
-    add_repeatable(
-        "--allow-origin", "origins", "URL", "let the web pages of this origin call the server"
-    )
+    about = "let the web pages of this origin call the server"
+    add_repeatable("--allow-origin", "origins", "URL", about)
     add_switch("--allow-anonymous", "serve other machines even though no tokens are checked")
     add("--toolsets", metavar="NAMES", action="append", help=_toolsets_help(contract))
     add_switch("--read-only", "serve only the tools that change nothing [$TOOLCAST_READ_ONLY]")
-    add_switch(
-        "--skip-confirmation",
-        "run tools without asking the user to confirm [$TOOLCAST_SKIP_CONFIRMATION]"
-        if any(tool.confirm for tool in contract.tools)
-        else argparse.SUPPRESS,
-    )
-    add_with_variable(
-        "--schema-profile",
-        "API",
-        "publish schemas that openai, anthropic or gemini takes as strict",
-    )
+    about = "run tools without asking the user to confirm [$TOOLCAST_SKIP_CONFIRMATION]"
+    asks = any(tool.confirm for tool in contract.tools)
+    add_switch("--skip-confirmation", about if asks else argparse.SUPPRESS)
+    about = "publish schemas that openai, anthropic or gemini takes as strict"
+    add_with_variable("--schema-profile", "API", about)
 
 
 def _add_settings(parser: argparse.ArgumentParser, declared: Configuration) -> None:
@@ -92,7 +83,7 @@ def _add_settings(parser: argparse.ArgumentParser, declared: Configuration) -> N
         if name in declared.secrets:
             secrets.append(f"{variable}, or a file named by {variable}{FILE_SUFFIX}: {about}")
             # Without this, argparse would print the flag as unknown, together with its value.
-            options |= {"help": argparse.SUPPRESS, "type": _refuse_flag(variable)}
+            options |= {"help": argparse.SUPPRESS, "type": partial(_refuse_flag, variable)}
         else:
             options["help"] = f"{about} [${variable}]".replace("%", "%%")
         if shape.is_only("boolean"):
@@ -114,11 +105,8 @@ def _help_text(root: Shape, name: str) -> str:
     return " ".join(filter(None, sentences))
 
 
-def _refuse_flag(variable: str) -> Any:
-    def refuse(_: str) -> None:
-        raise argparse.ArgumentTypeError(f"other users can see flags, so set {variable} instead")
-
-    return refuse
+def _refuse_flag(variable: str, _value: str) -> None:
+    raise argparse.ArgumentTypeError(f"other users can see flags, so set {variable} instead")
 
 
 def _toolsets_help(contract: Contract) -> str:

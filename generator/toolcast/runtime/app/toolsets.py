@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 
 from ...schema.documents import subschemas
 from ...schema.validation import Input, Output
+from ...schema.values import JsonObject, without
 from ..contract.questions import CONFIRM_IF_POSSIBLE_SENTENCE, CONFIRM_SENTENCE, NEEDS_USER_KEY
 from ..contract.server import Contract, ServerInfo
 from ..contract.tool import Tool
@@ -67,13 +68,11 @@ def served(
 
 
 def _without_confirmation(tool: Tool) -> Tool:
-    text = tool.description
-    if text and tool.confirm:
-        for sentence in (CONFIRM_SENTENCE, CONFIRM_IF_POSSIBLE_SENTENCE):
-            text = re.sub(rf"\s?{re.escape(sentence)}", "", text).strip()
-    meta = tool.meta
-    if meta and tool.confirm:
-        meta = {key: value for key, value in meta.items() if key != NEEDS_USER_KEY} or None
+    if not tool.confirm:
+        return tool
+    text, meta = tool.description, tool.meta and (without(tool.meta, NEEDS_USER_KEY) or None)
+    for sentence in (CONFIRM_SENTENCE, CONFIRM_IF_POSSIBLE_SENTENCE):
+        text = text and re.sub(rf"\s?{re.escape(sentence)}", "", text).strip()
     return replace(tool, confirm=None, description=text, meta=meta)
 
 
@@ -102,7 +101,7 @@ class _SwitchedOff:
         lines = (self._left.get(line, line) for line in text.split("\n"))
         return "\n".join(line for line in lines if line is not None) or None
 
-    def _remove_from_schema(self, schema: dict[str, Any]) -> dict[str, Any] | None:
+    def _remove_from_schema(self, schema: JsonObject) -> JsonObject | None:
         """A copy with its descriptions edited, or None if none of them needs it."""
         texts = (node["description"] for node in described(schema)) if self._left else ()
         if all(self.remove_from(text) == text for text in texts):
@@ -113,6 +112,6 @@ class _SwitchedOff:
         return schema
 
 
-def described(schema: dict[str, Any]) -> Iterator[dict[str, Any]]:
+def described(schema: JsonObject) -> Iterator[JsonObject]:
     """The parts of a schema that have a description."""
     return (node for _, node in subschemas(schema) if isinstance(node.get("description"), str))

@@ -1,7 +1,9 @@
 """Checks a JWT and makes a caller of it. The reason for a refusal goes only to the log."""
 
+import contextlib
 import time
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import jwt
@@ -18,39 +20,36 @@ class _BadTokenError(Exception):
     pass
 
 
+@dataclass
 class JwtVerifier:
     """The `Verifier` for one provider's tokens."""
 
-    def __init__(
-        self, keys: SigningKeys, issuer: str, audience: str, scope_claims: Sequence[str]
-    ) -> None:
-        self._keys = keys
-        self._issuer = issuer
-        self._audience = audience
-        self._scope_claims = scope_claims
+    keys: SigningKeys
+    issuer: str
+    audience: str
+    scope_claims: Sequence[str]
 
     async def __call__(self, token: str) -> Caller | None:
         try:
             header, claims = _unverified(token)
             self._check_claims(claims)  # first, so that another issuer's token fetches no keys
-            if why := why_no_access_token(header, claims, self._audience):
+            if why := why_no_access_token(header, claims, self.audience):
                 raise _BadTokenError(f"it is not an access token: {why}")
             await self._check_signature(token, header)
         except _BadTokenError as reason:
             log(problem=f"refused a token: {reason}")
             return None
-        paths = [*_usual_scope_claims(claims), *self._scope_claims]
+        paths = [*_usual_scope_claims(claims), *self.scope_claims]
         scopes = [scope for path in paths for scope in _words(_claim_at(claims, path))]
         return Caller(claims["sub"], list(dict.fromkeys(scopes)))
 
     def _check_claims(self, claims: JsonObject) -> None:
         issuer, audience, subject = (claims.get(name) for name in ("iss", "aud", "sub"))
-        if issuer != self._issuer:
-            raise _BadTokenError(f"{_describe('iss', issuer)}, and the issuer is {self._issuer!r}")
-        if self._audience not in (audience if isinstance(audience, list) else [audience]):
-            raise _BadTokenError(
-                f"{_describe('aud', audience)}, and the audience is {self._audience!r}"
-            )
+        if issuer != self.issuer:
+            raise _BadTokenError(f"{_describe('iss', issuer)}, and the issuer is {self.issuer!r}")
+        if self.audience not in (audience if isinstance(audience, list) else [audience]):
+            found = _describe("aud", audience)
+            raise _BadTokenError(f"{found}, and the audience is {self.audience!r}")
         if not (isinstance(subject, str) and subject.strip()):
             raise _BadTokenError(f"{_describe('sub', subject)}, so it names no caller")
         now = time.time()
@@ -63,16 +62,14 @@ class JwtVerifier:
 
     async def _check_signature(self, token: str, header: JsonObject) -> None:
         key_id, algorithm = header.get("kid"), header.get("alg")
-        if not (keys := await self._keys.matching(key_id)):
+        if not (keys := await self.keys.matching(key_id)):
             raise _BadTokenError(f"{_describe('kid', key_id)}, and the issuer has no such key")
         if not (fitting := [key for key in keys if algorithm in key.algorithms]):
             raise _BadTokenError(f"{_describe('alg', algorithm)}, which its key is not for")
         for key in fitting:
-            try:
+            with contextlib.suppress(jwt.PyJWTError):
                 jwt.PyJWS().decode(token, key.public, key.algorithms)
-            except jwt.PyJWTError:
-                continue
-            return
+                return
         raise _BadTokenError("its signature is wrong")
 
 
@@ -92,9 +89,8 @@ def _timestamp(claims: JsonObject, claim: str) -> float:
     try:
         return float(int(claims[claim]))
     except (KeyError, TypeError, ValueError, OverflowError):
-        raise _BadTokenError(
-            f"{_describe(claim, claims.get(claim))}, where a time is needed"
-        ) from None
+        found = _describe(claim, claims.get(claim))
+        raise _BadTokenError(f"{found}, where a time is needed") from None
 
 
 def _usual_scope_claims(claims: JsonObject) -> list[str]:

@@ -1,7 +1,5 @@
 """The two ways to turn a bearer token into a caller: a method of the handlers, or a JWT."""
 
-from __future__ import annotations
-
 import inspect
 from collections.abc import Awaitable, Callable, Sequence
 from contextvars import ContextVar
@@ -100,7 +98,7 @@ class Jwt:
             )
 
     @cached_property
-    def keys(self) -> SigningKeys:
+    def keys(self) -> "SigningKeys":
         from .keys import SigningKeys
 
         return SigningKeys(self.issuer, self.jwks_url)

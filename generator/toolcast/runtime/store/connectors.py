@@ -37,10 +37,12 @@ def connector_for(url: str | None, name: str) -> Connector:
         if parsed.get_backend_name() in ("postgres", "postgresql"):
             return Postgres(parsed)
         # With two slashes, a path's first folder is read as a host. Options would have no effect.
-        is_only_a_path = parsed.database not in (None, "", ":memory:") and not (
-            parsed.host or parsed.query
-        )
-        if parsed.drivername.startswith("sqlite") and is_only_a_path:
+        has_path = parsed.database not in (None, "", ":memory:")
+        if (
+            parsed.drivername.startswith("sqlite")
+            and has_path
+            and not (parsed.host or parsed.query)
+        ):
             return Sqlite(Path(parsed.database or "").expanduser())
     except (sa.exc.ArgumentError, ValueError):
         pass

@@ -58,7 +58,7 @@ class Lease:
     """A connection on which a transaction has begun."""
 
     connection: sa.Connection
-    release: Callable[[], None] = lambda: None
+    release: Callable[[], None]
     """Gives back the write lock or connection slot, so that the next transaction can begin."""
     cutter: SocketCutter = field(default_factory=SocketCutter)
 

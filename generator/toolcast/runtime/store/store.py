@@ -95,12 +95,9 @@ class Store:
     def _upgrade(self) -> None:
         from .migrate import upgrade  # Alembic takes longer to import than a server to start
 
-        with (
-            contextlib.closing(self._connector.for_migration()) as connector,
-            contextlib.closing(
-                Transaction(connector, write=True, seconds=limits.MIGRATION_SECONDS)
-            ) as transaction,
-        ):
+        connector = self._connector.for_migration()
+        transaction = Transaction(connector, write=True, seconds=limits.MIGRATION_SECONDS)
+        with contextlib.closing(connector), contextlib.closing(transaction):
             transaction.wait = limits.MIGRATION_WAIT_SECONDS
             with transaction.connection() as connection:
                 connector.before_migration(connection)

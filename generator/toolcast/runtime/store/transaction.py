@@ -123,10 +123,8 @@ class Transaction:
         if self._connection is not None:
             with self.connection() as connection:
                 # PostgreSQL would quietly roll back instead, and the call would report success.
-                if (
-                    self.dialect == "postgresql"
-                    and self._raw.info.transaction_status.name == "INERROR"
-                ):
+                is_postgres = self.dialect == "postgresql"
+                if is_postgres and self._raw.info.transaction_status.name == "INERROR":
                     raise SetupError("a statement failed outside ctx.db.savepoint()")
                 connection.commit()
 

@@ -10,11 +10,11 @@ import contextlib
 import contextvars
 import threading
 import time
-from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
+from ...schema.collecting import grouped
 from ..support import limits
 from ..support.errors import StoreUnavailableError
 from ..support.shares import Shares
@@ -32,9 +32,6 @@ class _Waiter:
     end: Callable[[bool | Exception], None]
     """Any thread may call this: with whether a key is ready, or with why that cannot be told."""
     has_failed: bool = False
-
-
-_Batch: TypeAlias = list[tuple[Hashable, _Waiter]]
 
 
 class Watcher:
@@ -87,16 +84,13 @@ class Watcher:
                 if not (waiters := list(self._waiters)):
                     self._is_watching = False
                     return
-            by_check: dict[Check, _Batch] = defaultdict(list)
-            for waiter in waiters:
-                for check, key in waiter.wanted:
-                    by_check[check].append((key, waiter))
-            for check, waiting in by_check.items():
+            wanted = ((check, (key, each)) for each in waiters for check, key in each.wanted)
+            for check, waiting in grouped(wanted).items():
                 for start in range(0, len(waiting), limits.KEYS_PER_CHECK):
                     _wake(self._store, check, waiting[start : start + limits.KEYS_PER_CHECK])
 
 
-def _wake(store: LazyStore, check: Check, batch: _Batch) -> None:
+def _wake(store: LazyStore, check: Check, batch: list[tuple[Hashable, _Waiter]]) -> None:
     """Wake the waiters whose keys are ready. An error goes only to one whose own keys cause it."""
     if not (batch := [(key, waiter) for key, waiter in batch if not waiter.has_failed]):
         return

@@ -4,10 +4,10 @@ from typing import TypeVar
 
 from ...handlers.invocation import Invocation
 from ..backend import Backend, Setup
-from .api import api_of
 from .client import Client
+from .output import Output
 from .pool import Pool
-from .proxy import Proxy
+from .proxy import proxied
 
 C = TypeVar("C", bound=Client)
 
@@ -15,18 +15,18 @@ C = TypeVar("C", bound=Client)
 class Requests(Backend):
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
-        self.pool = Pool(setup.contract, api_of(setup.contract), setup.settings)
+        self.pool = Pool(setup.contract, setup.settings)
         self.identity, self.address = self.pool.upstream_identity, self.pool.url
-        self._proxies: dict[str, Proxy] = {}
+        self._outputs: dict[str, Output] = {}
 
     async def stop(self) -> None:
         await self.pool.close()
 
     async def run(self, call: Invocation) -> object:
-        if (proxy := self._proxies.get(call.tool.method)) is None:
-            proxy = self._proxies[call.tool.method] = Proxy(call.tool, call.budget)
+        if (output := self._outputs.get(call.tool.method)) is None:
+            output = self._outputs[call.tool.method] = Output(call.tool)
         client = self.client(call, Client)
-        result = await proxy.result(call, client)
+        result = await proxied(output, client)
         client.check(result)
         return result
 

@@ -54,9 +54,8 @@ class Api(UpstreamInfo):
         ]
 
     def headers_for(self, settings: JsonObject) -> dict[str, str]:
-        headers = {
-            name.lower(): text for name, text in _fill_each(self.header_texts, settings).items()
-        }
+        filled = _fill_each(self.header_texts, settings)
+        headers = {name.lower(): text for name, text in filled.items()}
         if "cookie" in headers:  # an API may need several cookies, and takes them in one header
             texts = (text for name, text in self.header_texts if name.lower() == "cookie")
             headers["cookie"] = cookie_header(_fill(text, settings) or "" for text in texts)

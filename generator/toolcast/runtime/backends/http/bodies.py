@@ -8,10 +8,12 @@ from ....schema.conversion import whole_characters
 from ....schema.projection import UNREADABLE
 from ....schema.values import as_text
 from ...contract.media import Part, is_text, matches
+from ...contract.resources import Resource
 from ...handlers.answer import Answer
-from ...handlers.content import BINARY, File, Piece
+from ...handlers.content import BINARY, File, Piece, Result
 from ..expressions import reader
 from .client import Client
+from .output import Output
 
 _ANY_BYTES = "application/octet-stream"
 _NOT_TEXT = ["image/*", "audio/*", "video/*", "application/pdf"]
@@ -20,8 +22,12 @@ _SAMPLE_CHARS = 8_192
 _ROOM_FOR_NAMES = 1_000
 
 
-def accept_header(declared: Mapping[str, Part], mime: str | None) -> str | None:
+def accept_header(output: Output) -> str | None:
     """The Accept header for a tool's content or a resource's type. None where JSON is wanted."""
+    tool = output.tool
+    if tool.output and output.is_instead_of_content:
+        return "application/json, */*;q=0.5"
+    declared, mime = ({}, tool.mime) if isinstance(tool, Resource) else (tool.content, None)
     if any(part.source for part in declared.values()):
         return None
     wanted = [mime] if mime else []
@@ -30,7 +36,22 @@ def accept_header(declared: Mapping[str, Part], mime: str | None) -> str | None:
     return ", ".join([*wanted, "*/*;q=0.5"])
 
 
-def as_piece(declared: Mapping[str, Part], answer: Answer, upstream: Client) -> Piece:
+def with_content(output: Output, answer: Answer, upstream: Client) -> object:
+    """The result of a tool that has `content`, or of a resource that has no `output`."""
+    tool = output.tool
+    if isinstance(tool, Resource):
+        return _as_contents(tool.mime, answer, upstream)
+    is_either = tool.output and output.is_instead_of_content
+    if is_either and (answer.media_type.endswith("json") or not answer.content):
+        return output.result(answer, upstream)
+    piece = _as_piece(tool.content, answer, upstream)
+    if not tool.output:
+        return piece
+    read = output.without_body if is_either else output.result
+    return Result(read(answer, upstream), piece)
+
+
+def _as_piece(declared: Mapping[str, Part], answer: Answer, upstream: Client) -> Piece:
     """The body as one of the declared kinds of content, which its media type chooses."""
     mime, text = answer.media_type or _ANY_BYTES, declared.get("text")
     if text and text.source:
@@ -61,7 +82,7 @@ def as_piece(declared: Mapping[str, Part], answer: Answer, upstream: Client) -> 
     raise upstream.unusable(f"is not of a type that this tool returns ({', '.join(declared)})")
 
 
-def as_contents(mime: str | None, answer: Answer, upstream: Client) -> File:
+def _as_contents(mime: str | None, answer: Answer, upstream: Client) -> File:
     """The body as a resource's contents, of the type `mime` or else of the answer's type."""
     wanted = mime or answer.media_type or _ANY_BYTES
     if is_text(wanted) and _may_be_text(answer):
@@ -74,7 +95,7 @@ def as_contents(mime: str | None, answer: Answer, upstream: Client) -> File:
 
 def _text_or_bytes(text: str | None, answer: Answer, upstream: Client) -> str | bytes:
     """A file is never cut. So text that is over the budget goes as bytes, which have more room."""
-    fits = text is not None and len(text) + _ROOM_FOR_NAMES <= upstream.budget
+    fits = text is not None and len(text) + _ROOM_FOR_NAMES <= upstream.call.budget
     return text if text and fits else answer.content
 
 

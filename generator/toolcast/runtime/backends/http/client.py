@@ -10,8 +10,6 @@
 A 2xx whose body speaks against success is a `Doubt`, and a write is then OUTCOME_UNKNOWN too.
 """
 
-from __future__ import annotations
-
 import contextlib
 from collections.abc import Callable
 from functools import partial
@@ -38,12 +36,9 @@ _MARGIN_SECONDS = 0.25
 
 
 class Client:
-    """Sends one call's requests."""
-
     def __init__(self, pool: Pool, call: Invocation) -> None:
-        self._pool, self._call = pool, call
+        self._pool, self.call = pool, call
         self._tool, self._loop, self._effects = call.tool, call.loop, call.effects
-        self.budget = call.budget
         # Requests time out just before the call does, as only they know whether a write was sent.
         self.deadline = call.deadline - min(_MARGIN_SECONDS, call.tool.timeout / 10)
         self._hold = Hold(pool.memory, call.owner, self.deadline)
@@ -57,7 +52,7 @@ class Client:
     def check(self, result: Any) -> None:
         """Before a result goes on, raise or note all that the requests behind it leave open."""
         if self._doubts:
-            tell_of(self._doubts, self._tool, result, self._call.notes)
+            tell_of(self._doubts, self._tool, result, self.call.notes)
 
     def unusable(self, reason: str, code: str = "UPSTREAM_BAD_ANSWER") -> UpstreamError:
         """The error for a 2xx answer that cannot be used. `reason` is like "is empty"."""
@@ -112,6 +107,10 @@ class Client:
     def too_slow(self) -> UpstreamError:
         return self.unusable(f"could not be read within {self._tool.timeout:g} seconds", "TIMEOUT")
 
+    def too_large(self) -> UpstreamError:
+        reason = f"makes a result over the budget of {self.call.budget} characters"
+        return self.unusable(reason, "RESULT_TOO_LARGE")
+
     def release(self, answer: Answer) -> None:
         """Say that the call no longer holds an answer. When it ends, all of them are released."""
         if answer._memory:
@@ -160,7 +159,7 @@ class Client:
                 self._effects.is_resumed = False
         return failure.error(
             is_write=is_write,
-            may_run_again=self._call.may_run_again,
+            may_run_again=self.call.may_run_again,
             is_resumed=self._effects.is_resumed,
         )
 
@@ -194,7 +193,7 @@ class Client:
             reason = f"gave no whole answer within {self._tool.timeout:g} seconds"
         else:
             reason = "gave no whole answer" if error.was_sent else "cannot be reached"
-        if is_write and error.was_sent and not self._call.may_run_again:
+        if is_write and error.was_sent and not self.call.may_run_again:
             return outcome_unknown(reason)
         code = "TIMEOUT" if error.timed_out else "SERVER_UNAVAILABLE"
         return upstream_error(code, f"The API {reason}.")

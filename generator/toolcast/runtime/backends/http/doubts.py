@@ -51,9 +51,8 @@ class Doubt:
 
     def is_shown_in(self, result: Any, tool: Tool) -> bool:
         """Whether a handler's result passes it on, in a field that the output declares."""
-        if not (self.member and tool.output and self.member in tool.output.shape.properties):
-            return False
-        if not isinstance(result, Mapping):
+        is_declared = tool.output and self.member in tool.output.shape.properties
+        if not (is_declared and isinstance(result, Mapping)):
             return False
         shown = result.get(self.member)
         return bool(shown) if self.member == "errors" else _is_false(shown)

@@ -4,16 +4,21 @@ import asyncio
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from ....schema.values import ABSENT, JsonObject, dumps
+from ....schema.projection import Projection
+from ....schema.shape import Shape
+from ....schema.values import ABSENT, JsonObject, dumps, loads
+from ...contract.names import INVALID_FIELD, UNTRUSTED_FIELD
 from ...handlers.answer import Answer
 from ...handlers.invocation import Invocation
+from ...handlers.notes import note_losses
 from ...support.errors import SetupError, UpstreamError
 from ...support.log import log_incident
 from ...support.workers import running_loop
+from ..expressions import reader
 from .client import Client
 from .pool import Pool
-from .projecting import project
 from .request import FORM, JSON, PATH, PLACEHOLDER, READS, Request, all_pairs, encoded, fill_path
+from .sources import constants, from_headers, projecting
 
 
 def _method(name: str) -> Callable[..., Any]:
@@ -80,7 +85,30 @@ class HandlerClient(Client):
             del self._unfinished_writes[id(request)]
 
     def project(self, answer: Any, given: JsonObject) -> JsonObject:
-        return project(self, self._tool, answer, given, self._call.notes)
+        """`given` has the handler's own fields. What the result lacks is said in the notes."""
+        tool = self._tool
+        if not (tool.project and tool.output):
+            raise SetupError("ctx.project is for a handler whose tool has `project: true`")
+        shape = tool.output.shape
+        if unknown := given.keys() - shape.properties.keys():
+            raise TypeError(f"{', '.join(sorted(unknown))} is not in the output of {tool.name}")
+        is_answer = isinstance(answer, Answer)
+        sources = {place: reader(each) for place, each in tool.project.sources.items()}
+        headers = answer.headers if is_answer else {}
+        sources |= from_headers(shape, tool.project.header_sources, headers)
+        # The API cannot set the fields that toolcast adds.
+        added: JsonObject = {UNTRUSTED_FIELD: list(tool.untrusted), INVALID_FIELD: None}
+        added |= {"next_cursor": None} if tool.paginate else {}
+        sources |= constants(added | loads(dumps(given)))
+        rows = tool.paginate.items if tool.paginate else None
+        projection = Projection(
+            sources, rows, withheld=tool.project.withheld, deadline=self.deadline
+        )
+        with projecting(self):
+            result = projection.result(shape, answer.json() if is_answer else answer)
+        # All goes into the notes, which the handler cannot lose and `drop` does not overwrite.
+        note_losses(self.call.notes, Shape({}), result, projection.losses)
+        return result
 
     def cause_of(self, error: Exception) -> UpstreamError | None:
         """Why a handler failed, if it took a doubtful answer for a success and missed a field."""
@@ -93,7 +121,7 @@ class HandlerClient(Client):
         super().check(result)
         if self._unfinished_writes:
             raise SetupError(f"{self._tool.name} returned without awaiting a write to ctx.upstream")
-        self._call.misfit = self._misfit if self._has_answered else None
+        self.call.misfit = self._misfit if self._has_answered else None
 
     def _misfit(self, reason: str) -> UpstreamError:
         error = self.unusable(reason)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, TypeAlias
 
-from ....schema.values import JsonObject, dumps
+from ....schema.values import JsonObject, dumps, listed
 from ...contract.backends import Action, Actions
 from ...contract.tool import Sources
 from ...support.errors import InvalidArgumentError
@@ -28,26 +28,17 @@ class _BodyValue(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Paging:
-    """A tool's `http.paging`: how to ask the API for its next page."""
+    """A tool's `http.paging`. A Target is where that value goes, and docs/spec.md has each key."""
 
     page: Target | None = None
-    """Where the page's number goes in a request."""
     first: int | None = None
-    """The number of the first page, where the API does not show it. By default it is 1."""
     offset: Target | None = None
-    """Where the number of rows to skip goes."""
     filters_within: int | None = None
-    """If the API filters after it takes the range at `offset`, how many rows it looks at in all."""
     cursor: Target | None = None
-    """Where the API's own cursor goes."""
     next: str | None = None
-    """The JMESPath of the next cursor in an answer or, without `cursor`, of the next URL."""
     next_header: str | None = None
-    """Like `next`, for an API that gives it in a header."""
     link: str | None = None
-    """The relation of the next page in the Link header."""
     size: Target | None = None
-    """Where the page's size goes."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -175,8 +166,8 @@ class _Sending(Action):
     def _files(self, entry: _BodyValue, arguments: JsonObject) -> Iterator[FormPart]:
         name, key = entry.input_name, form_name(entry.keys)
         part = self.parts.get(key, {})
-        files = [self._bytes(name, each) for each in _listed(entry.value)]
-        given = _listed(arguments.get(self.filenames[key])) if key in self.filenames else []
+        files = [self._bytes(name, each) for each in listed(entry.value)]
+        given = listed(arguments.get(self.filenames[key])) if key in self.filenames else []
         names = given or ([part["filename"]] * len(files) if "filename" in part else None)
         return multipart.file_parts(key, files, part.get("type", self.media_types[name]), names)
 
@@ -210,10 +201,6 @@ def _nested(fixed: JsonObject, entries: list[_BodyValue]) -> Any:
             holder = holder.setdefault(key, {})
         holder[keys[-1]] = value
     return body
-
-
-def _listed(value: Any) -> list[Any]:
-    return [] if value is None else value if isinstance(value, list) else [value]
 
 
 def form_name(keys: Target) -> str:

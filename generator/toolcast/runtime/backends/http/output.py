@@ -20,7 +20,7 @@ from .client import Client
 from .ending import why_not_all
 from .evidence import Evidence, evidence_for_each_list, evidence_in, lists_in
 from .operation import http_of
-from .sources import constants, from_headers, projecting, too_large
+from .sources import constants, from_headers, projecting
 
 _LITERAL = re.compile("`[^`]*`")  # in JMESPath
 _WORD = re.compile(r'"([^"]+)"|(\w+)')
@@ -30,42 +30,38 @@ _BYTES_PER_CHARACTER = 4
 class Output:
     """How one tool with `http` reads answers. All of its calls share this."""
 
-    def __init__(self, tool: Tool, budget: int) -> None:
-        assert tool.output
+    def __init__(self, tool: Tool) -> None:
         self.tool = tool
         self.http = http_of(tool)
-        self.budget = budget
-        self.shape = tool.output.shape
+        self.shape = tool.output.shape if tool.output else Shape({})
         self.items = tool.paginate.items if tool.paginate else ""
         """The field that holds the page, if the tool is paged."""
         self.first_page: int | None = None
         """The number of the API's first page, once its answers have shown that."""
 
-    def result(self, answer: Answer, upstream: Client, notes: JsonObject) -> JsonObject:
+    def result(self, answer: Answer, upstream: Client) -> JsonObject:
         """The output of a tool that is not paged."""
-        body = self._read_body(answer)
-        result, losses = self.fields(answer, body, upstream, notes)
-        if len(answer.content) > self.budget and self._is_far_too_large(result):
-            raise too_large(upstream)  # here, since later steps run on the event loop
+        body, budget, notes = self._read_body(answer), upstream.call.budget, upstream.call.notes
+        result, losses = self.fields(answer, body, upstream)
+        if len(answer.content) > budget and len(dumps(result)) > _BYTES_PER_CHARACTER * budget:
+            raise upstream.too_large()  # here, since later steps run on the event loop
         note_losses(notes, self.shape, result, losses)
         if self._has_a_list and any(lists_in(result)):
             self._note_more_rows(answer, body, notes)
         return result
 
-    def without_body(self, answer: Answer, upstream: Client, notes: JsonObject) -> JsonObject:
+    def without_body(self, answer: Answer, upstream: Client) -> JsonObject:
         """The output where the answer's body is given as content."""
-        result, losses = self.fields(answer, None, upstream, notes)
-        note_losses(notes, self.shape, result, losses)
+        result, losses = self.fields(answer, None, upstream)
+        note_losses(upstream.call.notes, self.shape, result, losses)
         return result
 
-    def fields(
-        self, answer: Answer, body: Any, upstream: Client, notes: JsonObject
-    ) -> tuple[JsonObject, list[Loss]]:
+    def fields(self, answer: Answer, body: Any, upstream: Client) -> tuple[JsonObject, list[Loss]]:
         """The output's fields, apart from the rows of a page."""
-        sources = self._sources
+        sources, notes = self._sources, upstream.call.notes
         if self.http.header_sources:
             sources = sources | from_headers(self.shape, self.http.header_sources, answer.headers)
-        projection = self.projection(upstream, sources, room=self.budget)
+        projection = self.projection(upstream, sources, room=upstream.call.budget)
         with projecting(upstream):
             result = projection.result(self.shape, body)
         is_pending = self.tool.read_only and note_if_accepted(answer, notes)
@@ -80,9 +76,6 @@ class Output:
         withheld, deadline = self._withheld, upstream.deadline
         return Projection(sources or self._sources, withheld=withheld, room=room, deadline=deadline)
 
-    def _is_far_too_large(self, result: JsonObject) -> bool:
-        return len(dumps(result)) > _BYTES_PER_CHARACTER * self.budget
-
     def _has_no_declared_field(self, body: Any, result: JsonObject) -> bool:
         names = self._in_body.keys() - {self.items}
         if not names or self.items or not names.isdisjoint(result):
@@ -93,10 +86,8 @@ class Output:
     def _note_more_rows(self, answer: Answer, body: Any, notes: JsonObject) -> None:
         for evidence, count in evidence_for_each_list(answer, body, self._members):
             if why_not_all(evidence, count):  # it may be any page, if the tool has inputs for that
-                is_counted = (evidence.total or 0) > count
-                whole = (
-                    f"the {evidence.total} that the API counts" if is_counted else "a longer list"
-                )
+                total = evidence.total or 0
+                whole = f"the {total} that the API counts" if total > count else "a longer list"
                 return note_incomplete(notes, f"This answer has only {count} rows of {whole}.")
 
     def list_in(self, answer: Answer, upstream: Client) -> tuple[list[Any], list[Any], Evidence]:

@@ -6,27 +6,26 @@ import asyncio
 import sys
 import time
 from collections.abc import Callable, MutableMapping
+from functools import cached_property
 from typing import TYPE_CHECKING
 from urllib.parse import parse_qs, urlsplit
 from weakref import WeakKeyDictionary
 
 from ....schema.values import JsonObject, as_text
+from ...contract.server import Contract
 from ...handlers.answer import Answer, links_in
 from ...support import limits
 from ...support.errors import InvalidArgumentError
 from ...support.shares import Shares
 from ...support.version import VERSION
-from .api import Api
+from .api import api_of
 from .memory import Hold, Memory
 from .receiving import read_body, read_refusal
 from .redirects import Download, origin_of
 from .request import JSON, Request, encoded
-from .routes import Routes
 
 if TYPE_CHECKING:
     import httpx2
-
-    from ...contract.server import Contract
 
 
 class NoAnswerError(Exception):
@@ -38,25 +37,59 @@ class NoAnswerError(Exception):
         self.timed_out = timed_out
 
 
+class _Routes:
+    """The transports of one event loop. Each is made when it is first needed."""
+
+    def __init__(self, api_url: str) -> None:
+        self._api_url = api_url
+        self._clients: dict[bool, httpx2.AsyncClient] = {}
+
+    @cached_property
+    def to_api(self) -> httpx2.AsyncBaseTransport:
+        return self.to(self._api_url)
+
+    def to(self, url: str) -> httpx2.AsyncBaseTransport:
+        """A host is reached directly if either httpx2 or Python finds it excluded from proxies.
+
+        Only httpx2 knows networks such as 10.0.0.0/8. Only Python knows the system's own list,
+        and takes `.example.com` to cover example.com, as curl does.
+        """
+        from urllib.request import proxy_bypass
+
+        import httpx2
+
+        parsed = httpx2.URL(url)
+        is_excluded = bool(proxy_bypass(parsed.netloc.decode()))
+        if is_excluded not in self._clients:
+            most, idle = limits.UPSTREAM_CONNECTIONS, limits.UPSTREAM_IDLE_SECONDS
+            sizes = httpx2.Limits(max_keepalive_connections=most, keepalive_expiry=idle)
+            direct = httpx2.AsyncHTTPTransport(limits=sizes) if is_excluded else None
+            self._clients[is_excluded] = httpx2.AsyncClient(transport=direct, limits=sizes)
+        return self._clients[is_excluded]._transport_for_url(parsed)
+
+    async def close(self) -> None:
+        for client in self._clients.values():
+            await client.aclose()
+
+
 class Pool:
     """Sends requests with the credentials that the spec's `upstream` declares.
 
     It sends through httpx2's transports and not its client, which would keep cookies and log URLs.
     """
 
-    def __init__(self, contract: Contract, api: Api, settings: JsonObject) -> None:
+    def __init__(self, contract: Contract, settings: JsonObject) -> None:
         self.contract = contract
+        self.api = api = api_of(contract)
         self.url = api.base_url(settings)
         config = contract.config
-        named = api.identifying_settings(
-            set(config.secrets).difference(config.unmarked_secrets) if config else ()
-        )
-        values = [f"{name}={as_text(settings[name])}" for name in named if name in settings]
-        self.upstream_identity = [self.url, *values]
+        secrets = set(config.secrets).difference(config.unmarked_secrets) if config else ()
+        named = api.identifying_settings(secrets)
+        sent = {name: as_text(settings[name]) for name in named if name in settings}
+        self.upstream_identity = [self.url, *(f"{name}={text}" for name, text in sent.items())]
         """What identifies this upstream. Cursors are bound to it, and it is in the IDs of keys."""
-        self.sent_settings = [as_text(settings[name]) for name in named if name in settings]
+        self.sent_settings = list(sent.values())
         """The values that requests carry, and that are not known to be secrets."""
-        self.api = api
         self.download_origins = api.download_origins_for(settings)
         self.memory = Memory()
         self.stand_in: httpx2.AsyncBaseTransport | None = None
@@ -73,7 +106,7 @@ class Pool:
         self._connections = Shares(limits.UPSTREAM_CONNECTIONS)
         self._spare_connection = Shares(1)
         """For the call with the memory's pass. All the others may be waiting for that call."""
-        self._routes: MutableMapping[object, Routes] = WeakKeyDictionary()
+        self._routes: MutableMapping[object, _Routes] = WeakKeyDictionary()
         """One for each event loop. A server has one loop, but tests may call it from several."""
 
     def within_origin(self, link: str, base: str) -> str | None:
@@ -183,7 +216,7 @@ class Pool:
             return self.stand_in
         loop = asyncio.get_running_loop()
         if loop not in self._routes:
-            self._routes[loop] = Routes(self.url)
+            self._routes[loop] = _Routes(self.url)
         try:
             routes = self._routes[loop]
             return routes.to(request.target) if isinstance(request, Download) else routes.to_api

@@ -8,7 +8,6 @@ from ....schema.documents import pointer
 from ....schema.projection import FieldError, Source, TooManyValuesError
 from ....schema.repair import from_text
 from ....schema.shape import Shape
-from ...support.errors import UpstreamError
 from .client import Client
 
 
@@ -36,14 +35,9 @@ def projecting(upstream: Client) -> Iterator[None]:
     except FieldError as error:
         raise upstream.unusable(f"does not fit this tool's output: {error}") from None
     except TooManyValuesError:
-        raise too_large(upstream) from None
+        raise upstream.too_large() from None
     except TimeoutError:
         raise upstream.too_slow() from None
-
-
-def too_large(upstream: Client) -> UpstreamError:
-    reason = f"makes a result over the budget of {upstream.budget} characters"
-    return upstream.unusable(reason, "RESULT_TOO_LARGE")
 
 
 def _constant(value: Any) -> Source:

@@ -69,14 +69,11 @@ def cannot_load(contract: Contract, error: BaseException) -> SetupError:
 def bind(contract: Contract, handlers: object) -> dict[str, Handler]:
     """Each tool's handler, by the name of its method. Raises a SetupError if any is missing."""
     bound, problems = {}, []
-    for tool in contract.offers:
-        if not tool.needs_method:
-            continue
+    for tool in (each for each in contract.offers if each.needs_method):
         function = getattr(handlers, tool.method, None)
         if not callable(function) or getattr(function, "__isabstractmethod__", False):
-            problems.append(
-                f"{tool.label} has no handler: add `def {tool.method}(self, args, ctx)`"
-            )
+            signature = f"def {tool.method}(self, args, ctx)"
+            problems.append(f"{tool.label} has no handler: add `{signature}`")
             continue
         bound[tool.method] = handler = Handler(function, inspect.iscoroutinefunction(function))
         if handler.is_async and tool.is_transactional:

@@ -9,6 +9,7 @@ from .....schema.numbers import long_numbers
 from .....schema.projection import LEFT_OUT
 from .....schema.values import JsonObject, dumps, dumps_if_plain
 from ....contract.names import UNTRUSTED_FIELD
+from ....handlers.invocation import Invocation
 from ....handlers.notes import note_losses
 from ..client import Client
 from ..output import Output
@@ -21,9 +22,10 @@ _SPARE = 500  # what a page leaves free, for a usual cursor and for notes
 class Room:
     """What is left of a page. Should this err, the page is measured and fetched again."""
 
-    def __init__(self, characters: int, shown_bytes: float) -> None:
-        self._characters = characters - _SPARE
-        self._bytes = shown_bytes - _SPARE
+    def __init__(self, call: Invocation) -> None:
+        cursor = len(call.values.get("cursor", ""))  # the next one will be about as long
+        self._characters = call.budget - _SPARE
+        self._bytes = call.tool.page_bytes(call.request_info.is_rest) - cursor - _SPARE
 
     @property
     def left(self) -> float:
@@ -51,15 +53,11 @@ def _marked(value: Any) -> Any:
 
 
 class Gathering:
-    def __init__(
-        self, output: Output, upstream: Client, limit: int, room: Room, notes: JsonObject
-    ) -> None:
+    def __init__(self, output: Output, upstream: Client) -> None:
         self._output = output
         self._upstream = upstream
-        self._limit = limit
-        self._notes = notes
         self._projection = output.projection(upstream)
-        self._room = room
+        self._room = Room(upstream.call)
         self.fields: JsonObject | None = None
         """The output's other fields, which come from the first page that is read."""
         self.rows: list[Any] = []
@@ -72,11 +70,9 @@ class Gathering:
         """
         output, losses, passed = self._output, self._projection.losses, []
         if self.fields is None:
-            answer = page.answer
-            self.fields, lost = output.fields(answer, answer.json(), self._upstream, self._notes)
-            self._room.take(
-                self.fields | {output.items: [], UNTRUSTED_FIELD: output.tool.untrusted}
-            )
+            self.fields, lost = output.fields(page.answer, page.answer.json(), self._upstream)
+            added = {output.items: [], UNTRUSTED_FIELD: output.tool.untrusted}
+            self._room.take(self.fields | added)
             losses += lost
         path = (output.items, "*")
         with projecting(self._upstream):
@@ -88,7 +84,7 @@ class Gathering:
                 if row is not LEFT_OUT:
                     self._room.take(row, output.items)
                     is_over = self._room.left < 0
-                    self.is_full = is_over or len(self.rows) + 1 == self._limit
+                    self.is_full = is_over or len(self.rows) + 1 == self._upstream.call.limit
                     if is_over and self.rows:
                         del losses[count:]
                         break
@@ -101,5 +97,5 @@ class Gathering:
         if not output.fits_page(self.rows):
             raise self._upstream.unusable(f"has rows that break the bounds of {output.items}")
         result = (self.fields or {}) | {output.items: self.rows}
-        note_losses(self._notes, output.shape, result, self._projection.losses)
+        note_losses(self._upstream.call.notes, output.shape, result, self._projection.losses)
         return result

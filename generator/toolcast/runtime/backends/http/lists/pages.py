@@ -5,7 +5,6 @@ from functools import cached_property, partial
 from typing import Any
 
 from .....schema.projection import UNREADABLE
-from .....schema.values import JsonObject
 from ....handlers.answer import Answer
 from ....support import limits
 from ....support.errors import ToolError, UpstreamError
@@ -68,12 +67,11 @@ def is_crash(error: Exception) -> bool:
 class Pages:
     """The pages of one call. It holds only the latest, since an answer may be large."""
 
-    def __init__(self, output: Output, upstream: Client, arguments: JsonObject) -> None:
+    def __init__(self, output: Output, upstream: Client) -> None:
         self.output = output
-        self._http = output.http
         self.paging = output.http.paging or Paging()
         self.upstream = upstream
-        self._arguments = arguments
+        self._arguments = upstream.call.values | {"limit": upstream.call.limit}
         self._latest: tuple[Any, int, ApiPage] | None = None
 
     async def fetch(self, place: Any, size: int) -> ApiPage:
@@ -85,7 +83,7 @@ class Pages:
         target = paging.page or paging.offset or paging.cursor
         more = [(paging.size, size)] if paging.size else []
         more += [(target, place)] if target and place is not None else []
-        request = self._http.request(self._arguments, more)
+        request = self.output.http.request(self._arguments, more)
         if place is not None and not target:
             request = replace(request, target=upstream.url_of_link(place), query=[])
         try:

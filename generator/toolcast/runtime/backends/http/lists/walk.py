@@ -5,16 +5,16 @@ short page does not end the list, because an API may cap the size without saying
 """
 
 from functools import partial
-from typing import Any
 
 from .....schema.values import JsonObject, dumps, loads
 from ....handlers.notes import note_incomplete
+from ....handlers.page import Page
 from ....support import limits
 from ....support.errors import UpstreamError
 from ..client import Client
 from ..ending import CHANGED, why_not_all
 from ..output import Output
-from .gathering import Gathering, Room
+from .gathering import Gathering
 from .pages import ApiPage, Pages
 from .position import Position
 from .remembered import recall, remember
@@ -26,24 +26,21 @@ from .turning import ByLink, ByNumber, End
 class Walk:
     """Collects the rows for one call of a paged tool, from as many API pages as it takes."""
 
-    def __init__(
-        self,
-        output: Output,
-        upstream: Client,
-        arguments: JsonObject,
-        room: Room,
-        notes: JsonObject,
-    ) -> None:
+    def __init__(self, output: Output, upstream: Client) -> None:
         self._upstream = upstream
-        self._notes = notes
+        self._notes = upstream.call.notes
         self._comes_whole = not output.http.paging
-        self._pages = pages = Pages(output, upstream, arguments)
+        self._pages = pages = Pages(output, upstream)
         is_numbered = pages.paging.page or pages.paging.offset
         self._turning = ByNumber(pages) if is_numbered else ByLink(pages)
-        self._gathering = Gathering(output, upstream, arguments["limit"], room, notes)
+        self._gathering = Gathering(output, upstream)
 
-    async def take(self, start: Position) -> tuple[JsonObject, list[Any] | None]:
-        """The result, and the position after it as the cursor holds it."""
+    async def take(self) -> Page[JsonObject]:
+        # The API's page size follows the caller's limit, so it stays if this runs with a lower one.
+        call, paging = self._upstream.call, self._pages.paging
+        limit = call.tool.input.shape.properties["limit"]
+        least = limit.get("maximum" if paging.filters_within else "default")
+        start = Position(*call.position or (None, max(call.values["limit"], least)))
         try:
             at = await (self._slice(start) if self._comes_whole else self._walk(start))
             if self._gathering.fields is None:  # if the whole list is gone, this raises NOT_FOUND
@@ -55,8 +52,9 @@ class Walk:
         result = self._gathering.result()
         if isinstance(at, End):
             self._note_what_is_missing(at)
-            return result, None
-        return result, (at._replace(place=remember(dumps(at.place))) if at.route else at).packed()
+            return Page(result)
+        at = at._replace(place=remember(dumps(at.place))) if at.route else at
+        return Page(result, at.packed())
 
     def _note_what_is_missing(self, end: End) -> None:
         at = end.at

@@ -14,7 +14,6 @@ from typing import Any, Final
 from .....runtime import Contract, Tool
 from .....runtime.app.config import Config
 from .....runtime.backends.http import Requests
-from .....runtime.backends.http.api import api_of
 from .....runtime.backends.http.pool import Pool
 from .....runtime.backends.http.request import Request
 from .....runtime.backends.http.waits import retry_after_ms
@@ -133,7 +132,7 @@ class Caller:
         self._contract = contract
         self._config = config
         self._db = str(folder / "store.db")
-        self._pool = Pool(contract, api_of(contract), config.values)
+        self._pool = Pool(contract, config.values)
         self._pool.stand_in = stand_in
         self._secret = os.urandom(32)
         self._is_real = is_real
