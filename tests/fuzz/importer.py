@@ -6,13 +6,14 @@ from tests.fuzz import loader
 from tests.support.processes import ROOT
 from toolcast.importers.tool_list import import_spec
 from toolcast.schema.values import dumps, loads
-from toolcast.spec import InputError, read_listing, spec_of_listing
+from toolcast.spec import InputError, spec_of_listing
+from toolcast.spec.lists.tools import read_lists
 from toolcast.spec.source.files import decode
 
 
 def run(data):
     with contextlib.suppress(InputError):
-        listed = spec_of_listing(read_listing(decode(data, "f"), "f"), "f", "f")
+        listed = spec_of_listing(read_lists(decode(data, "f"), "f")["tools"], "f", "f")
         loader.run(import_spec(listed, skip_invalid=True).encode())
 
 

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from tests.support.processes import toolcast
 from toolcast.importers.tool_list import import_spec
 from toolcast.pipeline import build
-from toolcast.spec import InputError, parse_spec, read_listing, spec_of_listing
-from toolcast.spec.lists.tools import with_others
+from toolcast.spec import InputError, parse_spec, spec_of_listing
+from toolcast.spec.lists.tools import read_lists, with_others
 
 TOOL = {"name": "a", "inputSchema": {"type": "object"}}
 TEXT = st.text() | st.sampled_from(
@@ -73,7 +73,7 @@ def test_braces_in_a_servers_instructions_stay_as_they_are():
     "saved", [[TOOL], {"tools": [TOOL]}, {"id": 1, "result": {"tools": [TOOL]}}]
 )
 def test_a_list_may_be_saved_in_any_wrapping(saved):
-    assert read_listing(json.dumps(saved), "") == [TOOL]
+    assert read_lists(json.dumps(saved), "")["tools"] == [TOOL]
 
 
 @pytest.mark.parametrize(
@@ -81,7 +81,7 @@ def test_a_list_may_be_saved_in_any_wrapping(saved):
 )
 def test_what_is_not_a_whole_list_is_refused(text):
     with pytest.raises(InputError, match=r"bad-json|not-a-tool-list"):
-        read_listing(text, "")
+        read_lists(text, "")
 
 
 @pytest.mark.parametrize(

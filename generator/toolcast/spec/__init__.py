@@ -2,14 +2,14 @@
 
 `resolve.py` takes a tools.yaml through these steps, and collects the problems of all of them:
 
-1. `document.py` parses the YAML, and `includes.py` adds the files that it includes.
+1. `source/` parses the YAML, and adds the files that it includes.
 2. `format.py` checks the keys and the types of their values.
-3. `tools.py` resolves each tool: `fields.py` makes its schemas, and `traits/` reads the rest.
+3. `sections/` resolves each tool: `fields/` makes its schemas, and `traits/` reads the rest.
 
-`listing.py` and `other_lists.py` read a server's lists instead.
+`lists/` reads a server's lists instead.
 """
 
-from .lists.tools import read_listing, spec_of_listing
+from .lists.tools import spec_of_listing
 from .model import PromptSpec, ResourceSpec, SchemaSpec, Spec, ToolSpec
 from .resolve import load_spec, parse_spec
 from .source.diagnostics import Diagnostic, InputError
@@ -24,6 +24,5 @@ __all__ = [
     "ToolSpec",
     "load_spec",
     "parse_spec",
-    "read_listing",
     "spec_of_listing",
 ]

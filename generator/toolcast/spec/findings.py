@@ -68,6 +68,9 @@ class Trial:
     tried_with: str = ""
     """The arguments of the call, as they may be shown."""
 
+    def add(self, harm: Harm, what: str, edit: str, at: Field | Section | KeyPath) -> None:
+        self.findings.append(Finding(harm, what, edit, at))
+
     @property
     def status(self) -> Status:
         if self.findings:

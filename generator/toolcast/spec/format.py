@@ -184,8 +184,7 @@ def _prune(value: Any, violation: Violation) -> None:
         for step in path[:-1]:
             value = value[step]
         # An entry keeps its name, so that what refers to it is not reported as well.
-        is_entry = len(path) == 2 and path[0] in _NAMED_SECTIONS
-        if is_entry:
+        if len(path) == 2 and path[0] in _NAMED_SECTIONS:
             value[path[-1]] = {}
         elif path:
             del value[path[-1]]

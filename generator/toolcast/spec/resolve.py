@@ -18,7 +18,7 @@ from .model import PromptSpec, ResourceSpec, Spec, ToolSpec
 from .references import SpecContext
 from .sections.config import resolve_config
 from .sections.errors import resolve_errors
-from .sections.tools import resolve_tool
+from .sections.tools import resolve_section
 from .source.diagnostics import InputError
 from .source.document import Document
 from .source.files import read_text
@@ -27,6 +27,9 @@ from .source.project import Project
 
 # The MCP Registry refuses a range such as ^1.2 or 1.x.
 _EXACT_VERSION = re.compile(r"[0-9](?!.*\.[xX](\.|$))[A-Za-z0-9.+!_-]{0,254}")
+# The keys of `server` that a Spec has under the same name.
+_AS_WRITTEN = ["namespace", "title", "description", "website", "icons"]
+_AS_WRITTEN += ["handlers", "token_env", "registry"]
 
 
 def load_spec(path: Path) -> Spec:
@@ -65,24 +68,14 @@ def parse_spec(text: str, source: str = "tools.yaml", project: Project | None = 
     )
     for index, code in enumerate(context.server_errors):
         context.check_code(code, ("server", "errors", index))
-    tools = [
-        resolve_tool(ToolSpec, key, prefix + key, each, fields, context)
-        for key, each in value.get("tools", {}).items()
-    ]
-    resources = [
-        resolve_tool(ResourceSpec, key, key, each, fields, context)
-        for key, each in value.get("resources", {}).items()
-    ]
-    prompts = [
-        resolve_tool(PromptSpec, key, prefix + key, each, fields, context)
-        for key, each in value.get("prompts", {}).items()
-    ]
+    tools = resolve_section(ToolSpec, value, prefix, fields, context)
+    resources = resolve_section(ResourceSpec, value, "", fields, context)
+    prompts = resolve_section(PromptSpec, value, prefix, fields, context)
     asks = any(each.has_questions for each in (*tools, *resources, *prompts))
     errors = resolve_errors(value.get("errors", {}), context, asks=asks)
     toolsets = _toolsets(value.get("toolsets", {}), document)
     removed = _removed(value.get("removed", {}), prefix, context)
-    _check_routes(document, tools)
-    _check_uris(document, resources)
+    _check_addresses(document, tools, resources)
     instructions = server.get("instructions", "").strip()
     instructions = context.expand(instructions, ("server", "instructions"))
     if server.get("name") == "toolcast":
@@ -98,31 +91,24 @@ def parse_spec(text: str, source: str = "tools.yaml", project: Project | None = 
         document=document,
         name=server["name"],
         version=version,
-        namespace=server.get("namespace"),
-        title=server.get("title"),
-        description=server.get("description"),
-        website=server.get("website"),
-        icons=server.get("icons"),
         instructions=instructions or None,
-        handlers=server.get("handlers"),
         enforce=server.get("contract", "enforce") == "enforce",
         repair=server.get("repair", True),
         ignore_arguments=tuple(server.get("ignore_arguments", ())),
         max_result_chars=context.max_result_chars,
-        token_env=server.get("token_env"),
         drop_undeclared_output=context.drops_output,
         config=config,
         upstream=upstream,
-        registry=server.get("registry"),
         waive=server.get("waive", {}),
         errors=errors,
-        tools=tuple(tools),
-        resources=tuple(resources),
-        prompts=tuple(prompts),
+        tools=tools,
+        resources=resources,
+        prompts=prompts,
         toolsets=toolsets,
         mentions=_mentions(tools, context),
         removed=removed,
         accept=value.get("accept", {}),
+        **{key: server.get(key) for key in _AS_WRITTEN},
     )
 
 
@@ -162,21 +148,18 @@ def _removed(declared: JsonObject, prefix: str, context: SpecContext) -> dict[st
     return removed
 
 
-def _check_routes(document: Document, tools: Sequence[ToolSpec]) -> None:
-    owners: dict[tuple[str, str], str] = {}
+def _check_addresses(
+    document: Document, tools: Sequence[ToolSpec], resources: Sequence[ResourceSpec]
+) -> None:
+    routes: dict[tuple[str, str], str] = {}
     for tool in tools:
         if tool.rest:
             route = (tool.rest.method, re.sub(r"\{\w+\}", "{}", tool.rest.path))
-            if (owner := owners.setdefault(route, tool.key)) != tool.key:
-                at, hint = ("tools", tool.key, "rest"), "Give it its own, such as one under /v2."
-                document.report(at, "conflict", f"{owner} has this route", hint)
-
-
-def _check_uris(document: Document, resources: Sequence[ResourceSpec]) -> None:
-    owners: dict[str, str] = {}
-    for resource in resources:
-        if not resource.uri:  # reported already
-            continue
-        if (owner := owners.setdefault(without_names(resource.uri), resource.key)) != resource.key:
-            at, hint = (*resource.at, "uri"), "Give it its own."
-            document.report(at, "conflict", f"{owner} has this URI", hint)
+            if (owner := routes.setdefault(route, tool.key)) != tool.key:
+                hint = "Give it its own, such as one under /v2."
+                document.report((*tool.at, "rest"), "conflict", f"{owner} has this route", hint)
+    uris: dict[str, str] = {}
+    for each in resources:  # one that has no URI is reported already
+        if each.uri and (owner := uris.setdefault(without_names(each.uri), each.key)) != each.key:
+            at = (*each.at, "uri")
+            document.report(at, "conflict", f"{owner} has this URI", "Give it its own.")

@@ -130,9 +130,9 @@ class Client:
         self, tool: str, arguments: JsonObject | None = None, /, **more: Any
     ) -> Any:
         """Like `call`, but async handlers run on the current event loop."""
-        name = tool if tool in self.dispatcher.contract.by_name else self._names.get(tool, tool)
-        reply = await self._reply(name, {**(arguments or {}), **more})
         contract = self.dispatcher.contract
+        name = tool if tool in contract.by_name else self._names.get(tool, tool)
+        reply = await self._reply(name, {**(arguments or {}), **more})
         reply = with_blocks_shown(contract, contract.by_name[name], reply)
         return reply.content if reply.encoded_body is None else reply.as_one_object()
 
@@ -143,9 +143,8 @@ class Client:
             resource, texts = find_resource(contract.resources, uri)
         except Refusal as refusal:
             raise CallError(error_reply(contract, "resource", refusal).as_one_object()) from None
-        return self._run(
-            self._reply(resource, arguments_from_text(resource, texts), RequestInfo(uri=uri))
-        ).content[0]
+        values = arguments_from_text(resource, texts)
+        return self._run(self._reply(resource, values, RequestInfo(uri=uri))).content[0]
 
     def prompt(
         self, name: str, arguments: JsonObject | None = None, /, **more: Any

@@ -79,9 +79,8 @@ def check_contract(client: Client, *, reach_upstream: bool = False) -> None:
             advice += " For one that asks the user, give the Client `answers`."
         if blocked:
             advice = "Give the Client an `upstream` to stand in, or pass reach_upstream=True."
-        warnings.warn(
-            f"No call of {', '.join(without_result)} came to a result. {advice}", stacklevel=2
-        )
+        names = ", ".join(without_result)
+        warnings.warn(f"No call of {names} came to a result. {advice}", stacklevel=2)
 
 
 def _in_a_line(label: str, finding: Finding) -> str:
@@ -97,13 +96,8 @@ def _verify(client: Client, working: Mapping[str, JsonObject]) -> dict[str, Tria
     app, contract = client.dispatcher.app, client.dispatcher.contract
     if not (client._pool and app.config):
         return {}
-    check = ApiCheck(
-        contract,
-        app.config,
-        stand_in=client._pool.stand_in,
-        is_real=not client.has_stand_in,
-        working=working,
-    )
+    stand_in, is_real = client._pool.stand_in, not client.has_stand_in
+    check = ApiCheck(contract, app.config, stand_in=stand_in, is_real=is_real, working=working)
     return client._run(check.run())
 
 
@@ -158,9 +152,8 @@ def _run_examples(
             good_arguments = arguments
             if tool.is_transactional and not reply.has_used_store:
                 advice = "Remove `transactional` if it writes anywhere else."
-                problems.append(
-                    f"{tool.label} is transactional, but {label} did not use ctx.db. {advice}"
-                )
+                problem = f"{tool.label} is transactional, but {label} did not use ctx.db."
+                problems.append(f"{problem} {advice}")
         except CallError as error:
             faults = _ALWAYS_FAULTS if label == _MADE_UP else _EXAMPLE_FAULTS
             if error.code in faults and len(blocked) == before:
@@ -169,11 +162,10 @@ def _run_examples(
 
 
 def _run_probes(client: Client, tool: Tool) -> list[str]:
+    probing = run_probes(tool, tool.input.shape, dispatcher_sender(client.dispatcher))
     return [
         f"{tool.label} accepted {outcome.probe.sent}, against {outcome.constraint}"
-        for outcome in client._run(
-            run_probes(tool, tool.input.shape, dispatcher_sender(client.dispatcher))
-        )
+        for outcome in client._run(probing)
         if outcome.probe and outcome.verdict == "accepted" and not outcome.probe.is_repairable
     ]
 

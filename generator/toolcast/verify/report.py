@@ -3,8 +3,7 @@
 import textwrap
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from typing import get_args
+from typing import NamedTuple, get_args
 
 from ..runtime.support.secrets import mask
 from ..schema.collecting import grouped
@@ -18,8 +17,7 @@ _NOTES_SHOWN = 10
 _NAMES_SHOWN = 12
 
 
-@dataclass(frozen=True)
-class _Entry:
+class _Entry(NamedTuple):
     key: str
     tool: ToolSpec
     trial: Trial
@@ -99,7 +97,8 @@ class Report:
     def _notes(self) -> list[str]:
         notes = [(note, each.key) for each in self._entries for note in each.trial.notes]
         groups = sorted(grouped(notes).items(), key=lambda pair: -len(pair[1]))
-        lines = [line for note, keys in groups[:_NOTES_SHOWN] for line in _item(keys, note)]
+        items = (f"{some(keys, 3)}: {note}" for note, keys in groups[:_NOTES_SHOWN])
+        lines = [line for item in items for line in _wrapped(item, "  - ")]
         if len(groups) > _NOTES_SHOWN:
             lines.append(f"  `--format json` has {len(groups) - _NOTES_SHOWN} more.")
         return ["notes:", *lines] if lines else []
@@ -176,10 +175,6 @@ def _key(tool: ToolSpec) -> str:
 def _in_types(tool: ToolSpec) -> set[KeyPath]:
     places = (path for side in tool.sides.values() for path in side.written_at.values())
     return {path for path in places if path[0] == "types"}
-
-
-def _item(keys: list[str], text: str) -> list[str]:
-    return _wrapped(f"{some(keys, 3)}: {text}", "  - ")
 
 
 def _wrapped(text: str, start: str) -> list[str]:

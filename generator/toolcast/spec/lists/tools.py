@@ -32,13 +32,8 @@ _SERVER_KEYS = {
 }
 
 
-def read_listing(text: str, source: str) -> list[Any]:
-    """The tools of a saved list: a bare array, a result, or a whole JSON-RPC reply."""
-    return read_lists(text, source)["tools"]
-
-
 def read_lists(text: str, source: str) -> dict[str, list[Any]]:
-    """The tools, and any lists of resources and prompts that are saved beside them."""
+    """The tools of a saved array, result or JSON-RPC reply, and any other lists beside them."""
     hint = 'Give a saved tools/list: [...], {"tools": [...]} or {"result": {"tools": [...]}}.'
     try:
         value = loads(text, exact=False)

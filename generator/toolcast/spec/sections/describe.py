@@ -1,12 +1,20 @@
-"""What is derived from a tool's traits: its published description, and the errors it may give."""
+"""What is derived from a tool's traits: its description, its errors and its `_meta`."""
 
+import re
+
+from ...runtime.contract.questions import NEEDS_USER_KEY
+from ...schema.values import JsonObject
 from ..input_words import limits_for_description
 from ..model import Intent, ToolSpec
 from ..readers import traits_of
 from ..traits.deprecated import write_notice
+from ..words import words
 
 _UNCUT_BYTES = 1_000  # where Codex cuts the description of a plugin's tool
 _MOST_CHARS = 2_048  # where Claude Code cuts any description
+# Claude Code moves a longer result to a file, unless the tool asks for more, up to the second.
+_INLINE_CHARS, _MOST_INLINE_CHARS = 50_000, 500_000
+_SHORTEST_SEARCH_WORD = 4
 _CODES_OF_ANY_TOOL = (
     *("NOT_FOUND", "FORBIDDEN", "TIMEOUT", "RESULT_TOO_LARGE", "SERVER_UNAVAILABLE"),
     *("NOT_IMPLEMENTED", "INTERNAL_ERROR"),
@@ -57,3 +65,22 @@ def _lines(*lines: str) -> str:
 def possible_errors(tool: ToolSpec) -> list[str]:
     of_traits = [code for trait in traits_of(tool.kind) for code in trait.error_codes(tool)]
     return list(dict.fromkeys(["INVALID_ARGUMENT", *tool.errors, *of_traits, *_CODES_OF_ANY_TOOL]))
+
+
+def with_host_keys(tool: ToolSpec, server_budget: int) -> JsonObject | None:
+    """`_meta`, with the keys for hosts that the traits imply, unless the spec sets those."""
+    implied: JsonObject = {}
+    if (budget := tool.max_result_chars or server_budget) > _INLINE_CHARS:
+        implied["anthropic/maxResultSizeChars"] = min(budget, _MOST_INLINE_CHARS)
+    if tool.confirm and tool.confirm.otherwise == "refuse":
+        implied[NEEDS_USER_KEY] = True
+    if tool.intent and _title_has_new_words(tool):
+        implied["anthropic/searchHint"] = tool.title
+    return implied | (tool.meta or {}) if implied else tool.meta
+
+
+def _title_has_new_words(tool: ToolSpec) -> bool:
+    """A host that searches for tools reads their names and descriptions, but not their titles."""
+    known = re.findall(r"\w+", " ".join([*words(tool.name), tool.description or ""]).lower())
+    in_title = re.findall(r"\w+", (tool.title or "").lower())
+    return any(len(word) >= _SHORTEST_SEARCH_WORD and word not in known for word in in_title)

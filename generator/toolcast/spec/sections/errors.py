@@ -1,12 +1,10 @@
 """`errors`: a server's own codes, and its own words for the built-in ones."""
 
-from collections.abc import Iterable
 from dataclasses import replace
 
 from ...runtime.support.errors import BUILT_IN, ErrorInfo
 from ...schema.values import JsonObject
 from ..references import SpecContext
-from ..source.document import Document
 from ..source.durations import seconds
 
 _QUESTION_CODES = ("DECLINED", "CONFIRMATION_UNAVAILABLE", "INVALID_REQUEST_STATE")
@@ -31,9 +29,11 @@ def _error(code: str, declared: JsonObject, context: SpecContext) -> ErrorInfo:
     info = BUILT_IN.get(code)
     if info is None:
         info = ErrorInfo(when="", hint="", retryable=retryable, status=503 if retryable else 422)
-        for part in _missing(document, at, ("when", "hint")):
-            hint = "Say when it happens, and what the caller should do next."
-            document.report(at, "missing-key", f"errors.{code} needs {part}", hint, key=True)
+        written = document.node(at).value
+        for part in ("when", "hint"):
+            if isinstance(written, dict) and part not in written:
+                hint = "Say when it happens, and what the caller should do next."
+                document.report(at, "missing-key", f"errors.{code} needs {part}", hint, key=True)
     elif declared.get("retryable", info.retryable) != info.retryable:
         message = f"{code} is built in, and whether it is retryable is fixed"
         document.report((*at, "retryable"), "conflict", message, "Declare a code of your own.")
@@ -58,8 +58,3 @@ def _error(code: str, declared: JsonObject, context: SpecContext) -> ErrorInfo:
         retry_after_ms=wait,
         exceptions=tuple(declared.get("exceptions", ())),
     )
-
-
-def _missing(document: Document, at: tuple[str, str], keys: Iterable[str]) -> list[str]:
-    written = document.node(at).value
-    return [key for key in keys if isinstance(written, dict) and key not in written]

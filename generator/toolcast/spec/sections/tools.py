@@ -1,4 +1,4 @@
-"""Resolving one tool, resource or prompt."""
+"""Resolving tools, resources and prompts."""
 
 from dataclasses import replace
 from typing import TypeVar
@@ -16,8 +16,7 @@ from ..readers import traits_of
 from ..references import SpecContext
 from ..source.document import Document
 from ..traits import Draft
-from .describe import describe
-from .host_keys import with_host_keys
+from .describe import describe, with_host_keys
 
 _INTENT = ("does", "use_when", "avoid_when", "returns")
 # Each raw key is published as it is written. It stands in for these, and cannot be mixed with them.
@@ -31,7 +30,14 @@ _RAW_KEYS = {
 T = TypeVar("T", bound=ToolSpec)
 
 
-def resolve_tool(
+def resolve_section(
+    cls: type[T], spec: JsonObject, prefix: str, fields: Fields, context: SpecContext
+) -> tuple[T, ...]:
+    entries = spec.get(SECTIONS[cls.kind], {}).items()
+    return tuple(_resolve(cls, key, prefix + key, each, fields, context) for key, each in entries)
+
+
+def _resolve(
     cls: type[T], key: str, name: str, declared: JsonObject, fields: Fields, context: SpecContext
 ) -> T:
     """Build its schemas, let each trait read its own keys, and check its examples."""
@@ -70,10 +76,10 @@ def resolve_tool(
         intent=Intent(**intent) if intent else None,
         input=_schema(declared, at, "input_schema", arguments),
         output=_schema(declared, at, "output_schema", result) if has_output else None,
-        icons=declared.get("icons"),
-        meta=declared.get("meta"),
         examples=examples,
         waive=declared.get("waive", {}),
+        icons=declared.get("icons"),
+        meta=declared.get("meta"),
         **draft.members,
     )
     if _check_schemas(document, tool):

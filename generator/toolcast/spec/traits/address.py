@@ -28,10 +28,9 @@ class Address(Trait):
 
     def read(self, draft: Draft) -> None:
         declared = draft.declared
-        mime = declared.get("mime", "application/json" if draft.result else None)
         draft.members |= {
             "uri": declared.get("uri", ""),
-            "mime": mime,
+            "mime": declared.get("mime", "application/json" if draft.result else None),
             "listed_name": declared.get("name"),
             "annotations": declared.get("annotations"),
         }

@@ -7,6 +7,7 @@ from ....runtime.backends.http.operation import Target, form_name
 from ....runtime.backends.http.request import CONTROL
 from ....schema.values import JsonObject
 from ...fields.built import Built, Located
+from ...references import may_be_absent
 from ...source.diagnostics import did_you_mean
 from ...traits.trait import Draft
 from .placement import FILENAME, NULLS
@@ -56,13 +57,9 @@ def body_members(
 
 def _offer_nulls(arguments: Built, name: str, in_body: list[str]) -> None:
     """The choices follow the inputs, so a field that the spec leaves out cannot be cleared."""
-    fields, required = arguments.schema["properties"], arguments.schema.get("required", ())
+    fields = arguments.schema["properties"]
     listed = fields[name]["items"].get("enum", in_body)
-    choices = [
-        each
-        for each in in_body
-        if each in listed and each not in required and "default" not in fields[each]
-    ]
+    choices = [each for each in in_body if each in listed and may_be_absent(arguments.schema, each)]
     if choices:
         fields[name]["items"]["enum"] = choices
         fields[name].setdefault("maxItems", len(choices))

@@ -145,9 +145,7 @@ class Placement:
             text = as_text(value)
             if "{" in SETTING.sub("", text):  # other braces mean code, such as a GraphQL query
                 continue
-            for name in SETTING.findall(text):
-                if name not in hints:
-                    continue
+            for name in (each for each in SETTING.findall(text) if each in hints):
                 message = f"`fixed` is sent as it is written, so {{{name}}} would not be filled in"
                 self._report((*at, *keys), "conflict", message, hints[name])
 

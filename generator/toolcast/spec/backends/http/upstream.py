@@ -19,9 +19,7 @@ _OTHER_SYNTAX = re.compile(r"\$\{\w+\}|\{\{ *\w+ *\}\}|\$(\w+)")
 _ORIGIN = re.compile(r"https?://((\*\.)?[\w-]+(\.[\w-]+)*|\[[0-9A-Fa-f:]+\])(:\d+)?/?", re.ASCII)
 FRAMING_HEADERS = ("host", "content-length", "transfer-encoding", "connection", "accept-encoding")
 # These keys name something, and open nothing.
-_OTHER_KEY = re.compile(
-    r"(?:project|space|board|issue|sort|partition|tenant)[-_]?key$", re.IGNORECASE
-)
+_OTHER_KEY = re.compile(r"(?i)(?:project|space|board|issue|sort|partition|tenant)[-_]?key$")
 _CREDENTIAL = re.compile(
     r"(?:auth(?:orization|entication)?|cookie|token|secret|pass(?:w(?:or)?d)?|credentials?|jwt"
     r"|session(?:[-_]?id)?|signature|(?:^|[-_])pat|key)(?:[-_]?v?\d+)?$",
@@ -107,9 +105,8 @@ def _check_url(document: Document, url: str, config: ConfigSpec | None) -> None:
 
 def _check_origin(document: Document, origin: str, at: KeyPath) -> None:
     if not (SETTING.fullmatch(origin) or _ORIGIN.fullmatch(SETTING.sub("1", origin))):
-        hint = (
-            "Write a scheme and a host, as in https://files.example.com or https://*.example.com."
-        )
+        examples = "https://files.example.com or https://*.example.com"
+        hint = f"Write a scheme and a host, as in {examples}."
         document.report(at, "bad-value", f"{origin} is not an origin", hint)
 
 

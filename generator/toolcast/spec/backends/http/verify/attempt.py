@@ -15,7 +15,7 @@ from .lists import ListCheck, list_to_check
 from .names import described, shown
 from .reading import GONE, Reading
 from .values import Values
-from .wrapping import Wrapping, wrapping_of
+from .wrapping import wrapping_of
 
 _ASK_LESS = "Take what the API refuses out of the request, or give the credentials the right to it."
 _REFUSAL_EDITS = {
@@ -42,15 +42,13 @@ class Attempt:
         called = await self.caller.call(self.tool, self.arguments)
         # Go on as if each refused input were mended, to find what lies behind it.
         for _ in range(inputs.PROBES):
-            if not (mended := inputs.mend(self.tool, called)):
+            if not (mended := inputs.mend(self.tool, called, trial.findings)):
                 break
-            self.tool = mended.tool
-            trial.findings += mended.findings
+            self.tool = mended
             called = await self.caller.call(self.tool, self.arguments)
-        if self.is_guess and (spared := await inputs.spare(self.caller, self.tool, called)):
-            self.tool, called = spared.tool, spared.called
+        if self.is_guess:
+            self.tool, called = await inputs.spare(self.caller, self.tool, called, trial)
             self.arguments = called.arguments
-            spared.add_to(trial)
         trial.tried_with = _in_short(self.tool, self.arguments)
         self.first = called
         if called.is_refused:
@@ -64,10 +62,10 @@ class Attempt:
             trial.findings.append(found)
         elif called.code == "RESULT_TOO_LARGE":
             edit = "Have the API send less, with a parameter under `fixed` or with `paging`."
-            trial.findings.append(Finding(Harm.FAILS, called.reason, edit, ("http",)))
+            trial.add(Harm.FAILS, called.reason, edit, ("http",))
         elif called.code == "UPSTREAM_BAD_ANSWER" and not status:
             edit = "No edit mends a broken answer. Check the API, and any proxy in front of it."
-            trial.findings.append(Finding(Harm.FAILS, called.reason, edit, ("http",)))
+            trial.add(Harm.FAILS, called.reason, edit, ("http",))
         elif called.code == "FORBIDDEN":
             guess = ", or the guessed arguments" if self.is_guess and self.arguments else ""
             trial.why_not = f"The API refuses these credentials{guess} (status {status})."
@@ -81,11 +79,11 @@ class Attempt:
             trial.why_not = f"Its example ends in {called.code}. Name a record that exists."
         elif not status and called.code == "SERVER_UNAVAILABLE":
             edit = "Check the API's URL, and that it is running."
-            trial.findings.append(Finding(Harm.REFUSED, called.reason, edit, Section("upstream")))
+            trial.add(Harm.REFUSED, called.reason, edit, Section("upstream"))
         else:
             edit = "Correct `request` or the example, or delete the tool if this API lacks it."
             edit = _REFUSAL_EDITS.get(called.code or "", edit)
-            trial.findings.append(Finding(Harm.REFUSED, called.reason, edit, ("http", "request")))
+            trial.add(Harm.REFUSED, called.reason, edit, ("http", "request"))
         if trial.findings:
             trial.why_not = None
 
@@ -101,7 +99,7 @@ class Attempt:
             trial.findings += _without_output(tool, called)
         elif called.code == "UPSTREAM_BAD_ANSWER" and not answer.content.strip():
             what, edit = "The API's answer has no body.", "Delete `output`, or correct `request`."
-            trial.findings.append(Finding(Harm.FAILS, what, edit, ("output",)))
+            trial.add(Harm.FAILS, what, edit, ("output",))
         elif answer.body is NOT_JSON or _is_read_as_text(tool):
             trial.findings += _not_json(answer) if called.error else []
         else:
@@ -117,15 +115,15 @@ class Attempt:
 
     async def _compare(self, called: Called) -> None:
         tool, trial, values = self.tool, self.trial, Values(self.tool)
-        was_walked = False
         if wrapping := wrapping_of(tool, called.answers[-1]):
-            await self._unwrap(wrapping, called)
+            trial.findings.append(wrapping.finding)
+            if wrapping.is_list and tool.kind == "tool":  # once mended, it may need paging too
+                mended = with_list(tool, wrapping.name, wrapping.source)
+                await self._walk(mended, wrapping.name, Values(mended), called)
             return
+        was_walked = bool(tool.paginate)
         if tool.paginate:
-            check = ListCheck(self.caller, tool, tool.paginate.items, self.arguments)
-            calls = await check.run(values, trial, called)
-            self.results = [each.result for each in calls if each.result]
-            was_walked = True
+            await self._walk(tool, tool.paginate.items, values, called)
         else:
             values.compare(called.answers[-1], GONE if called.error else called.result)
             if items := list_to_check(tool, called):
@@ -137,22 +135,18 @@ class Attempt:
         trial.findings += found
         said = admissions(called.result)
         if said.refused:
-            trial.findings.append(Finding(Harm.VALUES, said.refused, _ASK_LESS, ("http",)))
+            trial.add(Harm.VALUES, said.refused, _ASK_LESS, ("http",))
         if said.lost and not (trial.findings or was_walked):
             what = f"The result says that it is incomplete: {said.lost}"
             edit = "Declare what it names under `output`, or page the list with `paginate`."
-            trial.findings.append(Finding(Harm.ROWS, what, edit, ("output",)))
+            trial.add(Harm.ROWS, what, edit, ("output",))
         intended = (each for result in self.results for each in admissions(result).intended)
         trial.notes += [*dict.fromkeys(intended), *values.notes()]
 
-    async def _unwrap(self, wrapping: Wrapping, called: Called) -> None:
-        """Go on as if `output` were mended, since a list may need paging too."""
-        self.trial.findings.append(wrapping.finding)
-        if wrapping.is_list and self.tool.kind == "tool":
-            tool = with_list(self.tool, wrapping.name, wrapping.source)
-            check = ListCheck(self.caller, tool, wrapping.name, self.arguments)
-            calls = await check.run(Values(tool), self.trial, called)
-            self.results = [each.result for each in calls if each.result]
+    async def _walk(self, tool: Tool, items: str, values: Values, called: Called) -> None:
+        check = ListCheck(self.caller, tool, items, self.arguments)
+        calls = await check.run(values, self.trial, called)
+        self.results = [each.result for each in calls if each.result]
 
 
 def _in_short(tool: Tool, arguments: JsonObject) -> str:

@@ -5,10 +5,10 @@ import contextlib
 import io
 import json
 import os
+import tempfile
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from pathlib import Path
 from typing import Any, Final
 
 from .....runtime import Contract, Tool
@@ -121,17 +121,14 @@ class Called:
 class Caller:
     """Makes the calls of one run, within its bounds.
 
-    Each tool gets a server of its own, with no handlers and with its store in `folder`. So a tool
+    Each tool gets a server of its own, with no handlers and with a temporary store. So a tool
     can be tried with an edit, and none of the user's code or data is touched.
     """
 
-    def __init__(
-        self, contract: Contract, config: Config, folder: Path, stand_in: Any, *, is_real: bool
-    ) -> None:
+    def __init__(self, contract: Contract, config: Config, stand_in: Any, is_real: bool) -> None:
         """Unless the API `is_real`, nothing waits, and a tool's `rate_limit` does not apply."""
         self._contract = contract
         self._config = config
-        self._db = str(folder / "store.db")
         self._pool = Pool(contract, config.values)
         self._pool.stand_in = stand_in
         self._secret = os.urandom(32)
@@ -141,6 +138,10 @@ class Caller:
         """How long the API has asked to be left alone, in seconds."""
         self.requests = 0
         self._serving: tuple[Tool, Dispatcher] | None = None
+
+    @cached_property
+    def _folder(self) -> tempfile.TemporaryDirectory[str]:
+        return tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
 
     async def call(self, tool: Tool, arguments: JsonObject) -> Called:
         """Wait for a rate limit, and try again. Raises StopError if the run must end."""
@@ -169,6 +170,7 @@ class Caller:
 
     async def close(self) -> None:
         self._stop_serving()
+        self._folder.cleanup()
         await self._pool.close()
 
     def _stop_serving(self) -> None:
@@ -206,7 +208,8 @@ class Caller:
         served = served if self._is_real else replace(served, rate_limit=None)
         tools, resources = ([served], []) if tool.kind == "tool" else ([], [served])
         contract = replace(self._contract, tools=tools, resources=resources, prompts=[])
-        dispatcher = Dispatcher(contract, object(), db=self._db, config=self._config)
+        db = os.path.join(self._folder.name, "store.db")
+        dispatcher = Dispatcher(contract, object(), db=db, config=self._config)
         dispatcher.app.known_secret = self._secret  # so that a cursor needs no store
         dispatcher.app.backends.get(Requests).pool = self._pool
         self._serving = tool, dispatcher

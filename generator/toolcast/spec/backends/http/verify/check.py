@@ -1,10 +1,8 @@
 """Goes round an API's `read` tools, until the results lead to no new arguments."""
 
-import tempfile
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 from .....runtime import Contract, Tool
@@ -68,8 +66,8 @@ class ApiCheck:
         working: Mapping[str, JsonObject] = {},
     ) -> None:
         """`stand_in` is a transport to use. `working` has arguments that are known to work."""
-        self._contract, self._config, self._stand_in = contract, config, stand_in
-        self._is_real, self._working = is_real, working
+        self._caller = Caller(contract, config, stand_in, is_real)
+        self._working = working
         self._known = Known()
         self._silences_left = _SILENCES
         self._search_left = _SEARCH_REQUESTS
@@ -88,47 +86,38 @@ class ApiCheck:
         # A short path lists what a longer one needs.
         tools = sorted(self.planned, key=lambda tool: self.describe(tool).count("{"))
         progress, stopped = [_Progress(tool) for tool in tools], None
-        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-            caller = Caller(
-                self._contract, self._config, Path(folder), self._stand_in, is_real=self._is_real
-            )
-            try:
-                await self._go_round(caller, progress, step)
-            except StopError as error:
-                stopped = str(error)
-            finally:
-                await caller.close()
+        try:
+            await self._go_round(progress, step)
+        except StopError as error:
+            stopped = str(error)
+        finally:
+            await self._caller.close()
         return self._held_back | {each.tool.label: self._trial(each, stopped) for each in progress}
 
-    async def _go_round(
-        self, caller: Caller, progress: list[_Progress], step: Callable[[], None]
-    ) -> None:
+    async def _go_round(self, progress: list[_Progress], step: Callable[[], None]) -> None:
         for each in progress:
-            for arguments, is_guess in self._examples(each.tool):
-                await self._try(caller, each, arguments, is_guess)
-            await self._guess(caller, each)
+            for example in each.tool.examples:
+                await self._try(each, example.arguments, is_guess=False)
+            if not each.tool.examples and each.tool.label in self._working:
+                await self._try(each, self._working[each.tool.label], is_guess=True)
+            await self._guess(each)
             step()
-        while any([await self._guess(caller, each) for each in progress]):
+        while any([await self._guess(each) for each in progress]):
             pass
         for attempt in (each.best for each in progress):
             if attempt and not attempt.first.error:
                 with suppress(ToolLimitError):
-                    found = await try_optional(caller, attempt.tool, attempt.arguments)
+                    found = await try_optional(self._caller, attempt.tool, attempt.arguments)
                     attempt.trial.findings += found
 
-    def _examples(self, tool: Tool) -> Iterator[tuple[JsonObject, bool]]:
-        yield from ((example.arguments, False) for example in tool.examples)
-        if not tool.examples and tool.label in self._working:
-            yield self._working[tool.label], True
-
-    async def _guess(self, caller: Caller, progress: _Progress) -> bool:
+    async def _guess(self, progress: _Progress) -> bool:
         """Try a few new guesses. False if there was none, or no need for one."""
         before = len(progress.tried)
         for arguments in self._known.guesses(progress.tool) if self._may_guess(progress) else ():
             if not self._may_guess(progress) or len(progress.tried) - before >= _GUESSES_PER_ROUND:
                 break
             if arguments not in progress.tried:
-                await self._try(caller, progress, arguments, bool(arguments))
+                await self._try(progress, arguments, bool(arguments))
         return len(progress.tried) > before
 
     def _may_guess(self, progress: _Progress) -> bool:
@@ -136,10 +125,9 @@ class ApiCheck:
             return False
         return len(progress.tried) < _REFUSALS or self._search_left > 0
 
-    async def _try(
-        self, caller: Caller, progress: _Progress, arguments: JsonObject, is_guess: bool
-    ) -> None:
-        attempt, before = Attempt(caller, progress.tool, arguments, is_guess), caller.requests
+    async def _try(self, progress: _Progress, arguments: JsonObject, is_guess: bool) -> None:
+        attempt = Attempt(self._caller, progress.tool, arguments, is_guess)
+        before = self._caller.requests
         progress.tried.append(arguments)
         try:
             await attempt.run()
@@ -148,7 +136,7 @@ class ApiCheck:
             return
         progress.add(attempt)
         if len(progress.tried) > _REFUSALS:
-            self._search_left -= caller.requests - before
+            self._search_left -= self._caller.requests - before
         for result in attempt.results[:2] + attempt.results[2:][-1:]:
             self._known.learn(progress.tool, attempt.arguments, result)
         if attempt.first.exchanges:

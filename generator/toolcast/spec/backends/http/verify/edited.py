@@ -56,5 +56,4 @@ def with_optional(tool: Tool, names: Collection[str]) -> Tool:
 
 def page_size(tool: Tool) -> int:
     """The size of the API's pages, for a walk that starts with the default `limit`."""
-    size: int = tool.input.shape.defaults["limit"]
-    return size
+    return int(tool.input.shape.defaults["limit"])

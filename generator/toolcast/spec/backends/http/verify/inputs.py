@@ -5,8 +5,8 @@ A document may mark every input as required. An agent must then send values that
 
 import re
 from collections.abc import Container
-from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from dataclasses import replace
+from typing import Any
 
 from .....runtime import Tool
 from .....runtime.backends.http.operation import http_of
@@ -36,16 +36,11 @@ def is_bad_request(called: Called) -> bool:
     return called.error is not None and called.status in (400, 422)
 
 
-class Mended(NamedTuple):
-    tool: Tool
-    findings: list[Finding]
-
-
-def mend(tool: Tool, called: Called) -> Mended | None:
-    """If the API does not know an input, the call with that input renamed or else left out."""
+def mend(tool: Tool, called: Called, findings: list[Finding]) -> Tool | None:
+    """If the API does not know an input, add that, and give the tool with it renamed or gone."""
     if not (unknown := _unknown(tool, called)):
         return None
-    inputs, findings = dict(http_of(tool).inputs), []
+    inputs = dict(http_of(tool).inputs)
     # A refusal often lists the names that the API does know.
     spelt = set(re.findall(r"[\w-]+", _said(called)))
     for name, (part, *keys) in http_of(tool).inputs.items():
@@ -62,7 +57,7 @@ def mend(tool: Tool, called: Called) -> Mended | None:
         what = f"The API does not know the input {unknown}.{called.quote(_QUOTED_CHARS)}"
         edit = "Delete this input, or give it the API's name with `to`."
         findings.append(Finding(Harm.INPUT, what, edit, _field(tool, unknown)))
-    return Mended(replace(tool, http=replace(http_of(tool), inputs=inputs)), findings)
+    return replace(tool, http=replace(http_of(tool), inputs=inputs))
 
 
 def _unknown(tool: Tool, called: Called) -> str | None:
@@ -121,9 +116,8 @@ async def try_optional(caller: Caller, tool: Tool, arguments: JsonObject) -> lis
     for _ in range(PROBES):
         if not extra or not is_bad_request(called := await caller.call(tool, arguments | extra)):
             break
-        if mended := mend(tool, called):
-            tool = mended.tool
-            findings += mended.findings
+        if mended := mend(tool, called, findings):
+            tool = mended
             continue
         if not (name := next((each for each in _named(tool, called) if each in extra), None)):
             break
@@ -136,49 +130,42 @@ async def try_optional(caller: Caller, tool: Tool, arguments: JsonObject) -> lis
     return findings
 
 
-@dataclass(frozen=True)
-class Spared:
-    """A call that worked without some required inputs, after one with them was refused."""
+async def spare(caller: Caller, tool: Tool, refusal: Called, trial: Trial) -> tuple[Tool, Called]:
+    """Repeat a refused guess without its made-up values, but for those that the API asks for.
 
-    tool: Tool
-    called: Called
-    needless: list[str]
-    refusal: Called
-
-    def add_to(self, trial: Trial) -> None:
-        fields, names = self.tool.input.shape.properties, ", ".join(self.needless)
-        are_texts = all(fields[name].is_only("string") for name in self.needless)
-        if are_texts and len(self.needless) <= _ON_PURPOSE:
-            trial.notes.append(
-                f"The API does not need {names}, and refused a guess, so the call went without. "
-                "Add `optional: true`, or an example that works."
-            )
-            return
-        what = "The API refuses a call with all required inputs, and takes one with fewer."
-        edit = f"Add `optional: true` to the inputs that it does not need: {names}."
-        trial.findings.append(Finding(Harm.INPUT, what + self.refusal.quote(), edit, ("input",)))
-
-
-async def spare(caller: Caller, tool: Tool, refusal: Called) -> Spared | None:
-    """Repeat a refused guess without its made-up values, but for those that the API asks for."""
+    It returns the tool and the call that worked so, or else those that it was given.
+    """
     made_up = [name for name in made_up_inputs(tool) if name in refusal.arguments]
     needless = [name for name in made_up if name in http_of(tool).inputs]
-    if not (needless and is_bad_request(refusal)):
-        return None
-    if refused(tool, refusal, is_guess=True):  # the refusal has a surer cause
-        return None
+    has_surer_cause = needless and refused(tool, refusal, is_guess=True)
+    if has_surer_cause or not (needless and is_bad_request(refusal)):
+        return tool, refusal
     loose = with_optional(tool, made_up)
     needed = without(refusal.arguments, *made_up)
     for _ in range(PROBES):
         called = await caller.call(loose, needed)
         if not called.is_refused:
-            return Spared(loose, called, needless, refusal)
+            _report_needless(tool, needless, refusal, trial)
+            return loose, called
         missed = _mentioned(tool, called, needless) if is_bad_request(called) else []
         if not missed or len(missed) == len(needless):
             break
         needed = needed | {name: refusal.arguments[name] for name in missed}
         needless = [name for name in needless if name not in missed]
-    return None
+    return tool, refusal
+
+
+def _report_needless(tool: Tool, needless: list[str], refusal: Called, trial: Trial) -> None:
+    fields, names = tool.input.shape.properties, ", ".join(needless)
+    if len(needless) <= _ON_PURPOSE and all(fields[name].is_only("string") for name in needless):
+        trial.notes.append(
+            f"The API does not need {names}, and refused a guess, so the call went without. "
+            "Add `optional: true`, or an example that works."
+        )
+    else:
+        what = "The API refuses a call with all required inputs, and takes one with fewer."
+        edit = f"Add `optional: true` to the inputs that it does not need: {names}."
+        trial.add(Harm.INPUT, what + refusal.quote(), edit, ("input",))
 
 
 def _choices(tool: Tool, name: str) -> list[Any]:

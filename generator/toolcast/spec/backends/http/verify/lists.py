@@ -8,7 +8,7 @@ from .....runtime import Tool
 from .....runtime.backends.http.operation import http_of
 from .....runtime.contract.names import INCOMPLETE_FIELD
 from .....schema.values import JsonObject, without
-from ....findings import Finding, Harm, Trial, some
+from ....findings import Harm, Trial, some
 from .calls import Called, Caller
 from .edited import page_size, with_paging
 from .inputs import is_bad_request
@@ -93,7 +93,7 @@ class ListCheck:
         if refused := first.too_large:
             what = f"With `limit: {refused.arguments['limit']}`, a call ends in {refused.reason}"
             edit = "Set `max` to the largest page that the API takes."
-            trial.findings.append(Finding(Harm.INPUT, what, edit, ("paginate",)))
+            trial.add(Harm.INPUT, what, edit, ("paginate",))
         if not (usual.failure and len(usual.calls) == 1):
             await self._judge(first, trial)
         return usual.calls
@@ -121,7 +121,7 @@ class ListCheck:
             harm = Harm.FAILS if again.walks[0].failure else Harm.ROWS
             edit = self._edit(better) if better else self._advice(again)
             at = ("http", "paging") if self._paging else ("http",)
-            trial.findings.append(Finding(harm, " ".join(faults), edit, at))
+            trial.add(harm, " ".join(faults), edit, at)
 
     async def _survey(self, values: Values | None = None, first: Called | None = None) -> _Survey:
         tool = self._tool
@@ -153,9 +153,8 @@ class ListCheck:
         faults, usual = [], again.walks[0]
         raw = {key: row for walk in again.walks for key, row in walk.raw.items()}
         if first.walks[0].failure and usual.failure:
-            faults.append(
-                f"After {usual.given.total()} rows, a call ends in {usual.failure.reason}"
-            )
+            rows_given = usual.given.total()
+            faults.append(f"After {rows_given} rows, a call ends in {usual.failure.reason}")
         if first.walks[0].is_endless and usual.is_endless:
             faults.append("The list never ends: the API keeps sending empty pages.")
         for keys, fate in (

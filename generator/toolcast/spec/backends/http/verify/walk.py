@@ -59,7 +59,8 @@ class Walk:
     def lost(self) -> set[Hashable]:
         lost = set(self.sent - self.given) - self.invalid
         if not self.has_ended:  # the rest of the last pages may have been about to come
-            lost -= {key for answer in self.calls[-1].answers for key in self._keys_in(answer)}
+            last = {answer.asked for answer in self.calls[-1].answers} & self.pages.keys()
+            lost -= {key for asked in last for key in self.pages[asked][1]}
         return lost
 
     @property
@@ -71,9 +72,6 @@ class Walk:
         last = [rows for _, rows in self.pages.values()][-_EMPTY_PAGES:]
         may_be_empty = (paging := http_of(self.tool).paging) and paging.filters_within
         return len(last) == _EMPTY_PAGES and not (any(last) or may_be_empty or self.has_ended)
-
-    def _keys_in(self, answer: Exchange) -> Iterable[Hashable]:
-        return self.pages[answer.asked][1] if answer.asked in self.pages else ()
 
     def _most_copies(self) -> Counter[Hashable]:
         """Rows with no ID of their own may be alike, and yet be several."""
