@@ -3,6 +3,7 @@
 import asyncio
 import json
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -12,8 +13,8 @@ from ..emit.reports import html_report, json_report, markdown_report, tool_rows,
 from ..pipeline import STEPS_PER_TOOL, build
 from ..rules import Audit, Subject, run_rules
 from ..rules.outcomes import Outcome, run_probes
+from ..rules.probes import derive_probes
 from ..rules.score import Cause, Summary
-from ..runtime.contract.tool import Traits
 from ..saving import save
 from ..schema.values import JsonObject
 from ..spec import InputError, Spec
@@ -97,14 +98,15 @@ async def _probe(
             hint = did_you_mean(name, spec.by_name)
             raise InputError.of(spec.source, "unknown-tool", f"no tool is named {name}", hint)
 
-    async def send(tool: Traits, arguments: JsonObject) -> JsonObject:
-        return session.call(tool.name, arguments)
+    async def send(name: str, arguments: JsonObject) -> JsonObject:
+        return session.call(name, arguments)
 
     tools = [tool for tool in spec.tools if tool.read_only or tool.name in allowed]
     outcomes = {}
     with progress(f"Probing {spec.name}", len(tools)) as step:
         for tool in tools:
-            outcomes[tool.name] = await run_probes(tool, tool.input.shape, send)
+            constraints = derive_probes(tool, tool.input.shape)
+            outcomes[tool.name] = await run_probes(constraints, partial(send, tool.name))
             step()
     return outcomes
 

@@ -66,7 +66,6 @@ class ToolView:
     returns: list[str]
     method_type: str | None
     """The method's type, if a plain and an async one get different kinds of `ctx`."""
-    input_check: CallCode
     output_check: CallCode | None
     entry: CallCode
 
@@ -140,7 +139,6 @@ class PackageView:
             parameters=parameters,
             returns=returns,
             method_type=method_type,
-            input_check=self.check_of(f"{constant}_INPUT"),
             output_check=output_check,
             entry=CallCode(tool.kind.title(), (), traits | wiring),
         )

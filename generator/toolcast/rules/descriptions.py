@@ -37,9 +37,8 @@ def informative_description(tool: ToolSpec, subject: Subject) -> Iterator[Check]
     """A description that is missing, or only restates the name, tells the model nothing."""
     text = stated_purpose(tool)
     new_words = content_words(text) - content_words(tool.name)
-    yield Check(
-        bool(new_words), "the description only restates the name" if text else "no description"
-    )
+    message = "the description only restates the name" if text else "no description"
+    yield Check(bool(new_words), message)
 
 
 @Criterion.B.tool_rule(
@@ -131,6 +130,5 @@ def known_reference(subject: Subject) -> Iterator[Check]:
             if means_a_tool and name not in terms:
                 close = nearest(name, sorted(names))
                 guess = f"; the nearest is {close}" if close else ""
-                yield Check(
-                    False, f"it names {name}, which is no tool here{guess}", tool=tool.label
-                )
+                message = f"it names {name}, which is no tool here{guess}"
+                yield Check(False, message, tool=tool.label)

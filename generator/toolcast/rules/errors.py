@@ -9,7 +9,7 @@ from ..schema.shape import Shape
 from ..schema.values import loads
 from ..spec import ToolSpec
 from .outcomes import NO_CODE, Outcome
-from .rule import PASSED, Check, Criterion, Subject, has_schemas
+from .rule import PASSED, Check, Criterion, Subject
 
 _GOOD = """{isError: true, content: [{type: text, text: '{"error": "INVALID_ARGUMENT"}'}]}"""
 
@@ -25,11 +25,10 @@ def _outcomes(tool: ToolSpec, subject: Subject) -> list[Outcome]:
     return list((subject.probes or {}).get(tool.label, ()))
 
 
-@Criterion.D.tool_rule(
+@Criterion.D.schema_rule(
     "violating calls were refused",
     "violating calls were accepted",
     noted="repaired",
-    covers=has_schemas,
     impact="breaks",
     hint="Enforce the schema that is published, or publish the one that is enforced.",
     bad="{content: [{type: text, text: Done.}]}",
@@ -52,10 +51,9 @@ def refuses_violations(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
             yield Check(False, f"accepted {probe.sent}, against {outcome.constraint}")
 
 
-@Criterion.D.tool_rule(
+@Criterion.D.schema_rule(
     "refusals have isError and a code",
     "refusals lack isError or a code",
-    covers=has_schemas,
     impact="misleads",
     hint="Answer with isError: true and a JSON object whose `error` is a stable code.",
     bad="{content: [{type: text, text: 'Error: bad input'}]}",
@@ -111,10 +109,9 @@ def _is_unfit_json(text: str, output: Shape) -> bool:
     return not output.accepts(value)
 
 
-@Criterion.D.tool_rule(
+@Criterion.D.schema_rule(
     "answers hold no stack trace",
     "answers hold a stack trace",
-    covers=has_schemas,
     impact="style",
     hint="Log the trace, and give the caller an incident ID.",
     bad="{isError: true, content: [{type: text, text: 'Traceback (most recent call last): ...'}]}",

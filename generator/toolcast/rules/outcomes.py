@@ -9,14 +9,13 @@ from typing import Literal, NamedTuple
 from pydantic_core import from_json
 
 from ..runtime.calls.dispatch import Dispatcher
-from ..runtime.contract.tool import Tool, Traits
-from ..schema.shape import Shape
+from ..runtime.contract.tool import Tool
 from ..schema.values import JsonObject, KeyPath, cut, mapping
 from .probes import UNDECLARED, Constraint, Probe, derive_probes
 from .slices import slices
 
-Send = Callable[[Traits, JsonObject], Awaitable[JsonObject]]
-"""Calls a tool, and gives the JSON-RPC response."""
+Send = Callable[[JsonObject], Awaitable[JsonObject]]
+"""Calls one tool with these arguments, and gives the JSON-RPC response."""
 Verdict = Literal["refused", "accepted", "unknown"]
 
 NO_CODE = "has no code"
@@ -55,21 +54,6 @@ class Outcome(NamedTuple):
     """The first block of an error that has no `structuredContent`, and is not toolcast's own."""
 
 
-def dispatcher_sender(dispatcher: Dispatcher) -> Send:
-    """Send probes through the same dispatch as any call, from a caller with every scope."""
-    offers = {(tool.kind, tool.name): tool for tool in dispatcher.contract.offers}
-
-    async def send(tool: Traits, arguments: JsonObject) -> JsonObject:
-        return await _call(dispatcher, offers[tool.kind, tool.name], arguments)
-
-    return send
-
-
-async def run_probes(tool: Traits, root: Shape, send: Send) -> list[Outcome]:
-    """Send a tool every probe that its input schema, `root`, gives."""
-    return await _send_all(derive_probes(tool, root), partial(send, tool))
-
-
 async def probe_mock(tool: Tool, dispatcher: Dispatcher) -> list[Outcome]:
     """Probe a tool of a server that has no handlers, in slices if its input is wide."""
     outcomes: list[Outcome] = []
@@ -81,18 +65,17 @@ async def probe_mock(tool: Tool, dispatcher: Dispatcher) -> list[Outcome]:
             c for c in derive_probes(part, part.input.shape) if (c.path, c.keyword) not in done
         ]
         done.update((each.path, each.keyword) for each in fresh)
-        outcomes += await _send_all(fresh, partial(_call, dispatcher, part))
+        outcomes += await run_probes(fresh, partial(dispatch, dispatcher, part))
     return outcomes
 
 
-async def _call(dispatcher: Dispatcher, tool: Tool, arguments: JsonObject) -> JsonObject:
+async def dispatch(dispatcher: Dispatcher, tool: Tool, arguments: JsonObject) -> JsonObject:
+    """Send a probe through the same dispatch as any call, from a caller with every scope."""
     reply = await dispatcher.call(tool, arguments, dispatcher.local)
     return {"result": from_json(reply.to_mcp())}
 
 
-async def _send_all(
-    constraints: Iterable[Constraint], send: Callable[[JsonObject], Awaitable[JsonObject]]
-) -> list[Outcome]:
+async def run_probes(constraints: Iterable[Constraint], send: Send) -> list[Outcome]:
     outcomes = []
     for constraint in constraints:
         if not constraint.probes:

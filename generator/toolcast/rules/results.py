@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from ..runtime.contract.names import ADDED_FIELDS, INVALID_FIELD, UNTRUSTED_FIELD
 from ..spec import ToolSpec
 from ..spec.traits.content import SAYS_ITS_CONTENT
-from .rule import Check, Criterion, Subject, has_schemas
+from .rule import Check, Criterion, Subject
 from .walk import fields, label, written_at
 
 _PAGING = re.compile(
@@ -63,10 +63,9 @@ def resource_type(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
     yield Check("mimeType" in tool.published, "no media type")
 
 
-@Criterion.E.tool_rule(
+@Criterion.E.schema_rule(
     "lists are paged or capped",
     "lists declare no limit",
-    covers=has_schemas,
     impact="style",
     hint="Add `paginate`, or give the list maxItems.",
     list_hint="Take a `limit` and a `cursor`, or give the list `maxItems`.",

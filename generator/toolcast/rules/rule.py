@@ -159,6 +159,10 @@ class Criterion(Enum):
         about.setdefault("covers", is_tool)
         return partial(self._register, counts=counts, flaw=flaw, **about)
 
+    def schema_rule(self, counts: str, flaw: str, **about: Any) -> Callable[[_ToolRule], Rule]:
+        """Register a tool rule that also looks at the resources and prompts that have schemas."""
+        return self.tool_rule(counts, flaw, covers=has_schemas, **about)
+
     def server_rule(self, counts: str, flaw: str, **about: Any) -> Callable[[_ServerRule], Rule]:
         """Register a rule that needs all the tools at once. Each check may name one of them."""
         return partial(self._register, counts=counts, flaw=flaw, **about)

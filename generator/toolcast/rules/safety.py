@@ -148,6 +148,5 @@ def confirm_destructive(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
     """Hosts let a user allow a tool once and for all. Only the server can insist that the user is
     asked before each call."""
     asks = tool.confirm or CONFIRM_SENTENCE.removesuffix(".") in (tool.description or "")
-    yield Check(
-        bool(asks), "it is marked destructive, and does not say that it asks the user first"
-    )
+    message = "it is marked destructive, and does not say that it asks the user first"
+    yield Check(bool(asks), message)

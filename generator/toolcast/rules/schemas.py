@@ -39,10 +39,9 @@ def _impact_on(side: str) -> Impact:
     return "misleads" if side == "input" else "style"
 
 
-@Criterion.C.tool_rule(
+@Criterion.C.schema_rule(
     "fields have a type",
     "fields have no type",
-    covers=has_schemas,
     impact="misleads",
     hint="Give it a type; give an array `items`, and an object `fields`.",
     list_hint="Give it a `type`; give an array `items`, and an object `properties`.",
@@ -87,10 +86,9 @@ def described_field(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
             yield Check(passed, message, at, impact="style" if is_minor else None)
 
 
-@Criterion.C.tool_rule(
+@Criterion.C.schema_rule(
     "input objects are closed",
     "input objects are open",
-    covers=has_schemas,
     impact="style",
     hint="Declare its `fields`; in a raw schema, set additionalProperties: false.",
     list_hint="List its keys under `properties`, and set `additionalProperties: false`.",
@@ -157,10 +155,9 @@ def _has_bound(shape: Shape, keywords: tuple[str, ...]) -> bool:
     return any(shape.has(keyword) and not allows_anything.get(keyword) for keyword in keywords)
 
 
-@Criterion.C.tool_rule(
+@Criterion.C.schema_rule(
     "inputs have one form",
     "inputs have several forms",
-    covers=has_schemas,
     impact="style",
     hint="Split it into two fields or two tools. One type and null is allowed.",
     bad="input: {pin: {type: [boolean, object], fields: {}, description: Whether to pin it.}}",
@@ -176,10 +173,9 @@ def no_unions(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
         yield Check(passed, f"{label('input', path)} is a union", written_at(tool.input, shape))
 
 
-@Criterion.C.tool_rule(
+@Criterion.C.schema_rule(
     "lists of choices are enums",
     "lists of choices are only prose",
-    covers=has_schemas,
     impact="misleads",
     hint="Put the choices in `enum`.",
     bad="input: {as: {type: string, maxLength: 9, description: 'One of: text, html.'}}",
@@ -200,10 +196,9 @@ def declared_enum(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
             yield Check(False, message, at, severity="error" if listed.is_certain else "warning")
 
 
-@Criterion.C.tool_rule(
+@Criterion.C.schema_rule(
     "patterns are anchored",
     "patterns are not anchored",
-    covers=has_schemas,
     impact="style",
     hint="Write ^...$, with any alternatives in a group: ^(a|b)$.",
     bad="input: {id: {pattern: 'note_[0-9a-f]{12}'}}",
@@ -216,10 +211,9 @@ def anchored_pattern(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
         yield Check(is_anchored(pattern), message, written_at(tool.input, shape))
 
 
-@Criterion.C.tool_rule(
+@Criterion.C.schema_rule(
     "patterns mean the same everywhere",
     "patterns depend on the engine",
-    covers=has_schemas,
     impact="misleads",
     hint="Spell it out with character classes, such as [A-Za-z].",
     bad="input: {id: {pattern: '^(?i:note)_[0-9a-f]{12}$'}}",
@@ -234,10 +228,9 @@ def portable_pattern(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
             yield Check(not problem, f"in {label(name, path)}, {problem}", written_at(side, shape))
 
 
-@Criterion.C.tool_rule(
+@Criterion.C.schema_rule(
     "patterned inputs have an example",
     "patterned inputs have no example",
-    covers=has_schemas,
     impact="style",
     hint="Add `examples` to the field.",
     bad="input: {id: {examples: null}}",

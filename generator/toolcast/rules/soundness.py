@@ -9,7 +9,7 @@ from ..schema.violations import nearest, show
 from ..spec import ToolSpec
 from ..spec.fields.building import OWN_KEYWORDS
 from ..spec.format import format_shape
-from .rule import Check, Criterion, Subject, has_schemas
+from .rule import Check, Criterion, Subject
 from .walk import label, written_at
 
 _RAW_EXAMPLE = "{{input: null, input_schema: {{type: object, properties: {{pin: {}}}}}}}"
@@ -31,10 +31,9 @@ def valid_schema(subject: Subject) -> Iterator[Check]:
     yield from (Check(False, tool.problem, tool=tool.name) for tool in subject.spec.invalid)
 
 
-@Criterion.C.tool_rule(
+@Criterion.C.schema_rule(
     "schemas can be satisfied",
     "schemas fit no value",
-    covers=has_schemas,
     impact="breaks",
     hint="Look for bounds that cross, or a required key that is not allowed.",
     bad="input: {n: {type: integer, minimum: 5, maximum: 1, description: How many.}}",
@@ -101,10 +100,9 @@ def known_keywords(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
             yield Check(True)
 
 
-@Criterion.C.tool_rule(
+@Criterion.C.schema_rule(
     "defaults fit their schemas",
     "defaults break their schemas",
-    covers=has_schemas,
     impact="misleads",
     hint="Correct or remove the default. toolcast never applies it.",
     list_hint="Correct or remove `default`, or widen `type` to allow it.",

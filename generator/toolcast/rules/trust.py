@@ -84,9 +84,8 @@ def untrusted_marked(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
         marked = {*tool.untrusted, *tool.trusted}
         lists_untrusted = tool.output.is_raw and UNTRUSTED_FIELD in tool.output.shape.properties
         for path, shape in fields(tool.output):
-            is_free_text = not any(
-                f.choices or f.has("pattern", "format") for f in shape.alternatives
-            )
+            forms = shape.alternatives
+            is_free_text = not any(form.choices or form.has("pattern", "format") for form in forms)
             types = shape.types or frozenset()
             # Beside a number, a string is how a long one keeps its digits.
             is_text = "string" in types and types - {"null"} not in _NUMBER_OR_DIGITS

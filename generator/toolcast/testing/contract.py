@@ -6,9 +6,10 @@ import uuid
 import warnings
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 
-from ..rules.outcomes import dispatcher_sender, run_probes
-from ..rules.probes import valid_call
+from ..rules.outcomes import dispatch, run_probes
+from ..rules.probes import derive_probes, valid_call
 from ..runtime import JsonObject, Tool, fingerprint
 from ..runtime.contract.names import KEY_FIELD
 from ..runtime.support.secrets import mask
@@ -162,10 +163,10 @@ def _run_examples(
 
 
 def _run_probes(client: Client, tool: Tool) -> list[str]:
-    probing = run_probes(tool, tool.input.shape, dispatcher_sender(client.dispatcher))
+    send = partial(dispatch, client.dispatcher, tool)
     return [
         f"{tool.label} accepted {outcome.probe.sent}, against {outcome.constraint}"
-        for outcome in client._run(probing)
+        for outcome in client._run(run_probes(derive_probes(tool, tool.input.shape), send))
         if outcome.probe and outcome.verdict == "accepted" and not outcome.probe.is_repairable
     ]
 
