@@ -185,3 +185,14 @@ def test_a_server_imports_only_what_it_uses(lab):
     assert not [
         name for name in ("opentelemetry", *(f"runtime.{n}" for n in unused)) if name in imported
     ]
+
+
+def test_the_hook_and_the_handler_have_one_ctx():
+    contexts = []
+
+    async def hook(call, proceed):
+        contexts.append(call.context)
+        return await proceed()
+
+    with client_of(hook, lambda args, ctx: {"same": ctx is contexts[0]}) as client:
+        assert client.call("it") == {"same": True}

@@ -3,7 +3,7 @@
 import asyncio
 from types import SimpleNamespace
 
-from tests.support.processes import call, request
+from tests.support.processes import HELLO, call, request
 from tests.support.specs import contract_of, spec_of
 from toolcast.runtime.app.catalogue import Catalogue, Selection
 from toolcast.runtime.calls.dispatch import Dispatcher
@@ -44,3 +44,15 @@ def test_each_request_lists_and_reaches_its_own_view(tmp_path):
         (["look"], "UNKNOWN_TOOL"),
         (["look", "wipe"], "CONFIRMATION_UNAVAILABLE"),
     )
+
+
+def test_a_view_has_its_own_instructions():
+    contract = contract_of(spec_of(TOOLS, server={"instructions": "Be kind. End with `wipe`."}))
+    dispatcher, responses = Dispatcher(contract, None), []
+    view = Catalogue(contract, Selection(read_only=True))
+    connection = Connection(
+        Server(dispatcher), Peer(dispatcher.local, "2025-06-18", catalogue=view)
+    )
+    hello = read_message(dumps(request("initialize", **HELLO)))
+    connection.receive(hello, lambda response, _: responses.append(loads(response)))
+    assert responses[0]["result"]["instructions"] == "Be kind."

@@ -11,6 +11,8 @@ from toolcast import runtime
 from toolcast.emit.package import render_package
 from toolcast.pipeline import import_package
 from toolcast.runtime import Caller
+from toolcast.runtime.backends.backend import Backend
+from toolcast.runtime.backends.lifespan import Lifespan
 from toolcast.runtime.calls.chain import compose
 from toolcast.runtime.calls.dispatch import Dispatcher
 from toolcast.runtime.support import limits
@@ -409,3 +411,19 @@ def test_arguments_are_validated_once_for_each_request():
     with Client(contract, handlers, answers={"confirm": True}) as client:
         assert client.call("t", idempotency_key="k") == {"n": 1}
     assert len(validated) == 2  # the request that asks, and the one that brings the answer
+
+
+@pytest.mark.parametrize("failure", [ValueError, asyncio.CancelledError])
+def test_a_back_end_that_fails_to_start_is_stopped_and_holds_nobody_up(failure):
+    stopped = []
+
+    class Failing(Backend):
+        async def start(self):
+            raise failure
+
+        async def stop(self):
+            stopped.append(True)
+
+    with pytest.raises(failure):
+        asyncio.run(asyncio.wait_for(Lifespan([Failing(None)]).enter(), 5))
+    assert stopped == [True]

@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
 from toolcast.runtime.support import log
+from toolcast.runtime.support.secrets import Secrets
 
 
 def test_threads_do_not_count_on_the_same_room_in_stderr(monkeypatch):
@@ -22,3 +23,14 @@ def test_threads_do_not_count_on_the_same_room_in_stderr(monkeypatch):
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(lambda number: log.log_call("t", "\ud800", "OK", number), range(8)))
     assert len(written) == 1
+
+
+def test_a_calls_line_is_masked_once_its_secret_is_known(monkeypatch):
+    written = []
+    monkeypatch.setattr(log, "_write", written.append)
+    monkeypatch.setattr(time, "time", lambda: len(written))
+    log.log_call("t", "known-later", "OK", 0)
+    secrets = Secrets(["known-later"])
+    log.log_call("t", "known-later", "OK", 0)
+    assert written[1].endswith(secrets.mask_text(written[0]).partition(",")[2])
+    assert "known-later" not in written[1]

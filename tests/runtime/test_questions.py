@@ -236,3 +236,15 @@ def test_a_spec_may_not_mean_something_else_by_a_built_in_code(code):
     asking = {"it": {"effect": "write", "confirm": "Sure?"}}
     spec = spec_of(asking, errors=errors, upstream={"url": "https://api.example.com"})
     assert spec.error(code).hint == "Wait."
+
+
+def test_a_handler_that_changes_its_arguments_does_not_change_the_question():
+    def it(args, ctx):
+        args.free["deep"]["list"].append(1)
+        return {"n": ctx.ask("how").n}
+
+    tool = "{input: {free: {type: object}}, " + FORM.replace("How?", "{free}?") + "}"
+    contract = contract_of(spec_of({"it": from_yaml(tool)}))
+    with Client(contract, SimpleNamespace(it=it), answers={"how": {"n": 2}}) as client:
+        assert client.call("it", free={"deep": {"list": []}}) == {"n": 2}
+        assert client.questions == ['{"deep":{"list":[]}}?']

@@ -39,7 +39,7 @@ class Lifespan:
                 for backend in self._backends:
                     stack.push_async_callback(backend.stop)
                     await backend.start()
-            except Exception as error:
+            except BaseException as error:  # or else `enter` would wait for ever
                 try:
                     # Clean up first, because the process exits as soon as it sees the error.
                     return await stack.aclose()

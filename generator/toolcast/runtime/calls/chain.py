@@ -30,7 +30,7 @@ STAGES: Steps = {
     "steps.paging": lambda tool, app: tool.paginate,
     "steps.replay": lambda tool, app: tool.idempotency and app.store,
     "steps.write_back": lambda tool, app: (
-        not tool.read_only or (tool.kind == "tool" and app.catalogue.contract.gives_untrusted_text)
+        not tool.read_only or (tool.kind == "tool" and app.catalogue.declared.gives_untrusted_text)
     ),
     "steps.questions": lambda tool, app: tool.has_questions,
     "steps.rate_limit": lambda tool, app: tool.rate_limit and app.store,

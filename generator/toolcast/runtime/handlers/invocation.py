@@ -51,6 +51,8 @@ class Invocation:
     """Whether running the back end once more for this call would do nothing twice."""
     ask: Callable[[str], Any] | None = None
     wake_when: Callable[[Any, Any], None] | None = None
+    context: Any = None
+    """The `ctx` of a hook that is running, which the handler gets too."""
     upstream: Any = None
     """The back end's own client for this call, if it makes one. It is `ctx.upstream` too."""
     misfit: Callable[[str], ToolError] | None = None

@@ -143,7 +143,7 @@ class Connection:
 
     def _invoke(self, exchange: Exchange) -> None:
         try:
-            self._server.methods[exchange.request.method].handle(self._server, exchange)
+            self._server.methods[exchange.request.method].handle(exchange)
         except RpcError as error:
             exchange.fail(error)
         except Exception as error:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from types import NoneType
 from typing import NamedTuple
 
-from ...schema.values import JsonObject, dumps
+from ...schema.values import JsonObject, dumps, without_empty
 from ..calls.dispatch import Dispatcher
 from ..calls.render.showing import shown
 from ..contract.server import Contract
@@ -27,7 +27,7 @@ _LIST_TTL_MS = 300_000
 
 
 class Method(NamedTuple):
-    handle: Callable[["Server", Exchange], None]
+    handle: Callable[[Exchange], None]
     """It must end the exchange, now or later, or else raise an RpcError."""
     versions: Collection[str] = ALL_VERSIONS
     params: Mapping[str, tuple[type, ...]] = {}
@@ -52,10 +52,6 @@ class Server:
         }
         self.meta = dumps({SERVER_INFO_KEY: {"name": contract.name, "version": contract.version}})
         """The `_meta` of each response to a modern client, encoded once."""
-        self.introduction: JsonObject = {"capabilities": capabilities}
-        """What the results of `initialize` and `server/discover` have in common."""
-        if contract.instructions:
-            self.introduction["instructions"] = contract.instructions
 
 
 def _capabilities(contract: Contract, declared: Contract) -> JsonObject:
@@ -71,31 +67,34 @@ def _capabilities(contract: Contract, declared: Contract) -> JsonObject:
     return capabilities
 
 
-def _initialize(server: Server, exchange: Exchange) -> None:
+def _introduction(exchange: Exchange) -> JsonObject:
+    """What the results of `initialize` and `server/discover` have in common."""
+    contract = exchange.contract
+    capabilities = _capabilities(contract, exchange.dispatcher.catalogue.declared)
+    return without_empty({"capabilities": capabilities, "instructions": contract.instructions})
+
+
+def _initialize(exchange: Exchange) -> None:
     client, params = exchange.client, exchange.request.params
     wanted = params["protocolVersion"]
     client.version = wanted if wanted in HANDSHAKE_VERSIONS else HANDSHAKE_VERSIONS[-1]
     client.capabilities = params["capabilities"]
     client.host = hosts.host_named(params["clientInfo"].get("name"))
-    agreed = {"protocolVersion": client.version, "serverInfo": server.dispatcher.contract.info}
-    exchange.succeed(agreed | server.introduction)
+    agreed = {"protocolVersion": client.version, "serverInfo": exchange.contract.info}
+    exchange.succeed(agreed | _introduction(exchange))
 
 
-def _discover(server: Server, exchange: Exchange) -> None:
+def _discover(exchange: Exchange) -> None:
     # Icons may be large, so only this response has the full server info.
-    exchange.server_meta = dumps({SERVER_INFO_KEY: server.dispatcher.contract.info})
+    exchange.server_meta = dumps({SERVER_INFO_KEY: exchange.contract.info})
     versions = {"supportedVersions": MODERN_VERSIONS}
-    exchange.succeed(versions | server.introduction | exchange.caching(0))
-
-
-def _ping(server: Server, exchange: Exchange) -> None:
-    exchange.succeed({})
+    exchange.succeed(versions | _introduction(exchange) | exchange.caching(0))
 
 
 def _list_method(
     capability: str, member: str, select: Callable[[Contract], Iterable[Tool]]
 ) -> Method:
-    def handle(server: Server, exchange: Exchange) -> None:
+    def handle(exchange: Exchange) -> None:
         host, contract = exchange.host, exchange.contract
         entries = [hosts.entry_for(host, each) for each in select(contract)]
         if not exchange.is_modern:
@@ -105,7 +104,7 @@ def _list_method(
     return Method(handle, params={"cursor": (str, NoneType)}, capability=capability)
 
 
-def _call_tool(server: Server, exchange: Exchange) -> None:
+def _call_tool(exchange: Exchange) -> None:
     params, contract = exchange.request.params, exchange.contract
 
     def finish(reply: Reply) -> None:
@@ -130,7 +129,7 @@ METHODS = {
         versions=HANDSHAKE_VERSIONS,
         params={"protocolVersion": (str,), "capabilities": (dict,), "clientInfo": (dict,)},
     ),
-    "ping": Method(_ping, versions=HANDSHAKE_VERSIONS),
+    "ping": Method(lambda exchange: exchange.succeed({}), versions=HANDSHAKE_VERSIONS),
     "server/discover": Method(_discover, versions=MODERN_VERSIONS),
     "tools/list": _list_method("tools", "tools", lambda contract: contract.tools),
     "tools/call": Method(
@@ -143,21 +142,13 @@ METHODS = {
         "resources", "resourceTemplates", lambda c: (r for r in c.resources if r.is_template)
     ),
     "resources/read": Method(
-        lambda _, exchange: reading.read_resource(exchange),
-        params={"uri": (str,)},
-        capability="resources",
-        runs_handler=True,
+        reading.read_resource, params={"uri": (str,)}, capability="resources", runs_handler=True
     ),
     "prompts/list": _list_method("prompts", "prompts", lambda contract: contract.prompts),
     "prompts/get": Method(
-        lambda _, exchange: reading.get_prompt(exchange),
-        params=_NAME_AND_ARGUMENTS,
-        capability="prompts",
-        runs_handler=True,
+        reading.get_prompt, params=_NAME_AND_ARGUMENTS, capability="prompts", runs_handler=True
     ),
     "completion/complete": Method(
-        lambda _, exchange: reading.complete(exchange),
-        params={"ref": (dict,), "argument": (dict,)},
-        capability="completions",
+        reading.complete, params={"ref": (dict,), "argument": (dict,)}, capability="completions"
     ),
 }

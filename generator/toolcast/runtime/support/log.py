@@ -21,29 +21,26 @@ _writing = threading.Lock()
 
 def log(**record: Any) -> None:
     """Write one line, with the time and these members. Their text is scrubbed of secrets."""
-    _write(f"{_opening(int(time.time()))}{_members(record)}}}\n")
+    _write(_as_json(int(time.time()), record) + "\n")
 
 
 def log_call(tool: str, caller: str | None, outcome: str, seconds: float) -> None:
     """Write the line that ends a call. For speed, all of it but the duration is cached."""
-    members = _members_of_call(tool, caller, outcome)
-    _write(f'{_opening(int(time.time()))}{members},"ms":{seconds * 1000:.2f}}}\n')
+    _write(f"{_start_of_line(int(time.time()), tool, caller, outcome)}{seconds * 1000:.2f}}}\n")
 
 
-@lru_cache(maxsize=1)
-def _opening(second: int) -> str:
-    return time.strftime('{"time":"%Y-%m-%dT%H:%M:%SZ",', time.gmtime(second))
+@lru_cache(maxsize=256)
+def _start_of_line(second: int, tool: str, caller: str | None, outcome: str) -> str:
+    """It is kept for just this second, since a secret may become known later."""
+    record = {"tool": tool, "caller": caller, "outcome": outcome}
+    return _as_json(second, record).removesuffix("}") + ',"ms":'
 
 
-@lru_cache(maxsize=1024)
-def _members_of_call(tool: str, caller: str | None, outcome: str) -> str:
-    return _members({"tool": tool, "caller": caller, "outcome": outcome})
-
-
-def _members(record: dict[str, Any]) -> str:
+def _as_json(second: int, record: dict[str, Any]) -> str:
     """The result is ASCII, so it cannot hold a terminal's control sequences."""
     clean = {key: scrub(item) if isinstance(item, str) else item for key, item in record.items()}
-    return json.dumps(clean, separators=(",", ":"), default=str)[1:-1]
+    stamp = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(second))
+    return json.dumps({"time": stamp, **clean}, separators=(",", ":"), default=str)
 
 
 def log_outage(error: Exception) -> None:

@@ -67,7 +67,7 @@ class Handlers(Backend):
         client = self._api and self._api.client(call, self._client_class)
         call.effects.is_unwatched = True
         try:
-            result: Any = function(arguments, Context(call))
+            result: Any = function(arguments, call.context or Context(call))
             if is_async:
                 result = await result
             elif inspect.iscoroutine(result):  # an async handler behind a plain decorator

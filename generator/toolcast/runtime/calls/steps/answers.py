@@ -1,5 +1,6 @@
 """`ctx.ask`. This stage runs within `execute`, so that a call with no answer never commits."""
 
+import copy
 from typing import Any
 
 from ...handlers.reply import Reply
@@ -26,7 +27,8 @@ async def run(call: Call, proceed: NextStage) -> Reply:
         conversation.lacks = conversation.lacks or key
         raise _StopHandler
 
-    call.ask = answer
+    # The question and its state are about the arguments as sent, whatever the handler does to them.
+    call.typed_arguments, call.ask = copy.deepcopy(call.typed_arguments), answer
     try:
         reply = await proceed(call)
     except BaseException as error:

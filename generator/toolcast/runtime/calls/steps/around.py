@@ -28,10 +28,10 @@ async def run(call: Call, proceed: NextStage) -> Reply:
     # A copy, since a key and an approval are for the arguments that were sent.
     arguments = copy.deepcopy(call.values)
     call.work.has_thread = False  # the hook runs on the event loop, which ctx.db would block
+    call.context = Context(call)
+    seen = ToolCall(tool.name, tool.kind, tool.read_only, arguments, call.context)
     try:
-        returned = await hook(
-            ToolCall(tool.name, tool.kind, tool.read_only, arguments, Context(call)), proceed_once
-        )
+        returned = await hook(seen, proceed_once)
         if reply is None or returned is not reply:
             raise TypeError("around_call must return `await proceed()`, or raise a tool error")
     except Exception as error:
@@ -44,6 +44,8 @@ async def run(call: Call, proceed: NextStage) -> Reply:
         elif has_proceeded and not (reply or call.caller_may_retry):
             refusal = Refusal("OUTCOME_UNKNOWN")
         raise refusal from None
+    finally:
+        call.context = None  # the cycle would keep the arguments in memory
     return reply
 
 
