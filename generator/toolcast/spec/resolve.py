@@ -51,7 +51,7 @@ def parse_spec(text: str, source: str = "tools.yaml", project: Project | None = 
     config = upstream = None
     if value.get("config"):
         sent = credentials_in(value.get("upstream", {}))
-        config = resolve_config(value["config"], server, sent, fields, document)
+        config = resolve_config(value, sent, fields, document)
     if "upstream" in document.root.members:
         upstream = resolve_upstream(value.get("upstream", {}), config, document)
     # Types and settings needed only the names and the codes. Tools may refer to the rest too.

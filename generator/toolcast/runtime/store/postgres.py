@@ -56,9 +56,7 @@ class Postgres:
             hide_parameters=True,
         )
         # SQLAlchemy queries a new connection before it returns it, and that may hang too.
-        sa.event.listen(
-            self._engine, "connect", lambda raw, _: _limit_connect_time(raw), insert=True
-        )
+        sa.event.listen(self._engine, "connect", _limit_connect_time, insert=True)
 
     @classmethod
     def from_settings(cls, text: str) -> "Postgres":
@@ -149,7 +147,7 @@ class Postgres:
         self._engine.dispose()
 
 
-def _limit_connect_time(raw: Any) -> None:
+def _limit_connect_time(raw: Any, _record: object = None) -> None:
     _starting.cutter.attach(raw.fileno())
     _starting.cutter.cut_after(limits.STORE_CONNECT_SECONDS)
 

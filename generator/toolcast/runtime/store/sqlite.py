@@ -132,7 +132,6 @@ class Sqlite:
         return code in _OUTAGES or isinstance(error, OSError)
 
     def flush(self) -> None:
-        """Bring the file up to date, so that what was deleted is no longer on the disk."""
         self._file.flush_or_keep_trying()
 
     def close(self) -> None:

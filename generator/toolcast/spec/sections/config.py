@@ -16,13 +16,10 @@ _REVEALING = ("default", "enum", "const", "examples")
 
 
 def resolve_config(
-    declared: JsonObject,
-    server: JsonObject,
-    sent: Collection[str],
-    fields: Fields,
-    document: Document,
+    spec: JsonObject, sent: Collection[str], fields: Fields, document: Document
 ) -> ConfigSpec:
     """`sent` has the settings that go to an upstream as credentials."""
+    declared, server = spec["config"], spec.get("server", {})
     built = fields.build(declared, ("config",), is_input=True)
     prefix = str(server.get("name", "")).upper()
     env = built.take_top_level("env")

@@ -157,11 +157,7 @@ class Client:
             self._effects.did_not_happen()
             if self._tool.http and failure.is_replayed:  # so the earlier attempt was refused
                 self._effects.is_resumed = False
-        return failure.error(
-            is_write=is_write,
-            may_run_again=self.call.may_run_again,
-            is_resumed=self._effects.is_resumed,
-        )
+        return failure.error(self.call, is_write)
 
     async def _exchange(self, request: Request, is_write: bool) -> Answer:
         # A write counts as possibly done from now on, so a cancellation cannot hide it.

@@ -6,6 +6,7 @@ from functools import cache
 
 from ...contract.server import Contract
 from ...handlers.answer import Answer
+from ...handlers.invocation import Invocation
 from ...support import limits
 from ...support.errors import (
     BUILT_IN,
@@ -69,12 +70,11 @@ class Failure:
         headers = self.answer.headers.items()
         return any(_REPLAYED.fullmatch(name) and text.lower() == "true" for name, text in headers)
 
-    def error(self, *, is_write: bool, may_run_again: bool, is_resumed: bool) -> UpstreamError:
-        """`is_resumed` is whether an earlier attempt with the call's key may have been sent."""
+    def error(self, call: Invocation, is_write: bool) -> UpstreamError:
         status, may_have_acted = self.answer.status, is_write and self.leaves_doubt
-        if may_have_acted and (status < 500 or not may_run_again or self._is_last_word):
+        if may_have_acted and (status < 500 or not call.may_run_again or self._is_last_word):
             error = outcome_unknown(f"answered with status {status}")
-        elif not self.declared and status == 409 and is_resumed:
+        elif not self.declared and status == 409 and call.effects.is_resumed:
             # This is how an API says that the first request with this key is still running.
             error = upstream_error("IN_PROGRESS", None)
         else:

@@ -2,10 +2,9 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from functools import cache
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 from .....runtime import Tool
 from .....runtime.backends.http.operation import http_of
@@ -29,8 +28,7 @@ _CANDIDATES = 200
 _DEPTH = 3
 
 
-@dataclass(frozen=True)
-class _Row:
+class _Row(NamedTuple):
     """Values that belong together: an object in a result, and the call that gave it."""
 
     values: JsonObject

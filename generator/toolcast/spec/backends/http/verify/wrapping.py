@@ -3,8 +3,7 @@
 The cure is then one edit to the tool's own `output`. Its fields are right, and may be shared.
 """
 
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from .....runtime import Tool
 from .....schema.values import listed
@@ -16,8 +15,7 @@ from .reading import Reading
 from .signs import signs_in
 
 
-@dataclass(frozen=True)
-class Wrapping:
+class Wrapping(NamedTuple):
     keys: tuple[str, ...]
     """Where in the answer the declared value is, or the list of them."""
     is_list: bool
