@@ -6,7 +6,6 @@ import gc
 import os
 import sys
 from collections.abc import Collection, Mapping, Sequence
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from .app.config import Config
@@ -171,21 +170,18 @@ def _serve_stdio(contract: Contract, options: Options, flags: Mapping[str, Any])
 def _serve_http(
     contract: Contract, options: Options, flags: Mapping[str, Any], host: str, port: int
 ) -> None:
-    from .transports.http import run_http
+    from .transports.http import http_app, run_http
 
     dispatcher = _dispatcher(contract, options, "http", _config(contract, flags))
-    run_http(dispatcher, partial(_prepare_http, dispatcher, options), host, port)
 
+    def prepare() -> ASGIApp:
+        app, store = http_app(dispatcher, options), dispatcher.app.store
+        if store and dispatcher.app.needs_store:
+            try:
+                store.open().migrate()  # so that a wrong or newer store stops the start
+            except StoreUnavailableError as error:
+                log_outage(error)
+        _resume_gc()
+        return app
 
-def _prepare_http(dispatcher: Dispatcher, options: Options) -> ASGIApp:
-    """The last steps of start-up, which need the handlers to have been entered."""
-    from .transports.http import http_app
-
-    app = http_app(dispatcher, options)
-    if dispatcher.app.store and dispatcher.app.needs_store:
-        try:
-            dispatcher.app.store.open().migrate()  # so that a wrong or newer store stops the start
-        except StoreUnavailableError as error:
-            log_outage(error)
-    _resume_gc()
-    return app
+    run_http(dispatcher, prepare, host, port)

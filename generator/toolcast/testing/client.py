@@ -20,7 +20,7 @@ from ..runtime.backends.http.pool import Pool
 from ..runtime.backends.python.loading import load_handlers
 from ..runtime.calls.dispatch import Dispatcher
 from ..runtime.calls.render.errors import error_reply
-from ..runtime.calls.render.showing import with_blocks_shown
+from ..runtime.calls.render.showing.results import spelt_result
 from ..runtime.handlers.reply import Reply
 from ..runtime.protocol.reading import arguments_from_text
 from ..runtime.support.errors import Refusal
@@ -133,7 +133,9 @@ class Client:
         contract = self.dispatcher.contract
         name = tool if tool in contract.by_name else self._names.get(tool, tool)
         reply = await self._reply(name, {**(arguments or {}), **more})
-        reply = with_blocks_shown(contract, contract.by_name[name], reply)
+        called = contract.by_name[name]
+        # A test gets content as a model does, and fields as the handler gave them.
+        reply = spelt_result(called, reply, contract.budget(called), only_blocks=True)
         return reply.content if reply.encoded_body is None else reply.as_one_object()
 
     def read(self, uri: str) -> JsonObject:

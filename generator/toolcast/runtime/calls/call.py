@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable, Coroutine
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 from ...schema.values import JsonObject
@@ -24,19 +24,20 @@ from .render.outcome import Outcome
 if TYPE_CHECKING:
     from ..store.idempotency import Key
     from .conversation import Conversation
-    from .cursors import Cursor
 
 T = TypeVar("T")
-NextStage: TypeAlias = Callable[["Call"], Awaitable[Reply]]
+NextStage: TypeAlias = Callable[["Call"], Coroutine[Any, Any, Reply]]
 
 
 class Call(Invocation):
-    """Each member below is set by one step, for the steps after it."""
+    """Each member below is set by a step, for the steps after it."""
 
     refusal_if_new: Refusal | None = None
     """Why the arguments must not run. If their key has run already, its result is given."""
-    cursor: Cursor
-    """For a paged tool, where the call's cursor points, and how to make the next."""
+    start: Any = None
+    """For a paged tool, where the call's cursor points. None if it has none."""
+    make_cursor: Callable[[Any], str]
+    """For a paged tool, this makes the cursor for a later position."""
     key: Key | None = None
     """The call's idempotency key, once the replay stage has found no reply under it."""
     conversation: Conversation

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, TypeAlias, TypeVar
 
 from ...schema.values import JsonObject
 from ..app.app import App
@@ -24,12 +24,12 @@ from ..support.scrubbing import PRIVATE
 from ..support.workers import on_this_loop
 from .call import Call, NextStage
 from .chain import Chain, Check, compose
-from .render.errors import refusal_for
 from .supervisor import Attempt, Supervisor
 
 if TYPE_CHECKING:
     from ..support.tracing import CallSpan
 
+T = TypeVar("T")
 Ask: TypeAlias = Callable[[str, JsonObject], Awaitable[JsonObject | None]]
 """Puts a question, by its key and params, to the user. None means that no answer will come."""
 
@@ -107,19 +107,23 @@ class Dispatcher:
         `credential` is a caller that is already known, or a token to check.
         `respond` is called once, unless the attempt is cancelled first. That may be before this
         method returns, and it may be on a worker thread. `catalogue` is this request's view of the
-        tools, if that is not the operator's.
+        tools, if that is not the operator's. A view's tools are kept, so make each view only once.
         """
         view = catalogue or self.catalogue
         tool = view.contract.by_name.get(target) if isinstance(target, str) else target
         is_logged = self.app.transport != "in-process"
         attempt = Attempt(view.contract, tool or str(target), respond, is_logged)
-        attempt.span = self.span(
-            tool.kind if tool else "tool", tool.name if tool else None, request_info
-        )
-        if attempt.span:
+        name = tool.name if tool else None
+        attempt.span = self.span(tool.kind if tool else "tool", name, request_info)
+        if tool is None:
+            attempt.caller = credential.id if isinstance(credential, Caller) else None
+            attempt.refuse(view.unknown_tool(attempt.name))
+        elif attempt.span:
             with attempt.span.as_current():
-                return self._begin(attempt, view, arguments or {}, credential, request_info)
-        return self._begin(attempt, view, arguments or {}, credential, request_info)
+                self._admit(attempt, tool, arguments or {}, request_info, credential)
+        else:
+            self._admit(attempt, tool, arguments or {}, request_info, credential)
+        return attempt
 
     def span(self, kind: Kind, name: str | None, request_info: RequestInfo) -> "CallSpan | None":
         """Start a call's span, if the program has set up OpenTelemetry."""
@@ -182,69 +186,37 @@ class Dispatcher:
     def close(self) -> None:
         self.app.close()
 
-    def _begin(
-        self,
-        attempt: Attempt,
-        catalogue: Catalogue,
-        arguments: JsonObject,
-        credential: Caller | str,
-        request_info: RequestInfo,
-    ) -> Attempt:
-        tool = attempt.tool
-        attempt.caller = credential.id if isinstance(credential, Caller) else None
-        if tool is None:
-            attempt.refuse(catalogue.unknown_tool(attempt.name))
-        elif isinstance(credential, Caller):
-            self._admit(attempt, tool, arguments, credential, request_info)
-        else:
-            checking = self._admit_by_token(attempt, tool, arguments, credential, request_info)
-            attempt.task = asyncio.create_task(checking)
-        return attempt
-
-    async def _admit_by_token(
-        self,
-        attempt: Attempt,
-        tool: Tool,
-        arguments: JsonObject,
-        token: str,
-        request_info: RequestInfo,
-    ) -> None:
-        try:
-            caller = await self.identify(token)
-        except BaseException as error:
-            return attempt.fail(tool, error)
-        if not attempt.is_over:  # the verifier may have swallowed a cancellation
-            attempt.caller, attempt.task = caller.id, None
-            self._admit(attempt, tool, arguments, caller, request_info)
-
     def _admit(
-        self, attempt: Attempt, tool: Tool, arguments: JsonObject, caller: Caller, info: RequestInfo
+        self, attempt: Attempt, tool: Tool, sent: JsonObject, info: RequestInfo, who: Caller | str
     ) -> None:
+        if isinstance(who, str):
+            go_on = partial(self._admit, attempt, tool, sent, info)
+            attempt.task = asyncio.create_task(_after(self.identify(who), attempt, go_on))
+            return
+        attempt.caller = who.id
         try:
             if (chain := self._chains.get(id(tool))) is None:
                 chain = self._chains[id(tool)] = compose(tool, self.app)
-            call = Call(self.app, attempt.contract, tool, chain.backend, arguments, caller, info)
+            call = Call(self.app, attempt.contract, tool, chain.backend, sent, who, info)
             self._check(attempt, call, iter(chain.checks), chain.run)
         except Exception as error:
-            attempt.refuse(refusal_for(tool, error))
+            attempt.fail(error)
 
     def _check(self, attempt: Attempt, call: Call, checks: Iterator[Check], run: NextStage) -> None:
         """Run the checks that are left, and then start the call."""
         for check in checks:
             if checking := check(call):
-                go_on = partial(self._check, attempt, call, checks, run)
-                attempt.task = asyncio.create_task(_after(checking, attempt, call.tool, go_on))
+                later = _after(checking, attempt, lambda _: self._check(attempt, call, checks, run))
+                attempt.task = asyncio.create_task(later)
                 return
         self._supervisor.run(attempt, call, run)
 
 
-async def _after(
-    checking: Awaitable[None], attempt: Attempt, tool: Tool, go_on: Callable[[], None]
-) -> None:
+async def _after(checking: Awaitable[T], attempt: Attempt, go_on: Callable[[T], None]) -> None:
     try:
-        await checking
-        if not attempt.is_over:
+        found = await checking
+        if not attempt.is_over:  # a verifier may have swallowed a cancellation
             attempt.task = None
-            go_on()
+            go_on(found)
     except BaseException as error:
-        attempt.fail(tool, error)
+        attempt.fail(error)

@@ -15,9 +15,8 @@ from .render.page_size import Measured
 
 
 async def run(call: Call) -> Reply:
-    (position, seal), wanted = call.cursor, call.values["limit"]
-    rest = Rest.read(position)
-    position, limit = (rest.position, rest.limit) if rest else (position, wanted)
+    rest, seal, wanted = Rest.read(call.start), call.make_cursor, call.values["limit"]
+    position, limit = (rest.position, rest.limit) if rest else (call.start, wanted)
     page = Measured(await _page(call, position, limit), seal)
     while not (rest or page.fits or limit == 1):
         lower = max(1, min(limit, page.count) * page.rows_that_fit() // page.count)

@@ -7,7 +7,7 @@ import math
 import threading
 import time
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeAlias
 
 from ...schema.values import cut
 from ..contract.server import Contract
@@ -25,6 +25,7 @@ from .render.errors import error_reply, refusal_for
 if TYPE_CHECKING:
     from ..support.tracing import CallSpan
 
+Respond: TypeAlias = Callable[[Reply], object]
 _NO_TIMER = (math.inf, None)
 
 
@@ -32,18 +33,14 @@ class Attempt:
     """One request to run a call. It ends exactly once: by a reply, a timeout or a cancellation."""
 
     def __init__(
-        self,
-        contract: Contract,
-        tool: Tool | str,
-        respond: Callable[[Reply], object],
-        is_logged: bool,
+        self, contract: Contract, tool: Tool | str, respond: Respond, is_logged: bool
     ) -> None:
         """If no tool has the name that was asked for, `tool` is that name."""
         self.contract = contract
         self._is_logged = is_logged
         self.tool = None if isinstance(tool, str) else tool
         self.name = tool if isinstance(tool, str) else tool.label
-        self._respond: Callable[[Reply], object] | None = respond
+        self._respond: Respond | None = respond
         self._began = time.perf_counter()
         self._lock = threading.RLock()
         self._waits_for_commit = False
@@ -65,13 +62,13 @@ class Attempt:
     def refuse(self, refusal: Refusal) -> None:
         self.answer(error_reply(self.contract, self.name, refusal))
 
-    def fail(self, tool: Tool, error: BaseException) -> None:
+    def fail(self, error: BaseException) -> None:
         """Reply with an error for an exception that no stage handled."""
         if is_cancellation(error):  # such as at shutdown; after `cancel`, no reply is sent
             retryable = self.call is None or self.call.caller_may_retry
             self.refuse(Refusal("TIMEOUT", "The call was stopped.", retryable=retryable))
         else:
-            self.refuse(refusal_for(tool, error))
+            self.refuse(refusal_for(self.tool, error))
 
     def cancel(self) -> None:
         if self._end("CANCELLED"):
@@ -97,7 +94,7 @@ class Attempt:
                 self.refuse(Refusal("OUTCOME_UNKNOWN"))
         self._stop()
 
-    def _end(self, outcome: str, reply: Reply | None = None) -> Callable[[Reply], object] | None:
+    def _end(self, outcome: str, reply: Reply | None = None) -> Respond | None:
         """Log the outcome and return how to respond, unless the attempt was over already."""
         with self._lock:
             respond, self._respond = self._respond, None
@@ -170,7 +167,7 @@ class Supervisor:
                 self._forget(attempt, room)
                 call.work.abandoned = True  # so that work which the handler left running can stop
         except BaseException as error:
-            attempt.fail(call.tool, error)
+            attempt.fail(error)
         else:
             attempt.answer(reply)
 

@@ -1,4 +1,4 @@
-"""The questions that a call may put to the user, and the answers that it has so far."""
+"""The questions that a call may put to the user."""
 
 from dataclasses import dataclass
 from typing import Literal

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from ...schema.validation import Input
-from ...schema.values import JsonObject
+from ...schema.values import JsonObject, without_nulls
 from ..support import limits
 from ..support.errors import BUILT_IN, ErrorInfo
 from .backends import UpstreamInfo
@@ -75,7 +75,7 @@ class ServerInfo:
         """The server as MCP describes one."""
         info = {"name": self.name, "version": self.version, "title": self.title}
         about = {"description": self.description, "websiteUrl": self.website, "icons": self.icons}
-        return {key: value for key, value in (info | about).items() if value is not None}
+        return without_nulls(info | about)
 
     def budget(self, tool: Traits) -> int:
         return tool.max_result_chars or self.max_result_chars

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeAlias
 from ...schema.documents import allows_non_object
 from ...schema.shape import Shape
 from ...schema.validation import Input, Output
-from ...schema.values import JsonObject
+from ...schema.values import JsonObject, without_nulls
 from ..support import limits
 from .backends import Actions
 
@@ -108,7 +108,7 @@ class Listing:
             "icons": self.icons,
             "_meta": self.meta,
         }
-        return {key: value for key, value in entry.items() if value is not None}
+        return without_nulls(entry)
 
     @cached_property
     def label(self) -> str:

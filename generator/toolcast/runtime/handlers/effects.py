@@ -6,7 +6,7 @@ class Effects:
 
         call.effects.sending()
         answer = await send(write)  # if this fails or is cancelled, the write may have happened
-        call.effects.happened() if answer.is_success else call.effects.did_not_happen()
+        call.effects.happened()  # or, for a clear refusal, `did_not_happen`
 
     With no report, nothing was sent, and a failed call may be made again.
     """

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import TypeAlias
 
-from ...schema.values import JsonObject, cut
+from ...schema.values import JsonObject, cut, without_nulls
 from ..calls.render.showing import shown
 from ..contract.tool import Kind, Tool
 from ..handlers.reply import Reply
@@ -82,10 +82,8 @@ def _with_question_as_result(
     """A modern client gets a question as the response, and repeats its request with the answer."""
     params = exchange.request.params
     request_info.can_ask = exchange.can_ask
-    request_info.responses, request_info.state = (
-        params.get("inputResponses"),
-        params.get("requestState"),
-    )
+    request_info.responses = params.get("inputResponses")
+    request_info.state = params.get("requestState")
 
     def finish_or_ask(reply: Reply) -> None:
         if asked := reply.asked:
@@ -128,7 +126,6 @@ def _progress(exchange: Exchange, token: str | int) -> Progress:
             reached = done
             params = {"progressToken": token, "progress": done, "total": total}
             params["message"] = message and cut(message, limits.MESSAGE_CHARS)
-            given = {key: value for key, value in params.items() if value is not None}
-            exchange.notify("notifications/progress", given)
+            exchange.notify("notifications/progress", without_nulls(params))
 
     return report

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 
 from opentelemetry import context, propagate, trace
 
-from ...schema.values import cut
+from ...schema.values import cut, without_nulls
 from .request_info import RequestInfo
 from .secrets import mask
 from .version import VERSION
@@ -61,7 +61,7 @@ class CallSpan:
             name,
             parent,
             trace.SpanKind.SERVER,
-            {key: value for key, value in attributes.items() if value is not None},
+            without_nulls(attributes),
             links=[trace.Link(ambient)] if has_parent and ambient.is_valid else None,
         )
         self._context = trace.set_span_in_context(self._span, parent)

@@ -57,7 +57,7 @@ class JsonResponse:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         length = b"%d" % len(self.body)
         headers = [(b"content-length", length), (b"content-type", b"application/json")]
-        connection_of(scope).hold_next_write()  # a packet for the head alone adds a tenth to a call
+        connection_of(scope).hold_next_write()  # so that the head needs no packet of its own
         await send({"type": "http.response.start", "status": self.status, "headers": headers})
         await send({"type": "http.response.body", "body": self.body})
 

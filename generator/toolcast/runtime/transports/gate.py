@@ -29,16 +29,6 @@ from .rest import rest_response
 Endpoint: TypeAlias = Callable[[HttpRequest], Awaitable[ASGIApp]]
 
 
-class _AsgiApp:
-    """Wraps an ASGI function, which Starlette's router would otherwise mistake for a view."""
-
-    def __init__(self, function: ASGIApp) -> None:
-        self._function = function
-
-    def __call__(self, scope: Scope, receive: Receive, send: Send) -> Awaitable[None]:
-        return self._function(scope, receive, send)
-
-
 class Gate:
     def __init__(
         self,
@@ -58,9 +48,9 @@ class Gate:
 
     def before(self, endpoint: Endpoint, tool: Tool | None = None) -> ASGIApp:
         """An app that runs the checks and then the endpoint. `tool` is given for a REST route."""
-        return _AsgiApp(partial(self._admit, endpoint, tool))
+        return partial(self, endpoint, tool)  # Starlette would take a function or method for a view
 
-    async def _admit(
+    async def __call__(
         self, endpoint: Endpoint, tool: Tool | None, scope: Scope, receive: Receive, send: Send
     ) -> None:
         connection, headers, caller = connection_of(scope), read_headers(scope), ANONYMOUS

@@ -89,7 +89,7 @@ def http_app(dispatcher: Dispatcher, options: Options) -> ASGIApp:
                 log(problem=f"cannot start: {error}")
                 refusal = Response("This server could not start. Its log says why.", 503)
                 return await refusal(scope, receive, send)
-        # Nearly every request is this one, and the router would add a twentieth to its cost.
+        # Nearly every request is this one, so it is spared the router.
         is_mcp = scope.get("method") == "POST" and scope["path"] == "/mcp"
         if is_mcp and not scope.get("root_path"):
             return await mcp(scope, receive, send)

@@ -72,7 +72,6 @@ class _Selector(selectors.DefaultSelector):
     """Reads one descriptor as soon as it is ready, and leaves the others to the event loop.
 
     The loop would run a reader in one iteration, and the task that it starts only in the next.
-    Saving that iteration makes a call about 5% cheaper.
     """
 
     def __init__(self, descriptor: int, read: Callable[[], None]) -> None:

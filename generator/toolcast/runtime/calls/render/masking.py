@@ -38,10 +38,8 @@ def masked_body(outcome: Outcome, secrets: Secrets, body: Any) -> Any:
         kept = {}
         for key, item in value.items():
             is_declared = any(key in form.properties for form in forms)
-            name, children = (
-                key if is_declared else secrets.mask_text(key),
-                possible_children(shapes, key),
-            )
+            name = key if is_declared else secrets.mask_text(key)
+            children = possible_children(shapes, key)
             if name != key:
                 note_changed(outcome.notes, path)
             shown = masked(children, item, (*path, name))

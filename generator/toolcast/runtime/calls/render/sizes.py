@@ -1,4 +1,4 @@
-"""Results that are text or MCP content blocks, and not a JSON object."""
+"""Checks, measures and cuts results that are text or MCP content blocks."""
 
 from functools import cache
 from typing import Any, NamedTuple

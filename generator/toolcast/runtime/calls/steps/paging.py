@@ -1,17 +1,23 @@
-"""`paginate`: opens the call's cursor, and binds the next one to the same call."""
+"""`paginate`: opens the call's cursor, and binds the next one to the same call.
+
+A cursor is a back end's position, sealed so that the client can neither read nor alter it. If its
+tool has defaults, a dot and a note of those follow. The binding covers that note.
+"""
 
 from collections.abc import Iterator
-from functools import lru_cache, partial
+from functools import lru_cache
+from typing import Any
 
 from ....schema.values import fingerprint
 from ...contract.names import WAIT_FIELD
 from ...handlers.reply import Reply
+from ...support import limits
 from ...support.errors import Refusal
-from ...support.sealing import Sealer
+from ...support.sealing import ExpiredError, Sealer
 from ..call import Call, NextStage
-from ..cursors import Cursor, make_cursor, read_cursor
 from ..fingerprints import Fingerprints
 
+_NOT_ISSUED = "was not issued to this caller for these arguments"
 _sealer = lru_cache(maxsize=1)(Sealer)  # a server has one secret, and setting up a cipher is slow
 
 
@@ -19,18 +25,24 @@ async def run(call: Call, proceed: NextStage) -> Reply:
     assert call.tool.paginate
     may_change = ("cursor", "limit", WAIT_FIELD) if call.tool.wait else ("cursor", "limit")
     sealer, fingerprints = _sealer(await call.secret()), Fingerprints(call, *may_change)
-    position = None
     if cursor := call.arguments.get("cursor"):
+        sealed, _, earlier_defaults = cursor.partition(".")
         try:
-            position = read_cursor(sealer, cursor, partial(_bindings, call, fingerprints))
-        except Refusal:
+            call.start = sealer.unseal(sealed, _bindings(call, fingerprints, earlier_defaults))
+        except ValueError as error:
             if not call.backend.takes_any_cursor:
-                raise
-    defaults = fingerprints.defaults(every_field=False)
+                why = "has expired" if isinstance(error, ExpiredError) else _NOT_ISSUED
+                raise Refusal("INVALID_CURSOR", f"The cursor {why}.") from None
+    defaults, ttl = fingerprints.defaults(every_field=False), call.tool.paginate.ttl
     binding = _binding(call, fingerprints.current, defaults)
-    ttl = call.tool.paginate.ttl
-    seal = partial(make_cursor, sealer, ttl=ttl, binding=binding, defaults=defaults)
-    call.cursor = Cursor(position, seal)
+
+    def make_cursor(position: Any) -> str:
+        made = sealer.seal(position, ttl, binding) + (defaults and f".{defaults}")
+        if len(made) > limits.CURSOR_CHARS:
+            raise ValueError(f"next_position makes a cursor over {limits.CURSOR_CHARS} characters")
+        return made
+
+    call.make_cursor = make_cursor
     return await proceed(call)
 
 

@@ -8,10 +8,7 @@ from ..call import Call, NextStage
 
 
 async def run(call: Call, proceed: NextStage) -> Reply:
-    async def rest() -> Reply:
-        return await proceed(call)
-
-    running = in_thread(lambda: run_without_loop(rest()))
+    running = in_thread(lambda: run_without_loop(proceed(call)))
     try:
         return await asyncio.shield(running)
     except asyncio.CancelledError:

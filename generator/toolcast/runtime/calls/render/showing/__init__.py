@@ -24,13 +24,6 @@ def shown(contract: Contract, tool: Tool | None, reply: Reply) -> Reply:
     return reply
 
 
-def with_blocks_shown(contract: Contract, tool: Tool, reply: Reply) -> Reply:
-    """For tests, which get content as a model does, and fields as the handler gave them."""
-    from .results import spelt_result
-
-    return spelt_result(tool, reply, contract.budget(tool), only_blocks=True)
-
-
 def with_whole_body(tool: Tool, reply: Reply, *, is_body_optional: bool = False) -> Reply:
     """The reply with its other blocks repeated in its body, which is all that some hosts show.
 
