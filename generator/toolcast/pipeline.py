@@ -78,7 +78,7 @@ def import_package(files: Mapping[str, str]) -> Iterator[Contract]:
 async def _probe(contract: Contract, step: Callable[[], None]) -> dict[str, list[Outcome]]:
     mock = Dispatcher(dataclasses.replace(contract, repair=False), handlers=None)
     outcomes = {}
-    for tool in contract.offers:
+    for tool in contract.callables:
         outcomes[tool.label] = await probe_mock(tool, mock)
         step()
     return outcomes

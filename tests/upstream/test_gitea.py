@@ -40,7 +40,7 @@ def server(gitea):
 def test_the_example_has_no_python_and_passes_the_audit_with_no_waiver():
     spec = load_spec(EXAMPLE / "tools.yaml")
     assert spec.enforce and build(spec).audit.passed
-    assert all(tool.http and not tool.waive for tool in spec.offers)
+    assert all(tool.http and not tool.waive for tool in spec.callables)
     assert not (spec.waive or spec.handlers)
 
 

@@ -72,7 +72,7 @@ def audit(
     with source_of(source, ctx.obj, header, timeout).open() as (spec, session):
         warn(session.warnings if session else ())
         if spec.document:
-            with progress(f"Auditing {spec.name}", STEPS_PER_TOOL * len(spec.offers)) as step:
+            with progress(f"Auditing {spec.name}", STEPS_PER_TOOL * len(spec.callables)) as step:
                 result = build(spec, strict=strict or (), step=step).audit
         else:
             probes = asyncio.run(_probe(spec, session, allow or ())) if probe else None

@@ -95,7 +95,7 @@ def _check_names_differ(specs: list[Spec]) -> None:
 
 
 def _build(spec: Spec) -> Build:
-    with progress(f"Generating {spec.name}", STEPS_PER_TOOL * len(spec.offers)) as step:
+    with progress(f"Generating {spec.name}", STEPS_PER_TOOL * len(spec.callables)) as step:
         return build(spec, step=step)
 
 

@@ -48,10 +48,10 @@ def lint(
     """Check a spec against the contract rules."""
     gate = Gate(fail_on, baseline)
     specs = load_specs([spec] if spec else find_project().specs)
-    offers = [offer for each in specs for offer in each.offers]
+    callables = [offer for each in specs for offer in each.callables]
     _check_known("rule", rule, RULES)
-    _check_known("tool", tool, [name for each in offers for name in (each.label, each.key)])
-    tools = {each.label for each in offers if {each.label, each.key}.intersection(tool or ())}
+    _check_known("tool", tool, [name for each in callables for name in (each.label, each.key)])
+    tools = {each.label for each in callables if {each.label, each.key}.intersection(tool or ())}
     audits = [_audit(each, strict or []) for each in specs]
     found = [f for audit in audits for f in audit.findings if _is_chosen(f, rule, tools)]
     if format == "json":
@@ -79,7 +79,7 @@ def _check_known(what: str, given: list[str] | None, known: Collection[str]) -> 
 
 
 def _audit(spec: Spec, strict: list[str]) -> Audit:
-    with progress(f"Checking {spec.name}", STEPS_PER_TOOL * len(spec.offers)) as step:
+    with progress(f"Checking {spec.name}", STEPS_PER_TOOL * len(spec.callables)) as step:
         return build(spec, today=datetime.date.today(), strict=strict, step=step).audit
 
 

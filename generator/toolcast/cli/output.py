@@ -15,9 +15,9 @@ _LOG_EVERY_SECONDS = 3
 
 def counts(spec: Spec) -> str:
     """What a spec offers, such as `3 tools, 1 prompt`."""
-    offers = {"tool": spec.tools, "resource": spec.resources, "prompt": spec.prompts}
-    shown = (kind for kind in offers if offers[kind] or kind == "tool")
-    return ", ".join(plural(len(offers[kind]), kind) for kind in shown)
+    by_kind = {"tool": spec.tools, "resource": spec.resources, "prompt": spec.prompts}
+    shown = (kind for kind in by_kind if by_kind[kind] or kind == "tool")
+    return ", ".join(plural(len(by_kind[kind]), kind) for kind in shown)
 
 
 def plural(count: int, noun: str) -> str:

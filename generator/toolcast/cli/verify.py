@@ -45,8 +45,8 @@ def verify(
         checks = checks_for(contract, config)
         _agree(checks, yes)
         off = Trial(why_not="The server's flags switch it off.")
-        labels = {tool.label for tool in contract.offers}
-        trials = {tool.label: off for tool in declared.offers if tool.label not in labels}
+        labels = {tool.label for tool in contract.callables}
+        trials = {tool.label: off for tool in declared.callables if tool.label not in labels}
         with progress("Verifying", sum(len(check.planned) for check in checks)) as step:
             for check in checks:
                 trials |= asyncio.run(check.run(step))
@@ -68,7 +68,7 @@ def _with_upstream(specs: Sequence[Spec]) -> Spec:
 
 
 def _reaches_out(server: Spec | Contract) -> bool:
-    return bool(server.upstream) or any(tool.action for tool in server.offers)
+    return bool(server.upstream) or any(tool.action for tool in server.callables)
 
 
 def _configured(spec: Spec, contract: Contract, argv: Sequence[str]) -> tuple[Contract, Config]:

@@ -23,7 +23,7 @@ def compare(old: Spec, new: Spec, today: datetime.date) -> list[Change]:
     # An entry that the old spec has too was for an earlier break, and must not excuse a new one.
     reasons = {id: reason for id, reason in new.accept.items() if old.accept.get(id) != reason}
     patterns = [id for id in reasons if "*" in id]
-    keys = {tool.label: tool.key for tool in (*old.offers, *new.offers)}
+    keys = {tool.label: tool.key for tool in (*old.callables, *new.callables)}
     changes = []
     used: set[str] = set()
     for change in _changes(old, new, today):

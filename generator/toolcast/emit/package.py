@@ -23,7 +23,7 @@ def notice(spec: Spec) -> str:
 def render_package(spec: Spec, step: Callable[[], None] = lambda: None) -> dict[str, str]:
     """Every file but the audit, by name. `step` is called after each tool, to show progress."""
     view = PackageView(spec)
-    for tool in spec.offers:
+    for tool in spec.callables:
         view.add(tool)
         step()
     shared = {"view": view, "notice": notice(spec), "runtime_needed": RUNTIME_NEEDED}

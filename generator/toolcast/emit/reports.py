@@ -117,7 +117,7 @@ def markdown_report(audit: Audit, notice: str = "") -> str:
 def html_report(audit: Audit) -> str:
     tools = tool_rows(audit.spec)
     # The page filters by CSS class, and a tool's name may not be a valid one. None is the server.
-    names = [None, *(row.name for row in tools), *(each.label for each in audit.spec.offers)]
+    names = [None, *(row.name for row in tools), *(each.label for each in audit.spec.callables)]
     classes = {name: f"t{index}" for index, name in enumerate(dict.fromkeys(names))}
     largest = max((tool.chars for tool in tools), default=1)
     return _page("html", audit, impacts=IMPACTS, tools=tools, largest=largest, classes=classes)
@@ -162,20 +162,22 @@ def json_report(audit: Audit) -> JsonObject:
 def _retry(tool: ToolSpec) -> str:
     if tool.idempotency:
         return "key, exactly once in the store" if tool.is_transactional else "key, at most once"
-    return "safe" if tool.repeatable else "not known to be safe"
+    return "safe" if tool.is_idempotent else "not known to be safe"
 
 
 def _error_codes(spec: Spec) -> list[str]:
     if not spec.document:
         return []
-    possible = {code for tool in spec.offers for code in possible_errors(tool)} | {"UNKNOWN_TOOL"}
+    possible = {code for tool in spec.callables for code in possible_errors(tool)} | {
+        "UNKNOWN_TOOL"
+    }
     return list(dict.fromkeys([*spec.errors, *(code for code in BUILT_IN if code in possible)]))
 
 
 def _constraint_tables(spec: Spec) -> dict[str, list[tuple[str, str, str]]]:
     """The tables of the inputs' constraints, by title. A row is a tool, a field and its rule."""
     tables: dict[str, list[tuple[str, str, str]]] = {"Enums": [], "Patterns": [], "Bounds": []}
-    for tool in spec.offers:
+    for tool in spec.callables:
         for path, shape in tool.input.shape.walk():
             cells = {
                 "Enums": ", ".join(map(_choice, shape.choices or ())),

@@ -67,7 +67,7 @@ def _render(
 
 def render_handlers(spec: Spec) -> str:
     view = PackageView(spec)
-    for tool in spec.offers:
+    for tool in spec.callables:
         view.add(tool)
     imports = {*view.imports["interface"], "UnimplementedError"} - {"AsyncContext"}
     return render("project/handlers.py", view=view, imports=sorted(imports))

@@ -11,10 +11,10 @@ from typing import Any
 from .. import runtime
 from ..rules.vocabulary import stated_purpose
 from ..runtime.contract.names import INVALID_FIELD, UNTRUSTED_FIELD
-from ..runtime.contract.prompts import PromptTraits
-from ..runtime.contract.resources import ResourceTraits
+from ..runtime.contract.prompts import DeclaredPrompt
+from ..runtime.contract.resources import DeclaredResource
 from ..runtime.contract.server import ServerInfo
-from ..runtime.contract.tool import Traits
+from ..runtime.contract.tool import DeclaredTool
 from ..schema.defaults import defaults_may_clash, with_integers
 from ..schema.shape import Shape
 from ..schema.values import without, without_empty, without_nulls
@@ -29,7 +29,7 @@ from .python import CallCode, Code, changed_fields, class_names, literal, statem
 
 _EXPORTED = {name: getattr(runtime, name) for name in runtime.__all__}
 _RUNTIME_ERRORS = {value.code: name for name, value in _EXPORTED.items() if hasattr(value, "code")}
-_TRAITS = {"tool": Traits, "resource": ResourceTraits, "prompt": PromptTraits}
+_DECLARED = {"tool": DeclaredTool, "resource": DeclaredResource, "prompt": DeclaredPrompt}
 
 
 @dataclass(frozen=True)
@@ -82,7 +82,7 @@ class ErrorView:
 class PackageView:
     def __init__(self, spec: Spec) -> None:
         self.spec = spec
-        given = [side for tool in spec.offers for side in (tool.input, *tool.forms.values())]
+        given = [side for tool in spec.callables for side in (tool.input, *tool.forms.values())]
         given += [spec.config.fields] if spec.config else []
         self.types = Annotations([name for side in given for name in side.type_names.values()])
         self._model_imports: set[str] = set()
@@ -90,7 +90,7 @@ class PackageView:
         self._entries: set[str] = set()
         self.classes: list[Parsed] = []
         self.config = self._config(spec.config) if spec.config else None
-        handled = [tool for tool in spec.offers if tool.needs_method]
+        handled = [tool for tool in spec.callables if tool.needs_method]
         listed = [code for tool in handled for code in tool.errors if code != "INVALID_CURSOR"]
         errors = [self._error(code) for code in dict.fromkeys([*spec.errors, *listed])]
         self.own_errors = [error for error in errors if not error.runtime_class]
@@ -129,7 +129,7 @@ class PackageView:
             method_type = f"Method[{arguments}, {' | '.join(returns[:-1])}]"
         wiring |= self._questions(tool, base, constant) | self._mentions.add(tool)
         entry_name = f"{constant}_TOOL" if tool.kind == "tool" else constant
-        traits = changed_fields(tool, _TRAITS[tool.kind])
+        traits = changed_fields(tool, _DECLARED[tool.kind])
         view = ToolView(
             spec=tool,
             method=method,
@@ -163,7 +163,7 @@ class PackageView:
 
     @property
     def has_closed_outputs(self) -> bool:
-        return any(tool.output and tool.output.closed for tool in self.spec.offers)
+        return any(tool.output and tool.output.closed for tool in self.spec.callables)
 
     @property
     def has_binary_files(self) -> bool:
@@ -184,7 +184,7 @@ class PackageView:
     @property
     def imports(self) -> dict[str, list[str]]:
         """The names that each module takes from `toolcast.runtime`."""
-        specs = self.spec.offers
+        specs = self.spec.callables
         wanted = {
             "models": self._model_imports | _if(self.own_errors, "ToolError"),
             "schemas": _if(specs or self.config, "JsonObject"),

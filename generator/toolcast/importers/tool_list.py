@@ -66,7 +66,7 @@ def import_spec(
     text = dump(document)
     # Read it back: an import is lossless or it is refused.
     written = parse_spec(text, f"the import of {listed.source}")
-    for before, after in zip(listed.offers, written.offers, strict=True):
+    for before, after in zip(listed.callables, written.callables, strict=True):
         if before.published != after.published:
             message = f"{before.label} does not survive YAML"
             raise InputError.of(listed.source, "invalid-tool", message)

@@ -223,7 +223,7 @@ def _worst(statuses: Iterable[Status]) -> Status:
 def _check_waivers(spec: Spec) -> None:
     """Refuse a spec that waives a rule which does not exist."""
     waivers: list[tuple[KeyPath, str]] = [(("server",), id) for id in spec.waive]
-    waivers += [(tool.at, id) for tool in spec.offers for id in tool.waive]
+    waivers += [(tool.at, id) for tool in spec.callables for id in tool.waive]
     unknown = [
         Diagnostic(
             spec.place((*at, "waive", id)),

@@ -110,12 +110,14 @@ def _verbs_differ(*pair: ToolSpec) -> bool:
 def known_reference(subject: Subject) -> Iterator[Check]:
     """If a description names a tool that does not exist, the model will try to call it."""
     spec = subject.spec
-    names = {*(tool.name for tool in spec.offers), *(tool.name for tool in spec.invalid)}
+    names = {*(tool.name for tool in spec.callables), *(tool.name for tool in spec.invalid)}
     first_words = {re.split("[_-]", t.name)[0] for t in spec.tools if re.search("[_-]", t.name)}
     # Arguments, enum values and result fields look like tool names too.
-    schemas = dumps([side.schema for tool in spec.offers for side in tool.sides.values()]).decode()
+    schemas = dumps(
+        [side.schema for tool in spec.callables for side in tool.sides.values()]
+    ).decode()
     terms = set(re.findall(r'"([\w-]+)"', schemas))
-    for tool in spec.offers:
+    for tool in spec.callables:
         for verb, name, noun in dict.fromkeys(_MENTION.findall(tool.description or "")):
             if name in names:
                 yield Check(True, tool=tool.label)

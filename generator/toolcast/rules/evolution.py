@@ -83,7 +83,7 @@ def _clashing_inputs(tool: ToolSpec) -> dict[str, str]:
     "inputs get their Python name by their order",
     covers=_clashing_inputs,
     applies=lambda subject: (
-        bool(subject.spec.document) and any(map(_clashing_inputs, subject.spec.offers))
+        bool(subject.spec.document) and any(map(_clashing_inputs, subject.spec.callables))
     ),
     severity="warning",
     impact="style",

@@ -6,7 +6,7 @@ from itertools import chain, islice
 from typing import Any, NamedTuple
 
 from ..runtime.contract.names import WAIT_FIELD
-from ..runtime.contract.tool import Example, Traits
+from ..runtime.contract.tool import DeclaredTool, Example
 from ..schema.documents import dotted, known_formats
 from ..schema.repair import Repair
 from ..schema.samples import LONGEST_LIST, LONGEST_TEXT, NOTHING, embed, sample, samples
@@ -29,7 +29,7 @@ class Probe(NamedTuple):
     arguments: JsonObject
     sent: str
     """The offending value, in words for a finding."""
-    tool: Traits
+    tool: DeclaredTool
     root: Shape
 
     @property
@@ -56,7 +56,7 @@ def valid_call(root: Shape, examples: Sequence[Example]) -> JsonObject | None:
     return None if call is NOTHING else call
 
 
-def derive_probes(tool: Traits, root: Shape) -> Iterator[Constraint]:
+def derive_probes(tool: DeclaredTool, root: Shape) -> Iterator[Constraint]:
     branches: set[Shape] = set()
     base = valid_call(root, tool.examples)
     # A probe may be repaired and run. If the tool waits, it should not do so for long.
@@ -76,7 +76,9 @@ class _Site:
     A probe is that call with only this value changed.
     """
 
-    def __init__(self, tool: Traits, root: Shape, base: Any, path: KeyPath, shape: Shape) -> None:
+    def __init__(
+        self, tool: DeclaredTool, root: Shape, base: Any, path: KeyPath, shape: Shape
+    ) -> None:
         self._tool, self._root, self._path, self._shape = tool, root, path, shape
         self._call = self._valid_value = NOTHING
         for call in chain([] if base is None else [base], islice(samples(root), 20)):

@@ -116,7 +116,7 @@ class Rule:
         if self.covers is None:
             yield from ((spec.by_label.get(c.tool or ""), c) for c in self.function(subject))
             return
-        for tool in filter(self.covers, spec.offers):
+        for tool in filter(self.covers, spec.callables):
             yield from zip(repeat(tool), self.function(tool, subject))
         yield from zip(repeat(None), unreadable(spec))
 

@@ -43,7 +43,7 @@ def retry_safe(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
     impact is `style`, unless its name says that it adds something, as `send` does."""
     verb, given = _verb(tool, subject), tool.annotations or {}
     has_key = any(map(_IDEMPOTENCY_KEY.fullmatch, tool.input.shape.properties))
-    if tool.repeatable or has_key:
+    if tool.is_idempotent or has_key:
         yield Check(True)
     elif "readOnlyHint" in given or "idempotentHint" in given or verb:
         if tool.intent and "readOnlyHint" in given:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
-from ..runtime.contract.tool import Example, Tool, Traits
+from ..runtime.contract.tool import DeclaredTool, Example, Tool
 from ..schema.documents import has_references, subschemas
 from ..schema.shape import Shape
 from ..schema.validation import Input
@@ -34,7 +34,7 @@ class Slice:
         return replace(tool, input=self.input, parse=self.input.accept, examples=self.examples)
 
 
-def slices(tool: Traits, root: Shape) -> list[Slice]:
+def slices(tool: DeclaredTool, root: Shape) -> list[Slice]:
     """Slices that together hold every field, or none if the input should be probed whole."""
     nodes = [node for _, node in subschemas(root.node)]
     if len(nodes) <= _SLICE_FIELDS or has_references(root.node):
@@ -49,7 +49,7 @@ def slices(tool: Traits, root: Shape) -> list[Slice]:
     return found if len(found) > 1 else []
 
 
-def shortest_refused_call(tool: Traits, root: Shape) -> JsonObject | None:
+def shortest_refused_call(tool: DeclaredTool, root: Shape) -> JsonObject | None:
     """The shortest probe that no repair could make valid. Reports show it as an example."""
     parts, call = slices(tool, root), valid_call(root, tool.examples)
     if parts and call and root.required:  # leaving out the longest value saves the most

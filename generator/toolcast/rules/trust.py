@@ -43,7 +43,7 @@ def _texts(subject: Subject, *, with_messages: bool) -> Iterator[tuple[str | Non
     if any(own):
         yield None, _BREAK.join(own)
     messages = {prompt.label: prompt.messages for prompt in spec.prompts if with_messages}
-    for tool in spec.offers:
+    for tool in spec.callables:
         questions = [vars(each) for each in (tool.confirm, *tool.ask.values()) if each]
         written = [each.content for each in messages.get(tool.label, ())]
         yield tool.label, _BREAK.join(_strings([tool.published, tool.hints, questions, written]))
@@ -156,7 +156,7 @@ def no_context_request(subject: Subject) -> Iterator[Check]:
     "fields of forms ask for no secret",
     "fields of forms ask for a secret",
     covers=lambda tool: tool.ask,
-    applies=lambda subject: any(tool.ask for tool in subject.spec.offers),
+    applies=lambda subject: any(tool.ask for tool in subject.spec.callables),
     impact="breaks",
     hint="Take it as a secret setting, or from the caller's token.",
     bad="ask: {login: {message: Sign in., fields: {password: {type: string}}}}",

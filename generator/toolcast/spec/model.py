@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
-from ..runtime.contract.prompts import PromptTraits
-from ..runtime.contract.resources import ResourceTraits
+from ..runtime.contract.prompts import DeclaredPrompt
+from ..runtime.contract.resources import DeclaredResource
 from ..runtime.contract.server import ServerInfo
-from ..runtime.contract.tool import Kind, Traits
+from ..runtime.contract.tool import DeclaredTool, Kind
 from ..schema.documents import allows_non_object
 from ..schema.shape import Shape
 from ..schema.validation import Output
@@ -91,7 +91,7 @@ class Deprecation:
 
 
 @dataclass(frozen=True, kw_only=True)
-class ToolSpec(Traits):
+class ToolSpec(DeclaredTool):
     """A tool. Resources and prompts are subclasses of it."""
 
     key: str
@@ -135,12 +135,12 @@ class ToolSpec(Traits):
 
 
 @dataclass(frozen=True, kw_only=True)
-class ResourceSpec(ResourceTraits, ToolSpec):
+class ResourceSpec(DeclaredResource, ToolSpec):
     pass
 
 
 @dataclass(frozen=True, kw_only=True)
-class PromptSpec(PromptTraits, ToolSpec):
+class PromptSpec(DeclaredPrompt, ToolSpec):
     pass
 
 
@@ -198,13 +198,13 @@ class Spec(ServerInfo):
         return {tool.name: tool for tool in self.tools}
 
     @cached_property
-    def offers(self) -> list[ToolSpec]:
+    def callables(self) -> list[ToolSpec]:
         """The tools, resources and prompts."""
         return [*self.tools, *self.resources, *self.prompts]
 
     @cached_property
     def by_label(self) -> dict[str, ToolSpec]:
-        return {tool.label: tool for tool in reversed(self.offers)}
+        return {tool.label: tool for tool in reversed(self.callables)}
 
     @property
     def listing(self) -> JsonObject:

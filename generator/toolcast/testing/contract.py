@@ -53,7 +53,7 @@ def check_contract(client: Client, *, reach_upstream: bool = False) -> None:
     working: dict[str, JsonObject] = {}
     may_send = reach_upstream or client.has_stand_in
     with _blocked_requests(client, may_send) as blocked, _without_waiting(client):
-        for tool in client.dispatcher.contract.offers:
+        for tool in client.dispatcher.contract.callables:
             faults, good_arguments = _run_examples(client, tool, blocked)
             problems += faults + _run_probes(client, tool)
             if good_arguments is None:
@@ -76,7 +76,7 @@ def check_contract(client: Client, *, reach_upstream: bool = False) -> None:
         raise AssertionError("\n".join(problems))
     if without_result:
         advice = "Give each an example, and first store the records that it names."
-        if any(tool.has_questions for tool in client.dispatcher.contract.offers):
+        if any(tool.has_questions for tool in client.dispatcher.contract.callables):
             advice += " For one that asks the user, give the Client `answers`."
         if blocked:
             advice = "Give the Client an `upstream` to stand in, or pass reach_upstream=True."

@@ -42,7 +42,7 @@ def used_requests(spec: Spec, requests: Collection[str]) -> dict[str, list[str]]
         method, path = request.split(" ", 1)
         by_route.setdefault(route(f"{method} {encoded_path(path)}"), []).append(request)
     found = {}
-    for own in {_route(http_of(tool)) for tool in spec.offers if tool.http}:
+    for own in {_route(http_of(tool)) for tool in spec.callables if tool.http}:
         fitting = (general for general in by_route if _fills_in(own, general))
         found[own] = by_route.get(own) or by_route.get(max(fitting, key=len, default=""), [])
     return found
@@ -93,7 +93,7 @@ def _misfits(
     for own, requests in pinned.items():
         routes = set(map(route, requests))
         used[own] = [each for each in used[own] if not routes or route(each) in routes]
-    for tool in spec.offers:
+    for tool in spec.callables:
         if not tool.http:
             continue
         own = _route(http := http_of(tool))

@@ -84,8 +84,8 @@ def merge_specs(
 
 
 def _used_toolsets(spec: JsonObject, declared: JsonObject, also: Iterable[str]) -> set[str]:
-    offers = (each for name in SECTIONS.values() for each in mapping(spec.get(name)).values())
-    return declared.keys() & {*also, *(offer.get("toolset") for offer in offers)}
+    entries = (each for name in SECTIONS.values() for each in mapping(spec.get(name)).values())
+    return declared.keys() & {*also, *(each.get("toolset") for each in entries)}
 
 
 _FIND_USED = {"types": used_types, "toolsets": _used_toolsets}

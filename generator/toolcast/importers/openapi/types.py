@@ -47,7 +47,7 @@ class Types:
 
 
 def used_types(spec: JsonObject, declared: JsonObject, also: Iterable[str] = ()) -> set[str]:
-    """Those of `declared` that a spec's offers and settings use, directly or through others.
+    """Those of `declared` that a spec's tools and settings use, directly or through others.
 
     The types in `also` count as used.
     """

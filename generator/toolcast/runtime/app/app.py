@@ -69,7 +69,7 @@ class App:
     def _set_store(self, migrations: Path | None) -> None:
         contract = self.catalogue.declared
         self.store = LazyStore(self._db, contract.name, migrations)
-        self.needs_store = bool(migrations) or any(t.needs_store for t in contract.offers)
+        self.needs_store = bool(migrations) or any(t.needs_store for t in contract.callables)
         if any(tool.wait for tool in contract.tools):
             from ..store.watcher import Watcher
 

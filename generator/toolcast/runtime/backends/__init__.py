@@ -27,7 +27,7 @@ class Backends:
         self._setup = Setup(contract, settings, handlers, on_handlers, self.get)
         self._made: dict[type[Backend], Backend] = {}
         self._by_name: dict[str, Backend] = {}
-        for tool in contract.offers:
+        for tool in contract.callables:
             self.of(tool)
         if handlers is not None:  # they may have a hook or check tokens, even with no tool to serve
             self._named("python")

@@ -116,7 +116,7 @@ class Call(Invocation):
     @property
     def caller_may_retry(self) -> bool:
         """Whether the same call may be sent again. A key then keeps the back end from running."""
-        return self.is_keyed or self.tool.repeatable
+        return self.is_keyed or self.tool.is_idempotent
 
     @property
     def may_have_acted(self) -> bool:

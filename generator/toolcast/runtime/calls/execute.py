@@ -40,7 +40,7 @@ async def run(call: Call, proceed: NextStage) -> Reply:
     try:
         if key and (recorded := await call.blocking(key.acquire, work.begin)):
             return replayed_reply(call.outcome(recorded, {}))
-        call.may_run_again = key.is_resumable if key else call.tool.repeatable
+        call.may_run_again = key.is_resumable if key else call.tool.is_idempotent
         if key:
             call.sent_key, call.effects.is_resumed = key.sent_key, key.is_resumed
             if key.transactional:

@@ -6,7 +6,7 @@ from typing import ClassVar, Literal, Protocol
 
 from ...schema.shape import Shape
 from ...schema.values import JsonObject, as_text
-from .tool import Kind, Tool, Traits
+from .tool import DeclaredTool, Kind, Tool
 
 
 class WrittenMessage(Protocol):
@@ -19,7 +19,7 @@ class WrittenMessage(Protocol):
 
 
 @dataclass(frozen=True, kw_only=True)
-class PromptTraits(Traits):
+class DeclaredPrompt(DeclaredTool):
     """What a spec declares about a prompt. The generator's model extends this too."""
 
     kind: ClassVar[Kind] = "prompt"
@@ -35,7 +35,7 @@ class PromptTraits(Traits):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Prompt(PromptTraits, Tool):
+class Prompt(DeclaredPrompt, Tool):
     """A prompt in a generated registry. It is called in the same way as a read-only tool."""
 
     needs: Sequence[str] = ()

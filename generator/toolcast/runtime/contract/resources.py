@@ -6,11 +6,11 @@ from typing import ClassVar
 
 from ...schema.values import JsonObject
 from ..support.uris import UriTemplate
-from .tool import Kind, Tool, Traits
+from .tool import DeclaredTool, Kind, Tool
 
 
 @dataclass(frozen=True, kw_only=True)
-class ResourceTraits(Traits):
+class DeclaredResource(DeclaredTool):
     """What a spec declares about a resource. The generator's model extends this too."""
 
     kind: ClassVar[Kind] = "resource"
@@ -39,5 +39,5 @@ class ResourceTraits(Traits):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Resource(ResourceTraits, Tool):
+class Resource(DeclaredResource, Tool):
     """A resource in a generated registry. It is called in the same way as a read-only tool."""

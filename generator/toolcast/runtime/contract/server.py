@@ -12,7 +12,7 @@ from ...schema.values import JsonObject, without_nulls
 from ..support import limits
 from ..support.errors import BUILT_IN, ErrorInfo
 from .backends import UpstreamInfo
-from .tool import Tool, Traits
+from .tool import DeclaredTool, Tool
 
 if TYPE_CHECKING:  # only a package that uses one of these loads its code
     from .mentions import Line
@@ -77,7 +77,7 @@ class ServerInfo:
         about = {"description": self.description, "websiteUrl": self.website, "icons": self.icons}
         return without_nulls(info | about)
 
-    def budget(self, tool: Traits) -> int:
+    def budget(self, tool: DeclaredTool) -> int:
         return tool.max_result_chars or self.max_result_chars
 
     def error(self, code: str) -> ErrorInfo:
@@ -96,7 +96,7 @@ class Contract(ServerInfo):
     """The lines of its text that change when a tool is switched off."""
 
     @cached_property
-    def offers(self) -> list[Tool]:
+    def callables(self) -> list[Tool]:
         """The tools, resources and prompts."""
         return [*self.tools, *self.resources, *self.prompts]
 
@@ -112,9 +112,9 @@ class Contract(ServerInfo):
     @cached_property
     def gives_untrusted_text(self) -> bool:
         """Whether any result may have hidden characters that are spelt out."""
-        parts = (part for each in self.offers for part in each.content.values())
+        parts = (part for each in self.callables for part in each.content.values())
         return any(part.untrusted for part in parts) or any(tool.untrusted for tool in self.tools)
 
     @cached_property
     def scopes(self) -> frozenset[str]:
-        return frozenset(scope for tool in self.offers for scope in tool.scopes)
+        return frozenset(scope for tool in self.callables for scope in tool.scopes)

@@ -81,7 +81,7 @@ class Example:
 
 
 @dataclass(frozen=True, kw_only=True, init=False, repr=False, eq=False)  # only a base
-class Listing:
+class ListEntry:
     """The parts of a tool that are published beside its schemas.
 
     A resource and a prompt are each a kind of read-only tool, and take the same path as any call.
@@ -124,14 +124,17 @@ class Listing:
         return self.kind != "tool" or self.hint("readOnlyHint")
 
     @cached_property
-    def repeatable(self) -> bool:
+    def is_idempotent(self) -> bool:
         """Whether its annotations say that the same call twice does no more than once."""
         return self.read_only or self.hint("idempotentHint")
 
 
 @dataclass(frozen=True, kw_only=True, init=False, repr=False, eq=False)  # only a base
-class Traits(Actions, Listing):
-    """How a tool behaves. Times are in seconds, and field paths are dotted: `rows[].id`."""
+class DeclaredTool(Actions, ListEntry):
+    """What a spec declares about a tool's behaviour. The generator's model extends this too.
+
+    Times are in seconds, and field paths are dotted: `rows[].id`.
+    """
 
     errors: Sequence[str] = ()
     hints: Mapping[str, str] = field(default_factory=dict)
@@ -198,7 +201,7 @@ def _limits_other_members(schema: JsonObject) -> bool:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Tool(Traits):
+class Tool(DeclaredTool):
     """A tool as a generated registry has it. `method` is the name of its handler."""
 
     method: str

@@ -10,7 +10,7 @@ from functools import cached_property
 from pathlib import Path
 
 from ...schema.values import fingerprint
-from ..contract.tool import Idempotency, Traits
+from ..contract.tool import DeclaredTool, Idempotency
 from ..support import limits
 from ..support.errors import StoreUnavailableError
 from .connectors import connector_for
@@ -132,7 +132,7 @@ class Store:
 
     def key(
         self,
-        tool: Traits,
+        tool: DeclaredTool,
         caller: str,
         key: str,
         origin: Origin,
@@ -155,7 +155,9 @@ class Store:
             sent_key=origin.key_to_send(row_id) if tool.action and tool.action.takes_keys else None,
         )
 
-    def count_call(self, tool: Traits, caller: str, within: Transaction | None = None) -> None:
+    def count_call(
+        self, tool: DeclaredTool, caller: str, within: Transaction | None = None
+    ) -> None:
         """Count a call against the tool's rate limit, in a given transaction or one of its own."""
         if within is None:
             with self._transaction(write=True, durable=False) as transaction:

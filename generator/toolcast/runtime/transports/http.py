@@ -54,10 +54,9 @@ def http_app(dispatcher: Dispatcher, options: Options) -> ASGIApp:
     routes = [
         Route("/mcp", mcp, methods=["POST"]),
         Route("/healthz", JSONResponse({"status": "ok"}), methods=["GET"]),
+        Route("/readyz", Readiness(dispatcher).respond, methods=["GET"]),
         *resource.routes(),
         *declared,
-        # This is last, so that a tool's own route at the same path wins.
-        Route("/readyz", Readiness(dispatcher).respond, methods=["GET"]),
     ]
     routes.sort(key=lambda route: route.path.count("{"))  # /a/new before /a/{id}
 

@@ -44,7 +44,7 @@ class Effect(Trait):
     def changes(self, old: ToolSpec, new: ToolSpec) -> Iterator[Verdict]:
         if old.read_only and not new.read_only:
             yield Verdict("breaking", "read-only-lost", "it is no longer read-only")
-        if old.repeatable and not new.repeatable:
+        if old.is_idempotent and not new.is_idempotent:
             yield Verdict("breaking", "idempotence-lost", "it is no longer safe to repeat")
         if _says_not_destructive(old) and not (_says_not_destructive(new) or new.read_only):
             yield Verdict("breaking", "now-destructive", "it is now destructive")

@@ -87,7 +87,7 @@ class Handlers(Backend):
 
     def _has_methods(self, given: object) -> bool:
         """Whether this is the handlers object itself, and not something that produces it."""
-        methods = (tool.method for tool in self.setup.contract.offers if tool.needs_method)
+        methods = (tool.method for tool in self.setup.contract.callables if tool.needs_method)
         names = (VERIFIER, MIGRATIONS, AROUND_CALL, *methods)
         return any(hasattr(given, name) for name in names) and not inspect.isawaitable(given)
 

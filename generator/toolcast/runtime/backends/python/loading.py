@@ -28,8 +28,8 @@ def load_handlers(contract: Contract, config: Any = None) -> object:
     The result may still have to be awaited or entered.
     """
     if not contract.handlers:
-        needs_methods = any(tool.needs_method for tool in contract.offers)
-        if (contract.upstream or contract.offers) and not needs_methods:
+        needs_methods = any(tool.needs_method for tool in contract.callables)
+        if (contract.upstream or contract.callables) and not needs_methods:
             return object()  # the spec itself says how to answer every call
         raise SetupError("the spec has no server.handlers: name them there, or run with --mock")
     module, _, attribute = contract.handlers.partition(":")
@@ -69,7 +69,7 @@ def cannot_load(contract: Contract, error: BaseException) -> SetupError:
 def bind(contract: Contract, handlers: object) -> dict[str, Handler]:
     """Each tool's handler, by the name of its method. Raises a SetupError if any is missing."""
     bound, problems = {}, []
-    for tool in (each for each in contract.offers if each.needs_method):
+    for tool in (each for each in contract.callables if each.needs_method):
         function = getattr(handlers, tool.method, None)
         if not callable(function) or getattr(function, "__isabstractmethod__", False):
             signature = f"def {tool.method}(self, args, ctx)"

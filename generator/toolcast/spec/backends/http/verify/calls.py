@@ -190,7 +190,7 @@ class Caller:
 
         self._pool.observer = observe
         with contextlib.redirect_stderr(io.StringIO()) as log:
-            served = dispatcher.contract.offers[0]
+            served = dispatcher.contract.callables[0]
             reply = await dispatcher.call(served, arguments, dispatcher.local)
         if reply.error:
             called.error, called.problem = reply.body, _problem_in(log.getvalue())

@@ -74,10 +74,10 @@ class ApiCheck:
         self.target = scrub(api_of(contract).base_url(config.values))
         self._held_back = {
             tool.label: Trial(why_not=why)
-            for tool in contract.offers
+            for tool in contract.callables
             if tool.http and (why := _why_never_called(tool, is_real))
         }
-        self.planned = [t for t in contract.offers if t.http and t.label not in self._held_back]
+        self.planned = [t for t in contract.callables if t.http and t.label not in self._held_back]
 
     def describe(self, tool: Tool) -> str:
         return f"{http_of(tool).method} {http_of(tool).path}"
