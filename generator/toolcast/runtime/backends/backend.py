@@ -71,6 +71,7 @@ class Backend:
         """Return what a handler would, such as a dict, or a Page from `handlers/page.py`.
 
         To fail, raise one of `support/errors.py`: a ToolError, or a Refusal with any built-in code.
+        A result that breaks the tool's output is INTERNAL_ERROR, so check data from elsewhere.
         Report each write to `call.effects`. For a paged or waiting tool, this may run again.
         """
         raise NotImplementedError

@@ -113,9 +113,9 @@ def _would_mislead(call: Call, error: BaseException, code: str) -> bool:
 def _says_nothing_happened(call: Call, error: BaseException, code: str) -> bool:
     if isinstance(error, UpstreamError):
         return error.no_effect
-    # Unlike a handler, any other back end has reported all that it did before it raised this.
-    is_early = isinstance(error, ToolError) and not call.effects.is_unwatched
-    return is_early or call.contract.error(code).no_effect
+    # A handler's error may follow what it did. Any other back end's is a refusal to do it.
+    is_refusal = isinstance(error, ToolError | Refusal) and code != "RESULT_TOO_LARGE"
+    return (is_refusal and not call.effects.is_unwatched) or call.contract.error(code).no_effect
 
 
 def _settle(call: Call, key: Key, error: BaseException, reply: Reply) -> None:

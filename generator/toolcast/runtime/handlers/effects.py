@@ -8,7 +8,8 @@ class Effects:
         answer = await send(write)  # if this fails or is cancelled, the write may have happened
         call.effects.happened()  # or, for a clear refusal, `did_not_happen`
 
-    With no report, nothing was sent, and a failed call may be made again.
+    With no report, nothing was sent, and a failed call may be made again. Once a write may have
+    happened, an error that would deny it becomes OUTCOME_UNKNOWN.
     """
 
     has_happened = False

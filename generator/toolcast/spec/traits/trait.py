@@ -187,6 +187,6 @@ class BackendTrait(Trait):
     def check(self, contract: Contract, config: Config) -> Check | None:
         """What `toolcast verify` runs, to ask if the real thing still fits its tools.
 
-        Those are the ones in `contract` that have its Action. `config.values` has the settings.
+        Those are the `contract.tools` that have its Action. `config.values` has the settings.
         """
         return None
