@@ -43,8 +43,8 @@ def blocks(page):
     [
         ("README.md", "notes"),
         ("docs/openapi.md", "shop"),
-        ("docs/tutorial.md", "notes"),
-        ("docs/wrapping.md", "tracker"),
+        pytest.param("docs/tutorial.md", "notes", marks=pytest.mark.slow),
+        pytest.param("docs/wrapping.md", "tracker", marks=pytest.mark.slow),
     ],
 )
 def test_the_commands_do_what_the_page_shows(page, name, tmp_path):

@@ -13,7 +13,6 @@ from tests.agentnet.senders import Senders
 from tests.support.postgres import free_port
 from tests.support.processes import Http, script
 from tests.support.specs import eventually
-from tests.support.stores import slow_on_postgres
 
 
 def replica(network, port=0):
@@ -37,7 +36,7 @@ def test_fifty_sends_with_one_key_across_two_processes_make_one_message(network)
     assert network.rows("SELECT id FROM agentnet_messages") == [(*ids,)]
 
 
-@slow_on_postgres
+@pytest.mark.slow
 def test_thirty_kills_lose_and_double_nothing(network):
     chance, port = random.Random(1), free_port()
     senders = Senders(network, [port])

@@ -66,6 +66,7 @@ def test_the_end_of_stdin_ends_the_wait(network):
         assert bodies(waiting.receive()) == []
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="it counts threads in /proc")
 def test_200_agents_wait_without_a_thread_or_connection_each(network):
     agents = [network.join(f"agent {number}") for number in range(200)]

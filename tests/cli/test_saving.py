@@ -85,6 +85,7 @@ def test_a_full_disk_changes_nothing(command, named):
     assert hint == "  hint: No file was changed."
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("where", [BEFORE_WRITING, WHILE_STAGING, WHILE_RENAMING])
 def test_two_runs_at_once_both_succeed(where):
     (PACKAGE / "models.py").unlink()
@@ -95,6 +96,7 @@ def test_two_runs_at_once_both_succeed(where):
     assert not staging_folders()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("where", [WHILE_STAGING, WHILE_RENAMING])
 @pytest.mark.parametrize(
     "command", ["generate tools.yaml", "import api.json --out old.txt --force"]

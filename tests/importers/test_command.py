@@ -205,6 +205,7 @@ def places(value):
             yield from places(value[key])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(4))
 def test_a_misshapen_document_never_ends_in_a_traceback(project, seed):
     choice = random.Random(seed).choice

@@ -60,6 +60,7 @@ def tool(project, key):
     return project.value["tools"][key]
 
 
+@pytest.mark.slow
 def test_a_spec_that_was_not_edited_comes_to_publish_what_a_fresh_import_does(project):
     @settings(max_examples=20)
     @given(st.sets(st.sampled_from(list(CHANGES))))

@@ -152,6 +152,7 @@ def mentioned(text, count):
     return text.replace("does: Add a pet.\n", f"does: Add a pet.\n    avoid_when: Use {names}.\n")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("hinder", [anchored, with_defaults, in_types, mentioned])
 def test_the_spec_is_not_loaded_again_for_each_refused_change(project, monkeypatch, hinder):
     tries, real = [], revise.SpecEditor._try_value

@@ -44,6 +44,7 @@ def recommended(client, task, limit=5):
     return [skill["name"] for skill in found]
 
 
+@pytest.mark.slow
 @on_the_snapshot
 @pytest.mark.parametrize("kind", ["sqlite", "postgresql"])
 @pytest.mark.parametrize("files", ["tuning.toml", "held_out*.toml"])

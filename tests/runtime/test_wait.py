@@ -186,6 +186,7 @@ class Many:
     other = Jobs.other
 
 
+@pytest.mark.slow
 def test_many_calls_may_each_wait_for_many_keys(db):
     jobs = Many()
     jobs.keys = lambda job: (f"{job}.{n}" for n in range(2501 if job else limits.WAIT_KEYS + 1))
