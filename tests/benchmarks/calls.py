@@ -1,6 +1,7 @@
 """Server CPU time per call, in interleaved rounds."""
 
 import contextlib
+import os
 from statistics import median
 
 from tests.benchmarks.harness import Caller, environment, table
@@ -21,14 +22,20 @@ WARM_UP = {"TypeScript SDK": 10_000}  # until its JIT has settled
 
 
 def measure(folder):
-    """For each case and contender: median microseconds, and the median of the rounds' ratios."""
-    results = {}
+    """For each case and contender: median microseconds, and the median of the rounds' ratios.
+
+    Servers get one core and the client another. A server that happened to share the client's core
+    would take a third less time than its peers.
+    """
+    results, cores = {}, sorted(os.sched_getaffinity(0))
     for case, (names, over_http, modern, plain) in CASES.items():
         with contextlib.ExitStack() as stack:
             callers = {}
             for name in names:
                 env = environment(folder, plain=plain)
+                os.sched_setaffinity(0, cores[-1:])  # which the server inherits
                 callers[name] = caller = Caller(name, env, over_http=over_http, modern=modern)
+                os.sched_setaffinity(0, cores[:1])
                 stack.enter_context(caller.server)
                 caller.cpu_per_call(WARM_UP.get(name, 300))
             rounds = [{n: c.cpu_per_call(CALLS) for n, c in callers.items()} for _ in range(ROUNDS)]
@@ -39,6 +46,7 @@ def measure(folder):
             )
             for name in names
         }
+    os.sched_setaffinity(0, cores)
     return results
 
 

@@ -12,10 +12,16 @@ from typing import NamedTuple
 
 from tests.benchmarks import workload
 from tests.benchmarks.harness import table
-from tests.support.processes import ROOT
+from tests.support.processes import ROOT, run
 
 RELEASE = "7edcea6"
 _ROUNDS = 3
+# A child's `ru_maxrss` starts at its parent's size, so the child reports its own peak.
+_WITH_STATUS = """
+import atexit, runpy
+atexit.register(lambda: print(open("/proc/self/status").read()))
+runpy.run_module("toolcast", run_name="__main__")
+"""
 
 
 class Run(NamedTuple):
@@ -31,12 +37,12 @@ def toolcast(tree, folder, *arguments):
         "PYTHONPYCACHEPREFIX": str(folder / "bytecode"),
         "PYTHONDONTWRITEBYTECODE": "",
     }
-    command, quiet = [sys.executable, "-m", "toolcast", *arguments], subprocess.DEVNULL
-    began = time.perf_counter()
-    process = subprocess.Popen(command, env=os.environ | env, stdout=quiet, stderr=quiet)
-    _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0, command
-    return Run(time.perf_counter() - began, usage.ru_utime + usage.ru_stime, usage.ru_maxrss << 10)
+    began, before = time.perf_counter(), os.times()
+    done = run(sys.executable, "-c", _WITH_STATUS, *arguments, env=env)
+    seconds, after = time.perf_counter() - began, os.times()
+    assert done.returncode == 0, done.stderr
+    cpu_seconds = sum(after[2:4]) - sum(before[2:4])  # the children's, user and system
+    return Run(seconds, cpu_seconds, int(re.search(r"VmHWM:\s*(\d+)", done.stdout)[1]) << 10)
 
 
 def bench_spec(folder, tools):
@@ -64,9 +70,9 @@ def specs(folder, release):
 def from_nothing(tree, folder, spec):
     """One run into an empty folder, and how many probes its audit counts."""
     shutil.rmtree(out := folder / "generation", ignore_errors=True)
-    run = toolcast(tree, folder, "generate", spec, "--out", out)
+    timed = toolcast(tree, folder, "generate", spec, "--out", out)
     audit = next(out.glob("*/AUDIT.md")).read_text("utf-8")
-    return run, int(re.search(r"of (\d+) violating calls", audit)[1])
+    return timed, int(re.search(r"of (\d+) violating calls", audit)[1])
 
 
 def row(folder, release, spec):
@@ -80,7 +86,7 @@ def row(folder, release, spec):
         "{:.2f} ({:.2f})".format(*(median(pair[n].seconds for pair in pairs) for n in (0, 1))),
         f"{median(then.seconds / now.seconds for now, then in pairs):.2f}x",
         f"{median(then.cpu_seconds / now.cpu_seconds for now, then in pairs):.2f}x",
-        "{} ({})".format(*(run.peak_bytes >> 20 for run in pairs[0])),
+        "{} ({})".format(*(each.peak_bytes >> 20 for each in pairs[0])),
     ]
 
 
