@@ -14,6 +14,10 @@ def no_collection() -> Iterator[None]:
     try:
         yield
     finally:
+        # This makes every object old, or the next allocation would have them all scanned at once.
+        if not gc.get_freeze_count():  # what the program has frozen must stay so
+            gc.freeze()
+            gc.unfreeze()
         if was_enabled:
             gc.enable()
 
