@@ -15,7 +15,7 @@ from tests.benchmarks.harness import table
 from tests.support.processes import ROOT, run
 
 RELEASE = "7edcea6"
-_ROUNDS = 3
+_ROUNDS = 7
 # A child's `ru_maxrss` starts at its parent's size, so the child reports its own peak.
 _WITH_STATUS = """
 import atexit, runpy
