@@ -48,7 +48,7 @@ def lint(
     """Check a spec against the contract rules."""
     gate = Gate(fail_on, baseline)
     specs = load_specs([spec] if spec else find_project().specs)
-    callables = [offer for each in specs for offer in each.callables]
+    callables = [each for loaded in specs for each in loaded.callables]
     _check_known("rule", rule, RULES)
     _check_known("tool", tool, [name for each in callables for name in (each.label, each.key)])
     tools = {each.label for each in callables if {each.label, each.key}.intersection(tool or ())}

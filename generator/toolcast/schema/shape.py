@@ -27,7 +27,7 @@ from .documents import (
     pointer,
 )
 from .numbers import as_decimals
-from .values import JsonObject, KeyPath, listed, type_name
+from .values import JsonObject, KeyPath, as_text, listed, type_name
 
 if TYPE_CHECKING:
     import jsonschema_rs
@@ -272,6 +272,16 @@ class Shape:
             and shape.has("default")
             and shape.accepts(shape.get("default"))
         }
+
+    def about(self, name: str) -> str:
+        """A property's description, choices and default, for a reader who sees no schema."""
+        shape = self.properties[name]
+        sentences = [shape.get("description")]
+        if shape.choices:
+            sentences.append(f"One of {', '.join(map(as_text, shape.choices))}.")
+        if name in self.defaults:
+            sentences.append(f"Default: {as_text(self.defaults[name])}.")
+        return " ".join(filter(None, sentences))
 
     @cached_property
     def validator(self) -> jsonschema_rs.Validator:

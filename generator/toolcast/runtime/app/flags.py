@@ -6,8 +6,6 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
-from ...schema.shape import Shape
-from ...schema.values import as_text
 from ..contract.server import Configuration, Contract
 from .config import FILE_SUFFIX, flag
 from .options import variable
@@ -78,7 +76,9 @@ def _add_settings(parser: argparse.ArgumentParser, declared: Configuration) -> N
     secrets = []
     for name, shape in root.properties.items():
         variable = declared.variables[name]
-        about = _help_text(root, name)
+        about = root.about(name)
+        if name in root.required:
+            about = f"{about} Required." if about else "Required."
         options: dict[str, Any] = {"dest": flag(name), "metavar": name.upper()}
         if name in declared.secrets:
             secrets.append(f"{variable}, or a file named by {variable}{FILE_SUFFIX}: {about}")
@@ -91,18 +91,6 @@ def _add_settings(parser: argparse.ArgumentParser, declared: Configuration) -> N
         settings.add_argument(flag(name), **options)
     for line in secrets:
         parser.add_argument_group("secret setting", line.replace("%(", "%%("))
-
-
-def _help_text(root: Shape, name: str) -> str:
-    shape = root.properties[name]
-    sentences = [shape.get("description")]
-    if shape.choices:
-        sentences.append(f"One of {', '.join(map(as_text, shape.choices))}.")
-    if name in root.defaults:
-        sentences.append(f"Default: {as_text(root.defaults[name])}.")
-    if name in root.required:
-        sentences.append("Required.")
-    return " ".join(filter(None, sentences))
 
 
 def _refuse_flag(variable: str, _value: str) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 
 from ...schema.hidden import spell_out_hidden
 from ...schema.validation import Input
-from ...schema.values import JsonObject, cut
+from ...schema.values import JsonObject, cut, mapping
 from ...schema.violations import find_violations, overlong_fractions, rounded_numbers
 from ..contract.questions import Confirm, Question
 from ..support import limits
@@ -68,7 +68,7 @@ class Conversation:
                 self.is_approved = True
 
     def _read_form(self, key: str, form: Input, content: Any) -> None:
-        given = content if isinstance(content, dict) else {}
+        given = mapping(content)
         values = {name: given[name] for name in form.shape.properties if name in given}
         rounded = rounded_numbers(values)
         values = form.repair(values, drop_empty=True)

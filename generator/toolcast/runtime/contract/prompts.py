@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import ClassVar, Literal, Protocol
 
 from ...schema.shape import Shape
-from ...schema.values import JsonObject, as_text
+from ...schema.values import JsonObject, without_empty
 from .tool import DeclaredTool, Kind, Tool
 
 
@@ -44,12 +44,5 @@ class Prompt(DeclaredPrompt, Tool):
 
 def _argument(root: Shape, name: str) -> JsonObject:
     """MCP gives an argument no schema, so its choices and default go into its description."""
-    shape = root.properties[name]
-    about = [shape.get("description")]
-    if shape.choices:
-        about.append(f"One of {', '.join(map(as_text, shape.choices))}.")
-    if name in root.defaults:
-        about.append(f"Default: {as_text(root.defaults[name])}.")
-    texts = {"title": shape.get("title"), "description": " ".join(filter(None, about))}
-    given = {key: text for key, text in texts.items() if text}
-    return {"name": name, **given, "required": name in root.required}
+    texts = {"title": root.properties[name].get("title"), "description": root.about(name)}
+    return {"name": name, **without_empty(texts), "required": name in root.required}

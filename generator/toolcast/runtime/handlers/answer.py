@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from ..contract.media import bare_media_type
 from ..support.parsing import parse
 
 _MARKS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}
@@ -49,7 +50,7 @@ class Answer:
     @property
     def media_type(self) -> str:
         """The Content-Type without its parameters, in lower case. Empty if there is none."""
-        return self.headers.get("content-type", "").partition(";")[0].strip().lower()
+        return bare_media_type(self.headers.get("content-type", ""))
 
     def json(self) -> Any:
         """The body as JSON, or None after a 204. Raises UPSTREAM_BAD_ANSWER if it is not JSON.

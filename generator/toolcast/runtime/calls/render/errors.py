@@ -1,6 +1,6 @@
 """Makes an error's reply from an exception."""
 
-from ....schema.values import JsonObject, cut, strict_dumps
+from ....schema.values import JsonObject, cut, strict_dumps, without_nulls
 from ...contract.names import UNTRUSTED_FIELD
 from ...contract.server import ServerInfo
 from ...contract.tool import Tool
@@ -24,9 +24,8 @@ def error_reply(server: ServerInfo, tool: str, refusal: Refusal) -> Reply:
         "retryable": info.retryable,
         "retry_after_ms": info.retry_after_ms,
     }
-    body |= {key: value for key, value in refusal.members.items() if value is not None}
-    given = {key: value for key, value in body.items() if value is not None}
-    return Reply.of(strict_dumps(given), refusal.code)
+    body |= without_nulls(refusal.members)
+    return Reply.of(strict_dumps(without_nulls(body)), refusal.code)
 
 
 def refusal_for(tool: Tool | None, error: BaseException) -> Refusal:

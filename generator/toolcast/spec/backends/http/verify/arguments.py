@@ -115,7 +115,7 @@ class Known:
         shape, slots = tool.input.shape.properties[name], _slots(tool)
         fixed = {slots.get(each, plain(each)): text_of(value) for each, value in chosen.items()}
         slot = _slot(name, slots.get(name))
-        for _, row, value in _best_first(slot.callables([only])) if only else self._ranking(slot):
+        for _, row, value in _best_first(slot.offers([only])) if only else self._ranking(slot):
             if all(text_of(row.context.get(key, text)) == text for key, text in fixed.items()):
                 forms = (value, from_text(shape, text_of(value)))
                 yield from islice(((row, each) for each in forms if fits(shape, each)), 1)
@@ -123,7 +123,7 @@ class Known:
     def _ranking(self, slot: "_Slot") -> list[_Offer]:
         count, offers = self._ranked.get(slot, (0, []))
         if count < len(self._rows):
-            offers = _best_first([*offers, *slot.callables(self._rows[count:])])
+            offers = _best_first([*offers, *slot.offers(self._rows[count:])])
             self._ranked[slot] = len(self._rows), offers
         return offers
 
@@ -140,7 +140,7 @@ class _Slot:
         folder = (self._collection or "").rpartition("/")[2]
         self._nouns = {singular(each) for each in (self._stem, folder) if singular(each)}
 
-    def callables(self, rows: Iterable[_Row]) -> list[_Offer]:
+    def offers(self, rows: Iterable[_Row]) -> list[_Offer]:
         return [(score, row, value) for row in rows for score, value in self._values_in(row)]
 
     def _values_in(self, row: _Row) -> Iterator[tuple[float, Any]]:
