@@ -5,6 +5,7 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from unittest import mock
 
 import pytest
 import sqlalchemy as sa
@@ -95,6 +96,15 @@ def test_a_new_revision_runs_however_it_is_written(tmp_path, head):
             store = Store(str(tmp_path / "a.db"), "a", folder)
             with closing(store), store.transaction() as db:
                 assert db.execute(f"SELECT count(*) FROM {table}").scalar() == 0
+
+
+def test_a_store_opens_when_another_thread_upsets_pythons_parser(lab, stored, db):
+    stored.call("act", mark="kept")
+    store = Store(db, "lab", lab.handlers.store_migrations)
+    upset = mock.patch("ast.parse", side_effect=SystemError("recursion depth mismatch"))
+    with upset as parse, closing(store), store.transaction() as transaction:
+        assert transaction.execute("SELECT mark FROM marks").scalar() == "kept"
+    assert parse.called
 
 
 def test_core_statements_give_all_their_rows(lab, db):

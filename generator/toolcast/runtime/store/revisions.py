@@ -26,6 +26,8 @@ def is_up_to_date(transaction: Transaction, folders: Mapping[str, Path]) -> bool
                 return False
     except (sa.exc.DBAPIError, OSError, SyntaxError, ValueError, KeyError, TypeError):
         return False
+    except SystemError:  # `ast.parse` raises it in early Python 3.11 and 3.12, if two threads parse
+        return False
     return True
 
 
