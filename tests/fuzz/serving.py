@@ -4,10 +4,10 @@ import asyncio
 
 from toolcast.runtime.protocol.connection import Connection
 from toolcast.runtime.protocol.exchange import Peer
-from toolcast.runtime.protocol.jsonrpc import Request, read_message
 from toolcast.runtime.protocol.methods import Server
-from toolcast.runtime.protocol.versions import BATCH_VERSION
 from toolcast.runtime.support.workers import on_this_loop
+from toolcast.runtime.wire.jsonrpc import Request, read_message
+from toolcast.runtime.wire.versions import BATCH_VERSION
 from toolcast.schema.values import dumps, loads
 
 _RUNNER = asyncio.Runner()

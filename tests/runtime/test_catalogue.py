@@ -9,8 +9,8 @@ from toolcast.runtime.app.catalogue import Catalogue, Selection
 from toolcast.runtime.calls.dispatch import Dispatcher
 from toolcast.runtime.protocol.connection import Connection
 from toolcast.runtime.protocol.exchange import Peer
-from toolcast.runtime.protocol.jsonrpc import read_message
 from toolcast.runtime.protocol.methods import Server
+from toolcast.runtime.wire.jsonrpc import read_message
 from toolcast.schema.values import dumps, loads
 
 TOOLS = {"look": {"effect": "read"}, "wipe": {"effect": "destructive", "confirm": "Sure?"}}

@@ -13,9 +13,9 @@ from tests.support.api import Api
 from tests.support.processes import HELLO, MODERN, Http, Stdio, body, call, cancellation, request
 from tests.support.specs import contract_of, from_yaml, spec_of
 from toolcast.runtime import Caller
-from toolcast.runtime.protocol.headers import headers_for
 from toolcast.runtime.support import limits
 from toolcast.runtime.support.request_info import RequestInfo
+from toolcast.runtime.wire.headers import headers_for
 from toolcast.spec import InputError
 from toolcast.testing import Client
 

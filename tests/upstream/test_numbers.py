@@ -15,8 +15,8 @@ from tests.support.specs import contract_of, from_yaml, spec_of
 from toolcast.runtime import asgi_app
 from toolcast.runtime.calls.render import results
 from toolcast.runtime.calls.steps import arguments
-from toolcast.runtime.protocol.jsonrpc import read_message
 from toolcast.runtime.support.request_info import RequestInfo
+from toolcast.runtime.wire.jsonrpc import read_message
 from toolcast.spec import InputError, parse_spec
 from toolcast.testing import Client
 

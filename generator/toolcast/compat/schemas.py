@@ -7,12 +7,12 @@ from typing import Any
 from ..schema.documents import dotted
 from ..schema.samples import samples
 from ..schema.shape import Shape
+from ..schema.solver.containment import Comparison, Gap
+from ..schema.solver.declared import keep_to_declared
+from ..schema.solver.side import ANNOTATIONS, Side
 from ..schema.values import KeyPath, canonical, cut, same, short_json
 from ..spec import ToolSpec
 from .change import Change
-from .containment import Comparison, Gap
-from .declared import keep_to_declared
-from .side import ANNOTATIONS, Side
 from .witnesses import Witnesses
 
 _STRUCTURE = {"properties", "items", "required", "$ref"}

@@ -8,8 +8,8 @@ from typing import Any
 from ..runtime.contract.tool import Example
 from ..schema.samples import NOTHING, embed, sample
 from ..schema.shape import Shape
+from ..schema.solver.containment import Comparison, Gap
 from ..schema.values import KeyPath
-from .containment import Comparison, Gap
 
 # A witness can be as large as its schema, so finding one for every change takes quadratic time.
 _FIELDS_IN_ALL = 10_000

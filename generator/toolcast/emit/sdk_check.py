@@ -5,7 +5,7 @@ A server answers without importing the SDK, so its lists are checked here, befor
 
 from itertools import product
 
-from ..runtime.protocol.versions import HANDSHAKE_VERSIONS, MODERN_VERSIONS, before_2026
+from ..runtime.wire.versions import HANDSHAKE_VERSIONS, MODERN_VERSIONS, before_2026
 from ..schema.documents import dotted
 from ..schema.values import JsonObject
 from ..spec import InputError, Spec

@@ -6,10 +6,10 @@ from collections.abc import Callable
 from typing import Any, Literal, TypeAlias
 
 from ..runtime import VERSION
-from ..runtime.protocol.headers import VERSION_HEADER, headers_for, mirrored_arguments
-from ..runtime.protocol.jsonrpc import METHOD_NOT_FOUND
-from ..runtime.protocol.versions import HANDSHAKE_VERSIONS, MODERN_VERSIONS, SERVER_INFO_KEY
 from ..runtime.support.scrubbing import scrub
+from ..runtime.wire.headers import VERSION_HEADER, headers_for, mirrored_arguments
+from ..runtime.wire.jsonrpc import METHOD_NOT_FOUND
+from ..runtime.wire.versions import HANDSHAKE_VERSIONS, MODERN_VERSIONS, SERVER_INFO_KEY
 from ..schema.values import JsonObject, cut, mapping, without_empty
 from ..spec.lists.others import LISTS
 from .channel import Channel, ChannelError, ClosedError, NoAnswerError

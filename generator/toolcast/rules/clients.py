@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ..runtime.protocol.headers import header_marks
+from ..runtime.wire.headers import header_marks
 from ..schema.documents import pointer
 from ..schema.violations import show
 from ..spec import ToolSpec

@@ -6,7 +6,7 @@ from typing import Any
 
 from ..preview import HOSTS, Host, preview_of
 from ..preview.view import misfits
-from ..runtime.protocol.versions import before_2026
+from ..runtime.wire.versions import before_2026
 from ..schema.values import without_nulls
 from ..spec import Spec
 from .rule import Check, Criterion, Impact, Subject, unreadable

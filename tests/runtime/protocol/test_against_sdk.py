@@ -15,8 +15,8 @@ from tests.support.processes import HELLO, MODERN, Stdio, call, request
 from tests.support.specs import contract_of, spec_of
 from toolcast.runtime import asgi_app
 from toolcast.runtime.calls.dispatch import Dispatcher
-from toolcast.runtime.protocol.headers import headers_for, mirrored_arguments
-from toolcast.runtime.protocol.versions import ALL_VERSIONS
+from toolcast.runtime.wire.headers import headers_for, mirrored_arguments
+from toolcast.runtime.wire.versions import ALL_VERSIONS
 
 
 def sdk_server(contract, handlers):

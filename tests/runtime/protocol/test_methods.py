@@ -4,8 +4,8 @@ from toolcast.runtime import Contract
 from toolcast.runtime.calls.dispatch import Dispatcher
 from toolcast.runtime.protocol.connection import Connection
 from toolcast.runtime.protocol.exchange import Peer
-from toolcast.runtime.protocol.jsonrpc import Request
 from toolcast.runtime.protocol.methods import Method, Server
+from toolcast.runtime.wire.jsonrpc import Request
 
 
 def test_a_method_that_crashes_costs_one_request():

@@ -12,7 +12,7 @@ from tests.conftest import need
 from tests.support.processes import HELLO, MODERN, ROOT, Stdio, body, call, request, run
 from tests.support.specs import from_yaml, generate, spec_of
 from toolcast.runtime.protocol.older import FormWithoutArrays
-from toolcast.runtime.protocol.versions import ALL_VERSIONS, MODERN_VERSIONS
+from toolcast.runtime.wire.versions import ALL_VERSIONS, MODERN_VERSIONS
 
 SPEC = """
     server: {handlers: 'handlers:Tools', title: Demo, icons: [{src: 'https://a.example/a.png'}]}

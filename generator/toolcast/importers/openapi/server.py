@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 from ...runtime.app.config import FILE_SUFFIX
 from ...runtime.app.flags import own_flags
 from ...runtime.backends.http.request import PLACEHOLDER
-from ...runtime.backends.http.settings import settings_in
 from ...runtime.backends.http.urls import url_fault
+from ...runtime.backends.settings import settings_in
 from ...schema.values import JsonObject, cut, listed, mapping, one_or_list, text, without_empty
 from ...spec.backends.http.auth import header_and_prefix
 from ...spec.backends.http.texts import FRAMING_HEADERS, HEADER_NAME

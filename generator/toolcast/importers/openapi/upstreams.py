@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 
 from ...runtime.backends.http.request import PATH
-from ...runtime.backends.http.settings import settings_in
+from ...runtime.backends.settings import settings_in
 from ...runtime.contract.backends import USUAL
 from ...schema.collecting import grouped
 from ...schema.values import JsonObject, without, without_empty

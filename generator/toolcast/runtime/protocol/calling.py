@@ -12,11 +12,11 @@ from ..contract.tool import Kind, Tool
 from ..handlers.reply import Reply
 from ..support import limits
 from ..support.request_info import Progress, RequestInfo
-from . import jsonrpc
+from ..wire import jsonrpc
+from ..wire.jsonrpc import RpcError
+from ..wire.versions import ARRAYS_IN_FORMS_SINCE
 from .exchange import Exchange
-from .jsonrpc import RpcError
 from .older import FormWithoutArrays
-from .versions import ARRAYS_IN_FORMS_SINCE
 
 Finish: TypeAlias = Callable[[Reply], None]
 """Ends the exchange with a reply. Any thread may call it."""

@@ -9,9 +9,9 @@ from types import NoneType
 from ...schema.values import cut
 from ..calls.render.errors import refusal_for
 from ..support import limits
-from . import jsonrpc, versions
+from ..wire import jsonrpc, versions
+from ..wire.jsonrpc import Malformed, Message, Notification, Request, RpcError
 from .exchange import Exchange, Peer, Respond
-from .jsonrpc import Malformed, Message, Notification, Request, RpcError
 from .methods import Method, Server
 
 _TOKEN_TYPES = (str, int, float, NoneType)

@@ -13,9 +13,9 @@ from ..calls.dispatch import Dispatcher
 from ..handlers.invocation import Caller
 from ..support import limits
 from ..support.request_info import Headers
+from ..wire.jsonrpc import REQUEST_CANCELLED, Request, RequestId, RpcError
+from ..wire.versions import CLIENT_INFO_KEY, FORMS_SINCE, MODERN_VERSIONS
 from .hosts import OTHER, Host, host_named
-from .jsonrpc import REQUEST_CANCELLED, Request, RequestId, RpcError
-from .versions import CLIENT_INFO_KEY, FORMS_SINCE, MODERN_VERSIONS
 
 Respond: TypeAlias = Callable[[bytes | None, int | None], None]
 """Sends the response to a message, which is None if the message needs none.

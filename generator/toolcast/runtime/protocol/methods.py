@@ -11,10 +11,7 @@ from ..calls.render.showing import shown
 from ..contract.server import Contract
 from ..contract.tool import Tool
 from ..handlers.reply import Reply
-from . import calling, hosts, reading
-from .exchange import Exchange
-from .older import block_for
-from .versions import (
+from ..wire.versions import (
     ALL_VERSIONS,
     HANDSHAKE_VERSIONS,
     LINKS_SINCE,
@@ -22,6 +19,9 @@ from .versions import (
     SERVER_INFO_KEY,
     before_2026,
 )
+from . import calling, hosts, reading
+from .exchange import Exchange
+from .older import block_for
 
 _LIST_TTL_MS = 300_000
 

@@ -2,7 +2,7 @@
 
 from ...schema.repair import BOOLEANS
 from ...schema.values import JsonObject, as_text, dumps
-from .versions import AUDIO_SINCE, LINKS_SINCE
+from ..wire.versions import AUDIO_SINCE, LINKS_SINCE
 
 
 def block_for(version: str, block: JsonObject, number: int) -> JsonObject:

@@ -11,9 +11,10 @@ from ..contract.tool import Tool
 from ..handlers.reply import Reply
 from ..support import limits
 from ..support.errors import Refusal
-from . import calling, jsonrpc
+from ..wire import jsonrpc
+from ..wire.jsonrpc import RpcError
+from . import calling
 from .exchange import Exchange
-from .jsonrpc import RpcError
 from .older import block_for
 
 _FILE_TTL_MS = 300_000

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, ClassVar
 
 
@@ -223,3 +224,17 @@ def _loaded(dotted_name: str) -> object:
 
 class SetupError(Exception):
     """The server is set up wrongly. The message tells its operator what to change."""
+
+
+def upstream_error(code: str, message: str | None, *, no_effect: bool = True) -> UpstreamError:
+    error = _class_for(code)(message)
+    error.no_effect = no_effect
+    return error
+
+
+@cache
+def _class_for(code: str) -> type[UpstreamError]:
+    """A subclass of UpstreamError that `except NotFoundError` and the like also catch."""
+    known = (InvalidArgumentError, ForbiddenError, NotFoundError, OutcomeUnknownError)
+    bases = (UpstreamError, *(each for each in known if each.code == code))
+    return type("UpstreamError", bases, {"code": code})

@@ -10,9 +10,9 @@ import threading
 from collections.abc import Callable
 from typing import NamedTuple
 
-from ..protocol.jsonrpc import EDGE_BYTES
 from ..support import limits
 from ..support.workers import in_thread, start_in_thread
+from ..wire.jsonrpc import EDGE_BYTES
 
 _CHUNK_BYTES = 65_536
 

@@ -8,12 +8,12 @@ from collections import deque
 from ..handlers.invocation import Caller
 from ..protocol.connection import Connection
 from ..protocol.exchange import Peer
-from ..protocol.jsonrpc import REQUEST_CANCELLED, oversize_message, read_message
 from ..protocol.methods import Server
-from ..protocol.versions import HANDSHAKE_VERSIONS
 from ..support import limits
 from ..support.process import stopping_with
 from ..support.workers import run_until
+from ..wire.jsonrpc import REQUEST_CANCELLED, oversize_message, read_message
+from ..wire.versions import HANDSHAKE_VERSIONS
 from .pipes import Lines, Oversize, Reader, Writer
 
 

@@ -9,14 +9,15 @@ from starlette.requests import ClientDisconnect
 from starlette.responses import Response, StreamingResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from ..protocol import hosts, jsonrpc
+from ..protocol import hosts
 from ..protocol.connection import Connection
 from ..protocol.exchange import Peer
-from ..protocol.headers import VERSION_HEADER, Mirrored, check_headers, mirrored_arguments
-from ..protocol.jsonrpc import Malformed, Message, Notification, Request, RpcError
 from ..protocol.methods import METHODS, Server
-from ..protocol.versions import ALL_VERSIONS, HANDSHAKE_VERSIONS, is_modern, unsupported
 from ..support.workers import on_this_loop
+from ..wire import jsonrpc
+from ..wire.headers import VERSION_HEADER, Mirrored, check_headers, mirrored_arguments
+from ..wire.jsonrpc import Malformed, Message, Notification, Request, RpcError
+from ..wire.versions import ALL_VERSIONS, HANDSHAKE_VERSIONS, is_modern, unsupported
 from .asgi import HttpRequest, JsonResponse
 from .narrowing import Views
 

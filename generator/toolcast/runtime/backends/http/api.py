@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Literal
 from ....schema.values import JsonObject, as_text
 from ...contract.backends import UpstreamInfo
 from ...contract.server import ServerInfo
+from ..settings import SETTING, fill_each, fill_if_set, fill_url, settings_in
 from .request import CONTROL, cookie_header
-from .settings import SETTING, fill_each, fill_if_set, fill_url, settings_in
 from .urls import url_fault
 
 if TYPE_CHECKING:

@@ -19,14 +19,14 @@ from typing import Any, TypeVar
 from ...handlers.answer import Answer
 from ...handlers.invocation import Invocation
 from ...support import limits
-from ...support.errors import InvalidArgumentError, SetupError, UpstreamError
+from ...support.errors import InvalidArgumentError, SetupError, UpstreamError, upstream_error
 from ...support.log import log
 from ...support.scrubbing import private_message_of
 from ...support.workers import running_loop
 from .account import Account
 from .credential import Credential
 from .doubts import Doubt, judge, shows, tell_of
-from .failures import Failure, outcome_unknown, upstream_error
+from .failures import Failure, outcome_unknown
 from .memory import Hold
 from .pool import NoAnswerError
 from .reasons import reason_in

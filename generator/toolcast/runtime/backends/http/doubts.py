@@ -16,9 +16,9 @@ from ...handlers.answer import Answer
 from ...handlers.notes import note_incomplete
 from ...handlers.page import Page
 from ...support import limits
-from ...support.errors import UpstreamError
+from ...support.errors import UpstreamError, upstream_error
 from ..expressions import Functions, reader
-from .failures import outcome_unknown, upstream_error
+from .failures import outcome_unknown
 from .operation import http_of
 
 REFUSAL_FLAGS = ("ok", "success")

@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import dataclass
-from functools import cache
 
 from ...contract.server import Contract
 from ...handlers.answer import Answer
@@ -10,11 +9,8 @@ from ...handlers.invocation import Invocation
 from ...support import limits
 from ...support.errors import (
     BUILT_IN,
-    ForbiddenError,
-    InvalidArgumentError,
-    NotFoundError,
-    OutcomeUnknownError,
     UpstreamError,
+    upstream_error,
 )
 from . import waits
 from .redirects import REDIRECT_STATUSES
@@ -33,12 +29,6 @@ _USE_A_NEW_KEY = (
     "The API repeats its first answer to this idempotency_key. Nothing was done. Once the cause is "
     "mended, call again with a new key."
 )
-
-
-def upstream_error(code: str, message: str | None, *, no_effect: bool = True) -> UpstreamError:
-    error = _class_for(code)(message)
-    error.no_effect = no_effect
-    return error
 
 
 def outcome_unknown(reason: str) -> UpstreamError:
@@ -116,11 +106,3 @@ class Failure:
         if status == 403 and (says_so or waits.is_throttled(self.answer.headers)):  # as GitHub does
             usual = "RATE_LIMITED"
         return upstream_error(declared or usual, f"The API refused the request (status {status}).")
-
-
-@cache
-def _class_for(code: str) -> type[UpstreamError]:
-    """A subclass of UpstreamError that `except NotFoundError` and the like also catch."""
-    known = (InvalidArgumentError, ForbiddenError, NotFoundError, OutcomeUnknownError)
-    bases = (UpstreamError, *(each for each in known if each.code == code))
-    return type("UpstreamError", bases, {"code": code})

@@ -9,7 +9,7 @@ from urllib.parse import urljoin
 
 from ....schema.values import JsonObject
 from ...support import limits
-from .settings import fill_if_set, fill_url, settings_in
+from ..settings import fill_if_set, fill_url, settings_in
 from .urls import url_fault
 
 

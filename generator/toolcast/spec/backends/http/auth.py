@@ -6,8 +6,8 @@ from dataclasses import replace
 from typing import Any
 
 from ....runtime.backends.http.api import Api
-from ....runtime.backends.http.settings import settings_in
 from ....runtime.backends.http.ways import Auth, CallerHeader, Login, OAuth
+from ....runtime.backends.settings import settings_in
 from ....schema.values import JsonObject, KeyPath, members_of, without
 from ...expressions import check_expression
 from ...model import ConfigSpec

@@ -10,7 +10,7 @@ from typing import Any
 from ....runtime.backends.http.api import Api
 from ....runtime.backends.http.operation import Target
 from ....runtime.backends.http.request import PLACEHOLDER, READS, SEPARATORS
-from ....runtime.backends.http.settings import SETTING
+from ....runtime.backends.settings import SETTING
 from ....runtime.contract.names import KEY_FIELD
 from ....schema.values import JsonObject, KeyPath, as_text
 from ...fields.built import Built, Located

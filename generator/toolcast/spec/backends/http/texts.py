@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from ....runtime.backends.http.request import CONTROL
-from ....runtime.backends.http.settings import SETTING
 from ....runtime.backends.http.urls import url_fault
+from ....runtime.backends.settings import SETTING
 from ....schema.values import KeyPath, as_text
 from ...model import ConfigSpec
 from ...source.diagnostics import did_you_mean

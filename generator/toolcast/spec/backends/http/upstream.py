@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from ....runtime.backends.http.api import Api
-from ....runtime.backends.http.settings import SETTING
+from ....runtime.backends.settings import SETTING
 from ....schema.values import JsonObject, KeyPath
 from ...expressions import check_expression
 from ...model import ConfigSpec

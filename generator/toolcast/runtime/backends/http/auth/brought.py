@@ -4,10 +4,9 @@ from functools import lru_cache
 
 from ....handlers.invocation import Invocation
 from ....support import limits
-from ....support.errors import UpstreamError
+from ....support.errors import UpstreamError, upstream_error
 from ..account import Account
 from ..credential import Credential
-from ..failures import upstream_error
 from ..token import Token, can_be_sent
 from ..ways import CallerHeader
 

@@ -16,14 +16,13 @@ from typing import Any, NamedTuple
 from .....schema.values import dumps, mapping
 from ....handlers.answer import Answer
 from ....support import limits
-from ....support.errors import UpstreamError
+from ....support.errors import UpstreamError, upstream_error
 from ....support.log import log
 from ....support.scrubbing import message_of
 from ....support.shares import Owner
 from ...expressions import reader
 from .. import waits
 from ..credential import Credential
-from ..failures import upstream_error
 from ..memory import Hold
 from ..pool import NoAnswerError, Pool
 from ..reasons import reason_in

@@ -8,7 +8,7 @@ from urllib.parse import quote
 
 from ....handlers.invocation import Invocation
 from ....support import limits
-from ....support.errors import BUILT_IN, StoreUnavailableError, UpstreamError
+from ....support.errors import BUILT_IN, StoreUnavailableError, UpstreamError, upstream_error
 from ....support.finders import TokenFinder
 from ....support.log import log_incident, log_outage
 from ....support.secrets import OF_CALL
@@ -18,7 +18,6 @@ from ...backend import Setup
 from ..account import Account
 from ..api import Api
 from ..credential import Credential
-from ..failures import upstream_error
 from ..pool import Pool
 from ..token import Token
 from .endpoint import Endpoint

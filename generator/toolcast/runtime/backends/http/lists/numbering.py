@@ -6,7 +6,7 @@ Without a number an API gives its first page, so that is compared with pages 1 a
 from functools import partial
 
 from ....support.errors import UpstreamError
-from .marks import as_stable_text
+from ...rows.marks import as_stable_text
 from .pages import Pages, is_crash, is_refusal
 
 _SAMPLE_ROWS = 5

@@ -9,11 +9,11 @@ from ....handlers.answer import Answer
 from ....support import limits
 from ....support.errors import ToolError, UpstreamError
 from ...expressions import reader
+from ...rows.marks import Marks, mark_of, marks_of
 from ..client import Client
 from ..evidence import Evidence
 from ..operation import Paging
 from ..output import Output
-from .marks import Marks, mark_of, marks_of
 
 _ROWS_IN_DIGEST = 100
 _PASSING_STATUSES = (408, 429, 502, 503, 504)

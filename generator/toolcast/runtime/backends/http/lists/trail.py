@@ -8,7 +8,7 @@ process serves the walk it also remembers every row, which finds repeats in any 
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from .marks import MARK_CHARS, Marks
+from ...rows.marks import MARK_CHARS, Marks
 from .remembered import recall, remember
 
 

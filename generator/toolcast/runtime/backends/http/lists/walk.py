@@ -11,6 +11,7 @@ from ....handlers.notes import note_incomplete
 from ....handlers.page import Page
 from ....support import limits
 from ....support.errors import UpstreamError
+from ...rows.slices import rest_of
 from ..client import Client
 from ..ending import CHANGED, why_not_all
 from ..output import Output
@@ -18,7 +19,6 @@ from .gathering import Gathering
 from .pages import ApiPage, Pages
 from .position import Position
 from .remembered import recall, remember
-from .slices import rest_of
 from .trail import Overlap
 from .turning import ByLink, ByNumber, End
 

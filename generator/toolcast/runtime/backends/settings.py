@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from ....schema.values import JsonObject, as_text
+from ...schema.values import JsonObject, as_text
 
 SETTING = re.compile(r"\{([A-Za-z_][A-Za-z0-9_]*)\}")
 

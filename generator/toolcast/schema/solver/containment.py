@@ -13,11 +13,11 @@ from typing import Any
 
 from jsonschema_rs.canonical import Containment
 
-from ..schema.choices import quick_check
-from ..schema.documents import subschemas
-from ..schema.samples import samples
-from ..schema.shape import Shape
-from ..schema.values import KeyPath, same
+from ..choices import quick_check
+from ..documents import subschemas
+from ..samples import samples
+from ..shape import Shape
+from ..values import KeyPath, same
 from .side import ANNOTATIONS, Side, non_null_branch
 
 # A schema with only these keywords can be compared one member at a time.

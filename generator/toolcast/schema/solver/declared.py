@@ -7,10 +7,10 @@ callers send the keys that a schema declares, so an optional new field should no
 from collections import defaultdict
 from collections.abc import Container, Iterable
 
-from ..schema.collecting import reachable
-from ..schema.documents import SCHEMA_HOLDERS, Schema, children
-from ..schema.shape import Shape
-from ..schema.values import JsonObject
+from ..collecting import reachable
+from ..documents import SCHEMA_HOLDERS, Schema, children
+from ..shape import Shape
+from ..values import JsonObject
 from .side import Side, non_null_branch
 
 _DEPENDENT = ("dependentRequired", "dependentSchemas", "dependencies")

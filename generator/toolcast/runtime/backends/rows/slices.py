@@ -10,7 +10,7 @@ import base64
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from ....support import limits
+from ...support import limits
 from .marks import MARK_CHARS, Marks, mark_of
 
 

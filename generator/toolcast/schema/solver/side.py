@@ -5,16 +5,9 @@ from typing import Any, cast
 
 import jsonschema_rs
 
-from ..schema.documents import (
-    as_compiled,
-    dialect_of,
-    follow_pointer,
-    known_formats,
-    rebased,
-    subschemas,
-)
-from ..schema.shape import Shape
-from ..schema.values import JsonObject, without
+from ..documents import as_compiled, dialect_of, follow_pointer, known_formats, rebased, subschemas
+from ..shape import Shape
+from ..values import JsonObject, without
 
 # The keywords that do not constrain a value.
 ANNOTATIONS = frozenset(
