@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := -m pip install --quiet --constraint constraints.txt
 PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 8
-IN_EXAMPLE := cd examples/gitea && ../../$(BIN)/toolcast
+in_examples = for each in examples/*/; do (cd $$each && ../../$(BIN)/toolcast $(1)) || exit; done
 OFFLINE := unshare --net $(if $(filter 0,$(shell id -u)),,--map-current-user --keep-caps)
 # The branch that `make check` looks for breaking changes against.
 BASE ?= $(firstword $(foreach ref,origin/main main,$(shell git rev-parse -q --verify $(ref) >/dev/null 2>&1 && echo $(ref))))
@@ -18,15 +18,15 @@ test-all: test
 
 generate: .venv/installed
 	$(BIN)/toolcast generate
-	$(IN_EXAMPLE) generate
+	$(call in_examples,generate)
 	$(BIN)/python -m scripts.reference
 
 check: .venv/installed
 	$(BIN)/toolcast generate --check
-	$(IN_EXAMPLE) generate --check
+	$(call in_examples,generate --check)
 	$(BIN)/python -m scripts.reference --check
 	$(if $(BASE),$(BIN)/toolcast diff --against $(BASE),@echo "There is no main branch to compare with.")
-	$(if $(BASE),$(IN_EXAMPLE) diff --against $(BASE))
+	$(if $(BASE),$(call in_examples,diff --against $(BASE)))
 
 lint: .venv/installed
 	$(BIN)/ruff check .
@@ -34,7 +34,7 @@ lint: .venv/installed
 	$(BIN)/mypy --strict
 	$(BIN)/lint-imports --no-logo
 	$(BIN)/toolcast lint
-	$(IN_EXAMPLE) lint
+	$(call in_examples,lint)
 
 demo: .venv/installed
 	$(BIN)/toolcast generate

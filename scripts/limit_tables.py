@@ -1,8 +1,10 @@
 """The tables of docs/limits.md."""
 
 from toolcast.importers.openapi.document import DOCUMENT_BYTES
-from toolcast.live import session, web
+from toolcast.live import web
+from toolcast.runtime.backends.forward import guard
 from toolcast.runtime.support import limits
+from toolcast.runtime.wire import lists
 from toolcast.schema import faults
 from toolcast.schema import limits as schema_limits
 from toolcast.spec.fields import building as fields
@@ -291,6 +293,46 @@ def store_limits() -> str:
     return table(["What", "Limit", "Past it"], rows)
 
 
+def forward_limits() -> str:
+    idle = f"{limits.FORWARD_IDLE_SECONDS:g} s"
+    rows: list[list[object]] = [
+        [
+            "Callers with a process, or a session (`max_callers`)",
+            f"{limits.FORWARD_PROCESSES}, or {limits.FORWARD_SESSIONS}",
+            f"One that has been idle for {idle} is ended. With none, {_BUSY}",
+        ],
+        ["Its start", f"{limits.FORWARD_START_SECONDS:g} s", f"It is stopped. {_BUSY}"],
+        [
+            "The age of its list of tools",
+            f"{limits.FORWARD_LIST_SECONDS:g} s",
+            "It is listed again",
+        ],
+        [
+            "Its silence, after a call has timed out",
+            f"{limits.FORWARD_PROBE_SECONDS:g} s",
+            "It is started again",
+        ],
+        [
+            "One of its messages",
+            f"{guard.MESSAGE_BYTES >> 20} MiB",
+            "The call fails, and a command is stopped",
+        ],
+        [
+            "Its notifications",
+            f"{limits.FORWARD_MESSAGES_A_SECOND:,} a second",
+            "It is made to wait",
+        ],
+        ["Its questions in one call", limits.FORWARD_QUESTIONS, "They are refused"],
+        [
+            "Blocks in one result",
+            f"{limits.FORWARD_BLOCKS:,}",
+            "The rest are left out, and the result says so",
+        ],
+        ["Its words in an error", f"{limits.FORWARD_MESSAGE_CHARS:,} characters", "They are cut"],
+    ]
+    return table(["What", "Limit", "Past it"], rows)
+
+
 def generator_limits() -> str:
     rows = [
         ["A spec or saved tool list", f"{files.FILE_BYTES >> 20} MiB"],
@@ -310,6 +352,6 @@ def generator_limits() -> str:
         ["Nesting of fields", f"{fields.FIELD_DEPTH} levels"],
         ["Nesting of a raw schema", f"{faults.SCHEMA_DEPTH} levels"],
         ["A live server's reply over HTTP", f"{web.REPLY_BYTES >> 20} MiB"],
-        ["A live server's list", f"{session.MAX_ENTRIES:,} tools in {session.MAX_PAGES:,} pages"],
+        ["A live server's list", f"{lists.MAX_ENTRIES:,} tools in {lists.MAX_PAGES:,} pages"],
     ]
     return table(["What", "Limit"], rows)

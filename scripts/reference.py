@@ -17,6 +17,7 @@ from toolcast.spec.format import format_shape
 
 from .limit_tables import (
     client_limits,
+    forward_limits,
     generator_limits,
     server_limits,
     shared_limits,
@@ -112,6 +113,7 @@ _LIMITS = (
     server_limits,
     shared_limits,
     client_limits,
+    forward_limits,
     sign_in_limits,
     store_limits,
     generator_limits,

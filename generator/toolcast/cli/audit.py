@@ -2,6 +2,8 @@
 
 import asyncio
 import json
+import shlex
+import sys
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
@@ -15,8 +17,10 @@ from ..rules import Audit, Subject, run_rules
 from ..rules.outcomes import Outcome, run_probes
 from ..rules.probes import derive_probes
 from ..rules.score import Cause, Summary
+from ..runtime.support.scrubbing import scrub_arguments
 from ..saving import save
 from ..schema.values import JsonObject
+from ..sources import Source
 from ..spec import InputError, Spec
 from ..spec.source.diagnostics import did_you_mean, visible
 from .gate import Baseline, FailOn, Gate
@@ -69,7 +73,8 @@ def audit(
     if out and source and out.resolve() == Path(source).resolve():
         raise typer.BadParameter("--out would replace the source")
     gate = Gate(fail_on, baseline)
-    with source_of(source, ctx.obj, header, timeout).open() as (spec, session):
+    given = source_of(source, ctx.obj, header, timeout)
+    with given.open() as (spec, session):
         warn(session.warnings if session else ())
         if spec.document:
             with progress(f"Auditing {spec.name}", STEPS_PER_TOOL * len(spec.callables)) as step:
@@ -84,7 +89,20 @@ def audit(
         print(_RENDERERS[format](result), end="")
     else:
         _print(result)
+    if session:
+        is_piped = format in _RENDERERS and not out
+        print(_next_step(given, spec, session.label), file=sys.stderr if is_piped else sys.stdout)
     raise gate.exit(result.findings)
+
+
+def _next_step(source: Source, spec: Spec, url: str) -> str:
+    """The command that puts a contract in front of a live server, with none of its secrets."""
+    words = ["toolcast", "import", "--forward", "--name", spec.name, "--out", "tools.yaml"]
+    words += ["--skip-invalid"] if spec.invalid else []
+    words += [each for name in source.headers for each in ("--header", f"{name}: ...")]
+    words += [url] if isinstance(source.where, str) else ["--", *scrub_arguments(source.where)]
+    lead = "To hide tools, tighten arguments and pin this server, without changing it:"
+    return f"\n{lead}\n  {visible(shlex.join(words))}"
 
 
 async def _probe(

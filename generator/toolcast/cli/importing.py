@@ -1,6 +1,8 @@
 """`toolcast import`: writes a spec from an OpenAPI document, or from an MCP server's lists."""
 
+import re
 import sys
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Literal
@@ -11,16 +13,26 @@ from ..emit.scaffold import render_handlers
 from ..importers.openapi.catalogue import Selection
 from ..importers.openapi.document import ApiDocument, from_file, from_url
 from ..importers.tool_list import import_spec, importable
+from ..runtime.support.limits import FORWARD_START_SECONDS as _START
 from ..saving import is_stream, save
 from ..sources import Source
 from ..spec import InputError, parse_spec
+from ..spec.backends.forward.lock import lock_path
 from ..spec.lists.tools import server_name
-from .options import TIMEOUT, Headers, Timeout, read_whole, source_of
+from .options import TIMEOUT, Headers, read_whole, source_of
 from .output import counts, warn
 
 
 def _api_option(name: str, help: str) -> object:
     return typer.Option(name, help=help, rich_help_panel="For an OpenAPI document")
+
+
+def _forward_option(name: str, help: str) -> object:
+    return typer.Option(name, help=help, rich_help_panel="In front of an MCP server")
+
+
+def _later_option(name: str, help: str) -> object:
+    return typer.Option(name, help=help, rich_help_panel="Later, for a document or --forward")
 
 
 def import_(
@@ -51,7 +63,30 @@ def import_(
         typer.Option(metavar="FILE", help="Write a stub for each handler to this file."),
     ] = None,
     header: Headers = None,
-    timeout: Timeout = TIMEOUT,
+    timeout: Annotated[
+        float | None,
+        typer.Option(
+            min=0.01,
+            max=3600,
+            help=f"Seconds to wait for a server: {TIMEOUT:g}, or {_START:g} with --forward.",
+        ),
+    ] = None,
+    forward: Annotated[
+        bool,
+        _forward_option(
+            "--forward", "Write a spec that passes calls on to the server, and pin its lists."
+        ),
+    ] = False,
+    upstream: Annotated[
+        str | None,
+        _forward_option(
+            "--upstream", "Its name in `upstreams`. With --update, a new name adds a server."
+        ),
+    ] = None,
+    env: Annotated[
+        list[str] | None,
+        _forward_option("--env", "A variable that the command needs: NAME, or NAME=VALUE."),
+    ] = None,
     tag: Annotated[
         list[str] | None, _api_option("--tag", "Import the operations with this tag.")
     ] = None,
@@ -65,14 +100,14 @@ def import_(
         bool, _api_option("--all", "Import every operation, even if there are many.")
     ] = False,
     update: Annotated[
-        bool, _api_option("--update", "Merge a newer document into SPEC, and keep your edits.")
+        bool, _later_option("--update", "Merge the newer source into SPEC, and keep your edits.")
     ] = False,
     check: Annotated[
-        bool, _api_option("--check", "Write nothing. Exit with 1 if the document breaks SPEC.")
+        bool, _later_option("--check", "Write nothing. Exit with 1 if the source breaks SPEC.")
     ] = False,
     settle: Annotated[
         Literal["mine", "theirs"] | None,
-        _api_option("--settle", "End each conflict of --update with your value or the document's."),
+        _later_option("--settle", "End each conflict of --update with your value or the source's."),
     ] = None,
 ) -> None:
     """Turn an OpenAPI document, or an MCP server's lists, into a spec."""
@@ -83,8 +118,25 @@ def import_(
         raise typer.BadParameter(message)
     if settle and (check or not update):
         raise typer.BadParameter("--settle goes with --update, and not with --check")
-    given = source_of(source, ctx.obj, header, timeout)
     has_selection = tag or only or read_only or everything
+    if forward or ((update or check) and not has_selection and _is_pinned(out, source, ctx.obj)):
+        if has_selection or handlers:
+            raise typer.BadParameter("--forward imports all tools, and needs no handlers")
+        if upstream and not re.fullmatch("[a-z][a-z0-9_]{0,47}", upstream):
+            raise typer.BadParameter("--upstream has lower-case letters, digits and underscores")
+        from . import forward as forwarding  # imported here, so that other commands start sooner
+
+        needs_source = source or ctx.obj or header or env or not (update or check)
+        server = source_of(source, ctx.obj, header, TIMEOUT) if needs_source else None
+        request = forwarding.Request(
+            out, server, upstream, env or (), timeout or _START, skip_invalid
+        )
+        if update or check:
+            return forwarding.update_spec(request, settle, writes=not check)
+        return _write(*forwarding.first_import(request, name), out, force=force, can_update=True)
+    if upstream or env:
+        raise typer.BadParameter("--upstream and --env go with --forward")
+    given = source_of(source, ctx.obj, header, timeout or TIMEOUT)
     selection = Selection(tuple(tag or ()), tuple(only or ()), read_only) if has_selection else None
     document = _document(given, is_expected=bool(selection or update or check))
     if document is None:
@@ -110,6 +162,12 @@ def import_(
         return openapi.update_spec(document, out, selection, settle)
     files, summary = openapi.first_import(document, out, name, selection)
     return _write(files, summary, out, force=force, can_update=True)
+
+
+def _is_pinned(spec: Path, source: str | None, command: Sequence[str]) -> bool:
+    """Whether an update is of a forwarded server. A spec may have an API's document too."""
+    may_be_document = source and (spec.with_suffix(".openapi.lock").exists() or "://" not in source)
+    return bool(command) or (lock_path(spec).exists() and not may_be_document)
 
 
 def _document(source: Source, *, is_expected: bool) -> ApiDocument | None:

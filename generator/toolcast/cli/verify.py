@@ -6,6 +6,7 @@ import os
 import sys
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
@@ -22,6 +23,7 @@ from ..runtime.support.errors import SetupError
 from ..spec import InputError, Spec
 from ..spec.findings import Check, Server, Trial
 from ..spec.source.diagnostics import visible
+from ..spec.source.project import Project
 from ..verify import checks_for
 from ..verify.report import Report
 from .options import SpecArgument, parsed_headers
@@ -45,13 +47,13 @@ def verify(
         ),
     ] = None,
 ) -> None:
-    """Call the `read` tools on the real API, and report what each loses and how to mend it.
+    """Ask whether the real API or MCP server still fits the spec, and name each edit it needs.
 
     Settings come from the environment, and from the server's flags after `--`.
     """
     chosen = _with_upstream(load_specs([spec] if spec else find_project().specs))
     with import_package(render_package(chosen)) as declared:
-        server = _configured(chosen, declared, ctx.obj or [], parsed_headers(headers))
+        server = configured(chosen, declared, ctx.obj or [], parsed_headers(headers))
         checks, contract = checks_for(server), server.contract
         _agree(checks, yes)
         off = Trial(why_not="The server's flags switch it off.")
@@ -60,7 +62,7 @@ def verify(
         with progress("Verifying", sum(len(check.planned) for check in checks)) as step:
             for check in checks:
                 trials |= asyncio.run(check.run(step))
-        report = Report(chosen, trials)
+        report = Report(chosen, trials, [each for check in checks for each in check.differences])
         if format == "json":
             print_json(report.as_json())
         else:
@@ -81,7 +83,7 @@ def _reaches_out(server: Spec | Contract) -> bool:
     return bool(server.all_upstreams) or any(tool.action for tool in server.callables)
 
 
-def _configured(
+def configured(
     spec: Spec, contract: Contract, argv: Sequence[str], headers: dict[str, str]
 ) -> Server:
     """What the server would serve with these flags, and its settings. All toolsets are on."""
@@ -95,7 +97,8 @@ def _configured(
             contract = served(contract, toolsets, read_only=False, skip_confirmation=False)
         if not _reaches_out(contract):  # nothing will be called, so no setting is needed
             return Server(contract, Config(replace(contract, config=None), {}), caller)
-        return Server(contract, Config.read(contract, os.environ, flags), caller, options.db)
+        config = Config.read(contract, os.environ, flags)
+        return Server(contract, config, caller, options.db, Project(Path(spec.source)))
     except SetupError as error:
         print(f"{spec.source}: {error}", file=sys.stderr)
         raise typer.Exit(2) from None

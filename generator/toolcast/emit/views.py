@@ -11,6 +11,7 @@ from typing import Any
 from .. import runtime
 from ..rules.vocabulary import stated_purpose
 from ..runtime.contract.claims import Claim
+from ..runtime.contract.media import any_content
 from ..runtime.contract.names import INVALID_FIELD, UNTRUSTED_FIELD
 from ..runtime.contract.prompts import DeclaredPrompt
 from ..runtime.contract.resources import DeclaredResource
@@ -130,13 +131,15 @@ class PackageView:
             self._handler(tool, wiring, base, constant) if tool.needs_method else ([], [])
         )
         method_type = None
-        if self.spec.all_upstreams and tool.needs_method and not tool.is_transactional:
+        if self.spec.handlers_have_upstreams and tool.needs_method and not tool.is_transactional:
             self._interface_imports.add("AsyncContext")
             arguments = parameters[1].removeprefix("args: ")
             method_type = f"Method[{arguments}, {' | '.join(returns[:-1])}]"
         wiring |= self._questions(tool, base, constant) | self._mentions.add(tool)
         entry_name = f"{constant}_TOOL" if tool.kind == "tool" else constant
         traits = changed_fields(tool, _DECLARED[tool.kind])
+        if tool.action and tool.content == any_content():
+            traits["content"] = CallCode("any_content")
         view = ToolView(
             spec=tool,
             method=method,

@@ -42,16 +42,21 @@ def _tool(tool: ToolSpec, raw: JsonObject, listed: Spec, types: SpecTypes) -> Js
     for side in tool.sides:
         schema = forms.pop(_RAW_KEYS[side])
         try:
-            fields = _checked_fields(tool, side, listed, types)
+            fields = checked_fields(tool, side, listed, types)
         except CannotDeclareError as error:
             forms[_RAW_KEYS[side]] = schema
-            reasons[_RAW_KEYS[side]] = [f"Left raw: {visible(cut(str(error), 200))}."]
+            reasons[_RAW_KEYS[side]] = left_raw(error)
         else:
             if fields or side == "output":
                 forms[side] = fields
     if "title" in forms:  # it is written first
         forms = {"title": forms["title"]} | forms
     return Commented(forms, reasons)
+
+
+def left_raw(error: CannotDeclareError) -> list[str]:
+    """The comment above a schema that could not be declared."""
+    return [f"Left raw: {visible(cut(str(error), 200))}."]
 
 
 def _effect(tool: ToolSpec) -> JsonObject | None:
@@ -74,7 +79,7 @@ def _effect(tool: ToolSpec) -> JsonObject | None:
     return without_nulls(keys)
 
 
-def _checked_fields(tool: ToolSpec, side: str, listed: Spec, types: SpecTypes) -> JsonObject:
+def checked_fields(tool: ToolSpec, side: str, listed: Spec, types: SpecTypes) -> JsonObject:
     """Convert one schema to fields, or raise CannotDeclareError.
 
     They are loaded and compared in a spec of their own, so that a failure affects no other schema.

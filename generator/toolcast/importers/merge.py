@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..schema.collecting import grouped
+from ..schema.documents import dotted
 from ..schema.values import ABSENT, JsonObject, KeyPath, members_of, short_json
 
 
@@ -23,6 +24,8 @@ class Merge:
     """
     takes_theirs: bool = False
     """Whether a conflict ends with the newer import's value, and is not recorded."""
+    source: str = "the document"
+    """What the imports were made from, as a conflict's message names it."""
     conflicts: dict[KeyPath, str] = field(default_factory=dict)
     bases: dict[KeyPath, Any] = field(default_factory=dict)
     """The base of each value that has been changed, or is in conflict."""
@@ -77,7 +80,8 @@ class Merge:
         self.bases[path] = base
         if self.takes_theirs:
             return theirs
-        self.conflicts[path] = f"{describe_theirs(theirs)}, and you {edit or _edit(ours, theirs)}"
+        said = describe_theirs(theirs, self.source)
+        self.conflicts[path] = f"{said}, and you {edit or _edit(ours, theirs)}"
         return ours
 
 
@@ -143,10 +147,10 @@ def value_at(value: Any, path: KeyPath) -> Any:
     return value
 
 
-def describe_theirs(theirs: Any) -> str:
+def describe_theirs(theirs: Any, source: str = "the document") -> str:
     if theirs is ABSENT:
-        return "the document no longer has this"
-    return f"the document now gives {short_json(theirs, 200)}"
+        return f"{source} no longer has this"
+    return f"{source} now gives {short_json(theirs, 200)}"
 
 
 def _are_tables(base: Any, ours: Any, theirs: Any) -> bool:
@@ -168,3 +172,9 @@ def _edit(ours: Any, theirs: Any) -> str:
     if theirs is ABSENT:
         return "edited it"
     return "deleted it" if ours is ABSENT else "wrote something else"
+
+
+def describe_change(path: KeyPath, before: JsonObject, after: JsonObject) -> str:
+    if value_at(after, path) is ABSENT:
+        return f"removed {dotted(path)}"
+    return f"{'added' if value_at(before, path) is ABSENT else 'changed'} {dotted(path)}"

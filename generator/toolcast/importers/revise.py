@@ -14,26 +14,20 @@ from ..spec.source.diagnostics import Place
 from ..spec.source.document import Document
 from ..spec.source.files import decode
 from ..spec.source.includes import Includes
-from ..spec.source.project import Project
+from ..spec.source.project import Project, Unsaved
 from .blame import Problem, refusals
 from .merge import differences, value_at, with_changes
 from .patch import NewComments, UnpatchableError, YamlFile, value_of
 
 
-class _Unsaved(Project):
-    """A project in which some files have contents that are not on disk yet."""
-
-    def __init__(self, spec: Path, files: dict[Path, bytes]) -> None:
-        super().__init__(spec)
-        self._files = files
-
-    def read(self, path: Path) -> bytes:
-        return self._files.get(path) or super().read(path)
-
-
 class SpecEditor:
-    def __init__(self, spec: Spec, disposable: Collection[str]) -> None:
-        """`disposable` holds the comments that an import wrote, which need not be kept."""
+    def __init__(
+        self, spec: Spec, disposable: Collection[str], others: Mapping[Path, bytes] = {}
+    ) -> None:
+        """`disposable` holds the comments that an import wrote, which need not be kept.
+
+        `others` has contents to assume for other files of the project.
+        """
         assert spec.document
         assert spec.document.path
         self.spec = spec
@@ -46,7 +40,7 @@ class SpecEditor:
         self.value: JsonObject = value_of(spec.document.root)
         """The spec's value before any change."""
         self._document, self._main = spec.document, spec.document.path
-        self._unchanged, self._disposable = spec, disposable
+        self._unchanged, self._disposable, self._others = spec, disposable, others
         self._parsed_files: dict[Path, tuple[YamlFile, str]] = {}
 
     def apply(
@@ -89,7 +83,7 @@ class SpecEditor:
             self.spec, self.files, self.made = self._unchanged, {}, []
             return []
         source = self.spec.source
-        project = _Unsaved(Path(source), files)
+        project = Unsaved(Path(source), {**self._others, **files})
         text = decode(project.read(self._main), source)
         try:
             self.spec = parse_spec(text, source, project)
@@ -109,7 +103,7 @@ class SpecEditor:
     def _parsed(self, path: Path) -> tuple[YamlFile, str]:
         """A file as it is on disk, and its encoding."""
         if path not in self._parsed_files:
-            data = path.read_bytes()
+            data = self._others.get(path) or path.read_bytes()
             text = decode(data, str(path))
             self._parsed_files[path] = YamlFile(text, self._disposable), json.detect_encoding(data)
         return self._parsed_files[path]

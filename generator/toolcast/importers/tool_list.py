@@ -36,16 +36,21 @@ def importable(listed: Spec) -> Spec:
     return replace(listed, resources=tuple(resources.values()), invalid=tuple(invalid))
 
 
-def import_spec(
-    listed: Spec, *, skip_invalid: bool, declared: bool = False, handlers: str | None = None
-) -> str:
-    """The text of the spec. `handlers` is the value for `server.handlers`."""
-    if listed.invalid and not skip_invalid:
+def refuse_invalid(listed: Spec) -> None:
+    if listed.invalid:
         hint = "Mend the server's schema, or pass --skip-invalid to import the other tools."
         raise InputError(
             Diagnostic(Place(listed.source), "invalid-tool", f"{tool.name}: {tool.problem}", hint)
             for tool in listed.invalid
         )
+
+
+def import_spec(
+    listed: Spec, *, skip_invalid: bool, declared: bool = False, handlers: str | None = None
+) -> str:
+    """The text of the spec. `handlers` is the value for `server.handlers`."""
+    if not skip_invalid:
+        refuse_invalid(listed)
     about = {key: getattr(listed, key) for key in ("title", "description", "website", "icons")}
     server = {
         "name": listed.name,
@@ -62,7 +67,7 @@ def import_spec(
     document: JsonObject = {"format": 1, "server": without_nulls(server), "tools": tools}
     for offer in (*listed.resources, *listed.prompts):
         section = document.setdefault(SECTIONS[offer.kind], {})
-        section[offer.key] = _resource_or_prompt(offer, listed)
+        section[offer.key] = resource_or_prompt(offer, listed)
     text = dump(document)
     # Read it back: an import is lossless or it is refused.
     written = parse_spec(text, f"the import of {listed.source}")
@@ -75,7 +80,7 @@ def import_spec(
     return _HEADER + text
 
 
-def _resource_or_prompt(offer: ToolSpec, listed: Spec) -> JsonObject:
+def resource_or_prompt(offer: ToolSpec, listed: Spec) -> JsonObject:
     """Its entry in the spec. Each argument is a string, as a list gives no types."""
     root = offer.input.shape
     fields = {}

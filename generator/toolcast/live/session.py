@@ -9,6 +9,7 @@ from ..runtime import VERSION
 from ..runtime.support.scrubbing import scrub
 from ..runtime.wire.headers import VERSION_HEADER, headers_for, mirrored_arguments
 from ..runtime.wire.jsonrpc import METHOD_NOT_FOUND
+from ..runtime.wire.lists import ListReader
 from ..runtime.wire.versions import HANDSHAKE_VERSIONS, MODERN_VERSIONS, SERVER_INFO_KEY
 from ..schema.values import JsonObject, cut, mapping, without_empty
 from ..spec.lists.others import LISTS
@@ -24,8 +25,6 @@ discover: with `server/discover`, as in the 2026 protocol. If that fails, with `
 upgrade: with `initialize`, and then `server/discover` in case the server has both.
 """
 
-MAX_PAGES = 1000
-MAX_ENTRIES = 20_000
 _HANDSHAKE_VERSION, _MODERN_VERSION = HANDSHAKE_VERSIONS[-1], MODERN_VERSIONS[-1]
 _META_PREFIX = "io.modelcontextprotocol/"
 _CLIENT = {"name": "toolcast", "version": VERSION}
@@ -127,7 +126,7 @@ class Session:
         self._server_capabilities = mapping(greeting.get("capabilities"))
         offered = self._server_capabilities.keys() & {"tools", "resources", "prompts"}
         may_lack = bool(offered) and "tools" not in offered
-        self.tools = self._list("tools/list", "tools", may_lack=may_lack)
+        self.tools = self._list("tools", may_lack=may_lack)
         entries = map(mapping, self.tools)
         self._input_schemas = {str(each.get("name")): each.get("inputSchema") for each in entries}
 
@@ -137,35 +136,21 @@ class Session:
         for member, method in LISTS.items():
             try:
                 if method.partition("/")[0] in self._server_capabilities:
-                    lists[member] = self._list(method, member, may_lack=True)
+                    lists[member] = self._list(member, may_lack=True)
             except ChannelError as error:
                 self.failed_lists[member] = str(error)
         return lists
 
-    def _list(self, method: str, member: str, *, may_lack: bool = False) -> list[Any]:
+    def _list(self, member: str, *, may_lack: bool = False) -> list[Any]:
         """Read every page of a list. With `may_lack`, an unknown method gives an empty list."""
-        pages: list[list[Any]] = []
-        params: JsonObject = {}
-        while True:
-            response = self._request(method, params)
-            if may_lack and mapping(response.get("error")).get("code") == METHOD_NOT_FOUND:
-                break
-            # "" is a cursor like any other, but some servers put it on their last page. Sent
-            # back, it makes those fail or start again.
-            if params.get("cursor") == "" and _fails_or_repeats(response, member, pages[0]):
-                break
-            result = _result(method, response)
-            if not isinstance(result.get(member), list):
-                raise ChannelError(f"the answer to {method} holds no list of {member}")
-            pages.append(result[member])
-            cursor = result.get("nextCursor")
-            if cursor is None or cursor == params.get("cursor") == "":
-                break
-            is_too_long = len(pages) == MAX_PAGES or sum(map(len, pages)) > MAX_ENTRIES
-            if is_too_long or cursor == params.get("cursor"):
-                raise ChannelError(f"the pages of {method} do not end")
-            params = {"cursor": cursor}
-        return [entry for page in pages for entry in page]
+        reader = ListReader(member, may_lack=may_lack)
+        while reader.params is not None:
+            response = self._request(reader.method, reader.params)
+            try:
+                reader.take(response)
+            except ValueError as error:
+                raise ChannelError(str(error)) from None
+        return reader.entries
 
     def call(self, name: str, arguments: JsonObject) -> JsonObject:
         """Call a tool, answer any questions that it asks, and return the JSON-RPC response."""
@@ -216,10 +201,6 @@ class Session:
         if request.get("method") == _ELICIT and self._ask:
             return {"result": self._ask(mapping(request.get("params")))}
         return {"error": {"code": METHOD_NOT_FOUND, "message": "Method not found"}}
-
-
-def _fails_or_repeats(response: JsonObject, member: str, first_page: list[Any]) -> bool:
-    return "error" in response or mapping(response.get("result")).get(member) == first_page
 
 
 def _result(method: str, response: JsonObject) -> JsonObject:

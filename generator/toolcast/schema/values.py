@@ -4,7 +4,7 @@ import dataclasses
 import enum
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from decimal import Decimal
 from typing import Any, Final, TypeAlias
 
@@ -156,6 +156,15 @@ def one_or_list(items: Sequence[Any]) -> Any:
 def members_of(value: Any) -> dict[Any, Any]:
     """An object's members by key, or a list's by index. A scalar has none."""
     return dict(enumerate(value)) if isinstance(value, list) else mapping(value)
+
+
+def map_strings(value: Any, change: Callable[[str], str]) -> Any:
+    """A copy of a value, with each string but the keys changed."""
+    if isinstance(value, dict):
+        return {key: map_strings(each, change) for key, each in value.items()}
+    if isinstance(value, list):
+        return [map_strings(each, change) for each in value]
+    return change(value) if isinstance(value, str) else value
 
 
 def short_json(value: object, most: int = 100) -> str:

@@ -7,8 +7,10 @@ from typing import Literal, NamedTuple, Protocol
 
 from ..runtime import Caller, Contract, Tool
 from ..runtime.app.config import Config
+from ..runtime.support import limits
 from ..runtime.support.secrets import mask
 from ..schema.values import KeyPath, cut
+from .source.project import Project
 
 _NAME_CHARS = 120
 Status = Literal["fails", "loses", "not tried", "ok"]
@@ -79,6 +81,15 @@ class Trial:
         return "not tried" if self.why_not else "ok"
 
 
+class Difference(NamedTuple):
+    """Something that an upstream says now, and did not say when it was pinned."""
+
+    subject: str
+    what: str
+    old: str | None = None
+    new: str | None = None
+
+
 class Server(NamedTuple):
     """The server whose tools are tried, as its operator has set it up."""
 
@@ -88,6 +99,10 @@ class Server(NamedTuple):
     """Who the calls are made as."""
     db: str | None = None
     """Its store, for the tokens that it keeps there. A check writes nothing else to it."""
+    project: Project | None = None
+    """The files beside its spec."""
+    timeout: float = limits.FORWARD_START_SECONDS
+    """How long an upstream may take to start and say what it has."""
 
 
 class Check(Protocol):
@@ -100,6 +115,10 @@ class Check(Protocol):
     @property
     def planned(self) -> Sequence[Tool]:
         """The tools that it may call, which are all reads. The user is asked about these."""
+
+    @property
+    def differences(self) -> Sequence[Difference]:
+        """Once it has run, all that has changed in its upstream, whether or not a tool suffers."""
 
     def describe(self, tool: Tool) -> str:
         """What a call of a planned tool does to the back end, in a few words."""

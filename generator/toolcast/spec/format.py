@@ -144,7 +144,7 @@ def _unknown_key_hint(violation: Violation) -> str:
     if violation.did_you_mean:
         return hint
     if path[-1] == "upstream" and len(path) == 3:
-        return "Put it under `http`, beside `request`."
+        return "Put it under `http` or `forward`."
     known = [key for shape in shapes_at(format_shape(), path[:-1]) for key in shape.properties]
     is_field = "minLength" in known  # a field has all of JSON Schema's keys, too many to list
     if known and not is_field:

@@ -13,6 +13,7 @@ from ..runtime import Caller, Contract, JsonObject, Tool
 from ..runtime.app.catalogue import Selection
 from ..runtime.app.config import Config
 from ..runtime.app.resources import find_resource
+from ..runtime.backends.forward import Forwarder
 from ..runtime.backends.http import Requests
 from ..runtime.backends.http.account import Account
 from ..runtime.backends.python.loading import load_handlers
@@ -55,12 +56,13 @@ class Client:
     - `upstream`: a stand-in for the spec's API. It is either another base URL, or a function that
       takes an `httpx2.Request` and returns an `httpx2.Response`. For several upstreams, give one
       for all, or a dict by name. No token is fetched for a stand-in: it gets
-      `token-of-the-server`, or with `exchange` one such as `token-of-ada`.
+      `token-of-the-server`, or with `exchange` one such as `token-of-ada`. For an MCP server
+      that is a `command`, it is another command, as a list.
     - `headers`: what the caller brings for `caller_header`, and the `Authorization` to exchange.
       With these or a `caller`, upstreams see a call as one over HTTP.
     - `answers`: what the user answers, by the question's key: the filled-in form, True for yes or
-      False for no. The key of a tool's `confirm` is "confirm". Without `answers`, this is a client
-      that cannot ask its user.
+      False for no. The key of a tool's `confirm` is "confirm", and that of another server's
+      question is "forward". Without `answers`, this is a client that cannot ask its user.
     - `toolsets`: the toolsets to serve. Unlike on a real server, all are on by default.
     - `read_only`: serve only the tools that change nothing.
     - `schema_profile`: take arguments as a server with this `--schema-profile` does.
@@ -86,7 +88,7 @@ class Client:
         schema_profile: str | None = None,
     ) -> None:
         standing_in = stand_ins.by_name(contract, upstream)
-        contract = stand_ins.with_urls(contract, standing_in)
+        contract = stand_ins.with_addresses(contract, standing_in)
         settings = Config(contract, config)
         for name, each in contract.all_upstreams.items():
             if each.needs_store(settings.values) and not (db or name in standing_in):
@@ -111,7 +113,8 @@ class Client:
         """The message of each question that has been asked."""
         self.headers = headers
         """A test may change these between calls."""
-        stand_ins.put_in_place(self._accounts, standing_in)
+        self._stood_in = set(standing_in)
+        stand_ins.put_in_place(self._accounts | self._forwarder.accounts, standing_in)
         self._is_closed = False
         self.caller: Caller | str = caller or self.dispatcher.local
         """A Caller, or a bearer token for the handlers to verify. A test may change it."""
@@ -123,6 +126,10 @@ class Client:
         """The server's account at each API, by the upstream's name."""
         backends = self.dispatcher.app.backends
         return backends.get(Requests).accounts if self.dispatcher.contract.all_upstreams else {}
+
+    @property
+    def _forwarder(self) -> Forwarder:
+        return self.dispatcher.app.backends.get(Forwarder)
 
     def call(self, tool: str, arguments: JsonObject | None = None, /, **more: Any) -> Any:
         """Call a tool by its published name, or by the name of its handler's method.
@@ -171,7 +178,9 @@ class Client:
         ask = None if self.answers is None else self._answer
         sent = loads(dumps(arguments))
         reply = await self.dispatcher.call(target, sent, await self._who(), request_info, ask)
-        for account in self._accounts.values():  # the loop stops between calls
+        for account in (
+            self._accounts | self._forwarder.accounts
+        ).values():  # the loop stops between calls
             await account.settle()
         if reply.error:
             raise CallError(reply.as_one_object())

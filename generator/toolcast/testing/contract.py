@@ -24,7 +24,7 @@ from .client import CallError, Client
 from .stand_ins import put_in_place
 
 # These errors fail the test whatever the arguments were.
-_ALWAYS_FAULTS = {"INTERNAL_ERROR", "UPSTREAM_BAD_ANSWER"}
+_ALWAYS_FAULTS = {"INTERNAL_ERROR", "UPSTREAM_BAD_ANSWER", "UPSTREAM_CHANGED"}
 # These fail it for an example. NOT_FOUND does not, since the store may lack the example's record.
 _EXAMPLE_FAULTS = {
     *_ALWAYS_FAULTS,
@@ -57,7 +57,8 @@ def check_contract(client: Client, *, reach_upstream: bool = False) -> None:
     problems, without_result = [], []
     working: dict[str, JsonObject] = {}
     reached = {n: a for n, a in client._accounts.items() if reach_upstream or a.pool.is_stood_in}
-    with _blocked_requests(client, reached) as blocked, _without_waiting(client):
+    servers = client._forwarder.servers if reach_upstream else client._stood_in
+    with _blocked_requests(client, {*reached, *servers}) as blocked, _without_waiting(client):
         for tool in client.dispatcher.contract.callables:
             faults, good_arguments = _run_examples(client, tool, blocked)
             problems += faults + _run_probes(client, tool)
@@ -89,7 +90,7 @@ def check_contract(client: Client, *, reach_upstream: bool = False) -> None:
         if contract.caller_headers or any(tool.claims for tool in contract.callables):
             advice += " For one that acts as its caller, give the Client `caller` and `headers`."
         if blocked:
-            advice = "Give the Client an `upstream` for each API, or pass reach_upstream=True."
+            advice = "Give the Client a stand-in for each upstream, or pass reach_upstream=True."
         names = ", ".join(without_result)
         warnings.warn(f"No call of {names} came to a result. {advice}", stacklevel=2)
 
@@ -143,9 +144,12 @@ def _blocked_requests(client: Client, reached: Collection[str]) -> Iterator[list
         raise httpx2.ConnectError("check_contract sends nothing to a real upstream")
 
     put_in_place(accounts, dict.fromkeys(accounts, block))
+    forwarder = client._forwarder
+    forwarder.blocked = dict.fromkeys(without(forwarder.servers, *reached), blocked)
     try:
         yield blocked
     finally:
+        forwarder.blocked = {}
         for account in accounts.values():
             account.pool.stand_in, account.pool.is_stood_in = None, False
 

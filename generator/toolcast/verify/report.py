@@ -2,14 +2,14 @@
 
 import textwrap
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple, get_args
 
 from ..runtime.support.secrets import mask
 from ..schema.collecting import grouped
-from ..schema.values import JsonObject, KeyPath, listed
+from ..schema.values import JsonObject, KeyPath, listed, map_strings
 from ..spec import Spec, ToolSpec
-from ..spec.findings import THE_OUTPUT, Field, Finding, Section, Status, Trial, some
+from ..spec.findings import THE_OUTPUT, Difference, Field, Finding, Section, Status, Trial, some
 from ..spec.source.diagnostics import visible
 
 _WIDTH = 100
@@ -24,12 +24,15 @@ class _Entry(NamedTuple):
 
 
 class Report:
-    def __init__(self, spec: Spec, trials: Mapping[str, Trial]) -> None:
-        self._spec = spec
+    def __init__(
+        self, spec: Spec, trials: Mapping[str, Trial], differences: Sequence[Difference] = ()
+    ) -> None:
+        self._spec, self._differences = spec, differences
         unchecked = Trial(why_not="No API is behind it. Test it with `check_contract`.")
         entries = [
             _Entry(_key(tool), tool, trials.get(tool.label, unchecked))
-            for tool in (*spec.tools, *spec.resources)
+            for tool in spec.callables
+            if tool.kind != "prompt" or tool.action
         ]
         order = get_args(Status)
         self._entries = sorted(entries, key=lambda each: order.index(each.trial.status))
@@ -47,10 +50,19 @@ class Report:
     def as_json(self) -> JsonObject:
         tools = [self._tool_as_json(each) for each in self._entries]
         counts = {status: self._counts[status] for status in get_args(Status)}
-        return {"spec": self._spec.source, "passed": self.has_passed, **counts, "tools": tools}
+        changes = [map_strings(each._asdict(), mask) for each in self._differences]
+        report = {"spec": self._spec.source, "passed": self.has_passed, **counts, "tools": tools}
+        return report | ({"changes": changes} if changes else {})
 
     def as_text(self) -> str:
-        parts = [*self._findings(), self._passed(), self._notes(), self._untried(), self._summary()]
+        parts = [
+            change_lines(self._differences),
+            *self._findings(),
+            self._passed(),
+            self._notes(),
+            self._untried(),
+            self._summary(),
+        ]
         # Much of this is the API's text, which must not steer the terminal or start a line.
         return "\n\n".join("\n".join(map(_shown, lines)) for lines in parts if lines)
 
@@ -166,6 +178,23 @@ class Report:
                 break
             path = ("types", named)
         return written
+
+
+def change_lines(differences: Sequence[Difference]) -> list[str]:
+    """Texts are given whole, since an order to the model may stand anywhere in one."""
+    lines = []
+    for subject, changes in grouped((each.subject, each) for each in differences).items():
+        lines += _wrapped(subject, "changed: ")
+        for each in changes:
+            lines += _wrapped(each.what, "  - ")
+            texts = {"old": each.old, "new": each.new}.items()
+            lines += [
+                x
+                for name, text in texts
+                if text is not None
+                for x in _wrapped(text or '""', f"    {name}: ")
+            ]
+    return lines
 
 
 def _key(tool: ToolSpec) -> str:

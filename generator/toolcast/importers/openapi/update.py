@@ -10,10 +10,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ...schema.documents import dotted
-from ...schema.values import ABSENT, JsonObject, KeyPath, mapping, without
+from ...schema.values import JsonObject, KeyPath, mapping, without
 from ...spec import Spec
 from ...spec.source.diagnostics import Diagnostic
-from ..merge import describe_theirs, is_same, value_at
+from ..merge import describe_change, describe_theirs, is_same, value_at
 from ..patch import NewComments, comment_lines
 from ..revise import SpecEditor
 from .catalogue import route
@@ -80,7 +80,7 @@ def update(
     return Update(
         editor.spec,
         editor.files,
-        [_describe_change(path, editor.value, after) for path in editor.made],
+        [describe_change(path, editor.value, after) for path in editor.made],
         [
             Diagnostic(editor.spec.place(path), "conflict", f"{dotted(path)}: {message}")
             for path, message in conflicts.items()
@@ -146,9 +146,3 @@ def _to_remember(steps: list[Merged], now: JsonObject, wanted: JsonObject) -> li
             if is_refused or path in merge.conflicts:
                 found[path] = Remembered(path, route_at(path), base, is_conflict=True)
     return [found[path] for path in sorted(found, key=str)]
-
-
-def _describe_change(path: KeyPath, before: JsonObject, after: JsonObject) -> str:
-    if value_at(after, path) is ABSENT:
-        return f"removed {dotted(path)}"
-    return f"{'added' if value_at(before, path) is ABSENT else 'changed'} {dotted(path)}"

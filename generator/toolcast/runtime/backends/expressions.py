@@ -1,6 +1,7 @@
 """Evaluates JMESPath, the language in which a spec says where a value is in an answer."""
 
 import base64
+from collections.abc import Mapping
 from decimal import Decimal
 from functools import cache, partial
 from typing import Any
@@ -10,13 +11,19 @@ from jmespath import functions
 from jmespath.exceptions import JMESPathError
 from jmespath.visitor import TreeInterpreter
 
+from ...schema.documents import pointer
 from ...schema.numbers import plain_text, read_number
 from ...schema.projection import UNREADABLE, Source
 from ...schema.values import as_text
 
 
 class Functions(functions.Functions):
-    """JMESPath's own functions, and `base64_text`."""
+    """JMESPath's own functions, `base64_text` and `lines`."""
+
+    @functions.signature({"types": ["string"]})
+    def _func_lines(self, text: str) -> list[str]:
+        """Many MCP servers give a list as text, with one row on each line."""
+        return [line.removesuffix("\r") for line in text.split("\n") if line.strip()]
 
     @functions.signature({"types": ["string", "null"]})
     def _func_base64_text(self, encoded: str | None) -> str | None:
@@ -96,3 +103,12 @@ def _before_projection(node: Any) -> Any:
         if found := _before_projection(child):
             return {"type": "pipe", "children": [*children[:count], found]} if is_chain else found
     return None
+
+
+def constants(fields: Mapping[str, Any]) -> dict[str, Source]:
+    """Sources that give these top-level fields, whatever the answer holds."""
+    return {pointer(("properties", name)): constant(value) for name, value in fields.items()}
+
+
+def constant(value: Any) -> Source:
+    return lambda _: value

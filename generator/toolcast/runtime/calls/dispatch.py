@@ -5,7 +5,7 @@ import sys
 from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from ...schema.values import JsonObject
 from ..app.app import App
@@ -19,7 +19,7 @@ from ..sign_in.verifiers import TOKEN, Jwt
 from ..support import limits
 from ..support.errors import Refusal
 from ..support.log import log
-from ..support.request_info import RequestInfo
+from ..support.request_info import Ask, RequestInfo
 from ..support.scrubbing import PRIVATE
 from ..support.workers import on_this_loop
 from .call import Call, NextStage
@@ -30,8 +30,6 @@ if TYPE_CHECKING:
     from ..support.tracing import CallSpan
 
 T = TypeVar("T")
-Ask: TypeAlias = Callable[[str, JsonObject], Awaitable[JsonObject | None]]
-"""Puts a question, by its key and params, to the user. None means that no answer will come."""
 
 
 class Dispatcher:
@@ -147,10 +145,7 @@ class Dispatcher:
         """
         if not self.is_open:
             await self.open()
-        if request_info:
-            request_info = replace(request_info, can_ask=ask is not None)
-        else:
-            request_info = RequestInfo(can_ask=ask is not None)
+        request_info = replace(request_info or RequestInfo(), can_ask=ask is not None, ask=ask)
         replies: asyncio.Queue[Reply] = asyncio.Queue()
         respond = on_this_loop(replies.put_nowait)
         while True:

@@ -193,6 +193,7 @@ class Supervisor:
     def _expire_overdue(self, loop: asyncio.AbstractEventLoop) -> None:
         del self._timers[loop]
         for attempt, call in self._in_flight.copy().items():
+            attempt.deadline = max(attempt.deadline, call.deadline)  # a back end may put that off
             if call.loop is loop and attempt.deadline <= time.monotonic():
                 attempt.expire(call)
             if call.loop is loop and not attempt.is_over:

@@ -24,6 +24,10 @@ class Action:
 
     upstream: str = USUAL
     """The name of the upstream that it reaches."""
+    relays_questions = False
+    """Whether the other system may ask the user something while the call runs."""
+    keeps_long_fractions = True
+    """Whether a fraction reaches the other system with all its digits. If not, it is refused."""
 
     @property
     def takes_keys(self) -> bool:
@@ -55,6 +59,7 @@ class Actions:
     """The list of back ends that take an Action. Each has the name of its folder in `backends/`."""
 
     http: Action | None = None
+    forward: Action | None = None
 
     @cached_property
     def action_name(self) -> str | None:
@@ -69,6 +74,9 @@ class Actions:
 class UpstreamInfo:
     """One of a spec's upstreams, as far as code outside its back end depends on it."""
 
+    serves_handlers = False
+    """Whether handlers have it in `ctx.upstreams`."""
+
     @property
     def settings(self) -> Collection[str]:
         """The names of all the settings that it uses."""
@@ -76,11 +84,11 @@ class UpstreamInfo:
 
     @property
     def settings_in_url(self) -> Sequence[str]:
-        raise NotImplementedError
+        return ()
 
     def destinations(self, settings: JsonObject) -> list[Sequence[str]]:
         """For each URL to which its credentials go, the settings that make that URL."""
-        raise NotImplementedError
+        return []
 
     def problems(self, settings: JsonObject) -> dict[str, str]:
         """The settings that fit their schema but cannot be used, each with why."""
@@ -88,7 +96,7 @@ class UpstreamInfo:
 
     def encoded_secrets(self, settings: JsonObject) -> list[str]:
         """Encoded forms of secrets that requests carry, which must be masked as well."""
-        raise NotImplementedError
+        return []
 
     def carried(self, settings: JsonObject) -> object:
         """What every request carries, as JSON. A key does not outlive a change in it."""

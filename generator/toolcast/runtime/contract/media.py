@@ -18,11 +18,16 @@ class Part:
     max_bytes: int | None = None
     untrusted: bool | None = None
     source: str | None = None
-    """For a tool with `http`, the JMESPath of the text in the answer. None is the whole body."""
+    """The JMESPath of the text in an upstream's answer. None is the whole of that."""
 
     def mimes(self, kind: str) -> Sequence[str]:
         """The allowed media types, which default to all that suit the kind."""
         return self.mime or [_ANY_MIME.get(kind, "*/*")]
+
+
+def any_content() -> dict[str, Part]:
+    """What `content: any` stands for."""
+    return dict.fromkeys(("text", "image", "audio", "file", "link"), Part(untrusted=True))
 
 
 def matches(mime: str, patterns: Sequence[str]) -> bool:

@@ -82,6 +82,10 @@ class ServerInfo:
     def all_upstreams(self) -> dict[str, UpstreamInfo]:
         return {**({USUAL: self.upstream} if self.upstream else {}), **self.upstreams}
 
+    @property
+    def handlers_have_upstreams(self) -> bool:
+        return any(each.serves_handlers for each in self.all_upstreams.values())
+
     @cached_property
     def caller_headers(self) -> dict[str, UpstreamInfo]:
         """The headers that hold a caller's credential, each with an upstream that takes it."""

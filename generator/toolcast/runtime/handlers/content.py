@@ -57,6 +57,21 @@ class Link:
 Piece: TypeAlias = str | Image | Audio | File | Link
 """One item of content, as a handler returns it."""
 
+
+class Block(dict[str, Any]):
+    """A valid MCP content block from another server, which a back end has fitted to `content`."""
+
+    @property
+    def kind(self) -> str:
+        """The key in a tool's `content` that declares it."""
+        return {"resource": "file", "resource_link": "link"}.get(self["type"]) or self["type"]
+
+    @property
+    def encoded(self) -> str:
+        """Its bytes as base64. Empty if it has none."""
+        return str(self.get("data") or self.get("resource", {}).get("blob", ""))
+
+
 BINARY: dict[str, type[Image | Audio | File]] = {"image": Image, "audio": Audio, "file": File}
 """The kinds of content that hold bytes, each with its class."""
 
@@ -69,7 +84,7 @@ class Result(Generic[T_co]):
         return Result({"points": 12}, Image(png, "image/png"))
     """
 
-    def __init__(self, data: T_co, *content: Piece) -> None:
+    def __init__(self, data: T_co, *content: Piece | Block) -> None:
         self.data = data
         self.content = content
 

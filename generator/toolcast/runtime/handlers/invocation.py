@@ -56,7 +56,7 @@ class Invocation:
     owner: Owner = None
     """Whose share of the limited resources the call uses."""
     deadline = math.inf
-    """When the call times out, by `time.monotonic`."""
+    """When the call times out, by `time.monotonic`. A back end puts it off while it asks."""
     typed_arguments: Any = None
     """What the tool's `parse` made of the arguments. For a handler, it is a generated class."""
     position: Any = None

@@ -19,7 +19,8 @@ class Asked(NamedTuple):
 
 def with_blocks(body: Any, blocks: list[JsonObject]) -> Any:
     """A result as one value, with its further blocks under `content`."""
-    return (body or {}) | {"content": blocks} if blocks or body is None else body
+    name = "_content" if body and "content" in body else "content"
+    return (body or {}) | {name: blocks} if blocks or body is None else body
 
 
 @dataclass(slots=True)

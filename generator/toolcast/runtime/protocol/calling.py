@@ -7,10 +7,12 @@ from functools import partial
 from typing import TypeAlias
 
 from ...schema.values import JsonObject, cut, without_nulls
+from ..calls.render.errors import error_reply
 from ..calls.render.showing import shown
 from ..contract.tool import Kind, Tool
 from ..handlers.reply import Reply
 from ..support import limits
+from ..support.errors import Refusal
 from ..support.request_info import Progress, RequestInfo
 from ..wire import jsonrpc
 from ..wire.jsonrpc import RpcError
@@ -42,9 +44,12 @@ def run(
     tool = exchange.contract.by_name.get(target) if isinstance(target, str) else target
     if tool and tool.kind != "tool":
         request_info.rpc_code = partial(_rpc_code, exchange)
-    if tool and tool.has_questions:
+    relays = tool and tool.action and tool.action.relays_questions
+    if tool and (tool.has_questions or relays):
         if exchange.is_modern:
             finish = _with_question_as_result(exchange, request_info, finish)
+            if relays and (exchange.can_ask or request_info.state):
+                return _with_call_held(exchange, tool, arguments, request_info, finish)
         elif exchange.can_ask:
             return _with_question_as_request(exchange, tool, arguments, request_info, finish)
     attempt = exchange.dispatcher.start(
@@ -96,6 +101,30 @@ def _with_question_as_result(
             finish(reply)
 
     return finish_or_ask
+
+
+def _with_call_held(
+    exchange: Exchange, tool: Tool, arguments: JsonObject | None, info: RequestInfo, finish: Finish
+) -> None:
+    """Start a call whose back end may ask a modern client, or else go on with one that has."""
+    from . import holding
+
+    carrier, client = holding.Carrier(exchange, finish, info.progress), exchange.client
+    if not holding.is_held(info.state):
+        held = holding.Held(carrier)
+        info.ask, info.progress = (
+            held.ask if exchange.can_ask else None,
+            info.progress and held.progress,
+        )
+        start = exchange.dispatcher.start
+        exchange.on_cancel = start(
+            tool, arguments, client.credential, info, held.finish, client.catalogue
+        ).cancel
+    elif not holding.resume(info.state, carrier):
+        message = "No call waits here under this requestState. Check whether it took effect."
+        finish(
+            error_reply(exchange.contract, tool.label, Refusal("INVALID_REQUEST_STATE", message))
+        )
 
 
 def _with_question_as_request(

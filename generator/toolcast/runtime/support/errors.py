@@ -114,6 +114,12 @@ BUILT_IN = {
         hint="Do not send the same call again. Tell the user what the message says.",
         status=502,
     ),
+    "UPSTREAM_CHANGED": ErrorInfo(
+        when="The server behind this one has changed, and this tool no longer fits it.",
+        hint="Do not retry. Tell the user that the operator should run `toolcast verify`.",
+        status=502,
+        no_effect=True,
+    ),
     "NOT_IMPLEMENTED": ErrorInfo(
         when="This tool has no implementation on this server.",
         hint="Do not retry. Use another tool or tell the user.",

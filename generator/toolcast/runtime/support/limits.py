@@ -102,3 +102,17 @@ BARREN_PAGES = 3  # numbered pages in a row with no new rows, after which a walk
 BARREN_LINKS = 20  # the same for cursors and links, where an API that scans may give many
 REMEMBERED_PAGES = 1_000
 REMEMBERED_BYTES = 32_000  # the marks of 2,000 rows
+
+FORWARD_PROCESSES = 32
+FORWARD_SESSIONS = 256
+FORWARD_IDLE_SECONDS = 300.0  # after this, a caller's process or session makes room for another's
+FORWARD_START_SECONDS = 120.0  # npx and uvx download a server the first time
+FORWARD_PAUSE_SECONDS = 1.0  # between two tries to start one
+FORWARD_PROBE_SECONDS = 2.0
+FORWARD_STOP_SECONDS = 5.0
+FORWARD_LIST_SECONDS = 10.0
+FORWARD_UNSENT = 1_000
+FORWARD_MESSAGES_A_SECOND = 2_000
+FORWARD_QUESTIONS = 20
+FORWARD_BLOCKS = 1_000
+FORWARD_MESSAGE_CHARS = 4_000

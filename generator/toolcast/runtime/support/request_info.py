@@ -1,6 +1,6 @@
 """What a transport knows about a call, apart from its name, its arguments and its caller."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
@@ -8,6 +8,8 @@ from ...schema.values import JsonObject
 
 Progress: TypeAlias = Callable[[float, float | None, str | None], None]
 """Reports how much is done, the total and a message."""
+Ask: TypeAlias = Callable[[str, JsonObject], Awaitable[JsonObject | None]]
+"""Puts a question, by its key and params, to the user. None means that no answer will come."""
 Headers: TypeAlias = Callable[[], Mapping[str, str]]
 """Returns a request's HTTP headers. It is a function because few calls need them."""
 
@@ -26,6 +28,8 @@ class RequestInfo:
     """The URI that was asked for, if the call reads a resource."""
     can_ask: bool = False
     """Whether the client can put a question to the user."""
+    ask: Ask | None = None
+    """Asks the user while the call goes on, for a back end that relays questions."""
     responses: Any = None
     """The client's `inputResponses`: its answers, by the question's key. Not yet validated."""
     state: Any = None

@@ -48,12 +48,14 @@ def scrub(text: str) -> str:
 
 
 def scrub_command(command: Sequence[str]) -> str:
-    """A command line with its credentials masked.
-
-    Each argument is scrubbed by itself, since shell quoting would hide where a value ends.
-    """
+    """A command line with its credentials masked."""
     import shlex
 
+    return shlex.join(scrub_arguments(command))
+
+
+def scrub_arguments(command: Sequence[str]) -> list[str]:
+    """Each is scrubbed by itself, since shell quoting would hide where a value ends."""
     shown = []
     for before, argument in zip(["", *command], command, strict=False):
         if re.fullmatch(_FLAG, before, re.IGNORECASE) and not argument.startswith("--"):
@@ -62,7 +64,7 @@ def scrub_command(command: Sequence[str]) -> str:
             shown.append(name[0] + MASK)
         else:
             shown.append(scrub(argument))
-    return shlex.join(shown)
+    return shown
 
 
 def message_of(error: object) -> str:

@@ -9,9 +9,9 @@
 """
 
 import re
-from urllib.parse import parse_qsl, unquote
+from urllib.parse import parse_qsl, quote, unquote
 
-from ...schema.values import cut
+from ...schema.values import JsonObject, as_text, cut
 
 EXPRESSION = re.compile(r"\{([^{}]*)\}")
 _NAME = r"[A-Za-z0-9_][\w.-]*"
@@ -23,6 +23,21 @@ _QUERY = re.compile(rf"\{{\?({_NAME}(?:,{_NAME})*)\}}$")
 def without_names(template: str) -> str:
     """Two templates that differ only in the names of their variables come out the same."""
     return EXPRESSION.sub(lambda found: re.sub(r"[\w.,-]", "", found[0]), template)
+
+
+def expand(template: str, values: JsonObject) -> str:
+    """The URI for these values, none of which can add a query or a fragment to it."""
+
+    def filled(found: re.Match[str]) -> str:
+        names = [name for name in re.findall(_NAME, found[1]) if name in values]
+        if found[1].startswith("?"):
+            pairs = "&".join(f"{name}={quote(as_text(values[name]), safe='')}" for name in names)
+            return pairs and f"?{pairs}"
+        kept = "" if re.fullmatch(_NAME, found[1]) else "/:@!$&'()*+,;="
+        lead = "/" if found[1].startswith("/") else ""
+        return "".join(lead + quote(as_text(values[name]), safe=kept) for name in names)
+
+    return EXPRESSION.sub(filled, template)
 
 
 class UriTemplate:

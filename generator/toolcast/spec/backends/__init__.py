@@ -4,10 +4,11 @@ from ...runtime.contract.tool import Kind
 from ...schema.values import JsonObject
 from ..traits import BackendTrait
 from .fixed import File, Messages
+from .forward import Forwarded
 from .http import Proxied
 from .python import Handler
 
-BACKENDS: list[BackendTrait] = [Proxied(), File(), Messages()]
+BACKENDS: list[BackendTrait] = [Proxied(), Forwarded(), File(), Messages()]
 """Those that a key chooses. `mock/` has none, since an operator chooses it."""
 
 

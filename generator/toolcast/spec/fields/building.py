@@ -31,9 +31,10 @@ _MISTAKEN_TYPES |= {"list": "array", "dict": "object", "map": "object", "text": 
 _VALID_ON = {
     **dict.fromkeys(("attribute", "from_claim"), "a top-level input"),
     **dict.fromkeys(("secret", "env"), "a setting under `config`"),
-    **dict.fromkeys(("to", "style"), "a top-level input of a tool that has `http`"),
-    "from": "an output field of a tool that has `http`",
-    "others_except": "an object in the output of a tool that has `http`",
+    "to": "a top-level input of a tool that has `http` or `forward`",
+    "style": "a top-level input of a tool that has `http`",
+    "from": "an output field of a tool that has `http` or `forward`",
+    "others_except": "an object in the output of a tool that has `http` or `forward`",
     "from_header": "a top-level output field of a tool that has `http`",
 }
 OWN_KEYWORDS = ("fields", "optional", "untrusted", "error", *_VALID_ON)

@@ -4,16 +4,12 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from ...runtime.support.uris import EXPRESSION
-from ...schema.values import JsonObject, mapping, without_nulls
+from ...runtime.wire.lists import LISTS as ALL_LISTS
+from ...schema.values import JsonObject, mapping, without, without_nulls
 from ..format import check_entry
 from ..model import InvalidTool, PromptSpec, ResourceSpec, SchemaSpec, ToolSpec
 
-LISTS = {
-    "resources": "resources/list",
-    "resourceTemplates": "resources/templates/list",
-    "prompts": "prompts/list",
-}
-"""Each list's member in a result, and the method that gives it."""
+LISTS = without(ALL_LISTS, "tools")
 
 _TEXT = {"type": "string"}
 _KEY_CHARS = 190  # a key may have 200, and this leaves room for a number

@@ -8,7 +8,7 @@ from ..references import SpecContext
 from ..source.durations import seconds
 
 _QUESTION_CODES = ("DECLINED", "CONFIRMATION_UNAVAILABLE", "INVALID_REQUEST_STATE")
-_UPSTREAM_CODES = ("UPSTREAM_REFUSED", "UPSTREAM_BAD_ANSWER")
+_UPSTREAM_CODES = ("UPSTREAM_REFUSED", "UPSTREAM_BAD_ANSWER", "UPSTREAM_CHANGED")
 
 
 def resolve_errors(

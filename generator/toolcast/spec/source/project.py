@@ -83,3 +83,14 @@ class Project:
 
 def is_pattern(written: str) -> bool:
     return not set("*?[").isdisjoint(written)
+
+
+class Unsaved(Project):
+    """A project in which some files have contents that are not on disk yet."""
+
+    def __init__(self, spec: Path, files: dict[Path, bytes]) -> None:
+        super().__init__(spec)
+        self._files = files
+
+    def read(self, path: Path) -> bytes:
+        return self._files.get(path) or super().read(path)

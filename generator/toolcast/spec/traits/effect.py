@@ -14,7 +14,7 @@ class Effect(Trait):
         "open_world": typed(
             "boolean",
             "Whether it reaches, or returns text from, parties outside this server's control. "
-            "With `http`, it is true unless set.",
+            "With `http` or `forward`, it is true unless set.",
         ),
     }
     shows_in_lists = True

@@ -1,9 +1,10 @@
 """The base class of every trait, and the values that its methods take and return."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Literal, NamedTuple
 
+from ...runtime.contract.backends import USUAL, usual_of
 from ...runtime.contract.tool import Kind
 from ...schema.values import JsonObject, KeyPath, mapping
 from ..fields.building import Fields
@@ -11,6 +12,7 @@ from ..fields.built import Built
 from ..findings import Check, Server
 from ..model import SECTIONS, ToolSpec
 from ..references import SpecContext
+from ..source.diagnostics import did_you_mean
 
 EVERY_KIND = tuple(SECTIONS)
 
@@ -88,6 +90,30 @@ class Draft:
         if default > most:
             self.conflict(key, f"default ({default}) is over max ({most})")
         return default, most
+
+    def upstream_among(self, names: Collection[str], needed: str) -> str:
+        """Which of these upstreams its back end reaches. `needed` says what one must have."""
+        key = self.backend.key
+        name = self.declared[key].get("upstream") or usual_of(names)
+        if name in self.context.upstreams and name not in names:
+            self.report(
+                (key, "upstream"),
+                "conflict",
+                f"`{key}` cannot reach {name}",
+                f"It needs an upstream with {needed}.",
+            )
+        elif not names:
+            what = "for it" if self.context.upstreams else ""
+            self.conflict(
+                key, f"the spec has no `upstream` {what}".strip(), f"Add one, with {needed}."
+            )
+        elif name is None:
+            hint = f"Add `upstream`, with one of {', '.join(names)}."
+            self.report((key,), "missing-key", "the spec has several upstreams", hint, key=True)
+        elif name not in names:
+            hint = did_you_mean(name, names, "Declare it under `upstreams`.")
+            self.report((key, "upstream"), "unknown-upstream", f"no upstream is named {name}", hint)
+        return name or USUAL
 
     def add_errors(self, codes: Iterable[str]) -> None:
         self.members["errors"] = tuple(dict.fromkeys([*self.members.get("errors", ()), *codes]))
@@ -182,6 +208,8 @@ class BackendTrait(Trait):
     """Whether `open_world` is true unless the tool sets it."""
     picks_fields: ClassVar[bool] = False
     """Whether its result is picked out of a larger answer, as `from` says."""
+    passes_content: ClassVar[bool] = False
+    """Whether that answer is MCP content already, which can be passed on whatever its kind."""
 
     def changes(self, old: ToolSpec, new: ToolSpec) -> Iterable[Verdict]:
         if self.runtime_module and getattr(old, self.key) != getattr(new, self.key):

@@ -41,10 +41,10 @@ class Requests(Backend):
 
 
 def accounts_for(setup: Setup) -> dict[str, Account]:
-    return {name: _account(api, setup) for name, api in apis_of(setup.contract).items()}
+    return {name: account_for(api, setup) for name, api in apis_of(setup.contract).items()}
 
 
-def _account(api: Api, setup: Setup) -> Account:
+def account_for(api: Api, setup: Setup) -> Account:
     if api.auth is None:
         return Account(api, setup)
     if api.auth.way == "caller_header":

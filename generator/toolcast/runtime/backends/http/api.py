@@ -40,6 +40,8 @@ class Api(UpstreamInfo):
     """The other origins to which a read may be redirected. `*` stands for a part of a host."""
     auth: Auth | None = None
 
+    serves_handlers = True
+
     def base_url(self, settings: JsonObject) -> str:
         return fill_url(self.url, settings).rstrip("/")
 
@@ -169,4 +171,9 @@ class Api(UpstreamInfo):
 
 
 def apis_of(server: ServerInfo) -> dict[str, Api]:
-    return {name: each for name, each in server.all_upstreams.items() if isinstance(each, Api)}
+    return apis_among(server.all_upstreams)
+
+
+def apis_among(upstreams: Mapping[str, UpstreamInfo]) -> dict[str, Api]:
+    """A subclass of `Api` is another kind of upstream, which has the same credentials."""
+    return {name: each for name, each in upstreams.items() if type(each) is Api}

@@ -16,11 +16,11 @@ from ...handlers.notes import note_losses
 from ...support.errors import SetupError, UpstreamError
 from ...support.log import log_incident
 from ...support.workers import running_loop
-from ..expressions import reader
+from ..expressions import constants, reader
 from .account import Account
 from .client import Client
 from .request import FORM, JSON, PATH, PLACEHOLDER, READS, Request, all_pairs, encoded, fill_path
-from .sources import constants, from_headers, projecting
+from .sources import from_headers, projecting
 
 
 def _method(name: str) -> Callable[..., Any]:

@@ -15,12 +15,12 @@ from ...contract.tool import Tool
 from ...handlers.answer import Answer
 from ...handlers.notes import note_incomplete, note_losses
 from ...support.errors import UpstreamError
-from ..expressions import list_reader, reader
+from ..expressions import constants, list_reader, reader
 from .client import Client
 from .ending import why_not_all
 from .evidence import Evidence, evidence_for_each_list, evidence_in, lists_in
 from .operation import http_of
-from .sources import constants, from_headers, projecting
+from .sources import from_headers, projecting
 
 _LITERAL = re.compile("`[^`]*`")  # in JMESPath
 _WORD = re.compile(r'"([^"]+)"|(\w+)')

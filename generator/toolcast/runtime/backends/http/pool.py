@@ -90,10 +90,11 @@ class Pool:
         """Whether a test has replaced the API, in either way. No token is then fetched."""
         self.observer: Callable[[Request, Answer], None] | None = None
         """`verify` sets this, to be shown each request with its answer."""
+        self.user_agent = f"{contract.name} toolcast/{VERSION}"
         self._plain_headers = {
             "accept": JSON,
             "accept-encoding": "gzip, deflate",
-            "user-agent": f"{contract.name} toolcast/{VERSION}",
+            "user-agent": self.user_agent,
         }
         self._connections = Shares(limits.UPSTREAM_CONNECTIONS)
         self._spare_connection = Shares(1)
@@ -143,7 +144,7 @@ class Pool:
         remaining = deadline - time.monotonic()
         if remaining <= 0:
             raise NoAnswerError(TimeoutError(), was_sent=False, timed_out=True)
-        transport = self._transport(request)
+        transport = self.transport(request.target if isinstance(request, BareRequest) else None)
         sent = self._prepare(request, credential, remaining)
         response, body, memory = None, b"", 0
         has_begun = self.stand_in is not None
@@ -210,7 +211,7 @@ class Pool:
         except httpx2.InvalidURL:
             raise InvalidArgumentError("The arguments make a URL that is too long.") from None
 
-    def _transport(self, request: Request) -> httpx2.AsyncBaseTransport:
+    def transport(self, elsewhere: str | None = None) -> httpx2.AsyncBaseTransport:
         import httpx2
 
         if self.stand_in:
@@ -220,7 +221,7 @@ class Pool:
             self._routes[loop] = _Routes(self.url)
         try:
             routes = self._routes[loop]
-            return routes.to(request.target) if isinstance(request, BareRequest) else routes.to_api
+            return routes.to(elsewhere) if elsewhere else routes.to_api
         except (OSError, ValueError, ImportError, httpx2.InvalidURL) as error:
             fault = ValueError(f"its URL or a proxy or certificate variable is wrong: {error}")
             raise NoAnswerError(fault, was_sent=False) from None

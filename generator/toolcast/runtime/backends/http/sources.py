@@ -2,18 +2,12 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any
 
-from ....schema.documents import pointer
 from ....schema.projection import FieldError, Source, TooManyValuesError
 from ....schema.repair import from_text
 from ....schema.shape import Shape
+from ..expressions import constant
 from .client import Client
-
-
-def constants(fields: Mapping[str, Any]) -> dict[str, Source]:
-    """Sources that give these top-level fields, whatever the answer holds."""
-    return {pointer(("properties", name)): _constant(value) for name, value in fields.items()}
 
 
 def from_headers(
@@ -21,7 +15,7 @@ def from_headers(
 ) -> dict[str, Source]:
     """`wanted` has the name of a header by the pointer of its field."""
     return {
-        field.at: _constant((text := headers.get(wanted[field.at])) and from_text(field, text))
+        field.at: constant((text := headers.get(wanted[field.at])) and from_text(field, text))
         for field in shape.properties.values()
         if field.at in wanted
     }
@@ -38,7 +32,3 @@ def projecting(upstream: Client) -> Iterator[None]:
         raise upstream.too_large() from None
     except TimeoutError:
         raise upstream.too_slow() from None
-
-
-def _constant(value: Any) -> Source:
-    return lambda _: value

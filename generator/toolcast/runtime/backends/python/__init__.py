@@ -29,7 +29,7 @@ class Handlers(Backend):
         self._entered = AsyncExitStack()
         self._accounts: dict[str, Account] = {}
         """They give handlers their `ctx.upstreams`."""
-        if setup.contract.all_upstreams:
+        if setup.contract.handlers_have_upstreams:
             from ..http import Requests, handler_client
 
             self._accounts = setup.other(Requests).accounts

@@ -29,7 +29,7 @@ def load_handlers(contract: Contract, config: Any = None) -> object:
     """
     if not contract.handlers:
         needs_methods = any(tool.needs_method for tool in contract.callables)
-        if (contract.upstream or contract.callables) and not needs_methods:
+        if (contract.all_upstreams or contract.callables) and not needs_methods:
             return object()  # the spec itself says how to answer every call
         raise SetupError("the spec has no server.handlers: name them there, or run with --mock")
     module, _, attribute = contract.handlers.partition(":")

@@ -11,7 +11,7 @@ from urllib.parse import quote
 from ....schema.hidden import mark_hidden
 from ....schema.values import JsonObject, dumps
 from ...contract.names import UNTRUSTED_KEY
-from ...handlers.content import File, Link, Piece
+from ...handlers.content import Block, File, Link, Piece
 from ...handlers.notes import note_changed
 from ...handlers.reply import Reply
 from ...support import limits
@@ -38,9 +38,13 @@ def block_of(
     `spell_out` is for resources and prompts. A tool's blocks stay exact, since REST gets them too.
     """
     text = piece.data if isinstance(piece, File) else piece
+    if isinstance(piece, Block):
+        text = piece.get("resource", piece).get("text", "")
     if isinstance(text, str) and len(text) > outcome.budget + 2 * _LONGEST_SECRET:
         return _block_of_start(outcome, number, piece, text, spell_out)
-    if isinstance(piece, Mapping):
+    if isinstance(piece, Block):  # a copy, since the text is cut in place
+        given = {key: each.copy() if type(each) is dict else each for key, each in piece.items()}
+    elif isinstance(piece, Mapping):
         (given,) = checked_blocks([piece])
     else:
         kind_of(piece)  # raises TypeError for anything that is not content
@@ -58,9 +62,11 @@ def _block_of_start(
 ) -> JsonObject:
     """Searching megabytes for secrets would stop the server for seconds, even on a thread."""
     read = text[: outcome.budget + 2 * _LONGEST_SECRET]
-    block = block_of(
-        outcome, number, replace(piece, data=read) if isinstance(piece, File) else read, spell_out
-    )
+    short: Piece | Block = replace(piece, data=read) if isinstance(piece, File) else read
+    if isinstance(piece, Block):
+        in_resource = "resource" in piece and {"resource": piece["resource"] | {"text": read}}
+        short = Block(piece | (in_resource or {"text": read}))
+    block = block_of(outcome, number, short, spell_out)
     holder = block.get("resource", block)
     # The end may hold the first part of a secret, which masking cannot know.
     holder["text"] = start = _Start(holder["text"][:-_LONGEST_SECRET])

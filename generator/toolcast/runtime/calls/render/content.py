@@ -5,7 +5,7 @@ from typing import Any
 
 from ...contract.media import Part, matches
 from ...contract.tool import Tool
-from ...handlers.content import Audio, File, Image, Link, Piece, Result
+from ...handlers.content import Audio, Block, File, Image, Link, Piece, Result
 from ...handlers.reply import Reply
 from ...support import limits
 from .blocks import block_of, fit_to_budget, kind_of, mark_untrusted
@@ -18,7 +18,8 @@ def is_slow(outcome: Outcome) -> bool:
     """Whether encoding and masking its data would hold up the event loop."""
     pieces = _split(outcome.tool, outcome.value)[1]
     sizes = (len(piece.data) for piece in pieces if isinstance(piece, Image | Audio | File))
-    return sum(sizes) > limits.UNCOUNTED_DOWNLOAD_BYTES
+    encoded = (len(piece.encoded) for piece in pieces if isinstance(piece, Block))
+    return sum(sizes) + sum(encoded) > limits.UNCOUNTED_DOWNLOAD_BYTES
 
 
 def render(outcome: Outcome) -> Reply:
@@ -36,7 +37,7 @@ def render(outcome: Outcome) -> Reply:
     return with_notes(outcome, reply)
 
 
-def _split(tool: Tool, result: Any) -> tuple[Any, list[Piece]]:
+def _split(tool: Tool, result: Any) -> tuple[Any, list[Piece | Block]]:
     """A handler's result as its output, if the tool has one, and its pieces of content."""
     if tool.output:
         return (result.data, list(result.content)) if isinstance(result, Result) else (result, [])
@@ -48,8 +49,10 @@ def _split(tool: Tool, result: Any) -> tuple[Any, list[Piece]]:
     return None, pieces
 
 
-def _check_against_spec(outcome: Outcome, piece: Piece) -> Part:
+def _check_against_spec(outcome: Outcome, piece: Piece | Block) -> Part:
     """The entry of the tool's `content` that allows this piece. Raises an error if none does."""
+    if isinstance(piece, Block):
+        return outcome.tool.content[piece.kind]
     kind = kind_of(piece)
     if (part := outcome.tool.content.get(kind)) is None:
         raise TypeError(f"{outcome.tool.method} returned {kind}, which is not in its `content`")

@@ -19,18 +19,29 @@ def render(outcome: Outcome) -> Reply:
     result = outcome.value
     if resource.output:
         result = with_notes_in_body(outcome, checked_reply(outcome, result)).content[0]["text"]
-    file = _as_file(resource, result)
+    is_forwarded = isinstance(result, list) and resource.action
+    pieces = result if is_forwarded else [_as_file(resource, result)]
     untrusted = any(part.untrusted for part in resource.content.values())
     # JSON has been masked value by value. As text, masking or escaping could break it.
-    block = to_block(file) if resource.output else block_of(outcome, 0, file, untrusted)
-    contents = block["resource"]
-    del contents["uri"]  # the caller's URI is added below, so that it costs none of the budget
-    may_cut = "text" in contents and matches(file.mime, _PROSE) and not resource.output
-    reply = fit_to_budget(outcome, [block], {0: contents} if may_cut else {})
-    put_notes_in_meta(outcome, contents)
-    if untrusted:
-        mark_untrusted(contents)
-    reply.content = [{"uri": outcome.request_info.uri or resource.uri, **contents}]
+    blocks = [
+        to_block(piece) if resource.output else block_of(outcome, number, piece, untrusted)
+        for number, piece in enumerate(pieces)
+    ]
+    contents = [block["resource"] for block in blocks]
+    if len(contents) == 1:
+        del contents[0][
+            "uri"
+        ]  # the caller's URI is added below, so that it costs none of the budget
+    prose = {
+        number: each
+        for number, each in enumerate(contents)
+        if "text" in each and matches(each.get("mimeType", _PROSE[0]), _PROSE)
+    }
+    reply = fit_to_budget(outcome, blocks, {} if resource.output else prose)
+    put_notes_in_meta(outcome, contents[0])
+    for each in contents if untrusted else ():
+        mark_untrusted(each)
+    reply.content = [{"uri": outcome.request_info.uri or resource.uri, **each} for each in contents]
     return reply
 
 

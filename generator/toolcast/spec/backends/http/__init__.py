@@ -1,16 +1,14 @@
 """`http`: a request to the upstream, which serves a tool in place of a handler."""
 
 import copy
-from collections.abc import Collection
 
+from ....runtime.backends.http.api import apis_among
 from ....runtime.backends.http.operation import Target
 from ....runtime.backends.http.request import PATH, READS
-from ....runtime.contract.backends import USUAL, usual_of
-from ....runtime.upstream import Api, Http, Paging
+from ....runtime.upstream import Http, Paging
 from ....schema.values import JsonObject
 from ...expressions import check_expression
 from ...findings import Check, Server
-from ...source.diagnostics import did_you_mean
 from ...traits.keys import choice, closed, integer, map_of, ref, text, typed
 from ...traits.projected import sources_of
 from ...traits.trait import BackendTrait, Draft, Verdict
@@ -102,8 +100,8 @@ class Proxied(BackendTrait):
             return
         at = (*draft.at, "http")
         method, path = declared["request"].split(" ", 1)
-        apis = {n: each for n, each in draft.context.upstreams.items() if isinstance(each, Api)}
-        upstream = _upstream(draft, apis)
+        apis = apis_among(draft.context.upstreams)
+        upstream = draft.upstream_among(apis, "the API's `url`")
         _check_tool(draft, method, path)
         if draft.arguments is None:  # a raw schema, which has just been reported
             return
@@ -141,20 +139,6 @@ class Proxied(BackendTrait):
 
 def _http_conflict(draft: Draft, key: str, message: str, hint: str) -> None:
     draft.report(("http", key), "conflict", message, hint)
-
-
-def _upstream(draft: Draft, names: Collection[str]) -> str:
-    """The name of the API that the tool's request goes to."""
-    name = draft.declared["http"].get("upstream") or usual_of(names)
-    if not names:
-        draft.conflict("http", "the spec has no `upstream`", "Add one, with the API's `url`.")
-    elif name is None:
-        hint = f"Add `upstream`, with one of {', '.join(names)}."
-        draft.report(("http",), "missing-key", "the spec has several upstreams", hint, key=True)
-    elif name not in names:
-        hint = did_you_mean(name, names, "Declare it under `upstreams`.")
-        draft.report(("http", "upstream"), "unknown-upstream", f"no upstream is named {name}", hint)
-    return name or USUAL
 
 
 def _check_tool(draft: Draft, method: str, path: str) -> None:

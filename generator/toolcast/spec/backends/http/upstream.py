@@ -18,18 +18,23 @@ _ORIGIN = re.compile(r"https?://((\*\.)?[\w-]+(\.[\w-]+)*|\[[0-9A-Fa-f:]+\])(:\d
 
 
 def resolve_api(
-    declared: JsonObject, at: KeyPath, config: ConfigSpec | None, document: Document
+    declared: JsonObject,
+    at: KeyPath,
+    config: ConfigSpec | None,
+    document: Document,
+    url_key: str = "url",
 ) -> Api:
     api = Api(
-        url=declared.get("url", "http://localhost"),  # if it is missing, that is reported already
-        headers=_as_written(document, declared, (*at, "headers")),
-        query=_as_written(document, declared, (*at, "query")),
+        url=declared.get(url_key, "http://localhost"),  # if it is missing, that is reported already
+        headers=as_written(document, declared, (*at, "headers")),
+        query=as_written(document, declared, (*at, "query")),
         basic=declared.get("basic"),
         message=declared.get("message"),
         failed=declared.get("failed"),
         download_origins=declared.get("download_origins", ()),
     )
-    for key in ("url", "headers", "query", "basic", "download_origins"):
+    check_templates(document, api.url, (*at, url_key), config)
+    for key in ("headers", "query", "basic", "download_origins"):
         check_templates(document, getattr(api, key), (*at, key), config)
     for name, template in api.header_texts:
         check_header(document, name, (*at, "headers", name), template)
@@ -38,21 +43,21 @@ def resolve_api(
             check_expression(document, declared[key], (*at, key))
     for number, origin in enumerate(api.download_origins):
         _check_origin(document, origin, (*at, "download_origins", number))
-    check_url(document, api.url, (*at, "url"), config)
+    check_url(document, api.url, (*at, url_key), config)
     for name in api.settings_in_url:
         if config and name in config.variables and may_be_absent(config.fields.schema, name):
             message, hint = (
                 f"the URL needs {name}, which may be unset",
                 "Give it a default, or make it required.",
             )
-            document.report((*at, "url"), "conflict", message, hint)
+            document.report((*at, url_key), "conflict", message, hint)
     if "auth" not in declared:
         return api
     return replace(api, auth=resolve_auth(declared["auth"], api, (*at, "auth"), config, document))
 
 
-def _as_written(document: Document, declared: JsonObject, at: KeyPath) -> dict[str, Any]:
-    """The headers or the query as text, so that a version such as 2.10 does not become 2.1."""
+def as_written(document: Document, declared: JsonObject, at: KeyPath) -> dict[str, Any]:
+    """A mapping's values as text, so that a version such as 2.10 does not become 2.1."""
     return {
         name: value if isinstance(value, list) else document.node((*at, name)).text
         for name, value in declared.get(str(at[-1]), {}).items()
@@ -69,12 +74,13 @@ def _check_origin(document: Document, origin: str, at: KeyPath) -> None:
 def credentials_in(upstream: JsonObject) -> set[str]:
     """The settings that requests carry as credentials, going by either one's name."""
     found = set()
-    for part in ("headers", "query"):
+    for part in ("headers", "query", "env"):
         for name, template in upstream.get(part, {}).items():
             settings = SETTING.findall(str(template))
             found |= {each for each in settings if is_credential(name) or is_credential(each)}
+    found.update(filter(is_credential, SETTING.findall(str(upstream.get("command", "")))))
     # Some APIs take their key as the user's name, with an empty or fixed password.
     user, password = map(SETTING.findall, upstream.get("basic") or ("", ""))
     found.update(password or user, filter(is_credential, user))
     found |= secrets_of(upstream.get("auth", {}))
-    return found.difference(SETTING.findall(upstream.get("url", "")))
+    return found.difference(SETTING.findall(upstream.get("url") or upstream.get("mcp", "")))

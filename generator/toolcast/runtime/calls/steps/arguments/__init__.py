@@ -96,7 +96,7 @@ def _check_numbers(call: Call, sent: JsonObject) -> None:
     tool, as_text = call.tool, call.request_info.given_as_text
     as_json = {name: value for name, value in sent.items() if name not in as_text}
     inexact = rounded_numbers(as_json) if tool.kind == "tool" else []  # the others get only text
-    if not tool.action:  # a handler would get floats
+    if not (tool.action and tool.action.keeps_long_fractions):  # a handler would get floats
         inexact += overlong_fractions(call.arguments)
     if inexact:
         raise _refusal(tool, inexact)

@@ -8,13 +8,14 @@ from .....runtime import Tool
 from .....runtime.backends.backend import Setup
 from .....runtime.backends.http import accounts_for
 from .....runtime.backends.http.account import Account
+from .....runtime.backends.http.api import Api
 from .....runtime.backends.http.operation import http_of
 from .....runtime.backends.http.request import READS
 from .....runtime.store.unit_of_work import LazyStore
 from .....runtime.support.scrubbing import scrub
 from .....schema.values import JsonObject
 from ....borrowing import why_no_refresh_token
-from ....findings import Check, Harm, Server, Trial
+from ....findings import Check, Difference, Harm, Server, Trial
 from ..reads import sign_of_change
 from .arguments import Known, has_substance, made_up_inputs
 from .attempt import Attempt
@@ -65,6 +66,7 @@ class ApiCheck:
         self._caller = Caller(server, account)
         self._working = working
         self._known = Known()
+        self.differences: list[Difference] = []
         self._silences_left = _SILENCES
         self._search_left = _SEARCH_REQUESTS
         self.target = scrub(account.pool.url)
@@ -169,10 +171,15 @@ def api_checks(server: Server) -> list[Check]:
 
 def _what_is_lacking(tool: Tool, server: Server, account: Account) -> str | None:
     """Why the tool cannot be called as the run's caller."""
-    api, sent = account.api, server.caller.credentials
     if tool.claims and not server.caller.authenticated:
         return "It has `from_claim`. Give a caller's JWT with --header 'Authorization: Bearer ...'."
-    if account.pool.is_stood_in or not api.auth:
+    return None if account.pool.is_stood_in else why_no_account(account.api, server)
+
+
+def why_no_account(api: Api, server: Server) -> str | None:
+    """Why the run's caller has no credential for an upstream."""
+    sent = server.caller.credentials
+    if not api.auth:
         return None
     if api.needs_store(server.config.values) and (why := why_no_refresh_token(server.db)):
         return why

@@ -1,0 +1,1 @@
+"""`import --forward`: a spec that stands in front of an MCP server, and updates to it."""

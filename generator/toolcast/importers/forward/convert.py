@@ -1,0 +1,156 @@
+"""Writes what a server lists as the tools, resources and prompts of a spec."""
+
+import copy
+from dataclasses import dataclass, replace
+
+from ...runtime.contract.names import INVALID_FIELD, KEY_FIELD, UNTRUSTED_FIELD
+from ...runtime.contract.questions import NEEDS_USER_KEY
+from ...schema.documents import allows_non_object, subschemas
+from ...schema.hidden import without_hidden
+from ...schema.shape import Shape
+from ...schema.values import (
+    JsonObject,
+    as_text,
+    cut,
+    map_strings,
+    mapping,
+    without,
+    without_empty,
+    without_nulls,
+)
+from ...spec import SchemaSpec, Spec, ToolSpec
+from ...spec.backends.forward import TARGET_KEYS
+from ...spec.lists.tools import spec_of_listing, with_others
+from ...spec.model import SECTIONS, ResourceSpec
+from ...spec.references import literally
+from ..declared import checked_fields, left_raw
+from ..declared_fields import CannotDeclareError, SpecTypes
+from ..tool_list import importable, resource_or_prompt
+from ..yaml_text import Commented
+from .claims import claims_of
+
+# An imported output describes, and does not filter.
+_FILTERS = (
+    *(
+        "enum",
+        "const",
+        "format",
+        "pattern",
+        "default",
+        "examples",
+        "multipleOf",
+        "uniqueItems",
+        "discriminator",
+    ),
+    *("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"),
+    *("minLength", "maxLength", "minItems", "maxItems", "minProperties", "maxProperties"),
+)
+_NO_TEXT = {"integer", "number", "boolean", "null"}
+_KNOWN_VALUES = 20
+
+
+@dataclass
+class Conversion:
+    sections: JsonObject
+    """`types`, `tools`, `resources` and `prompts`."""
+    listed: Spec
+    """The server as it describes itself. Its `invalid` has what could not be imported."""
+    warnings: list[str]
+
+
+def convert(given: JsonObject, upstream: str, source: str) -> Conversion:
+    """`given` is what the server lists, as a lock file keeps it."""
+    lists = map_strings(given, without_hidden)
+    warnings = ["left out the hidden characters in the server's texts"] if lists != given else []
+    tools = []
+    for entry in lists["tools"]:
+        if mapping(mapping(entry).get("execution")).get("taskSupport") == "required":
+            warnings.append(f"skipped {entry.get('name')}: it runs only as a task")
+        else:
+            tools.append(without(entry, "execution") if isinstance(entry, dict) else entry)
+    info = lists.get("server", {})
+    listed = spec_of_listing(
+        tools, source, as_text(info.get("name", "")), instructions=lists.get("instructions")
+    )
+    listed, types = importable(with_others(listed, lists, info)), SpecTypes()
+    sections: JsonObject = {"types": types.declared, "tools": {}}
+    for each in listed.callables:
+        target = each.uri if isinstance(each, ResourceSpec) else each.name
+        forward = {"forward": {"upstream": upstream, TARGET_KEYS[each.kind]: target}}
+        if each.kind == "tool":
+            sections["tools"][each.key] = _tool(each, forward, listed, types)
+        else:
+            entry = without(resource_or_prompt(each, listed), "icons", "meta")
+            sections.setdefault(SECTIONS[each.kind], {})[each.key] = entry | forward
+    return Conversion(sections, listed, [*warnings, *listed.warnings])
+
+
+def _tool(tool: ToolSpec, forward: JsonObject, listed: Spec, types: SpecTypes) -> JsonObject:
+    claims, doubt = claims_of(tool)
+    comments = {"effect": [doubt]} if doubt else {}
+    try:
+        inputs = without_empty({"input": checked_fields(tool, "input", listed, types)})
+    except CannotDeclareError as error:
+        inputs, comments["input_schema"] = {"input_schema": tool.input.schema}, left_raw(error)
+    has_no_room_for_a_key = "input_schema" in inputs or KEY_FIELD in tool.input.shape.properties
+    if has_no_room_for_a_key and claims.get("idempotency") != "natural":
+        claims = without(claims, "idempotency")
+    title = tool.title or (tool.annotations or {}).get("title")
+    needs_user = (tool.meta or {}).get(NEEDS_USER_KEY) is True
+    entry = {
+        "title": title,
+        "does": literally((tool.description or "").strip() or title or tool.name),
+        **claims,
+        **forward,
+        **inputs,
+        **_result(tool, listed, types),
+        "meta": {NEEDS_USER_KEY: True} if needs_user else None,
+    }
+    return Commented(without_nulls(entry), comments)
+
+
+def _result(tool: ToolSpec, listed: Spec, types: SpecTypes) -> JsonObject:
+    """The keys for its result. With none, all the server's content is passed on."""
+    if (
+        tool.output is None
+        or allows_non_object(tool.output.schema)
+        or _repeats_blocks(tool.output.shape)
+    ):
+        return {}
+    described = SchemaSpec(schema=_described(tool.output.schema), is_raw=True)
+    try:
+        fields = checked_fields(replace(tool, output=described), "output", listed, types)
+    except CannotDeclareError:
+        return {"output_schema": {"type": "object"}, "content": "any"}
+    for name, shape in described.shape.properties.items():
+        if not (shape.types and shape.types <= _NO_TEXT):
+            fields[name]["untrusted"] = True
+    return {"output": fields} | ({} if "content" in fields else {"content": "any"})
+
+
+def _repeats_blocks(shape: Shape) -> bool:
+    """Some servers give their blocks again as data, where an image would not fit the budget."""
+    blocks = shape.properties["content"].items if list(shape.properties) == ["content"] else None
+    return bool(blocks and any("mimeType" in form.properties for form in blocks.alternatives))
+
+
+def _described(schema: JsonObject) -> JsonObject:
+    schema = copy.deepcopy(schema)
+    own = (UNTRUSTED_FIELD, INVALID_FIELD)  # as another toolcast server has
+    if "properties" in schema:
+        schema["properties"] = without(schema["properties"], *own)
+        schema["required"] = [name for name in schema.get("required", ()) if name not in own]
+    for _, node in list(subschemas(schema)):
+        if values := node.get("enum", [node["const"]] if "const" in node else [])[
+            : _KNOWN_VALUES + 1
+        ]:
+            known = ", ".join(cut(as_text(each), 40) for each in values[:_KNOWN_VALUES])
+            more = " and more" if values[_KNOWN_VALUES:] else ""
+            node["description"] = (
+                f"{node.get('description', '')} Known values: {known}{more}.".lstrip()
+            )
+        for keyword in _FILTERS:
+            node.pop(keyword, None)
+        if "oneOf" in node and "anyOf" not in node:  # without those, a value may fit several
+            node["anyOf"] = node.pop("oneOf")
+    return schema

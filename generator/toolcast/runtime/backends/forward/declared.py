@@ -1,0 +1,133 @@
+"""What a generated registry says of other MCP servers, and of the tools that lead to them."""
+
+import re
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from ....schema.values import JsonObject, as_text, fingerprint, listed, mapping
+from ...contract.backends import USUAL, Action, UpstreamInfo
+from ...contract.names import KEY_FIELD
+from ...contract.server import ServerInfo
+from ...contract.tool import DeclaredTool, Sources
+from ...support import limits
+from ..http.api import Api
+from ..settings import SETTING, fill, fill_each, settings_in
+
+CALLER = "caller"
+"""In a command, `{caller}` stands for a name that only this caller has."""
+HINTS = ("readOnlyHint", "destructiveHint", "idempotentHint", "openWorldHint")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Pin:
+    """What the other server has said of a tool, as far as a call relies on that."""
+
+    hints: Mapping[str, bool] = field(default_factory=dict)
+    defaults: JsonObject = field(default_factory=dict)
+    """Those of its arguments."""
+    schema_hash: str
+    """That of its input's schema."""
+
+    @classmethod
+    def of(cls, entry: JsonObject) -> "Pin":
+        """`entry` is from the server's list, and so may hold anything."""
+        said = mapping(entry.get("annotations"))
+        fields = mapping(mapping(entry.get("inputSchema")).get("properties"))
+        return cls(
+            schema_hash=fingerprint(entry.get("inputSchema"))[:16],
+            hints={name: said[name] for name in HINTS if type(said.get(name)) is bool},
+            defaults={
+                n: each["default"] for n, each in fields.items() if "default" in mapping(each)
+            },
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Forward(Action, Sources):
+    """A tool's `forward`."""
+
+    upstream: str = USUAL
+    target: str
+    """The other server's name for the tool or the prompt, or its template of the resource's URI."""
+    renamed: Mapping[str, str] = field(default_factory=dict)
+    """The other server's name for each input that has `to`."""
+    fixed: JsonObject = field(default_factory=dict)
+    errors: Mapping[str, str] = field(default_factory=dict)
+    """The code for an error of the other server whose words hold a text, by that text."""
+    pin: Pin | None = None
+
+    relays_questions = True
+    keeps_long_fractions = False  # the SDK would write them as doubles
+
+    def arguments(self, tool: DeclaredTool, values: JsonObject) -> JsonObject:
+        """What the other server is sent for these values of the tool's inputs."""
+        own = added_inputs(tool)
+        given = {name: value for name, value in values.items() if name not in own}
+        return {self.renamed.get(name, name): value for name, value in given.items()} | self.fixed
+
+
+def added_inputs(tool: DeclaredTool) -> tuple[str, ...]:
+    return ("cursor", "limit") if tool.paginate else (KEY_FIELD,) if tool.idempotency else ()
+
+
+def forward_of(tool: DeclaredTool) -> Forward:
+    assert isinstance(tool.forward, Forward)
+    return tool.forward
+
+
+@dataclass(frozen=True, kw_only=True)
+class Command(UpstreamInfo):
+    """An upstream with a `command`. In its texts, `{name}` stands for a setting."""
+
+    command: Sequence[str]
+    env: Mapping[str, str] = field(default_factory=dict)
+    shared: bool = False
+    max_callers: int = limits.FORWARD_PROCESSES
+
+    def filled(self, settings: JsonObject, caller: str) -> tuple[list[str], dict[str, str]]:
+        """The arguments and the variables. A setting that is a list gives several arguments."""
+        settings = {CALLER: caller} | settings
+        arguments: list[str] = []
+        for text in self.command:
+            whole = SETTING.fullmatch(text)
+            arguments += map(as_text, listed(settings[whole[1]] if whole else fill(text, settings)))
+        return arguments, fill_each(self.env.items(), settings)
+
+    @property
+    def settings(self) -> set[str]:
+        return set(settings_in([self.command, self.env]))
+
+    def problems(self, settings: JsonObject) -> dict[str, str]:
+        why = "goes to a command, so it cannot hold a NUL character"
+        return {n: why for n in self.settings & settings.keys() if "\0" in as_text(settings[n])}
+
+    def carried(self, settings: JsonObject) -> object:
+        return self.filled(settings, "")
+
+    def whose_account(self, secrets: Collection[str]) -> str:
+        process = "One process serves all callers"
+        if not self.shared:
+            process = "Each signed-in caller has a process of their own"
+        own = ", ".join(sorted(self.settings.intersection(secrets)))
+        files = "" if CALLER in self.settings else " All reach the same files."
+        return f"{process}, with {f'the secret {own}' if own else 'no secret'}.{files}"
+
+
+@dataclass(frozen=True, kw_only=True)
+class McpUrl(Api):
+    """An upstream with `mcp`. Its requests get their credentials as those of an API do."""
+
+    shared: bool = False
+    max_callers: int = limits.FORWARD_SESSIONS
+
+    serves_handlers = False
+
+
+def servers_of(server: ServerInfo) -> dict[str, Command | McpUrl]:
+    upstreams = server.all_upstreams.items()
+    return {name: each for name, each in upstreams if isinstance(each, Command | McpUrl)}
+
+
+def name_for_files(caller: str) -> str:
+    """A caller's ID may hold anything, and a file system may ignore its case."""
+    return f"{re.sub('[^a-z0-9]+', '_', caller.lower())[:32]}-{fingerprint([caller])[:24]}"

@@ -1,0 +1,119 @@
+"""Stands between toolcast and a stdio server, as the program `python guard.py COMMAND...`.
+
+The SDK's transport reads a line of any length, rounds long numbers, and stops its child only at a
+clean exit. So this passes on just the lines that may be messages, keeps just the end of the
+server's stderr, and ends its whole process group once toolcast has gone. It uses only the standard
+library, so that it starts at once.
+"""
+
+import contextlib
+import os
+import re
+import select
+import signal
+import sys
+import threading
+import time
+
+MESSAGE_BYTES = 32 * 1024 * 1024
+STARTED, TOO_LARGE = "toolcast/started", "toolcast/too_large"
+"""The methods of its own notifications."""
+DIGITS_KEY = "toolcast/digits"
+
+_TAIL_BYTES = 4096
+_GRACE_SECONDS = 1.0
+_LONG_NUMBER = re.compile(rb"[0-9.]{16}|[0-9][eE][+-]?[0-9]{3}")
+_STRING_OR_NUMBER = re.compile(rb'"(?:[^"\\]++|\\.)*+"?|-?[0-9][0-9.eE+-]*+')
+_FRACTION = re.compile(rb"-?[0-9]++(?=[.eE])(\.[0-9]+)?([eE][+-]?[0-9]+)?")
+
+
+def with_digits_kept(json: bytes) -> bytes:
+    """JSON in which each fraction that a double would change is an object, with it as text."""
+
+    def kept(found: re.Match[bytes]) -> bytes:
+        text = found[0]
+        is_long = _FRACTION.fullmatch(text) and _LONG_NUMBER.search(text)
+        if is_long and repr(float(text)).encode() != text:
+            return b'{"%b":"%b"}' % (DIGITS_KEY.encode(), text)
+        return text
+
+    return _STRING_OR_NUMBER.sub(kept, json) if _LONG_NUMBER.search(json) else json
+
+
+class _Guard:
+    def __init__(self, command: list[str]) -> None:
+        self._tail, self._noting = b"", threading.Lock()
+        self._parent = os.getppid()
+        self._send(
+            b'{"jsonrpc":"2.0","method":"%b","params":{"pid":%d}}\n'
+            % (STARTED.encode(), os.getpid())
+        )
+        (self._stdout, to_stdout), (self._stderr, to_stderr) = os.pipe(), os.pipe()
+        outputs = [(os.POSIX_SPAWN_DUP2, to_stdout, 1), (os.POSIX_SPAWN_DUP2, to_stderr, 2)]
+        signal.signal(signal.SIGTERM, lambda *_: None)  # this must outlast the rest of its group
+        try:
+            self._child = os.posix_spawnp(
+                command[0], command, os.environ, file_actions=outputs, setsigdef=[signal.SIGPIPE]
+            )
+        except OSError as error:
+            sys.exit(f"cannot start {command[0]}: {error.strerror}")
+        os.close(to_stdout)
+        os.close(to_stderr)
+        self._is_over, self._has_exited = threading.Event(), threading.Event()
+
+    def run(self) -> None:
+        jobs = (self._relay, self._read_stderr, self._await_parent, self._await_child)
+        threads = [threading.Thread(target=job, daemon=True) for job in jobs]
+        for each in threads:
+            each.start()
+        self._is_over.wait()
+        self._has_exited.wait(_GRACE_SECONDS)
+        os.killpg(0, signal.SIGTERM)
+        ends_at = time.monotonic() + _GRACE_SECONDS
+        for each in threads[:2]:  # they end once nothing holds the server's outputs open
+            each.join(ends_at - time.monotonic())
+        os.killpg(0, signal.SIGKILL)
+
+    def _relay(self) -> None:
+        with contextlib.suppress(OSError), open(self._stdout, "rb") as lines:
+            while line := lines.readline(MESSAGE_BYTES):
+                if len(line) == MESSAGE_BYTES:
+                    self._send(b'{"jsonrpc":"2.0","method":"%b"}\n' % TOO_LARGE.encode())
+                    break
+                if (line := line.lstrip(b"\xef\xbb\xbf \t\r")).startswith(b"{"):
+                    self._send(with_digits_kept(line.rstrip()) + b"\n")
+                else:
+                    self._note(line)
+        self._is_over.set()
+
+    def _read_stderr(self) -> None:
+        while chunk := os.read(self._stderr, 1 << 16):
+            self._note(chunk)
+
+    def _await_parent(self) -> None:
+        """The server itself reads our stdin. With no events named, only a hang-up wakes this."""
+        poll = select.poll()
+        poll.register(0, 0)
+        while not poll.poll(500) and os.getppid() == self._parent:
+            pass
+        self._is_over.set()
+
+    def _await_child(self) -> None:
+        status = os.waitstatus_to_exitcode(os.waitpid(self._child, 0)[1])
+        self._note(b"\nit exited with status %d" % status)
+        self._has_exited.set()
+        self._is_over.set()
+
+    def _send(self, line: bytes) -> None:
+        sys.stdout.buffer.write(line)
+        sys.stdout.buffer.flush()
+
+    def _note(self, text: bytes) -> None:
+        """Our stderr is a file, which is written afresh so that it stays small."""
+        with self._noting, contextlib.suppress(OSError):
+            self._tail = (self._tail + text)[-_TAIL_BYTES:]
+            os.pwrite(2, self._tail, 0)
+
+
+if __name__ == "__main__":
+    _Guard(sys.argv[1:]).run()

@@ -1,0 +1,113 @@
+"""The transport to a server at a URL, by Streamable HTTP."""
+
+import contextlib
+from collections.abc import AsyncIterator
+from typing import Any
+
+import anyio
+import httpx2
+from mcp.client.streamable_http import streamable_http_client
+
+from ....schema.values import JsonObject
+from ...support import limits
+from ..http.credential import Credential
+from ..http.pool import NoAnswerError, Pool
+from .guard import MESSAGE_BYTES, with_digits_kept
+from .link import Link, Request
+
+# The SDK does not say which POST carries which request. This header does, and is never sent.
+_REQUEST_HEADER = "x-toolcast-request"
+_NOT_CONNECTED = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError, NoAnswerError)
+
+
+class Web(httpx2.AsyncBaseTransport):
+    """Each session has one, and so cookies of its own. They share the pool's connections."""
+
+    _link: Link
+
+    def __init__(self, url: str, pool: Pool, credential: Credential) -> None:
+        self._url, self._pool = url, pool
+        self.credential = credential
+        """The latest of this session's caller. It goes with the messages that are of no call."""
+        self.last_words = ""
+
+    @contextlib.asynccontextmanager
+    async def open(self, link: Link) -> AsyncIterator[tuple[Any, Any]]:
+        self._link = link
+        # A compressed answer could be of any size.
+        headers = {"user-agent": self._pool.user_agent, "accept-encoding": "identity"}
+        timeout = httpx2.Timeout(None, connect=limits.CONNECT_SECONDS)  # calls time themselves
+        client = httpx2.AsyncClient(
+            transport=self, headers=headers, timeout=timeout, trust_env=False
+        )
+        with anyio.CancelScope() as scope:
+            async with streamable_http_client(
+                self._url,
+                http_client=client,
+                max_sse_event_size=MESSAGE_BYTES,
+                keep_open_on_network_error=True,
+            ) as streams:
+                yield streams
+                scope.deadline = anyio.current_time() + limits.CANCEL_SECONDS  # for its DELETE
+
+    def headers(self, request: Request | None) -> dict[str, str]:
+        return {_REQUEST_HEADER: str(request.id)} if request else {}
+
+    def notice(self, link: Link, message: JsonObject) -> None:
+        pass
+
+    async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:
+        ours = self._link.waiting.get(int(request.headers.get(_REQUEST_HEADER, 0)))
+        credential = (ours and ours.sender and ours.sender.credential) or self.credential
+        headers = request.headers.copy()  # after a redirect, the SDK sends `request` again
+        headers.pop(_REQUEST_HEADER, None)
+        headers.update(credential.headers)
+        url = request.url.copy_merge_params(credential.query) if credential.query else request.url
+        sent = httpx2.Request(
+            request.method,
+            url,
+            headers=headers,
+            stream=request.stream,
+            extensions=request.extensions,
+        )
+        try:
+            response = await self._pool.transport().handle_async_request(sent)
+        except _NOT_CONNECTED as error:
+            if ours:
+                ours.is_sent = False
+            raise httpx2.ConnectError(str(error)) from None
+        if ours:
+            ours.status, ours.headers = response.status_code, dict(response.headers)
+        assert isinstance(response.stream, httpx2.AsyncByteStream)
+        response.stream = _Body(response.stream, response.headers, ours)
+        return response
+
+
+class _Body(httpx2.AsyncByteStream):
+    """Does for an answer what `guard.py` does for a command's output."""
+
+    def __init__(
+        self, stream: httpx2.AsyncByteStream, headers: httpx2.Headers, request: Request | None
+    ) -> None:
+        self._stream, self._request = stream, request
+        self._is_events = headers.get("content-type", "").lower().startswith("text/event-stream")
+        self._is_compressed = headers.get("content-encoding", "identity").lower() != "identity"
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        if self._is_compressed:
+            raise httpx2.ReadError("the answer is compressed, which was not asked for")
+        held = bytearray()
+        async for chunk in self._stream:
+            held += chunk
+            if len(held) > MESSAGE_BYTES:
+                if self._request:
+                    self._request.is_too_large = True
+                raise httpx2.ReadError(f"the answer is over {MESSAGE_BYTES >> 20} MiB")
+            if self._is_events and (b"\n" in chunk or b"\r" in chunk):
+                end = max(held.rfind(b"\n"), held.rfind(b"\r")) + 1
+                lines, held = bytes(held[:end]).splitlines(keepends=True), held[end:]
+                yield b"".join(with_digits_kept(x) if x[:5] == b"data:" else x for x in lines)
+        yield with_digits_kept(bytes(held))
+
+    async def aclose(self) -> None:
+        await self._stream.aclose()
