@@ -49,7 +49,7 @@ conformance: .venv/installed tests/node_modules/installed
 
 # Real hosts, in a network namespace that has only loopback. This and `frameworks` need Linux. On
 # Ubuntu, run them as root, or after `sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0`.
-hosts: .venv/installed tests/hosts/node_modules/installed
+hosts: .venv/installed tests/hosts/node_modules/installed tests/node_modules/installed
 	$(OFFLINE) $(BIN)/pytest tests/hosts
 
 # Agent frameworks in strict mode, and the vendors' SDKs, with no network and no tracing.
@@ -66,7 +66,7 @@ bench: .venv-bench/installed tests/node_modules/installed
 SECONDS ?= 180
 fuzz: .venv/installed
 	$(BIN)/python $(INSTALL) atheris
-	for target in loader importer openapi framing uris sealed; do $(BIN)/python -m tests.fuzz $$target $(SECONDS) || exit; done
+	for target in loader importer openapi framing uris sealed forwarded; do $(BIN)/python -m tests.fuzz $$target $(SECONDS) || exit; done
 
 # `make test-all` runs the same soak with fewer faults. This needs PostgreSQL and PgBouncer.
 KILLS ?= 1000

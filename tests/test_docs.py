@@ -12,6 +12,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.forward.fronts import published
 from tests.support.postgres import free_port, is_listening
 from tests.support.processes import ROOT, Process, run
 from tests.support.specs import contract_of, dispatch, eventually
@@ -39,6 +40,15 @@ def blocks(page):
     return re.findall(r"^```(\w+) ?(\S*)\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
 
 
+def with_npx(folder):
+    """A folder with an `npx` that runs the installed filesystem server, and downloads nothing."""
+    (npx := folder / "npx").write_text(
+        f'#!/bin/sh\nshift 2; exec {shlex.join(published("filesystem"))} "$@"\n'
+    )
+    npx.chmod(0o755)
+    return folder
+
+
 @pytest.mark.xdist_group("mypy")
 @pytest.mark.parametrize(
     ("page", "name"),
@@ -46,12 +56,16 @@ def blocks(page):
         ("README.md", "notes"),
         ("docs/openapi.md", "shop"),
         pytest.param("docs/tutorial.md", "notes", marks=pytest.mark.slow),
+        pytest.param("docs/fronting.md", "files", marks=pytest.mark.slow),
         pytest.param("docs/many-users.md", "tracker", marks=pytest.mark.slow),
         pytest.param("docs/wrapping.md", "tracker", marks=pytest.mark.slow),
     ],
 )
 def test_the_commands_do_what_the_page_shows(page, name, tmp_path):
     folder, env = tmp_path, ENV | {"no_proxy": "127.0.0.1"}
+    if name == "files":
+        env["PATH"] = f"{with_npx(tmp_path)}{os.pathsep}{env['PATH']}"
+        (folder := tmp_path / name).mkdir()
     ports = defaultdict(lambda: str(free_port()))
     with contextlib.ExitStack() as background:
         for language, file, text in blocks(page):
@@ -85,6 +99,12 @@ def test_the_readmes_spec_gives_what_it_says_an_agent_sees():
     arguments = {"text": "a", "priority": "hihg", "idempotency_key": "k"}
     error = dispatch(contract_of(spec), None, "notes_add_note", arguments).body
     assert json.loads(shown["json"]).items() <= error.items()
+
+
+def test_the_spec_on_the_page_of_forwarded_tools_loads():
+    ((_, _, text),) = blocks("docs/forward.md")
+    spec = parse_spec(f"format: 1\nserver: {{name: a, version: '1'}}\n{text}")
+    assert [tool.forward.upstream for tool in spec.callables] == ["memory", "docs"]
 
 
 def test_the_demo_makes_a_good_and_a_bad_call():

@@ -25,9 +25,10 @@ from ...support.log import log
 from ...support.scrubbing import private_message_of
 from ...support.secrets import mask
 from ...support.uris import expand
-from ...wire.jsonrpc import MISSING_CAPABILITY
+from ...wire.jsonrpc import INVALID_PARAMS, MISSING_CAPABILITY
 from ..http import waits
 from ..http.credential import Credential
+from ..http.failures import REDIRECTS_AFTER_WRITE
 from . import failures
 from .declared import forward_of
 from .failures import LostError
@@ -154,14 +155,15 @@ class Client:
             response = await request.response
         finally:
             session.finish(request)
-            if not request.is_sent or 300 <= (request.status or 0) < 500:
+            status = request.status or 200
+            if not request.is_sent or (300 <= status < 500 and status not in REDIRECTS_AFTER_WRITE):
                 self._note_sent(had_sent)
-        if (status := request.status or 200) < 300:
+        if status < 300:
             return response
-        if status in (400, 404) and not session.is_modern:  # so it no longer knows our session
-            session.retire()
-        elif status in (400, 404):  # in 2026, a JSON-RPC error has one of these
-            return response
+        if status in (400, 404):
+            if session.is_modern or response["error"]["code"] == INVALID_PARAMS:
+                return response  # a JSON-RPC error, with the status that goes with it
+            session.retire()  # the server no longer knows our session
         self._wait_ms = waits.retry_after_ms(request.headers)
         raise LostError(f"it answered with status {status}", status=status)
 

@@ -26,6 +26,12 @@ if TYPE_CHECKING:
 _KEPT_DIGITS = re.compile(rb'\{"%b":"([0-9.eE+-]+)"\}' % guard.DIGITS_KEY.encode())
 
 
+def with_digits_restored(value: Any) -> Any:
+    """Undoes `guard.with_digits_kept`. Raises ValueError for NaN, which the SDK lets through."""
+    data = dumps(value)
+    return loads(_KEPT_DIGITS.sub(rb"\1", data) if b"toolcast/" in data else data)
+
+
 class Sender(Protocol):
     """The call that a request belongs to. `client.py` has the class."""
 
@@ -163,9 +169,8 @@ class Link:
             whole = (mapping(each["input"]) for each in details if each["type"] == "missing")
             return self._refuse(next(whole, {}))
         given = received.message.model_dump(by_alias=True, exclude_unset=True)
-        try:  # the SDK lets NaN and deep nesting through
-            data = dumps(given)
-            message = loads(_KEPT_DIGITS.sub(rb"\1", data) if b"toolcast/" in data else data)
+        try:
+            message = with_digits_restored(given)
         except ValueError:
             return self._refuse(given)
         if "method" in message:

@@ -5,6 +5,7 @@ import math
 import time
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
+from functools import partial
 
 from ....schema.values import JsonObject
 from ...handlers.invocation import Caller
@@ -54,6 +55,8 @@ class Seats:
         """For a tool that no lock file pins, what the server said of it first."""
         self.is_logged = True
         """False where the error itself reaches the operator."""
+        self._is_modern = account is not None
+        """The era to try first."""
         self._latest: Session | None = None
         self._seats: dict[Hashable, Seat] = {}
         self._tasks: set[asyncio.Task[None]] = set()
@@ -136,29 +139,37 @@ class Seats:
             listing.cancel()
 
     async def _connect(self, seat: Seat, credential: Credential | None) -> Session | LostError:
-        seat.settings, seat.session = self._settings(), None
-        self._latest = session = Session(self._transport(seat, credential))
-        self._tasks.add(session.link.task)
-        session.link.task.add_done_callback(self._tasks.discard)
-        try:
-            async with asyncio.timeout(limits.FORWARD_START_SECONDS):
-                await session.greet(is_url=self.account is not None)
-                await session.list_tools()
-        except (LostError, TimeoutError) as raised:
-            late = LostError(f"it did not answer within {limits.FORWARD_START_SECONDS:g} seconds")
-            error = raised if isinstance(raised, LostError) else late
-            error.args = (self.with_last_words(error, session),)
-            self._log(error)
-            if error.status != 401:  # which another credential may mend at once
-                seat.pause_until = time.monotonic() + limits.FORWARD_PAUSE_SECONDS
-            return error
-        else:
-            seat.session, seat.may_hang = session, False
-            session.link.task.add_done_callback(lambda _: self._log_end(session))
-            return session
-        finally:
-            if seat.session is not session:
-                session.link.close()
+        """Many older commands hang or exit on any start but the handshake. A URL just refuses."""
+        seat.settings, seat.session, errors = self._settings(), None, dict[bool, LostError]()
+        for is_modern in (self._is_modern, not self._is_modern):
+            self._latest = session = Session(self._transport(seat, credential))
+            self._tasks.add(session.link.task)
+            session.link.task.add_done_callback(self._tasks.discard)
+            try:
+                async with asyncio.timeout(limits.FORWARD_START_SECONDS):
+                    await session.greet(is_modern=is_modern)
+                    await session.list_tools()
+                seat.session, seat.may_hang, self._is_modern = session, False, is_modern
+                session.link.task.add_done_callback(partial(self._log_end, session))
+                return session
+            except TimeoutError:
+                late = f"it did not answer within {limits.FORWARD_START_SECONDS:g} seconds"
+                errors = {False: LostError(self.with_last_words(late, session))}
+                break
+            except LostError as error:
+                errors[is_modern] = LostError(
+                    self.with_last_words(error, session), status=error.status
+                )
+                if not session.is_open or error.status in (401, 403, 429):
+                    errors = {False: errors[is_modern]}
+                    break
+            finally:
+                if seat.session is not session:
+                    session.link.close()
+        self._log(failure := errors[False])  # most servers are of 2025, so that reason says most
+        if failure.status != 401:  # which another credential may mend at once
+            seat.pause_until = time.monotonic() + limits.FORWARD_PAUSE_SECONDS
+        return failure
 
     def _transport(self, seat: Seat, credential: Credential | None) -> Transport:
         if isinstance(self.declared, Command):
@@ -172,7 +183,7 @@ class Seats:
         words = session.link.transport.last_words if session else ""
         return f"{why}; its output ends: {words}" if words else str(why)
 
-    def _log_end(self, session: Session) -> None:
+    def _log_end(self, session: Session, _: object) -> None:
         if session.link.end != session.link.CLOSED:
             self._log(session.link.end, session)
 

@@ -60,38 +60,21 @@ class Session:
         """Have the tools listed again before the next call."""
         self._listed_at = -math.inf
 
-    async def greet(self, *, is_url: bool) -> None:
-        """Many older commands hang or exit on any start but `initialize`. A URL just refuses."""
-        first, second = (self._discover, self._initialize)[:: 1 if is_url else -1]
-        if (refusal := await first()) and (other := await second()):
-            raise refusal if first == self._initialize else other
-
-    async def _initialize(self) -> LostError | None:
-        hello = {
-            "protocolVersion": _HANDSHAKE,
-            "clientInfo": _ABOUT_US,
-            "capabilities": _SHOWS_FORMS,
-        }
-        try:
-            self.greeting = await self._result("initialize", hello)
-        except LostError as error:
-            return error
-        if (version := self.greeting.get("protocolVersion")) not in versions.HANDSHAKE_VERSIONS:
-            return LostError(f"it speaks the unknown version {cut(str(version))}")
-        self.version = version
-        self.link.send({"method": "notifications/initialized"}, self._headers())
-        return None
-
-    async def _discover(self) -> LostError | None:
-        self.version = _MODERN
-        try:
+    async def greet(self, *, is_modern: bool) -> None:
+        """A server keeps to the era of its first request, so a session has only one try."""
+        if is_modern:
+            self.version = _MODERN
             self.greeting = await self._result("server/discover", {})
-            if _MODERN in str(self.greeting.get("supportedVersions")):
-                return None
-            raise LostError("it speaks no version that toolcast knows")
-        except LostError as error:
-            self.version = None
-            return error
+            is_known = _MODERN in str(self.greeting.get("supportedVersions"))
+        else:
+            hello = {"protocolVersion": _HANDSHAKE, "clientInfo": _ABOUT_US}
+            self.greeting = await self._result("initialize", hello | {"capabilities": _SHOWS_FORMS})
+            self.version = self.greeting.get("protocolVersion")
+            is_known = self.version in versions.HANDSHAKE_VERSIONS
+        if not is_known:
+            raise LostError("it speaks no version of MCP that toolcast knows")
+        if not is_modern:
+            self.link.send({"method": "notifications/initialized"}, self._headers())
 
     async def list_tools(self) -> None:
         says_when = mapping(self._capabilities.get("tools")).get("listChanged")

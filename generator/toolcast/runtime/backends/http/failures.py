@@ -15,7 +15,7 @@ from ...support.errors import (
 from . import waits
 from .redirects import REDIRECT_STATUSES
 
-_REDIRECTS_AFTER_WRITE = (302, 303)
+REDIRECTS_AFTER_WRITE = (302, 303)
 """An API may send these after it has done a write. Other redirects mean that it has not."""
 _USUAL_CODES = {
     **dict.fromkeys((400, 422), "INVALID_ARGUMENT"),
@@ -51,7 +51,7 @@ class Failure:
         """Whether it leaves it unknown if a write took effect."""
         status, code = self.answer.status, self.declared
         if status < 500:
-            return status in _REDIRECTS_AFTER_WRITE or code == "OUTCOME_UNKNOWN"
+            return status in REDIRECTS_AFTER_WRITE or code == "OUTCOME_UNKNOWN"
         return not (code and self.contract.error(code).no_effect)
 
     @property
