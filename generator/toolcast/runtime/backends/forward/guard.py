@@ -22,7 +22,7 @@ DIGITS_KEY = "toolcast/digits"
 
 _TAIL_BYTES = 4096
 _GRACE_SECONDS = 1.0
-_LONG_NUMBER = re.compile(rb"[0-9.]{16}|[0-9][eE][+-]?[0-9]{3}")
+_OUTLINE = bytes.maketrans(b"123456789.E", b"0000000000e")
 _STRING_OR_NUMBER = re.compile(rb'"(?:[^"\\]++|\\.)*+"?|-?[0-9][0-9.eE+-]*+')
 _FRACTION = re.compile(rb"-?[0-9]++(?=[.eE])(\.[0-9]+)?([eE][+-]?[0-9]+)?")
 
@@ -32,12 +32,18 @@ def with_digits_kept(json: bytes) -> bytes:
 
     def kept(found: re.Match[bytes]) -> bytes:
         text = found[0]
-        is_long = _FRACTION.fullmatch(text) and _LONG_NUMBER.search(text)
+        is_long = _FRACTION.fullmatch(text) and _may_be_long(text)
         if is_long and repr(float(text)).encode() != text:
             return b'{"%b":"%b"}' % (DIGITS_KEY.encode(), text)
         return text
 
-    return _STRING_OR_NUMBER.sub(kept, json) if _LONG_NUMBER.search(json) else json
+    return _STRING_OR_NUMBER.sub(kept, json) if _may_be_long(json) else json
+
+
+def _may_be_long(json: bytes) -> bool:
+    """Whether it has many digits or a long exponent. A regular expression would be slower."""
+    outline = json.translate(_OUTLINE, b"+-")
+    return b"0" * 16 in outline or b"0e000" in outline
 
 
 class _Guard:

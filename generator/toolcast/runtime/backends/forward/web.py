@@ -17,6 +17,7 @@ from .link import Link, Request
 
 # The SDK does not say which POST carries which request. This header does, and is never sent.
 _REQUEST_HEADER = "x-toolcast-request"
+_END_SECONDS = 0.1
 _NOT_CONNECTED = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError, NoAnswerError)
 
 
@@ -40,6 +41,7 @@ class Web(httpx2.AsyncBaseTransport):
         client = httpx2.AsyncClient(
             transport=self, headers=headers, timeout=timeout, trust_env=False
         )
+        del client.headers["connection"], client.headers["accept"]  # each header costs time
         with anyio.CancelScope() as scope:
             async with streamable_http_client(
                 self._url,
@@ -57,27 +59,22 @@ class Web(httpx2.AsyncBaseTransport):
         pass
 
     async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:
-        ours = self._link.waiting.get(int(request.headers.get(_REQUEST_HEADER, 0)))
+        if _REQUEST_HEADER in request.headers:  # after a redirect, only the extension is left
+            request.extensions[_REQUEST_HEADER] = int(request.headers.pop(_REQUEST_HEADER))
+        ours = self._link.waiting.get(request.extensions.get(_REQUEST_HEADER, 0))
         credential = (ours and ours.sender and ours.sender.credential) or self.credential
-        headers = request.headers.copy()  # after a redirect, the SDK sends `request` again
-        headers.pop(_REQUEST_HEADER, None)
-        headers.update(credential.headers)
-        url = request.url.copy_merge_params(credential.query) if credential.query else request.url
-        sent = httpx2.Request(
-            request.method,
-            url,
-            headers=headers,
-            stream=request.stream,
-            extensions=request.extensions,
-        )
+        for name, value in credential.headers.items():
+            request.headers[name] = value
+        if credential.query:
+            request.url = request.url.copy_merge_params(credential.query)
         try:
-            response = await self._pool.transport().handle_async_request(sent)
+            response = await self._pool.transport().handle_async_request(request)
         except _NOT_CONNECTED as error:
             if ours:
                 ours.is_sent = False
             raise httpx2.ConnectError(str(error)) from None
         if ours:
-            ours.status, ours.headers = response.status_code, dict(response.headers)
+            ours.status, ours.headers = response.status_code, response.headers
         assert isinstance(response.stream, httpx2.AsyncByteStream)
         response.stream = _Body(response.stream, response.headers, ours)
         return response
@@ -89,7 +86,7 @@ class _Body(httpx2.AsyncByteStream):
     def __init__(
         self, stream: httpx2.AsyncByteStream, headers: httpx2.Headers, request: Request | None
     ) -> None:
-        self._stream, self._request = stream, request
+        self._stream, self._chunks, self._request = stream, aiter(stream), request
         self._is_events = headers.get("content-type", "").lower().startswith("text/event-stream")
         self._is_compressed = headers.get("content-encoding", "identity").lower() != "identity"
 
@@ -97,7 +94,7 @@ class _Body(httpx2.AsyncByteStream):
         if self._is_compressed:
             raise httpx2.ReadError("the answer is compressed, which was not asked for")
         held = bytearray()
-        async for chunk in self._stream:
+        async for chunk in self._chunks:
             held += chunk
             if len(held) > MESSAGE_BYTES:
                 if self._request:
@@ -110,4 +107,9 @@ class _Body(httpx2.AsyncByteStream):
         yield with_digits_kept(bytes(held))
 
     async def aclose(self) -> None:
-        await self._stream.aclose()
+        """The SDK stops reading at the response. Read on to the end, or the connection is lost."""
+        try:
+            with anyio.move_on_after(_END_SECONDS), contextlib.suppress(httpx2.HTTPError):
+                await anext(self._chunks, None)
+        finally:
+            await self._stream.aclose()
