@@ -314,19 +314,19 @@ def forward_limits() -> str:
         ],
         [
             "One of its messages",
-            f"{guard.MESSAGE_BYTES >> 20} MiB",
+            f"{guard.MESSAGE_BYTES >> 20} MiB, and {guard.MESSAGE_VALUES:,} values",
             "The call fails, and a command is stopped",
         ],
         [
             "Its notifications",
-            f"{limits.FORWARD_MESSAGES_A_SECOND:,} a second",
+            f"{limits.FORWARD_MESSAGES_A_SECOND:,} a second, or as many KiB",
             "It is made to wait",
         ],
         ["Its questions in one call", limits.FORWARD_QUESTIONS, "They are refused"],
         [
             "Blocks in one result",
             f"{limits.FORWARD_BLOCKS:,}",
-            "The rest are left out, and the result says so",
+            "The call fails",
         ],
         ["Its words in an error", f"{limits.FORWARD_MESSAGE_CHARS:,} characters", "They are cut"],
     ]
@@ -334,6 +334,7 @@ def forward_limits() -> str:
 
 
 def generator_limits() -> str:
+    listed = f"{lists.MAX_ENTRIES:,} tools, in {lists.MAX_PAGES:,} pages"
     rows = [
         ["A spec or saved tool list", f"{files.FILE_BYTES >> 20} MiB"],
         ["An OpenAPI document, or a file that it refers to", f"{DOCUMENT_BYTES >> 20} MiB"],
@@ -352,6 +353,6 @@ def generator_limits() -> str:
         ["Nesting of fields", f"{fields.FIELD_DEPTH} levels"],
         ["Nesting of a raw schema", f"{faults.SCHEMA_DEPTH} levels"],
         ["A live server's reply over HTTP", f"{web.REPLY_BYTES >> 20} MiB"],
-        ["A live server's list", f"{lists.MAX_ENTRIES:,} tools in {lists.MAX_PAGES:,} pages"],
+        ["A live server's list", f"{listed} and {lists.MAX_BYTES >> 20} MiB"],
     ]
     return table(["What", "Limit"], rows)

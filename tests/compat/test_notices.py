@@ -10,8 +10,8 @@ import pytest
 
 from tests.support.processes import ROOT
 from tests.support.specs import from_yaml, spec_of
-from toolcast.cli.excerpts import excerpts
 from toolcast.compat import compare
+from toolcast.compat.excerpts import excerpts
 from toolcast.sources import Source
 from toolcast.spec import spec_of_listing
 

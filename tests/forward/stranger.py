@@ -57,16 +57,27 @@ def run(id, params):
         case "freeze":
             return os.kill(os.getpid(), signal.SIGSTOP)
         case "print":
-            write('Working...\n{"level": "info"}\n{oops\n[1]\n\n')
+            write('Working...\n{"level": "info"}\n{oops\n[1]\n\nand no line break')
         case "notify":
             while True:
                 send(method="notifications/message", params={"data": "x"})
         case "endless":
             while True:
                 write("x" * 65536)
+        case "swell":
+            return write(f'{{"jsonrpc":"2.0","id":{id},"result":{{"a":[{"[]," * 600_000}0]}}}}\n')
+        case "leak":
+            print("x" * 290 + os.environ["API_KEY"], file=sys.stderr, flush=True)
+            os._exit(3)
+        case "ask later":
+            send(id=id, result=as_text("Started."))
+            time.sleep(0.5)
+            return ask("elicitation/create", {"message": "Who?", "requestedSchema": FORM})
         case "spawn":
             signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
-            child = subprocess.Popen(["sleep", "600"], stdout=subprocess.DEVNULL)
+            child = subprocess.Popen(
+                ["sleep", "600"], stdout=subprocess.DEVNULL, start_new_session=True
+            )
             threading.Thread(target=time.sleep, args=[600], daemon=False).start()
             return send(id=id, result=as_text([os.getpid(), child.pid]))
         case "announce":

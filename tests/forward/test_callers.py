@@ -109,8 +109,18 @@ def test_a_question_that_may_be_for_another_person_is_not_asked(stranger, tmp_pa
         first = pool.submit(post, server, provider.token(), {"do": "ask", "wait": 1})
         eventually(lambda: stranger.seen("tools/call"))
         second = post(server, provider.token(sub="bo"), {"wait": 2})
-        assert body(first.result())["error"] == "CONFIRMATION_UNAVAILABLE"
+        assert "cannot be asked" in body(first.result())["upstream_message"]
         assert "inputRequests" not in second["result"]
+
+
+def test_a_question_that_outlasts_its_call_does_not_reach_the_next_caller(stranger):
+    with stranger.client(
+        upstream={"shared": True}, options={"answers": {"forward": True}}
+    ) as client:
+        client.caller = Caller("ada")
+        client.call("write", do="ask later")
+        client.caller = Caller("bo")
+        assert len(client.call("read", wait=1.5)) == 1 and client.questions == []
 
 
 def test_an_older_client_is_asked_after_it_has_confirmed(stranger, tmp_path):

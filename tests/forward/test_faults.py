@@ -28,6 +28,9 @@ on_linux = pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
         ({"do": "crash"}, "SERVER_UNAVAILABLE"),
         ({"do": "hang"}, "TIMEOUT"),
         ({"do": "endless"}, "RESULT_TOO_LARGE"),
+        ({"do": "swell"}, "RESULT_TOO_LARGE"),
+        ({"result": {"content": [{}] * 1001}}, "RESULT_TOO_LARGE"),
+        ({"result": {"resultType": "input_required", "requestState": "a"}}, "UPSTREAM_BAD_ANSWER"),
         ({"raw": '"result":5'}, "UPSTREAM_BAD_ANSWER"),
         ({"raw": '"result":{}'}, "UPSTREAM_BAD_ANSWER"),
         ({"raw": '"error":"no"'}, "UPSTREAM_BAD_ANSWER"),
@@ -40,7 +43,7 @@ on_linux = pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
             "UPSTREAM_REFUSED",
         ),
     ],
-    ids=str,
+    ids=lambda value: str(value)[:50],
 )
 def test_a_read_fails_and_a_write_is_in_doubt_and_the_next_call_works(stranger, order, code):
     with stranger.client(QUICK if order.get("do") == "hang" else None) as client:
@@ -106,6 +109,14 @@ def test_one_that_cannot_start_frees_the_key_and_tells_the_operator(command, log
     assert logged in capfd.readouterr().err and logged not in json.dumps(errors)
 
 
+def test_no_part_of_a_secret_in_its_last_words_is_logged(stranger, capfd):
+    more = {"config": {"key": {"type": "string"}}, "options": {"config": {"key": "s3cret-" * 5}}}
+    with stranger.client(upstream={"env": {"API_KEY": "{key}"}}, **more) as client:
+        client.error("read", do="leak")
+    logged = capfd.readouterr().err
+    assert "exited with status 3" in logged and "s3cret" not in logged
+
+
 def test_a_command_gets_no_shell_and_few_variables(stranger, monkeypatch):
     monkeypatch.setenv("CLOUD_SECRET", "ours")
     config = {
@@ -159,12 +170,13 @@ def test_a_cancellation_is_passed_on(stranger, tmp_path):
 @on_linux
 @pytest.mark.parametrize("end", ["stdin", signal.SIGTERM, signal.SIGKILL, "guard"], ids=str)
 def test_no_child_outlives_us(stranger, tmp_path, end):
-    """This one ignores SIGTERM and the end of its input, and has a child of its own."""
+    """This one ignores SIGTERM and the end of its input, and has a child in another session."""
     command, env = served(stranger.spec(), tmp_path)
     with Stdio(*command, env=env) as server:
         pids = server.call("read", {"do": "spawn"})
         pids.append(os.getpgid(pids[0]))
-        if end == "guard":
+        if end == "guard":  # then only its process group can be found
+            os.kill(pids.pop(1), signal.SIGKILL)
             os.kill(pids[-1], signal.SIGKILL)
         elif end == "stdin":
             server.process.stdin.close()

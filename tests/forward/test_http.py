@@ -10,6 +10,7 @@ from tests.forward.fronts import ANYTHING, READ, WRITE, said, text
 from tests.support.api import Api, Raw, head, reply
 from tests.support.postgres import free_port
 from tests.support.specs import contract_of, spec_of
+from toolcast.runtime.support.request_info import RequestInfo
 from toolcast.testing import Client
 
 
@@ -61,6 +62,12 @@ def front(url, tools=None, **upstream):
     return Client(contract_of(spec), config={"secret": "the-secret"})
 
 
+def rpc_error(status, code, message="It failed after the commit."):
+    return reply(
+        {"jsonrpc": "2.0", "id": None, "error": {"code": code, "message": message}}, status
+    )
+
+
 def events(*pieces):
     return Raw([head(content_type="text/event-stream"), *pieces])
 
@@ -76,6 +83,7 @@ def events(*pieces):
             "SERVER_UNAVAILABLE",
         ),
         (reply(status=303, location="/done"), "SERVER_UNAVAILABLE", "OUTCOME_UNKNOWN"),
+        (rpc_error(400, -32603), "UPSTREAM_REFUSED", "OUTCOME_UNKNOWN"),
         (reply(status=502), "SERVER_UNAVAILABLE", "OUTCOME_UNKNOWN"),
         (Raw(), "SERVER_UNAVAILABLE", "OUTCOME_UNKNOWN"),
         (events(b": nothing\n\n"), "SERVER_UNAVAILABLE", "OUTCOME_UNKNOWN"),
@@ -106,6 +114,17 @@ def test_only_a_clear_refusal_frees_a_key(remote, answer, of_read, of_write):
     assert len(remote.calls) == 3
 
 
+@pytest.mark.parametrize(
+    "answer", [reply(status=404), rpc_error(400, -32000, "No valid session ID")]
+)
+def test_a_write_is_sent_again_if_its_session_has_ended(remote, answer):
+    usual = remote.on_call
+    remote.on_call = lambda seen: usual(seen) if remote.calls[1:] else answer
+    with front(remote.url) as client:
+        assert said(client.call("write", idempotency_key="k")) == {"ok": True}
+    assert sum(b'"initialize"' in each.body for each in remote.seen) == len(remote.calls) == 2
+
+
 def test_a_server_that_is_down_has_been_sent_nothing(remote):
     with front(f"http://127.0.0.1:{free_port()}") as client:
         assert client.error("write", idempotency_key="k")["error"] == "SERVER_UNAVAILABLE"
@@ -125,6 +144,29 @@ def test_after_a_401_a_new_token_is_fetched_and_the_write_sent_once_more(remote)
         "/mcp/",
         {"team": "a b"},
     )
+
+
+def test_a_renewed_token_is_masked_in_progress(remote):
+    def answer(seen):
+        if (token := seen.headers["authorization"]).endswith("-0"):
+            return reply(status=401)
+        report = {"progressToken": seen.json["id"], "progress": 1, "message": token}
+        messages = (
+            {"method": "notifications/progress", "params": report},
+            {"id": seen.json["id"], "result": {"content": []}},
+        )
+        return events(
+            *(f"data: {json.dumps({'jsonrpc': '2.0'} | each)}\n\n".encode() for each in messages)
+        )
+
+    reports = []
+    grant = {"token_url": f"{remote.url}/token", "client_id": "us", "client_secret": "{secret}"}
+    with front(remote.url, auth={"client_credentials": grant}) as client:
+        remote.on_call = lambda _: reply(status=403)
+        client.error("read")  # so that the session is another call's
+        remote.on_call, info = answer, RequestInfo(progress=lambda *report: reports.append(report))
+        client._run(client.dispatcher.call("read", {}, client.caller, info))
+    assert reports == [(1, None, "Bearer REDACTED")]
 
 
 def test_digits_survive_a_stream_of_events(remote):

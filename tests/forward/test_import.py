@@ -5,13 +5,15 @@ import shlex
 
 import pytest
 
-from tests.forward.fronts import ANYTHING, imported
+from tests.forward.fronts import ANYTHING, imported, said
 from tests.forward.test_http import Remote
 from tests.support.processes import run, script, toolcast
-from tests.support.specs import spec_of
+from tests.support.specs import contract_of, spec_of
 from toolcast.importers.forward.convert import convert
+from toolcast.importers.forward.upstream import Upstream
 from toolcast.pipeline import build
 from toolcast.spec import load_spec
+from toolcast.testing import Client
 
 READS, ADDS = {"readOnlyHint": True}, {"readOnlyHint": False, "destructiveHint": False}
 KEYED = {"key": "optional"}
@@ -68,6 +70,52 @@ def test_an_output_describes_and_does_not_filter():
         ]
         == ANYTHING
     )
+
+
+def test_the_servers_own_defaults_are_said_and_not_sent():
+    patch = ANYTHING | {
+        "properties": {"qty": {"type": "integer", "default": 1, "description": "How many"}}
+    }
+    tool = converted(
+        inputSchema=ANYTHING | {"properties": {"patch": patch, "note": {"default": None}}}
+    )
+    qty = {"type": "integer", "description": "How many. Default: 1.", "optional": True}
+    assert tool["input"] == {
+        "patch": {"type": "object", "fields": {"qty": qty}, "optional": True},
+        "note": {"optional": True},
+    }
+
+
+def test_a_frameworks_own_keyword_does_not_keep_an_output_raw():
+    schema = ANYTHING | {
+        "properties": {"result": {"type": "string"}},
+        "x-fastmcp-wrap-result": True,
+    }
+    assert list(converted(outputSchema=schema)["output"]) == ["result"]
+
+
+def test_odd_entries_and_arguments_cost_only_themselves(stranger, tmp_path):
+    odd = [
+        {"name": "a\u200b", "inputSchema": ANYTHING},
+        {"name": "b", "inputSchema": ANYTHING | {"required": ["c"]}},
+    ]
+    stranger.lists(tools=odd)
+    assert "hidden characters" in imported(tmp_path, "--", *stranger.command, "{name}", "$HOME")
+    with Client(contract_of(load_spec(tmp_path / "tools.yaml"))) as client:
+        assert said(client.call("b", c=1))["argv"] == ["{name}", "$HOME"]
+
+
+@pytest.mark.parametrize(
+    ("command", "env"),
+    [
+        (["s", "--pat", "hunter2"], []),
+        (["s", "https://a.example/s/hunter2hunter2hunter2hunter2/mcp"], []),
+        (["s"], ["MYSQL_PWD=hunter2"]),
+    ],
+)
+def test_what_looks_like_a_secret_becomes_a_setting(command, env):
+    upstream = Upstream("", ()).of_command(command, env)
+    assert "hunter2" not in json.dumps([upstream.declared, upstream.config])
 
 
 def test_a_strangers_text_stays_text():

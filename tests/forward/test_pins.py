@@ -2,8 +2,10 @@
 
 import copy
 import json
+import re
 
 import pytest
+import yaml
 
 from tests.forward.fronts import Stranger, edit, imported, said
 from tests.support.processes import toolcast
@@ -29,6 +31,12 @@ def tool(name, hints, **fields):
         "inputSchema": schema,
         "annotations": hints,
     }
+
+
+def doubling(times):
+    """A small schema that takes twice as long to apply for each of its definitions."""
+    twice = [{"anyOf": [{"$ref": f"#/$defs/{n + 1}"}] * 2} for n in range(times)]
+    return {"$ref": "#/$defs/0", "$defs": dict(enumerate([*twice, False]))}
 
 
 TOOLS = {
@@ -88,6 +96,8 @@ def pinned(first, stranger, tmp_path):
     [
         (lambda p: p.tools.pop("add"), "does not list"),
         (lambda p: p.fields("add").pop("dryRun"), "argument dryRun"),
+        (lambda p: p.tools["add"].update(inputSchema={"type": "object"}), "no longer knows"),
+        (lambda p: p.tools["add"]["inputSchema"].update(doubling(40)), "cannot be checked"),
         (lambda p: p.fields("add").update(path={"type": "integer"}), "path"),
         (lambda p: p.fields("add").update(path=TEXT | {"maxLength": 2}), "path"),
         (lambda p: p.fields("add")["force"].update(default=True), "another default"),
@@ -100,7 +110,6 @@ def pinned(first, stranger, tmp_path):
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_a_tool_that_no_longer_fits_is_stopped_and_the_others_go_on(pinned, change, why):
-    edit(pinned.spec, "      force: {type: boolean, default: false}\n", "")
     change(pinned)
     pinned.publish()
     with pinned.client() as client:
@@ -229,6 +238,83 @@ def test_a_break_that_an_update_cannot_mend_stops_generate(pinned):
     assert done.returncode == 2 and "the server has no argument dryRun" in done.stderr
 
 
+def test_an_update_names_what_it_adds_and_can_add_nothing(pinned):
+    before = pinned.spec.read_text()
+    pinned.tools["rob"], pinned.fields("look")["depth"] = tool("rob", {}), TEXT
+    pinned.publish()
+    assert "adds 1 new tool: rob" in imported(pinned.folder, "--check")
+    pinned.update("--no-add")
+    pinned.update()
+    assert pinned.spec.read_text() == before
+
+
+def test_what_the_user_deleted_stays_out_whatever_form_the_server_gives_it(pinned):
+    def schema(**fields):
+        return {"type": "object", "properties": fields}
+
+    user = schema(name=TEXT, salary=TEXT) | {"additionalProperties": True}
+    pinned.tools["look"]["outputSchema"] = schema(user=user, team=schema(name=TEXT, budget=TEXT))
+    pinned.update()
+    for line in (
+        "salary: {type: string, optional: true}",
+        "budget: {type: string, optional: true}",
+        "dryRun: {type: boolean, optional: true}",
+    ):
+        pinned.spec.write_text(
+            re.sub(rf" *{re.escape(line)}\n", "", pinned.spec.read_text(), count=1)
+        )
+    before, dry_run = pinned.spec.read_text(), pinned.fields("add").pop("dryRun")
+    pinned.update()
+    pinned.fields("add")["dryRun"] = dry_run
+    pinned.update()
+    pinned.tools["add"]["inputSchema"] |= {"if": {"required": ["do"]}, "then": {}}
+    del pinned.tools["look"]["outputSchema"]
+    pinned.update(status=1)
+    assert pinned.spec.read_text() == before
+    edit(pinned.spec, "tool: look}", "tool: look, fixed: {result: RESULT}}")
+    data = {"user": {"name": "a", "salary": "9", "more": 1}, "team": {"name": "b", "budget": "9"}}
+    edit(pinned.spec, "RESULT", json.dumps({"structuredContent": data}))
+    pinned.fields("look")["result"] = {}
+    pinned.update()
+    with pinned.client() as client:
+        result = client.call("look")
+    assert (result["user"], result["team"]) == ({"name": "a", "more": 1}, {"name": "b"})
+
+
+def test_a_type_that_only_a_deleted_tool_had_is_left_alone(pinned):
+    def with_options(**fields):
+        definitions = {"Options": {"type": "object", "properties": fields}, "Part": TEXT}
+        pinned.tools["wipe"]["inputSchema"]["$defs"] = definitions
+        pinned.fields("wipe")["options"] = {"$ref": "#/$defs/Options"}
+
+    with_options(a=TEXT)
+    pinned.update()
+    with_options(a=TEXT, b={"$ref": "#/$defs/Part"})
+    assert "added types.part" in pinned.update()
+    pinned.spec.write_text(pinned.spec.read_text().partition("\n  wipe:")[0])
+    with_options(c={"$ref": "#/$defs/Options"})
+    assert "0 changes, 0 conflicts" in pinned.update()
+
+
+def test_a_doubt_goes_once_the_server_has_settled_it(pinned):
+    assert "does not say what it does" in pinned.spec.read_text()
+    pinned.tools["wipe"]["annotations"] = {"destructiveHint": True}
+    pinned.update()
+    assert "does not say what it does" not in pinned.spec.read_text()
+
+
+def test_a_source_that_cannot_be_followed_changes_nothing(pinned):
+    other = Stranger(pinned.folder / "other")
+    assert "name it with --upstream" in pinned.update("--", *other.command, status=2)
+    other.lists(tools=[TOOLS["look"]])
+    spec = yaml.safe_load(pinned.spec.read_text())
+    spec["upstreams"]["s"]["command"].append("--safe")
+    pinned.spec.write_text(yaml.safe_dump(spec))
+    assert "you have edited the command" in pinned.update("--", *other.command, status=2)
+    pinned.update("--", *other.command, "--safe")
+    assert load_spec(pinned.spec).upstreams["s"].command == [*other.command, "--safe"]
+
+
 def test_a_spec_that_was_written_by_hand_is_only_pinned(pinned):
     (pinned.folder / "tools.mcp.lock").unlink()
     pinned.spec.write_text(before := pinned.spec.read_text().partition("\n  add:")[0])
@@ -241,11 +327,24 @@ def test_a_second_server_joins_and_another_version_is_followed(pinned):
     other, newer = Stranger(pinned.folder / "other"), Stranger(pinned.folder / "newer")
     for each in (other, newer):
         each.lists(tools=[TOOLS["look"]])
-    pinned.update("--upstream", "o", "--env", "API_KEY=hunter2-x", "--", *other.command)
+    pinned.update("--", *pinned.stranger.command, "--token", "first-secret")
+    pinned.update(
+        "--upstream",
+        "o",
+        "--env",
+        "API_KEY=hunter2-x",
+        "--",
+        *other.command,
+        "--token",
+        "second-secret",
+    )
     assert "--upstream" in pinned.update("--", *newer.command, status=2)
-    pinned.update("--upstream", "o", "--", *newer.command)
+    pinned.update("--upstream", "o", "--", *newer.command, "--token", "second-secret")
+    assert load_spec(pinned.spec).upstreams["o"].command[-1] == "{o_token}"
+    imported(pinned.folder, "--check", "--upstream", "s", env={"S_TOKEN": "first-secret"})
+    config = {"o_api_key": "hunter2-x", "token": "first-secret", "o_token": "second-secret"}
     assert "hunter2" not in pinned.spec.read_text()
-    with Client(contract_of(load_spec(pinned.spec)), config={"o_api_key": "hunter2-x"}) as client:
+    with Client(contract_of(load_spec(pinned.spec)), config=config) as client:
         assert "API_KEY" in said(client.call("o_look"))["env"]
         assert "API_KEY" not in said(client.call("look"))["env"]
     assert len(newer.seen("tools/call")) == 1 and not other.seen("tools/call")

@@ -73,7 +73,7 @@ def test_hidden_characters_are_spelt_out_and_long_text_is_cut(client):
     [
         ({"type": "video"}, "not valid"),
         ({"type": "text", "text": 5}, "not valid"),
-        (IMAGE | {"data": "a"}, "not valid"),
+        (IMAGE | {"data": "!!!!"}, "not valid"),
         (IMAGE | {"type": "audio"}, "does not declare: audio"),
         (IMAGE | {"mimeType": "image/gif"}, "of a type"),
         (IMAGE | {"data": "AAAAAAAA"}, "too large: image"),
@@ -124,9 +124,74 @@ def test_text_beside_data_comes_through_unless_it_may_hold_a_field_that_is_left_
     part = result_of(
         stranger, declared, content=[text("SSN 123")], structuredContent=ADA | {"ssn": 123}
     )
-    assert "123" not in json.dumps(part)
-    more = result_of(stranger, declared, content=[], structuredContent=ADA | {"warning": "Old"})
-    assert said(more["content"]) == {"warning": "Old"}
+    assert "123" not in json.dumps(part) and "text is withheld" in part["incomplete"]
+    more = result_of(stranger, declared, content=[], structuredContent=ADA | {"salary": 123})
+    assert "123" not in json.dumps(more) and "has not declared" in more["incomplete"]
+    converted = result_of(
+        stranger, declared, content=[text("Stale.")], structuredContent=ADA | {"age": "36"}
+    )
+    assert converted["content"] == [text("Stale.") | MARK]
+
+
+def test_a_from_that_finds_nothing_in_any_row_is_no_empty_list(stranger):
+    for source, is_noted in (("rows[].nmae", True), ("rows[?age > `99`].name", False)):
+        output = {"names": {"type": "array", "items": {}, "from": source}}
+        result = result_of(stranger, {"output": output}, structuredContent={"rows": [ADA]})
+        assert result["names"] == [] and ("incomplete" in result) == is_noted
+
+
+def test_a_long_field_is_cut_and_cannot_be_written_back(stranger):
+    with stranger.client(
+        {"read": READ | {"output": PERSON}, "write": WRITE | {"output": PERSON}}
+    ) as client:
+        result = client.call("read", result={"structuredContent": {"name": '"\n' * 200_000}})
+        assert result["name"].endswith("of 400000 characters are missing.]") and result[
+            "changed_fields"
+        ] == ["name"]
+        assert 45_000 < len(json.dumps(result)) <= 50_000
+        assert client.error("write", effect=result["name"])["error"] == "INVALID_ARGUMENT"
+
+
+def test_a_failure_that_the_server_calls_a_success(stranger):
+    told = WRITE | {
+        "forward": {
+            "tool": "act",
+            "failed": "starts_with(@, 'Error')",
+            "errors": {"no table": "NOT_FOUND"},
+        }
+    }
+    tools = {"told": told, "hidden": WRITE | {"output": PERSON}, "shown": WRITE}
+    with stranger.client(tools) as client:
+        assert (
+            client.error("told", result={"content": [text("Error: no table")]})["error"]
+            == "NOT_FOUND"
+        )
+        assert client.call("told", result={"content": [text("Done")]})
+        denial = {"content": [text(ADA | {"ok": False})]}
+        assert client.error("hidden", result=denial)["error"] == "OUTCOME_UNKNOWN"
+        assert said(client.call("shown", result=denial))["ok"] is False
+
+
+def test_fixed_values_may_name_settings(stranger):
+    fixed = {"n": "{depth}", "path": ["{root}/{caller}/{other}"]}
+    config = {
+        "depth": {"type": "integer", "default": 2},
+        "root": {"type": "string", "default": "/r"},
+    }
+    with stranger.client(
+        {"read": READ | {"forward": {"tool": "act", "fixed": fixed}}}, config=config
+    ) as client:
+        assert said(client.call("read"))["arguments"] == {"n": 2, "path": ["/r/anyone/{other}"]}
+
+
+def test_a_server_that_takes_keys_gets_one_for_each_caller(stranger):
+    schema = ANYTHING | {"properties": {"idempotency_key": {}}, "required": ["idempotency_key"]}
+    stranger.lists(tools=[{"name": "act", "inputSchema": schema}])
+    with stranger.client() as client:
+        for name in ("ada", "bo"):
+            client.caller = Caller(name)
+            client.call("write", idempotency_key="k")
+    assert len({each["arguments"]["idempotency_key"] for each in stranger.seen("tools/call")}) == 2
 
 
 def test_a_bad_value_costs_itself_and_the_server_cannot_set_our_fields(stranger):
@@ -138,15 +203,20 @@ def test_a_bad_value_costs_itself_and_the_server_cannot_set_our_fields(stranger)
 
 @pytest.mark.parametrize(
     ("data", "code"),
-    [({"age": 1}, "UPSTREAM_BAD_ANSWER"), ({"name": "x" * 60_000}, "RESULT_TOO_LARGE")],
+    [
+        ({"age": 1}, "UPSTREAM_BAD_ANSWER"),
+        ({"name": "a", "rest": ["x" * 60_000]}, "RESULT_TOO_LARGE"),
+    ],
 )
-def test_a_write_whose_result_is_unusable_says_that_it_took_effect(stranger, data, code):
-    with stranger.client({"write": WRITE | {"output": PERSON}}) as client:
+def test_a_write_whose_result_is_unusable_says_that_it_succeeded(stranger, data, code):
+    with stranger.client(
+        {"write": WRITE | {"output": PERSON | {"rest": {"optional": True}}}}
+    ) as client:
         for _ in range(2):
             error = client.error(
                 "write", result={"structuredContent": data}, effect="a", idempotency_key="k"
             )
-            assert error["error"] == code and "It took effect" in error["message"]
+            assert error["error"] == code and "reports success" in error["message"]
     assert stranger.effects == ["a"]
 
 
@@ -236,7 +306,11 @@ def test_resources_and_prompts(stranger):
 
 
 def test_a_raw_input_is_passed_on_as_it_is(stranger):
-    tool = {"effect": "read", "forward": {"tool": "act"}, "input_schema": ANYTHING}
+    tool = {
+        "effect": "read",
+        "forward": {"tool": "act"},
+        "input_schema": ANYTHING | {"properties": {"wait": {"default": 9}}},
+    }
     stranger.lists(
         tools=[
             {"name": "act", "inputSchema": ANYTHING | {"properties": dict.fromkeys(ORDERS, True)}}

@@ -5,10 +5,11 @@ import json
 from types import SimpleNamespace
 
 from tests.support.specs import contract_of, spec_of
+from toolcast.runtime.backends.forward.answer import Answer
 from toolcast.runtime.backends.forward.guard import with_digits_kept
 from toolcast.runtime.backends.forward.link import with_digits_restored
 from toolcast.runtime.backends.forward.listing import Listed
-from toolcast.runtime.backends.forward.results import Answer, Output
+from toolcast.runtime.backends.forward.results import Output
 from toolcast.runtime.calls.render import content
 from toolcast.runtime.calls.render.outcome import Outcome
 from toolcast.runtime.support.errors import Refusal, UpstreamError
@@ -37,7 +38,7 @@ def run(data):
     except ValueError:
         return
     if b"toolcast/" not in data and b"\\u" not in data:
-        assert with_digits_restored(json.loads(kept)) == value
+        assert with_digits_restored(dumps(json.loads(kept))) == value
     if not isinstance(value, dict):
         return
     listed, pinned = Listed(value), Listed({})
@@ -46,7 +47,7 @@ def run(data):
         listed.why_not_taken(tool, {"a": [{"b": 1}]}, pinned.pin)
         call = SimpleNamespace(notes={}, budget=200, deadline=float("inf"))
         with contextlib.suppress(UpstreamError, Refusal):
-            result = Output(tool).of(Answer(value, listed.outputs), call)
+            result = Output(tool).of(Answer(value, listed.output), call)
             content.render(
                 Outcome(result, call.notes, tool, _CONTRACT, 200, None, RequestInfo(), False, None)
             )

@@ -13,7 +13,7 @@ from tests.support.api import Api, reply
 from tests.support.processes import Http, Stdio, call, request
 from tests.support.specs import contract_of, from_yaml, spec_of
 from toolcast.runtime import Caller, File, Image, Link, Message, Result
-from toolcast.runtime.calls.render.sizes import shortened
+from toolcast.runtime.handlers.notes import shortened
 from toolcast.runtime.support.uris import UriTemplate
 from toolcast.testing import CallError, Client, check_contract
 

@@ -8,12 +8,12 @@ from functools import cached_property
 
 from ..compat import Change
 from ..compat.change import SEVERITIES, Severity
+from ..compat.excerpts import excerpts
 from ..emit.render import markdown_code
 from ..schema.values import JsonObject, cut, dumps, loads, without
 from ..schema.violations import show
 from ..spec import Spec
 from ..spec.source.diagnostics import Place, visible
-from .excerpts import excerpts
 from .github import Level, annotation, log_line
 from .output import plural
 

@@ -87,6 +87,10 @@ def import_(
         list[str] | None,
         _forward_option("--env", "A variable that the command needs: NAME, or NAME=VALUE."),
     ] = None,
+    no_add: Annotated[
+        bool,
+        _forward_option("--no-add", "With --update, leave out new tools and optional arguments."),
+    ] = False,
     tag: Annotated[
         list[str] | None, _api_option("--tag", "Import the operations with this tag.")
     ] = None,
@@ -125,17 +129,16 @@ def import_(
         if upstream and not re.fullmatch("[a-z][a-z0-9_]{0,47}", upstream):
             raise typer.BadParameter("--upstream has lower-case letters, digits and underscores")
         from . import forward as forwarding  # imported here, so that other commands start sooner
+        from .listing import Request
 
         needs_source = source or ctx.obj or header or env or not (update or check)
         server = source_of(source, ctx.obj, header, TIMEOUT) if needs_source else None
-        request = forwarding.Request(
-            out, server, upstream, env or (), timeout or _START, skip_invalid
-        )
+        request = Request(out, server, upstream, env or (), timeout or _START, skip_invalid)
         if update or check:
-            return forwarding.update_spec(request, settle, writes=not check)
+            return forwarding.update_spec(request, settle, writes=not check, adds=not no_add)
         return _write(*forwarding.first_import(request, name), out, force=force, can_update=True)
-    if upstream or env:
-        raise typer.BadParameter("--upstream and --env go with --forward")
+    if upstream or env or no_add:
+        raise typer.BadParameter("--upstream, --env and --no-add go with --forward")
     given = source_of(source, ctx.obj, header, timeout or TIMEOUT)
     selection = Selection(tuple(tag or ()), tuple(only or ()), read_only) if has_selection else None
     document = _document(given, is_expected=bool(selection or update or check))

@@ -79,12 +79,14 @@ def _effect(tool: ToolSpec) -> JsonObject | None:
     return without_nulls(keys)
 
 
-def checked_fields(tool: ToolSpec, side: str, listed: Spec, types: SpecTypes) -> JsonObject:
+def checked_fields(
+    tool: ToolSpec, side: str, listed: Spec, types: SpecTypes, *, closes: bool = False
+) -> JsonObject:
     """Convert one schema to fields, or raise CannotDeclareError.
 
     They are loaded and compared in a spec of their own, so that a failure affects no other schema.
     """
-    converter = Converter(tool, side, listed.by_name, types)
+    converter = Converter(tool, side, listed.by_name, types, closes)
     try:
         fields = converter.fields()
     except RecursionError:

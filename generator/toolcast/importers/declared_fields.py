@@ -43,7 +43,16 @@ class SpecTypes:
 class Converter:
     """Converts one schema. Its types are kept apart until the result has been checked."""
 
-    def __init__(self, tool: ToolSpec, side: str, keys: Collection[str], known: SpecTypes) -> None:
+    def __init__(
+        self,
+        tool: ToolSpec,
+        side: str,
+        keys: Collection[str],
+        known: SpecTypes,
+        closes: bool = False,
+    ) -> None:
+        """With `closes`, an object stays open only if its schema says so in as many words."""
+        self._closes = closes
         self._tool, self._root = tool, tool.sides[side].shape
         self._side = side
         self._tool_keys, self._known = keys, known
@@ -94,7 +103,7 @@ class Converter:
             if others := sorted(shape.required - _plainly_required(shape)):
                 field["required"] = others
             # `fields` closes an object. One that was open may be meant to pass anything on.
-            if "unevaluatedProperties" not in field:
+            if "unevaluatedProperties" not in field and not (self._closes and field["fields"]):
                 field.setdefault("additionalProperties", True)
             if field.get("additionalProperties") is False:
                 del field["additionalProperties"]

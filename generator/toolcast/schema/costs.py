@@ -13,7 +13,7 @@ from . import limits
 from .documents import compile_schema, subschemas
 from .numbers import as_decimals
 from .shape import Shape
-from .values import JsonObject
+from .values import JsonObject, without
 from .violations import Skipped, Violation, explain_errors
 
 # With a look-around or a back-reference, the engine gives up its promise of linear time.
@@ -77,3 +77,24 @@ class SizeCheck:
     def violations(self, value: object) -> list[Violation]:
         found = explain_errors(self._shape, self._validator.iter_errors(as_decimals(value)))
         return list(islice((v for v in found if v.rule in _SIZE_KEYWORDS), limits.VIOLATIONS))
+
+
+def expanded_size(schema: JsonObject) -> float:
+    """How many subschemas it has with each `$ref` written out. A validator may visit them all."""
+    root, sizes = Shape(schema), dict[str, float]()
+
+    def size_of(node: object) -> float:
+        references = [each.get("$ref", each.get("$dynamicRef")) for _, each in subschemas(node)]
+        return len(references) + sum(size_at(str(each)) for each in references if each)
+
+    def size_at(reference: str) -> float:
+        if reference not in sizes:
+            sizes[reference] = 0  # if it leads back here, only the value's depth can repeat it
+            target = root.resolve(reference)
+            sizes[reference] = size_of(target.node) if target else math.inf
+        return sizes[reference]
+
+    try:
+        return size_of(without(schema, "$defs", "definitions"))
+    except RecursionError:
+        return math.inf

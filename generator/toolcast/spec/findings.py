@@ -88,6 +88,8 @@ class Difference(NamedTuple):
     what: str
     old: str | None = None
     new: str | None = None
+    is_unused: bool = False
+    """Whether it is about a tool, resource or prompt that the spec leaves out."""
 
 
 class Server(NamedTuple):

@@ -49,6 +49,7 @@ class SpecContext:
     codes: Collection[str]
     settings: Collection[str] = ()
     secrets: Collection[str] = ()
+    optional_settings: Collection[str] = ()
     upstreams: Mapping[str, UpstreamInfo] = field(default_factory=dict)
     drops_output: bool = False
     """Whether the server has `undeclared_output: drop`."""

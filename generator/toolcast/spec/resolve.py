@@ -15,7 +15,7 @@ from ..schema.values import JsonObject, without
 from .fields.building import Fields
 from .format import well_formed
 from .model import PromptSpec, ResourceSpec, Spec, ToolSpec
-from .references import SpecContext
+from .references import SpecContext, may_be_absent
 from .sections.config import resolve_config
 from .sections.errors import resolve_errors
 from .sections.tools import resolve_section
@@ -59,6 +59,9 @@ def parse_spec(text: str, source: str = "tools.yaml", project: Project | None = 
         context,
         settings=config.variables if config else (),
         secrets=config.secrets if config else (),
+        optional_settings=[n for n in config.variables if may_be_absent(config.fields.schema, n)]
+        if config
+        else (),
         upstreams=upstreams,
         drops_output=server.get("undeclared_output") == "drop",
         toolsets=list(value.get("toolsets", {})),

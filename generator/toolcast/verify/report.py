@@ -5,9 +5,10 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple, get_args
 
+from ..compat.excerpts import excerpts
 from ..runtime.support.secrets import mask
 from ..schema.collecting import grouped
-from ..schema.values import JsonObject, KeyPath, listed, map_strings
+from ..schema.values import JsonObject, KeyPath, listed, map_strings, without
 from ..spec import Spec, ToolSpec
 from ..spec.findings import THE_OUTPUT, Difference, Field, Finding, Section, Status, Trial, some
 from ..spec.source.diagnostics import visible
@@ -15,6 +16,7 @@ from ..spec.source.diagnostics import visible
 _WIDTH = 100
 _NOTES_SHOWN = 10
 _NAMES_SHOWN = 12
+_UNUSED_SHOWN = 40
 
 
 class _Entry(NamedTuple):
@@ -50,7 +52,9 @@ class Report:
     def as_json(self) -> JsonObject:
         tools = [self._tool_as_json(each) for each in self._entries]
         counts = {status: self._counts[status] for status in get_args(Status)}
-        changes = [map_strings(each._asdict(), mask) for each in self._differences]
+        changes = [
+            map_strings(without(each._asdict(), "is_unused"), mask) for each in self._differences
+        ]
         report = {"spec": self._spec.source, "passed": self.has_passed, **counts, "tools": tools}
         return report | ({"changes": changes} if changes else {})
 
@@ -181,19 +185,23 @@ class Report:
 
 
 def change_lines(differences: Sequence[Difference]) -> list[str]:
-    """Texts are given whole, since an order to the model may stand anywhere in one."""
-    lines = []
+    """Of a long text, each part that has changed is given whole. An order may stand anywhere."""
+    lines, is_long = [], sum(each.is_unused for each in differences) > _UNUSED_SHOWN
     for subject, changes in grouped((each.subject, each) for each in differences).items():
+        if is_long and changes[0].is_unused:
+            lines += _wrapped(
+                f"{subject}, which the spec leaves out: `verify --format json` says how",
+                "changed: ",
+            )
+            continue
         lines += _wrapped(subject, "changed: ")
         for each in changes:
             lines += _wrapped(each.what, "  - ")
-            texts = {"old": each.old, "new": each.new}.items()
-            lines += [
-                x
-                for name, text in texts
-                if text is not None
-                for x in _wrapped(text or '""', f"    {name}: ")
-            ]
+            old, new = (
+                excerpts(each.old, each.new) if each.old and each.new else (each.old, each.new)
+            )
+            for label, text in (("old", old), ("new", new)):
+                lines += [] if text is None else _wrapped(text or '""', f"    {label}: ")
     return lines
 
 

@@ -75,4 +75,6 @@ def claims_of(tool: ToolSpec) -> tuple[JsonObject, str | None]:
         "open_world": False if hints.get("openWorldHint") is False else None,
     }
     advice = " If it changes nothing, set `effect: read` and delete `idempotency`."
+    if hints.get("destructiveHint") is False and not tool.read_only:
+        advice = " If it only adds, set `effect: write`."
     return without_nulls(claims), doubt and doubt + advice

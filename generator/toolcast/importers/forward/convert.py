@@ -1,10 +1,13 @@
 """Writes what a server lists as the tools, resources and prompts of a spec."""
 
 import copy
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Any
 
 from ...runtime.contract.names import INVALID_FIELD, KEY_FIELD, UNTRUSTED_FIELD
 from ...runtime.contract.questions import NEEDS_USER_KEY
+from ...runtime.support.finders import MASK
 from ...schema.documents import allows_non_object, subschemas
 from ...schema.hidden import without_hidden
 from ...schema.shape import Shape
@@ -14,6 +17,8 @@ from ...schema.values import (
     cut,
     map_strings,
     mapping,
+    members_of,
+    short_json,
     without,
     without_empty,
     without_nulls,
@@ -25,6 +30,7 @@ from ...spec.model import SECTIONS, ResourceSpec
 from ...spec.references import literally
 from ..declared import checked_fields, left_raw
 from ..declared_fields import CannotDeclareError, SpecTypes
+from ..openapi.types import used_types
 from ..tool_list import importable, resource_or_prompt
 from ..yaml_text import Commented
 from .claims import claims_of
@@ -63,8 +69,10 @@ def convert(given: JsonObject, upstream: str, source: str) -> Conversion:
     lists = map_strings(given, without_hidden)
     warnings = ["left out the hidden characters in the server's texts"] if lists != given else []
     tools = []
-    for entry in lists["tools"]:
-        if mapping(mapping(entry).get("execution")).get("taskSupport") == "required":
+    for entry, original in zip(lists["tools"], given["tools"], strict=True):
+        if mapping(entry).get("name") != mapping(original).get("name"):
+            warnings.append(f"skipped {original['name']}: its name has hidden characters")
+        elif mapping(mapping(entry).get("execution")).get("taskSupport") == "required":
             warnings.append(f"skipped {entry.get('name')}: it runs only as a task")
         else:
             tools.append(without(entry, "execution") if isinstance(entry, dict) else entry)
@@ -89,7 +97,7 @@ def _tool(tool: ToolSpec, forward: JsonObject, listed: Spec, types: SpecTypes) -
     claims, doubt = claims_of(tool)
     comments = {"effect": [doubt]} if doubt else {}
     try:
-        inputs = without_empty({"input": checked_fields(tool, "input", listed, types)})
+        inputs = without_empty({"input": _fields(tool, "input", _without_defaults, listed, types)})
     except CannotDeclareError as error:
         inputs, comments["input_schema"] = {"input_schema": tool.input.schema}, left_raw(error)
     has_no_room_for_a_key = "input_schema" in inputs or KEY_FIELD in tool.input.shape.properties
@@ -103,13 +111,15 @@ def _tool(tool: ToolSpec, forward: JsonObject, listed: Spec, types: SpecTypes) -
         **claims,
         **forward,
         **inputs,
-        **_result(tool, listed, types),
+        **_result(tool, listed, types, comments),
         "meta": {NEEDS_USER_KEY: True} if needs_user else None,
     }
     return Commented(without_nulls(entry), comments)
 
 
-def _result(tool: ToolSpec, listed: Spec, types: SpecTypes) -> JsonObject:
+def _result(
+    tool: ToolSpec, listed: Spec, types: SpecTypes, comments: dict[str, list[str]]
+) -> JsonObject:
     """The keys for its result. With none, all the server's content is passed on."""
     if (
         tool.output is None
@@ -117,14 +127,16 @@ def _result(tool: ToolSpec, listed: Spec, types: SpecTypes) -> JsonObject:
         or _repeats_blocks(tool.output.shape)
     ):
         return {}
-    described = SchemaSpec(schema=_described(tool.output.schema), is_raw=True)
     try:
-        fields = checked_fields(replace(tool, output=described), "output", listed, types)
-    except CannotDeclareError:
+        fields = _fields(tool, "output", _describe, listed, types)
+    except CannotDeclareError as error:
+        comments["output_schema"] = left_raw(error)
         return {"output_schema": {"type": "object"}, "content": "any"}
-    for name, shape in described.shape.properties.items():
-        if not (shape.types and shape.types <= _NO_TEXT):
-            fields[name]["untrusted"] = True
+    for name, field in fields.items():
+        kinds = tool.output.shape.properties[name].types
+        field |= {} if kinds and kinds <= _NO_TEXT else {"untrusted": True}
+    used = used_types({"tools": {"": {"output": fields}}}, types.declared)
+    _withhold_declared([fields, [types.declared[name] for name in used]])
     return {"output": fields} | ({} if "content" in fields else {"content": "any"})
 
 
@@ -134,8 +146,47 @@ def _repeats_blocks(shape: Shape) -> bool:
     return bool(blocks and any("mimeType" in form.properties for form in blocks.alternatives))
 
 
-def _described(schema: JsonObject) -> JsonObject:
-    schema = copy.deepcopy(schema)
+def _fields(
+    tool: ToolSpec, side: str, adapt: Callable[[JsonObject], None], listed: Spec, types: SpecTypes
+) -> JsonObject:
+    """Nested objects are closed, so that a field which the user deletes stays out."""
+    schema = copy.deepcopy(
+        {key: each for key, each in tool.sides[side].schema.items() if key[:2] != "x-"}
+    )
+    adapt(schema)
+    adapted: Any = {side: SchemaSpec(schema=schema, is_raw=True)}
+    return checked_fields(replace(tool, **adapted), side, listed, types, closes=True)
+
+
+def _withhold_declared(value: Any) -> None:
+    """The same for an object that takes any member: those that it declares are not among them."""
+    field = mapping(value)
+    if (
+        isinstance(field.get("fields"), dict)
+        and field["fields"]
+        and field.get("additionalProperties") is True
+    ):
+        del field["additionalProperties"]
+        field["others_except"] = list(field["fields"])
+    for each in members_of(value).values():
+        _withhold_declared(each)
+
+
+def _without_defaults(schema: JsonObject) -> None:
+    """A spec's default is sent with each call, and a server may tell that from a value left out."""
+    for _, node in subschemas(schema):
+        if (default := node.pop("default", None)) is not None and MASK not in as_text(default):
+            _add_sentence(node, f"Default: {short_json(default, 200)}.")
+
+
+def _add_sentence(node: JsonObject, sentence: str) -> None:
+    said = str(node.get("description", "")).rstrip()
+    node["description"] = f"{said}{'.' * said[-1:].isalnum()} {sentence}".lstrip()
+
+
+def _describe(schema: JsonObject) -> None:
+    for keyword in ("title", "description"):  # a spec has no place for those of a whole result
+        schema.pop(keyword, None)
     own = (UNTRUSTED_FIELD, INVALID_FIELD)  # as another toolcast server has
     if "properties" in schema:
         schema["properties"] = without(schema["properties"], *own)
@@ -146,11 +197,8 @@ def _described(schema: JsonObject) -> JsonObject:
         ]:
             known = ", ".join(cut(as_text(each), 40) for each in values[:_KNOWN_VALUES])
             more = " and more" if values[_KNOWN_VALUES:] else ""
-            node["description"] = (
-                f"{node.get('description', '')} Known values: {known}{more}.".lstrip()
-            )
+            _add_sentence(node, f"Known values: {known}{more}.")
         for keyword in _FILTERS:
             node.pop(keyword, None)
         if "oneOf" in node and "anyOf" not in node:  # without those, a value may fit several
             node["anyOf"] = node.pop("oneOf")
-    return schema

@@ -4,144 +4,176 @@ As in `merge.py`, `base` is the earlier import, `ours` is the user's spec, and `
 import. An entry is known by what it is forwarded to, whatever key the user has given it.
 """
 
-from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any
 
+from ...runtime.contract.tool import Kind
 from ...schema.documents import dotted
 from ...schema.values import ABSENT, JsonObject, KeyPath, mapping, without, without_empty
-from ...spec import Spec
 from ...spec.backends.forward import target_of
 from ...spec.backends.forward.lock import Locked
 from ...spec.model import SECTIONS
 from ...spec.source.diagnostics import Diagnostic
 from ...spec.words import claim
-from ..merge import Merge, with_changes
+from ..merge import Merge, value_at, with_changes
 from ..openapi.types import used_types
+from ..patch import NewComments
 from ..revise import SpecEditor
+from ..yaml_text import comments_of
 
-_RESULT_KEYS = ("output", "output_schema", "content")
-# Where the user has written one of these in place of the import's key, that key is theirs alone.
-_FORMS = (
+# The keys of each group go together. Each starts with the one that a user edits most.
+_GROUPS = (
     ("does", "description"),
     ("input", "input_schema"),
-    ("effect", "idempotency", "open_world", "annotations"),
+    ("output", "output_schema", "content"),
 )
+_EFFECT_KEYS = ("effect", "idempotency", "open_world")
 
 
-@dataclass
 class Update:
-    editor: SpecEditor
-    conflicts: list[Diagnostic]
-    written: JsonObject
-    """For the lock file. Where there is a conflict it has the earlier value, so that it lasts."""
-    deleted: list[str]
+    """Makes the changes in `editor`, which writes nothing."""
 
-
-class Merger:
-    def __init__(self, spec: Spec, upstream: str, *, settle: str | None) -> None:
-        self._spec, self._upstream, self._settle = spec, upstream, settle
+    def __init__(
+        self, editor: SpecEditor, upstream: str, locked: Locked, *, settle: str | None, adds: bool
+    ) -> None:
+        self.editor, self._upstream, self._settle, self._adds = editor, upstream, settle, adds
+        self._base = locked.written
         self._merge = Merge(takes_theirs=settle == "theirs", source="the server")
+        self._origins: dict[KeyPath, KeyPath] = {}
+        """For an entry of the spec, or a renamed input of one, its path in an import."""
+        self.deleted = set(locked.deleted)
+        self.conflicts: list[Diagnostic] = []
+        self.written: JsonObject = {}
+        """For the lock file: the newer import, with what the next update must still remember."""
 
-    def update(
-        self, editor: SpecEditor, locked: Locked | None, theirs: JsonObject, more: JsonObject
-    ) -> Update:
-        """`more` has the upstream and its settings as they are to be. A new one is not `locked`."""
-        ours, base = editor.value, locked.written if locked else {}
-        deleted, wanted = set(locked.deleted if locked else ()), ours | more
-        origins: dict[KeyPath, KeyPath] = {}
+    def merge(self, theirs: JsonObject, more: JsonObject, earlier_tools: JsonObject) -> None:
+        """`more` has the upstream and its settings as they are to be.
+
+        `earlier_tools` are those of `base`, with the comments that an import writes on them.
+        """
+        editor, base, ours = self.editor, self._base, self.editor.value
+        wanted = ours | more
         for kind, section in SECTIONS.items():
-            own = {key: each for key, each, _ in self._entries(kind, ours, is_ours=True)}
-            was, now = (
-                {t: (k, each) for k, each, t in self._entries(kind, side)}
-                for side in (base, theirs)
-            )
-            merged, used = dict(mapping(ours.get(section))), set()
-            for key, entry in own.items():
-                used.add(target := target_of(kind, key, entry))
-                if target in was:
-                    later = now[target][1] if target in now else ABSENT
-                    merged[key] = self._entry(was[target][1], entry, later, (section, key))
-                    origins[section, key] = (section, was[target][0])
-            deleted = {*deleted, *(f"{kind} {t}" for t in was)} - {f"{kind} {t}" for t in used}
-            for target, (key, entry) in now.items():
-                if target not in used and f"{kind} {target}" not in deleted:
-                    own_key = claim(
-                        f"{self._upstream}_{key}" if key in merged else key, set(merged), "_"
-                    )
-                    merged[own_key], origins[section, own_key] = entry, (section, key)
-            if kept := {key: each for key, each in merged.items() if each is not ABSENT}:
-                wanted[section] = kept
-            elif section in ours:
-                wanted[section] = {}
-        for section in ("server", "types"):
-            b, o, t = (mapping(side.get(section)) for side in (base, ours, theirs))
-            if merged := self._merge.members(b, o, t, (section,)):
+            if (merged := self._section(kind, theirs)) or section in ours:
                 wanted[section] = merged
-        # A type that is new comes with its uses, and one that the user deleted may be needed again.
-        types = theirs.get("types", {}) | wanted.get("types", {})
-        own_types = {
-            name: each
-            for name, each in wanted.pop("types", {}).items()
-            if name in ours.get("types", {})
-        }
+        if "server" in theirs:
+            sides = base.get("server", {}), ours["server"], theirs["server"]
+            wanted["server"] = self._merge.members(*sides, ("server",))
+        types = self._types(wanted, theirs.get("types", {}))
+        if "types" in ours:
+            wanted["types"] = {name: types[name] for name in ours["types"]}
 
-        def complete(value: JsonObject) -> JsonObject:
-            needed = {name: types[name] for name in types if name in used_types(value, types)}
+        def with_new_types(value: JsonObject) -> JsonObject:
+            used = used_types(value, types)
+            needed = {name: each for name, each in types.items() if name in used}
             return value | without_empty({"types": needed | value.get("types", {})})
 
-        editor.apply(wanted | without_empty({"types": own_types}), complete, {})
-        reasons = {} if self._settle == "mine" else dict(self._merge.conflicts)
-        reasons |= {
-            path: f"it cannot be brought up to date, as {why}"
-            for path, why in editor.refused.items()
+        editor.apply(wanted, with_new_types, self._comments(earlier_tools, theirs, wanted))
+        refused = {
+            at: f"it cannot be brought up to date, as {why}" for at, why in editor.refused.items()
         }
-        conflicts = [
-            Diagnostic(editor.spec.place(path), "conflict", f"{dotted(path)}: {why}")
-            for path, why in reasons.items()
+        reasons = {} if self._settle == "mine" else self._merge.conflicts | refused
+        self.conflicts = [
+            Diagnostic(editor.spec.place(at), "conflict", f"{dotted(at)}: {why}")
+            for at, why in reasons.items()
         ]
-        # The entry stays as it was, and what has been merged already is then found to be alike.
-        open_entries = [origins.get(path[:2], path[:2]) for path in reasons]
-        return Update(editor, conflicts, with_changes(theirs, base, open_entries), sorted(deleted))
+        # An entry in conflict stays as it was, so that the next update finds the conflict again.
+        # So does a field that the user has deleted, in case the server brings it back.
+        lasting = [*(at[:2] for at in reasons), *self._merge.forgotten]
+        self.written = with_changes(theirs, base, list(map(self._origin, lasting)))
 
-    def _entries(
-        self, kind: Any, side: JsonObject, is_ours: bool = False
-    ) -> Iterator[tuple[str, JsonObject, str]]:
-        """Each key and entry that leads to this server, with its target."""
-        for key, entry in mapping(side.get(SECTIONS[kind])).items():
-            if is_ours:
-                tool = next(
-                    each for each in self._spec.callables if each.at == (SECTIONS[kind], key)
+    def _origin(self, at: KeyPath) -> KeyPath:
+        length = next((n for n in (4, 2) if at[:n] in self._origins), 0)
+        return (*self._origins.get(at[:length], ()), *at[length:])
+
+    def _section(self, kind: Kind, theirs: JsonObject) -> JsonObject:
+        section, spec = SECTIONS[kind], self.editor.spec
+        merged = dict(mapping(self.editor.value.get(section)))
+        was, now = (
+            {target_of(kind, key, each): (key, each) for key, each in side.get(section, {}).items()}
+            for side in (self._base, theirs)
+        )
+        own = [
+            t.key
+            for t in spec.callables
+            if t.kind == kind and t.forward and t.forward.upstream == self._upstream
+        ]
+        used = {key: target_of(kind, key, merged[key]) for key in own}
+        for key, target in used.items():
+            if target in was:
+                self._origins[section, key] = (section, was[target][0])
+                later = now[target][1] if target in now else ABSENT
+                merged[key] = self._entry(was[target][1], merged[key], later, (section, key))
+        self.deleted |= {f"{kind} {target}" for target in was}
+        self.deleted -= {f"{kind} {target}" for target in used.values()}
+        for target, (key, entry) in now.items() if self._adds else ():
+            if target not in used.values() and f"{kind} {target}" not in self.deleted:
+                own_key = claim(
+                    f"{self._upstream}_{key}" if key in merged else key, set(merged), "_"
                 )
-                if not (tool.forward and tool.forward.upstream == self._upstream):
-                    continue
-            yield key, entry, target_of(kind, key, entry)
+                merged[own_key], self._origins[section, own_key] = entry, (section, key)
+        return {key: each for key, each in merged.items() if each is not ABSENT}
 
     def _entry(self, base: JsonObject, ours: JsonObject, theirs: Any, at: KeyPath) -> Any:
         if theirs is ABSENT:
             return self._merge.whole(base, ours, theirs, at)
-        owned = ["forward"]
-        for keys in _FORMS:
-            owned += keys if keys[-1] in ours and keys[-1] not in base else ()
-        if "input_schema" in base and "input_schema" not in ours:
-            owned += ["input", "input_schema"]
-        # These keys go together, so a result of the user's own design is left to the user.
-        if any((key in base) != (key in ours) for key in _RESULT_KEYS):
-            owned += [
-                key for key in _RESULT_KEYS if not (key in base and key in ours and key in theirs)
-            ]
+        owned = ["forward", *(_EFFECT_KEYS if "annotations" in ours else ())]
+        for keys in _GROUPS:
+            b, o, t = (
+                {key: side[key] for key in keys if key in side} for side in (base, ours, theirs)
+            )
+            # An `input` with no fields is left out, and is still of the same form.
+            forms = {frozenset(side.keys() - {"input"}) for side in (b, o, t)}
+            # In another form the user's edits, such as a deleted field, would be lost.
+            if o != b and len(forms) > 1:
+                owned += [
+                    key
+                    for key in keys
+                    if key == "input" or not (key in b and key in o and key in t)
+                ]
+                owned += ["idempotency"] if keys[0] == "input" else []
         names = {
             mapping(each).get("to", name): name for name, each in mapping(ours.get("input")).items()
         }
-        fixed = ours["forward"].get("fixed", {})
+        for name, own in names.items():
+            self._origins[*at, "input", own] = (*self._origins[at], "input", name)
+        left_out = {*ours["forward"].get("fixed", ()), *(set(names.values()) - names.keys())}
+        if not self._adds:
+            fields = without(theirs.get("input", {}), *base.get("input", ()), *names)
+            left_out |= {name for name, each in fields.items() if each.get("optional")}
 
         def as_ours(side: JsonObject) -> JsonObject:
-            fields = without(side.get("input", {}), *fixed).items()
-            inputs = {
-                names.get(name, name): each
-                for name, each in fields
-                if name in names or name not in names.values()
-            }
+            fields = without(side.get("input", {}), *left_out)
+            inputs = {names.get(name, name): each for name, each in fields.items()}
             return without(side | ({"input": inputs} if "input" in side else {}), *owned)
 
         return self._merge.members(as_ours(base), ours, as_ours(theirs), at)
+
+    def _types(self, wanted: JsonObject, theirs: JsonObject) -> JsonObject:
+        """All that the spec may need. One that it no longer uses stays as it is."""
+        base, ours = self._base.get("types", {}), mapping(self.editor.value.get("types"))
+        types, done = theirs | ours, set[str]()
+        while (
+            names := (used_types(wanted, types) & ours.keys() & base.keys() & theirs.keys()) - done
+        ):
+            for name in sorted(names):
+                types[name] = self._merge.value(
+                    base[name], ours[name], theirs[name], ("types", name)
+                )
+            done |= names
+        return types
+
+    def _comments(
+        self, earlier: JsonObject, theirs: JsonObject, wanted: JsonObject
+    ) -> dict[KeyPath, NewComments]:
+        """The import's doubt about an effect goes once the server has settled it, or comes."""
+        found: dict[KeyPath, NewComments] = {}
+        for at, origin in self._origins.items():
+            if len(at) == 2 and at[0] == "tools" and origin[1] in earlier:
+                new_tool = value_at(theirs, origin)
+                old, new = (
+                    comments_of(each).get("effect", []) for each in (earlier[origin[1]], new_tool)
+                )
+                is_followed = value_at(wanted, (*at, "effect")) == mapping(new_tool).get("effect")
+                if old != new and is_followed:
+                    found[*at, "effect"] = NewComments(old, new)
+        return found

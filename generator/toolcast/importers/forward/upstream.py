@@ -12,13 +12,14 @@ from ...runtime.backends.settings import settings_in
 from ...runtime.contract.backends import USUAL
 from ...runtime.support.finders import MASK
 from ...runtime.support.scrubbing import scrub, scrub_arguments
-from ...schema.values import ABSENT, JsonObject, listed, mapping, without_empty
+from ...schema.values import ABSENT, JsonObject, as_text, listed, mapping, without_empty
 from ...spec import InputError
 from ...spec.backends.http.texts import is_credential
 from ...spec.words import claim, snake_case
 from ..merge import value_at
 
 _RANDOM = re.compile(r"(?=[\w=-]*\d)(?=[\w=-]*[A-Za-z])[\w=-]{24,}")
+_MAY_BE_A_SETTING = re.compile(r"\{\{? *\w+ *\}|\$\w")
 _FILE_NAME = re.compile(r"\.\.?|.*/.*|[\w-]+\.\w+")
 
 
@@ -59,17 +60,27 @@ class Upstream:
 
     @property
     def address(self) -> JsonObject:
-        """Where the server is, which an update with another source changes."""
-        urls = [each["default"] for each in self.config.values() if "default" in each]
-        return without_empty({"command": self.declared.get("command"), "url": urls and urls[0]})
+        """Where the server is, which an update may change, and how its settings are named."""
+        urls = [self.config[n].get("default") for n in settings_in(self.declared.get("mcp"))]
+        where = {"command": self.declared.get("command"), "url": urls and urls[0]}
+        return without_empty(where | {"prefix": self._prefix})
 
     def _argument(self, before: str, argument: str, scrubbed: str) -> str:
-        if scrubbed != argument:
+        follows_a_flag = before.startswith("-") and "=" not in before and argument[:1] != "-"
+        if scrubbed == argument and follows_a_flag and is_credential(before.lstrip("-")):
+            scrubbed = MASK
+        if scrubbed != argument or ("://" in argument and _RANDOM.search(argument)):
             lead = scrubbed.removesuffix(MASK)
             lead = lead if lead != scrubbed and argument.startswith(lead) else ""
             name = lead or (before if scrubbed == MASK else "secret")
             return lead + self._secret(
                 name, argument.removeprefix(lead), "A secret argument of the server."
+            )
+        if _MAY_BE_A_SETTING.search(argument):  # a spec has no escape for that
+            return self._setting(
+                "argument",
+                argument,
+                {"default": argument, "description": "An argument of the server."},
             )
         # A host starts a server in a folder of its own choice.
         is_path = _FILE_NAME.fullmatch(argument) and (before or "/" in argument)
@@ -83,9 +94,11 @@ class Upstream:
             )
         value = value if has_value else os.environ[name]
         about = {"env": name, "description": f"The server's {name}."}
-        if is_credential(name) or scrub(value) != value:
+        if is_credential(name) or scrub(f"{name}={value}") != f"{name}={value}":
             return name, self._setting(name, value, about | {"secret": True})
-        return name, value if has_value else self._setting(name, value, about)
+        if has_value and not _MAY_BE_A_SETTING.search(value):
+            return name, value
+        return name, self._setting(name, value, about | ({"default": value} if has_value else {}))
 
     def _sent(self, name: str, text: str, what: str) -> str:
         """Any header or query parameter may open the server, so none is written into the spec."""
@@ -141,7 +154,15 @@ def followed(spec: JsonObject, name: str, upstream: Upstream, written: JsonObjec
 
 def _merged(base: list[str], ours: list[Any], theirs: list[str]) -> list[Any]:
     """An argument that the user has left as it was, such as a package's version, is replaced."""
-    if ours == base:
-        return theirs
-    replaced = dict(zip(base, theirs, strict=True)) if len(base) == len(theirs) else {}
-    return [replaced.get(each, each) for each in ours]
+    if ours == base or theirs == base:
+        return theirs if ours == base else ours
+    pairs = list(zip(map(as_text, ours), theirs, strict=False))
+    is_clear = all(
+        own in (new, *base) or new in base or any(settings_in(own)) for own, new in pairs
+    )
+    if len(ours) != len(theirs) or not is_clear:
+        hint = "Edit `command` in the spec, and then run this with no source."
+        raise InputError.of(
+            "the source", "conflict", "you have edited the command, and it differs", hint
+        )
+    return [new if as_text(own) in base else own for own, new in zip(ours, theirs, strict=True)]

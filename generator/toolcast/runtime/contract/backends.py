@@ -26,6 +26,8 @@ class Action:
     """The name of the upstream that it reaches."""
     relays_questions = False
     """Whether the other system may ask the user something while the call runs."""
+    cuts_text = False
+    """Whether it may cut a long field of a result, as long text content is cut."""
     keeps_long_fractions = True
     """Whether a fraction reaches the other system with all its digits. If not, it is refused."""
 

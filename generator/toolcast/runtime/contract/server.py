@@ -121,7 +121,10 @@ class Contract(ServerInfo):
     @cached_property
     def cuts_text(self) -> bool:
         """Whether any result may be text that is cut short."""
-        return bool(self.resources) or any("text" in tool.content for tool in self.tools)
+        cut = (
+            "text" in each.content or (each.action and each.action.cuts_text) for each in self.tools
+        )
+        return bool(self.resources) or any(cut)
 
     @cached_property
     def gives_untrusted_text(self) -> bool:

@@ -121,9 +121,12 @@ def _with_call_held(
             tool, arguments, client.credential, info, held.finish, client.catalogue
         ).cancel
     elif not holding.resume(info.state, carrier):
-        message = "No call waits here under this requestState. Check whether it took effect."
+        message = "No call waits here under this requestState."
+        hint = "Check whether the call took effect, before you make it again without requestState."
         finish(
-            error_reply(exchange.contract, tool.label, Refusal("INVALID_REQUEST_STATE", message))
+            error_reply(
+                exchange.contract, tool.label, Refusal("INVALID_REQUEST_STATE", message, hint=hint)
+            )
         )
 
 

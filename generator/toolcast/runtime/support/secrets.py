@@ -11,6 +11,8 @@ from contextvars import ContextVar
 from functools import cache
 from typing import Any, TextIO
 
+from ...schema.values import cut
+from . import limits
 from .finders import MASK, Finder, SettingFinder, TokenFinder
 
 _in_use: weakref.WeakSet["Secrets"] = weakref.WeakSet()
@@ -94,6 +96,11 @@ def mask(text: str) -> str:
         return text
     settings = [finder for secrets in list(_in_use) for finder in secrets._finders]
     return _masked(text, _in_order(settings, OF_CALL.get()), short_too=True)
+
+
+def masked_start(text: str, most: int) -> str:
+    """The start of a text of any length. It is masked first, as a cut would hide a secret."""
+    return cut(mask(text[: most + 2 * limits.SECRET_FILE_CHARS]).strip(), most)
 
 
 class MaskedStream:

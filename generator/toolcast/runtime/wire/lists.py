@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from ...schema.values import JsonObject, cut, mapping
+from ...schema.values import JsonObject, dumps, mapping
+from ..support.secrets import masked_start
 from .jsonrpc import METHOD_NOT_FOUND
 
 LISTS = {
@@ -15,6 +16,7 @@ LISTS = {
 
 MAX_PAGES = 1000
 MAX_ENTRIES = 20_000
+MAX_BYTES = 32 * 1024 * 1024
 
 
 class ListReader:
@@ -26,6 +28,7 @@ class ListReader:
         self.params: JsonObject | None = {}
         self._member, self._may_lack = member, may_lack
         self._pages: list[list[Any]] = []
+        self._bytes = 0
 
     @property
     def entries(self) -> list[Any]:
@@ -43,14 +46,15 @@ class ListReader:
         if sent == "" and (error or page == self._pages[0]):
             return
         if error:
-            raise ValueError(f"{self.method} failed: {cut(error['message'], 200)}")
+            raise ValueError(f"{self.method} failed: {masked_start(error['message'], 200)}")
         if type(page) is not list:
             raise ValueError(f"the answer to {self.method} holds no list of {self._member}")
         self._pages.append(page)
+        self._bytes += len(dumps(page))
         cursor = result.get("nextCursor")
         if cursor is None or cursor == sent == "":
             return
         is_too_long = len(self._pages) == MAX_PAGES or sum(map(len, self._pages)) > MAX_ENTRIES
-        if is_too_long or cursor == sent:
+        if is_too_long or self._bytes > MAX_BYTES or cursor == sent:
             raise ValueError(f"the pages of {self.method} do not end")
         self.params = {"cursor": cursor}

@@ -69,7 +69,8 @@ class Content(Trait):
         else:
             draft.conflict("content", "`any` is for a tool with `forward`", "Name each kind.")
         if "paginate" in draft.declared and "content" in draft.declared:
-            draft.conflict("content", "a page is JSON alone", "Put the text in an output field.")
+            hint = "Delete it." if declared == "any" else "Put the text in an output field."
+            draft.conflict("content", "a page is JSON alone", hint)
         if "content" in draft.output_schema["properties"]:
             message = "over REST, content comes under the name of the output field `content`"
             draft.conflict("content", message, "Rename that field.")

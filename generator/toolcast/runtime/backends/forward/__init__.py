@@ -65,14 +65,11 @@ class Forwarder(Backend):
         if (output := self._outputs.get(tool.method)) is None:
             output = self._outputs[tool.method] = results.Output(tool)
         if call.upstream is None:  # or else this runs again, for a shorter page of the same list
-            sender = client.Client(seats, call, self.setup.contract)
-            result = await sender.result()
-            if tool.kind == "resource":
-                return reading.contents(result, output, call)
-            if tool.kind == "prompt":
-                return reading.messages(result, call)
-            assert sender.listed
-            call.upstream = results.Answer(result, sender.listed.outputs)
+            call.upstream = await client.Client(seats, call, self.setup.contract).answer()
+        if tool.kind == "resource":
+            return reading.contents(call.upstream.result, output, call)
+        if tool.kind == "prompt":
+            return reading.messages(call.upstream.result, call)
         return output.of(call.upstream, call)
 
     def finish(self, call: Invocation) -> None:

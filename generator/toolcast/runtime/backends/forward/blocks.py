@@ -28,7 +28,7 @@ def read_block(given: Any) -> Block | None:
         block = Block(without(valid, "_meta"))
         if "resource" in block:
             block["resource"] = without(block["resource"], "_meta")
-        base64.b64decode(block.encoded)
+        base64.b64decode("".join(block.encoded.split()), validate=True)
     except ValueError:
         return None
     return block
@@ -41,9 +41,6 @@ def passed_on(
     for block in blocks:
         if why := _why_not(block, allowed, room, call.budget):
             note_incomplete(call.notes, f"The other server also sent {why}.")
-        elif len(kept) == limits.FORWARD_BLOCKS:
-            note_incomplete(call.notes, f"Only the first {len(kept)} blocks of content are given.")
-            break
         elif block:
             kept.append(block)
             room -= _bytes_of(block)

@@ -3,19 +3,20 @@
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
-from ....schema.values import JsonObject, as_text, fingerprint, listed, mapping
+from ....schema.values import JsonObject, as_text, fingerprint, listed, map_strings, without
 from ...contract.backends import USUAL, Action, UpstreamInfo
 from ...contract.names import KEY_FIELD
 from ...contract.server import ServerInfo
 from ...contract.tool import DeclaredTool, Sources
+from ...handlers.invocation import Invocation
 from ...support import limits
 from ..http.api import Api
 from ..settings import SETTING, fill, fill_each, settings_in
 
 CALLER = "caller"
 """In a command, `{caller}` stands for a name that only this caller has."""
-HINTS = ("readOnlyHint", "destructiveHint", "idempotentHint", "openWorldHint")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,23 +24,12 @@ class Pin:
     """What the other server has said of a tool, as far as a call relies on that."""
 
     hints: Mapping[str, bool] = field(default_factory=dict)
+    arguments: Sequence[str] = field(default_factory=tuple)
+    """Their dotted paths, at any depth."""
     defaults: JsonObject = field(default_factory=dict)
-    """Those of its arguments."""
+    """Those that may decide what a call does: switches and modes, but not numbers."""
     schema_hash: str
     """That of its input's schema."""
-
-    @classmethod
-    def of(cls, entry: JsonObject) -> "Pin":
-        """`entry` is from the server's list, and so may hold anything."""
-        said = mapping(entry.get("annotations"))
-        fields = mapping(mapping(entry.get("inputSchema")).get("properties"))
-        return cls(
-            schema_hash=fingerprint(entry.get("inputSchema"))[:16],
-            hints={name: said[name] for name in HINTS if type(said.get(name)) is bool},
-            defaults={
-                n: each["default"] for n, each in fields.items() if "default" in mapping(each)
-            },
-        )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,18 +42,38 @@ class Forward(Action, Sources):
     renamed: Mapping[str, str] = field(default_factory=dict)
     """The other server's name for each input that has `to`."""
     fixed: JsonObject = field(default_factory=dict)
+    settings: Sequence[str] = field(default_factory=tuple)
+    """The settings that `fixed` names, and perhaps CALLER."""
+    is_raw: bool | None = None
+    failed: str | None = None
     errors: Mapping[str, str] = field(default_factory=dict)
     """The code for an error of the other server whose words hold a text, by that text."""
     pin: Pin | None = None
 
-    relays_questions = True
+    relays_questions = cuts_text = True
     keeps_long_fractions = False  # the SDK would write them as doubles
 
-    def arguments(self, tool: DeclaredTool, values: JsonObject) -> JsonObject:
-        """What the other server is sent for these values of the tool's inputs."""
-        own = added_inputs(tool)
-        given = {name: value for name, value in values.items() if name not in own}
-        return {self.renamed.get(name, name): value for name, value in given.items()} | self.fixed
+    def arguments(self, call: Invocation, settings: JsonObject, caller: str) -> JsonObject:
+        """What the other server is sent for a call."""
+        # The defaults in a raw schema are the server's own, and it may tell them from given values.
+        values = call.arguments if self.is_raw else call.values
+        given = without(values, *added_inputs(call.tool))
+        fixed = self.fixed
+        if self.settings:
+            known = {name: settings.get(name, caller) for name in self.settings}
+            fixed = {name: _filled(value, known) for name, value in fixed.items()}
+        return {self.renamed.get(name, name): value for name, value in given.items()} | fixed
+
+
+def _filled(value: Any, known: JsonObject) -> Any:
+    """A text that is just one setting becomes its value, of whatever type."""
+    if isinstance(value, str) and value[1:-1] in known and SETTING.fullmatch(value):
+        return known[value[1:-1]]
+
+    def fill(text: str) -> str:
+        return SETTING.sub(lambda found: as_text(known.get(found[1], found[0])), text)
+
+    return map_strings(value, fill)
 
 
 def added_inputs(tool: DeclaredTool) -> tuple[str, ...]:

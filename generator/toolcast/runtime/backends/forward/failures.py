@@ -11,17 +11,17 @@ MCP does not say that a tool which fails has done nothing, so only the spec can 
 """
 
 import re
+from typing import Literal
 
-from ....schema.values import cut
 from ...contract.server import Contract
 from ...contract.tool import Tool
 from ...support import limits
 from ...support.errors import BUILT_IN, UpstreamError, upstream_error
-from ...support.secrets import mask
+from ...support.secrets import masked_start
 from ...wire import jsonrpc
 from .declared import forward_of
 
-_BY_STATUS = {401: "FORBIDDEN", 403: "FORBIDDEN", 413: "INVALID_ARGUMENT", 429: "RATE_LIMITED"}
+BY_STATUS = {401: "FORBIDDEN", 403: "FORBIDDEN", 413: "INVALID_ARGUMENT", 429: "RATE_LIMITED"}
 # With these words a server says that it does not know either, or that it failed after the work.
 _IN_DOUBT = re.compile(
     r"(?i)timed? ?out|OUTCOME_UNKNOWN|ECONNRESET|socket hang up|connection (reset|closed|lost)"
@@ -33,29 +33,51 @@ _KEY_IS_USED = "upstream_message may say why. Once the cause is mended, call aga
 class LostError(Exception):
     """No usable response came. The text is for the operator, and may quote the server."""
 
-    is_nonsense = is_too_large = is_late = False
+    words = ""
+    """What the server has said beside an HTTP status."""
+    wait_ms: int | None = None
 
-    def __init__(self, why: str, *, was_sent: bool = False, status: int | None = None) -> None:
+    def __init__(
+        self,
+        why: str,
+        *,
+        status: int | None = None,
+        how: Literal["late", "large", "nonsense"] | None = None,
+    ) -> None:
         super().__init__(why)
-        self.was_sent, self.status = was_sent, status
+        self.status, self.how = status, how
 
 
 def lost(error: LostError, tool: Tool, *, was_sent: bool) -> UpstreamError:
     """`was_sent` is about the call itself, and not about a greeting before it."""
     code, reason = "SERVER_UNAVAILABLE", "gave no answer" if was_sent else "cannot be reached"
-    if error.is_late:
+    if error.how == "late":
         code, reason = "TIMEOUT", f"gave no answer within {tool.timeout:g} seconds"
     elif error.status:
-        code, reason = _BY_STATUS.get(error.status, code), f"answered with status {error.status}"
-    elif error.is_too_large and was_sent:
+        code, reason = BY_STATUS.get(error.status, code), f"answered with status {error.status}"
+    elif error.how == "large" and was_sent:
         code, reason = "RESULT_TOO_LARGE", "gave an answer that is far too large"
-    elif error.is_nonsense and was_sent:
+    elif error.how == "nonsense" and was_sent:
         code, reason = "UPSTREAM_BAD_ANSWER", "gave an answer that is not MCP"
-    found = upstream_error(code, f"The other server {reason}.")
     if was_sent and not tool.read_only:
         found = _unknown(reason)
-    found.status = error.status
+    else:
+        found = upstream_error(code, f"The other server {reason}.")
+        found.retry_after_ms = error.wait_ms if BUILT_IN[code].retryable else None
+    if found.code == "RATE_LIMITED" and found.retry_after_ms is None:
+        found.retry_after_ms = limits.UPSTREAM_WAIT_MS
+    found.status, found.upstream_message = error.status, _quoted(error.words)
     return found
+
+
+def doubted(member: str, tool: Tool) -> UpstreamError:
+    """The error for a success whose data says otherwise."""
+    reason = f"answered with `{member}: false`"
+    return (
+        upstream_error("UPSTREAM_REFUSED", f"The other server {reason}.")
+        if tool.read_only
+        else _unknown(reason)
+    )
 
 
 def refused(words: str, rpc_code: int | None, tool: Tool, contract: Contract) -> UpstreamError:
@@ -81,7 +103,7 @@ def refused(words: str, rpc_code: int | None, tool: Tool, contract: Contract) ->
             error = _unknown("failed in a way that leaves the outcome open")
         elif not declared and tool.idempotency:
             error.hint = _KEY_IS_USED
-    error.upstream_message = in_short(words)
+    error.upstream_message = _quoted(words)
     return error
 
 
@@ -94,15 +116,15 @@ def unusable(reason: str, tool: Tool, code: str = "UPSTREAM_BAD_ANSWER") -> Upst
     """The error for a success whose result cannot be used. `reason` is like "is empty"."""
     if tool.read_only:
         return upstream_error(code, f"The other server's result {reason}.")
-    error = upstream_error(code, f"It took effect, but the result {reason}.", no_effect=False)
+    error = upstream_error(
+        code, f"The other server reports success, but its result {reason}.", no_effect=False
+    )
     error.hint = "Do not repeat the call."
     return error
 
 
-def in_short(words: str) -> str | None:
-    """A secret that is masked only after the cut would show its start."""
-    read = words[: limits.FORWARD_MESSAGE_CHARS + 2 * limits.SECRET_FILE_CHARS]
-    return cut(mask(read).strip(), limits.FORWARD_MESSAGE_CHARS) or None
+def _quoted(words: str) -> str | None:
+    return masked_start(words, limits.FORWARD_MESSAGE_CHARS) or None
 
 
 def _unknown(reason: str) -> UpstreamError:

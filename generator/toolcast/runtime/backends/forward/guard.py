@@ -2,11 +2,13 @@
 
 The SDK's transport reads a line of any length, rounds long numbers, and stops its child only at a
 clean exit. So this passes on just the lines that may be messages, keeps just the end of the
-server's stderr, and ends its whole process group once toolcast has gone. It uses only the standard
+server's stderr, and ends all that it has started once toolcast has gone. It uses only the standard
 library, so that it starts at once.
 """
 
 import contextlib
+import ctypes
+import glob
 import os
 import re
 import select
@@ -16,15 +18,30 @@ import threading
 import time
 
 MESSAGE_BYTES = 32 * 1024 * 1024
+MESSAGE_VALUES = 500_000  # parsed, each takes hundreds of bytes
 STARTED, TOO_LARGE = "toolcast/started", "toolcast/too_large"
 """The methods of its own notifications."""
 DIGITS_KEY = "toolcast/digits"
 
-_TAIL_BYTES = 4096
+TAIL_BYTES = 4096
 _GRACE_SECONDS = 1.0
+_SET_CHILD_SUBREAPER = 36
+_RESPONSE = re.compile(rb'\{ ?"(jsonrpc|id|result)"(?!.{0,40}"method")')
 _OUTLINE = bytes.maketrans(b"123456789.E", b"0000000000e")
 _STRING_OR_NUMBER = re.compile(rb'"(?:[^"\\]++|\\.)*+"?|-?[0-9][0-9.eE+-]*+')
 _FRACTION = re.compile(rb"-?[0-9]++(?=[.eE])(\.[0-9]+)?([eE][+-]?[0-9]+)?")
+
+
+def has_too_many_values(json: bytes) -> bool:
+    def count(text: bytes) -> int:
+        return len(text) - len(text.translate(None, b",[{"))
+
+    if len(json) <= MESSAGE_VALUES or count(json) <= MESSAGE_VALUES:
+        return False
+    plain = json.replace(b"\\\\", b"").replace(b'\\"', b"")
+    if plain.count(b'"') > 4 * MESSAGE_VALUES:
+        return True
+    return count(b"".join(plain.split(b'"')[::2])) > MESSAGE_VALUES  # what is outside strings
 
 
 def with_digits_kept(json: bytes) -> bytes:
@@ -57,6 +74,8 @@ class _Guard:
         (self._stdout, to_stdout), (self._stderr, to_stderr) = os.pipe(), os.pipe()
         outputs = [(os.POSIX_SPAWN_DUP2, to_stdout, 1), (os.POSIX_SPAWN_DUP2, to_stderr, 2)]
         signal.signal(signal.SIGTERM, lambda *_: None)  # this must outlast the rest of its group
+        if sys.platform == "linux":  # so that a process which leaves our group is still our child
+            ctypes.CDLL(None).prctl(_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
         try:
             self._child = os.posix_spawnp(
                 command[0], command, os.environ, file_actions=outputs, setsigdef=[signal.SIGPIPE]
@@ -78,16 +97,24 @@ class _Guard:
         ends_at = time.monotonic() + _GRACE_SECONDS
         for each in threads[:2]:  # they end once nothing holds the server's outputs open
             each.join(ends_at - time.monotonic())
+        while (children := _children()) and time.monotonic() < ends_at + _GRACE_SECONDS:
+            for pid in children:  # theirs then become ours
+                with contextlib.suppress(OSError):
+                    os.kill(pid, signal.SIGKILL)
         os.killpg(0, signal.SIGKILL)
 
     def _relay(self) -> None:
         with contextlib.suppress(OSError), open(self._stdout, "rb") as lines:
             while line := lines.readline(MESSAGE_BYTES):
-                if len(line) == MESSAGE_BYTES:
+                if len(line) == MESSAGE_BYTES or has_too_many_values(line):
                     self._send(b'{"jsonrpc":"2.0","method":"%b"}\n' % TOO_LARGE.encode())
                     break
-                if (line := line.lstrip(b"\xef\xbb\xbf \t\r")).startswith(b"{"):
-                    self._send(with_digits_kept(line.rstrip()) + b"\n")
+                line = line.lstrip(b"\xef\xbb\xbf \t\r")
+                start = 0 if line.startswith(b"{") else len(line)
+                if start and (found := _RESPONSE.search(line)):  # it printed, with no line break
+                    start = found.start()
+                if b'"jsonrpc"' in line[start:] or b'"id"' in line[start:]:
+                    self._send(with_digits_kept(line[start:].rstrip()) + b"\n")
                 else:
                     self._note(line)
         self._is_over.set()
@@ -105,7 +132,9 @@ class _Guard:
         self._is_over.set()
 
     def _await_child(self) -> None:
-        status = os.waitstatus_to_exitcode(os.waitpid(self._child, 0)[1])
+        while (ended := os.wait())[0] != self._child:
+            pass
+        status = os.waitstatus_to_exitcode(ended[1])
         self._note(b"\nit exited with status %d" % status)
         self._has_exited.set()
         self._is_over.set()
@@ -117,8 +146,20 @@ class _Guard:
     def _note(self, text: bytes) -> None:
         """Our stderr is a file, which is written afresh so that it stays small."""
         with self._noting, contextlib.suppress(OSError):
-            self._tail = (self._tail + text)[-_TAIL_BYTES:]
+            self._tail = (self._tail + text)[-TAIL_BYTES:]
             os.pwrite(2, self._tail, 0)
+
+
+def _children() -> list[int]:
+    """Those that still run. Only Linux tells."""
+    found = []
+    for path in glob.glob("/proc/[0-9]*/stat"):
+        with contextlib.suppress(OSError, ValueError), open(path, "rb") as file:
+            state, parent, *_ = file.read().rpartition(b")")[2].split()
+            found += (
+                [int(path.split("/")[2])] if int(parent) == os.getpid() and state != b"Z" else []
+            )
+    return found
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ import asyncio
 import itertools
 import re
 import time
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Protocol
 
@@ -15,6 +15,7 @@ from mcp_types import jsonrpc_message_adapter
 from pydantic import ValidationError
 
 from ....schema.values import JsonObject, dumps, loads, mapping
+from ...handlers.invocation import Caller
 from ...support import limits
 from ..http.credential import Credential
 from . import guard
@@ -23,24 +24,24 @@ from .failures import LostError
 if TYPE_CHECKING:
     from contextlib import AbstractAsyncContextManager
 
+_WEIGHT_OF_NONSENSE = 10
 _KEPT_DIGITS = re.compile(rb'\{"%b":"([0-9.eE+-]+)"\}' % guard.DIGITS_KEY.encode())
 
 
-def with_digits_restored(value: Any) -> Any:
+def with_digits_restored(data: bytes) -> Any:
     """Undoes `guard.with_digits_kept`. Raises ValueError for NaN, which the SDK lets through."""
-    data = dumps(value)
     return loads(_KEPT_DIGITS.sub(rb"\1", data) if b"toolcast/" in data else data)
 
 
 class Sender(Protocol):
-    """The call that a request belongs to. `client.py` has the class."""
+    """The person behind a request, as far as the other server may reach them. See `relaying.py`."""
 
-    who: Hashable
-    """It is the same for two calls only if one person has made both."""
+    caller: Caller
+    is_one_person: bool
+    """False for an anonymous caller over HTTP, who may be anyone."""
     credential: Credential | None
     wants_progress: bool
     can_ask: bool
-    has_unasked_question: bool
     questions: list[asyncio.Task[None]]
     """Those that the server has sent as requests of its own. They end with the call."""
 
@@ -58,6 +59,7 @@ class Request:
     is_sent: bool = False
     """Whether the other server may have it."""
     is_too_large: bool = False
+    has_session: bool = False
     status: int | None = None
     """Over HTTP, the status of its POST. `headers` are those of that answer."""
     headers: Mapping[str, str] = field(default_factory=dict)
@@ -105,7 +107,7 @@ class Link:
         if request is None and (self.end or self._outbox.qsize() >= limits.FORWARD_UNSENT):
             return
         if self.end:
-            raise LostError(self.end, was_sent=False)
+            raise LostError(self.end)
         parsed = jsonrpc_message_adapter.validate_python({"jsonrpc": "2.0", **message})
         metadata = ClientMessageMetadata(headers=headers | self.transport.headers(request))
         if request:
@@ -152,25 +154,25 @@ class Link:
             await outgoing.send(message)
 
     async def _read(self, incoming: Any) -> None:
-        second, count = 0, 0
+        """A server that floods us is made to wait, so that it cannot take our time from others."""
+        paid_until = 0.0
         async for received in incoming:
-            if self._take(received):
-                continue
-            # A server that floods us is made to wait, so that it cannot take our time from others.
-            now = time.monotonic()
-            second, count = int(now), count + 1 if int(now) == second else 1
-            if count >= limits.FORWARD_MESSAGES_A_SECOND:
-                await asyncio.sleep(second + 1 - now)
+            if weight := self._take(received):
+                now = time.monotonic()
+                paid_until = max(paid_until, now - 1) + weight / limits.FORWARD_MESSAGES_A_SECOND
+                if paid_until > now:
+                    await asyncio.sleep(paid_until - now)
 
-    def _take(self, received: SessionMessage | Exception) -> bool:
-        """True if it ends one of our requests."""
+    def _take(self, received: SessionMessage | Exception) -> int:
+        """How many small messages it weighs. One that ends a request of ours weighs nothing."""
         if isinstance(received, Exception):
             details = received.errors() if isinstance(received, ValidationError) else []
             whole = (mapping(each["input"]) for each in details if each["type"] == "missing")
             return self._refuse(next(whole, {}))
         given = received.message.model_dump(by_alias=True, exclude_unset=True)
         try:
-            message = with_digits_restored(given)
+            data = dumps(given)
+            message = with_digits_restored(data)
         except ValueError:
             return self._refuse(given)
         if "method" in message:
@@ -184,13 +186,13 @@ class Link:
             else:
                 del self.waiting[request.id]
                 request.response.set_result(message)
-            return True
-        return False
+            return 0
+        return 1 + len(data) // 1024
 
-    def _refuse(self, nonsense: JsonObject) -> bool:
+    def _refuse(self, nonsense: JsonObject) -> int:
         if request := self._request_of(nonsense):
             self._fail(request, "its answer is not valid", is_nonsense=True)
-        return request is not None
+        return 0 if request else _WEIGHT_OF_NONSENSE
 
     def _request_of(self, response: JsonObject) -> Request | None:
         id = response.get("id")
@@ -200,6 +202,5 @@ class Link:
     def _fail(self, request: Request, why: str, *, is_nonsense: bool = False) -> None:
         del self.waiting[request.id]
         if not request.response.done():
-            error = LostError(why, was_sent=request.is_sent)
-            error.is_nonsense, error.is_too_large = is_nonsense, request.is_too_large
-            request.response.set_exception(error)
+            how: Any = "nonsense" if is_nonsense else "large" if request.is_too_large else None
+            request.response.set_exception(LostError(why, how=how))

@@ -1,15 +1,18 @@
 """Whether a tool, as the other server lists it now, is still the one that the spec relies on."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from functools import cached_property
 from typing import Any
 
+from ....schema.costs import expanded_size
 from ....schema.documents import dotted
 from ....schema.faults import find_fault
 from ....schema.shape import Shape
-from ....schema.values import JsonObject, KeyPath, mapping, members_of, same
+from ....schema.values import JsonObject, KeyPath, fingerprint, mapping, members_of, same
 from ....schema.violations import find_violations, shapes_at
 from ...contract.tool import DeclaredTool, Tool
+from ...support import limits
+from ...support.finders import MASK
 from ...wire.headers import Mirrored, mirrored_arguments
 from .declared import Pin, forward_of
 
@@ -30,21 +33,33 @@ class Listed:
 
     @cached_property
     def pin(self) -> Pin:
-        return Pin.of(self.entry)
+        said, shape = mapping(self.entry.get("annotations")), self.shape or Shape({})
+        defaults = shape.defaults.items()
+        return Pin(
+            hints={name: said[name] for name in _SAFE if type(said.get(name)) is bool},
+            arguments=[
+                dotted((*path, name)) for path, each in shape.walk() for name in each.properties
+            ],
+            defaults={
+                name: each
+                for name, each in defaults
+                if isinstance(each, bool | str) and MASK not in str(each)
+            },
+            schema_hash=fingerprint(self.entry.get("inputSchema"))[:16],
+        )
 
     @cached_property
     def shape(self) -> Shape | None:
         """That of its input, unless no call could be checked against it."""
-        schema = {"type": "object"} | mapping(self.entry.get("inputSchema"))
-        return None if find_fault(schema) else Shape(schema)
+        return _checkable({"type": "object"} | mapping(self.entry.get("inputSchema")))
+
+    @cached_property
+    def output(self) -> Shape | None:
+        return _checkable(mapping(self.entry.get("outputSchema")))
 
     @cached_property
     def mirrored(self) -> Mirrored:
         return mirrored_arguments(self.entry.get("inputSchema"))
-
-    @cached_property
-    def outputs(self) -> JsonObject:
-        return mapping(mapping(self.entry.get("outputSchema")).get("properties"))
 
     def why_less_safe(self, tool: DeclaredTool, pin: Pin) -> str | None:
         """A claim counts if the server has weakened it, and the spec makes it too."""
@@ -66,24 +81,60 @@ class Listed:
                 return f"the server does not know its argument {dotted(path)}"
         if is_as_pinned:  # then the server itself says best what is wrong with a value
             return None
+        if dropped := next(self.dropped_from(arguments, pin), None):
+            return f"the server no longer knows its argument {dotted(dropped)}"
         if not self.shape.accepts(arguments):
             path = find_violations(self.shape, arguments)[0].path
-            if path and path[0] in arguments:
+            if path and path[0] in arguments and _is_named(tool, path[:1]):
                 return f"the server does not take this value of {path[0]}"
             return "the server needs other arguments"
-        for name, default in self.pin.defaults.items():
-            if name not in arguments and not same(pin.defaults.get(name, default), default):
-                return f"the server has another default for {name}"
+        if name := next(self.new_defaults(arguments, pin), None):
+            return f"the server has another default for {name}"
         return None
+
+    def dropped_from(self, arguments: JsonObject, pin: Pin) -> Iterator[KeyPath]:
+        """Those of these arguments that only the pin names, even if the schema allows any."""
+        pinned = set(pin.arguments)
+        for path in _paths(arguments) if self.shape else ():
+            general = dotted("*" if isinstance(step, int) else step for step in path)
+            if general in pinned and self.shape and not _declares(self.shape, path):
+                yield path
+
+    def new_defaults(self, sent: Container[str], pin: Pin) -> Iterator[str]:
+        """The arguments that are left out, and whose default has changed. None counts as false."""
+        for name, old in pin.defaults.items():
+            new = self.shape.defaults.get(name) if self.shape else None
+            if (
+                name not in sent
+                and name in self.pin.arguments
+                and (old or new)
+                and not same(old, new)
+            ):
+                yield name
+
+
+def _checkable(schema: JsonObject) -> Shape | None:
+    """A few references can make a schema that would take hours to apply."""
+    is_usable = expanded_size(schema) <= limits.FORWARD_SUBSCHEMAS and not find_fault(schema)
+    return Shape(schema) if is_usable else None
+
+
+def _paths(value: Any, path: KeyPath = ()) -> Iterator[KeyPath]:
+    for step, member in members_of(value).items():
+        yield from [(*path, step)] if isinstance(step, str) else ()
+        yield from _paths(member, (*path, step))
+
+
+def _declares(shape: Shape, path: KeyPath) -> bool:
+    holders = shapes_at(shape, path[:-1])
+    return any(path[-1] in form.properties for each in holders for form in each.alternatives)
 
 
 def _is_named(tool: Tool, path: KeyPath) -> bool:
     """Whether the spec names this argument, as it does not one that an open object lets through."""
     forward = forward_of(tool)
     name = next((old for old, new in forward.renamed.items() if new == path[0]), path[0])
-    holders = shapes_at(tool.input.shape, (name, *path[1:])[:-1])
-    key = path[-1] if path[1:] else name
-    is_declared = any(key in form.properties for each in holders for form in each.alternatives)
+    is_declared = _declares(tool.input.shape, (name, *path[1:]))
     return is_declared or path[0] in forward.fixed or name in tool.claims
 
 

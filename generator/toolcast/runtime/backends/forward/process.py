@@ -11,6 +11,7 @@ from typing import Any, TextIO
 from mcp.client.stdio import StdioServerParameters, stdio_client
 
 from ....schema.values import JsonObject, cut
+from ...support.secrets import mask
 from . import guard
 from .link import Link, Request
 
@@ -54,13 +55,16 @@ class Process:
         elif message["method"] == guard.TOO_LARGE:
             for request in link.waiting.values():  # of several, any may have been the cause
                 request.is_too_large = len(link.waiting) == 1
-            link.close(f"it wrote a line of over {guard.MESSAGE_BYTES >> 20} MiB")
+            link.close("it wrote a message that is far too large")
 
     @property
     def last_words(self) -> str:
         self._read_tail()
-        lines = list(filter(None, map(str.strip, self._tail.decode(errors="replace").splitlines())))
-        return " | ".join(cut(line, 300) for line in lines[-_LINES_QUOTED:])
+        lines = mask(self._tail.decode(errors="replace")).splitlines()
+        if len(self._tail) == guard.TAIL_BYTES:  # the first may start in the middle of a secret
+            del lines[0]
+        said = [cut(line.strip(), 300) for line in lines if line.strip()]
+        return " | ".join(said[-_LINES_QUOTED:])
 
     def _read_tail(self) -> None:
         if _GUARD and self._stderr and not self._stderr.closed:

@@ -5,9 +5,10 @@ from ...contract.media import any_content
 from ...handlers.content import Message
 from ...handlers.invocation import Invocation
 from ...handlers.notes import note_incomplete
+from .answer import Answer
 from .blocks import as_resource, passed_on, read_block
 from .failures import unusable
-from .results import Answer, Output
+from .results import Output
 
 
 def contents(result: JsonObject, output: Output, call: Invocation) -> object:
@@ -16,7 +17,7 @@ def contents(result: JsonObject, output: Output, call: Invocation) -> object:
         raise unusable("has no contents", call.tool)
     if call.tool.output:
         texts = [{"type": "text", "text": b["resource"].get("text")} for b in blocks if b]
-        return output.fields(Answer({"content": texts}, {}).data, call)[0]
+        return output.fields(Answer({"content": texts}), call)[0]
     if not all(blocks):
         note_incomplete(call.notes, "The other server also sent content that is not valid.")
     return [each for each in blocks if each]

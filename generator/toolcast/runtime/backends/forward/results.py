@@ -1,6 +1,5 @@
 """Makes a tool's result of the other server's, and notes what it lacks."""
 
-import contextlib
 import math
 from functools import cached_property
 from typing import Any
@@ -14,81 +13,29 @@ from ....schema.projection import (
     TooManyValuesError,
 )
 from ....schema.shape import Shape
-from ....schema.values import JsonObject, as_text, dumps, listed, loads, mapping, without
+from ....schema.values import JsonObject, as_text, dumps, mapping, members_of, without
 from ...contract.media import any_content
 from ...contract.names import ADDED_FIELDS, INCOMPLETE_FIELD, INVALID_FIELD, UNTRUSTED_FIELD
 from ...contract.tool import Tool
 from ...handlers.content import Block, Result
 from ...handlers.invocation import Invocation
-from ...handlers.notes import note_incomplete, note_losses
+from ...handlers.notes import note_changed, note_incomplete, note_losses, shortened
 from ...handlers.page import Page
-from ..expressions import constants, reader
+from ...support import limits
+from ...support.secrets import mask
+from ..expressions import constants, list_reader, reader
 from ..rows.slices import rest_of
-from .blocks import passed_on, read_block
+from .answer import Answer
+from .blocks import passed_on
 from .declared import forward_of
 from .failures import unusable
+from .listing import unknown_in
 
-_NO_DATA = object()
-_SIGNS_OF_MORE = (
-    INCOMPLETE_FIELD,
-    INVALID_FIELD,
-    "next_cursor",
-    "nextCursor",
-    "has_more",
-    "hasMore",
-    "truncated",
-)
+_SIGNS_OF_MORE = {INCOMPLETE_FIELD, INVALID_FIELD, "truncated"}
+_SIGNS_OF_MORE |= {"next_cursor", "nextCursor", "has_more", "hasMore"}
 _CHANGED = "The list changed between two pages, so a row may be missing or come twice."
-
-
-class Answer:
-    """A tool's result, in the two forms that MCP gives it."""
-
-    def __init__(self, result: JsonObject, outputs: JsonObject) -> None:
-        self.outputs = outputs
-        """The members that the server says its data has."""
-        self.blocks = [read_block(each) for each in listed(result.get("content"))]
-        self.structured = result.get("structuredContent")
-        self.texts = [each["text"] for each in self.blocks if each and each.kind == "text"]
-
-    @cached_property
-    def data(self) -> Any:
-        """Its structured content. Without any, its text: as JSON, if it is that."""
-        if self.structured is not None:
-            return self.structured
-        values = list(map(_parsed, self.texts))
-        if values and all(isinstance(each, dict | list) for each in values):
-            return values[0] if len(values) == 1 else values
-        return "\n".join(self.texts) if self.texts else None
-
-    def is_repeat(self, block: Block | None) -> bool:
-        """Whether a block says nothing that the data does not."""
-        if block is None or block.kind != "text":
-            return False
-        if self.structured is None:
-            return True
-        return block["text"] in self._parts or _parsed(block["text"]) in self._parts
-
-    @cached_property
-    def _parts(self) -> list[Any]:
-        """Servers give the data as text, or one of its members, or each item of that."""
-        members = list(mapping(self.structured).values()) or [self.structured]
-        items = listed(members[0])[: 2 * len(self.blocks)] if len(members) == 1 else []
-        return [self.structured, *members, *items]
-
-    @property
-    def has_all_in_blocks(self) -> bool:
-        members = list(mapping(self.structured).values())
-        wrapped = members[0] if len(members) == 1 else self.structured
-        values = [_parsed(text) for text in self.texts]
-        forms = [*self.texts, *values, self.texts, values, self.blocks]
-        return self.structured is None or self.structured in forms or wrapped in forms
-
-
-def _parsed(text: str) -> Any:
-    with contextlib.suppress(ValueError):
-        return loads(text)
-    return _NO_DATA
+_WITHHELD = "The other server's text is withheld, as it may hold fields that this tool leaves out."
+_SPARE_CHARS = 1_000  # of the budget, for the blocks beside a field that is cut
 
 
 class Output:
@@ -104,68 +51,45 @@ class Output:
     def of(self, answer: Answer, call: Invocation) -> object:
         tool, blocks = self._tool, answer.blocks
         if not tool.output:
-            return self._content(answer, call) or [""]
-        data, more = self._without_undeclared(answer, call)
-        result, is_whole = self.fields(data, call)
+            if "text" in tool.content and not answer.has_all_in_blocks:
+                blocks = [*blocks, _text(answer.structured)]
+            return self._content(blocks, answer, call) or [""]
+        result, is_whole = self.fields(answer, call)
+        others = [each for each in blocks if not answer.is_repeat(each)]
         # Text is the data in another form, so it may hold what the spec leaves out of that.
-        keeps_text = "text" in tool.content and (is_whole or not self._takes_anything)
-        blocks = [
-            b
-            for b in blocks
-            if not (b and b.kind == "text") or (keeps_text and not answer.is_repeat(b))
-        ]
-        pieces = passed_on([*blocks, *more], tool.content, call)
+        if "text" not in tool.content or (self._takes_anything and not is_whole):
+            kept = [each for each in others if not (each and each.kind == "text")]
+            if self._takes_anything and len(kept) < len(others):
+                note_incomplete(call.notes, _WITHHELD)
+            others = kept
+        content = self._content(others, answer, call)
         if tool.paginate:
-            return self._page(result, data, call)
-        return (
-            Result(result, *self._with_picked_text(pieces, answer, call))
-            if tool.content
-            else result
-        )
+            return self._page(result, answer.data, call)
+        return Result(result, *content) if tool.content else result
 
-    def _content(self, answer: Answer, call: Invocation) -> list[Block]:
-        blocks = answer.blocks
-        if "text" in self._tool.content and not answer.has_all_in_blocks:
-            blocks = [*blocks, _text(answer.structured)]
-        return self._with_picked_text(passed_on(blocks, self._tool.content, call), answer, call)
-
-    def _with_picked_text(
-        self, blocks: list[Block], answer: Answer, call: Invocation
-    ) -> list[Block]:
+    def _content(self, given: list[Block | None], answer: Answer, call: Invocation) -> list[Block]:
         """With `from`, the text is one value of the data."""
-        part = self._tool.content.get("text")
+        blocks, part = passed_on(given, self._tool.content, call), self._tool.content.get("text")
         if not (part and part.source):
             return blocks
         if not isinstance(text := reader(part.source)(answer.data), str):
             raise unusable("has no text where this tool's `from` says", self._tool)
         return [_text(text), *(each for each in blocks if each.kind != "text")]
 
-    def _without_undeclared(self, answer: Answer, call: Invocation) -> tuple[Any, list[Block]]:
-        """The data, and a block for those of its members that neither schema names."""
-        data, declared = answer.data, self._shape.properties
-        if not (isinstance(data, dict) and self._tool.output and self._tool.output.closed):
-            return data, []
-        sources = " ".join(self._forward.sources.values())
-        others = (
-            without(data, *declared, *answer.outputs)
-            if self._takes_anything and not sources
-            else {}
-        )
-        given = {*declared, *others} - {INVALID_FIELD, "next_cursor" if self._items else ""}
-        if any(data.get(n) and n not in given and n not in sources for n in _SIGNS_OF_MORE):
-            note_incomplete(call.notes, "The other server says that it has more than it gave.")
-        return (without(data, *others), [_text(others)]) if others else (data, [])
-
-    def fields(self, data: Any, call: Invocation) -> tuple[JsonObject, bool]:
+    def fields(self, answer: Answer, call: Invocation) -> tuple[JsonObject, bool]:
         """The tool's output, and whether that holds all of the data."""
         assert self._tool.output
-        is_picked = self._forward.sources or self._forward.withheld or self._items
+        data, is_picked = (
+            answer.data,
+            self._forward.sources or self._forward.withheld or self._items,
+        )
+        self._note_signs_of_more(mapping(data), call)
         if isinstance(data, dict) and not is_picked:
             result = without(data, UNTRUSTED_FIELD, INVALID_FIELD) | self._own
             if self._tool.output.accepts_text(written := dumps(result)):
-                if len(written) > call.budget and len(written.decode()) > call.budget:
-                    raise self._too_large(call)
-                return result, True
+                return result if len(written) <= call.budget else self._within_budget(
+                    result, call
+                ), True
         projection = self._projection(call, call.budget)
         try:
             result = projection.result(self._shape, data) | self._own
@@ -174,9 +98,56 @@ class Output:
         except TooManyValuesError:
             raise self._too_large(call) from None
         note_losses(call.notes, self._shape, result, projection.losses)
+        self._note_misreadings(result, answer, call)
+        is_whole = not self._forward.sources and _holds_all(result, data)
+        return result if self._items else self._within_budget(result, call), is_whole
+
+    def _note_signs_of_more(self, data: JsonObject, call: Invocation) -> None:
+        """Unless the result shows such a member itself."""
+        if signs := [name for name in _SIGNS_OF_MORE.intersection(data) if data[name]]:
+            assert self._tool.output
+            shown = {*self._shape.properties, *self._forward.sources.values()}
+            shown = shown if self._tool.output.closed else set(data)
+            if set(signs) - (shown - {INVALID_FIELD, "next_cursor" if self._items else ""}):
+                note_incomplete(call.notes, "The other server says that it has more than it gave.")
+
+    def _note_misreadings(self, result: JsonObject, answer: Answer, call: Invocation) -> None:
+        data = answer.data
         if data and not result.keys() - ADDED_FIELDS:
             note_incomplete(call.notes, "The other server's result has none of this tool's fields.")
-        return result, False
+        elif self._takes_anything and answer.schema and any(unknown_in([answer.schema], data)):
+            note_incomplete(
+                call.notes, "Members that the other server has not declared are left out."
+            )
+        for name, field in self._shape.properties.items():
+            source = self._forward.sources.get(field.at, "")
+            # Without a filter, `rows[].nmae` gives no row only if none has that member.
+            if "]" in source and "?" not in source and reader(source)(data) == []:
+                rows = list_reader(source, may_be_missing=True)(data)
+                if isinstance(rows, list) and rows and source.count("]") == 1:
+                    note_incomplete(
+                        call.notes,
+                        f"None of the other server's {len(rows)} rows has what {name} takes.",
+                    )
+
+    def _within_budget(self, result: JsonObject, call: Invocation) -> JsonObject:
+        """Servers often give a whole file as one field. That is cut, as text content is."""
+        assert self._tool.output
+        if _size(result) <= call.budget:
+            return result
+        texts = {name: each for name, each in result.items() if isinstance(each, str)}
+        name = max(texts, key=lambda each: len(texts[each]), default="")
+        room = call.budget - _size(result | {name: ""}) - _SPARE_CHARS
+        if texts and room > 0:
+            read = texts[name][: room + 2 * limits.SECRET_FILE_CHARS]
+            start, unread = mask(read), len(texts[name]) - len(read)  # a cut could hide a secret
+            chars = room
+            while (excess := _size(short := shortened(start, chars, unread)) - room) > 0 and chars:
+                chars = chars * room // (room + excess)  # escapes make it longer as JSON
+            if self._tool.output.accepts_text(dumps(cut := result | {name: short})):
+                note_changed(call.notes, (name,))
+                return cut
+        raise self._too_large(call)
 
     def _page(self, result: JsonObject, data: Any, call: Invocation) -> Page[JsonObject]:
         field = self._shape.properties[self._items]
@@ -213,3 +184,19 @@ class Output:
 
 def _text(value: Any) -> Block:
     return Block(type="text", text=as_text(value))
+
+
+def _size(value: Any) -> int:
+    return len(dumps(value).decode())
+
+
+def _holds_all(kept: Any, given: Any) -> bool:
+    """Whether no member or item has been left out, at any depth. Null counts as none."""
+    members = members_of(kept)
+    if isinstance(given, list) and len(given) != len(members):
+        return False
+    given_members = members_of(given).items()
+    return all(
+        each is None or (key in members and _holds_all(members[key], each))
+        for key, each in given_members
+    )

@@ -50,7 +50,7 @@ class Seats:
         account: Account | None,
         settings: Callable[[], JsonObject],
     ) -> None:
-        self.name, self.declared, self.account, self._settings = name, declared, account, settings
+        self.name, self.declared, self.account, self.settings = name, declared, account, settings
         self.first_seen: dict[str, Pin] = {}
         """For a tool that no lock file pins, what the server said of it first."""
         self.is_logged = True
@@ -94,7 +94,7 @@ class Seats:
         session = seat.session
         if session and isinstance(web := session.link.transport, Web) and credential:
             web.credential = credential
-        if session and seat.settings is not (settings := self._settings()):
+        if session and seat.settings is not (settings := self.settings()):
             assert seat.settings is not None
             if self._start_of(seat.settings) != self._start_of(settings):  # a secret was replaced
                 session.retire()
@@ -140,7 +140,7 @@ class Seats:
 
     async def _connect(self, seat: Seat, credential: Credential | None) -> Session | LostError:
         """Many older commands hang or exit on any start but the handshake. A URL just refuses."""
-        seat.settings, seat.session, errors = self._settings(), None, dict[bool, LostError]()
+        seat.settings, seat.session, errors = self.settings(), None, dict[bool, LostError]()
         for is_modern in (self._is_modern, not self._is_modern):
             self._latest = session = Session(self._transport(seat, credential))
             self._tasks.add(session.link.task)
@@ -173,9 +173,9 @@ class Seats:
 
     def _transport(self, seat: Seat, credential: Credential | None) -> Transport:
         if isinstance(self.declared, Command):
-            return Process(*self.declared.filled(self._settings(), seat.caller))
+            return Process(*self.declared.filled(self.settings(), seat.caller))
         assert self.account and credential
-        return Web(fill_url(self.declared.url, self._settings()), self.account.pool, credential)
+        return Web(fill_url(self.declared.url, self.settings()), self.account.pool, credential)
 
     def with_last_words(self, why: object, session: Session | None = None) -> str:
         """A reason, with the end of the output of this session's process, or of the latest one."""

@@ -8,8 +8,10 @@ import math
 import time
 from typing import Any
 
-from ....schema.values import JsonObject, cut, mapping, without_empty
+from ....schema.values import JsonObject, mapping, without_empty
 from ...support import limits
+from ...support.log import log
+from ...support.secrets import masked_start
 from ...support.version import VERSION
 from ...wire import versions
 from ...wire.headers import VERSION_HEADER, Mirrored, headers_for
@@ -39,8 +41,9 @@ class Session:
         self._listed_at = -math.inf
         self._listening: Request | None = None
         self._is_retired = False
-        self._left_at: dict[object, float] = {}
-        """When each caller last gave up a call, which the server may still be running."""
+        self._last_caller: str | None = None
+        self._changed_hands_at = -math.inf
+        """When a call last came from another caller than the one before it."""
         self._answering: dict[object, asyncio.Task[None]] = {}
 
     @property
@@ -122,6 +125,10 @@ class Session:
         """Call `finish` once the response has come, or is no longer wanted."""
         sender = request.sender
         meta: JsonObject = {"progressToken": request.id} if sender and sender.wants_progress else {}
+        if sender:
+            if self._last_caller not in (None, sender.caller.id):
+                self._changed_hands_at = time.monotonic()
+            self._last_caller = sender.caller.id
         headers = self._headers()
         if self.is_modern:
             meta[versions.VERSION_KEY], meta[versions.CLIENT_INFO_KEY] = _MODERN, _ABOUT_US
@@ -137,10 +144,6 @@ class Session:
                 "params": {"requestId": request.id},
             }
             self.link.send(cancellation, self._headers())
-            if request.sender:
-                recent = time.monotonic() - limits.QUESTION_SECONDS
-                self._left_at = {who: at for who, at in self._left_at.items() if at > recent}
-                self._left_at[request.sender.who] = time.monotonic()
         self.link.forget(request)
         if self._is_retired:
             self.retire()
@@ -179,7 +182,7 @@ class Session:
     async def _result(self, method: str, params: JsonObject) -> JsonObject:
         response = await self._response(method, params)
         if "error" in response:
-            raise LostError(f"{method} failed: {cut(response['error']['message'], 200)}")
+            raise LostError(f"{method} failed: {masked_start(response['error']['message'], 200)}")
         return mapping(response["result"])
 
     def _on_message(self, message: JsonObject) -> None:
@@ -218,15 +221,15 @@ class Session:
 
     def _whom_to_ask(self) -> Sender | None:
         """Before 2026 a question does not name its call, and it must not reach another person."""
-        senders, recent = self.senders, time.monotonic() - limits.QUESTION_SECONDS
-        people = {each.who for each in senders} | {
-            w for w, at in self._left_at.items() if at > recent
-        }
-        if len(people) == 1 and senders:
-            return min(reversed(senders), key=lambda each: (not each.can_ask, len(each.questions)))
-        for each in senders:
-            each.has_unasked_question = True
-        return None
+        if not (senders := self.senders):
+            return None
+        # Work that another caller's call has left running may ask too.
+        is_shared = time.monotonic() < self._changed_hands_at + limits.QUESTION_SECONDS
+        people = {each.caller.id if each.is_one_person else id(each) for each in senders}
+        if is_shared or len(people) > 1:
+            log(problem="an upstream's question was refused, as it may be for another caller")
+            return None
+        return min(reversed(senders), key=lambda each: (not each.can_ask, len(each.questions)))
 
 
 def _as_id(value: object) -> Any:

@@ -12,7 +12,7 @@ from ....schema.values import JsonObject
 from ...support import limits
 from ..http.credential import Credential
 from ..http.pool import NoAnswerError, Pool
-from .guard import MESSAGE_BYTES, with_digits_kept
+from .guard import MESSAGE_BYTES, has_too_many_values, with_digits_kept
 from .link import Link, Request
 
 # The SDK does not say which POST carries which request. This header does, and is never sent.
@@ -75,6 +75,7 @@ class Web(httpx2.AsyncBaseTransport):
             raise httpx2.ConnectError(str(error)) from None
         if ours:
             ours.status, ours.headers = response.status_code, response.headers
+            ours.has_session = "mcp-session-id" in request.headers
         assert isinstance(response.stream, httpx2.AsyncByteStream)
         response.stream = _Body(response.stream, response.headers, ours)
         return response
@@ -97,14 +98,22 @@ class _Body(httpx2.AsyncByteStream):
         async for chunk in self._chunks:
             held += chunk
             if len(held) > MESSAGE_BYTES:
-                if self._request:
-                    self._request.is_too_large = True
-                raise httpx2.ReadError(f"the answer is over {MESSAGE_BYTES >> 20} MiB")
+                raise self._too_large()
             if self._is_events and (b"\n" in chunk or b"\r" in chunk):
                 end = max(held.rfind(b"\n"), held.rfind(b"\r")) + 1
                 lines, held = bytes(held[:end]).splitlines(keepends=True), held[end:]
-                yield b"".join(with_digits_kept(x) if x[:5] == b"data:" else x for x in lines)
-        yield with_digits_kept(bytes(held))
+                yield b"".join(self._checked(x) if x[:5] == b"data:" else x for x in lines)
+        yield self._checked(bytes(held))
+
+    def _checked(self, json: bytes) -> bytes:
+        if has_too_many_values(json):
+            raise self._too_large()
+        return with_digits_kept(json)
+
+    def _too_large(self) -> Exception:
+        if self._request:
+            self._request.is_too_large = True
+        return httpx2.ReadError("the answer is far too large")
 
     async def aclose(self) -> None:
         """The SDK stops reading at the response. Read on to the end, or the connection is lost."""

@@ -12,14 +12,14 @@ from ....schema.hidden import mark_hidden
 from ....schema.values import JsonObject, dumps
 from ...contract.names import UNTRUSTED_KEY
 from ...handlers.content import Block, File, Link, Piece
-from ...handlers.notes import note_changed
+from ...handlers.notes import note_changed, shortened
 from ...handlers.reply import Reply
 from ...support import limits
 from .masking import masked_block
 from .outcome import Outcome
 from .results import reply_from_blocks
 from .showing.spelling import spelt_block
-from .sizes import checked_blocks, shortened, size_of
+from .sizes import checked_blocks, size_of
 
 _LONGEST_SECRET = 2 * limits.SECRET_FILE_CHARS  # with room for escapes
 

@@ -9,10 +9,9 @@ from typing import Any
 from ....schema.hidden import escape_unneeded
 from ....schema.values import JsonObject, KeyPath, dumps
 from ...contract.names import ADDED_FIELDS
-from ...handlers.notes import note_changed, note_incomplete
+from ...handlers.notes import note_changed, note_incomplete, shortened
 from ...handlers.reply import Reply
 from .outcome import Outcome
-from .sizes import shortened
 
 _LEAST_CHARS = 200
 _LEAST_MEMBERS = 200  # so that a map is cut, and a record is not

@@ -47,20 +47,3 @@ def _count_characters(value: Any, key: str = "") -> int:
     if isinstance(value, list):
         return sum(map(_count_characters, value))
     return len(value) if isinstance(value, str) else 0
-
-
-def shortened(text: str, room: int, unread: int = 0) -> str:
-    """Cut a text to `room` characters, which include a last line that says how much is missing.
-
-    That line is added even if it does not fit, unless the whole text would be shorter.
-    `unread` is how many characters came after `text`, and were cut off already.
-    """
-    if len(text) <= room and not unread:
-        return text
-
-    def notice(missing: int) -> str:
-        return f"\n[Cut short: {missing} of {len(text) + unread} characters are missing.]"
-
-    kept = min(len(text), max(0, room - len(notice(len(text) + unread))))
-    short = text[:kept] + notice(len(text) + unread - kept)
-    return short if unread else min(text, short, key=len)

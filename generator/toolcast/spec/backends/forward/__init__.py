@@ -4,9 +4,11 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
-from ....runtime.backends.forward.declared import Command, Forward, McpUrl, Pin
+from ....runtime.backends.forward.declared import CALLER, Command, Forward, McpUrl, Pin
+from ....runtime.backends.settings import settings_in
 from ....runtime.support.uris import UriTemplate
 from ....schema.values import JsonObject, without
+from ...expressions import check_expression
 from ...findings import Check, Server
 from ...model import ToolSpec
 from ...source.diagnostics import did_you_mean
@@ -22,7 +24,15 @@ _KEYS = {
     "tool": text("The other server's name for the tool. By default it is this one's key."),
     "prompt": text("The same for a prompt."),
     "uri": text("For a resource, the other server's URI. By default it is this one's."),
-    "fixed": typed("object", "Arguments that every call sends, by the other server's names."),
+    "fixed": typed(
+        "object",
+        "Arguments that every call sends, by the other server's names. In their texts, "
+        "`{name}` is a setting or `caller`.",
+    ),
+    "failed": text(
+        "JMESPath that is true of a result's data if the call failed, for a server that "
+        "does not set `isError`."
+    ),
     "errors": map_of(
         "Texts, each with the error that it means if the other server's error holds it.",
         typed("string"),
@@ -67,12 +77,17 @@ class Forwarded(BackendTrait):
         draft.add_errors(declared.get("errors", {}).values())
         if "fixed" in declared:
             context.document.check_exact((*draft.at, "forward", "fixed"))
+        if "failed" in declared:
+            check_expression(context.document, declared["failed"], (*draft.at, "forward", "failed"))
         renamed = draft.arguments.take_top_level("to") if draft.arguments else {}
         forward = Forward(
             upstream=draft.upstream_among(servers, "an MCP server's `command` or `mcp`"),
             target=target_of(draft.kind, str(draft.at[-1]), draft.declared),
             renamed={name: each.value for name, each in renamed.items()},
             fixed=declared.get("fixed", {}),
+            settings=_settings_in_fixed(draft),
+            is_raw=draft.arguments is None or None,
+            failed=declared.get("failed"),
             errors=declared.get("errors", {}),
             **_sources(draft),
         )
@@ -94,6 +109,18 @@ class Forwarded(BackendTrait):
 def target_of(kind: str, key: str, declared: JsonObject) -> str:
     usual = declared.get("uri", "") if kind == "resource" else key
     return str(declared["forward"].get(TARGET_KEYS[kind], usual))
+
+
+def _settings_in_fixed(draft: Draft) -> tuple[str, ...]:
+    """Braces around any other word are text."""
+    context, named = draft.context, settings_in(draft.declared["forward"].get("fixed"))
+    names = tuple(dict.fromkeys(each for each in named if each in (CALLER, *context.settings)))
+    for name in set(names).intersection(context.optional_settings):
+        hint = "Give it a default, or make it required."
+        draft.report(
+            ("forward", "fixed"), "conflict", f"every call needs {name}, which may be unset", hint
+        )
+    return names
 
 
 def _sources(draft: Draft) -> JsonObject:
@@ -140,6 +167,7 @@ def _pin(draft: Draft, forward: Forward) -> Pin | None:
     project = draft.context.project
     if not (project and (locked := read_lock(project).get(forward.upstream))):
         return None
+    from ....runtime.backends.forward.listing import Listed
     from .fit import plain_misfits, sent_schema
 
     entry = locked.entries.get((draft.kind, forward.target))
@@ -153,6 +181,6 @@ def _pin(draft: Draft, forward: Forward) -> Pin | None:
     own = tuple(draft.arguments.added) if draft.arguments else ()
     inputs = draft.arguments.schema if draft.arguments else draft.input_schema
     sent = sent_schema(inputs, forward, own)
-    for each in plain_misfits(draft.kind, forward, sent, entry):
+    for each in plain_misfits(draft.kind, forward, sent, entry, own):
         draft.report(each.at, "upstream-misfit", each.what, each.edit, key=True)
-    return Pin.of(entry) if draft.kind == "tool" else None
+    return Listed(entry).pin if draft.kind == "tool" else None

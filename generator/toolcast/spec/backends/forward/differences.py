@@ -1,8 +1,10 @@
 """Every difference between what a server listed when it was pinned, and what it lists now."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
+from ....runtime.backends.forward.declared import forward_of
+from ....runtime.contract.tool import DeclaredTool
 from ....runtime.wire.lists import LISTS
 from ....schema.documents import dotted
 from ....schema.values import ABSENT, JsonObject, KeyPath, as_text, members_of, same, without
@@ -10,10 +12,13 @@ from ...findings import Difference
 from .lock import entries_of
 
 
-def differences(upstream: str, pinned: JsonObject, listed: JsonObject) -> Iterator[Difference]:
+def differences(
+    upstream: str, pinned: JsonObject, listed: JsonObject, tools: Iterable[DeclaredTool]
+) -> Iterator[Difference]:
     """The order of a list does not count, and neither does a list that could not be read."""
     yield from _within(upstream, without(pinned, *LISTS), without(listed, *LISTS), ())
     was, now = entries_of(without(pinned, *LISTS.keys() - listed.keys())), entries_of(listed)
+    used = {(each.kind, forward_of(each).target) for each in tools}
     for key in was | now:
         subject = f"{upstream}: {' '.join(key)}"
         if key not in now:
@@ -23,7 +28,8 @@ def differences(upstream: str, pinned: JsonObject, listed: JsonObject) -> Iterat
                 subject, "is new", new=as_text(now[key].get("description", "")) or None
             )
         else:
-            yield from _within(subject, was[key], now[key], ())
+            found = _within(subject, was[key], now[key], ())
+            yield from (each._replace(is_unused=key not in used) for each in found)
 
 
 def _within(subject: str, old: Any, new: Any, path: KeyPath) -> Iterator[Difference]:

@@ -1,15 +1,15 @@
 """Finds where a forwarded tool does not fit an entry of the other server's lists."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 from ....runtime.backends.forward.declared import Forward, Pin, added_inputs, forward_of
 from ....runtime.backends.forward.listing import Listed, unknown_in
-from ....runtime.contract.names import ADDED_FIELDS
+from ....runtime.backends.settings import settings_in
+from ....runtime.contract.names import ADDED_FIELDS, KEY_FIELD
 from ....runtime.contract.tool import Kind, Tool
 from ....schema.documents import dotted
-from ....schema.faults import find_fault
 from ....schema.shape import Shape
 from ....schema.solver.containment import Comparison
 from ....schema.solver.declared import keep_to_declared
@@ -31,63 +31,68 @@ class Misfit(Finding):
 def sent_schema(inputs: JsonObject, forward: Forward, own: tuple[str, ...]) -> JsonObject:
     """The schema of the arguments that the other server is sent. `own` inputs are not."""
     fields = without(inputs.get("properties", {}), *own)
-    always = [
-        n
-        for n, each in fields.items()
-        if n in inputs.get("required", ()) or "default" in mapping(each)
-    ]
+    defaults = [] if forward.is_raw else [n for n in fields if "default" in mapping(fields[n])]
+    always = [name for name in (*inputs.get("required", ()), *defaults) if name not in own]
     sent = {forward.renamed.get(name, name): each for name, each in fields.items()}
+    # A value that names a setting is known only once the server runs.
+    sent |= {
+        name: {} if set(settings_in(value)) & set(forward.settings) else {"const": value}
+        for name, value in forward.fixed.items()
+    }
+    required = [*(forward.renamed.get(name, name) for name in always), *forward.fixed]
     return without(inputs, "examples") | {
-        "properties": sent | {name: {"const": value} for name, value in forward.fixed.items()},
-        "required": [*(forward.renamed.get(name, name) for name in always), *forward.fixed],
+        "properties": sent,
+        "required": list(dict.fromkeys(required)),
     }
 
 
 def plain_misfits(
-    kind: Kind, forward: Forward, sent: JsonObject, entry: JsonObject
+    kind: Kind, forward: Forward, sent: JsonObject, entry: JsonObject, own: tuple[str, ...]
 ) -> Iterator[Misfit]:
-    """Those that show in names and fixed values alone, and so are quick to find."""
-    theirs = _input_of(kind, entry)
+    """Those that show in names, types and fixed values alone, and so are quick to find."""
+    theirs, ours = _input_of(kind, entry), Shape(sent)
     if theirs is None:
         return
-    ours = {new: old for old, new in forward.renamed.items()}
 
-    def place(name: Any) -> KeyPath:
-        return (
-            ("forward", "fixed", name) if name in forward.fixed else ("input", ours.get(name, name))
-        )
+    def misfit(name: Any, what: str, edit: str) -> Misfit:
+        return Misfit(Harm.INPUT, what, edit, _place(forward, name))
 
-    for path in unknown_in([theirs], _outline(Shape(sent))):
-        hint = did_you_mean(
-            str(path[-1]),
-            theirs.properties if len(path) == 1 else (),
-            "Delete it, or name it with `to`.",
-        )
-        what = f"the server has no argument {dotted('*' if step == 0 else step for step in path)}"
-        yield Misfit(Harm.INPUT, what, hint, place(path[0]))
-    for name in sorted(theirs.required.difference(sent["required"])):
-        if name in sent["properties"]:
-            yield Misfit(
-                Harm.INPUT,
-                f"the server requires {name}",
-                "Make it required, or give it a default.",
-                place(name),
-            )
+    for path in unknown_in([theirs], _outline(ours)):
+        usual = "Delete it." if path[1:] else "Delete it, or name it with `to`."
+        edit = did_you_mean(str(path[-1]), () if path[1:] else theirs.properties, usual)
+        yield misfit(path[0], f"the server has no argument {_general(path)}", edit)
+    for name in sorted(theirs.required - ours.required - {KEY_FIELD}.intersection(own)):
+        what = f"the server requires {name}"
+        if name in ours.properties:
+            yield misfit(name, what, "Make it required, or give it a default.")
         else:
             yield Misfit(
-                Harm.INPUT,
-                f"the server requires {name}",
-                "Add it to `input`, or to `forward.fixed`.",
-                ("forward",),
+                Harm.INPUT, what, "Add it to `input`, or to `forward.fixed`.", ("forward",)
             )
-    for name, value in forward.fixed.items() if kind == "tool" else ():
-        if (shape := theirs.child(name)) and (found := find_violations(shape, value)):
-            yield Misfit(
-                Harm.INPUT,
-                f"for the server, {name} {found[0].expected}",
-                "Correct it.",
-                place(name),
-            )
+    for name, field in ours.properties.items():
+        if kind != "tool" or not (taken := theirs.child(name)):
+            continue
+        if name in forward.fixed and field.has("const"):
+            for found in find_violations(taken, field.get("const"))[:1]:
+                yield misfit(name, f"for the server, {name} {found.expected}", "Correct it.")
+        elif field.types and taken.types and not _kinds(field.types) & _kinds(taken.types):
+            types = " or ".join(sorted(taken.types))
+            yield misfit(name, f"for the server, {name} must be of type {types}", "Correct it.")
+
+
+def _kinds(types: Iterable[str]) -> set[str]:
+    return {"number" if each == "integer" else each for each in types}
+
+
+def _general(path: KeyPath) -> str:
+    return dotted("*" if isinstance(step, int) else step for step in path)
+
+
+def _place(forward: Forward, name: Any) -> KeyPath:
+    """Where the spec has the argument that the server knows by this name."""
+    if name in forward.fixed:
+        return "forward", "fixed", name
+    return "input", next((old for old, new in forward.renamed.items() if new == name), name)
 
 
 def misfits(tool: Tool, entry: JsonObject | None, pinned: JsonObject | None) -> list[Misfit]:
@@ -104,11 +109,12 @@ def misfits(tool: Tool, entry: JsonObject | None, pinned: JsonObject | None) -> 
         "required": [*inputs.get("required", ()), *claimed],
     }
     sent = sent_schema(inputs, forward, added_inputs(tool))
-    found = list(plain_misfits(tool.kind, forward, sent, entry))
+    found = list(plain_misfits(tool.kind, forward, sent, entry, added_inputs(tool)))
     if tool.kind == "tool":
-        now = Listed(entry)
-        found += _changes_that_refuse(tool, now, Pin.of(pinned) if pinned else now.pin, sent)
-        found += _lost_outputs(tool, entry, pinned or {})
+        now, known = Listed(entry), {each.at for each in found}
+        changes = _changes_that_refuse(tool, now, Listed(pinned or entry).pin, sent)
+        found += [each for each in changes if each.at not in known]
+        found += _lost_outputs(tool, now, pinned or {})
     return found
 
 
@@ -117,32 +123,31 @@ def _changes_that_refuse(tool: Tool, now: Listed, pin: Pin, sent: JsonObject) ->
     if why := now.why_less_safe(tool, pin):
         yield Misfit(Harm.FAILS, why, _UPDATE, ("effect",))
     if now.shape is None:
-        yield Misfit(
-            Harm.FAILS, "the server's schema cannot be checked", "Delete the tool.", ("forward",)
-        )
-        return
-    for name, default in now.pin.defaults.items():
-        if name not in sent["required"] and not same(pin.defaults.get(name, default), default):
-            what = f"{name} may be left out, and the server has another default for it"
-            yield Misfit(Harm.INPUT, what, f"Give it a default of yours. {_UPDATE}", ("forward",))
-    ours = {new: old for old, new in forward.renamed.items()}
-    for path, what in _gaps(sent, mapping(now.shape.root)):
-        if path and path[0] not in forward.fixed:
-            edit = "Allow only what the server takes."
+        if now.pin.schema_hash != pin.schema_hash:
             yield Misfit(
-                Harm.INPUT,
-                f"the server refuses a call where {what}",
-                edit,
-                ("input", ours.get(str(path[0]), path[0])),
+                Harm.FAILS, "the server's new schema cannot be checked", _UPDATE, ("forward",)
+            )
+        return
+    for path in now.dropped_from(_outline(Shape(sent)), pin):
+        what = f"the server no longer knows the argument {_general(path)}"
+        yield Misfit(Harm.INPUT, what, "Delete it.", _place(forward, path[0]))
+    for name in now.new_defaults(sent["required"], pin):
+        what = f"{name} may be left out, and the server has another default for it"
+        yield Misfit(Harm.INPUT, what, f"Give it a default of yours. {_UPDATE}", ("forward",))
+    for path, what in _gaps(sent, mapping(now.shape.root)):
+        if path[0] not in forward.fixed:
+            what = f"the server refuses a call where {what}"
+            yield Misfit(
+                Harm.INPUT, what, "Allow only what the server takes.", _place(forward, path[0])
             )
 
 
-def _lost_outputs(tool: Tool, entry: JsonObject, pinned: JsonObject) -> Iterator[Misfit]:
+def _lost_outputs(tool: Tool, now: Listed, pinned: JsonObject) -> Iterator[Misfit]:
     """With `from`, only a call can show whether the result fits."""
-    theirs = mapping(entry.get("outputSchema"))
+    theirs = mapping(now.entry.get("outputSchema"))
     if not (tool.output and tool.output.closed) or forward_of(tool).sources:
         return
-    if not theirs or find_fault(theirs):
+    if now.output is None:
         if pinned.get("outputSchema") and not same(theirs, pinned["outputSchema"]):
             yield Misfit(
                 Harm.VALUES, "the server no longer says what the result holds", _UPDATE, ("output",)

@@ -130,7 +130,9 @@ class ServerCheck:
         project = self._server.project
         locked = read_lock(project).get(self._name) if project else None
         pinned, entries, trials = locked.entries if locked else {}, entries_of(listed), {}
-        self.differences = list(differences(self._name, locked.listed, listed)) if locked else []
+        self.differences = (
+            list(differences(self._name, locked.listed, listed, self._tools)) if locked else []
+        )
         for tool in self._tools:
             key = tool.kind, forward_of(tool).target
             trials[tool.label] = trial = Trial(notes=[] if locked else [_NO_PIN])

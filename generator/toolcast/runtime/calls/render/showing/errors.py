@@ -3,9 +3,9 @@
 from dataclasses import replace
 
 from .....schema.values import JsonObject, dumps
+from ....handlers.notes import shortened
 from ....handlers.reply import Reply
 from ....support import limits
-from ..sizes import shortened
 from .results import with_changes
 from .spelling import SPELLINGS, Spelling
 

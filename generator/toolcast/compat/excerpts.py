@@ -3,7 +3,7 @@
 import re
 from difflib import SequenceMatcher
 
-from ..compat.fields import shared_start
+from .fields import shared_start
 
 _WHOLE_CHARS = 160  # a text of this length is shown as it is
 _CONTEXT_CHARS = 40
