@@ -62,7 +62,7 @@ def test_a_broken_server_gets_a_message_and_leaves_no_process(habit, said, tmp_p
 def test_a_banner_is_read_past_and_is_a_finding(tmp_path):
     done = toolcast("audit", "--format", "json", "--", *scripted("banner", tmp_path))
     report = json.loads(done.stdout)
-    assert (len(report["tools"]), done.stderr) == (3, "")
+    assert len(report["tools"]) == 3 and done.stderr.startswith("\nTo hide tools")
     found = [each["message"] for each in report["findings"] if each["rule"] == "quiet-stdout"]
     assert found == ['it wrote "Welcome!" to stdout']
 

@@ -18,9 +18,10 @@ class Asked(NamedTuple):
 
 
 def with_blocks(body: Any, blocks: list[JsonObject]) -> Any:
-    """A result as one value, with its further blocks under `content`."""
-    name = "_content" if body and "content" in body else "content"
-    return (body or {}) | {name: blocks} if blocks or body is None else body
+    """A result as one value, with its blocks under `content`, or `_content` if that is taken."""
+    if not blocks and body is not None:
+        return body
+    return (body or {}) | {"_content" if "content" in (body or ()) else "content": blocks}
 
 
 @dataclass(slots=True)
