@@ -37,9 +37,9 @@ class Listed:
         defaults = shape.defaults.items()
         return Pin(
             hints={name: said[name] for name in _SAFE if type(said.get(name)) is bool},
-            arguments=[
-                dotted((*path, name)) for path, each in shape.walk() for name in each.properties
-            ],
+            arguments=sorted(
+                {dotted((*path, name)) for path, each in shape.walk() for name in each.properties}
+            ),
             defaults={
                 name: each
                 for name, each in defaults
