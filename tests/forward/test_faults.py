@@ -34,6 +34,10 @@ on_linux = pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
         ({"raw": '"result":5'}, "UPSTREAM_BAD_ANSWER"),
         ({"raw": '"result":{}'}, "UPSTREAM_BAD_ANSWER"),
         ({"raw": '"error":"no"'}, "UPSTREAM_BAD_ANSWER"),
+        (
+            {"raw": '"result":{"content":[]},"error":{"code":-32601,"message":"No"}'},
+            "UPSTREAM_BAD_ANSWER",
+        ),
         ({"raw": '"result":{"content":[],"resultType":"task"}'}, "UPSTREAM_BAD_ANSWER"),
         ({"raw": '"result":{"structuredContent":{"a":1e999}}'}, "UPSTREAM_BAD_ANSWER"),
         ({"raw": r'"result":{"content":[{"type":"text","text":"\ud800"}]}'}, "UPSTREAM_BAD_ANSWER"),
@@ -70,6 +74,10 @@ def test_its_own_error_is_ours_in_form_and_frees_a_key_only_if_the_spec_says_so(
                     and words not in error["message"]
                 )
     assert stranger.effects == ["UPSTREAM_REFUSED", "FULL", "FULL"]
+
+
+def test_a_null_error_beside_a_result_is_none(client):
+    assert client.call("read", raw=f'"result":{json.dumps({"content": [text("a")]})},"error":null')
 
 
 def test_what_it_prints_on_stdout_is_ignored(client):

@@ -169,6 +169,25 @@ def test_a_renewed_token_is_masked_in_progress(remote):
     assert reports == [(1, None, "Bearer REDACTED")]
 
 
+@pytest.mark.parametrize("line_end", [None, "\n", "\r\n", "\r"])
+def test_a_result_beside_an_error_is_no_success(remote, line_end):
+    def answer(seen):
+        response = {"jsonrpc": "2.0", "id": seen.json["id"], "result": {"content": [text("a")]}}
+        response |= {"error": error}
+        if line_end is None:
+            return reply(response)
+        lines = [f"data: {each}" for each in json.dumps(response, indent=1).splitlines()]
+        stream = line_end.join([": ready", "", "event: message", *lines, "", ""]).encode()
+        return events(*(stream[at : at + 7] for at in range(0, len(stream), 7)))
+
+    remote.on_call, error = answer, None
+    with front(remote.url) as client:
+        assert client.call("read")[0]["text"] == "a"
+        error = {"code": -32601, "message": "No"}
+        assert client.error("read")["error"] == "UPSTREAM_BAD_ANSWER"
+        assert client.error("write", idempotency_key="k")["error"] == "OUTCOME_UNKNOWN"
+
+
 def test_digits_survive_a_stream_of_events(remote):
     long = "0.12345678901234567890123"
 

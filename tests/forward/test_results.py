@@ -172,6 +172,21 @@ def test_a_failure_that_the_server_calls_a_success(stranger):
         assert said(client.call("shown", result=denial))["ok"] is False
 
 
+@pytest.mark.parametrize(
+    ("declared", "denial"),
+    [
+        ({"forward": {"tool": "act", "failed": "error"}}, {"error": "No such row"}),
+        ({"output": PERSON}, {"success": "false"}),
+        ({"content": {"text": {"from": "name"}}}, {"ok": False}),
+    ],
+)
+def test_a_denial_counts_as_it_does_from_an_api(stranger, declared, denial):
+    with stranger.client({"read": READ | declared}) as client:
+        assert client.call("read", result={"content": [text(ADA)]})
+        error = client.error("read", result={"content": [text(ADA | denial)]})
+    assert error["error"] == "UPSTREAM_REFUSED"
+
+
 def test_fixed_values_may_name_settings(stranger):
     fixed = {"n": "{depth}", "path": ["{root}/{caller}/{other}"]}
     config = {

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 from tests.support.specs import contract_of, spec_of
 from toolcast.runtime.backends.forward.answer import Answer
-from toolcast.runtime.backends.forward.guard import with_digits_kept
+from toolcast.runtime.backends.forward.guard import as_relayed, with_digits_kept
 from toolcast.runtime.backends.forward.link import with_digits_restored
 from toolcast.runtime.backends.forward.listing import Listed
 from toolcast.runtime.backends.forward.results import Output
@@ -33,6 +33,7 @@ _CONTRACT = contract_of(
 
 def run(data):
     kept = with_digits_kept(data)
+    as_relayed(data)
     try:
         value = loads(data)
     except ValueError:

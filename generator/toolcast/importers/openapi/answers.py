@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
-from ...runtime.backends.http.doubts import REFUSAL_FLAGS
+from ...runtime.backends.denials import REFUSAL_FLAGS
 from ...runtime.contract.names import ADDED_FIELDS
 from ...schema.values import JsonObject, without
 from ...spec.backends.http.texts import HEADER_NAME

@@ -5,10 +5,11 @@ from functools import cached_property
 from typing import Any
 
 from ....schema.shape import Shape
-from ....schema.values import JsonObject, as_text, listed, loads, mapping
+from ....schema.values import JsonObject, as_text, listed, loads, mapping, without
 from ...contract.tool import Tool
 from ...handlers.content import Block
 from ...support import limits
+from ..denials import REFUSAL_FLAGS, is_false
 from .blocks import read_block
 from .declared import forward_of
 from .guard import has_too_many_values
@@ -33,14 +34,12 @@ class Answer:
 
     def hidden_denial(self, tool: Tool) -> str | None:
         """A member such as `ok: false`, unless the tool's result shows it."""
-        forward = forward_of(tool)
-        if not (tool.output and tool.output.closed) or forward.failed:
+        forward, text = forward_of(tool), tool.content.get("text")
+        is_picked = tool.output.closed if tool.output else text and text.source
+        if not is_picked or forward.failed:
             return None
-        shown = {*tool.output.shape.properties, *forward.sources.values()}
-        return next(
-            (n for n in ("ok", "success") if mapping(self.data).get(n) is False and n not in shown),
-            None,
-        )
+        hidden = without(mapping(self.data), *forward.shown_members(tool))
+        return next((name for name in REFUSAL_FLAGS if is_false(hidden.get(name))), None)
 
     @cached_property
     def data(self) -> Any:

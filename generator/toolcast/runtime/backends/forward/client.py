@@ -23,7 +23,7 @@ from ...support.log import log
 from ...support.scrubbing import private_message_of
 from ...support.uris import expand
 from ...wire.jsonrpc import MISSING_CAPABILITY
-from ..expressions import reader
+from ..denials import is_true_of
 from ..http import waits
 from ..http.failures import REDIRECTS_AFTER_WRITE
 from . import failures
@@ -187,7 +187,7 @@ class Client:
             raise LostError(f"its result has too many {member}", how="large")
         if not is_whole or result.get("resultType", "complete") != "complete":
             raise LostError(f"its result has no {member}", how="nonsense")
-        if (failed := self._forward.failed) and reader(failed)(answer.data) is True:
+        if (failed := self._forward.failed) and is_true_of(answer.data, failed) is True:
             raise self._refused(answer.words)
         if denial := answer.hidden_denial(tool):
             raise failures.doubted(denial, tool)

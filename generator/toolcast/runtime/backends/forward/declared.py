@@ -9,7 +9,7 @@ from ....schema.values import JsonObject, as_text, fingerprint, listed, map_stri
 from ...contract.backends import USUAL, Action, UpstreamInfo
 from ...contract.names import KEY_FIELD
 from ...contract.server import ServerInfo
-from ...contract.tool import DeclaredTool, Sources
+from ...contract.tool import DeclaredTool, Sources, Tool
 from ...handlers.invocation import Invocation
 from ...support import limits
 from ..http.api import Api
@@ -63,6 +63,10 @@ class Forward(Action, Sources):
             known = {name: settings.get(name, caller) for name in self.settings}
             fixed = {name: _filled(value, known) for name, value in fixed.items()}
         return {self.renamed.get(name, name): value for name, value in given.items()} | fixed
+
+    def shown_members(self, tool: Tool) -> set[str]:
+        """The members of the other server's data that the tool's `output` names."""
+        return {*(tool.output.shape.properties if tool.output else ()), *self.sources.values()}
 
 
 def _filled(value: Any, known: JsonObject) -> Any:

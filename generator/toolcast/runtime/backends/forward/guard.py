@@ -16,6 +16,7 @@ import signal
 import sys
 import threading
 import time
+from json import dumps, loads
 
 MESSAGE_BYTES = 32 * 1024 * 1024
 MESSAGE_VALUES = 500_000  # parsed, each takes hundreds of bytes
@@ -42,6 +43,17 @@ def has_too_many_values(json: bytes) -> bool:
     if plain.count(b'"') > 4 * MESSAGE_VALUES:
         return True
     return count(b"".join(plain.split(b'"')[::2])) > MESSAGE_VALUES  # what is outside strings
+
+
+def as_relayed(json: bytes) -> bytes:
+    """A message in a form that the SDK cannot misread."""
+    # It would read a response with both as a success. With neither, it is refused as nonsense.
+    if b'"error"' in json and b'"result"' in json:
+        with contextlib.suppress(ValueError, RecursionError):
+            message = loads(json)
+            if type(message) is dict and message.get("error") and message.get("result") is not None:
+                return dumps({"jsonrpc": "2.0", "id": message.get("id")}).encode()
+    return with_digits_kept(json)
 
 
 def with_digits_kept(json: bytes) -> bytes:
@@ -114,7 +126,7 @@ class _Guard:
                 if start and (found := _RESPONSE.search(line)):  # it printed, with no line break
                     start = found.start()
                 if b'"jsonrpc"' in line[start:] or b'"id"' in line[start:]:
-                    self._send(with_digits_kept(line[start:].rstrip()) + b"\n")
+                    self._send(as_relayed(line[start:].rstrip()) + b"\n")
                 else:
                     self._note(line)
         self._is_over.set()

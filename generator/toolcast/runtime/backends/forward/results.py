@@ -106,8 +106,7 @@ class Output:
         """Unless the result shows such a member itself."""
         if signs := [name for name in _SIGNS_OF_MORE.intersection(data) if data[name]]:
             assert self._tool.output
-            shown = {*self._shape.properties, *self._forward.sources.values()}
-            shown = shown if self._tool.output.closed else set(data)
+            shown = self._forward.shown_members(self._tool) if self._tool.output.closed else {*data}
             if set(signs) - (shown - {INVALID_FIELD, "next_cursor" if self._items else ""}):
                 note_incomplete(call.notes, "The other server says that it has more than it gave.")
 

@@ -1,6 +1,7 @@
 """The transport to a server at a URL, by Streamable HTTP."""
 
 import contextlib
+import re
 from collections.abc import AsyncIterator
 from typing import Any
 
@@ -12,12 +13,13 @@ from ....schema.values import JsonObject
 from ...support import limits
 from ..http.credential import Credential
 from ..http.pool import NoAnswerError, Pool
-from .guard import MESSAGE_BYTES, has_too_many_values, with_digits_kept
+from .guard import MESSAGE_BYTES, as_relayed, has_too_many_values
 from .link import Link, Request
 
 # The SDK does not say which POST carries which request. This header does, and is never sent.
 _REQUEST_HEADER = "x-toolcast-request"
 _END_SECONDS = 0.1
+_BLANK_LINE = re.compile(rb"\n\n|\r\r|\n\r")  # with any of the three line ends
 _NOT_CONNECTED = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError, NoAnswerError)
 
 
@@ -99,16 +101,25 @@ class _Body(httpx2.AsyncByteStream):
             held += chunk
             if len(held) > MESSAGE_BYTES:
                 raise self._too_large()
-            if self._is_events and (b"\n" in chunk or b"\r" in chunk):
-                end = max(held.rfind(b"\n"), held.rfind(b"\r")) + 1
-                lines, held = bytes(held[:end]).splitlines(keepends=True), held[end:]
-                yield b"".join(self._checked(x) if x[:5] == b"data:" else x for x in lines)
-        yield self._checked(bytes(held))
+            if self._is_events and _BLANK_LINE.search(held[-len(chunk) - 1 :]):
+                *events, rest = _BLANK_LINE.split(bytes(held))
+                held = bytearray(rest)
+                yield b"".join(map(self._checked_event, events))
+        if not self._is_events:  # an event that has not ended does not count
+            yield self._checked(bytes(held))
+
+    def _checked_event(self, event: bytes) -> bytes:
+        """Its message may be spread over several lines."""
+        lines = event.splitlines()
+        if data := [each[5:] for each in lines if each[:5] == b"data:"]:
+            lines = [each for each in lines if each[:5] != b"data:"]
+            lines += [b"data:" + each for each in self._checked(b"\n".join(data)).split(b"\n")]
+        return b"\n".join(lines) + b"\n\n"
 
     def _checked(self, json: bytes) -> bytes:
         if has_too_many_values(json):
             raise self._too_large()
-        return with_digits_kept(json)
+        return as_relayed(json)
 
     def _too_large(self) -> Exception:
         if self._request:

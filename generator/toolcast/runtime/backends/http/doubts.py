@@ -5,9 +5,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
-import jmespath
-from jmespath.exceptions import JMESPathTypeError
-
 from ....schema.projection import UNREADABLE
 from ....schema.values import JsonObject, cut
 from ...contract.names import UNTRUSTED_FIELD
@@ -17,11 +14,10 @@ from ...handlers.notes import note_incomplete
 from ...handlers.page import Page
 from ...support import limits
 from ...support.errors import UpstreamError, upstream_error
-from ..expressions import Functions, reader
+from ..denials import REFUSAL_FLAGS, is_false, is_true_of
 from .failures import outcome_unknown
 from .operation import http_of
 
-REFUSAL_FLAGS = ("ok", "success")
 _GRAPHQL_MEMBERS = {"data", "errors", "extensions"}
 _VAGUE_TYPES = ("", "text/plain", "text/html", "text/xml", "application/xml")
 
@@ -55,7 +51,7 @@ class Doubt:
         if not (is_declared and isinstance(result, Mapping)):
             return False
         shown = result.get(self.member)
-        return bool(shown) if self.member == "errors" else _is_false(shown)
+        return bool(shown) if self.member == "errors" else is_false(shown)
 
 
 def judge(
@@ -78,7 +74,7 @@ def judge(
             return Doubt("answered with a web page, as a sign-in form does", is_write=True)
         is_data = takes_files or (not is_write and (not is_vague or _takes_text(tool)))
         return _unreadable(is_write) if failed and (is_json or not is_data) else None
-    verdict = _is_true_of(body, failed) if failed else False
+    verdict = is_true_of(body, failed) if failed else False
     if verdict is True:
         answer.is_success = False
     elif may_be_a_file:
@@ -117,21 +113,9 @@ def shows(tool: Tool, member: str) -> bool:
     return False
 
 
-def _is_true_of(body: Any, expression: str) -> Any:
-    """True, False or UNREADABLE. `length(errors) > `0`` is false of a body without `errors`."""
-    if (found := reader(expression)(body)) is not UNREADABLE:
-        return bool(found)
-    try:
-        jmespath.search(expression, body, jmespath.Options(custom_functions=Functions()))
-    except (ValueError, TypeError, ArithmeticError) as error:
-        lacks_it = isinstance(error, JMESPathTypeError) and error.current_value is None
-        return False if lacks_it and isinstance(body, dict | list) else UNREADABLE
-    return UNREADABLE
-
-
 def _doubt_in(body: dict[str, Any], is_write: bool) -> Doubt | None:
     for flag in REFUSAL_FLAGS:
-        if _is_false(body.get(flag)):
+        if is_false(body.get(flag)):
             return Doubt(f"answered with {flag}: false", flag, is_write=is_write)
     errors = body.get("errors")
     # GraphQL leaves `data` out if it refuses the whole request.
@@ -149,10 +133,6 @@ def _is_a_web_page(answer: Answer, tool: Tool) -> bool:
     """Whether a write got a whole HTML document that it did not ask for."""
     starts_as_one = answer.content[:99].lstrip().lower().startswith((b"<!doctype html", b"<html"))
     return starts_as_one and not _takes_text(tool)
-
-
-def _is_false(value: Any) -> bool:
-    return value is False or value == "false"
 
 
 def _has_a_value(data: Any) -> bool:
