@@ -14,7 +14,7 @@ from ..importers.revise import SpecEditor
 from ..importers.tool_list import refuse_invalid
 from ..importers.yaml_text import dump
 from ..pipeline import import_package
-from ..runtime.backends.forward.declared import Forward, servers_of
+from ..runtime.backends.forward.declared import Forward, forwarded_to, servers_of
 from ..saving import save
 from ..schema.values import JsonObject, without, without_empty, without_nulls
 from ..spec import InputError, Spec, parse_spec
@@ -116,7 +116,7 @@ def _report(
     """Print what an update does, or what a check finds. Return how many faults are left."""
     editor, conflicts = update.editor, update.conflicts
     breaks = list(_breaks(editor.spec if writes else spec, name, before, listed))
-    tools = [each for each in spec.callables if each.forward and each.forward.upstream == name]
+    tools = forwarded_to(name, spec.callables)
     assert editor.spec.document
     after = editor.spec.document.root.value
     changes = [visible(describe_change(path, editor.value, after)) for path in editor.made]

@@ -169,7 +169,9 @@ def import_(
 
 def _is_pinned(spec: Path, source: str | None, command: Sequence[str]) -> bool:
     """Whether an update is of a forwarded server. A spec may have an API's document too."""
-    may_be_document = source and (spec.with_suffix(".openapi.lock").exists() or "://" not in source)
+    from ..importers.openapi.lock import lock_path as document_lock_path  # slow to import
+
+    may_be_document = source and (document_lock_path(spec).exists() or "://" not in source)
     return bool(command) or (lock_path(spec).exists() and not may_be_document)
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
+from ..runtime.contract.claims import with_claims
 from ..runtime.contract.prompts import DeclaredPrompt
 from ..runtime.contract.resources import DeclaredResource
 from ..runtime.contract.server import ServerInfo
@@ -124,13 +125,7 @@ class ToolSpec(DeclaredTool):
         """The input as its back end gets it: with the fields that come from claims."""
         if not self.claims:
             return self.input
-        schema = self.input.schema
-        claimed = {name: claim.schema for name, claim in self.claims.items()}
-        more = {
-            "properties": schema["properties"] | claimed,
-            "required": [*schema.get("required", ()), *claimed],
-        }
-        return replace(self.input, schema=schema | more)
+        return replace(self.input, schema=with_claims(self.input.schema, self.claims))
 
     @cached_property
     def published(self) -> JsonObject:

@@ -7,45 +7,11 @@ from ...spec.words import DESTROYING
 
 # Tools that only look or compute are often named so, as `open_nodes` and `format_date` are.
 _MAY_ONLY_READ = {"open", "resolve", "format", "generate", "verify"}
-_REPLACING = DESTROYING | {
-    *(
-        "write",
-        "overwrite",
-        "edit",
-        "update",
-        "modify",
-        "patch",
-        "replace",
-        "set",
-        "move",
-        "rename",
-    ),
-    *(
-        "reset",
-        "revert",
-        "clear",
-        "discard",
-        "prune",
-        "kill",
-        "terminate",
-        "revoke",
-        "execute",
-        "exec",
-        "run",
-    ),
-}
-_ACTING_EACH_TIME = {
-    "append",
-    "insert",
-    "send",
-    "enqueue",
-    "toggle",
-    "increment",
-    "decrement",
-    "pay",
-    "charge",
-    "transfer",
-}
+_REPLACING = DESTROYING | {"write", "overwrite", "edit", "update", "modify", "patch", "replace"}
+_REPLACING |= {"set", "move", "rename", "reset", "revert", "clear", "discard", "prune", "kill"}
+_REPLACING |= {"terminate", "revoke", "execute", "exec", "run"}
+_ACTING_EACH_TIME = {"append", "insert", "send", "enqueue", "toggle", "increment", "decrement"}
+_ACTING_EACH_TIME |= {"pay", "charge", "transfer"}
 
 
 def claims_of(tool: ToolSpec) -> tuple[JsonObject, str | None]:
@@ -65,13 +31,10 @@ def claims_of(tool: ToolSpec) -> tuple[JsonObject, str | None]:
     elif not hints.keys() & {"readOnlyHint", "destructiveHint"}:
         doubt = "The server does not say what it does."
     is_natural = hints.get("idempotentHint") and not (doubt or verbs & _ACTING_EACH_TIME)
+    idempotency = "natural" if is_natural else {"key": "optional"}
     claims = {
         "effect": effect,
-        "idempotency": None
-        if effect == "read"
-        else "natural"
-        if is_natural
-        else {"key": "optional"},
+        "idempotency": None if effect == "read" else idempotency,
         "open_world": False if hints.get("openWorldHint") is False else None,
     }
     advice = " If it changes nothing, set `effect: read` and delete `idempotency`."

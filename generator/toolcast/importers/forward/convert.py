@@ -37,17 +37,8 @@ from .claims import claims_of
 
 # An imported output describes, and does not filter.
 _FILTERS = (
-    *(
-        "enum",
-        "const",
-        "format",
-        "pattern",
-        "default",
-        "examples",
-        "multipleOf",
-        "uniqueItems",
-        "discriminator",
-    ),
+    *("enum", "const", "format", "pattern", "default", "examples"),
+    *("multipleOf", "uniqueItems", "discriminator"),
     *("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"),
     *("minLength", "maxLength", "minItems", "maxItems", "minProperties", "maxProperties"),
 )
@@ -192,9 +183,7 @@ def _describe(schema: JsonObject) -> None:
         schema["properties"] = without(schema["properties"], *own)
         schema["required"] = [name for name in schema.get("required", ()) if name not in own]
     for _, node in list(subschemas(schema)):
-        if values := node.get("enum", [node["const"]] if "const" in node else [])[
-            : _KNOWN_VALUES + 1
-        ]:
+        if values := node.get("enum", [node["const"]] if "const" in node else []):
             known = ", ".join(cut(as_text(each), 40) for each in values[:_KNOWN_VALUES])
             more = " and more" if values[_KNOWN_VALUES:] else ""
             _add_sentence(node, f"Known values: {known}{more}.")

@@ -6,6 +6,7 @@ import. An entry is known by what it is forwarded to, whatever key the user has 
 
 from typing import Any
 
+from ...runtime.backends.forward.declared import forwarded_to
 from ...runtime.contract.tool import Kind
 from ...schema.documents import dotted
 from ...schema.values import ABSENT, JsonObject, KeyPath, mapping, without, without_empty
@@ -92,11 +93,7 @@ class Update:
             {target_of(kind, key, each): (key, each) for key, each in side.get(section, {}).items()}
             for side in (self._base, theirs)
         )
-        own = [
-            t.key
-            for t in spec.callables
-            if t.kind == kind and t.forward and t.forward.upstream == self._upstream
-        ]
+        own = [t.key for t in forwarded_to(self._upstream, spec.callables) if t.kind == kind]
         used = {key: target_of(kind, key, merged[key]) for key in own}
         for key, target in used.items():
             if target in was:

@@ -26,6 +26,15 @@ class Claim:
         return Shape(self.schema)
 
 
+def with_claims(schema: JsonObject, claims: Mapping[str, Claim]) -> JsonObject:
+    """An input's schema as its back end gets it: with the fields that come from claims."""
+    claimed = {name: claim.schema for name, claim in claims.items()}
+    return schema | {
+        "properties": schema.get("properties", {}) | claimed,
+        "required": [*schema.get("required", ()), *claimed],
+    }
+
+
 def claim_at(claims: Any, path: str) -> Any:
     """A claim by its name, which may be a URL, or by a path such as `realm_access.roles`."""
     if not isinstance(claims, Mapping):

@@ -10,6 +10,7 @@ from ...schema.values import JsonObject
 from ..contract.server import ServerInfo
 from ..contract.tool import Tool
 from ..store.unit_of_work import UnitOfWork
+from ..support import limits
 from ..support.errors import ToolError
 from ..support.finders import TokenFinder
 from ..support.request_info import RequestInfo
@@ -100,6 +101,11 @@ class Invocation:
         """The tokens that it has sent, which are masked in all that it gives or logs."""
         self.notes: JsonObject = {}
         """What the result will say about itself, such as that it is incomplete. See `notes.py`."""
+
+    @property
+    def upstream_deadline(self) -> float:
+        """A request times out just before the call, as only it knows whether a write was sent."""
+        return self.deadline - min(limits.UPSTREAM_MARGIN_SECONDS, self.tool.timeout / 10)
 
     @property
     def values(self) -> JsonObject:

@@ -112,10 +112,8 @@ def _with_call_held(
     carrier, client = holding.Carrier(exchange, finish, info.progress), exchange.client
     if not holding.is_held(info.state):
         held = holding.Held(carrier)
-        info.ask, info.progress = (
-            held.ask if exchange.can_ask else None,
-            info.progress and held.progress,
-        )
+        info.ask = held.ask if exchange.can_ask else None
+        info.progress = info.progress and held.progress
         start = exchange.dispatcher.start
         exchange.on_cancel = start(
             tool, arguments, client.credential, info, held.finish, client.catalogue

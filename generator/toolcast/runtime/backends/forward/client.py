@@ -37,7 +37,6 @@ from .session import ELICIT, Session
 
 _METHODS = {"tool": "tools/call", "resource": "resources/read", "prompt": "prompts/get"}
 _MEMBERS = {"tool": "content", "resource": "contents", "prompt": "messages"}
-_MARGIN_SECONDS = 0.25
 _UNASKED = "The other server had a question for the user, who could not be asked."
 
 
@@ -53,11 +52,10 @@ class Client:
 
     async def answer(self) -> Answer:
         """That of a success. Raises an UpstreamError for anything else."""
-        seat, margin = self._seat, min(_MARGIN_SECONDS, self._tool.timeout / 10)
+        seat = self._seat
         seat.calls += 1
         try:
-            # This times out just before the call does, as only it knows whether a write was sent.
-            async with asyncio.timeout(self._call.deadline - time.monotonic() - margin) as timeout:
+            async with asyncio.timeout(self._call.upstream_deadline - time.monotonic()) as timeout:
                 self._relay.timeout = timeout
                 return self._judged(await self._response())
         except TimeoutError:
@@ -127,10 +125,8 @@ class Client:
         tool, forward = self._tool, self._forward
         if (now := session.tools.get(forward.target)) is None:
             return "the server does not list it"
-        self._listed, pin = (
-            now,
-            forward.pin or self._seats.first_seen.setdefault(forward.target, now.pin),
-        )
+        self._listed = now
+        pin = forward.pin or self._seats.first_seen.setdefault(forward.target, now.pin)
         if tool.idempotency and KEY_FIELD in now.pin.arguments:
             arguments.setdefault(KEY_FIELD, self._key_to_send())
         return now.why_less_safe(tool, pin) or now.why_not_taken(tool, arguments, pin)

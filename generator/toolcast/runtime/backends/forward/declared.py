@@ -1,9 +1,9 @@
 """What a generated registry says of other MCP servers, and of the tools that lead to them."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeVar
 
 from ....schema.values import JsonObject, as_text, fingerprint, listed, map_strings, without
 from ...contract.backends import USUAL, Action, UpstreamInfo
@@ -15,6 +15,7 @@ from ...support import limits
 from ..http.api import Api
 from ..settings import SETTING, fill, fill_each, settings_in
 
+T = TypeVar("T", bound=DeclaredTool)
 CALLER = "caller"
 """In a command, `{caller}` stands for a name that only this caller has."""
 
@@ -64,6 +65,10 @@ class Forward(Action, Sources):
             fixed = {name: _filled(value, known) for name, value in fixed.items()}
         return {self.renamed.get(name, name): value for name, value in given.items()} | fixed
 
+    def input_for(self, argument: str | int) -> str | int:
+        """The spec's name for one of the other server's arguments."""
+        return next((old for old, new in self.renamed.items() if new == argument), argument)
+
     def shown_members(self, tool: Tool) -> set[str]:
         """The members of the other server's data that the tool's `output` names."""
         return {*(tool.output.shape.properties if tool.output else ()), *self.sources.values()}
@@ -87,6 +92,10 @@ def added_inputs(tool: DeclaredTool) -> tuple[str, ...]:
 def forward_of(tool: DeclaredTool) -> Forward:
     assert isinstance(tool.forward, Forward)
     return tool.forward
+
+
+def forwarded_to(upstream: str, tools: Iterable[T]) -> list[T]:
+    return [each for each in tools if each.forward and each.forward.upstream == upstream]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -96,8 +96,7 @@ class Listed:
         """Those of these arguments that only the pin names, even if the schema allows any."""
         pinned = set(pin.arguments)
         for path in _paths(arguments) if self.shape else ():
-            general = dotted("*" if isinstance(step, int) else step for step in path)
-            if general in pinned and self.shape and not _declares(self.shape, path):
+            if for_any_item(path) in pinned and self.shape and not _declares(self.shape, path):
                 yield path
 
     def new_defaults(self, sent: Container[str], pin: Pin) -> Iterator[str]:
@@ -111,6 +110,11 @@ class Listed:
                 and not same(old, new)
             ):
                 yield name
+
+
+def for_any_item(path: KeyPath) -> str:
+    """A path as a pin has it, with `*` for each index."""
+    return dotted("*" if isinstance(step, int) else step for step in path)
 
 
 def _checkable(schema: JsonObject) -> Shape | None:
@@ -133,7 +137,7 @@ def _declares(shape: Shape, path: KeyPath) -> bool:
 def _is_named(tool: Tool, path: KeyPath) -> bool:
     """Whether the spec names this argument, as it does not one that an open object lets through."""
     forward = forward_of(tool)
-    name = next((old for old, new in forward.renamed.items() if new == path[0]), path[0])
+    name = forward.input_for(path[0])
     is_declared = _declares(tool.input.shape, (name, *path[1:]))
     return is_declared or path[0] in forward.fixed or name in tool.claims
 

@@ -79,17 +79,14 @@ class Output:
     def fields(self, answer: Answer, call: Invocation) -> tuple[JsonObject, bool]:
         """The tool's output, and whether that holds all of the data."""
         assert self._tool.output
-        data, is_picked = (
-            answer.data,
-            self._forward.sources or self._forward.withheld or self._items,
-        )
+        data = answer.data
+        is_picked = self._forward.sources or self._forward.withheld or self._items
         self._note_signs_of_more(mapping(data), call)
         if isinstance(data, dict) and not is_picked:
             result = without(data, UNTRUSTED_FIELD, INVALID_FIELD) | self._own
             if self._tool.output.accepts_text(written := dumps(result)):
-                return result if len(written) <= call.budget else self._within_budget(
-                    result, call
-                ), True
+                fits = len(written) <= call.budget
+                return (result if fits else self._within_budget(result, call)), True
         projection = self._projection(call, call.budget)
         try:
             result = projection.result(self._shape, data) | self._own

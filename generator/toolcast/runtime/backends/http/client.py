@@ -35,15 +35,13 @@ from .redirects import REDIRECT_STATUSES, redirected
 from .request import BareRequest, Request
 
 T = TypeVar("T")
-_MARGIN_SECONDS = 0.25
 
 
 class Client:
     def __init__(self, account: Account, call: Invocation) -> None:
         self._account, self._pool, self.call = account, account.pool, call
         self._tool, self._loop, self._effects = call.tool, call.loop, call.effects
-        # Requests time out just before the call does, as only they know whether a write was sent.
-        self.deadline = call.deadline - min(_MARGIN_SECONDS, call.tool.timeout / 10)
+        self.deadline = call.upstream_deadline
         self._hold = Hold(account.pool.memory, call.owner, self.deadline)
         self._has_answered = False
         """Whether any request has succeeded."""

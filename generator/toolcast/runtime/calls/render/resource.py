@@ -28,10 +28,8 @@ def render(outcome: Outcome) -> Reply:
         for number, piece in enumerate(pieces)
     ]
     contents = [block["resource"] for block in blocks]
-    if len(contents) == 1:
-        del contents[0][
-            "uri"
-        ]  # the caller's URI is added below, so that it costs none of the budget
+    if len(contents) == 1:  # the caller's URI is added below, so that it costs none of the budget
+        del contents[0]["uri"]
     prose = {
         number: each
         for number, each in enumerate(contents)

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from ....runtime.backends.forward.declared import Forward, Pin, added_inputs, forward_of
-from ....runtime.backends.forward.listing import Listed, unknown_in
+from ....runtime.backends.forward.listing import Listed, for_any_item, unknown_in
 from ....runtime.backends.settings import settings_in
+from ....runtime.contract.claims import with_claims
 from ....runtime.contract.names import ADDED_FIELDS, KEY_FIELD
 from ....runtime.contract.tool import Kind, Tool
 from ....schema.documents import dotted
@@ -60,7 +61,7 @@ def plain_misfits(
     for path in unknown_in([theirs], _outline(ours)):
         usual = "Delete it." if path[1:] else "Delete it, or name it with `to`."
         edit = did_you_mean(str(path[-1]), () if path[1:] else theirs.properties, usual)
-        yield misfit(path[0], f"the server has no argument {_general(path)}", edit)
+        yield misfit(path[0], f"the server has no argument {for_any_item(path)}", edit)
     for name in sorted(theirs.required - ours.required - {KEY_FIELD}.intersection(own)):
         what = f"the server requires {name}"
         if name in ours.properties:
@@ -84,15 +85,11 @@ def _kinds(types: Iterable[str]) -> set[str]:
     return {"number" if each == "integer" else each for each in types}
 
 
-def _general(path: KeyPath) -> str:
-    return dotted("*" if isinstance(step, int) else step for step in path)
-
-
 def _place(forward: Forward, name: Any) -> KeyPath:
     """Where the spec has the argument that the server knows by this name."""
     if name in forward.fixed:
         return "forward", "fixed", name
-    return "input", next((old for old, new in forward.renamed.items() if new == name), name)
+    return "input", forward.input_for(name)
 
 
 def misfits(tool: Tool, entry: JsonObject | None, pinned: JsonObject | None) -> list[Misfit]:
@@ -102,12 +99,7 @@ def misfits(tool: Tool, entry: JsonObject | None, pinned: JsonObject | None) -> 
         return [
             Misfit(Harm.FAILS, f"the server does not list {forward.target}", edit, ("forward",))
         ]
-    claimed = {name: claim.schema for name, claim in tool.claims.items()}
-    inputs = tool.input.schema
-    inputs = inputs | {
-        "properties": inputs.get("properties", {}) | claimed,
-        "required": [*inputs.get("required", ()), *claimed],
-    }
+    inputs = with_claims(tool.input.schema, tool.claims)
     sent = sent_schema(inputs, forward, added_inputs(tool))
     found = list(plain_misfits(tool.kind, forward, sent, entry, added_inputs(tool)))
     if tool.kind == "tool":
@@ -129,7 +121,7 @@ def _changes_that_refuse(tool: Tool, now: Listed, pin: Pin, sent: JsonObject) ->
             )
         return
     for path in now.dropped_from(_outline(Shape(sent)), pin):
-        what = f"the server no longer knows the argument {_general(path)}"
+        what = f"the server no longer knows the argument {for_any_item(path)}"
         yield Misfit(Harm.INPUT, what, "Delete it.", _place(forward, path[0]))
     for name in now.new_defaults(sent["required"], pin):
         what = f"{name} may be left out, and the server has another default for it"

@@ -9,7 +9,13 @@ from dataclasses import replace
 
 from ....runtime import JsonObject, Tool
 from ....runtime.backends.forward import Forwarder
-from ....runtime.backends.forward.declared import Command, McpUrl, forward_of, servers_of
+from ....runtime.backends.forward.declared import (
+    Command,
+    McpUrl,
+    forward_of,
+    forwarded_to,
+    servers_of,
+)
 from ....runtime.backends.forward.failures import LostError
 from ....runtime.calls.dispatch import Dispatcher
 from ....runtime.contract.names import INCOMPLETE_FIELD, INVALID_FIELD
@@ -42,9 +48,7 @@ class ServerCheck:
     def __init__(self, server: Server, name: str) -> None:
         self._server, self._name = server, name
         self._declared = declared = servers_of(server.contract)[name]
-        self._tools = [
-            t for t in server.contract.callables if t.forward and t.forward.upstream == name
-        ]
+        self._tools = forwarded_to(name, server.contract.callables)
         has_claims = server.caller.authenticated
         self.planned = [
             tool
@@ -57,7 +61,6 @@ class ServerCheck:
         self.differences: list[Difference] = []
         self.unlisted: dict[str, str] = {}
         """Why the resources or the prompts could not be listed."""
-        self.listed: JsonObject = {}
         settings = server.config.values
         if isinstance(declared, Command):
             self.target = scrub_command(declared.filled(settings, "anyone")[0])
@@ -74,7 +77,7 @@ class ServerCheck:
 
     async def run(self, step: Callable[[], None] = lambda: None) -> dict[str, Trial]:
         try:
-            trials = self.compare(await self._list())
+            trials = self._compare(await self._list())
             for tool in self.planned:
                 await self._try_examples(tool, trials[tool.label])
                 step()
@@ -98,10 +101,8 @@ class ServerCheck:
             raise UnreachableError(why)
         seats = await self._dispatcher.app.backends.get(Forwarder).seats(self._name)
         seats.is_logged = False
-        work = UnitOfWork(None, False, False, 0)
-        self._call = call = Invocation(
-            _LISTING, {}, server.caller, "in-process", RequestInfo(), None, work
-        )
+        work, listed = UnitOfWork(None, False, False, 0), JsonObject()
+        call = Invocation(_LISTING, {}, server.caller, "in-process", RequestInfo(), None, work)
         try:
             async with asyncio.timeout(server.timeout):
                 credential = (
@@ -110,7 +111,7 @@ class ServerCheck:
                 session = await seats.session_at(seats.seat_of(server.caller), credential)
                 for member in LISTS:
                     try:
-                        self.listed[member] = await session.entries(member)
+                        listed[member] = await session.entries(member)
                     except LostError as error:
                         if member == "tools" or not session.is_open:
                             raise
@@ -124,9 +125,10 @@ class ServerCheck:
         info = greeting.get("serverInfo") or mapping(greeting.get("_meta")).get(SERVER_INFO_KEY)
         about = {"server": mapping(info), "instructions": str(greeting.get("instructions") or "")}
         # A server may list its settings, and the lock file gets committed.
-        return mapping(loads(_masked(without_empty(about) | self.listed), exact=False))
+        masked = map_strings(without_empty(about) | listed, mask)
+        return mapping(loads(dumps(masked), exact=False))
 
-    def compare(self, listed: JsonObject) -> dict[str, Trial]:
+    def _compare(self, listed: JsonObject) -> dict[str, Trial]:
         project = self._server.project
         locked = read_lock(project).get(self._name) if project else None
         pinned, entries, trials = locked.entries if locked else {}, entries_of(listed), {}
@@ -165,10 +167,6 @@ class ServerCheck:
 def server_checks(server: Server) -> list[Check]:
     used = {tool.forward.upstream for tool in server.contract.callables if tool.forward}
     return [ServerCheck(server, name) for name in servers_of(server.contract) if name in used]
-
-
-def _masked(listed: JsonObject) -> str:
-    return dumps(map_strings(listed, mask)).decode()
 
 
 def _loss_in(reply: Reply) -> str | None:
