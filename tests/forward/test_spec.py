@@ -53,6 +53,11 @@ def test_a_mistake_is_reported(upstream, tool, problem):
     assert problem in str(raised.value)
 
 
+def test_a_handler_cannot_project_without_an_api():
+    with pytest.raises(InputError, match="no `upstream` with a `url`"):
+        spec_of({"t": {"effect": "read", "project": True, "output": {"a": TEXT}}}, upstream=COMMAND)
+
+
 @pytest.mark.parametrize(
     ("tool", "problem"),
     [

@@ -61,8 +61,10 @@ class Projected(Trait):
 def _read_for_handler(draft: Draft, result: Built) -> None:
     """A handler's output may use types that were written for tools with `http`."""
     if draft.declared.get("project"):
-        if not draft.context.upstreams:
-            draft.conflict("project", "the spec has no `upstream`", "Add one, or delete this.")
+        if not any(each.serves_handlers for each in draft.context.upstreams.values()):
+            draft.conflict(
+                "project", "the spec has no `upstream` with a `url`", "Add one, or delete this."
+            )
         draft.members["project"] = Sources(**sources_of(draft, result))
         return
     # Nothing withholds the names in `others_except` here, so such an object is not open.
