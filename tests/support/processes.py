@@ -130,7 +130,11 @@ class Http(Process):
             time.sleep(0.02)
         self.url = self.stderr.split('"listening":"')[1].split('"')[0]
         self.base = self.url.removesuffix("/mcp")
-        self.client = httpx2.Client(base_url=self.base, timeout=30, trust_env=False)
+        # Both ends drop an idle connection after 5 seconds, so one could be reused as it closes.
+        limits = httpx2.Limits(
+            max_connections=100, max_keepalive_connections=20, keepalive_expiry=1
+        )
+        self.client = httpx2.Client(base_url=self.base, timeout=30, trust_env=False, limits=limits)
 
     def post(self, message, token=None, **headers):
         headers |= {"Authorization": f"Bearer {token}"} if token else {}
