@@ -333,6 +333,24 @@ def forward_limits() -> str:
     return table(["What", "Limit", "Past it"], rows)
 
 
+def database_limits() -> str:
+    rows: list[list[object]] = [
+        ["Rows of a list with no `maxItems`", f"{limits.SQL_ROWS:,}", "The result is `incomplete`"],
+        [
+            "A row's values in `order`",
+            f"{limits.SQL_POSITION_BYTES:,} bytes",
+            "`UPSTREAM_BAD_ANSWER`, if a page ends at that row",
+        ],
+        [
+            "Asking about a commit whose answer was lost",
+            f"{limits.SQL_OUTCOME_SECONDS:g} s",
+            "A retry with the key asks again. With no key, `OUTCOME_UNKNOWN`",
+        ],
+        ["The size of a value, or the rows of a write", "None", "They are read into memory"],
+    ]
+    return table(["What", "Limit", "Past it"], rows)
+
+
 def generator_limits() -> str:
     listed = f"{lists.MAX_ENTRIES:,} tools, in {lists.MAX_PAGES:,} pages"
     rows = [

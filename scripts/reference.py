@@ -17,6 +17,7 @@ from toolcast.spec.format import format_shape
 
 from .limit_tables import (
     client_limits,
+    database_limits,
     forward_limits,
     generator_limits,
     server_limits,
@@ -114,6 +115,7 @@ _LIMITS = (
     shared_limits,
     client_limits,
     forward_limits,
+    database_limits,
     sign_in_limits,
     store_limits,
     generator_limits,

@@ -57,6 +57,7 @@ def with_npx(folder):
         ("docs/openapi.md", "shop"),
         pytest.param("docs/tutorial.md", "notes", marks=pytest.mark.slow),
         pytest.param("docs/fronting.md", "files", marks=pytest.mark.slow),
+        pytest.param("docs/database.md", "shop", marks=pytest.mark.slow),
         pytest.param("docs/many-users.md", "tracker", marks=pytest.mark.slow),
         pytest.param("docs/wrapping.md", "tracker", marks=pytest.mark.slow),
     ],
@@ -65,6 +66,7 @@ def test_the_commands_do_what_the_page_shows(page, name, tmp_path):
     folder, env = tmp_path, ENV | {"no_proxy": "127.0.0.1"}
     if name == "files":
         env["PATH"] = f"{with_npx(tmp_path)}{os.pathsep}{env['PATH']}"
+    if page in ("docs/fronting.md", "docs/database.md"):  # they start in a new folder
         (folder := tmp_path / name).mkdir()
     ports = defaultdict(lambda: str(free_port()))
     with contextlib.ExitStack() as background:
@@ -105,6 +107,12 @@ def test_the_spec_on_the_page_of_forwarded_tools_loads():
     ((_, _, text),) = blocks("docs/forward.md")
     spec = parse_spec(f"format: 1\nserver: {{name: a, version: '1'}}\n{text}")
     assert [tool.forward.upstream for tool in spec.callables] == ["memory", "docs"]
+
+
+def test_the_spec_on_the_page_of_sql_tools_loads():
+    text = blocks("docs/sql.md")[0][2]
+    (tool,) = parse_spec(f"format: 1\nserver: {{name: a, version: '1'}}\n{text}").tools
+    assert (tool.sql.upstream, tool.sql.items, list(tool.claims)) == ("shop", "orders", ["me"])
 
 
 def test_the_demo_makes_a_good_and_a_bad_call():

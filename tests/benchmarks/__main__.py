@@ -7,6 +7,7 @@ from pathlib import Path
 from tests.benchmarks import (
     answers,
     calls,
+    database,
     flood,
     forwarding,
     generation,
@@ -33,6 +34,7 @@ BENCHMARKS = {
     "calls": report_calls,
     "proxy": proxy.report,
     "forwarding": forwarding.report,
+    "database": database.report,
     "tokens": tokens.report,
     "answers": answers.report,
     "importing": importing.report,

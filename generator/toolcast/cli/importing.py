@@ -1,5 +1,6 @@
-"""`toolcast import`: writes a spec from an OpenAPI document, or from an MCP server's lists."""
+"""`toolcast import`: writes a spec from an OpenAPI document, an MCP server or a database."""
 
+import os
 import re
 import sys
 from collections.abc import Sequence
@@ -22,6 +23,8 @@ from ..spec.lists.tools import server_name
 from .options import TIMEOUT, Headers, read_whole, source_of
 from .output import counts, warn
 
+_DATABASE = re.compile(r"(postgres|sqlite|mysql|mariadb)[\w+]*:|(\w+=\S* +)*(host|dbname)=")
+
 
 def _api_option(name: str, help: str) -> object:
     return typer.Option(name, help=help, rich_help_panel="For an OpenAPI document")
@@ -42,7 +45,7 @@ def import_(
         str | None,
         typer.Argument(
             help="An OpenAPI document, a saved tools/list, the URL of a document or of an MCP "
-            "server, or `-- COMMAND` for a stdio server."
+            "server, `-- COMMAND` for a stdio server, or a database's URL or file."
         ),
     ] = None,
     name: Annotated[str | None, typer.Option(help="The server's name in the spec.")] = None,
@@ -103,6 +106,13 @@ def import_(
     everything: Annotated[
         bool, _api_option("--all", "Import every operation, even if there are many.")
     ] = False,
+    table: Annotated[
+        list[str] | None,
+        typer.Option(
+            help="Import this table or view. By default, every table that the role may read.",
+            rich_help_panel="For a database",
+        ),
+    ] = None,
     update: Annotated[
         bool, _later_option("--update", "Merge the newer source into SPEC, and keep your edits.")
     ] = False,
@@ -114,7 +124,7 @@ def import_(
         _later_option("--settle", "End each conflict of --update with your value or the source's."),
     ] = None,
 ) -> None:
-    """Turn an OpenAPI document, or an MCP server's lists, into a spec."""
+    """Turn an OpenAPI document, an MCP server's lists or a database's tables into a spec."""
     if everything and (tag or only):
         raise typer.BadParameter("--all leaves nothing for --tag or --only to choose")
     if force and (update or check):
@@ -123,6 +133,17 @@ def import_(
     if settle and (check or not update):
         raise typer.BadParameter("--settle goes with --update, and not with --check")
     has_selection = tag or only or read_only or everything
+    if table or (source and (_DATABASE.match(source) or _is_sqlite_file(source))):
+        others = (forward, has_selection, handlers, header, upstream, env, no_add, ctx.obj)
+        if update or check or any(others) or not source:
+            message = "a database takes its address and --table. `toolcast verify` checks it later"
+            raise typer.BadParameter(message)
+        if _is_sqlite_file(out):
+            raise InputError.of(out, "exists", "it is a database", "Give --out another name.")
+        from . import database  # imported here, so that other commands start sooner
+
+        files, summary = database.first_import(source, out, name, table or ())
+        return _write(files, summary, out, force=force, can_update=False)
     if forward or ((update or check) and not has_selection and _is_pinned(out, source, ctx.obj)):
         if has_selection or handlers:
             raise typer.BadParameter("--forward imports all tools, and needs no handlers")
@@ -165,6 +186,13 @@ def import_(
         return openapi.update_spec(document, out, selection, settle)
     files, summary = openapi.first_import(document, out, name, selection)
     return _write(files, summary, out, force=force, can_update=True)
+
+
+def _is_sqlite_file(path: str | Path) -> bool:
+    if not (os.path.isfile(path) and os.access(path, os.R_OK)):
+        return False
+    with open(path, "rb") as file:
+        return file.read(16) == b"SQLite format 3\0"
 
 
 def _is_pinned(spec: Path, source: str | None, command: Sequence[str]) -> bool:

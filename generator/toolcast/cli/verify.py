@@ -47,7 +47,7 @@ def verify(
         ),
     ] = None,
 ) -> None:
-    """Ask whether the real API or MCP server still fits the spec, and name each edit it needs.
+    """Ask whether each API, MCP server or database still fits the spec, and name each edit.
 
     Settings come from the environment, and from the server's flags after `--`.
     """

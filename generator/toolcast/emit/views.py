@@ -131,7 +131,7 @@ class PackageView:
             self._handler(tool, wiring, base, constant) if tool.needs_method else ([], [])
         )
         method_type = None
-        if self.spec.handlers_have_upstreams and tool.needs_method and not tool.is_transactional:
+        if self.spec.has_api and tool.needs_method and not tool.is_transactional:
             self._interface_imports.add("AsyncContext")
             arguments = parameters[1].removeprefix("args: ")
             method_type = f"Method[{arguments}, {' | '.join(returns[:-1])}]"

@@ -76,7 +76,7 @@ def untrusted_marked(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
         return
     elif tool.kind == "resource" and tool.output is None:
         yield Check(False, "it passes on what the upstream holds")
-    elif tool.action and tool.output is None:  # nothing of the answer is passed on
+    elif tool.action and tool.output is None:  # nothing is passed on, or all is marked
         yield Check(True)
     elif is_open and (tool.output is None or (tool.output.is_raw and not any(fields(tool.output)))):
         yield Check(None, "an open-world tool does not declare its result's fields")

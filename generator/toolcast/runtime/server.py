@@ -132,7 +132,7 @@ def _dispatcher(
     """Without `config`, the server is a mock."""
     if config and handlers is None:
         handlers = load_handlers(contract, config.typed)
-    return Dispatcher(
+    dispatcher = Dispatcher(
         contract,
         handlers,
         db=options.db,
@@ -141,6 +141,8 @@ def _dispatcher(
         config=config,
         selection=options.selection,
     )
+    dispatcher.app.check_store()
+    return dispatcher
 
 
 def _resume_gc() -> None:

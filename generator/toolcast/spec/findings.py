@@ -9,7 +9,7 @@ from ..runtime import Caller, Contract, Tool
 from ..runtime.app.config import Config
 from ..runtime.support import limits
 from ..runtime.support.secrets import mask
-from ..schema.values import KeyPath, cut
+from ..schema.values import JsonObject, KeyPath, cut
 from .source.project import Project
 
 _NAME_CHARS = 120
@@ -70,6 +70,8 @@ class Trial:
     """The inputs for which an example must have real values, so that it can be tried."""
     tried_with: str = ""
     """The arguments of the call, as they may be shown."""
+    missing_keys: JsonObject = field(default_factory=dict)
+    """What the tool could declare, and does not. The report prints it as YAML."""
 
     def add(self, harm: Harm, what: str, edit: str, at: Field | Section | KeyPath) -> None:
         self.findings.append(Finding(harm, what, edit, at))

@@ -57,7 +57,7 @@ class Client:
       takes an `httpx2.Request` and returns an `httpx2.Response`. For several upstreams, give one
       for all, or a dict by name. No token is fetched for a stand-in: it gets
       `token-of-the-server`, or with `exchange` one such as `token-of-ada`. For an MCP server
-      that is a `command`, it is another command, as a list.
+      that is a `command`, it is another command, as a list. For a database, it is another one.
     - `headers`: what the caller brings for `caller_header`, and the `Authorization` to exchange.
       With these or a `caller`, upstreams see a call as one over HTTP.
     - `answers`: what the user answers, by the question's key: the filled-in form, True for yes or

@@ -14,6 +14,7 @@ from ..rules.outcomes import dispatch, run_probes
 from ..rules.probes import derive_probes, valid_call
 from ..runtime import JsonObject, Tool, fingerprint
 from ..runtime.backends.http.account import Account
+from ..runtime.backends.sql import Queries
 from ..runtime.contract.names import KEY_FIELD
 from ..runtime.support.secrets import mask
 from ..schema.values import without
@@ -57,8 +58,8 @@ def check_contract(client: Client, *, reach_upstream: bool = False) -> None:
     problems, without_result = [], []
     working: dict[str, JsonObject] = {}
     reached = {n: a for n, a in client._accounts.items() if reach_upstream or a.pool.is_stood_in}
-    servers = client._forwarder.servers if reach_upstream else client._stood_in
-    with _blocked_requests(client, {*reached, *servers}) as blocked, _without_waiting(client):
+    others = client.dispatcher.contract.all_upstreams if reach_upstream else client._stood_in
+    with _blocked_requests(client, {*reached, *others}) as blocked, _without_waiting(client):
         for tool in client.dispatcher.contract.callables:
             faults, good_arguments = _run_examples(client, tool, blocked)
             problems += faults + _run_probes(client, tool)
@@ -144,12 +145,13 @@ def _blocked_requests(client: Client, reached: Collection[str]) -> Iterator[list
         raise httpx2.ConnectError("check_contract sends nothing to a real upstream")
 
     put_in_place(accounts, dict.fromkeys(accounts, block))
-    forwarder = client._forwarder
+    forwarder, queries = client._forwarder, client.dispatcher.app.backends.get(Queries)
     forwarder.blocked = dict.fromkeys(without(forwarder.servers, *reached), blocked)
+    queries.blocked = dict.fromkeys(without(queries.databases, *reached), blocked)
     try:
         yield blocked
     finally:
-        forwarder.blocked = {}
+        forwarder.blocked, queries.blocked = {}, {}
         for account in accounts.values():
             account.pool.stand_in, account.pool.is_stood_in = None, False
 

@@ -8,11 +8,12 @@ from ..runtime import Contract
 from ..runtime.backends.forward.declared import Command
 from ..runtime.backends.http.account import Account
 from ..runtime.backends.http.api import Api
+from ..runtime.backends.sql.declared import SqlDatabase, address_fault
 from ..runtime.contract.backends import USUAL
 from ..schema.values import without
 
 StandIn: TypeAlias = str | list[str] | Callable[..., Any]
-"""Another base URL or command, or a function from an `httpx2.Request` to an `httpx2.Response`."""
+"""Another address or command, or a function from an `httpx2.Request` to an `httpx2.Response`."""
 
 
 def by_name(
@@ -38,7 +39,11 @@ def with_addresses(contract: Contract, stand_ins: Mapping[str, StandIn]) -> Cont
                 "a command, as a list" if isinstance(upstream, Command) else "a URL or a function"
             )
             raise ValueError(f"the stand-in for {name} must be {needed}")
-        if isinstance(upstream, Command) and isinstance(stand_in, list):
+        if isinstance(upstream, SqlDatabase):
+            if not isinstance(stand_in, str) or address_fault(stand_in):
+                raise ValueError(f"the stand-in for {name} must be a database's URL or path")
+            every[name] = replace(upstream, database=stand_in)
+        elif isinstance(upstream, Command) and isinstance(stand_in, list):
             every[name] = replace(upstream, command=stand_in)
         elif isinstance(upstream, Api) and isinstance(stand_in, str):
             every[name] = replace(upstream, url=stand_in)

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple, get_args
 
 from ..compat.excerpts import excerpts
+from ..importers import yaml_text
 from ..runtime.support.secrets import mask
 from ..schema.collecting import grouped
 from ..schema.values import JsonObject, KeyPath, listed, map_strings, without
@@ -30,7 +31,7 @@ class Report:
         self, spec: Spec, trials: Mapping[str, Trial], differences: Sequence[Difference] = ()
     ) -> None:
         self._spec, self._differences = spec, differences
-        unchecked = Trial(why_not="No API is behind it. Test it with `check_contract`.")
+        unchecked = Trial(why_not="No upstream is behind it. Test it with `check_contract`.")
         entries = [
             _Entry(_key(tool), tool, trials.get(tool.label, unchecked))
             for tool in spec.callables
@@ -62,6 +63,7 @@ class Report:
         parts = [
             change_lines(self._differences),
             *self._findings(),
+            *self._missing_keys(),
             self._passed(),
             self._notes(),
             self._untried(),
@@ -88,6 +90,7 @@ class Report:
             "findings": findings,
             "needs": list(trial.needs),
             "notes": [mask(note) for note in (trial.why_not, *trial.notes) if note],
+            **({"missing_keys": trial.missing_keys} if trial.missing_keys else {}),
         }
 
     def _findings(self) -> Iterator[list[str]]:
@@ -105,6 +108,15 @@ class Report:
             if also := dict.fromkeys(other.key for other, _ in others if other is not entry):
                 lines += _wrapped(f"The same edit is needed for {', '.join(also)}.", "    ")
         yield from blocks.values()
+
+    def _missing_keys(self) -> Iterator[list[str]]:
+        for key, tool, trial in self._entries:
+            for name in trial.missing_keys:
+                place = self._spec.place(tool.at)
+                lines = yaml_text.entry(
+                    trial.missing_keys, name, (*map(str, tool.at), name), 4, as_block=True
+                )
+                yield [f"{place.file}:{place.line}: {key} has no `{name}`. It would be:", *lines]
 
     def _passed(self) -> list[str]:
         keys = [each.key for each in self._entries if each.trial.status == "ok"]

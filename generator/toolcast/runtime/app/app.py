@@ -102,6 +102,13 @@ class App:
                 verify, self.store, self.token_checks, self.transport, settings
             )
 
+    def check_store(self) -> None:
+        """Any handler may use it, and it has the secret that seals cursors."""
+        tools = self.catalogue.declared.callables
+        may_use = self.needs_store or any(each.needs_method or each.paginate for each in tools)
+        if self.config and may_use:
+            (self.store or LazyStore(self._db, self.catalogue.declared.name, None)).check_rights()
+
     def read_secret(self) -> bytes:
         """This may block. Later calls find it in `known_secret`, and need no thread for it."""
         self.known_secret = secret = self._open_store().secret

@@ -10,6 +10,7 @@ from ..handlers.invocation import Invocation
 
 if TYPE_CHECKING:
     from ..store import Store
+    from ..store.idempotency import Outcome
 
 
 class Settings(Protocol):
@@ -100,6 +101,10 @@ class Backend:
         Report each write to `call.effects`. For a paged or waiting tool, this may run again.
         """
         raise NotImplementedError
+
+    def outcome_of(self, receipt: str) -> "Outcome":
+        """How a transaction ended that an earlier call gave to `call.work.join`. This may block."""
+        return None
 
     def finish(self, call: Invocation) -> None:
         """Runs once the reply is made or the call has failed, to give back what the call holds."""

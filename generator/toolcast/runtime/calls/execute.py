@@ -29,6 +29,7 @@ from ..support.workers import is_cancellation
 from .call import Call, NextStage
 from .render.errors import error_reply, refusal_for, upstream_members
 from .render.results import replayed_reply
+from .upstream_commit import commit_upstreams
 
 if TYPE_CHECKING:
     from ..store.idempotency import Key
@@ -53,7 +54,7 @@ async def run(call: Call, proceed: NextStage) -> Reply:
             finally:
                 call.backend.finish(call)
             reply.has_used_store = work.is_used
-            if key or work.transaction:
+            if key or work.transaction or (work.upstreams and not call.tool.read_only):
                 await call.blocking(_commit, call, reply)
         except BaseException as error:
             if is_cancellation(error):
@@ -73,6 +74,10 @@ def _leave_unknown(key: Key, transaction: Transaction) -> None:
 
 def _commit(call: Call, reply: Reply) -> None:
     in_time = call.work.claim_commit()
+    if call.work.upstreams and not call.tool.read_only:
+        if not in_time:
+            raise Refusal("TIMEOUT")
+        commit_upstreams(call, reply)
     transaction = call.work.transaction
     if transaction is None:
         if call.key:  # recorded even after the deadline, since nothing can be rolled back

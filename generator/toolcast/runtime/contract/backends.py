@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
+from typing import ClassVar
 
 from ...schema.values import JsonObject
 
@@ -28,6 +29,8 @@ class Action:
     """Whether the other system may ask the user something while the call runs."""
     cuts_text = False
     """Whether it may cut a long field of a result, as long text content is cut."""
+    is_one_transaction = False
+    """Whether all that it does is in a transaction that it gives to `call.work.join`."""
     keeps_long_fractions = True
     """Whether a fraction reaches the other system with all its digits. If not, it is refused."""
 
@@ -62,6 +65,7 @@ class Actions:
 
     http: Action | None = None
     forward: Action | None = None
+    sql: Action | None = None
 
     @cached_property
     def action_name(self) -> str | None:
@@ -76,8 +80,8 @@ class Actions:
 class UpstreamInfo:
     """One of a spec's upstreams, as far as code outside its back end depends on it."""
 
-    serves_handlers = False
-    """Whether handlers have it in `ctx.upstreams`."""
+    kind: ClassVar[str]
+    """`api`, `database` or `server`. Handlers have the first two in `ctx.upstreams`."""
 
     @property
     def settings(self) -> Collection[str]:

@@ -83,8 +83,12 @@ class ServerInfo:
         return {**({USUAL: self.upstream} if self.upstream else {}), **self.upstreams}
 
     @property
-    def handlers_have_upstreams(self) -> bool:
-        return any(each.serves_handlers for each in self.all_upstreams.values())
+    def has_api(self) -> bool:
+        return any(each.kind == "api" for each in self.all_upstreams.values())
+
+    @property
+    def has_database(self) -> bool:
+        return any(each.kind == "database" for each in self.all_upstreams.values())
 
     @cached_property
     def caller_headers(self) -> dict[str, UpstreamInfo]:

@@ -133,7 +133,10 @@ class Context(Generic[Config_co, Upstream_co]):
 
     @property
     def upstreams(self) -> Upstreams[Upstream_co]:
-        """Each of the spec's `upstreams`, as the attribute of its name."""
+        """Each of the spec's `upstreams`, as the attribute of its name.
+
+        A database is used as `ctx.db` is, and commits or rolls back with the call.
+        """
         return self._clients.named  # type: ignore[no-any-return]
 
     @property

@@ -1,8 +1,9 @@
 """The two types of `ctx.upstream`: one for plain handlers, and one for async ones."""
 
 from collections.abc import Coroutine, Mapping
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol, TypeVar, overload
 
+from ..store.database import Database
 from .answer import Answer
 
 A_co = TypeVar("A_co", covariant=True)
@@ -66,7 +67,14 @@ class AsyncUpstream(Protocol):
     async def request(self, method: str, path: str, /, **options: Any) -> Answer: ...
 
 
+class ApiOrDatabase(Upstream, Database, Protocol):
+    """One of a plain handler's `ctx.upstreams`. It is whichever of the two the spec says."""
+
+
 class Upstreams(Protocol[A_co]):
     """What `ctx.upstreams` is: a client for each upstream, as the attribute of its name."""
 
+    @overload
+    def __getattr__(self: "Upstreams[Upstream]", name: str) -> ApiOrDatabase: ...
+    @overload
     def __getattr__(self, name: str) -> A_co: ...

@@ -1,4 +1,4 @@
-"""Chooses SQLite or PostgreSQL from the store's address."""
+"""Chooses SQLite or PostgreSQL from a database's address."""
 
 import os
 import re
@@ -11,6 +11,7 @@ import sqlalchemy as sa
 from ..support.errors import SetupError
 from .postgres import Postgres
 from .sqlite import Sqlite
+from .sqlite_file import SqliteFile
 
 Connector: TypeAlias = Sqlite | Postgres
 
@@ -19,12 +20,14 @@ _MISTYPED_URL = re.compile(r"(?i)(?:postgres|sqlite)[\w+]*:|(?:user|port)\s*=")
 
 
 def connector_for(url: str | None, name: str) -> Connector:
-    """The connector for a database URL, a file's path, or libpq's `host=... dbname=...`.
-
-    Without an address, the store is a SQLite file in the user's data folder.
-    """
+    """The store's. Without an address, it is a SQLite file in the user's data folder."""
     if not url:
         return Sqlite(platformdirs.user_data_path("toolcast", appauthor=False) / f"{name}.db")
+    return connector_at(url, "the store", SqliteFile)
+
+
+def connector_at(url: str, what: str, file: type[SqliteFile]) -> Connector:
+    """The connector for a database URL, a file's path, or libpq's `host=... dbname=...`."""
     try:
         is_url = "://" in url.partition("=")[0]  # and not just in a setting, such as a password
         if not is_url and url != ":memory:":
@@ -32,7 +35,7 @@ def connector_for(url: str | None, name: str) -> Connector:
                 return Postgres.from_settings(url)
             if _MISTYPED_URL.match(url) and not os.path.exists(url):
                 raise ValueError  # as a file's name, it would make a new and empty store
-            return Sqlite(Path(url).expanduser())
+            return Sqlite(Path(url).expanduser(), file)
         parsed = sa.make_url(url)
         if parsed.get_backend_name() in ("postgres", "postgresql"):
             return Postgres(parsed)
@@ -43,9 +46,9 @@ def connector_for(url: str | None, name: str) -> Connector:
             and has_path
             and not (parsed.host or parsed.query)
         ):
-            return Sqlite(Path(parsed.database or "").expanduser())
+            return Sqlite(Path(parsed.database or "").expanduser(), file)
     except (sa.exc.ArgumentError, ValueError):
         pass
     raise SetupError(
-        "the store must be a file's path, sqlite:///PATH, postgresql://... or host=... dbname=..."
+        f"{what} must be a file's path, sqlite:///PATH, postgresql://... or host=... dbname=..."
     )

@@ -8,6 +8,10 @@ Any other call holds no lock, so only its deadline shows whether it may still be
 never run twice, unless it is *resumable*, which means that its upstream has idempotency keys too.
 Then a retry takes over the key and runs, where the table's last row says OUTCOME_UNKNOWN.
 
+A call whose one effect is a transaction in another database names its `attempt` in the row. Before
+it commits, it adds its reply and the transaction's receipt, as `pending`. It cannot commit without
+that, so a retry can always tell what happened, if the database can. See the second table.
+
 A row is found by `key_hash`, which no setting affects, or by `id`. That also covers the upstream,
 and is all that rows and replicas of earlier releases have. A reply may hold a credential, so it is
 sealed with the key itself, of which the store has only hashes.
@@ -21,15 +25,25 @@ sealed with the key itself, of which the store has only hashes.
 | Has a deadline that lies ahead     | Another kind of call runs     | Waits, then IN_PROGRESS   |
 | Has a deadline that just passed    | That call may still be ending | Waits, then as below      |
 | Has a deadline that has passed     | That call crashed, or is late | Gets OUTCOME_UNKNOWN      |
+
+| With `attempt`, and no reply          | A call with that key                             |
+|---------------------------------------|--------------------------------------------------|
+| Nothing is pending                    | Waits. After the deadline, deletes the row; runs |
+| The transaction has committed         | Records the pending reply, and gets it           |
+| It was rolled back                    | Deletes the row and runs                         |
+| It is still open                      | Waits, then IN_PROGRESS                          |
+| The database cannot say, as in SQLite | Goes by the first table                          |
 """
 
 import contextlib
 import itertools
+import os
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, Literal, Protocol, TypeAlias
 
+from ...schema.values import dumps, loads
 from ..contract.tool import Idempotency
 from ..support import limits
 from ..support.errors import Refusal, SetupError, StoreUnavailableError
@@ -38,27 +52,32 @@ from ..support.sealing import Sealer
 from .transaction import Transaction
 
 _FIND = """
-    SELECT id, api, fingerprint, origin, sent_key, reply, deadline, expires_at FROM toolcast_keys
-    WHERE id IN (:id, :key_hash) OR key_hash = :key_hash
+    SELECT id, api, fingerprint, origin, sent_key, reply, deadline, expires_at, attempt, pending
+    FROM toolcast_keys WHERE id IN (:id, :key_hash) OR key_hash = :key_hash
 """
 _CLAIM = """
     INSERT INTO toolcast_keys
-        (id, key_hash, api, fingerprint, origin, sent_key, deadline, expires_at)
-    VALUES (:id, :key_hash, :api, :fingerprint, :origin, :sent_key, :deadline, :expires_at)
+        (id, key_hash, api, fingerprint, origin, sent_key, deadline, expires_at, attempt)
+    VALUES (:id, :key_hash, :api, :fingerprint, :origin, :sent_key, :deadline, :expires_at,
+        NULLIF(:attempt, ''))
     ON CONFLICT DO NOTHING RETURNING id
 """
-_PENDING = "SELECT id FROM toolcast_keys WHERE id = :id AND reply IS NULL"
+# A call that is late must not change the row of an attempt that has taken its place.
+_UNFINISHED = "id = :id AND reply IS NULL AND COALESCE(attempt, '') = :attempt"
 # A transactional call may take over a row that was claimed for other arguments.
 _END = """
     UPDATE toolcast_keys
     SET {change}, fingerprint = :fingerprint, origin = :origin, expires_at = :expires_at
-    WHERE id IN ({pending})
+    WHERE id IN ({unfinished})
 """
 _TAKE_OVER = """
     UPDATE toolcast_keys SET deadline = :deadline
     WHERE id = :id AND reply IS NULL AND deadline < :now RETURNING id
 """
 _POLL_SECONDS = 0.02
+
+Outcome: TypeAlias = Literal["committed", "aborted", "in progress"] | None
+"""How a transaction in another database has ended. None if that cannot be known."""
 
 
 class Transactions(Protocol):
@@ -85,6 +104,10 @@ class Origin(Protocol):
         """Raise IDEMPOTENCY_CONFLICT unless a row with these was made by the same call."""
 
 
+def new_attempt() -> str:
+    return os.urandom(16).hex()
+
+
 @dataclass
 class Key:
     """One call's idempotency key. Call `recorded`, then `acquire`, then record or release it."""
@@ -104,12 +127,18 @@ class Key:
     """What the upstream is sent as its own idempotency key, if it takes one."""
     is_resumed: bool = False
     """Whether this call took the key over from one whose outcome is unknown."""
+    attempt: str = ""
+    """Names this call in the key's row, if it commits only after `note_commit`."""
+    outcome_of: Callable[[str], Outcome] = lambda _: None
+    """Asks another database about the receipt of a transaction."""
+    _may_yet_commit: bool = False
+    """Whether the attempt that was last found may still end in either way."""
     _was_absent: bool = False
     _unfinished_row: Any = None
 
     @property
     def transactional(self) -> bool:
-        return self.trait.transactional
+        return self.trait.transactional and not self.attempt
 
     @property
     def is_resumable(self) -> bool:
@@ -133,7 +162,7 @@ class Key:
         """After `recorded`, raise the error that `acquire` would, if the key's row shows it."""
         if (found := self._unfinished_row) and found.deadline is not None:
             self._check_origin(found)
-            if found.deadline >= time.time():
+            if found.deadline >= time.time() or self._may_yet_commit:
                 raise Refusal("IN_PROGRESS")
             self._check_resumable(found)
 
@@ -154,7 +183,7 @@ class Key:
                 # A call that has only just run out of time may be about to give the key back.
                 grace = 0 if is_last or self.is_resumable else limits.COMMIT_WAIT_SECONDS
                 is_over = found.deadline is None or found.deadline + grace < time.time()
-                if is_over and self._take_over(found):
+                if is_over and not self._may_yet_commit and self._take_over(found):
                     return None
             else:
                 claimed = not found and self._claim()
@@ -175,22 +204,61 @@ class Key:
         With `acted_outside`, the row gets a deadline, as that of a call that is not transactional.
         """
         sealed = self.sealer.encrypt(reply.encode())
-        self._end(transaction, "reply = :reply" + ", deadline = 0" * acted_outside, reply=sealed)
+        change = "reply = :reply, pending = NULL" + ", deadline = 0" * acted_outside
+        self._end(transaction, change, reply=sealed)
+
+    def note_commit(self, receipt: str, reply: str, holding_lock: Transaction | None) -> None:
+        """Durably note a transaction that is about to commit elsewhere, and the reply if it does.
+
+        A transactional call gives its own transaction, and is an ordinary call afterwards.
+        """
+        change = "attempt = :new, pending = :pending, deadline = COALESCE(deadline, :deadline)"
+        pending, new = self.sealer.encrypt(dumps([receipt, reply])), self.attempt or new_attempt()
+        own = (
+            contextlib.nullcontext(holding_lock) if holding_lock else self.transactions(write=True)
+        )
+        with own as transaction:
+            deadline = time.time() + self.timeout
+            if not self._end(transaction, change, new=new, pending=pending, deadline=deadline):
+                raise Refusal("IN_PROGRESS")  # it was too slow, and a retry has the key now
+            if holding_lock:
+                transaction.commit()
+        self.attempt = new
+
+    def _finish_attempt(self, found: Any) -> bool:
+        """Record or delete the row of an earlier attempt, if it is known how that ended."""
+        self._check_origin(found)
+        outcome: Outcome = "aborted" if found.deadline < time.time() else "in progress"
+        if found.pending:
+            receipt, reply = loads(self.sealer.decrypt(found.pending))
+            outcome = self.outcome_of(receipt)
+        self._may_yet_commit = outcome == "in progress"
+        row = {"id": found.id, "attempt": found.attempt}
+        if outcome == "committed":
+            row["reply"] = self.sealer.encrypt(reply.encode())
+            change = f"UPDATE toolcast_keys SET reply = :reply, pending = NULL WHERE {_UNFINISHED}"
+        elif outcome == "aborted":
+            unchanged = "" if found.pending else " AND pending IS NULL"
+            change = f"DELETE FROM toolcast_keys WHERE {_UNFINISHED}{unchanged}"
+        else:
+            return False
+        with self.transactions(write=True) as transaction:
+            transaction.execute(change, row)
+        return True
 
     def _reply_in(self, found: Any) -> str:
         self._check_origin(found)
         is_sealed = not found.reply.startswith("{")  # earlier releases stored plain JSON
         return self.sealer.decrypt(found.reply).decode() if is_sealed else str(found.reply)
 
-    def _end(self, transaction: Transaction, change: str, **values: str) -> None:
-        statement = _END.format(change=change, pending=self._select_pending(transaction))
-        row = {
-            "id": self.id,
+    def _end(self, transaction: Transaction, change: str, **values: object) -> bool:
+        statement = _END.format(change=change, unfinished=self._select_unfinished(transaction))
+        row = self._own_row | {
             "fingerprint": self.origin.fingerprint,
             "origin": self.origin.notes,
             "expires_at": time.time() + self.trait.ttl,
         }
-        transaction.execute(statement, row | values)
+        return bool(transaction.execute(statement, row | values).rowcount)
 
     def record_and_commit(self, reply: str) -> None:
         """Store the reply in a transaction of its own."""
@@ -214,26 +282,31 @@ class Key:
 
     def release(self) -> None:
         """Give the key back, as nothing has happened."""
-        self._change_if_pending("DELETE FROM toolcast_keys", self._unless_unknown)
+        self._change_if_unfinished("DELETE FROM toolcast_keys", self._unless_unknown)
 
     def mark_unknown(self) -> None:
         """Put the claim's deadline in the past, so that a retry does not wait for it."""
-        self._change_if_pending("UPDATE toolcast_keys SET deadline = 0")
+        self._change_if_unfinished("UPDATE toolcast_keys SET deadline = 0")
 
     @property
     def _unless_unknown(self) -> str:
         """A transactional call's row gets a deadline only if it may have acted outside."""
         return " AND deadline IS NULL" if self.transactional else ""
 
-    def _select_pending(self, transaction: Transaction, condition: str = "") -> str:
+    @property
+    def _own_row(self) -> dict[str, object]:
+        return {"id": self.id, "attempt": self.attempt}
+
+    def _select_unfinished(self, transaction: Transaction, condition: str = "") -> str:
         """The SQL that selects the key's row, if it has no reply yet."""
         # A row that is locked belongs to a retry that has taken the key over.
-        return _PENDING + condition + (transaction.row_lock if self.transactional else "")
+        lock = transaction.row_lock if self.transactional else ""
+        return f"SELECT id FROM toolcast_keys WHERE {_UNFINISHED}{condition}{lock}"
 
-    def _change_if_pending(self, statement: str, condition: str = "") -> None:
+    def _change_if_unfinished(self, statement: str, condition: str = "") -> None:
         def change(transaction: Transaction) -> None:
-            pending = self._select_pending(transaction, condition)
-            transaction.execute(f"{statement} WHERE id IN ({pending})", {"id": self.id})
+            unfinished = self._select_unfinished(transaction, condition)
+            transaction.execute(f"{statement} WHERE id IN ({unfinished})", self._own_row)
 
         self._try_to_write(change)
 
@@ -257,7 +330,9 @@ class Key:
             # Release 0.2 made a row for each upstream.
             found = next((row for row in rows if row.id == self.id), rows[0])
             if found.expires_at >= time.time():
-                self.id = found.id
+                self.id, self._may_yet_commit = found.id, False
+                if found.attempt and found.reply is None and self._finish_attempt(found):
+                    continue
                 return found
             with self.transactions(write=True, durable=False) as transaction:
                 transaction.execute(
@@ -291,8 +366,7 @@ class Key:
     def _claim(self) -> bool:
         """Insert the key's row. False if another call was first."""
         deadline = time.time() + self.timeout
-        values = {
-            "id": self.id,
+        values = self._own_row | {
             "key_hash": self.key_hash,
             "api": self.api,
             "fingerprint": self.origin.fingerprint,
@@ -319,8 +393,8 @@ class Key:
         """Lock the key's row. False if another call holds it, or has recorded a reply."""
         transaction.wait = limits.LOCK_WAIT_SECONDS if is_first else 10 * _POLL_SECONDS
         try:
-            pending = self._select_pending(transaction, self._unless_unknown)
-            if transaction.execute(pending, {"id": self.id}).all():
+            unfinished = self._select_unfinished(transaction, self._unless_unknown)
+            if transaction.execute(unfinished, self._own_row).all():
                 transaction.checkpoint()
                 return True
         except StoreUnavailableError:

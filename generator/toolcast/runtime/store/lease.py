@@ -20,6 +20,8 @@ class TransactionOptions(NamedTuple):
     wait: float
     """How long to wait for SQLite's write lock."""
     owner: Owner
+    settings: str = ""
+    """For PostgreSQL, SQL that sets up the transaction once it has begun."""
 
 
 class SocketCutter:

@@ -133,6 +133,10 @@ class Postgres:
     def after_migration(self, connection: sa.Connection) -> None:
         """Nothing to do: foreign keys were enforced throughout."""
 
+    def may_make_tables(self, connection: sa.Connection) -> bool:
+        allowed = "SELECT has_schema_privilege(current_schema(), 'CREATE')"
+        return bool(connection.exec_driver_sql(allowed).scalar())
+
     def is_outage(self, error: BaseException, options: TransactionOptions, raw: Any) -> bool:
         if state := getattr(error, "sqlstate", None):
             return bool(state.startswith(_OUTAGES) or (options.write and state == _READ_ONLY))
@@ -160,7 +164,7 @@ def _begin_sql(options: TransactionOptions) -> str:
         statements.append(time_limits(options.seconds))
     if options.write and not options.durable:
         statements.append("SET LOCAL synchronous_commit = off")
-    return "; ".join(statements)
+    return "; ".join([*statements, options.settings])
 
 
 def time_limits(seconds: float) -> str:

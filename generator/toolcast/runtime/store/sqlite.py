@@ -1,5 +1,6 @@
 """The store in a SQLite file."""
 
+import os
 import sqlite3
 import time
 import weakref
@@ -9,12 +10,12 @@ from pathlib import Path
 from typing import Any, Literal
 
 import sqlalchemy as sa
-from sqlalchemy.engine.cursor import CursorFetchStrategy, FullyBufferedCursorFetchStrategy
 
 from ..support.errors import SetupError, StoreUnavailableError
 from ..support.shares import Owner, Shares
 from .lease import Lease, TransactionOptions, driver_connection_of
 from .sqlite_file import SqliteFile
+from .statements import read_all_rows
 
 # The result codes after which a retry may work.
 _OUTAGES = {
@@ -29,9 +30,11 @@ class Sqlite:
     dialect: Literal["sqlite"] = "sqlite"
     row_lock = ""  # a writer holds the whole database
 
-    def __init__(self, path: Path, *, foreign_keys: bool = True) -> None:
+    def __init__(
+        self, path: Path, file: type[SqliteFile] = SqliteFile, *, foreign_keys: bool = True
+    ) -> None:
         self.path = path.absolute()
-        self._file = SqliteFile(self.path)
+        self._file = file(self.path)
         self._is_closed = False
         # SQLite waits for its lock by ever longer sleeps, so this process's writers queue here.
         self._writing = Shares(1)
@@ -50,6 +53,8 @@ class Sqlite:
         )
 
     def begin(self, options: TransactionOptions) -> Lease:
+        if self._file.is_replaced():
+            _disconnect(self._engines.values())
         if not options.write:
             return Lease(self._start(False, "BEGIN"), self._flush_if_closed)
         deadline = time.monotonic() + options.wait
@@ -102,8 +107,7 @@ class Sqlite:
 
     def fetch(self, result: sa.CursorResult[*tuple[Any, ...]]) -> None:
         """Read all rows now, while a timeout can interrupt it. SQLite works as rows are read."""
-        if result.returns_rows and type(result.cursor_strategy) is CursorFetchStrategy:
-            result.cursor_strategy = FullyBufferedCursorFetchStrategy(result.cursor)
+        read_all_rows(result)
 
     def for_migration(self) -> "Sqlite":
         """A connector with foreign keys off.
@@ -118,6 +122,9 @@ class Sqlite:
     def after_migration(self, connection: sa.Connection) -> None:
         if orphan := connection.exec_driver_sql("PRAGMA foreign_key_check").first():
             raise SetupError(f"a migration breaks a foreign key of {orphan[0]}, so none was made")
+
+    def may_make_tables(self, connection: sa.Connection) -> bool:
+        return not self.path.exists() or os.access(self.path, os.W_OK)
 
     def is_outage(self, error: BaseException, options: TransactionOptions, raw: Any) -> bool:
         code = getattr(error, "sqlite_errorcode", 0) & 0xFF

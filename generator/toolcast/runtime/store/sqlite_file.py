@@ -37,6 +37,10 @@ class SqliteFile:
         """Whether this process has connected. A fork must leave its parent's connections alone."""
         return self._used_by == os.getpid()
 
+    def is_replaced(self) -> bool:
+        """Whether open connections lead to another file than the path does. Ours stays put."""
+        return False
+
     def connect(self, *, write: bool, foreign_keys: bool) -> sqlite3.Connection:
         self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         with contextlib.suppress(FileExistsError):

@@ -3,8 +3,10 @@
 import re
 from collections.abc import Mapping
 from functools import lru_cache
+from typing import Any
 
 import sqlalchemy as sa
+from sqlalchemy.engine.cursor import CursorFetchStrategy, FullyBufferedCursorFetchStrategy
 
 from .database import Parameters
 
@@ -24,6 +26,12 @@ def prepare(
         if isinstance(parameters.get(name), list | tuple | set | frozenset)
     }
     return _statement(sql, tuple(lists), dialect), {**parameters, **lists}
+
+
+def read_all_rows(result: sa.CursorResult[*tuple[Any, ...]]) -> None:
+    """Afterwards, reading from the result cannot block or fail."""
+    if result.returns_rows and type(result.cursor_strategy) is CursorFetchStrategy:
+        result.cursor_strategy = FullyBufferedCursorFetchStrategy(result.cursor)
 
 
 @lru_cache(maxsize=512)

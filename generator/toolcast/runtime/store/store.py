@@ -12,11 +12,11 @@ from pathlib import Path
 from ...schema.values import fingerprint
 from ..contract.tool import DeclaredTool, Idempotency
 from ..support import limits
-from ..support.errors import StoreUnavailableError
+from ..support.errors import SetupError, StoreUnavailableError
 from ..support.sealing import sealer_for
 from .connectors import connector_for
 from .database import Database
-from .idempotency import Key, Origin
+from .idempotency import Key, Origin, new_attempt
 from .rate_limit import count_call
 from .revisions import is_up_to_date
 from .tokens import TokenRow
@@ -28,6 +28,11 @@ _PRUNE_ROWS = 1000
 _READ_SECRET = "SELECT value FROM toolcast_secrets WHERE name = 'cursor'"
 _MAKE_SECRET = "INSERT INTO toolcast_secrets VALUES ('cursor', :value) ON CONFLICT DO NOTHING"
 _USE = "INSERT INTO toolcast_nonces VALUES (:id, :expires_at) ON CONFLICT DO NOTHING RETURNING id"
+_NO_RIGHTS = (
+    "the store cannot make its tables in the database that --db or TOOLCAST_DB names. The store is "
+    "toolcast's own, so give it a database that it may write to. To serve a database that you "
+    "already have, name it under `upstreams` with `database`, and use `sql` or ctx.upstreams"
+)
 
 
 class Store:
@@ -89,6 +94,14 @@ class Store:
         finally:
             self._migrating.release()
 
+    def check_rights(self) -> None:
+        """Raise a SetupError if tables are needed and cannot be made. This changes nothing."""
+        transaction = Transaction(self._connector, write=False, seconds=limits.STORE_SECONDS)
+        with contextlib.closing(transaction), transaction.connection() as connection:
+            may_make_tables = self._connector.may_make_tables(connection)
+        if not (may_make_tables or self._is_up_to_date()):
+            raise SetupError(_NO_RIGHTS)
+
     def _is_up_to_date(self) -> bool:
         transaction = Transaction(self._connector, write=False, seconds=limits.STORE_SECONDS)
         with contextlib.closing(transaction):
@@ -97,6 +110,7 @@ class Store:
     def _upgrade(self) -> None:
         from .migrate import upgrade  # Alembic takes longer to import than a server to start
 
+        self.check_rights()
         connector = self._connector.for_migration()
         transaction = Transaction(connector, write=True, seconds=limits.MIGRATION_SECONDS)
         with contextlib.closing(connector), contextlib.closing(transaction):
@@ -156,6 +170,7 @@ class Store:
             tool.timeout,
             on_claim=[self._prune],
             sent_key=origin.key_to_send(row_id) if tool.action and tool.action.takes_keys else None,
+            attempt=new_attempt() if tool.action and tool.action.is_one_transaction else "",
         )
 
     def token_row(self, first_token: str) -> TokenRow:

@@ -3,7 +3,7 @@
 import contextlib
 import re
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, Literal
 
 import sqlalchemy as sa
@@ -36,10 +36,11 @@ class Transaction:
         write: bool,
         durable: bool = True,
         seconds: float | None = None,
+        settings: str = "",
     ) -> None:
         self._connector = connector
         self._options = TransactionOptions(
-            write, durable, seconds, limits.LOCK_WAIT_SECONDS, OWNER.get()
+            write, durable, seconds, limits.LOCK_WAIT_SECONDS, OWNER.get(), settings
         )
         self._lease: Lease | None = None
         self._connection: sa.Connection | None = None
@@ -83,7 +84,7 @@ class Transaction:
                     raise self._revoked from None
                 if self._connector.is_outage(cause, self._options, self._raw):
                     outage = StoreUnavailableError(str(cause).strip())
-                    self._outage = None if self._is_still_open() else outage
+                    self._outage = None if self.open_connection else outage
                     raise outage from error
                 raise
 
@@ -94,10 +95,12 @@ class Transaction:
         if self._options.seconds:
             set_alarm(self._expire, self._options.seconds)
 
-    def _is_still_open(self) -> bool:
-        """Whether the transaction outlived an error, so that a savepoint can recover from it."""
-        is_connected = self._connection is not None and not self._connection.invalidated
-        return is_connected and self._raw is not None and self._connector.is_open(self._raw)
+    @property
+    def open_connection(self) -> sa.Connection | None:
+        """None unless the transaction is open. After an error, a savepoint can then recover it."""
+        connection, raw = self._connection, self._raw
+        is_connected = connection is not None and not connection.invalidated and raw is not None
+        return connection if is_connected and self._connector.is_open(raw) else None
 
     def execute(
         self, statement: str | sa.Executable, parameters: Parameters | None = None
@@ -201,13 +204,17 @@ class _HandlersDatabase:
             raise SetupError(_ONLY_THE_RUNTIME)
         return self._transaction.execute(statement, parameters)
 
-    @contextlib.contextmanager
-    def savepoint(self) -> Iterator[None]:
-        self._transaction.execute("SAVEPOINT handler")
-        try:
-            yield
-        except BaseException:
-            self._transaction.execute("ROLLBACK TO SAVEPOINT handler")
-            raise
-        finally:
-            self._transaction.execute("RELEASE SAVEPOINT handler")
+    def savepoint(self) -> contextlib.AbstractContextManager[None]:
+        return savepoint(self._transaction.execute)
+
+
+@contextlib.contextmanager
+def savepoint(execute: Callable[[str], object]) -> Iterator[None]:
+    execute("SAVEPOINT handler")
+    try:
+        yield
+    except BaseException:
+        execute("ROLLBACK TO SAVEPOINT handler")
+        raise
+    finally:
+        execute("RELEASE SAVEPOINT handler")

@@ -187,6 +187,8 @@ class UpstreamError(ToolError):
     no_effect = True
     """Whether it is certain that this request changed nothing."""
     hint: str | None = None
+    constraints: Sequence[str] = ()
+    """From a database: the names of the constraint that was broken, as `sql.errors` takes them."""
 
 
 class Refusal(Exception):

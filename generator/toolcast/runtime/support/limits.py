@@ -48,6 +48,7 @@ RESEND_SECONDS = 86_400
 POSTGRES_CONNECTIONS = 16
 STORE_CONNECT_SECONDS = 5.0
 STORE_SECONDS = 10.0
+STORE_CHECK_SECONDS = 2.0  # at the start, for whether the store may make its tables
 CANCEL_SECONDS = 2.0
 FLUSH_SECONDS = 1.0
 MIGRATION_WAIT_SECONDS = 60.0
@@ -103,6 +104,11 @@ BARREN_PAGES = 3  # numbered pages in a row with no new rows, after which a walk
 BARREN_LINKS = 20  # the same for cursors and links, where an API that scans may give many
 REMEMBERED_PAGES = 1_000
 REMEMBERED_BYTES = 32_000  # the marks of 2,000 rows
+
+SQL_ROWS = 10_000  # of a list that has a LIMIT, and no maxItems
+SQL_DESCRIBE_SECONDS = 300.0  # for all that `verify` or `import` asks
+SQL_POSITION_BYTES = 1_300  # sealed, with a note of the defaults, it still fits in a cursor
+SQL_OUTCOME_SECONDS = 2.0  # for which a database is asked about a commit that it did not answer
 
 FORWARD_PROCESSES = 32
 FORWARD_SESSIONS = 256

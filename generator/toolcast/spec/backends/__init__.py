@@ -7,8 +7,9 @@ from .fixed import File, Messages
 from .forward import Forwarded
 from .http import Proxied
 from .python import Handler
+from .sql import Queried
 
-BACKENDS: list[BackendTrait] = [Proxied(), Forwarded(), File(), Messages()]
+BACKENDS: list[BackendTrait] = [Proxied(), Forwarded(), Queried(), File(), Messages()]
 """Those that a key chooses. `mock/` has none, since an operator chooses it."""
 
 

@@ -9,6 +9,7 @@ from ...schema.documents import dotted
 from ...schema.values import JsonObject, KeyPath
 from ..backends.forward.upstream import resolve_command, resolve_mcp_url
 from ..backends.http.upstream import credentials_in, resolve_api
+from ..backends.sql.upstream import resolve_database, secrets_in
 from ..model import ConfigSpec
 from ..source.document import Document
 
@@ -23,6 +24,7 @@ _KINDS = {
     "url": _Kind(resolve_api, (*_CREDENTIALS, "message", "failed", "download_origins")),
     "command": _Kind(resolve_command, ("env", *_SHARING)),
     "mcp": _Kind(resolve_mcp_url, (*_CREDENTIALS, *_SHARING)),
+    "database": _Kind(resolve_database, ()),
 }
 """By the key that makes an upstream one of that kind."""
 _ANY_KEY = {key for name, kind in _KINDS.items() for key in (name, *kind.keys)}
@@ -36,7 +38,8 @@ def _declared(spec: JsonObject, document: Document) -> Iterator[tuple[str, JsonO
 
 
 def settings_sent_as_credentials(spec: JsonObject, document: Document) -> set[str]:
-    return {name for _, each, _ in _declared(spec, document) for name in credentials_in(each)}
+    upstreams, config = [each for _, each, _ in _declared(spec, document)], spec.get("config", {})
+    return {name for each in upstreams for name in credentials_in(each) | secrets_in(each, config)}
 
 
 def resolve_upstreams(
@@ -59,7 +62,7 @@ def _kind_of(at: KeyPath, document: Document) -> str:
     node = document.node(at)
     key = next((each for each in _KINDS if each in node.members), None)
     if key is None and isinstance(node.value, dict):
-        hint = "Give an API its `url`, and an MCP server its `command` or, as `mcp`, its URL."
+        hint = "An API has a `url`. An MCP server has a `command` or, as `mcp`, its URL."
         document.report(
             at, "missing-key", f"{dotted(at)} needs {' or '.join(_KINDS)}", hint, key=True
         )

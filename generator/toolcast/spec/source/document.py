@@ -132,11 +132,29 @@ class Document:
         return self._place(key_node if key or not node.text else node)
 
     def report(
-        self, path: KeyPath, id: str, message: str, hint: str = "", *, key: bool = False
+        self,
+        path: KeyPath,
+        id: str,
+        message: str,
+        hint: str = "",
+        *,
+        key: bool = False,
+        near: str = "",
     ) -> None:
-        """Record a problem at a path. With `key`, it points at the key and not the value."""
-        place = self.place(path, key=key)
+        """Record a problem at a path. It points at the value, its `key`, or a word `near` in it."""
+        place = (near and self._word_in(self.node(path), near)) or self.place(path, key=key)
         self.problems.append(_paste_problem(place) or Diagnostic(place, id, message, hint))
+
+    def _word_in(self, node: Node, word: str) -> Place | None:
+        """A scalar has no more lines than words and line breaks."""
+        document, text = node.document or self, node.text or ""
+        pattern = re.compile(
+            rf"(?<![:\w]){re.escape(word)}\b" if word[-1].isalnum() else re.escape(word)
+        )
+        for number in range(node.line, node.line + len(text.split()) + text.count("\n") + 1):
+            if found := pattern.search(document._line(number), node.column * (number == node.line)):
+                return self._place(Node(number, found.start(), document=document))
+        return None
 
     def stop(self, path: KeyPath, id: str, message: str, hint: str = "") -> NoReturn:
         """Report a problem after which reading cannot go on."""

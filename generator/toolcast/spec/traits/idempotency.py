@@ -9,9 +9,7 @@ from ..source.durations import in_words, seconds
 from .keys import choice, closed, duration, ref, text, typed
 from .trait import Draft, Trait, Verdict
 
-_TRANSACTIONAL = (
-    "True if all the tool's effects go through `ctx.db`. They then happen exactly once."
-)
+_TRANSACTIONAL = "True if all a handler's effects are in `ctx.db`, or in one upstream database."
 _KEYS = {
     "key": choice("Whether a call must give one.", ["required", "optional"]),
     "transactional": typed("boolean", _TRANSACTIONAL) | {"default": False},

@@ -61,7 +61,7 @@ class Projected(Trait):
 def _read_for_handler(draft: Draft, result: Built) -> None:
     """A handler's output may use types that were written for tools with `http`."""
     if draft.declared.get("project"):
-        if not any(each.serves_handlers for each in draft.context.upstreams.values()):
+        if not any(each.kind == "api" for each in draft.context.upstreams.values()):
             draft.conflict(
                 "project", "the spec has no `upstream` with a `url`", "Add one, or delete this."
             )

@@ -107,6 +107,8 @@ class Command(UpstreamInfo):
     shared: bool = False
     max_callers: int = limits.FORWARD_PROCESSES
 
+    kind = "server"
+
     def filled(self, settings: JsonObject, caller: str) -> tuple[list[str], dict[str, str]]:
         """The arguments and the variables. A setting that is a list gives several arguments."""
         settings = {CALLER: caller} | settings
@@ -143,7 +145,7 @@ class McpUrl(Api):
     shared: bool = False
     max_callers: int = limits.FORWARD_SESSIONS
 
-    serves_handlers = False
+    kind = "server"
 
 
 def servers_of(server: ServerInfo) -> dict[str, Command | McpUrl]:

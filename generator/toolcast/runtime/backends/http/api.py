@@ -40,7 +40,7 @@ class Api(UpstreamInfo):
     """The other origins to which a read may be redirected. `*` stands for a part of a host."""
     auth: Auth | None = None
 
-    serves_handlers = True
+    kind = "api"
 
     def base_url(self, settings: JsonObject) -> str:
         return fill_url(self.url, settings).rstrip("/")

@@ -2,13 +2,11 @@
 
 import asyncio
 from collections.abc import Callable, Mapping
-from types import SimpleNamespace
-from typing import Any, NoReturn
+from typing import Any
 
 from ....schema.projection import Projection
 from ....schema.shape import Shape
 from ....schema.values import ABSENT, JsonObject, dumps, loads
-from ...contract.backends import usual_of
 from ...contract.names import INVALID_FIELD, UNTRUSTED_FIELD
 from ...handlers.answer import Answer
 from ...handlers.invocation import Invocation
@@ -156,48 +154,6 @@ class HandlerClient(Client):
         if is_write and tool.is_transactional:
             raise SetupError(f"{tool.name} is transactional, and no rollback undoes a {method}")
         return is_write
-
-
-class _ByName(SimpleNamespace):
-    def __getattr__(self, name: str) -> NoReturn:
-        raise AttributeError(f"no upstream is named {name}; the spec has {', '.join(vars(self))}")
-
-
-class HandlerClients:
-    """One call's clients, one for each API."""
-
-    def __init__(self, accounts: Mapping[str, Account], call: Invocation) -> None:
-        self.by_name = {name: HandlerClient(account, call) for name, account in accounts.items()}
-        self.is_closed = False
-        self._call = call
-
-    @property
-    def named(self) -> object:
-        return _ByName(**self.by_name)
-
-    @property
-    def usual(self) -> HandlerClient:
-        if (name := usual_of(self.by_name)) is None:
-            named = " or ".join(f"ctx.upstreams.{name}" for name in self.by_name)
-            raise SetupError(f"the spec has several upstreams, so write {named}")
-        return self.by_name[name]
-
-    def project(self, answer: Any, given: JsonObject) -> JsonObject:
-        clients = list(self.by_name.values())
-        return next((c for c in clients if c._has_answered), clients[0]).project(answer, given)
-
-    def cause_of(self, error: Exception) -> UpstreamError | None:
-        return next(filter(None, (each.cause_of(error) for each in self.by_name.values())), None)
-
-    def check(self, result: Any) -> None:
-        self._call.misfit = None
-        for each in self.by_name.values():
-            each.check(result)
-
-    def close(self) -> None:
-        self.is_closed = True
-        for each in self.by_name.values():
-            each.close()
 
 
 def _without_none(values: Mapping[str, Any]) -> dict[str, Any]:

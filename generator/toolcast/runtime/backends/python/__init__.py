@@ -17,9 +17,12 @@ from ...handlers.invocation import Invocation
 from ...support.errors import UpstreamError, as_declared
 from ..backend import Backend, Setup, System
 from .loading import AROUND_CALL, MIGRATIONS, VERIFIER, Handler, bind, cannot_load
+from .upstreams import HandlerClients
 
 if TYPE_CHECKING:
+    from ...store.idempotency import Outcome
     from ..http.account import Account
+    from ..sql import Queries
 
 
 class Handlers(Backend):
@@ -29,11 +32,16 @@ class Handlers(Backend):
         self._entered = AsyncExitStack()
         self._accounts: dict[str, Account] = {}
         """They give handlers their `ctx.upstreams`."""
-        if setup.contract.handlers_have_upstreams:
+        self._queries: Queries | None = None
+        if setup.contract.has_database:
+            from .. import sql
+
+            self._queries = setup.other(sql.Queries)
+        if setup.contract.has_api:
             from ..http import Requests, handler_client
 
             self._accounts = setup.other(Requests).accounts
-            self._make_clients = handler_client.HandlerClients
+            self._new_client = handler_client.HandlerClient
         if not self.needs_start or self._has_methods(setup.handlers):
             self._use(setup.handlers)
 
@@ -83,8 +91,9 @@ class Handlers(Backend):
         if tool.paginate and call.limit != arguments.limit:
             arguments = dataclasses.replace(arguments, limit=call.limit)
         client = call.upstream  # it lasts until `finish`, however often the handler runs
-        if self._accounts and (client is None or client.is_closed):
-            client = call.upstream = self._make_clients(self._accounts, call)
+        if (self._accounts or self._queries) and (client is None or client.is_closed):
+            apis = {name: self._new_client(each, call) for name, each in self._accounts.items()}
+            client = call.upstream = HandlerClients(apis, self._queries, call)
         call.effects.is_unwatched = True
         try:
             result: Any = function(arguments, call.context or Context(call))
@@ -100,6 +109,9 @@ class Handlers(Backend):
         if client:
             client.check(result)
         return result
+
+    def outcome_of(self, receipt: str) -> Outcome:
+        return self._queries.outcome_of(receipt) if self._queries else None
 
     def finish(self, call: Invocation) -> None:
         if call.upstream:

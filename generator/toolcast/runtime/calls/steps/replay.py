@@ -43,6 +43,7 @@ def _look_up(call: Call) -> str | None:
     key, system = call.arguments[KEY_FIELD], call.backend.system(call.tool)
     origin, whose = _Origin(call), call.whose
     call.key = call.work.store.key(call.tool, whose, key, origin, system.identity, system.address)
+    call.key.outcome_of = call.backend.outcome_of
     return call.key.recorded()
 
 

@@ -1,0 +1,76 @@
+"""`toolcast import DATABASE_URL`: a spec with a list tool and a get tool for each table."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from ..importers.openapi.names import namespace_of
+from ..importers.sql.convert import Conversion
+from ..importers.sql.tables import Table, Tables
+from ..importers.yaml_text import dump
+from ..spec import InputError, parse_spec
+from ..spec.backends.sql.connecting import UnreachableError, describer_at
+from ..spec.backends.sql.describing import UnfitError
+from ..spec.lists.tools import server_name
+from ..spec.source.diagnostics import did_you_mean
+from .output import counts, warn
+
+_HEADER = """\
+# Tools over a database, and now yours to edit. Agents reach only the columns that stand here.
+# `toolcast lint` shows what to tighten, and `toolcast verify` whether the database still fits.
+"""
+_SOURCE = "the database"  # its address may hold a password
+
+
+def first_import(
+    address: str, out: Path, name: str | None, wanted: Sequence[str]
+) -> tuple[dict[Path, bytes], str]:
+    """Return the spec, which never holds the address, and a summary to print."""
+    try:
+        with describer_at(address, _SOURCE) as database:
+            tables = Tables(database)
+            own = server_name(name or database.own_name)
+            conversion = Conversion(tables.quoted)
+            for table in {each.written: each for each in _read(tables, wanted)}.values():
+                conversion.add(table)
+    except UnreachableError as error:
+        raise InputError.of(_SOURCE, "unreachable", str(error)) from None
+    if not conversion.tools:
+        hint = "Grant SELECT to this role, or name a view or another schema's table with --table."
+        raise InputError.of(_SOURCE, "no-tables", "it has no table that can be read", hint)
+    if name and name != own:
+        warn([f"the server is named {own}, since its name is also its package's"])
+    warn([f"{key}: {lines[0]}" for key, lines in conversion.types.comments.items()])
+    about = "The database's URL, or the path of a SQLite file."
+    document = {
+        "format": 1,
+        "server": {
+            "name": own,
+            "version": "0.1.0",
+            "namespace": namespace_of(own),
+            "contract": "report",
+        },
+        "config": {"database_url": {"type": "string", "secret": True, "description": about}},
+        "upstreams": {own: {"database": "{database_url}"}},
+        "types": conversion.types,
+        "tools": conversion.tools,
+    }
+    text = _HEADER + dump(document)
+    spec = parse_spec(text, str(out))
+    assert spec.config
+    summary = f"{counts(spec)} of the {spec.name} server"
+    return {
+        out: text.encode()
+    }, f"{summary}\nIt needs {spec.config.variables['database_url']} to start."
+
+
+def _read(tables: Tables, wanted: Sequence[str]) -> Iterator[Table]:
+    for name in wanted or tables.usual_names():
+        try:
+            yield tables.read(name)
+        except LookupError:
+            hint = did_you_mean(name, tables.all_names(), "For another schema, write SCHEMA.NAME.")
+            raise InputError.of(_SOURCE, "unknown-table", f"it has no table {name}", hint) from None
+        except UnfitError as error:
+            if wanted:
+                raise InputError.of(_SOURCE, "unreadable", f"{name}: {error}") from None
+            warn([f"skipped {name}: {error}"])

@@ -1,0 +1,1 @@
+"""Writes a spec from a database's tables."""

@@ -1,0 +1,59 @@
+"""Makes a call's error of a database's, whose text goes neither to the caller nor to the log."""
+
+from collections.abc import Mapping, Sequence
+
+from ...support.errors import StoreUnavailableError, UpstreamError, upstream_error
+from ...support.log import log
+from ...support.scrubbing import message_of
+from .arguments import Argument
+from .driver import Fault
+
+KINDS = {"23502": "not_null", "23503": "foreign_key", "23505": "unique", "23514": "check"}
+"""In `sql.errors`, each of these words stands for all the constraints of its kind."""
+_CHANGED = "The database no longer fits this tool"
+
+
+def refusal(
+    fault: Fault, errors: Mapping[str, str], arguments: Sequence[Argument], what: str
+) -> UpstreamError:
+    """`what` names the tool and the upstream, for the log."""
+    known = (fault.constraint, *fault.other_names, KINDS.get(fault.code), fault.code)
+    names = [each for each in known if each]
+    if code := next((errors[name] for name in names if name in errors), None):
+        return upstream_error(code, None)
+    log(problem=f"{what}: {fault.kind}", sqlstate=fault.code, constraint=fault.constraint)
+    error = upstream_error(*_code_and_message(fault, arguments))
+    error.constraints = names
+    return error
+
+
+def _code_and_message(fault: Fault, arguments: Sequence[Argument]) -> tuple[str, str]:
+    if fault.argument is not None and fault.argument < len(arguments):
+        name = arguments[fault.argument].name or "cursor"
+        return "INVALID_ARGUMENT", f"The database cannot read {name}: {fault.kind}."
+    if fault.code == "42501":
+        return "FORBIDDEN", "The database does not allow this."
+    if fault.code == "25006":
+        return "UPSTREAM_REFUSED", "The database refused to write, as it may only be read here."
+    if fault.code.startswith(("42", "3F")):
+        return "UPSTREAM_CHANGED", f"{_CHANGED}: {fault.kind}."
+    return "UPSTREAM_REFUSED", f"The database refused this, and nothing was changed: {fault.kind}."
+
+
+def outage(error: StoreUnavailableError, fault: Fault | None, what: str) -> UpstreamError:
+    """With no fault, no statement has failed, and so the reason cannot quote a row."""
+    reason = (
+        {"reason": fault.kind, "sqlstate": fault.code} if fault else {"reason": message_of(error)}
+    )
+    log(problem=f"{what}: the database is unavailable", **reason)
+    return upstream_error("SERVER_UNAVAILABLE", "The database is busy, or cannot be reached.")
+
+
+def changed(why: str) -> UpstreamError:
+    return upstream_error("UPSTREAM_CHANGED", f"{_CHANGED}: {why}.")
+
+
+def unusable(why: str) -> UpstreamError:
+    return upstream_error(
+        "UPSTREAM_BAD_ANSWER", f"The database's answer {why}. Nothing was changed."
+    )

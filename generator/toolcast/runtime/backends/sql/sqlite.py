@@ -1,0 +1,170 @@
+"""Statements for a SQLite file that is somebody else's."""
+
+import base64
+import contextlib
+import math
+import re
+import sqlite3
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import sqlalchemy as sa
+
+from ....schema.numbers import Digits
+from ....schema.values import dumps
+from ...store.sqlite_file import SqliteFile
+from ...support import limits
+from ...support.errors import InvalidArgumentError
+from .arguments import Argument
+from .declared import SortKey, Statement, in_backticks
+from .driver import Driver, Fault, Table
+
+_FAULTS = {
+    "SQLITE_CONSTRAINT_CHECK": ("23514", "check violation"),
+    "SQLITE_CONSTRAINT_FOREIGNKEY": ("23503", "foreign key violation"),
+    "SQLITE_CONSTRAINT_NOTNULL": ("23502", "not null violation"),
+    "SQLITE_CONSTRAINT_PRIMARYKEY": ("23505", "unique violation"),
+    "SQLITE_CONSTRAINT_ROWID": ("23505", "unique violation"),
+    "SQLITE_CONSTRAINT_UNIQUE": ("23505", "unique violation"),
+    "SQLITE_CONSTRAINT_TRIGGER": ("P0001", "raise exception"),
+    "SQLITE_CONSTRAINT_DATATYPE": ("22000", "datatype mismatch"),
+    "SQLITE_MISMATCH": ("22000", "datatype mismatch"),
+    "SQLITE_TOOBIG": ("22001", "a value is too big"),
+    "SQLITE_READONLY": ("25006", "read only sql transaction"),
+}
+# SQLite has one code for a mistake in a statement and for a value that it cannot work with.
+_MISTAKE = re.compile(r"no such |ambiguous column|table \S+ has |near .*syntax error|unrecognized")
+_BROKEN = re.compile(r"(?:CHECK|NOT NULL|UNIQUE) constraint failed: (?:index ')?(.+?)'?", re.DOTALL)
+_REPEATED_NAME = re.compile(r":\d+$")
+
+
+class ExistingFile(SqliteFile):
+    """It is never made, and its journal mode and its log are left alone."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(path)
+        self._inode: int | None = None
+
+    def is_replaced(self) -> bool:
+        """Exports often put a new file in the old one's place. Raises OSError if there is none."""
+        earlier, self._inode = self._inode, self.path.stat().st_ino
+        return earlier not in (None, self._inode)
+
+    def connect(self, *, write: bool, foreign_keys: bool) -> sqlite3.Connection:
+        raw = sqlite3.connect(
+            f"{self.path.as_uri()}?mode=rw",
+            uri=True,
+            timeout=limits.LOCK_WAIT_SECONDS,  # without WAL, even a commit waits for the readers
+            isolation_level=None,
+            check_same_thread=False,
+        )
+        raw.text_factory = lambda data: data.decode(errors="surrogateescape")
+        raw.execute(f"PRAGMA foreign_keys = {foreign_keys}")
+        raw.execute(f"PRAGMA query_only = {not write}")
+        return raw
+
+
+class SqliteDriver(Driver):
+    nulls_are_largest = False
+
+    def text_of(self, statement: Statement) -> str:
+        return statement.sqlite
+
+    def column(self, key: SortKey) -> str:
+        return in_backticks(key.column)
+
+    def placeholder(self, number: int) -> str:
+        return f":{number}"
+
+    def run(self, raw: Any, sql: str, arguments: Sequence[Argument], kept: int = 0) -> Table:
+        values = {_name(each, n): _value(each) for n, each in enumerate(arguments, 1)}
+        cursor = raw.execute(sql, values)
+        rows = [[*map(_kept, row[:kept]), *map(_as_json, row[kept:])] for row in cursor]
+        if not cursor.description:
+            return Table([], [], raw.execute("SELECT changes()").fetchone()[0])
+        columns = [_REPEATED_NAME.sub("", each[0]) for each in cursor.description]
+        return Table(columns, rows, is_loosely_typed=True)
+
+    def fault(self, error: BaseException, connection: sa.Connection | None) -> Fault | None:
+        if not (name := getattr(error, "sqlite_errorname", None)):
+            return None
+        if name == "SQLITE_ERROR" and _MISTAKE.match(str(error)):
+            return Fault("42000", "a statement does not fit the schema")
+        code, kind = _FAULTS.get(name, ("XX000", name))
+        if code == "P0001":
+            return Fault(code, kind, other_names=[str(error)])
+        broken = _BROKEN.fullmatch(str(error))
+        names = _unique_names(connection, broken[1]) if broken and code == "23505" else ()
+        return Fault(code, kind, broken and broken[1], list(names))
+
+    def changes(self, raw: Any) -> object:
+        return raw.total_changes
+
+
+def _unique_names(connection: sa.Connection | None, columns: str) -> Iterator[str]:
+    """SQLite's error says `t.a, t.b`, and not the name of the constraint or index on those."""
+    table = columns.partition(".")[0]
+    with contextlib.suppress(sa.exc.SQLAlchemyError):
+        for each in unique_keys(sa.inspect(connection), table) if connection else ():
+            if each[0] and columns == ", ".join(f"{table}.{name}" for name in each[1]):
+                yield each[0]
+
+
+def unique_keys(schema: sa.Inspector, table: str) -> list[tuple[str | None, Sequence[Any]]]:
+    """The name and the columns of each."""
+    primary = schema.get_pk_constraint(table)
+    indexes = [each for each in schema.get_indexes(table) if each["unique"]]
+    others: list[Any] = [*schema.get_unique_constraints(table), *indexes]
+    named = [(each["name"], each["column_names"]) for each in others]
+    return [(primary["name"], primary["constrained_columns"]), *named]
+
+
+def _name(argument: Argument, number: int) -> str:
+    """A list after IN has a name of its own, since it is empty where the input is NULL."""
+    return f"{number}" if argument.kind == "kept" or argument.use == "in" else argument.name
+
+
+def _value(argument: Argument) -> Any:
+    value = argument.value
+    if argument.kind == "kept":
+        return _restored(value)
+    if value is not None and argument.is_list:
+        value = [_scalar(argument, each) for each in value]
+    if value is not None and (argument.is_list or argument.kind == "json"):
+        return dumps(value).decode()
+    return _scalar(argument, value)
+
+
+def _scalar(argument: Argument, value: Any) -> Any:
+    if isinstance(value, Digits) or (isinstance(value, int) and not -(2**63) <= value < 2**63):
+        raise InvalidArgumentError(f"{argument.name} has more digits than the database can hold.")
+    if argument.kind != "date-time" or value is None:
+        return value
+    try:  # the form of CURRENT_TIMESTAMP, since SQLite compares times as text
+        return str(datetime.fromisoformat(value.upper()).astimezone(UTC).replace(tzinfo=None))
+    except (ValueError, OverflowError):
+        raise InvalidArgumentError(
+            f"{argument.name} is no time that the database can hold."
+        ) from None
+
+
+def _as_json(value: Any) -> Any:
+    if isinstance(value, bytes):
+        return base64.b64encode(value).decode()
+    if isinstance(value, float) and not math.isfinite(value):
+        return "Infinity" if value > 0 else "-Infinity"
+    return value
+
+
+def _kept(value: Any) -> Any:
+    if isinstance(value, bytes | float):
+        return {type(value).__name__: value.hex()}
+    return value
+
+
+def _restored(value: Any) -> Any:
+    if not isinstance(value, dict):
+        return value
+    return bytes.fromhex(value["bytes"]) if "bytes" in value else float.fromhex(value["float"])

@@ -1,0 +1,68 @@
+"""Whether the values of a database's type fit a field of the spec."""
+
+from collections.abc import Iterator
+
+from ....schema.shape import Shape
+from ....schema.values import dumps
+from ...findings import Field, Finding, Harm, some
+from .columns import Family, Type
+
+# The JSON types of which a field needs one. All other families need a string.
+_NEEDED: dict[Family, set[str]] = {
+    "integer": {"integer", "number"},
+    "long": {"integer", "number", "string"},
+    "decimal": {"number", "string"},
+    "float": {"number"},
+    "boolean": {"boolean"},
+    "list": {"array"},
+}
+_FORMATS = ("date", "date-time", "uuid")
+
+
+def misfits(name: str, kind: Type, field: Shape, is_required: bool) -> Iterator[Finding]:
+    """An optional field or an item that does not fit is left out, and so only loses values."""
+    harm = Harm.FAILS if is_required else Harm.VALUES
+
+    def finding(what: str, keyword: str, edit: str = "") -> Finding:
+        exact = ", ".join(f"{key}: {dumps(value).decode()}" for key, value in kind.field.items())
+        edit = edit or f"Write `{exact.replace(chr(34), '')}`, or cast the column."
+        return Finding(
+            harm, f"{name} is {kind.name}, {what}.", edit, Field("output", field.at, keyword)
+        )
+
+    if not _has_a_fitting_type(kind, field):
+        yield finding(f"and its field is {' or '.join(sorted(field.types or ()))}", "type")
+    elif kind.item and field.items:
+        yield from misfits(f"An item of {name}", kind.item, field.items, False)
+    elif _has_another_format(kind, field):
+        yield finding(f"which is not in the format {field.get('format')}", "format")
+    elif missing := [each for each in kind.labels if not field.accepts(each)]:
+        yield finding(f"which also has {some(missing)}", "enum", "Add those to the field's `enum`.")
+    elif kind.length and kind.length > field.get("maxLength", kind.length):
+        yield finding("and its field is shorter", "maxLength", f"Write `maxLength: {kind.length}`.")
+
+
+def _has_a_fitting_type(kind: Type, field: Shape) -> bool:
+    family, needed = kind.family, _NEEDED.get(kind.family, {"string"})
+    if field.types is None or family in ("json", "unknown"):
+        return True
+    if family == "decimal" and kind.is_whole:  # such as a sum of integers
+        needed = needed | {"integer"}
+    if kind.is_loose:  # SQLite keeps a truth value as an integer, and JSON as text
+        needed = needed | {"integer": {"boolean"}, "text": {"object", "array"}}.get(family, set())
+    return not needed.isdisjoint(field.types)
+
+
+def _has_another_format(kind: Type, field: Shape) -> bool:
+    is_open = kind.family in ("text", "json", "unknown", field.get("format"))
+    return field.get("format") in _FORMATS and not is_open
+
+
+def input_misfit(name: str, kind: Type, field: Shape) -> Finding | None:
+    """Text fits wherever a literal would, so the database cannot refuse this by itself."""
+    taken, text = (kind.item, field.items) if kind.item and field.items else (kind, field)
+    is_free = text.is_only("string") and not text.has("pattern", "enum", "const", "format")
+    if not (is_free and taken.family in ("integer", "long", "decimal", "float", "boolean")):
+        return None
+    what = f"The database takes {name} for {kind.name}, and its field is any string."
+    return Finding(Harm.INPUT, what, "Give it that type, or a `pattern`.", ("input", name))

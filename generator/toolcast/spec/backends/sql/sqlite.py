@@ -1,0 +1,94 @@
+"""What SQLite says of a statement. EXPLAIN compiles it, and a temporary view gives its types."""
+
+import os
+import re
+import sqlite3
+from collections.abc import Sequence
+from pathlib import Path
+
+import sqlalchemy as sa
+
+from ....runtime.backends.sql.arguments import Argument
+from ....runtime.backends.sql.sqlite import unique_keys
+from ....runtime.store.sqlite import Sqlite
+from .columns import Column, Family, Type
+from .describing import Describer, Description, UnfitError
+from .statements import Parsed
+
+# The first that matches a declared type. The last four are SQLite's own rules of affinity.
+_FAMILIES: dict[str, Family] = {
+    "BOOL": "boolean",
+    "JSON$": "json",
+    "DATE|TIME": "unknown",  # text in any form, or a number
+    "UUID": "text",
+    "BIGINT|INT8": "long",
+    "^NUM|^DEC": "decimal",
+    "INT": "integer",
+    "CHAR|CLOB|TEXT": "text",
+    "BLOB": "bytes",
+    "REAL|FLOA|DOUB": "float",
+}
+
+
+def type_named(declared: str) -> Type:
+    found = (_FAMILIES[each] for each in _FAMILIES if re.search(each, declared.upper()))
+    is_whole = not re.search(r",\s*[1-9]", declared)
+    return Type(declared, next(found, "unknown"), is_whole=is_whole, is_loose=True)
+
+
+class SqliteDescriber(Describer):
+    def describe(self, sql: str, arguments: Sequence[Argument] = ()) -> Description:
+        parsed = Parsed(sql)
+        if parsed.first_write and not os.access(self._path, os.W_OK):
+            raise UnfitError("the file is read-only", "Let the server write to it.")
+        try:
+            self.driver.run(self.raw, f"EXPLAIN {sql}", arguments)
+            query = parsed.as_select()
+            return Description(self._columns(query) if query else [])
+        except sqlite3.Error as error:
+            if getattr(error, "sqlite_errorcode", sqlite3.SQLITE_ERROR) != sqlite3.SQLITE_ERROR:
+                raise
+            raise UnfitError(str(error)) from None
+
+    def _columns(self, query: str) -> list[Column]:
+        """The view is this connection's alone, and is not in the file."""
+        self.raw.execute("PRAGMA query_only = OFF")
+        try:
+            self.raw.execute(f"CREATE TEMP VIEW toolcast_described AS {query}")
+            found = self.raw.execute("PRAGMA temp.table_info(toolcast_described)").fetchall()
+        finally:
+            self.raw.execute("DROP VIEW IF EXISTS temp.toolcast_described")
+            self.raw.execute("PRAGMA query_only = ON")
+        return [Column(re.sub(r":\d+$", "", row[1]), type_named(row[2])) for row in found]
+
+    @property
+    def _path(self) -> Path:
+        assert isinstance(self.driver.connector, Sqlite)
+        return self.driver.connector.path
+
+    @property
+    def own_name(self) -> str:
+        return self._path.stem
+
+    def is_keyword(self, name: str) -> bool:
+        try:
+            return bool(
+                self.raw.execute(f"SELECT {name} FROM (SELECT 7 AS `{name}`)").fetchall() != [(7,)]
+            )
+        except sqlite3.OperationalError:
+            return True
+
+    def has_constraint(self, name: str) -> bool:
+        """A foreign key's error does not say which key it is."""
+        schema, names = sa.inspect(self.connection), set[str | None]()
+        for table in schema.get_table_names():
+            names |= {
+                each["name"] or each["sqltext"] for each in schema.get_check_constraints(table)
+            }
+            names |= {f"{table}.{each['name']}" for each in schema.get_columns(table)}
+            for own, columns in unique_keys(schema, table):
+                names |= {own, ", ".join(f"{table}.{each}" for each in columns)}
+        elsewhere = (
+            "SELECT 1 FROM sqlite_master WHERE type IN ('trigger', 'index') AND instr(sql, ?)"
+        )
+        return name in names or bool(self.raw.execute(elsewhere, [name]).fetchall())
