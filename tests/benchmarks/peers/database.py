@@ -6,11 +6,11 @@ that works: one connection that commits by itself.
 
 import sqlite3
 import sys
-from typing import TypedDict
 
 import psycopg
 import sqlalchemy as sa
 from fastmcp import FastMCP
+from typing_extensions import TypedDict
 
 QUERY = "SELECT id, status, total, note FROM orders WHERE id = {}"
 way, address = sys.argv[1:]

@@ -47,6 +47,8 @@ class Fault:
 class Driver:
     nulls_are_largest: bool
     """Whether they come last in an ascending order."""
+    last_equality = "= ?"
+    """How a range of a page holds a column to one value, if the next column varies."""
     can_trace = False
     """Whether `outcome` can say how a transaction ended."""
 

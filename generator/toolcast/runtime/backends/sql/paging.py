@@ -55,26 +55,28 @@ class Pages:
     def _after(self, position: list[Any], earlier: int) -> Iterator[tuple[str, list[Any]]]:
         """Each range's condition, and its values. `earlier` arguments come before those."""
         for depth in reversed(range(len(self._order))):
-            key, is_null = self._order[depth], position[depth] is None
-            usual = "last" if self._driver.nulls_are_largest != key.descending else "first"
-            nulls_follow = (key.nulls or usual) == "last"
-            if is_null:
-                steps = [] if nulls_follow else ["IS NOT NULL"]
-            else:
-                steps = ["<" if key.descending else ">", *(["IS NULL"] if nulls_follow else [])]
-            same = ["IS NULL" if each is None else "=" for each in position[:depth]]
-            for step in steps:
+            same = ["IS NULL" if each is None else "= ?" for each in position[:depth]]
+            if same[-1:] == ["= ?"]:
+                same[-1] = self._driver.last_equality
+            for step in self._steps(self._order[depth], position[depth] is None):
                 yield self._range([*same, step], position, earlier)
         if all(each is None for each in position):
             yield "1 = 0", []  # there may be no range, and the columns are still wanted
 
+    def _steps(self, key: SortKey, is_null: bool) -> list[str]:
+        """The tests that a later value of one column passes, in their order."""
+        usual = "last" if self._driver.nulls_are_largest != key.descending else "first"
+        nulls_follow = (key.nulls or usual) == "last"
+        if is_null:
+            return [] if nulls_follow else ["IS NOT NULL"]
+        return ["< ?" if key.descending else "> ?", *(["IS NULL"] if nulls_follow else [])]
+
     def _range(self, tests: list[str], position: list[Any], earlier: int) -> tuple[str, list[Any]]:
         parts, values = [], []
         for column, test, value in zip(self._columns, tests, position, strict=False):
-            if not test.startswith("IS"):
-                values.append(value)
-                test += f" {self._driver.placeholder(earlier + len(values))}"
-            parts.append(f"{column} {test}")
+            values += [value] * ("?" in test)
+            placeholder = self._driver.placeholder(earlier + len(values))
+            parts.append(f"{column} {test.replace('?', placeholder)}")
         return " AND ".join(parts), values
 
 

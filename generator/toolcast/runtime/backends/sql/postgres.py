@@ -71,6 +71,8 @@ class _OneStatement(PlainCursor):
 
 class PostgresDriver(Driver):
     nulls_are_largest = can_trace = True
+    # With `a = 1 AND id > 7` the planner may scan by the index on `id` alone, and read most rows.
+    last_equality = "BETWEEN ? AND ?"
 
     def __init__(self, name: str, connector: Connector) -> None:
         super().__init__(name, connector)
