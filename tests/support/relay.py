@@ -19,6 +19,10 @@ class Relay:
         """As after a failover: open connections carry nothing more, and are never closed."""
         self._silent |= self._live.copy()
 
+    def pass_on(self, data, sink):
+        """A subclass may raise OSError here, which drops the connection."""
+        sink.sendall(data)
+
     def _accept(self):
         with contextlib.suppress(OSError):
             while True:
@@ -40,7 +44,7 @@ class Relay:
         with contextlib.suppress(OSError):
             sink.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             while (data := source.recv(65536)) and pair not in self._silent:
-                sink.sendall(data)
+                self.pass_on(data, sink)
         if pair not in self._silent:
             self._live.discard(pair)
             _end(*pair)

@@ -1,11 +1,13 @@
 """`toolcast import DATABASE_URL`: a spec with a list tool and a get tool for each table."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
+
+from sqlalchemy.exc import NoSuchTableError
 
 from ..importers.openapi.names import namespace_of
 from ..importers.sql.convert import Conversion
-from ..importers.sql.tables import Table, Tables
+from ..importers.sql.tables import Tables
 from ..importers.yaml_text import dump
 from ..spec import InputError, parse_spec
 from ..spec.backends.sql.connecting import UnreachableError, describer_at
@@ -30,8 +32,8 @@ def first_import(
             tables = Tables(database)
             own = server_name(name or database.own_name)
             conversion = Conversion(tables.quoted)
-            for table in {each.written: each for each in _read(tables, wanted)}.values():
-                conversion.add(table)
+            for each in dict.fromkeys(wanted) or tables.usual_names():
+                _add(conversion, tables, each, is_named=bool(wanted))
     except UnreachableError as error:
         raise InputError.of(_SOURCE, "unreachable", str(error)) from None
     if not conversion.tools:
@@ -63,14 +65,13 @@ def first_import(
     }, f"{summary}\nIt needs {spec.config.variables['database_url']} to start."
 
 
-def _read(tables: Tables, wanted: Sequence[str]) -> Iterator[Table]:
-    for name in wanted or tables.usual_names():
-        try:
-            yield tables.read(name)
-        except LookupError:
-            hint = did_you_mean(name, tables.all_names(), "For another schema, write SCHEMA.NAME.")
-            raise InputError.of(_SOURCE, "unknown-table", f"it has no table {name}", hint) from None
-        except UnfitError as error:
-            if wanted:
-                raise InputError.of(_SOURCE, "unreadable", f"{name}: {error}") from None
-            warn([f"skipped {name}: {error}"])
+def _add(conversion: Conversion, tables: Tables, name: str, *, is_named: bool) -> None:
+    try:
+        conversion.add(tables.read(name))
+    except NoSuchTableError:
+        hint = did_you_mean(name, tables.all_names(), "For another schema, write SCHEMA.NAME.")
+        raise InputError.of(_SOURCE, "unknown-table", f"it has no table {name}", hint) from None
+    except UnfitError as error:
+        if is_named:
+            raise InputError.of(_SOURCE, "unreadable", f"{name}: {error}") from None
+        warn([f"skipped {name}: {error}"])

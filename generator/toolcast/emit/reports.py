@@ -163,6 +163,8 @@ def json_report(audit: Audit) -> JsonObject:
 
 
 def _retry(tool: ToolSpec) -> str:
+    if tool.idempotency and tool.action and tool.action.is_one_transaction:
+        return "key, exactly once on PostgreSQL, at most once on SQLite"
     if tool.idempotency:
         return "key, exactly once in the store" if tool.is_transactional else "key, at most once"
     return "safe" if tool.is_idempotent else "not known to be safe"

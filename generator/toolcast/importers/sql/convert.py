@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
 
 from ...runtime.contract.names import NOTE_FIELDS
 from ...schema.credentials import is_credential
-from ...schema.values import JsonObject, without_nulls
+from ...schema.values import JsonObject, without_empty
 from ...spec.backends.sql.columns import Column
+from ...spec.backends.sql.describing import UnfitError
 from ...spec.references import literally
 from ...spec.words import claim, snake, snake_case
 from ..yaml_text import Commented
@@ -15,44 +15,10 @@ from .tables import Table
 
 _TAKEN = ("cursor", "limit", "next_cursor", *NOTE_FIELDS)
 _HASHED = re.compile(r"_?(hash|digest|salt)$")
-_SORTABLE = (
-    "integer",
-    "long",
-    "decimal",
-    "float",
-    "boolean",
-    "text",
-    "date",
-    "date-time",
-    "uuid",
-    "time",
-    "unknown",
-)
 _MOST_FILTERS = 6
 _NAME_CHARS = 48
 _LINE_CHARS = 88
 _READ = {"effect": "read", "open_world": False}
-
-
-class _Source(NamedTuple):
-    """What both tools of a table are made from."""
-
-    table: Table
-    stem: str
-    """The table's part of their names."""
-    columns: dict[str, Column]
-    names: dict[str, str]
-    """The field of each column."""
-    chosen: list[str]
-    """What follows SELECT."""
-
-    @property
-    def words(self) -> str:
-        return f"the table {literally(self.table.name)}"
-
-    @property
-    def about(self) -> str:
-        return f" {literally(self.table.comment.strip())}" if self.table.comment else ""
 
 
 class Conversion:
@@ -61,106 +27,107 @@ class Conversion:
         self._quoted, self._stems = quoted, set[str]()
 
     def add(self, table: Table) -> None:
+        """Raises an UnfitError if it has nothing to page by."""
         stem = _unused(table.name, "table", self._stems)
-        secret = [
-            each.name for each in table.columns if _is_secret(each) and each.name not in table.key
-        ]
-        columns = [each for each in table.columns if each.name not in secret]
+        tools = _Tools(table, stem, self._quoted)
+        self.tools[f"list_{stem}"] = tools.list_tool()
+        self.tools |= {f"get_{stem}": tools.get_tool()} if table.key else {}
+        self.types[tools.type_name] = tools.row_type()
+        if names := ", ".join(tools.left_out):
+            self.types.comments[tools.type_name] = [f"Left out, as named like a secret: {names}."]
+
+
+class _Tools:
+    """Those of one table. `stem` is its part of their names."""
+
+    def __init__(self, table: Table, stem: str, quoted: Callable[[str], str]) -> None:
+        self._table, self._stem, self._quoted = table, stem, quoted
+        self.type_name = f"{stem}_row"
+        secret = (each.name for each in table.columns if _is_secret(each))
+        self.left_out = [name for name in secret if name not in table.key]
+        self._columns = {c.name: c for c in table.columns if c.name not in self.left_out}
         taken = set(_TAKEN)
-        names = {each.name: _unused(each.name, "column", taken) for each in columns}
-        fields = {names[each.name]: _as_prose(each.field) for each in columns}
-        row = without_nulls(
-            {"type": "object", "description": table.comment and literally(table.comment)}
-        )
-        self.types[f"{stem}_row"] = row | {"fields": fields}
-        if secret:
-            self.types.comments[f"{stem}_row"] = [
-                f"Left out, as named like a credential: {', '.join(secret)}."
-            ]
-        chosen = [self._chosen(name, names[name]) for name in names]
-        source = _Source(table, stem, {each.name: each for each in columns}, names, chosen)
-        self.tools[f"list_{stem}"] = self._list(source, taken)
-        if table.key:
-            self.tools[f"get_{stem}"] = self._get(source)
+        self._names = {name: _unused(name, "column", taken) for name in self._columns}
+        """The field of each column."""
+        self._places = {name: _unused(f"row_{name}", "", taken) for name in table.place}
+        self._words = f"the table {literally(table.name)}"
+        self._about = literally((table.comment or "").strip())
 
-    def _chosen(self, column: str, name: str) -> str:
-        return self._quoted(column) + ("" if column == name else f" AS {self._quoted(name)}")
+    def row_type(self) -> JsonObject:
+        fields = {self._names[name]: _as_prose(each.field) for name, each in self._columns.items()}
+        return without_empty({"type": "object", "description": self._about, "fields": fields})
 
-    def _list(self, source: _Source, taken: set[str]) -> JsonObject:
-        table, names = source.table, source.names
-        filters = [
-            each
-            for each in source.columns.values()
-            if (each.type.labels or each.name in table.references)
-            and [each.name] != table.key
-            and each.type.family in _SORTABLE
-        ][:_MOST_FILTERS]
-        tests = [
-            f"(:{names[each.name]} IS NULL OR {self._quoted(each.name)} = :{names[each.name]})"
+    def list_tool(self) -> JsonObject:
+        filters, names = self._filters(), self._names
+        tests = [f"(:{names[each]} IS NULL OR {self._equals(each)})" for each in filters]
+        inputs = {
+            names[each]: self._input(each, "Only rows with this {}. If omitted, any.")
             for each in filters
-        ]
-        places = {name: _unused(f"row_{name}", "", taken) for name in table.place}
-        sortable = [name for name, each in source.columns.items() if each.type.family in _SORTABLE]
-        order = [*places.values()] or [names[each] for each in table.key or sortable]
-        chosen = [*source.chosen, *(f"{name} AS {alias}" for name, alias in places.items())]
-        return without_nulls(
-            {
-                "does": f"Lists the rows of {source.words}.{source.about}",
-                "use_when": f"You need to find rows of {source.words}, or to go through them all.",
-                "avoid_when": f"You know the row's key; use {{get_{source.stem}}}."
-                if table.key
-                else "You need the rows of another table.",
-                "returns": "One page of rows, in a fixed order. A column that is NULL is left out.",
-                **_READ,
-                "paginate": {"items": "rows"},
-                "sql": {
-                    "query": _query(chosen, table, tests),
-                    "order": [self._quoted(each) for each in order],
-                },
-                "input": {
-                    names[each.name]: _input(
-                        each, f"Only rows with this {names[each.name]}. If omitted, any."
-                    )
-                    | {"optional": True}
-                    for each in filters
-                }
-                or None,
-                "output": {"rows": {"type": "array", "items": {"type": f"{source.stem}_row"}}},
-            }
-        )
-
-    def _get(self, source: _Source) -> JsonObject:
-        names, key = source.names, source.table.key
-        tests = [f"{self._quoted(each)} = :{names[each]}" for each in key]
+        }
+        avoid = "You need the rows of another table."
+        if self._table.key:
+            avoid = f"You know the row's key; use {{get_{self._stem}}}."
         return {
-            "does": f"Gives one row of {source.words}, by its key.{source.about}",
-            "use_when": f"You know the row's {' and '.join(names[each] for each in key)}.",
-            "avoid_when": f"You have to find the row first; use {{list_{source.stem}}}.",
-            "returns": "The row. A column that is NULL is left out.",
+            "does": f"Lists the rows of {self._words}. {self._about}".strip(),
+            "use_when": f"You need to find rows of {self._words}, or to go through them all.",
+            "avoid_when": avoid,
+            "returns": "One page of rows, in a fixed order. A column that is NULL is left out.",
             **_READ,
-            "sql": {"query": _query(source.chosen, source.table, tests)},
-            "input": {
-                names[each]: _input(source.columns[each], f"The row's {names[each]}.")
-                for each in key
-            },
-            "output": f"{source.stem}_row",
+            "paginate": {"items": "rows"},
+            "sql": {"query": self._select(names | self._places, tests), "order": self._order()},
+            **without_empty(
+                {"input": {n: each | {"optional": True} for n, each in inputs.items()}}
+            ),
+            "output": {"rows": {"type": "array", "items": {"type": self.type_name}}},
         }
 
+    def get_tool(self) -> JsonObject:
+        names, key = self._names, self._table.key
+        query = self._select(names, [self._equals(each) for each in key])
+        return {
+            "does": f"Gives one row of {self._words}, by its key. {self._about}".strip(),
+            "use_when": f"You know the row's {' and '.join(names[each] for each in key)}.",
+            "avoid_when": f"You have to find the row first; use {{list_{self._stem}}}.",
+            "returns": "The row. A column that is NULL is left out.",
+            **_READ,
+            "sql": {"query": query, "rows": "one"},
+            "input": {names[each]: self._input(each, "The row's {}.") for each in key},
+            "output": self.type_name,
+        }
 
-def _query(chosen: Sequence[str], table: Table, tests: Sequence[str]) -> str:
-    lines = ["SELECT"]
-    for each in chosen:  # a line breaks only between columns, since a name may hold a space
-        if len(lines[-1]) + len(each) > _LINE_CHARS:
-            lines.append(" ")
-        lines[-1] += f" {each},"
-    lines[-1] = lines[-1].removesuffix(",")
-    conditions = [f"{'  AND' if number else 'WHERE'} {each}" for number, each in enumerate(tests)]
-    return "\n".join([*lines, f"FROM {table.written}", *conditions, ""])
+    def _filters(self) -> list[str]:
+        table, comparable = self._table, self._comparable()
+        useful = (n for n in comparable if self._columns[n].type.labels or n in table.references)
+        return [name for name in useful if [name] != table.key][:_MOST_FILTERS]
 
+    def _comparable(self) -> list[str]:
+        unsure = ("json", "list", "bytes", "other")
+        return [name for name, each in self._columns.items() if each.type.family not in unsure]
 
-def _input(column: Column, about: str) -> JsonObject:
-    comment = f" {literally(column.comment.strip())}" if column.comment else ""
-    return column.type.input_field | {"description": about + comment}
+    def _order(self) -> list[str]:
+        own = self._table.key or (() if self._places else self._comparable())
+        if not (order := [*(self._names[each] for each in own), *self._places.values()]):
+            raise UnfitError("it has no column to sort by")
+        return list(map(self._quoted, order))
+
+    def _equals(self, column: str) -> str:
+        return f"{self._quoted(column)} = :{self._names[column]}"
+
+    def _input(self, name: str, about: str) -> JsonObject:
+        column = self._columns[name]
+        words = f"{about.format(self._names[name])} {literally(column.comment or '')}".strip()
+        return column.type.input_field | {"description": words}
+
+    def _select(self, names: dict[str, str], tests: Sequence[str]) -> str:
+        lines, quoted = ["SELECT"], self._quoted
+        for column, name in names.items():
+            chosen = quoted(column) + ("" if column == name else f" AS {quoted(name)}")
+            if len(lines[-1]) + len(chosen) > _LINE_CHARS:
+                lines.append(" ")  # only between columns, since a name may hold a space
+            lines[-1] += f" {chosen},"
+        lines[-1] = lines[-1].removesuffix(",")
+        where = [f"{'  AND' if number else 'WHERE'} {each}" for number, each in enumerate(tests)]
+        return "\n".join([*lines, f"FROM {self._table.written}", *where, ""])
 
 
 def _as_prose(field: JsonObject) -> JsonObject:

@@ -1,5 +1,6 @@
 """Reads what a role may read of a database: its tables, with their columns, keys and comments."""
 
+import contextlib
 import re
 import warnings
 from collections.abc import Iterator, Sequence
@@ -15,7 +16,14 @@ from ...spec.backends.sql.columns import Column
 from ...spec.backends.sql.describing import Describer, UnfitError
 from ...spec.backends.sql.statements import Parsed
 
+# Parts of other tables, whose rows are given there already.
+_SHADOWS = "SELECT name FROM pragma_table_list WHERE type = 'shadow'"
 _PARTITIONS = "SELECT relname FROM pg_class WHERE relispartition AND pg_table_is_visible(oid)"
+_HEIRS = """
+    SELECT 1 FROM pg_class WHERE oid = CAST(:name AS regclass) AND relkind = 'r' AND relhassubclass
+"""
+_PLAIN = exp.Column | exp.Identifier | exp.Literal | exp.Paren | exp.Cast | exp.DataType
+_COLLATES = "SELECT 1 FROM sqlite_master WHERE name = :name AND sql LIKE '%collate%'"
 
 
 @dataclass(frozen=True)
@@ -29,7 +37,7 @@ class Table:
     key: Sequence[str]
     """The columns that name a row. Empty if there are none."""
     place: Sequence[str]
-    """With no key, the database's own columns that tell rows apart, if it has any."""
+    """Where the key cannot, the database's own columns that tell rows apart, if it has any."""
     references: Sequence[str]
     """The columns that are foreign keys."""
 
@@ -46,42 +54,55 @@ class Tables:
         return name if is_bare else '"' + name.replace('"', '""') + '"'
 
     def usual_names(self) -> list[str]:
-        """A partition's rows are in its table already, and a view may be slow to page through."""
-        connection = self._database.connection
-        parts = set() if self._is_sqlite else set(connection.exec_driver_sql(_PARTITIONS).scalars())
-        return sorted(set(self._schema.get_table_names()) - parts)
+        """A view may be slow to page through."""
+        parts = _SHADOWS if self._is_sqlite else _PARTITIONS
+        with contextlib.suppress(sa.exc.OperationalError):  # SQLite says so from version 3.37 on
+            return sorted({*self._schema.get_table_names()} - set(self._ask(parts)))
+        return self._schema.get_table_names()
+
+    def _ask(self, query: str, **values: str) -> Sequence[Any]:
+        return self._database.connection.execute(sa.text(query), values).scalars().all()
 
     def read(self, given: str) -> Table:
-        """Raises LookupError if there is no such table, and UnfitError if it may not be read."""
+        """Raises NoSuchTableError, or an UnfitError if it may not be read."""
         schema, name = self._find(given)
         written = ".".join(self.quoted(each) for each in (schema, name) if each)
+        self._describe(f"SELECT 1 FROM {written}")
         with warnings.catch_warnings(action="ignore", category=sa.exc.SAWarning):  # of odd types
-            declared = self._schema.get_columns(name, schema)
+            columns = self._readable(name, schema, written)
             primary = self._schema.get_pk_constraint(name, schema)["constrained_columns"]
-            unique = [
-                each["column_names"] for each in self._schema.get_unique_constraints(name, schema)
-            ]
+            unique = self._schema.get_unique_constraints(name, schema)
             foreign = self._schema.get_foreign_keys(name, schema)
-            checks = self._schema.get_check_constraints(name, schema)
-            comment = (
-                None if self._is_sqlite else self._schema.get_table_comment(name, schema)["text"]
-            )
+        readable = {each.name for each in columns}
+        filled = {each.name for each in columns if not each.is_nullable}
+        keys = [primary] if readable.issuperset(primary) else []
+        keys += [each["column_names"] for each in unique if filled.issuperset(each["column_names"])]
+        key = next(filter(None, keys), [])
+        is_view = name in self._schema.get_view_names(schema)
+        place = [] if is_view else self._place(written, bool(key) and filled.issuperset(key))
+        about = None if self._is_sqlite else self._schema.get_table_comment(name, schema)["text"]
+        references = [each["constrained_columns"][0] for each in foreign]
+        return Table(name, written, about, columns, key, place, references)
+
+    def _readable(self, name: str, schema: str | None, written: str) -> list[Column]:
+        checks = self._schema.get_check_constraints(name, schema)
+        if self._is_sqlite and self._ask(_COLLATES, name=name):
+            checks = []  # with NOCASE, 'A' passes for 'a'
         choices = dict(found for each in checks for found in _choices(each["sqltext"]))
-        columns = [
+        return [
             _completed(column, each, choices)
-            for each in declared
+            for each in self._schema.get_columns(name, schema)
             for column in self._columns(written, [each["name"]])
         ]
-        if not columns:
-            self._describe(f"SELECT * FROM {written}")  # which says why
-            raise UnfitError("it has no column")
-        sure = {each.name for each in columns if each.is_nullable is False or each.name in primary}
-        key = next((each for each in (primary, *unique) if each and sure.issuperset(each)), [])
-        own = ["rowid"] if self._is_sqlite else ["tableoid", "ctid"]
-        is_stored = name not in self._schema.get_view_names(schema)
-        place = own if is_stored and not key and self._columns(written, own) else []
-        references = [each["constrained_columns"][0] for each in foreign]
-        return Table(name, written, comment, columns, key, place, references)
+
+    def _place(self, table: str, has_key: bool) -> list[str]:
+        if self._is_sqlite:
+            own = [] if has_key else ["_rowid_"]
+        elif has_key:  # which does not hold across the tables that inherit from it
+            own = ["tableoid"] if self._ask(_HEIRS, name=table) else []
+        else:
+            own = ["tableoid", "ctid"]
+        return own if own and self._columns(table, own) else []
 
     def _find(self, given: str) -> tuple[str | None, str]:
         """A name may have its schema before a dot, and may be in another case."""
@@ -92,7 +113,7 @@ class Tables:
                 alike = [each for each in names if each.lower() == wanted.lower()]
                 if wanted in names or len(alike) == 1:
                     return schema, wanted if wanted in names else alike[0]
-        raise LookupError(given)
+        raise sa.exc.NoSuchTableError(given)
 
     def all_names(self, schema: str | None = None) -> list[str]:
         stored = [] if self._is_sqlite else self._schema.get_materialized_view_names(schema)
@@ -110,18 +131,16 @@ class Tables:
             return []
 
     def _describe(self, query: str) -> Sequence[Column]:
-        return self._database.describe(
-            self._database.driver.text_of(Parsed(query).written(()))
-        ).columns
+        text = self._database.driver.text_of(Parsed(query).written(()))
+        return self._database.describe(text).columns
 
 
 def _completed(column: Column, declared: Any, choices: dict[str, list[str]]) -> Column:
-    labels = choices.get(column.name.lower()) if column.type.family == "text" else None
-    kind = replace(column.type, labels=labels) if labels else column.type
+    kind, is_padded = column.type, column.type.name.startswith(("character(", "bpchar"))
+    if kind.family == "text" and not (is_padded or kind.name == "citext"):
+        kind = replace(kind, labels=choices.get(column.name.lower(), kind.labels))
     is_row_id = declared.get("primary_key") and kind.name.upper() == "INTEGER"
-    return column._replace(
-        name=declared["name"], type=kind, is_nullable=declared["nullable"] and not is_row_id
-    )
+    return Column(declared["name"], kind, declared["nullable"] and not is_row_id, column.comment)
 
 
 def _choices(check: str) -> Iterator[tuple[str, list[str]]]:
@@ -131,21 +150,11 @@ def _choices(check: str) -> Iterator[tuple[str, list[str]]]:
     except SqlglotError:
         return
     is_any = isinstance(test, exp.EQ) and isinstance(test.expression, exp.Any)
-    plain = (
-        exp.Column,
-        exp.Identifier,
-        exp.Literal,
-        exp.Paren,
-        exp.Cast,
-        exp.DataType,
-        exp.Any,
-        exp.Array,
-    )
     parts = [each for each in test.walk() if each is not test]
     columns = [each.name for each in parts if isinstance(each, exp.Column)]
     values = [each for each in parts if isinstance(each, exp.Literal)]
     is_list = (is_any or isinstance(test, exp.In)) and all(
-        isinstance(each, plain) for each in parts
+        isinstance(each, _PLAIN | exp.Any | exp.Array) for each in parts
     )
     if is_list and len(columns) == 1 and all(each.is_string for each in values):
         yield columns[0].lower(), list(dict.fromkeys(each.name for each in values))

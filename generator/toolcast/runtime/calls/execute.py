@@ -77,7 +77,13 @@ def _commit(call: Call, reply: Reply) -> None:
     if call.work.upstreams and not call.tool.read_only:
         if not in_time:
             raise Refusal("TIMEOUT")
-        commit_upstreams(call, reply)
+        try:
+            commit_upstreams(call, reply)
+        except UpstreamError as error:
+            # The handler has run to its end, so this error cannot say that nothing happened.
+            if call.may_have_acted and not call.may_run_again:
+                raise Refusal("OUTCOME_UNKNOWN") from error
+            raise
     transaction = call.work.transaction
     if transaction is None:
         if call.key:  # recorded even after the deadline, since nothing can be rolled back

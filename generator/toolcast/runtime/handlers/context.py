@@ -17,15 +17,16 @@ from .invocation import Invocation, Transport
 from .notes import note_incomplete
 
 if TYPE_CHECKING:
-    from .upstream import AsyncUpstream, Upstream, Upstreams
+    from .upstream import ApiOrDatabase, AsyncUpstream, Upstream, Upstreams
 
 Config_co = TypeVar("Config_co", default=Any, covariant=True)
 Upstream_co = TypeVar("Upstream_co", default="Upstream", covariant=True)
+Named_co = TypeVar("Named_co", default="ApiOrDatabase", covariant=True)
 A = TypeVar("A")
 K = TypeVar("K", bound=Hashable)
 
 
-class Context(Generic[Config_co, Upstream_co]):
+class Context(Generic[Config_co, Upstream_co, Named_co]):
     """A handler's `ctx`: who is calling, and what the handler may use for this one call."""
 
     __slots__ = ("_call",)
@@ -132,7 +133,7 @@ class Context(Generic[Config_co, Upstream_co]):
         return self._clients.usual  # type: ignore[no-any-return]
 
     @property
-    def upstreams(self) -> Upstreams[Upstream_co]:
+    def upstreams(self) -> Upstreams[Named_co]:
         """Each of the spec's `upstreams`, as the attribute of its name.
 
         A database is used as `ctx.db` is, and commits or rolls back with the call.
@@ -163,5 +164,5 @@ class Context(Generic[Config_co, Upstream_co]):
             report(float(done), total and float(total), message and mask(str(message)))
 
 
-AsyncContext: TypeAlias = Context[Config_co, "AsyncUpstream"]
+AsyncContext: TypeAlias = Context[Config_co, "AsyncUpstream", "AsyncUpstream"]
 """The `ctx` of an async handler on a server with an `upstream`, whose requests must be awaited."""

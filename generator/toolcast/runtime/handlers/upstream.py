@@ -1,7 +1,7 @@
 """The two types of `ctx.upstream`: one for plain handlers, and one for async ones."""
 
 from collections.abc import Coroutine, Mapping
-from typing import Any, Protocol, TypeVar, overload
+from typing import Any, Protocol, TypeVar
 
 from ..store.database import Database
 from .answer import Answer
@@ -74,7 +74,4 @@ class ApiOrDatabase(Upstream, Database, Protocol):
 class Upstreams(Protocol[A_co]):
     """What `ctx.upstreams` is: a client for each upstream, as the attribute of its name."""
 
-    @overload
-    def __getattr__(self: "Upstreams[Upstream]", name: str) -> ApiOrDatabase: ...
-    @overload
     def __getattr__(self, name: str) -> A_co: ...

@@ -138,6 +138,7 @@ class Key:
 
     @property
     def transactional(self) -> bool:
+        """Whether the call holds its row's lock. `note_commit` ends that."""
         return self.trait.transactional and not self.attempt
 
     @property
@@ -173,9 +174,9 @@ class Key:
         own transaction, in which a transactional call locks the key's row.
         """
         give_up = time.monotonic() + self._wait_seconds
-        for attempt in itertools.count():
-            is_last = attempt > 0 and time.monotonic() > give_up
-            found = None if attempt == 0 and self._was_absent else self._find()
+        for turn in itertools.count():
+            is_last = turn > 0 and time.monotonic() > give_up
+            found = None if turn == 0 and self._was_absent else self._find()
             if found and found.reply is not None:
                 return self._reply_in(found)
             if found and (found.deadline is not None or not self.transactional):
@@ -319,7 +320,7 @@ class Key:
             log_outage(error)
 
     def _find(self) -> Any:
-        """The key's row, or None. A row that has expired is deleted."""
+        """The key's row, or None. One that has expired is deleted, and an attempt is settled."""
         values = {"id": self.id, "key_hash": self.key_hash}
         while True:
             with self.transactions(write=False) as transaction:

@@ -9,16 +9,19 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 
+import sqlalchemy as sa
+
 from ...schema.values import fingerprint
 from ..contract.tool import DeclaredTool, Idempotency
 from ..support import limits
 from ..support.errors import SetupError, StoreUnavailableError
+from ..support.scrubbing import message_of
 from ..support.sealing import sealer_for
 from .connectors import connector_for
 from .database import Database
 from .idempotency import Key, Origin, new_attempt
 from .rate_limit import count_call
-from .revisions import is_up_to_date
+from .revisions import is_up_to_date, version_table
 from .tokens import TokenRow
 from .transaction import Transaction
 
@@ -28,6 +31,7 @@ _PRUNE_ROWS = 1000
 _READ_SECRET = "SELECT value FROM toolcast_secrets WHERE name = 'cursor'"
 _MAKE_SECRET = "INSERT INTO toolcast_secrets VALUES ('cursor', :value) ON CONFLICT DO NOTHING"
 _USE = "INSERT INTO toolcast_nonces VALUES (:id, :expires_at) ON CONFLICT DO NOTHING RETURNING id"
+_NO_PRIVILEGE = "42501"
 _NO_RIGHTS = (
     "the store cannot make its tables in the database that --db or TOOLCAST_DB names. The store is "
     "toolcast's own, so give it a database that it may write to. To serve a database that you "
@@ -89,18 +93,26 @@ class Store:
             raise StoreUnavailableError("it is still being migrated")
         try:
             if not (self._migrated or self._is_up_to_date()):
+                self.check_rights()
                 self._upgrade()
             self._migrated = True
+        except sa.exc.DBAPIError as error:
+            if getattr(error.orig, "sqlstate", None) != _NO_PRIVILEGE:
+                raise
+            raise SetupError(f"{_NO_RIGHTS} ({message_of(error.orig)})") from None
         finally:
             self._migrating.release()
 
     def check_rights(self) -> None:
-        """Raise a SetupError if tables are needed and cannot be made. This changes nothing."""
+        """Raise a SetupError if it has no tables, and cannot make any. This changes nothing."""
         transaction = Transaction(self._connector, write=False, seconds=limits.STORE_SECONDS)
         with contextlib.closing(transaction), transaction.connection() as connection:
-            may_make_tables = self._connector.may_make_tables(connection)
-        if not (may_make_tables or self._is_up_to_date()):
-            raise SetupError(_NO_RIGHTS)
+            if self._connector.may_make_tables(connection):
+                return
+            with contextlib.suppress(sa.exc.DBAPIError):
+                connection.exec_driver_sql(f"SELECT 1 FROM {version_table('toolcast')}")
+                return
+        raise SetupError(_NO_RIGHTS)
 
     def _is_up_to_date(self) -> bool:
         transaction = Transaction(self._connector, write=False, seconds=limits.STORE_SECONDS)
@@ -110,7 +122,6 @@ class Store:
     def _upgrade(self) -> None:
         from .migrate import upgrade  # Alembic takes longer to import than a server to start
 
-        self.check_rights()
         connector = self._connector.for_migration()
         transaction = Transaction(connector, write=True, seconds=limits.MIGRATION_SECONDS)
         with contextlib.closing(connector), contextlib.closing(transaction):

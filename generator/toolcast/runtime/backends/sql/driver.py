@@ -49,7 +49,7 @@ class Driver:
     """Whether they come last in an ascending order."""
     last_equality = "= ?"
     """How a range of a page holds a column to one value, if the next column varies."""
-    can_trace = False
+    can_be_traced = False
     """Whether `outcome` can say how a transaction ended."""
 
     def __init__(self, name: str, connector: Connector) -> None:
@@ -65,6 +65,10 @@ class Driver:
     def column(self, key: SortKey) -> str:
         """The column of a sort key, as a statement names it."""
         raise NotImplementedError
+
+    def compared(self, raw: Any, query: str, arguments: Sequence[Argument]) -> str:
+        """What stands before a column of this query, so that it compares as it sorts."""
+        return ""
 
     def placeholder(self, number: int) -> str:
         """What stands for the argument at this place, counted from 1, if that has no name."""

@@ -21,7 +21,7 @@ def refusal(
     names = [each for each in known if each]
     if code := next((errors[name] for name in names if name in errors), None):
         return upstream_error(code, None)
-    log(problem=f"{what}: {fault.kind}", sqlstate=fault.code, constraint=fault.constraint)
+    log(problem=f"{what}: {fault.kind}", sqlstate=fault.code, constraint=fault.constraint or None)
     error = upstream_error(*_code_and_message(fault, arguments))
     error.constraints = names
     return error

@@ -7,7 +7,7 @@ index, and these are read in turn until the page is full. For `order: [a, b]` th
     a = :a AND b > :b,    a = :a AND b IS NULL,    a > :a,    a IS NULL
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from ....schema.values import dumps
@@ -21,7 +21,8 @@ from .session import Session
 
 class Pages:
     def __init__(self, driver: Driver, query: str, order: Sequence[SortKey]) -> None:
-        self._driver, self._order = driver, order
+        self._driver, self._query, self._order = driver, query, order
+        self._sign = ""
         self._columns = [f"page.{driver.column(key)}" for key in order]
         sorted_by = "ORDER BY " + ", ".join(map(_sorted, self._columns, order))
         # Only the database knows whether two rows tie, as 1.0 and 1.00 or 'a' and 'A' may.
@@ -39,7 +40,10 @@ class Pages:
     ) -> tuple[Table, Any]:
         """The rows after a position, and the position after them if there are more."""
         own, rows, after = self.own_columns, list[Sequence[Any]](), None
-        ranges = [("", [])] if position is None else self._after(position, len(arguments))
+        ranges: Iterable[tuple[str, list[Any]]] = [("", [])]
+        if position is not None:
+            self._sign = session.compared(self._query, arguments)
+            ranges = self._after(position, len(arguments))
         for number, (condition, values) in enumerate(ranges):
             statement = self.statement(condition, limit + 1 - len(rows))
             kept = [Argument("", each, "kept") for each in values]
@@ -76,7 +80,7 @@ class Pages:
         for column, test, value in zip(self._columns, tests, position, strict=False):
             values += [value] * ("?" in test)
             placeholder = self._driver.placeholder(earlier + len(values))
-            parts.append(f"{column} {test.replace('?', placeholder)}")
+            parts.append(f"{self._sign}{column} {test.replace('?', placeholder)}")
         return " AND ".join(parts), values
 
 

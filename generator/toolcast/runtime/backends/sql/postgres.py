@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, Self
 
 import psycopg
@@ -31,8 +32,12 @@ _TYPE = """
     SELECT typbasetype, CASE WHEN typinput = 'array_in'::regproc AND typdelim = ',' THEN typelem END
     FROM pg_catalog.pg_type WHERE oid = $1
 """
-# A crash or a failover may give a lost transaction's ID to another. Both reset the statistics.
-_ERA = "(SELECT extract(epoch FROM stats_reset)::text FROM pg_catalog.pg_stat_archiver)"
+# A transaction's ID means nothing in another cluster. And a crash or a failover, which both reset
+# the statistics, may give a lost transaction's ID to another.
+_ERA = """
+    (SELECT system_identifier::text FROM pg_catalog.pg_control_system()),
+    (SELECT extract(epoch FROM stats_reset)::text FROM pg_catalog.pg_stat_archiver)
+"""
 _RECEIPT = f"SELECT pg_current_xact_id()::text, {_ERA}"
 _STATUS = f"""
     SELECT CASE WHEN $1::xid8 < pg_current_xact_id() THEN pg_xact_status($1::xid8)
@@ -70,7 +75,7 @@ class _OneStatement(PlainCursor):
 
 
 class PostgresDriver(Driver):
-    nulls_are_largest = can_trace = True
+    nulls_are_largest = can_be_traced = True
     # With `a = 1 AND id > 7` the planner may scan by the index on `id` alone, and read most rows.
     last_equality = "BETWEEN ? AND ?"
 
@@ -94,18 +99,12 @@ class PostgresDriver(Driver):
     def run(self, raw: Any, sql: str, arguments: Sequence[Argument], kept: int = 0) -> Table:
         values, types = list(map(text_of, arguments)), list(map(type_of, arguments))
         result = checked(raw.pgconn.exec_params(sql.encode(), values, types))
-        width, value = range(result.nfields), result.get_value
-        readers = [(n, str if n < kept else self._reader(raw, result.ftype(n))) for n in width]
-        rows = [
-            [
-                None if (data := value(row, n)) is None else read(data.decode())
-                for n, read in readers
-            ]
-            for row in range(result.ntuples)
+        names = [(result.fname(n) or b"").decode() for n in range(result.nfields)]
+        readers = [
+            str if n < kept else self._reader(raw, result.ftype(n)) for n in range(len(names))
         ]
-        return Table(
-            [(result.fname(n) or b"").decode() for n in width], rows, result.command_tuples
-        )
+        rows = [_row(result, number, readers) for number in range(result.ntuples)]
+        return Table(names, rows, result.command_tuples)
 
     def _reader(self, raw: Any, oid: int) -> Reader:
         if oid not in self._readers:
@@ -125,24 +124,15 @@ class PostgresDriver(Driver):
 
     def fault(self, error: BaseException, connection: sa.Connection | None) -> Fault | None:
         result, code = getattr(error, "pgresult", None), getattr(error, "sqlstate", None)
-        if not (result and code):
-            return None
-        table, column, constraint, context, message = (
-            field(result, DiagnosticField[name])
-            for name in (
-                "TABLE_NAME",
-                "COLUMN_NAME",
-                "CONSTRAINT_NAME",
-                "CONTEXT",
-                "MESSAGE_PRIMARY",
-            )
-        )
-        names = [message] if field(result, DiagnosticField.SOURCE_FILE) == "pl_exec.c" else []
-        constraint = constraint or (column and f"{table}.{column}")
-        number = _PARAMETER.match(context)
-        return Fault(
-            code, _in_words(code), constraint or None, names, number and int(number[1]) - 1
-        )
+        if not (result and code):  # psycopg quotes a value that it cannot convert
+            is_own = isinstance(error, psycopg.DataError | NotImplementedError)
+            return Fault("22000", "a value does not fit Python's type") if is_own else None
+        said, known = partial(field, result), DiagnosticField
+        column = said(known.COLUMN_NAME) and f"{said(known.TABLE_NAME)}.{said(known.COLUMN_NAME)}"
+        names = [said(known.MESSAGE_PRIMARY)] if said(known.SOURCE_FILE) == "pl_exec.c" else []
+        number = _PARAMETER.match(said(known.CONTEXT))
+        argument = int(number[1]) - 1 if number else None
+        return Fault(code, _in_words(code), said(known.CONSTRAINT_NAME) or column, names, argument)
 
     def changes(self, raw: Any) -> object:
         return self.ask(raw, "SELECT pg_current_xact_id_if_assigned()::text")[0][0]
@@ -151,10 +141,18 @@ class PostgresDriver(Driver):
         return self.ask(raw, _RECEIPT)[0]
 
     def outcome(self, raw: Any, receipt: Any) -> Outcome:
-        """In a later era, an ID that has committed may be that of another transaction."""
-        status, era = self.ask(raw, _STATUS, receipt[0])[0]
-        outcome: Outcome = status if era == receipt[1] or status != "committed" else None
+        transaction, its_cluster, its_era = receipt
+        status, cluster, era = self.ask(raw, _STATUS, transaction)[0]
+        is_sure = cluster == its_cluster and (era == its_era or status != "committed")
+        outcome: Outcome = status if is_sure else None
         return outcome
+
+
+def _row(result: PGresult, number: int, readers: Sequence[Reader]) -> list[Any]:
+    return [
+        None if (data := result.get_value(number, column)) is None else read(data.decode())
+        for column, read in enumerate(readers)
+    ]
 
 
 def _in_words(code: str) -> str:

@@ -15,7 +15,6 @@ from psycopg.adapt import Transformer
 from psycopg.postgres import types
 from psycopg.pq import Format
 
-from ....schema.projection import UNREADABLE
 from ....schema.values import as_text, dumps, listed, loads
 from .arguments import Argument
 
@@ -82,7 +81,7 @@ def _json(text: str) -> Any:
     try:
         return loads(text)
     except ValueError:  # such as a number beyond any double
-        return UNREADABLE
+        return math.nan  # which a result leaves out, and says so
 
 
 def _timestamp(text: str) -> str:

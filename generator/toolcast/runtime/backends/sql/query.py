@@ -50,7 +50,9 @@ class Query:
         count = len(table.rows) if table.columns else table.changed
         if sql.rows == "one" and count == 0:
             raise upstream_error("NOT_FOUND", None)
-        if sql.rows == "one" and count != 1:
+        if sql.rows == "one" and count not in (1, None):  # None where the database does not count
             raise unusable("has several rows, where this tool expects one")
         is_row = sql.rows == "one" and table.columns
+        if not (is_row or count is not None or call.tool.output):
+            return {}
         return self.output.one(table if is_row else Table([ROW_COUNT], [[count]]), call)

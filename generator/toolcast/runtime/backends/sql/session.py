@@ -13,7 +13,7 @@ from ...store.idempotency import Outcome
 from ...store.lease import driver_connection_of
 from ...store.transaction import Transaction
 from ...support import limits
-from ...support.errors import StoreUnavailableError, UpstreamError, upstream_error
+from ...support.errors import StoreUnavailableError, UpstreamError
 from . import failures
 from .arguments import Argument
 from .declared import Sql
@@ -27,7 +27,7 @@ class Session:
     """An UpstreamTransaction. That of a `read` tool refuses writes, and is never committed."""
 
     def __init__(self, driver: Driver, tool: Tool, seconds: float | None) -> None:
-        self.driver, self.can_be_traced = driver, driver.can_trace
+        self.driver, self.can_be_traced = driver, driver.can_be_traced
         write, for_handler = not tool.read_only, tool.needs_method
         settings = driver.settings(write=write, for_handler=for_handler)
         self.transaction = Transaction(
@@ -56,14 +56,15 @@ class Session:
             cause = getattr(error, "orig", None) or error
             if fault := self.driver.fault(cause, self.transaction.open_connection):
                 raise failures.refusal(fault, self._errors, arguments, self._what) from None
-            if isinstance(error, sa.exc.DataError):  # the driver could not convert a value
-                message = "A value cannot pass between Python and the database."
-                raise upstream_error("UPSTREAM_REFUSED", message) from None
             raise
 
     def run(self, sql: str, arguments: Sequence[Argument], kept: int = 0) -> Table:
         with self.connection(arguments) as connection:
             return self.driver.run(driver_connection_of(connection), sql, arguments, kept)
+
+    def compared(self, query: str, arguments: Sequence[Argument]) -> str:
+        with self.connection(arguments) as connection:
+            return self.driver.compared(driver_connection_of(connection), query, arguments)
 
     def has_written(self) -> bool:
         with self.connection() as connection:
@@ -108,7 +109,7 @@ class Session:
 
 def outcome_of(driver: Driver, receipt: Any) -> Outcome:
     """It is asked as by a writer, since a standby may not have heard of the transaction yet."""
-    if not (driver.can_trace and receipt):
+    if not (driver.can_be_traced and receipt):
         return None
     transaction = Transaction(driver.connector, write=True, seconds=limits.STORE_SECONDS)
     try:

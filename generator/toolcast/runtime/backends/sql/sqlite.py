@@ -5,14 +5,14 @@ import contextlib
 import math
 import re
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 import sqlalchemy as sa
 
-from ....schema.numbers import Digits
+from ....schema.numbers import FIRST_LONG, Digits
 from ....schema.values import dumps
 from ...store.sqlite_file import SqliteFile
 from ...support import limits
@@ -35,9 +35,12 @@ _FAULTS = {
     "SQLITE_READONLY": ("25006", "read only sql transaction"),
 }
 # SQLite has one code for a mistake in a statement and for a value that it cannot work with.
-_MISTAKE = re.compile(r"no such |ambiguous column|table \S+ has |near .*syntax error|unrecognized")
+_MISTAKE = re.compile(
+    r"no such |ambiguous column|table \S+ has |near .*syntax error|unrecognized"
+    r"|You did not supply a value .*::"
+)
 _BROKEN = re.compile(r"(?:CHECK|NOT NULL|UNIQUE) constraint failed: (?:index ')?(.+?)'?", re.DOTALL)
-_REPEATED_NAME = re.compile(r":\d+$")
+_COMPOUND = re.compile("COMPOUND|MERGE|RECURSIVE")
 
 
 class ExistingFile(SqliteFile):
@@ -80,18 +83,25 @@ class SqliteDriver(Driver):
 
     def run(self, raw: Any, sql: str, arguments: Sequence[Argument], kept: int = 0) -> Table:
         values = {_name(each, n): _value(each) for n, each in enumerate(arguments, 1)}
-        cursor = raw.execute(sql, values)
+        earlier, cursor = raw.total_changes, raw.execute(sql, values)
         rows = [[*map(_kept, row[:kept]), *map(_as_json, row[kept:])] for row in cursor]
-        if not cursor.description:
-            return Table([], [], raw.execute("SELECT changes()").fetchone()[0])
-        columns = [_REPEATED_NAME.sub("", each[0]) for each in cursor.description]
-        return Table(columns, rows, is_loosely_typed=True)
+        if cursor.description:
+            columns = column_names(each[0] for each in cursor.description)
+            return Table(columns, rows, is_loosely_typed=True)
+        count = raw.execute("SELECT changes()").fetchone()[0]  # it leaves out what a trigger does
+        return Table([], [], count if count or raw.total_changes == earlier else None)
+
+    def compared(self, raw: Any, query: str, arguments: Sequence[Argument]) -> str:
+        """Each arm of a UNION would convert the other side in its own way. A plus prevents that."""
+        plan = self.run(raw, f"EXPLAIN QUERY PLAN {query}", arguments).rows
+        return "+" if any(_COMPOUND.match(step[-1]) for step in plan) else ""
 
     def fault(self, error: BaseException, connection: sa.Connection | None) -> Fault | None:
-        if not (name := getattr(error, "sqlite_errorname", None)):
+        name = getattr(error, "sqlite_errorname", None)
+        if isinstance(error, sqlite3.Error) and _MISTAKE.match(str(error)):
+            return Fault("42000", "a statement has a mistake, or does not fit the schema")
+        if not name:
             return None
-        if name == "SQLITE_ERROR" and _MISTAKE.match(str(error)):
-            return Fault("42000", "a statement does not fit the schema")
         code, kind = _FAULTS.get(name, ("XX000", name))
         if code == "P0001":
             return Fault(code, kind, other_names=[str(error)])
@@ -101,6 +111,15 @@ class SqliteDriver(Driver):
 
     def changes(self, raw: Any) -> object:
         return raw.total_changes
+
+
+def column_names(given: Iterable[str]) -> list[str]:
+    """A subquery renames a second `id` to `id:1`, which would hide that there are two."""
+    names: list[str] = []
+    for name in given:
+        stem = re.sub(r":\d+$", "", name)
+        names.append(stem if stem in names else name)
+    return names
 
 
 def _unique_names(connection: sa.Connection | None, columns: str) -> Iterator[str]:
@@ -140,6 +159,8 @@ def _value(argument: Argument) -> Any:
 def _scalar(argument: Argument, value: Any) -> Any:
     if isinstance(value, Digits) or (isinstance(value, int) and not -(2**63) <= value < 2**63):
         raise InvalidArgumentError(f"{argument.name} has more digits than the database can hold.")
+    if argument.kind == "number" and isinstance(value, int) and abs(value) < FIRST_LONG:
+        return float(value)  # or else a division would round
     if argument.kind != "date-time" or value is None:
         return value
     try:  # the form of CURRENT_TIMESTAMP, since SQLite compares times as text

@@ -1,7 +1,8 @@
 """What PostgreSQL says of a statement. Preparing it gives its types, and EXPLAIN its privileges."""
 
+import contextlib
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -35,7 +36,7 @@ _TYPE = """
 """
 _COLUMN = """
     SELECT CASE WHEN relkind IN ('r', 'p') THEN NOT attnotnull END,
-        col_description(attrelid, attnum)
+        col_description(attrelid, attnum), attndims
     FROM pg_attribute JOIN pg_class ON pg_class.oid = attrelid WHERE attrelid = $1 AND attnum = $2
 """
 _CONSTRAINT = """
@@ -59,30 +60,44 @@ class PostgresDescriber(Describer):
         return self.driver.ask(self.raw, sql, *values)
 
     def describe(self, sql: str, arguments: Sequence[Argument] = ()) -> Description:
-        self.ask("SAVEPOINT describing")
         try:
-            checked(self.raw.pgconn.prepare(b"", sql.encode(), list(map(type_of, arguments))))
-            described = checked(self.raw.pgconn.describe_prepared(b""))
-            self._check_privileges(sql, arguments)
+            with self._undone():
+                checked(self.raw.pgconn.prepare(b"", sql.encode(), list(map(type_of, arguments))))
+                described = checked(self.raw.pgconn.describe_prepared(b""))
+            taken = [self._type(described.param_type(n)) for n in range(described.nparams)]
+            self._check_privileges(sql, taken)
         except StatementError as error:
             if error.sqlstate.startswith(("08", "53", "57", "58")):
                 raise
             said = field(error.pgresult, DiagnosticField.MESSAGE_PRIMARY)
             said = re.sub(r"\$(\d+)", lambda number: _named(arguments, int(number[1])), said)
             raise UnfitError(said, _EDITS.get(error.sqlstate, "Correct the query.")) from None
+        return Description([self._column(described, n) for n in range(described.nfields)], taken)
+
+    @contextlib.contextmanager
+    def _undone(self) -> Iterator[None]:
+        """An error would otherwise end the transaction."""
+        self.ask("SAVEPOINT describing")
+        try:
+            yield
         finally:
             self.ask("ROLLBACK TO describing")
-        columns = [self._column(described, number) for number in range(described.nfields)]
-        taken = [self._type(described.param_type(number)) for number in range(described.nparams)]
-        return Description(columns, taken)
+            self.ask("RELEASE describing")
 
-    def _check_privileges(self, sql: str, arguments: Sequence[Argument]) -> None:
+    def _check_privileges(self, sql: str, taken: Sequence[Type]) -> None:
+        """The plan is for any values. With NULLs, a subquery might be dropped unchecked."""
+        types = f"({', '.join(each.name for each in taken)})" if taken else ""
+        nulls = f"({', '.join('NULL' for _ in taken)})" if taken else ""
         try:
-            plan = self.driver.run(self.raw, f"EXPLAIN (VERBOSE) {sql}", arguments).rows
+            with contextlib.ExitStack() as afterwards, self._undone():
+                self.ask("SET LOCAL plan_cache_mode = force_generic_plan")
+                self.ask(f"PREPARE toolcast_described {types} AS {sql}")
+                afterwards.callback(self.ask, "DEALLOCATE toolcast_described")
+                plan = self.ask(f"EXPLAIN (VERBOSE) EXECUTE toolcast_described {nulls}")
         except StatementError as error:
             if error.sqlstate == "42501":
                 raise
-            return  # it has refused a NULL that stands for an argument, or this is a CALL
+            return  # a domain has refused a NULL, or this is a CALL
         # A sequence is checked only as a row is made.
         for name in _SEQUENCE.findall("".join(line for (line,) in plan)):
             allowed = "SELECT has_sequence_privilege($1::text, 'USAGE, UPDATE')"
@@ -91,13 +106,17 @@ class PostgresDescriber(Describer):
 
     def _column(self, described: PGresult, number: int) -> Column:
         known = self.ask(_COLUMN, described.ftable(number), described.ftablecol(number))
+        is_nullable, comment, depth = known[0] if known else (None, None, 0)
         kind = self._type(described.ftype(number), described.fmod(number))
-        return Column((described.fname(number) or b"").decode(), kind, *(known[0] if known else ()))
+        for _ in range(1, depth):
+            kind = Type(kind.name, "list", item=kind)
+        return Column((described.fname(number) or b"").decode(), kind, is_nullable, comment)
 
     def _type(self, oid: int, modifier: int = -1) -> Type:
         shown, name, is_text, base, own_modifier, item, labels = self.ask(_TYPE, oid, modifier)[0]
         if base:
-            return replace(self._type(base, own_modifier), name=shown)
+            kind = self._type(base, own_modifier)  # over an enum, it cannot be compared
+            return replace(kind, name=shown, family="other" if kind.labels else kind.family)
         if item:
             return Type(shown, "list", item=self._type(item, modifier))
         family = _FAMILIES.get(name, "text" if is_text or labels else "other")

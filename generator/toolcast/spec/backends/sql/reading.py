@@ -80,6 +80,9 @@ def _mistakes(
     for name in inputs.keys() & parsed.scalars_after_in(lists):
         hint = "Give it `type: array`, or write `=`."
         yield Mistake("conflict", f"IN needs a list, and {name} is none", hint, f":{name}")
+    for name in parsed.lists_among_others(lists):
+        hint = f"Give it an IN of its own, as in `IN :{name}`."
+        yield Mistake("conflict", f"{name} is a list, so it cannot be an item", hint, f":{name}")
     for name in {each.name for each in statement.parameters if each.use == "in"}:
         items = mapping(inputs[name].get("items"))
         is_nested = {"object", "array"}.intersection(listed(items.get("type", "object")))

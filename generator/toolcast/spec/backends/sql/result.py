@@ -35,13 +35,15 @@ class Result:
 
     def take_from(self, last: Parsed) -> None:
         draft, is_call = self._draft, last.verb == "CALL"
-        gives_rows = last.gives_rows or (is_call and bool(self._fields))
+        gives_rows = last.gives_rows or (is_call and bool(without(self._fields, ROW_COUNT)))
         usual = "many" if self._only_list or self._is_paged else "one" if gives_rows else "none"
         self.rows = self._declared.get("rows", usual)
         if self.rows == "none" and draft.read_only:
             self._conflict("rows", "a read tool is for its rows", "Delete `rows`.")
         elif self.rows != "many" and self._is_paged:
             self._conflict("rows", "a page has many rows", "Delete `rows`.")
+        elif is_call and ROW_COUNT in self._fields and self.rows == "none":
+            self._conflict("query", "a CALL does not count rows", f"Delete {ROW_COUNT}.")
         elif self.rows == "many":
             self.items = self._only_list
             self._check_list(last)

@@ -9,21 +9,21 @@ from pathlib import Path
 import sqlalchemy as sa
 
 from ....runtime.backends.sql.arguments import Argument
-from ....runtime.backends.sql.sqlite import unique_keys
+from ....runtime.backends.sql.sqlite import column_names, unique_keys
 from ....runtime.store.sqlite import Sqlite
 from .columns import Column, Family, Type
 from .describing import Describer, Description, UnfitError
 from .statements import Parsed
 
-# The first that matches a declared type. The last four are SQLite's own rules of affinity.
+# The first that matches a declared type.
 _FAMILIES: dict[str, Family] = {
     "BOOL": "boolean",
-    "JSON$": "json",
+    "JSON": "json",
     "DATE|TIME": "unknown",  # text in any form, or a number
     "UUID": "text",
     "BIGINT|INT8": "long",
     "^NUM|^DEC": "decimal",
-    "INT": "integer",
+    r"\b(TINY|SMALL|MEDIUM)?INT(EGER|2|4)?\b": "integer",
     "CHAR|CLOB|TEXT": "text",
     "BLOB": "bytes",
     "REAL|FLOA|DOUB": "float",
@@ -59,7 +59,8 @@ class SqliteDescriber(Describer):
         finally:
             self.raw.execute("DROP VIEW IF EXISTS temp.toolcast_described")
             self.raw.execute("PRAGMA query_only = ON")
-        return [Column(re.sub(r":\d+$", "", row[1]), type_named(row[2])) for row in found]
+        names = column_names(row[1] for row in found)
+        return [Column(name, type_named(row[2])) for name, row in zip(names, found, strict=True)]
 
     @property
     def _path(self) -> Path:

@@ -20,6 +20,7 @@ logging.getLogger("sqlglot").setLevel(
 _WRITES = ("INSERT", "UPDATE", "DELETE", "MERGE", "REPLACE")
 # PostgreSQL's functions that take any type, and so give a parameter none.
 _TAKES_ANYTHING = re.compile(r"CONCAT(_WS)?|FORMAT|TO_JSONB?|JSONB?_BUILD_\w+|NUM_(NON)?NULLS")
+_SESSION_LOCK = re.compile(r"PG_(TRY_)?ADVISORY_LOCK(_SHARED)?")
 _CASTS_IN_SQLITE = {
     **dict.fromkeys(("TEXT", "VARCHAR"), "TEXT"),
     **dict.fromkeys(("INT", "INTEGER", "BIGINT", "SMALLINT", "INT4", "INT8"), "INTEGER"),
@@ -51,12 +52,23 @@ class Parsed:
             hint = "toolcast runs the transaction, and changes neither the schema nor the modes."
             message = f"a statement starts with one of {', '.join(VERBS)}"
             raise Mistake("bad-sql", message, hint, first.text)
-        for number, token in enumerate(tokens):
-            if token.text == ";":
-                hint = "Make `query` a list. Its statements run as one transaction."
-                raise Mistake("bad-sql", "this is more than one statement", hint, ";")
-            if token.text == "$" and self._at(number + 1).text.isdigit():
-                raise Mistake("bad-sql", "a parameter has a name", "Write it as :name.", "$")
+        for number in range(len(tokens)):
+            self._check_token(number)
+
+    def _check_token(self, number: int) -> None:
+        token, after = self.tokens[number], self._at(number + 1).text
+        stays = "would stay on the connection for the next caller"
+        if token.text == ";":
+            hint = "Make `query` a list. Its statements run as one transaction."
+            raise Mistake("bad-sql", "this is more than one statement", hint, ";")
+        if token.text == "$" and after.isdigit():
+            raise Mistake("bad-sql", "a parameter has a name", "Write it as :name.", "$")
+        if token.word == "INTO" and not token.within and self.verb in QUERIES:
+            raise Mistake("bad-sql", "this would make a table", "Use INSERT.", token.text)
+        if _SESSION_LOCK.fullmatch(token.word) and after == "(":
+            raise Mistake("bad-sql", f"this lock {stays}", "Use pg_advisory_xact_lock.", token.text)
+        if (token.within[-1:], token.word, after) == (("SET_CONFIG",), "FALSE", ")"):
+            raise Mistake("bad-sql", f"this setting {stays}", "Write true.", token.text)
 
     def _at(self, number: int) -> Token:
         return self.tokens[number] if 0 <= number < len(self.tokens) else NOTHING
@@ -87,8 +99,8 @@ class Parsed:
         """The word with which it, or a part of its WITH, plainly writes."""
         for number, token in enumerate(self.tokens):
             before, after = self._around(number, -1, 1)
-            starts = before in ("", "(", ")") and re.match(r'[\w"`\[]', after)
-            if starts and token.word in (*_WRITES, "CALL"):
+            starts = before in ("(", ")") and re.match(r'[\w"`\[]', after)
+            if token.word in (_WRITES if starts else (*_WRITES, "CALL") if number == 0 else ()):
                 return token.text
         return None
 
@@ -96,6 +108,14 @@ class Parsed:
         for number, token in enumerate(self.tokens):
             is_test = self._at(number - 1).word == "IN" and token.within[-1:] != ("POSITION",)
             if token.parameter and is_test and token.parameter not in lists:
+                yield token.parameter
+
+    def lists_among_others(self, lists: Collection[str]) -> Iterator[str]:
+        """As in `IN (7, :ids)`, where the list would be one item that matches nothing."""
+        for number, token in enumerate(self.tokens):
+            beside = set(self._around(number, -1, 1))
+            is_item = token.within[-1:] == ("IN",) and "," in beside and beside <= {"(", ",", ")"}
+            if token.parameter and token.parameter in lists and is_item:
                 yield token.parameter
 
     @cached_property
@@ -165,7 +185,7 @@ class Parsed:
         return "typed" if is_tested or any(map(_TAKES_ANYTHING.fullmatch, function)) else None
 
     def _cast_in_sqlite(self, number: int) -> list[tuple[int, int, str]]:
-        """SQLite has no `::`. Only a cast that means the same there is written in its way."""
+        """SQLite has no `::`. A cast to a type that it has is written in its way."""
         mark, name, more = self._around(number, 1, 2, 3)
         if mark != "::" or name not in _CASTS_IN_SQLITE or more in ("(", "["):
             return []
@@ -189,10 +209,11 @@ class Parsed:
         if "RETURNING" not in words:
             return None
         at = words.index(plain.verb) + 1
+        ctes = plain.sql[: outer[at - 1].start]
         while words[at] in ("INTO", "FROM", "OR", "REPLACE", "IGNORE", "ABORT", "FAIL", "ROLLBACK"):
             at += 1
         table = plain.sql[outer[at].start : outer[at + 2 * _goes_on(words, at)].end]
-        return f"SELECT {plain.sql[outer[words.index('RETURNING')].end :]} FROM {table}"
+        return f"{ctes} SELECT {plain.sql[outer[words.index('RETURNING')].end :]} FROM {table}"
 
 
 def _goes_on(words: list[str], at: int) -> bool:

@@ -83,16 +83,16 @@ def _trial(tool: Tool, database: Describer) -> Trial:
 
 
 def _compare(query: Query, columns: Sequence[Column], trial: Trial) -> None:
-    output, sources = query.output, query.sql.sources
+    output = query.output
     names = output.named([each.name for each in columns])
     for why, field in output.misfits(names):
         edit = f"Correct the field or the query, which gives {some(names, 12)}."
         trial.add(Harm.FAILS, f"{why[0].upper()}{why[1:]}.", edit, Field("output", field.at))
     by_name, row = dict(zip(names, columns, strict=True)), output.row_shape
-    pairs: list[tuple[str, Shape]] = [(names[0], row)] if output.is_scalar else output.wanted
+    pairs: list[tuple[str, Shape]] = [(names[0], row)] if output.is_scalar else output.whole
     required = {row.properties[name].at for name in row.required & row.properties.keys()}
     for name, field in pairs:
-        if name in by_name and sources.get(field.at, name).strip('" ') == name:
+        if name in by_name:
             column, is_required = by_name[name], field.at in required
             trial.findings += misfits(name, column.type, field, is_required)
             if column.is_nullable and is_required and not field.accepts(None):
