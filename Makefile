@@ -66,7 +66,7 @@ bench: .venv-bench/installed tests/node_modules/installed
 SECONDS ?= 180
 fuzz: .venv/installed
 	$(BIN)/python $(INSTALL) atheris
-	for target in loader importer openapi framing uris sealed forwarded; do $(BIN)/python -m tests.fuzz $$target $(SECONDS) || exit; done
+	for target in loader importer openapi framing uris sealed forwarded statements; do $(BIN)/python -m tests.fuzz $$target $(SECONDS) || exit; done
 
 # `make test-all` runs the same soak with fewer faults. This needs PostgreSQL and PgBouncer.
 KILLS ?= 1000

@@ -125,11 +125,12 @@ tools:
     idempotency: {key: required}
     sql:
       query:    # one transaction, in which the UPDATE makes other refunds of the order wait
-        - UPDATE orders SET refunded_cents = refunded_cents + :cents WHERE id = :order_id
+        - |
+          UPDATE orders SET refunded_cents = refunded_cents + :cents WHERE id = :order_id
+          RETURNING id
         - |
           INSERT INTO refunds (order_id, number, cents, reason)
-          SELECT id, (SELECT count(*) + 1 FROM refunds WHERE order_id = orders.id), :cents, :reason
-          FROM orders WHERE id = :order_id
+          SELECT :order_id, count(*) + 1, :cents, :reason FROM refunds WHERE order_id = :order_id
           RETURNING number, cents
       errors: {refund_within_total: TOO_MUCH, refund_only_if_paid: NOT_PAID}
     input:

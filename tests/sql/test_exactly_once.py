@@ -207,3 +207,20 @@ def test_two_hundred_kills_and_drops_lose_and_double_nothing(pg, cutter, tmp_pat
         assert [send(mark) for mark in results] == list(results.values())
     assert sorted(pg.all("SELECT mark, id FROM t")) == sorted(results.items())
     assert len(seen) == 4 and min(seen.values()) > 20, seen
+
+
+@pytest.mark.slow
+def test_another_cluster_at_the_same_address_is_not_believed(pg, cutter):
+    for _ in range(20):  # so that the new cluster has not come as far as our transaction's ID
+        pg.one("SELECT pg_current_xact_id()::text")
+    with (
+        cutter.shop.client({"add": ADD}) as client,
+        contextlib.closing(postgres.Cluster("off")) as new,
+    ):
+        cutter.plan = COMMIT, True, cutter.go_down
+        assert client.error("add", mark="a", idempotency_key="k")["error"] == "SERVER_UNAVAILABLE"
+        name = pg.one("SELECT current_database()")
+        Database(new.url()).run(f"CREATE DATABASE {name}")
+        Database(new.url(name)).run(TABLE)
+        cutter.target, cutter.is_down = new.port, False
+        assert client.error("add", mark="a", idempotency_key="k")["error"] == "OUTCOME_UNKNOWN"

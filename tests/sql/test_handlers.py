@@ -122,3 +122,28 @@ def test_mypy_knows_it_as_a_database(tmp_path):
     )
     said = run(script("mypy"), "--strict", "uses.py", "demo_contract", cwd=tmp_path).stdout
     assert 'has no attribute "commit"' in said and "Found 1 error" in said
+
+
+def test_a_handler_that_has_ended_does_not_run_again_when_its_commit_fails(pg):
+    mails = []
+
+    def act(args, ctx):
+        pid = ctx.upstreams.shop.execute("UPDATE t SET id = 2 RETURNING pg_backend_pid()").scalar()
+        mails.append(pg.one(f"SELECT pg_terminate_backend({pid}, 5000)"))
+        return {}
+
+    with serving(pg.run(TABLE), act) as client:
+        for _ in range(2):
+            assert client.error("act", idempotency_key="k")["error"] == "OUTCOME_UNKNOWN"
+    assert (mails, ids(pg)) == ([True], [1])
+
+
+def test_a_value_that_python_cannot_hold_is_not_logged(pg, capfd):
+    def act(args, ctx):
+        return {
+            "day": ctx.upstreams.shop.execute("SELECT :day::date", {"day": "12345-06-07"}).all()
+        }
+
+    with serving(pg, act) as client:
+        assert "does not fit Python" in client.error("act")["message"]
+    assert "12345-06" not in capfd.readouterr().err

@@ -117,8 +117,56 @@ def test_a_wrong_command_says_why_and_loses_nothing(lite, tmp_path, flags, said)
 
 
 @pytest.mark.parametrize(
-    "address", ["postgresql://nobody:swordfish@127.0.0.1:{}/a", "mysql://a:swordfish@b/c"]
+    "address",
+    [
+        "postgresql://nobody:swordfish@127.0.0.1:{}/a",
+        "mysql://a:swordfish@b/c",
+        "jdbc:postgresql://127.0.0.1:{}/a?password=swordfish",
+        "postgresql://a:swordfish@127.0.0.1:{}/a?schema=public",
+    ],
 )
 def test_an_address_that_fails_keeps_its_password(cluster, tmp_path, address):
     said = imported(Database(address.format(cluster.port)), tmp_path, status=2)
     assert "unreachable" in said and "swordfish" not in said
+
+
+def test_what_is_named_like_a_secret_stays_out(lite, tmp_path):
+    lite.run("""CREATE TABLE django_session (session_key TEXT PRIMARY KEY, session_data TEXT);
+        CREATE TABLE access_token (id INTEGER PRIMARY KEY, token TEXT, token_salt TEXT, key TEXT,
+            token_type TEXT, tokens_left INTEGER);
+        CREATE TABLE commits (key TEXT PRIMARY KEY, commit_hash TEXT, passenger TEXT,
+            "ApiKey" TEXT)""")
+    assert "skipped django_session: its key session_key" in imported(lite, tmp_path)
+    types = yaml.safe_load((tmp_path / "a.yaml").read_text())["types"]
+    kept = [name for each in types.values() for name in each["fields"]]
+    assert kept == ["id", "token_type", "tokens_left", "key", "commit_hash", "passenger"]
+    assert "agents can read it" in imported(lite, tmp_path, "--table", "django_session", "--force")
+
+
+ODD_TABLES = (
+    """CREATE TABLE a (k TEXT PRIMARY KEY, p POINT, c TEXT COLLATE NOCASE CHECK (c IN ('a', 'b')));
+    INSERT INTO a VALUES (NULL, '(1 2)', 'A'), (NULL, '(3 4)', 'b');
+    CREATE VIRTUAL TABLE b USING fts5(rowids); INSERT INTO b VALUES ('x'), ('x');
+    CREATE TABLE c (rowid TEXT, n INT); INSERT INTO c VALUES ('x', 1), ('x', 2);
+    PRAGMA writable_schema = ON; INSERT INTO sqlite_master
+        VALUES ('table', 'gone', 'gone', 0, 'CREATE VIRTUAL TABLE gone USING absent(x)')""",
+    """CREATE TYPE mood AS ENUM ('sad'); CREATE DOMAIN feeling AS mood;
+    CREATE TABLE a (id int PRIMARY KEY, c char(3) CHECK (c IN ('a', 'b')), f feeling, l int[][]);
+    CREATE TABLE heir () INHERITS (a);
+    INSERT INTO a VALUES (1, 'a', 'sad', '{{1}}'); INSERT INTO heir VALUES (1, 'b', 'sad', '{{2}}');
+    CREATE TABLE b (k int[] PRIMARY KEY); INSERT INTO b VALUES ('{1}'), ('{1,2}');
+    CREATE TABLE c AS SELECT '{}'::json AS j FROM generate_series(1, 2)""",
+)
+
+
+def test_odd_tables_lose_nothing(shop, tmp_path):
+    imported(shop.run(ODD_TABLES[shop.is_postgres]), tmp_path)
+    with client_of(shop, tmp_path) as client:
+        assert [len(walk(client, f"list_{name}", [1])) for name in "abc"] == [2, 2, 2]
+        assert not any("b_" in tool.name for tool in client.dispatcher.contract.tools)
+
+
+def test_a_new_project_has_the_driver(lite, tmp_path):
+    imported(lite.run(AWKWARD), tmp_path, "--out", "tools.yaml")
+    toolcast("init", ".", cwd=tmp_path).check_returncode()
+    assert '"toolcast[postgres]' in (tmp_path / "pyproject.toml").read_text()

@@ -112,3 +112,15 @@ def test_a_late_page_of_a_million_rows_reads_few(shop, order, late, monkeypatch)
         first, work[:] = sum(work), []
         assert client.call("list", cursor=cursor)["rows"]
     assert 0 < sum(work) <= 6 * first  # each of four ranges goes down the index, and none scans
+
+
+def test_a_union_of_text_and_numbers_loses_no_row(lite):
+    lite.run("""CREATE TABLE a (id INTEGER, k TEXT);
+        INSERT INTO a VALUES (1, '1'), (2, '10'), (3, '9');
+        CREATE TABLE b (id INTEGER, k INT); INSERT INTO b VALUES (4, 2), (5, 10), (6, 100);
+        CREATE VIEW ab AS SELECT * FROM a UNION ALL SELECT * FROM b;
+        CREATE VIEW ba AS SELECT * FROM b UNION ALL SELECT * FROM a""")
+    tools = {name: paged(f"SELECT * FROM {name}", ["k", "id"], ID) for name in ("ab", "ba")}
+    with lite.client(tools) as client:
+        for tool in tools:
+            assert sorted(row["id"] for row in walk(client, tool, [1])) == [1, 2, 3, 4, 5, 6]

@@ -16,6 +16,7 @@ from tests.support.processes import HELLO, Stdio, call, cancellation, request, r
 from tests.support.relay import Relay
 from tests.support.specs import eventually, generate
 from toolcast.runtime import Caller
+from toolcast.runtime.store import SetupError, Store
 from toolcast.testing import check_contract
 
 TABLE = "CREATE TABLE t (id INTEGER); INSERT INTO t VALUES (1)"
@@ -102,6 +103,7 @@ BREAKING = {
     "small": "UPDATE t SET n = 9",
     "one_each": "INSERT INTO t SELECT 2, secret, n, NULL FROM t",
     "unique": "INSERT INTO t SELECT * FROM t",
+    "t_pkey": "INSERT INTO t VALUES (1, 'other', 2, NULL)",
     "t.secret": "UPDATE t SET secret = NULL",
     "foreign_key": "UPDATE t SET parent = 7",  # this fails only at the commit
     "keep swordfish": "DELETE FROM t",
@@ -122,7 +124,7 @@ def test_a_broken_constraint_gives_its_code_and_no_row(shop, is_named, capfd):
         assert {each["error"] for each in errors} == {"NO" if is_named else "UPSTREAM_REFUSED"}
         assert shop.all("SELECT * FROM parent") == []
         shop.run("INSERT INTO parent VALUES (7)")
-        assert client.call("t4", idempotency_key="k") == {"row_count": 1}
+        assert client.call("t5", idempotency_key="k") == {"row_count": 1}
     log = capfd.readouterr().err
     assert "swordfish" not in f"{errors}{log}" and ("small" in log) != is_named
 
@@ -247,3 +249,25 @@ def test_check_contract_reaches_only_a_stand_in(lite, tmp_path):
     with lite.client(tools, upstream={"shop": copy.address}) as client:
         check_contract(client)
     assert [each.one("SELECT count(*) FROM t") for each in (lite, copy)] == [1, 2]
+
+
+def test_a_store_needs_only_the_rights_that_its_migration_does(pg):
+    owner = pg.as_role("CREATE ON SCHEMA public")
+    with contextlib.closing(Store(owner.address, "a")) as store:
+        store.migrate()
+    pg.run(f"""REVOKE CREATE ON SCHEMA public FROM {owner.role};
+        ALTER TABLE toolcast_keys DROP attempt, DROP pending;
+        UPDATE toolcast_version SET version_num = '0004'""")
+    with contextlib.closing(Store(owner.address, "a")) as store:
+        store.migrate()
+    pg.run("DROP TABLE toolcast_tokens; UPDATE toolcast_version SET version_num = '0003'")
+    with (
+        contextlib.closing(Store(owner.address, "a")) as store,
+        pytest.raises(SetupError, match="denied"),
+    ):
+        store.migrate()
+
+
+def test_an_upstreams_file_cannot_be_the_store(lite):
+    with pytest.raises(SetupError, match="a file of its own"):
+        lite.client({"add": ADD}, db=f"sqlite:///{lite.address}")

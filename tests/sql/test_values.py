@@ -179,3 +179,43 @@ def test_fields_are_found_in_any_case_and_within_json(shop):
     output = {"orderId": INTEGER, "cm": INTEGER | {"from": "data.size.cm"}}
     with shop.client({"get": read(f"SELECT 7 AS orderId, '{data} AS data", output)}) as client:
         assert client.call("get") == {"orderId": 7, "cm": 3}
+
+
+def test_an_expression_reads_json_alike_and_misses_no_column(shop):
+    query = """SELECT * FROM (SELECT '["a", "b"]'{} AS tags, 1 AS "12:30", 5 / :n AS half) t"""
+    query, inputs = query.format("::jsonb" * shop.is_postgres), {"n": {"type": "number"}}
+    output = {"count": {"from": "length(tags)"}, "12:30": INTEGER, "half": {"type": "number"}}
+    gone = {"a": OPTIONAL | {"from": "gone || tags"}}
+    with shop.client(
+        {"get": read(query, output, inputs), "gone": read(query, gone, inputs)}
+    ) as client:
+        assert client.call("get", n=2) == {"count": 2, "12:30": 1, "half": 2.5}
+        assert client.error("gone", n=2)["error"] == "UPSTREAM_CHANGED"
+
+
+def test_an_earlier_statement_with_returning_must_find_a_row(shop):
+    shop.run("CREATE TABLE t (id INTEGER, n INTEGER); INSERT INTO t VALUES (1, 5)")
+    query = ["UPDATE t SET n = n - 2 WHERE id = :id RETURNING n", "UPDATE t SET n = n + 1"]
+    with shop.client({"move": write(query, None, {"id": INTEGER})}) as client:
+        assert client.error("move", id=2)["error"] == "NOT_FOUND"
+        assert client.call("move", id=1) == {"row_count": 1}
+    assert shop.one("SELECT n FROM t") == 4
+
+
+def test_no_count_is_given_where_the_database_has_none(shop):
+    shop.run("CREATE TABLE t (n INTEGER)")
+    if shop.is_postgres:
+        shop.run("CREATE PROCEDURE add() LANGUAGE sql AS 'INSERT INTO t VALUES (1)'")
+    else:
+        shop.run("""CREATE VIEW v AS SELECT * FROM t;
+            CREATE TRIGGER a INSTEAD OF INSERT ON v BEGIN INSERT INTO t VALUES (1); END""")
+    query = "CALL add()" if shop.is_postgres else "INSERT INTO v VALUES (1)"
+    with shop.client({"add": write(query, rows="one")}) as client:
+        assert "row_count" not in client.call("add")
+    assert shop.all("SELECT n FROM t") == [(1,)]
+
+
+def test_json_that_cannot_be_read_is_left_out_and_named(pg):
+    with pg.client({"get": read("SELECT 1 AS a, '1e999'::json AS b")}) as client:
+        result = client.call("get")
+    assert result["a"] == 1 and "b" not in result and result["invalid_fields"]

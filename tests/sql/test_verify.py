@@ -144,3 +144,24 @@ def test_a_database_that_cannot_be_read_is_no_pass(kind, tmp_path, request):
     done = verify(Database(address))
     assert done.returncode == 1 and "cannot be read" in done.stdout
     assert "swordfish" not in done.stdout + done.stderr
+
+
+def test_a_grant_is_needed_even_where_a_null_would_skip_the_table(pg, tmp_path):
+    role = pg.run(SCHEMA).as_role("SELECT ON orders")
+    query = "SELECT id FROM orders WHERE :id IS NULL OR EXISTS (SELECT FROM refunds)"
+    found = findings(role, saved(tmp_path, {"get": read(query, {"id": INTEGER}, {"id": INTEGER})}))
+    assert "permission denied for table refunds" in found["get"]
+
+
+def test_a_time_that_its_column_would_misread_is_found(shop, tmp_path):
+    shop.run("CREATE TABLE t (unix BIGINT, at TIME, made TIMESTAMPTZ)")
+
+    def since(column, format):
+        query = f"WITH a AS (SELECT 1 AS n) DELETE FROM t WHERE t.{column} > :t "
+        query += "RETURNING (SELECT n FROM a)"
+        return write(query, None, {"t": TEXT | {"format": format}})
+
+    tools = {"unix": since("unix", "date-time"), "at": since("at", "time")}
+    tools |= {"made": since("made", "date-time")}
+    tools |= {"out": read("SELECT at FROM t", {"at": TEXT | {"format": "time"}})}
+    assert findings(shop, saved(tmp_path, tools)).keys() == {"unix", "at", "out"}

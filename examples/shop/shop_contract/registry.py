@@ -195,30 +195,31 @@ REFUND_ORDER_TOOL = Tool(
             Statement(
                 postgresql=(
                     "UPDATE orders SET refunded_cents = refunded_cents + $1 WHERE id = "
-                    "$2"
+                    "$2\n"
+                    "RETURNING id"
                 ),
                 sqlite=(
                     "UPDATE orders SET refunded_cents = refunded_cents + :cents WHERE "
-                    "id = :order_id"
+                    "id = :order_id\n"
+                    "RETURNING id"
                 ),
                 parameters=[Parameter(name="cents"), Parameter(name="order_id")],
+                needs_a_row=True,
             ),
             Statement(
                 postgresql=(
                     "INSERT INTO refunds (order_id, number, cents, reason)\n"
-                    "SELECT id, (SELECT count(*) + 1 FROM refunds WHERE order_id = "
-                    "orders.id), $1, $2\n"
-                    "FROM orders WHERE id = $3\n"
+                    "SELECT $1, count(*) + 1, $2, $3 FROM refunds WHERE order_id = $4\n"
                     "RETURNING number, cents"
                 ),
                 sqlite=(
                     "INSERT INTO refunds (order_id, number, cents, reason)\n"
-                    "SELECT id, (SELECT count(*) + 1 FROM refunds WHERE order_id = "
-                    "orders.id), :cents, :reason\n"
-                    "FROM orders WHERE id = :order_id\n"
+                    "SELECT :order_id, count(*) + 1, :cents, :reason FROM refunds "
+                    "WHERE order_id = :order_id\n"
                     "RETURNING number, cents"
                 ),
                 parameters=[
+                    Parameter(name="order_id"),
                     Parameter(name="cents"),
                     Parameter(name="reason"),
                     Parameter(name="order_id"),

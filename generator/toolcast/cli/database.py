@@ -6,7 +6,7 @@ from pathlib import Path
 from sqlalchemy.exc import NoSuchTableError
 
 from ..importers.openapi.names import namespace_of
-from ..importers.sql.convert import Conversion
+from ..importers.sql.convert import Conversion, secret_columns
 from ..importers.sql.tables import Tables
 from ..importers.yaml_text import dump
 from ..spec import InputError, parse_spec
@@ -67,7 +67,13 @@ def first_import(
 
 def _add(conversion: Conversion, tables: Tables, name: str, *, is_named: bool) -> None:
     try:
-        conversion.add(tables.read(name))
+        table = tables.read(name)
+        if secret := ", ".join(set(secret_columns(table)).intersection(table.key)):
+            why = f"its key {secret} is named like a secret"
+            if not is_named:
+                raise UnfitError(f"{why}. To give it to agents, name the table with --table")
+            warn([f"{name}: {why}, and agents can read it"])
+        conversion.add(table)
     except NoSuchTableError:
         hint = did_you_mean(name, tables.all_names(), "For another schema, write SCHEMA.NAME.")
         raise InputError.of(_SOURCE, "unknown-table", f"it has no table {name}", hint) from None

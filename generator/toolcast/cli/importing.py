@@ -23,7 +23,7 @@ from ..spec.lists.tools import server_name
 from .options import TIMEOUT, Headers, read_whole, source_of
 from .output import counts, warn
 
-_DATABASE = re.compile(r"(postgres|sqlite|mysql|mariadb)[\w+]*:|(\w+=\S* +)*(host|dbname)=")
+_DATABASE = re.compile(r"(postgres|sqlite|mysql|mariadb|jdbc)[\w+]*:|(\w+=\S* +)*(host|dbname)=")
 
 
 def _api_option(name: str, help: str) -> object:
@@ -136,7 +136,9 @@ def import_(
     if table or (source and (_DATABASE.match(source) or _is_sqlite_file(source))):
         others = (forward, has_selection, handlers, header, upstream, env, no_add, ctx.obj)
         if update or check or any(others) or not source:
-            message = "a database takes its address and --table. `toolcast verify` checks it later"
+            message = (
+                "a database takes only --table, --name and --force. Later, run `toolcast verify`"
+            )
             raise typer.BadParameter(message)
         if _is_sqlite_file(out):
             raise InputError.of(out, "exists", "it is a database", "Give --out another name.")

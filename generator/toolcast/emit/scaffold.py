@@ -46,7 +46,7 @@ def render_project_around(spec: Spec, code: Sequence[str]) -> dict[str, str]:
         name=spec.name,
         settings=statement("SETTINGS = ", settings or {}, 0),
     )
-    return files | _render(_IN_EVERY_PROJECT, spec.name, code, spec.registry)
+    return files | _render(_IN_EVERY_PROJECT, spec.name, code, spec)
 
 
 def ownership_line(registry: JsonObject) -> str:
@@ -55,9 +55,11 @@ def ownership_line(registry: JsonObject) -> str:
 
 
 def _render(
-    templates: dict[str, str], name: str, code: Sequence[str], registry: JsonObject | None = None
+    templates: dict[str, str], name: str, code: Sequence[str], spec: Spec | None = None
 ) -> dict[str, str]:
-    values = {"name": name, "sources": [f"{name}_contract", *code], "requirement": _requirement()}
+    requirement = _requirement("toolcast[postgres]" if spec and spec.has_database else "toolcast")
+    values = {"name": name, "sources": [f"{name}_contract", *code], "requirement": requirement}
+    registry = spec.registry if spec else None
     values["ownership"] = ownership_line(registry or {"name": f"com.example/{name}"})
     return {
         path.format(name=name): render(f"project/{template}", **values)
@@ -73,7 +75,7 @@ def render_handlers(spec: Spec) -> str:
     return render("project/handlers.py", view=view, imports=sorted(imports))
 
 
-def _requirement() -> str:
+def _requirement(name: str) -> str:
     """A requirement that installs toolcast from wherever this copy came.
 
     A bare name could fetch someone else's package.
@@ -82,5 +84,5 @@ def _requirement() -> str:
     origin = json.loads(installed.read_text("direct_url.json") or "{}")
     if vcs := origin.get("vcs_info"):
         url = origin["url"].replace("file:///", "file://localhost/")  # pip 23 needs a host here
-        return f"toolcast @ {vcs['vcs']}+{url}@{vcs['commit_id']}"
-    return f"toolcast @ {origin['url']}" if origin else f"toolcast>={installed.version}"
+        return f"{name} @ {vcs['vcs']}+{url}@{vcs['commit_id']}"
+    return f"{name} @ {origin['url']}" if origin else f"{name}>={installed.version}"

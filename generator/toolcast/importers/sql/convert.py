@@ -6,7 +6,6 @@ from collections.abc import Callable, Sequence
 from ...runtime.contract.names import NOTE_FIELDS
 from ...schema.credentials import is_credential
 from ...schema.values import JsonObject, without_empty
-from ...spec.backends.sql.columns import Column
 from ...spec.backends.sql.describing import UnfitError
 from ...spec.references import literally
 from ...spec.words import claim, snake, snake_case
@@ -14,7 +13,10 @@ from ..yaml_text import Commented
 from .tables import Table
 
 _TAKEN = ("cursor", "limit", "next_cursor", *NOTE_FIELDS)
-_HASHED = re.compile(r"_?(hash|digest|salt)$")
+_SECRET = re.compile(r"(^|_)(pass(word|wd)?|pwd|secret|token|salt|rands|credential|t?otp)s?(_|$)")
+_OF_SECRETS = re.compile(r"session|token|credential|api_?key|two_factor")
+_PLAIN_SECRET = re.compile(r"(^|_)(key|data|code|value|hash|digest)$")
+_ABOUT_ONE = re.compile(r"_(id|at|type|name|algo|algorithm|scope|url)$")
 _MOST_FILTERS = 6
 _NAME_CHARS = 48
 _LINE_CHARS = 88
@@ -43,8 +45,7 @@ class _Tools:
     def __init__(self, table: Table, stem: str, quoted: Callable[[str], str]) -> None:
         self._table, self._stem, self._quoted = table, stem, quoted
         self.type_name = f"{stem}_row"
-        secret = (each.name for each in table.columns if _is_secret(each))
-        self.left_out = [name for name in secret if name not in table.key]
+        self.left_out = [name for name in secret_columns(table) if name not in table.key]
         self._columns = {c.name: c for c in table.columns if c.name not in self.left_out}
         taken = set(_TAKEN)
         self._names = {name: _unused(name, "column", taken) for name in self._columns}
@@ -136,9 +137,16 @@ def _as_prose(field: JsonObject) -> JsonObject:
     )
 
 
-def _is_secret(column: Column) -> bool:
-    is_text = column.type.family in ("text", "bytes", "unknown")
-    return is_text and is_credential(_HASHED.sub("", snake(column.name)), "any")
+def secret_columns(table: Table) -> list[str]:
+    """Those that are named like a credential. In a table of sessions or tokens, a plain key is."""
+    is_of_secrets = _OF_SECRETS.search(snake(table.name))
+
+    def is_secret(name: str) -> bool:
+        looks_it = _SECRET.search(name) or (is_of_secrets and _PLAIN_SECRET.search(name))
+        return bool(is_credential(name, "any") or (looks_it and not _ABOUT_ONE.search(name)))
+
+    texts = (each for each in table.columns if each.type.may_be_secret)
+    return [each.name for each in texts if is_secret(snake(each.name))]
 
 
 def _unused(name: str, stem: str, taken: set[str]) -> str:

@@ -9,6 +9,7 @@ from typing import Any
 
 import sqlalchemy as sa
 import sqlglot
+from sqlalchemy.dialects.postgresql import DOMAIN
 from sqlglot import exp
 from sqlglot.errors import SqlglotError
 
@@ -137,7 +138,9 @@ class Tables:
 
 def _completed(column: Column, declared: Any, choices: dict[str, list[str]]) -> Column:
     kind, is_padded = column.type, column.type.name.startswith(("character(", "bpchar"))
-    if kind.family == "text" and not (is_padded or kind.name == "citext"):
+    if kind.labels and isinstance(declared["type"], DOMAIN):
+        kind = replace(kind, family="other")  # PostgreSQL cannot compare it with a value
+    elif kind.family == "text" and not (is_padded or kind.name == "citext"):
         kind = replace(kind, labels=choices.get(column.name.lower(), kind.labels))
     is_row_id = declared.get("primary_key") and kind.name.upper() == "INTEGER"
     return Column(declared["name"], kind, declared["nullable"] and not is_row_id, column.comment)

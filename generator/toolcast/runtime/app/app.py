@@ -57,6 +57,10 @@ class App:
         upstreams = contract.all_upstreams.values() if self.config else ()
         settings = self.config or Config(replace(contract, config=None), {})
         self.keeps_tokens = any(each.needs_store(settings.values) for each in upstreams)
+        if db and any(each.is_file(db, settings.values) for each in upstreams):
+            raise SetupError(
+                "the store would add its tables to an upstream. Give it a file of its own"
+            )
         self.around_call: Callable[..., Any] | None = None
         self.store: LazyStore | None = None
         """None for a mock, which therefore keeps no keys, rate limits or cursors."""

@@ -135,6 +135,10 @@ class UpstreamInfo:
         """Whether requests carry secrets that are no settings."""
         return False
 
+    def is_file(self, path: str, settings: JsonObject) -> bool:
+        """Whether it is the SQLite file at this path or URL."""
+        return False
+
     def needs_store(self, settings: JsonObject) -> bool:
         return False
 

@@ -9,6 +9,7 @@ import sqlalchemy as sa
 
 from ..support import limits
 from ..support.errors import SetupError, StoreUnavailableError
+from ..support.scrubbing import message_of
 from ..support.shares import Shares
 from .lease import Lease, SocketCutter, TransactionOptions, driver_connection_of
 
@@ -90,8 +91,10 @@ class Postgres:
         cutter = _starting.cutter = SocketCutter()
         try:
             connection = self._engine.connect()
-        except BaseException:
+        except BaseException as error:
             cutter.detach()
+            if isinstance(error, sa.exc.ProgrammingError):  # such as Prisma's `?schema=public`
+                raise SetupError(f"libpq refuses the address: {message_of(error.orig)}") from None
             raise
         try:
             raw = driver_connection_of(connection)

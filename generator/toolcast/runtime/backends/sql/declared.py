@@ -1,6 +1,8 @@
 """What a generated registry says of databases, and of the tools that query them."""
 
+import contextlib
 import importlib.util
+import os
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -21,7 +23,7 @@ VERBS = (*QUERIES, "INSERT", "UPDATE", "DELETE", "MERGE", "REPLACE", "CALL")
 ROW_COUNT = "row_count"
 """The one column of a statement that gives no rows."""
 _USER_AND_REST = re.compile(r"(\w[\w+]*://[^/]*@)?(.*)", re.DOTALL)
-_OTHER_SCHEME = re.compile(r"(?!postgres|sqlite)[\w+]+://")
+_OTHER_SCHEME = re.compile(r"(?!postgres|sqlite)[\w+:]+://")
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,8 @@ class Statement:
     """`$1` is the first of the parameters."""
     sqlite: str
     parameters: Sequence[Parameter] = ()
+    needs_a_row: bool | None = None
+    """For one before the last that has RETURNING: with no row, the call is NOT_FOUND."""
 
 
 @dataclass(frozen=True)
@@ -101,6 +105,12 @@ class SqlDatabase(UpstreamInfo):
 
     def carried(self, settings: JsonObject) -> object:
         return self.address(settings)
+
+    def is_file(self, path: str, settings: JsonObject) -> bool:
+        both = (each.removeprefix("sqlite:///") for each in (path, self.address(settings)))
+        with contextlib.suppress(OSError, ValueError):
+            return os.path.samefile(*map(os.path.expanduser, both))
+        return False
 
     def whose_account(self, secrets: Collection[str]) -> str:
         named = ", ".join(sorted(self.settings)) or "its address"

@@ -24,6 +24,8 @@ def refusal(
     log(problem=f"{what}: {fault.kind}", sqlstate=fault.code, constraint=fault.constraint or None)
     error = upstream_error(*_code_and_message(fault, arguments))
     error.constraints = names
+    if error.code == "UPSTREAM_REFUSED":  # its usual hint speaks of the upstream's own words
+        error.hint = "Do not send the same call again. Other arguments may work."
     return error
 
 

@@ -1,7 +1,7 @@
 """`ctx.upstreams.NAME` for a database. A handler knows it as a `Database`, like `ctx.db`."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 from typing import Any
 
@@ -17,6 +17,8 @@ from .session import Session
 _ALLOWED = re.compile(
     rf"(?:[\s(]|--.*|/\*(?:(?!\*/|/\*)[\s\S])*\*/)*+(?:{'|'.join(VERBS)})\b", re.IGNORECASE
 )
+
+_CAST = re.compile(r"(?<![:\w]):(\w+)(?=::)")  # SQLAlchemy finds this parameter only before a space
 
 
 class HandlerDatabase:
@@ -37,6 +39,10 @@ class HandlerDatabase:
                 "the transaction itself, and changes neither the schema nor the modes"
             )
         if isinstance(statement, str):
+            names = (
+                parameters if isinstance(parameters, Mapping) else next(iter(parameters or ()), ())
+            )
+            statement = _CAST.sub(lambda found: found[0] + " " * (found[1] in names), statement)
             statement, parameters = prepare(statement, parameters, self.dialect)
         return self._execute(statement, parameters)
 

@@ -90,7 +90,9 @@ def _sorted(column: str, key: SortKey) -> str:
 
 def _position(rows: list[Sequence[Any]], own: int) -> list[Any]:
     if not rows:
-        raise unusable("has more rows that tie in this tool's `order` than fit in this `limit`")
+        error = unusable("has more rows that tie in this tool's `order` than fit in this `limit`")
+        error.hint = "Call again with a higher limit. If that fails too, tell the user."
+        raise error
     position = list(rows[-1][1:own])
     try:
         if len(dumps(position)) <= limits.SQL_POSITION_BYTES:

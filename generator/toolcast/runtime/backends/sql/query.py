@@ -31,8 +31,9 @@ class Query:
             (driver.text_of(each), arguments_of(each, self.inputs, values))
             for each in sql.statements
         )
-        for each in earlier:
-            session.run(*each)
+        for statement, each in zip(sql.statements, earlier, strict=False):
+            if not session.run(*each).rows and statement.needs_a_row:
+                raise upstream_error("NOT_FOUND", None)
         if sql.order:
             pages = Pages(driver, text, sql.order)
             table, position = pages.page(session, arguments, call.position, call.limit)

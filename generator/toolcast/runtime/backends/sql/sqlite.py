@@ -5,7 +5,7 @@ import contextlib
 import math
 import re
 import sqlite3
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -106,8 +106,10 @@ class SqliteDriver(Driver):
         if code == "P0001":
             return Fault(code, kind, other_names=[str(error)])
         broken = _BROKEN.fullmatch(str(error))
-        names = _unique_names(connection, broken[1]) if broken and code == "23505" else ()
-        return Fault(code, kind, broken and broken[1], list(names))
+        name = broken[1] if broken else None
+        if name and code == "23505" and "index '" not in str(error):
+            name = _unique_name(connection, name)
+        return Fault(code, kind, name)
 
     def changes(self, raw: Any) -> object:
         return raw.total_changes
@@ -122,22 +124,27 @@ def column_names(given: Iterable[str]) -> list[str]:
     return names
 
 
-def _unique_names(connection: sa.Connection | None, columns: str) -> Iterator[str]:
+def _unique_name(connection: sa.Connection | None, columns: str) -> str | None:
     """SQLite's error says `t.a, t.b`, and not the name of the constraint or index on those."""
     table = columns.partition(".")[0]
     with contextlib.suppress(sa.exc.SQLAlchemyError):
-        for each in unique_keys(sa.inspect(connection), table) if connection else ():
-            if each[0] and columns == ", ".join(f"{table}.{name}" for name in each[1]):
-                yield each[0]
+        for name, key in (unique_keys(sa.inspect(connection), table) if connection else {}).items():
+            if columns == ", ".join(f"{table}.{each}" for each in key):
+                return name
+    return None
 
 
-def unique_keys(schema: sa.Inspector, table: str) -> list[tuple[str | None, Sequence[Any]]]:
-    """The name and the columns of each."""
+def unique_keys(schema: sa.Inspector, table: str) -> dict[str, Sequence[Any]]:
+    """The columns of each. One with no name gets that which PostgreSQL would give it."""
     primary = schema.get_pk_constraint(table)
+    keys: dict[str, Sequence[Any]] = {}
+    keys[primary["name"] or f"{table}_pkey"] = primary["constrained_columns"]
     indexes = [each for each in schema.get_indexes(table) if each["unique"]]
     others: list[Any] = [*schema.get_unique_constraints(table), *indexes]
-    named = [(each["name"], each["column_names"]) for each in others]
-    return [(primary["name"], primary["constrained_columns"]), *named]
+    for each in others:
+        columns = each["column_names"]
+        keys[each["name"] or "_".join([table, *columns, "key"])] = columns
+    return keys
 
 
 def _name(argument: Argument, number: int) -> str:

@@ -64,6 +64,10 @@ class Type:
         return {"type": number} if number else self.field
 
     @property
+    def may_be_secret(self) -> bool:
+        return self.may_hold_prose or self.family in ("bytes", "uuid")
+
+    @property
     def may_hold_prose(self) -> bool:
         """Whether its values may be other people's words."""
         is_open = self.family in ("text", "json", "other", "unknown") and not self.labels

@@ -1,5 +1,6 @@
 """Whether the values of a database's type fit a field of the spec."""
 
+import re
 from collections.abc import Iterator
 
 from ....schema.shape import Shape
@@ -17,6 +18,8 @@ _NEEDED: dict[Family, set[str]] = {
     "list": {"array"},
 }
 _FORMATS = ("date", "date-time", "uuid")
+_TIMES = ("date", "time", "date-time", "duration")
+_PLAIN_TIME = re.compile(r"(?i)time(\(\d\))?( without time zone)?")
 
 
 def misfits(name: str, kind: Type, field: Shape, is_required: bool) -> Iterator[Finding]:
@@ -57,15 +60,26 @@ def _has_a_fitting_type(kind: Type, field: Shape) -> bool:
 
 
 def _has_another_format(kind: Type, field: Shape) -> bool:
-    is_open = kind.family in ("text", "json", "unknown", field.get("format"))
-    return field.get("format") in _FORMATS and not is_open
+    wanted = field.get("format")
+    if wanted == "time":  # which needs an offset
+        return bool(_PLAIN_TIME.fullmatch(kind.name))
+    return wanted in _FORMATS and kind.family not in ("text", "json", "unknown", wanted)
 
 
 def input_misfit(name: str, kind: Type, field: Shape) -> Finding | None:
     """Text fits wherever a literal would, so the database cannot refuse this by itself."""
     taken, text = (kind.item, field.items) if kind.item and field.items else (kind, field)
-    is_free = text.is_only("string") and not text.has("pattern", "enum", "const", "format")
-    if not (is_free and taken.family in ("integer", "long", "decimal", "float", "boolean")):
+    is_number = taken.family in ("integer", "long", "decimal", "float", "boolean")
+    edit = "Give it that type, or a `pattern`."
+    if not text.is_only("string"):
         return None
-    what = f"The database takes {name} for {kind.name}, and its field is any string."
-    return Finding(Harm.INPUT, what, "Give it that type, or a `pattern`.", ("input", name))
+    if is_number and not text.has("pattern", "enum", "const", "format"):
+        its = "any string"
+    elif is_number and text.get("format") in _TIMES:
+        its, edit = "a time as text", "Convert the column, as with datetime(column, 'unixepoch')."
+    elif text.get("format") == "time" and _PLAIN_TIME.fullmatch(taken.name):
+        its, edit = "a time with an offset", "Give it a `pattern` in place of the `format`."
+    else:
+        return None
+    what = f"The database takes {name} for {kind.name}, and its field is {its}."
+    return Finding(Harm.INPUT, what, edit, ("input", name))

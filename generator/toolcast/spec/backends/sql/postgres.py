@@ -115,8 +115,7 @@ class PostgresDescriber(Describer):
     def _type(self, oid: int, modifier: int = -1) -> Type:
         shown, name, is_text, base, own_modifier, item, labels = self.ask(_TYPE, oid, modifier)[0]
         if base:
-            kind = self._type(base, own_modifier)  # over an enum, it cannot be compared
-            return replace(kind, name=shown, family="other" if kind.labels else kind.family)
+            return replace(self._type(base, own_modifier), name=shown)
         if item:
             return Type(shown, "list", item=self._type(item, modifier))
         family = _FAMILIES.get(name, "text" if is_text or labels else "other")

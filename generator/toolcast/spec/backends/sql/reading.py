@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from ....runtime.backends.sql.declared import Sql, Statement
 from ....schema.values import JsonObject, listed, mapping, without
@@ -22,6 +23,9 @@ def read_sql(draft: Draft) -> None:
     result, statements = Result(draft), list[Statement]()
     if parsed := _parsed(draft, listed(declared["query"])):
         statements = [_written(draft, number, each) for number, each in enumerate(parsed)]
+        for number in (n for n, each in enumerate(parsed[:-1]) if each.has_returning):
+            statements[number] = replace(statements[number], needs_a_row=True)
+            draft.add_errors(["NOT_FOUND"])
         _check_inputs_are_used(draft, parsed)
         result.take_from(parsed[-1])
     draft.members["sql"] = Sql(
@@ -80,6 +84,9 @@ def _mistakes(
     for name in inputs.keys() & parsed.scalars_after_in(lists):
         hint = "Give it `type: array`, or write `=`."
         yield Mistake("conflict", f"IN needs a list, and {name} is none", hint, f":{name}")
+    for name in parsed.sorted_by():
+        hint = f"Write `CASE :{name} WHEN 'a' THEN a END`, or give each order a tool."
+        yield Mistake("conflict", f":{name} is a value, so it sorts nothing", hint, f":{name}")
     for name in parsed.lists_among_others(lists):
         hint = f"Give it an IN of its own, as in `IN :{name}`."
         yield Mistake("conflict", f"{name} is a list, so it cannot be an item", hint, f":{name}")

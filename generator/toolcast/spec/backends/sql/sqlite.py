@@ -11,6 +11,7 @@ import sqlalchemy as sa
 from ....runtime.backends.sql.arguments import Argument
 from ....runtime.backends.sql.sqlite import column_names, unique_keys
 from ....runtime.store.sqlite import Sqlite
+from ....schema.collecting import grouped
 from .columns import Column, Family, Type
 from .describing import Describer, Description, UnfitError
 from .statements import Parsed
@@ -42,13 +43,32 @@ class SqliteDescriber(Describer):
         if parsed.first_write and not os.access(self._path, os.W_OK):
             raise UnfitError("the file is read-only", "Let the server write to it.")
         try:
-            self.driver.run(self.raw, f"EXPLAIN {sql}", arguments)
+            used = self._compile(sql, arguments)
+            taken = [type_named(used.get(name or "", "")) for name in parsed.neighbours()]
             query = parsed.as_select()
-            return Description(self._columns(query) if query else [])
+            return Description(self._columns(query) if query else [], taken)
         except sqlite3.Error as error:
             if getattr(error, "sqlite_errorcode", sqlite3.SQLITE_ERROR) != sqlite3.SQLITE_ERROR:
                 raise
             raise UnfitError(str(error)) from None
+
+    def _compile(self, sql: str, arguments: Sequence[Argument]) -> dict[str, str]:
+        """The declared type of each column that it uses, by a name that only one type has."""
+        used: set[tuple[str, str]] = set()
+
+        def note(action: int, table: str, column: str, *_: object) -> int:
+            if action in (sqlite3.SQLITE_READ, sqlite3.SQLITE_UPDATE):
+                used.add((table, column))
+            return sqlite3.SQLITE_OK
+
+        self.raw.set_authorizer(note)
+        try:
+            self.driver.run(self.raw, f"EXPLAIN {sql}", arguments)
+        finally:
+            self.raw.set_authorizer(None)
+        declared = "SELECT upper(name), type FROM pragma_table_xinfo(?) WHERE name = ?"
+        types = grouped({row for each in used for row in self.raw.execute(declared, each)})
+        return {name: kinds[0] for name, kinds in types.items() if len(kinds) == 1}
 
     def _columns(self, query: str) -> list[Column]:
         """The view is this connection's alone, and is not in the file."""
@@ -83,13 +103,9 @@ class SqliteDescriber(Describer):
         """A foreign key's error does not say which key it is."""
         schema, names = sa.inspect(self.connection), set[str | None]()
         for table in schema.get_table_names():
-            names |= {
-                each["name"] or each["sqltext"] for each in schema.get_check_constraints(table)
-            }
+            checks = schema.get_check_constraints(table)
+            names |= {each["name"] or each["sqltext"] for each in checks}
             names |= {f"{table}.{each['name']}" for each in schema.get_columns(table)}
-            for own, columns in unique_keys(schema, table):
-                names |= {own, ", ".join(f"{table}.{each}" for each in columns)}
-        elsewhere = (
-            "SELECT 1 FROM sqlite_master WHERE type IN ('trigger', 'index') AND instr(sql, ?)"
-        )
+            names |= set(unique_keys(schema, table))
+        elsewhere = "SELECT 1 FROM sqlite_master WHERE type <> 'table' AND instr(sql, ?)"
         return name in names or bool(self.raw.execute(elsewhere, [name]).fetchall())

@@ -20,6 +20,8 @@ logging.getLogger("sqlglot").setLevel(
 _WRITES = ("INSERT", "UPDATE", "DELETE", "MERGE", "REPLACE")
 # PostgreSQL's functions that take any type, and so give a parameter none.
 _TAKES_ANYTHING = re.compile(r"CONCAT(_WS)?|FORMAT|TO_JSONB?|JSONB?_BUILD_\w+|NUM_(NON)?NULLS")
+_AFTER_A_SORT_KEY = ("", ",", ")", "ASC", "DESC", "NULLS", "LIMIT", "FETCH", "OFFSET")
+_COMPARISONS = ("=", "<>", "!=", "<", "<=", ">", ">=", "BETWEEN")
 _SESSION_LOCK = re.compile(r"PG_(TRY_)?ADVISORY_LOCK(_SHARED)?")
 _CASTS_IN_SQLITE = {
     **dict.fromkeys(("TEXT", "VARCHAR"), "TEXT"),
@@ -87,7 +89,11 @@ class Parsed:
 
     @property
     def gives_rows(self) -> bool:
-        return self.verb in QUERIES or "RETURNING" in self._words
+        return self.verb in QUERIES or self.has_returning
+
+    @property
+    def has_returning(self) -> bool:
+        return "RETURNING" in self._words
 
     @property
     def has_limit(self) -> bool:
@@ -117,6 +123,25 @@ class Parsed:
             is_item = token.within[-1:] == ("IN",) and "," in beside and beside <= {"(", ",", ")"}
             if token.parameter and token.parameter in lists and is_item:
                 yield token.parameter
+
+    def sorted_by(self) -> Iterator[str]:
+        """The parameters that are whole items of an ORDER BY."""
+        sorting: set[tuple[str, ...]] = set()
+        for number, token in enumerate(self.tokens):
+            before, after = self._around(number, -1, 1)
+            if (before, token.word) == ("ORDER", "BY"):
+                sorting.add(token.within)
+            elif token.word == "LIMIT" or before == "(":
+                sorting.discard(token.within)
+            is_item = before in ("BY", ",") and after in _AFTER_A_SORT_KEY
+            if token.parameter and is_item and token.within in sorting:
+                yield token.parameter
+
+    def neighbours(self) -> Iterator[str | None]:
+        """For each parameter, the column that it is plainly compared with, if there is one."""
+        for number in (n for n, each in enumerate(self.tokens) if each.parameter):
+            column, sign = self._around(number, -2, -1)
+            yield column.strip("`") if sign in _COMPARISONS else None
 
     @cached_property
     def columns(self) -> list[str] | None:

@@ -1,5 +1,6 @@
 """The check of tools with `sql`: the database prepares each statement, and runs none."""
 
+import contextlib
 import re
 from collections.abc import Callable, Sequence
 
@@ -64,6 +65,12 @@ def _trial(tool: Tool, database: Describer) -> Trial:
         except UnfitError as error:
             trial.add(Harm.FAILS, f"The database says: {error}.", error.edit, at)
             return trial
+        # With a type of its own, a time would hide that of the column that it meets.
+        untyped = [
+            each._replace(kind="text") if each.kind == "time" else each for each in arguments
+        ]
+        with contextlib.suppress(UnfitError):
+            taken = taken if untyped == arguments else database.describe(text, untyped).parameters
         for argument, kind in zip(arguments, taken, strict=False):
             found = input_misfit(argument.name, kind, query.inputs.properties[argument.name])
             trial.findings += [found] if found and found not in trial.findings else []
@@ -86,7 +93,7 @@ def _compare(query: Query, columns: Sequence[Column], trial: Trial) -> None:
     output = query.output
     names = output.named([each.name for each in columns])
     for why, field in output.misfits(names):
-        edit = f"Correct the field or the query, which gives {some(names, 12)}."
+        edit = f"Correct the field, or name its column with AS. The query gives {some(names, 12)}."
         trial.add(Harm.FAILS, f"{why[0].upper()}{why[1:]}.", edit, Field("output", field.at))
     by_name, row = dict(zip(names, columns, strict=True)), output.row_shape
     pairs: list[tuple[str, Shape]] = [(names[0], row)] if output.is_scalar else output.whole
@@ -96,16 +103,11 @@ def _compare(query: Query, columns: Sequence[Column], trial: Trial) -> None:
             column, is_required = by_name[name], field.at in required
             trial.findings += misfits(name, column.type, field, is_required)
             if column.is_nullable and is_required and not field.accepts(None):
-                trial.notes.append(
-                    f"{name} is required. Unless the query rules out NULL, make it optional."
-                )
+                trial.notes.append(f"Make {name} optional, unless the query rules out NULL.")
 
 
 def _output(columns: Sequence[Column], is_list: bool) -> JsonObject:
     """An outer join may give NULL for any column, so each is optional."""
     fields = {each.name: each._replace(is_nullable=None).field for each in columns}
-    return (
-        {"rows": {"type": "array", "items": {"type": "object", "fields": fields}}}
-        if is_list
-        else fields
-    )
+    items = {"type": "object", "fields": fields}
+    return {"rows": {"type": "array", "items": items}} if is_list else fields
