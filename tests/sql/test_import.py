@@ -21,7 +21,7 @@ AWKWARD = """
         (1, 2, '{c}', NULL, NULL, NULL, 'swordfish', NULL);
     CREATE TABLE order_items (note TEXT);
     INSERT INTO order_items VALUES ('same'), ('same'), (NULL);
-    CREATE VIEW lines AS SELECT "line:no" AS line, "limit" FROM "Order Items";
+    CREATE VIEW lines AS SELECT "Order", "line:no" AS line, random() AS unsteady FROM "Order Items";
 """
 
 

@@ -31,7 +31,7 @@ def first_import(
         with describer_at(address, _SOURCE) as database:
             tables = Tables(database)
             own = server_name(name or database.own_name)
-            conversion = Conversion(tables.quoted)
+            conversion = Conversion(tables)
             for each in dict.fromkeys(wanted) or tables.usual_names():
                 _add(conversion, tables, each, is_named=bool(wanted))
     except UnreachableError as error:

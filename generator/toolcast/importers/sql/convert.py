@@ -1,7 +1,7 @@
 """Makes a type, a list tool and a get tool of each table."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from ...runtime.contract.names import NOTE_FIELDS
 from ...schema.credentials import is_credential
@@ -10,7 +10,7 @@ from ...spec.backends.sql.describing import UnfitError
 from ...spec.references import literally
 from ...spec.words import claim, snake, snake_case
 from ..yaml_text import Commented
-from .tables import Table
+from .tables import Table, Tables
 
 _TAKEN = ("cursor", "limit", "next_cursor", *NOTE_FIELDS)
 _SECRET = re.compile(r"(^|_)(pass(word|wd)?|pwd|secret|token|salt|rands|credential|t?otp)s?(_|$)")
@@ -24,14 +24,14 @@ _READ = {"effect": "read", "open_world": False}
 
 
 class Conversion:
-    def __init__(self, quoted: Callable[[str], str]) -> None:
+    def __init__(self, tables: Tables) -> None:
         self.types, self.tools = Commented({}, {}), JsonObject()
-        self._quoted, self._stems = quoted, set[str]()
+        self._tables, self._stems = tables, set[str]()
 
     def add(self, table: Table) -> None:
         """Raises an UnfitError if it has nothing to page by."""
         stem = _unused(table.name, "table", self._stems)
-        tools = _Tools(table, stem, self._quoted)
+        tools = _Tools(table, stem, self._tables)
         self.tools[f"list_{stem}"] = tools.list_tool()
         self.tools |= {f"get_{stem}": tools.get_tool()} if table.key else {}
         self.types[tools.type_name] = tools.row_type()
@@ -42,8 +42,9 @@ class Conversion:
 class _Tools:
     """Those of one table. `stem` is its part of their names."""
 
-    def __init__(self, table: Table, stem: str, quoted: Callable[[str], str]) -> None:
-        self._table, self._stem, self._quoted = table, stem, quoted
+    def __init__(self, table: Table, stem: str, tables: Tables) -> None:
+        self._table, self._stem = table, stem
+        self._tables, self._quoted = tables, tables.quoted
         self.type_name = f"{stem}_row"
         self.left_out = [name for name in secret_columns(table) if name not in table.key]
         self._columns = {c.name: c for c in table.columns if c.name not in self.left_out}
@@ -106,7 +107,9 @@ class _Tools:
         return [name for name, each in self._columns.items() if each.type.family not in unsure]
 
     def _order(self) -> list[str]:
-        own = self._table.key or (() if self._places else self._comparable())
+        own = self._table.key
+        if not (own or self._places):
+            own = self._tables.telling_apart(self._table, self._comparable())
         if not (order := [*(self._names[each] for each in own), *self._places.values()]):
             raise UnfitError("it has no column to sort by")
         return list(map(self._quoted, order))

@@ -13,6 +13,7 @@ from sqlalchemy.dialects.postgresql import DOMAIN
 from sqlglot import exp
 from sqlglot.errors import SqlglotError
 
+from ...runtime.store.transaction import savepoint
 from ...spec.backends.sql.columns import Column
 from ...spec.backends.sql.describing import Describer, UnfitError
 from ...spec.backends.sql.statements import Parsed
@@ -105,6 +106,25 @@ class Tables:
             own = ["tableoid", "ctid"]
         return own if own and self._columns(table, own) else []
 
+    def telling_apart(self, table: Table, columns: Sequence[str]) -> Sequence[str]:
+        """The fewest of these, from the first on, in which no two rows are alike now.
+
+        A view's later columns are often aggregates, whose values may differ from run to run.
+        """
+        driver, raw = self._database.driver, self._database.raw
+        for count in range(1, len(columns)):
+            chosen = ", ".join(map(self.quoted, columns[:count]))
+            query = f"SELECT 1 FROM {table.written} GROUP BY {chosen} HAVING count(*) > 1 LIMIT 1"
+            try:
+                with savepoint(lambda sql: driver.run(raw, sql, ())):
+                    if not driver.run(raw, self._for_driver(query), ()).rows:
+                        return columns[:count]
+            except Exception as error:
+                if fault := driver.fault(error, None):
+                    raise UnfitError(f"its rows cannot be read: {fault.kind}") from None
+                raise
+        return columns
+
     def _find(self, given: str) -> tuple[str | None, str]:
         """A name may have its schema before a dot, and may be in another case."""
         first, _, rest = given.partition(".")
@@ -132,8 +152,10 @@ class Tables:
             return []
 
     def _describe(self, query: str) -> Sequence[Column]:
-        text = self._database.driver.text_of(Parsed(query).written(()))
-        return self._database.describe(text).columns
+        return self._database.describe(self._for_driver(query)).columns
+
+    def _for_driver(self, query: str) -> str:
+        return self._database.driver.text_of(Parsed(query).written(()))
 
 
 def _completed(column: Column, declared: Any, choices: dict[str, list[str]]) -> Column:
