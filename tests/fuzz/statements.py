@@ -4,6 +4,7 @@ import sqlite3
 
 from tests.sql.databases import INTEGER, OPTIONAL, read, rows, spec_with, write
 from toolcast.spec import InputError
+from toolcast.spec.backends.sql import writing
 from toolcast.spec.backends.sql.statements import Mistake, Parsed
 
 _INPUTS = {"a": INTEGER, "l": {"type": "array", "items": INTEGER}}
@@ -21,13 +22,13 @@ def run(data):
     tool = (read, write)[len(data) % 2](query, rows({"a": OPTIONAL}, maxItems=5), inputs)
     try:
         spec_with({"it": tool})
-        written = parsed.written(["l"])
+        written = writing.written(parsed, ["l"])
         names = [*_INPUTS, *map(str, range(len(written.parameters) + 1))]
         _DATABASE.execute(f"EXPLAIN {written.sqlite}", dict.fromkeys(names))
     except (InputError, sqlite3.Error):
         return
     again = Parsed(written.sqlite)
-    again.as_select()
+    writing.as_select(again)
     assert len(list(again.neighbours())) == len(written.parameters)
 
 

@@ -74,14 +74,17 @@ def test_a_missing_file_is_not_made_and_a_replaced_one_is_followed(tmp_path):
             assert client.call("get") == {"id": id}
 
 
-def test_a_write_waits_for_another_programs_reader(lite):
+def test_a_write_waits_for_another_programs_reader(lite, monkeypatch):
+    monkeypatch.setattr("toolcast.runtime.support.limits.LOCK_WAIT_SECONDS", 1.5)
     with lite.run(TABLE).client({"add": ADD}) as client, lite.connect() as other:
         other.executescript("BEGIN; SELECT * FROM t")
+        assert client.error("add", idempotency_key="k")["error"] == "SERVER_UNAVAILABLE"
         with ThreadPoolExecutor(1) as pool:
-            added = pool.submit(client.call, "add")
+            added = pool.submit(client.call, "add", idempotency_key="k")
             eventually(Path(f"{lite.address}-journal").exists)
             other.execute("COMMIT")
             assert added.result() == {"row_count": 1}
+    assert lite.one("SELECT count(*) FROM t") == 2
 
 
 SCHEMA = """
@@ -94,9 +97,9 @@ SCHEMA = """
     INSERT INTO t VALUES (1, 'swordfish', 1, NULL);
 """
 TRIGGERS = (
-    "CREATE TRIGGER a BEFORE DELETE ON t BEGIN SELECT RAISE(ABORT, 'keep swordfish'); END",
+    "CREATE TRIGGER a BEFORE DELETE ON t BEGIN SELECT RAISE(ABORT, 'no such swordfish'); END",
     """CREATE FUNCTION f() RETURNS trigger LANGUAGE plpgsql
-        AS $$ BEGIN RAISE 'keep %', OLD.secret; END $$;
+        AS $$ BEGIN RAISE 'no such %', OLD.secret; END $$;
     CREATE TRIGGER a BEFORE DELETE ON t FOR EACH ROW EXECUTE FUNCTION f()""",
 )
 BREAKING = {
@@ -106,7 +109,7 @@ BREAKING = {
     "t_pkey": "INSERT INTO t VALUES (1, 'other', 2, NULL)",
     "t.secret": "UPDATE t SET secret = NULL",
     "foreign_key": "UPDATE t SET parent = 7",  # this fails only at the commit
-    "keep swordfish": "DELETE FROM t",
+    "no such swordfish": "DELETE FROM t",
 }
 
 

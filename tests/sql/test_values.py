@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.sql.databases import INTEGER, OPTIONAL, TEXT, read, rows, write
+from tests.sql.databases import INTEGER, OPTIONAL, TEXT, Database, read, rows, write
 from toolcast.schema.values import dumps
 
 ANY = {"v": {}}
@@ -219,3 +219,12 @@ def test_json_that_cannot_be_read_is_left_out_and_named(pg):
     with pg.client({"get": read("SELECT 1 AS a, '1e999'::json AS b")}) as client:
         result = client.call("get")
     assert result["a"] == 1 and "b" not in result and result["invalid_fields"]
+
+
+@pytest.mark.parametrize("encoding", ["SQL_ASCII", "LATIN1"])
+def test_a_database_in_another_encoding_gives_the_same_text(pg, encoding):
+    name = f"{pg.one('SELECT current_database()')}_{encoding.lower()}"
+    pg.run(f"CREATE DATABASE {name} ENCODING {encoding} LOCALE 'C' TEMPLATE template0")
+    other = Database(f"{pg.address.rpartition('/')[0]}/{name}")
+    with other.client({"echo": read("SELECT :v || 'é' AS v", ANY, {"v": TEXT})}) as client:
+        assert client.call("echo", v="ü") == {"v": "üé"}

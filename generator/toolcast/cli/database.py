@@ -59,10 +59,8 @@ def first_import(
     text = _HEADER + dump(document)
     spec = parse_spec(text, str(out))
     assert spec.config
-    summary = f"{counts(spec)} of the {spec.name} server"
-    return {
-        out: text.encode()
-    }, f"{summary}\nIt needs {spec.config.variables['database_url']} to start."
+    needs = f"It needs {spec.config.variables['database_url']} to start."
+    return {out: text.encode()}, f"{counts(spec)} of the {spec.name} server\n{needs}"
 
 
 def _add(conversion: Conversion, tables: Tables, name: str, *, is_named: bool) -> None:

@@ -171,7 +171,7 @@ def _run_examples(
         try:
             reply = client._run(client._reply(tool, arguments))
             good_arguments = arguments
-            if tool.is_transactional and not reply.has_used_store:
+            if tool.is_transactional and not reply.has_used_database:
                 advice = "Remove `transactional` if it writes anywhere else."
                 problem = f"{tool.label} is transactional, but {label} did not use ctx.db."
                 problems.append(f"{problem} {advice}")

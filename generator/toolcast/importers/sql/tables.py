@@ -14,6 +14,7 @@ from sqlglot import exp
 from sqlglot.errors import SqlglotError
 
 from ...runtime.store.transaction import savepoint
+from ...spec.backends.sql import writing
 from ...spec.backends.sql.columns import Column
 from ...spec.backends.sql.describing import Describer, UnfitError
 from ...spec.backends.sql.statements import Parsed
@@ -155,7 +156,7 @@ class Tables:
         return self._database.describe(self._for_driver(query)).columns
 
     def _for_driver(self, query: str) -> str:
-        return self._database.driver.text_of(Parsed(query).written(()))
+        return self._database.driver.text_of(writing.written(Parsed(query)))
 
 
 def _completed(column: Column, declared: Any, choices: dict[str, list[str]]) -> Column:

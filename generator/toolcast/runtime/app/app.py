@@ -58,9 +58,7 @@ class App:
         settings = self.config or Config(replace(contract, config=None), {})
         self.keeps_tokens = any(each.needs_store(settings.values) for each in upstreams)
         if db and any(each.is_file(db, settings.values) for each in upstreams):
-            raise SetupError(
-                "the store would add its tables to an upstream. Give it a file of its own"
-            )
+            raise SetupError("the store needs a file of its own, and not an upstream's")
         self.around_call: Callable[..., Any] | None = None
         self.store: LazyStore | None = None
         """None for a mock, which therefore keeps no keys, rate limits or cursors."""

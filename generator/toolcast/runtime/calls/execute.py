@@ -53,7 +53,7 @@ async def run(call: Call, proceed: NextStage) -> Reply:
                 reply = await proceed(call)
             finally:
                 call.backend.finish(call)
-            reply.has_used_store = work.is_used
+            reply.has_used_database = work.is_used
             if key or work.transaction or (work.upstreams and not call.tool.read_only):
                 await call.blocking(_commit, call, reply)
         except BaseException as error:

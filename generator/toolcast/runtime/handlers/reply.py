@@ -41,7 +41,7 @@ class Reply:
     replayed: bool = False
     asked: Asked | None = None
     """The question that the call ended with. If the client does not answer, it gets the error."""
-    has_used_store: bool = False
+    has_used_database: bool = False
     """Whether the handler ran, and used `ctx.db`."""
 
     @classmethod

@@ -215,10 +215,8 @@ class Key:
         """
         change = "attempt = :new, pending = :pending, deadline = COALESCE(deadline, :deadline)"
         pending, new = self.sealer.encrypt(dumps([receipt, reply])), self.attempt or new_attempt()
-        own = (
-            contextlib.nullcontext(holding_lock) if holding_lock else self.transactions(write=True)
-        )
-        with own as transaction:
+        with contextlib.ExitStack() as own:
+            transaction = holding_lock or own.enter_context(self.transactions(write=True))
             deadline = time.time() + self.timeout
             if not self._end(transaction, change, new=new, pending=pending, deadline=deadline):
                 raise Refusal("IN_PROGRESS")  # it was too slow, and a retry has the key now

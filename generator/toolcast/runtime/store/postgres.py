@@ -29,6 +29,7 @@ _READ_ONLY = "25006"
 # The URL's own settings take the place of these. Keep-alives find a peer that has vanished.
 _DEFAULTS = {
     "connect_timeout": f"{limits.STORE_CONNECT_SECONDS:g}",
+    "client_encoding": "utf8",  # from a SQL_ASCII database, psycopg would give text as bytes
     "keepalives_idle": "30",
     "keepalives_interval": "10",
     "keepalives_count": "3",

@@ -44,10 +44,8 @@ def _code_and_message(fault: Fault, arguments: Sequence[Argument]) -> tuple[str,
 
 def outage(error: StoreUnavailableError, fault: Fault | None, what: str) -> UpstreamError:
     """With no fault, no statement has failed, and so the reason cannot quote a row."""
-    reason = (
-        {"reason": fault.kind, "sqlstate": fault.code} if fault else {"reason": message_of(error)}
-    )
-    log(problem=f"{what}: the database is unavailable", **reason)
+    reason = f"{fault.kind} ({fault.code})" if fault else message_of(error)
+    log(problem=f"{what}: the database is unavailable", reason=reason)
     return upstream_error("SERVER_UNAVAILABLE", "The database is busy, or cannot be reached.")
 
 

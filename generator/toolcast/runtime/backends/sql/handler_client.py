@@ -1,7 +1,7 @@
 """`ctx.upstreams.NAME` for a database. A handler knows it as a `Database`, like `ctx.db`."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from typing import Any
 
@@ -17,7 +17,6 @@ from .session import Session
 _ALLOWED = re.compile(
     rf"(?:[\s(]|--.*|/\*(?:(?!\*/|/\*)[\s\S])*\*/)*+(?:{'|'.join(VERBS)})\b", re.IGNORECASE
 )
-
 _CAST = re.compile(r"(?<![:\w]):(\w+)(?=::)")  # SQLAlchemy finds this parameter only before a space
 
 
@@ -39,11 +38,9 @@ class HandlerDatabase:
                 "the transaction itself, and changes neither the schema nor the modes"
             )
         if isinstance(statement, str):
-            names = (
-                parameters if isinstance(parameters, Mapping) else next(iter(parameters or ()), ())
-            )
-            statement = _CAST.sub(lambda found: found[0] + " " * (found[1] in names), statement)
-            statement, parameters = prepare(statement, parameters, self.dialect)
+            names = parameters[0] if parameters and isinstance(parameters, Sequence) else parameters
+            sql = _CAST.sub(lambda found: found[0] + " " * (found[1] in (names or ())), sql)
+            statement, parameters = prepare(sql, parameters, self.dialect)
         return self._execute(statement, parameters)
 
     def _execute(

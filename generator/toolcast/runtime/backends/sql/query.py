@@ -44,9 +44,7 @@ class Query:
         table = session.run(text, arguments)
         if sql.rows == "many":
             if len(table.rows) > most:
-                note_incomplete(
-                    call.notes, f"Only the first {most} rows are given. There are more."
-                )
+                note_incomplete(call.notes, f"There are more than these first {most} rows.")
             return self.output.many(table._replace(rows=table.rows[:most]), call)
         count = len(table.rows) if table.columns else table.changed
         if sql.rows == "one" and count == 0:

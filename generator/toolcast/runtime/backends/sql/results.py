@@ -20,15 +20,8 @@ from .declared import sql_of
 from .driver import Table
 from .failures import changed, unusable
 
-# In these, all but the first child of a node read what that child has found.
-_CHAINS = (
-    "subexpression",
-    "index_expression",
-    "pipe",
-    "projection",
-    "filter_projection",
-    "value_projection",
-)
+# In nodes whose type ends so, all but the first child read what that one has found.
+_CHAINS = ("subexpression", "index_expression", "pipe", "projection")
 _SQLITE_TIME = re.compile(r"(\d{4}-\d\d-\d\d)[ T](\d\d:\d\d:\d\d(?:\.\d+)?)")
 
 
@@ -115,7 +108,7 @@ def _columns_in(node: Any) -> Iterator[str]:
     if node["type"] == "field":
         yield node["value"]
     elif node["type"] not in ("expref", "slice"):
-        for child in node["children"][: 1 if node["type"] in _CHAINS else None]:
+        for child in node["children"][: 1 if node["type"].endswith(_CHAINS) else None]:
             yield from _columns_in(child)
 
 

@@ -80,15 +80,13 @@ class Session:
             with self.hiding_errors():
                 self.transaction.commit()
         except UpstreamError as error:
-            if error.code != "SERVER_UNAVAILABLE":
-                raise  # the database has said no, as for a deferred constraint
             outcome = self._outcome_of_commit()
             if outcome != "committed":
                 error.no_effect = outcome == "aborted"
                 raise
 
     def _outcome_of_commit(self) -> Outcome:
-        """The connection may have broken before or after the commit took hold."""
+        """It may have been refused, or the connection broke before or after it took hold."""
         if self._receipt is None:
             return "aborted" if self.transaction.open_connection else None
         self.close()

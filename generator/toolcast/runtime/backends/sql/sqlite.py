@@ -98,7 +98,8 @@ class SqliteDriver(Driver):
 
     def fault(self, error: BaseException, connection: sa.Connection | None) -> Fault | None:
         name = getattr(error, "sqlite_errorname", None)
-        if isinstance(error, sqlite3.Error) and _MISTAKE.match(str(error)):
+        is_general = isinstance(error, sqlite3.Error) and name in (None, "SQLITE_ERROR")
+        if is_general and _MISTAKE.match(str(error)):
             return Fault("42000", "a statement has a mistake, or does not fit the schema")
         if not name:
             return None

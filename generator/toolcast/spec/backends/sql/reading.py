@@ -10,6 +10,7 @@ from ...source.diagnostics import did_you_mean
 from ...traits.trait import Draft
 from .result import Result
 from .statements import Mistake, Parsed
+from .writing import written
 
 
 def read_sql(draft: Draft) -> None:
@@ -22,7 +23,7 @@ def read_sql(draft: Draft) -> None:
     draft.add_errors(errors.values())
     result, statements = Result(draft), list[Statement]()
     if parsed := _parsed(draft, listed(declared["query"])):
-        statements = [_written(draft, number, each) for number, each in enumerate(parsed)]
+        statements = [_checked(draft, number, each) for number, each in enumerate(parsed)]
         for number in (n for n, each in enumerate(parsed[:-1]) if each.has_returning):
             statements[number] = replace(statements[number], needs_a_row=True)
             draft.add_errors(["NOT_FOUND"])
@@ -60,10 +61,10 @@ def _inputs(draft: Draft) -> JsonObject:
     return without(draft.input_schema["properties"], *added)
 
 
-def _written(draft: Draft, number: int, parsed: Parsed) -> Statement:
+def _checked(draft: Draft, number: int, parsed: Parsed) -> Statement:
     inputs = _inputs(draft)
     lists = [name for name, each in inputs.items() if "array" in listed(each.get("type"))]
-    statement = parsed.written(lists)
+    statement = written(parsed, lists)
     for mistake in _mistakes(draft, parsed, lists, statement):
         _report(draft, number, mistake)
     return statement

@@ -11,6 +11,7 @@ from ...source.diagnostics import did_you_mean
 from ...traits.projected import sources_of
 from ...traits.trait import Draft
 from .statements import Parsed
+from .writing import named_columns
 
 _SORT_KEY = re.compile(
     r'(?i)\s*([^\W\d]\w*|"(?:[^"]|"")+")(?:\s+(asc|desc))?(?:\s+nulls\s+(first|last))?\s*'
@@ -52,7 +53,7 @@ class Result:
         is_counted = self.rows == "none" or not (gives_rows or is_call or self.rows == "many")
         if not (draft.result or is_counted):
             draft.members["untrusted"] = ("[]",)  # no field can be marked, so all count as that
-        if columns := [ROW_COUNT] if is_counted else last.columns:
+        if columns := [ROW_COUNT] if is_counted else named_columns(last):
             self._check_columns(columns, has_quotes='"' in last.sql)
 
     def _conflict(self, key: str, message: str, hint: str) -> None:

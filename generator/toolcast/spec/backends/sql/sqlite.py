@@ -15,6 +15,7 @@ from ....schema.collecting import grouped
 from .columns import Column, Family, Type
 from .describing import Describer, Description, UnfitError
 from .statements import Parsed
+from .writing import as_select
 
 # The first that matches a declared type.
 _FAMILIES: dict[str, Family] = {
@@ -45,7 +46,7 @@ class SqliteDescriber(Describer):
         try:
             used = self._compile(sql, arguments)
             taken = [type_named(used.get(name or "", "")) for name in parsed.neighbours()]
-            query = parsed.as_select()
+            query = as_select(parsed)
             return Description(self._columns(query) if query else [], taken)
         except sqlite3.Error as error:
             if getattr(error, "sqlite_errorcode", sqlite3.SQLITE_ERROR) != sqlite3.SQLITE_ERROR:
