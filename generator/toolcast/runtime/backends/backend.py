@@ -10,7 +10,7 @@ from ..handlers.invocation import Invocation
 
 if TYPE_CHECKING:
     from ..store import Store
-    from ..store.idempotency import Outcome
+    from ..store.attempts import Outcome
 
 
 class Settings(Protocol):

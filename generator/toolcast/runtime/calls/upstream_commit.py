@@ -1,7 +1,7 @@
 """Commits what a call has written to a database that is not the store.
 
 No transaction spans both. So a call with a key first notes in the store which transaction it is
-about to commit, and a retry asks the database how that ended. `store/idempotency.py` has that part.
+about to commit, and a retry asks the database how that ended. `store/attempts.py` has that part.
 """
 
 from ..handlers.reply import Reply

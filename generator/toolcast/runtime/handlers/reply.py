@@ -42,7 +42,7 @@ class Reply:
     asked: Asked | None = None
     """The question that the call ended with. If the client does not answer, it gets the error."""
     has_used_database: bool = False
-    """Whether the handler ran, and used `ctx.db`."""
+    """Whether the handler ran, and used `ctx.db` or an upstream's database."""
 
     @classmethod
     def of(cls, encoded_body: bytes, error: str | None = None) -> "Reply":

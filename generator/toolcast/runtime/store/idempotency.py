@@ -8,9 +8,7 @@ Any other call holds no lock, so only its deadline shows whether it may still be
 never run twice, unless it is *resumable*, which means that its upstream has idempotency keys too.
 Then a retry takes over the key and runs, where the table's last row says OUTCOME_UNKNOWN.
 
-A call whose one effect is a transaction in another database names its `attempt` in the row. Before
-it commits, it adds its reply and the transaction's receipt, as `pending`. It cannot commit without
-that, so a retry can always tell what happened, if the database can. See the second table.
+`attempts.py` is about a call whose one effect is a transaction in another database.
 
 A row is found by `key_hash`, which no setting affects, or by `id`. That also covers the upstream,
 and is all that rows and replicas of earlier releases have. A reply may hold a credential, so it is
@@ -25,31 +23,22 @@ sealed with the key itself, of which the store has only hashes.
 | Has a deadline that lies ahead     | Another kind of call runs     | Waits, then IN_PROGRESS   |
 | Has a deadline that just passed    | That call may still be ending | Waits, then as below      |
 | Has a deadline that has passed     | That call crashed, or is late | Gets OUTCOME_UNKNOWN      |
-
-| With `attempt`, and no reply          | A call with that key                             |
-|---------------------------------------|--------------------------------------------------|
-| Nothing is pending                    | Waits. After the deadline, deletes the row; runs |
-| The transaction has committed         | Records the pending reply, and gets it           |
-| It was rolled back                    | Deletes the row and runs                         |
-| It is still open                      | Waits, then IN_PROGRESS                          |
-| The database cannot say, as in SQLite | Goes by the first table                          |
 """
 
 import contextlib
 import itertools
-import os
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Literal, Protocol, TypeAlias
+from typing import Any, Protocol
 
-from ...schema.values import dumps, loads
 from ..contract.tool import Idempotency
 from ..support import limits
 from ..support.errors import Refusal, SetupError, StoreUnavailableError
 from ..support.log import log_outage
 from ..support.sealing import Sealer
-from .transaction import Transaction
+from .attempts import UNFINISHED, Outcome, new_attempt, sealed_pending, settle
+from .transaction import Transaction, Transactions
 
 _FIND = """
     SELECT id, api, fingerprint, origin, sent_key, reply, deadline, expires_at, attempt, pending
@@ -62,8 +51,6 @@ _CLAIM = """
         NULLIF(:attempt, ''))
     ON CONFLICT DO NOTHING RETURNING id
 """
-# A call that is late must not change the row of an attempt that has taken its place.
-_UNFINISHED = "id = :id AND reply IS NULL AND COALESCE(attempt, '') = :attempt"
 # A transactional call may take over a row that was claimed for other arguments.
 _END = """
     UPDATE toolcast_keys
@@ -75,17 +62,6 @@ _TAKE_OVER = """
     WHERE id = :id AND reply IS NULL AND deadline < :now RETURNING id
 """
 _POLL_SECONDS = 0.02
-
-Outcome: TypeAlias = Literal["committed", "aborted", "in progress"] | None
-"""How a transaction in another database has ended. None if that cannot be known."""
-
-
-class Transactions(Protocol):
-    """Opens a short transaction, which commits at the end of its `with` block."""
-
-    def __call__(
-        self, *, write: bool, durable: bool = True
-    ) -> contextlib.AbstractContextManager[Transaction]: ...
 
 
 class Origin(Protocol):
@@ -102,10 +78,6 @@ class Origin(Protocol):
 
     def check(self, hashed: str, notes: str | None, *, acted_on_store_alone: bool) -> None:
         """Raise IDEMPOTENCY_CONFLICT unless a row with these was made by the same call."""
-
-
-def new_attempt() -> str:
-    return os.urandom(16).hex()
 
 
 @dataclass
@@ -214,7 +186,7 @@ class Key:
         A transactional call gives its own transaction, and is an ordinary call afterwards.
         """
         change = "attempt = :new, pending = :pending, deadline = COALESCE(deadline, :deadline)"
-        pending, new = self.sealer.encrypt(dumps([receipt, reply])), self.attempt or new_attempt()
+        pending, new = sealed_pending(self.sealer, receipt, reply), self.attempt or new_attempt()
         with contextlib.ExitStack() as own:
             transaction = holding_lock or own.enter_context(self.transactions(write=True))
             deadline = time.time() + self.timeout
@@ -225,25 +197,11 @@ class Key:
         self.attempt = new
 
     def _finish_attempt(self, found: Any) -> bool:
-        """Record or delete the row of an earlier attempt, if it is known how that ended."""
+        """False if it is not known how that earlier attempt has ended."""
         self._check_origin(found)
-        outcome: Outcome = "aborted" if found.deadline < time.time() else "in progress"
-        if found.pending:
-            receipt, reply = loads(self.sealer.decrypt(found.pending))
-            outcome = self.outcome_of(receipt)
+        outcome = settle(found, self.sealer, self.outcome_of, self.transactions)
         self._may_yet_commit = outcome == "in progress"
-        row = {"id": found.id, "attempt": found.attempt}
-        if outcome == "committed":
-            row["reply"] = self.sealer.encrypt(reply.encode())
-            change = f"UPDATE toolcast_keys SET reply = :reply, pending = NULL WHERE {_UNFINISHED}"
-        elif outcome == "aborted":
-            unchanged = "" if found.pending else " AND pending IS NULL"
-            change = f"DELETE FROM toolcast_keys WHERE {_UNFINISHED}{unchanged}"
-        else:
-            return False
-        with self.transactions(write=True) as transaction:
-            transaction.execute(change, row)
-        return True
+        return outcome in ("committed", "aborted")
 
     def _reply_in(self, found: Any) -> str:
         self._check_origin(found)
@@ -300,7 +258,7 @@ class Key:
         """The SQL that selects the key's row, if it has no reply yet."""
         # A row that is locked belongs to a retry that has taken the key over.
         lock = transaction.row_lock if self.transactional else ""
-        return f"SELECT id FROM toolcast_keys WHERE {_UNFINISHED}{condition}{lock}"
+        return f"SELECT id FROM toolcast_keys WHERE {UNFINISHED}{condition}{lock}"
 
     def _change_if_unfinished(self, statement: str, condition: str = "") -> None:
         def change(transaction: Transaction) -> None:

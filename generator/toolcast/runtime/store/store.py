@@ -17,9 +17,10 @@ from ..support import limits
 from ..support.errors import SetupError, StoreUnavailableError
 from ..support.scrubbing import message_of
 from ..support.sealing import sealer_for
+from .attempts import new_attempt
 from .connectors import connector_for
 from .database import Database
-from .idempotency import Key, Origin, new_attempt
+from .idempotency import Key, Origin
 from .rate_limit import count_call
 from .revisions import is_up_to_date, version_table
 from .tokens import TokenRow

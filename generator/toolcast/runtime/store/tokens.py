@@ -5,7 +5,7 @@ import time
 from ...schema.values import JsonObject, dumps, fingerprint, loads
 from ..support import limits
 from ..support.sealing import sealer_for
-from .idempotency import Transactions
+from .transaction import Transactions
 
 _READ = "SELECT sealed, leased_until FROM toolcast_tokens WHERE id = :id"
 _LEASE = """

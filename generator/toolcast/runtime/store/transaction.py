@@ -4,7 +4,7 @@ import contextlib
 import re
 import threading
 from collections.abc import Callable, Iterator
-from typing import Any, Literal
+from typing import Any, Literal, Protocol
 
 import sqlalchemy as sa
 
@@ -218,3 +218,11 @@ def savepoint(execute: Callable[[str], object]) -> Iterator[None]:
         raise
     finally:
         execute("RELEASE SAVEPOINT handler")
+
+
+class Transactions(Protocol):
+    """Opens a short transaction, which commits at the end of its `with` block."""
+
+    def __call__(
+        self, *, write: bool, durable: bool = True
+    ) -> contextlib.AbstractContextManager[Transaction]: ...

@@ -20,7 +20,7 @@ from .loading import AROUND_CALL, MIGRATIONS, VERIFIER, Handler, bind, cannot_lo
 from .upstreams import HandlerClients
 
 if TYPE_CHECKING:
-    from ...store.idempotency import Outcome
+    from ...store.attempts import Outcome
     from ..http.account import Account
     from ..sql import Queries
 

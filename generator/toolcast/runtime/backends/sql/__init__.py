@@ -19,7 +19,7 @@ from ..backend import Backend, Setup, System
 from .declared import databases_of, sql_of
 
 if TYPE_CHECKING:
-    from ...store.idempotency import Outcome
+    from ...store.attempts import Outcome
     from .driver import Driver
     from .query import Query
     from .session import Session

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
+from ...store.attempts import Outcome
 from ...store.connectors import Connector
-from ...store.idempotency import Outcome
 from .arguments import Argument
 from .declared import SortKey, Statement
 

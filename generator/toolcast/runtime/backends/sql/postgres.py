@@ -10,8 +10,8 @@ import sqlalchemy as sa
 from psycopg.pq import DiagnosticField, ExecStatus
 from psycopg.pq.abc import PGresult
 
+from ...store.attempts import Outcome
 from ...store.connectors import Connector
-from ...store.idempotency import Outcome
 from ...store.lease import driver_connection_of
 from ...store.plain_cursor import PlainCursor
 from .arguments import Argument

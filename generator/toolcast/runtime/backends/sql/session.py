@@ -9,7 +9,7 @@ import sqlalchemy as sa
 
 from ....schema.values import dumps
 from ...contract.tool import Tool
-from ...store.idempotency import Outcome
+from ...store.attempts import Outcome
 from ...store.lease import driver_connection_of
 from ...store.transaction import Transaction
 from ...support import limits
