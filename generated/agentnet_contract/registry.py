@@ -463,6 +463,7 @@ DELETE_MESSAGE_TOOL = Tool(
 CONTRACT = Contract(
     name="agentnet",
     version="1.1.0",
+    namespace="agentnet",
     instructions=(
         "Carries messages between agents. Find a recipient with agentnet_list_agents "
         "and write with agentnet_send_message. Get what is new with "

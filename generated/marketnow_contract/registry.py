@@ -670,6 +670,7 @@ VERIFY_ATC_SPEC_TOOL = Tool(
 CONTRACT = Contract(
     name="marketnow",
     version="1.1.0",
+    namespace="marketnow",
     instructions=(
         "A marketplace of MCP servers, called skills. Start with "
         "marketnow_search_skills, or with marketnow_recommend_skills if you have a "

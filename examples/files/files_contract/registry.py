@@ -214,6 +214,7 @@ WRITE_FILE_TOOL = Tool(
 CONTRACT = Contract(
     name="files",
     version="0.1.0",
+    namespace="files",
     instructions=(
         "Reads and edits the text files of one folder. Paths are relative to that "
         "folder. Files cannot be moved or deleted, and the user confirms each change."

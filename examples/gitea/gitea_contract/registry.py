@@ -750,6 +750,7 @@ RESOURCE_FILE = Resource(
 CONTRACT = Contract(
     name="gitea",
     version="0.1.0",
+    namespace="gitea",
     instructions=(
         "Works with the repositories, issues and files on one Gitea, as the user who "
         "owns the token. If you do not know a repository's owner and name, start with "

@@ -287,6 +287,7 @@ CANCEL_ORDER_TOOL = Tool(
 CONTRACT = Contract(
     name="shop",
     version="0.1.0",
+    namespace="shop",
     instructions=(
         "Looks up a shop's customers and orders, refunds a paid order, and cancels an "
         "unpaid one. All amounts are in cents."

@@ -30,6 +30,7 @@ with no_collection():
 
 if TYPE_CHECKING:
     from .contract.claims import Claim
+    from .contract.jobs import Job
     from .contract.media import Part
     from .contract.mentions import Clause, Line
     from .contract.prompts import Prompt
@@ -52,6 +53,7 @@ else:
         __name__,
         {
             "contract.claims": "Claim",
+            "contract.jobs": "Job",
             "contract.media": "Part",
             "contract.mentions": "Clause Line",
             "contract.prompts": "Prompt",
@@ -87,6 +89,7 @@ __all__ = [
     "Image",
     "Input",
     "InvalidArgumentError",
+    "Job",
     "JsonObject",
     "Jwt",
     "Line",

@@ -65,6 +65,7 @@ def asgi_app(
     config: Mapping[str, Any] | None = None,
     toolsets: Collection[str] | None = None,
     read_only: bool = False,
+    search: bool = False,
     skip_confirmation: bool = False,
     schema_profile: str | None = None,
     public_url: str | None = None,
@@ -88,6 +89,7 @@ def asgi_app(
     - `toolsets`: the names of the toolsets to serve. By default it is $TOOLCAST_TOOLSETS, or else
       those that the spec switches on.
     - `read_only`: serve only the tools that change nothing. $TOOLCAST_READ_ONLY also sets it.
+    - `search`: list a few tools that find and call the rest. $TOOLCAST_SEARCH also sets it.
     - `skip_confirmation`: run the tools that have `confirm` without asking the user.
       $TOOLCAST_SKIP_CONFIRMATION also sets it.
     - `schema_profile`: "openai", "anthropic" or "gemini", to publish input schemas within that
@@ -106,6 +108,7 @@ def asgi_app(
             "origins": origins,
             "toolsets": toolsets,
             "read_only": read_only,
+            "search": search,
             "skip_confirmation": skip_confirmation,
             "schema_profile": schema_profile,
             "public_url": public_url,

@@ -179,7 +179,6 @@ class Spec(ServerInfo):
 
     It is empty if there was no such line, and None unless the server was run on stdio.
     """
-    namespace: str | None = None
     config: ConfigSpec | None = None
     registry: JsonObject | None = None
     enforce: bool = True

@@ -96,6 +96,7 @@ def parse_spec(text: str, source: str = "tools.yaml", project: Project | None = 
         version=version,
         instructions=instructions or None,
         enforce=server.get("contract", "enforce") == "enforce",
+        search=server.get("search", False),
         repair=server.get("repair", True),
         ignore_arguments=tuple(server.get("ignore_arguments", ())),
         max_result_chars=context.max_result_chars,

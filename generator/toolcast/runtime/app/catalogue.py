@@ -1,13 +1,19 @@
 """Lists and finds what a request may reach."""
 
-from collections.abc import Collection
+import threading
+from collections.abc import Collection, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ...schema.values import cut
 from ...schema.violations import nearest
+from ..contract.names import SEARCH_TOOLS
 from ..contract.server import Contract
+from ..contract.tool import Tool
 from ..support.errors import Refusal, SetupError
+
+if TYPE_CHECKING:
+    from .search import Index
 
 
 class Selection(NamedTuple):
@@ -18,6 +24,7 @@ class Selection(NamedTuple):
     read_only: bool = False
     skip_confirmation: bool = False
     schema_profile: str | None = None
+    search: bool = False
 
 
 class Catalogue:
@@ -27,12 +34,24 @@ class Catalogue:
         """Without a selection, everything is served."""
         self.declared = declared
         """The whole contract, including what is switched off."""
-        self.contract = _selected(declared, selection) if selection else declared
+        self.contract = _selected(declared, selection) if selection else _with_own_tools(declared)
         """What this view serves."""
         self.chains: dict[int, Any] = {}
         """For the dispatcher: by the `id` of a tool, its chain, which keeps that tool alive."""
         self._selection = selection or Selection(list(declared.toolsets))
         self._wider: Catalogue | None = None
+        self.known_index: Index | None = None
+        """None until the first search."""
+        self._indexing = threading.Lock()
+
+    def index(self) -> "Index":
+        """This may block. Later searches find it in `known_index`, and need no thread for it."""
+        from .search import Index
+
+        with self._indexing:
+            if self.known_index is None:
+                self.known_index = Index(self.contract.tools, self.contract.namespace)
+            return self.known_index
 
     def narrower(self, toolsets: Collection[str] | None, read_only: bool) -> Selection:
         """What both this view and a client select. Raises ValueError for an unknown toolset."""
@@ -66,25 +85,45 @@ class Catalogue:
             suffixed = (known for known in self.contract.by_name if known.endswith(f"_{name}"))
             other = next(suffixed, None) or nearest(name, self.contract.by_name)
         hint = f"Use {other}." if other else None
+        if self.contract.search:
+            hint = f"{hint or ''} Find tools with {self.contract.named(SEARCH_TOOLS)}.".lstrip()
         return Refusal("UNKNOWN_TOOL", message, hint=hint, did_you_mean=other)
 
 
 def _selected(contract: Contract, selection: Selection) -> Contract:
-    toolsets, read_only, skip_confirmation, schema_profile = selection
+    toolsets, read_only, skip_confirmation, schema_profile, search = selection
     if contract.toolsets or toolsets or read_only or skip_confirmation:
         from .toolsets import served
 
         contract = served(contract, toolsets, read_only, skip_confirmation)
+    contract = _with_own_tools(replace(contract, search=True) if search else contract, read_only)
     return _with_profile(contract, schema_profile) if schema_profile else contract
 
 
+def _with_own_tools(contract: Contract, read_only: bool = False) -> Contract:
+    if not (contract.search or any(tool.job for tool in contract.tools)):
+        return contract
+    from ..contract.own_tools import job_tools, search_tools
+
+    own = search_tools(contract, contract.tools, read_only=read_only) if contract.search else []
+    own += job_tools(contract, contract.tools)
+    for name in (tool.name for tool in own if tool.name in contract.by_name):
+        raise SetupError(f"--search adds the tool {name}, so rename the one in the spec")
+    return replace(contract, own_tools=own)
+
+
 def _with_profile(contract: Contract, name: str) -> Contract:
-    """Each tool gains the form in which it is published. What it enforces stays as it is."""
+    """Each listed tool gains the form in which it is published. What it enforces stays as it is."""
     from ...schema.profiles import PROFILES, forms_of
 
     if name not in PROFILES:
         choices = ", ".join(PROFILES)
         raise SetupError(f"no schema profile is named {name}; the choices are {choices}")
-    forms = forms_of([tool.input.schema for tool in contract.tools], PROFILES[name])
-    tools = [replace(tool, form=form) for tool, form in zip(contract.tools, forms, strict=True)]
-    return replace(contract, tools=tools)
+    listed = contract.listed_tools
+    made = forms_of([tool.input.schema for tool in listed], PROFILES[name])
+    forms = {tool.name: form for tool, form in zip(listed, made, strict=True)}
+
+    def in_form(tools: Sequence[Tool]) -> list[Tool]:
+        return [replace(tool, form=forms.get(tool.name)) for tool in tools]
+
+    return replace(contract, tools=in_form(contract.tools), own_tools=in_form(contract.own_tools))

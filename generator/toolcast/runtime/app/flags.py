@@ -66,6 +66,7 @@ def _add_own_flags(add: Callable[..., object], contract: Contract) -> None:
     add_switch("--allow-anonymous", "serve other machines even though no tokens are checked")
     add("--toolsets", metavar="NAMES", action="append", help=_toolsets_help(contract))
     add_switch("--read-only", "serve only the tools that change nothing [$TOOLCAST_READ_ONLY]")
+    add_switch("--search", "list a few tools that find and call the rest [$TOOLCAST_SEARCH]")
     about = "run tools without asking the user to confirm [$TOOLCAST_SKIP_CONFIRMATION]"
     asks = any(tool.confirm for tool in contract.tools)
     add_switch("--skip-confirmation", about if asks else argparse.SUPPRESS)

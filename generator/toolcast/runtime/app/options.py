@@ -33,6 +33,7 @@ class Options(NamedTuple):
                 _switch(given, "read_only"),
                 _switch(given, "skip_confirmation"),
                 _text(given, "schema_profile"),
+                _switch(given, "search"),
             ),
             address=given.get("http"),
             public_url=_text(given, "public_url"),

@@ -49,11 +49,13 @@ class Chain(NamedTuple):
     run: NextStage
 
 
-def compose(tool: Tool, app: App) -> Chain:
+def compose(tool: Tool, app: App, ending: NextStage | None = None) -> Chain:
+    """`ending` takes the place of the back end, for a tool of toolcast's own."""
+
     def modules(steps: Steps) -> list[ModuleType]:
         return [_module(name) for name, applies in steps.items() if applies(tool, app)]
 
-    run = _ending(tool)
+    run = ending or _ending(tool)
     for stage in reversed(modules(STAGES)):
         run = partial(stage.run, proceed=run)
     return Chain(tool, app.backends.of(tool), [each.check for each in modules(CHECKS)], run)

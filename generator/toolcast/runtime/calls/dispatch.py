@@ -195,13 +195,21 @@ class Dispatcher:
         attempt.caller = who.id
         try:
             if (chain := view.chains.get(id(tool))) is None:
-                chain = view.chains[id(tool)] = compose(tool, self.app)
+                chain = view.chains[id(tool)] = compose(tool, self.app, self._ending(view, tool))
             if (config := self.app.config) and config.files:
                 config.reload()
             call = Call(self.app, attempt.contract, tool, chain.backend, sent, who, info)
             self._check(attempt, call, iter(chain.checks), chain.run)
         except Exception as error:
             attempt.fail(error)
+
+    def _ending(self, view: Catalogue, tool: Tool) -> NextStage | None:
+        """What runs a tool of toolcast's own."""
+        if not any(tool is each for each in view.contract.own_tools):
+            return None
+        from . import searching
+
+        return partial(searching.run, view)
 
     def _check(self, attempt: Attempt, call: Call, checks: Iterator[Check], run: NextStage) -> None:
         """Run the checks that are left, and then start the call."""
@@ -211,6 +219,17 @@ class Dispatcher:
                 attempt.task = asyncio.create_task(later)
                 return
         self._supervisor.run(attempt, call, run)
+
+
+def unwrapped(
+    contract: Contract, name: str, arguments: JsonObject | None
+) -> tuple[str, JsonObject | None]:
+    """The call that is meant. Under `--search`, one call may only carry another."""
+    if not contract.search:
+        return name, arguments
+    from . import searching
+
+    return searching.unwrapped(contract, name, arguments)
 
 
 async def _after(checking: Awaitable[T], attempt: Attempt, go_on: Callable[[T], None]) -> None:

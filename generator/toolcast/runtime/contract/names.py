@@ -1,5 +1,9 @@
-"""The names of the fields that toolcast adds to arguments and results."""
+"""The names of the tools that toolcast adds, and of the fields that it adds to others."""
 
+SEARCH_TOOLS, GET_JOB, CANCEL_JOB = "search_tools", "get_job", "cancel_job"
+
+ADDED_BY_HOST = "wait_for_previous"
+"""Gemini CLI adds this argument to every schema, and then passes it on."""
 KEY_FIELD = "idempotency_key"
 WAIT_FIELD = "timeout_seconds"
 UNTRUSTED_FIELD = "untrusted_fields"

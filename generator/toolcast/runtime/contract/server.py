@@ -48,6 +48,7 @@ class ServerInfo:
 
     name: str
     version: str
+    namespace: str | None = None
     title: str | None = None
     description: str | None = None
     website: str | None = None
@@ -55,6 +56,8 @@ class ServerInfo:
     instructions: str | None = None
     handlers: str | None = None
     repair: bool = True
+    search: bool = False
+    """Whether tools are searched for, and not listed."""
     ignore_arguments: Sequence[str] = ()
     max_result_chars: int = limits.RESULT_CHARS
     token_env: str | None = None
@@ -77,6 +80,10 @@ class ServerInfo:
         info = {"name": self.name, "version": self.version, "title": self.title}
         about = {"description": self.description, "websiteUrl": self.website, "icons": self.icons}
         return without_nulls(info | about)
+
+    def named(self, key: str) -> str:
+        """The published name of the tool with this key."""
+        return f"{self.namespace}_{key}" if self.namespace else key
 
     @cached_property
     def all_upstreams(self) -> dict[str, UpstreamInfo]:
@@ -112,6 +119,12 @@ class Contract(ServerInfo):
     config: Configuration | None = None
     lines: Sequence[Line] = ()
     """The lines of its text that change when a tool is switched off."""
+    own_tools: Sequence[Tool] = ()
+    """Those that toolcast adds. A catalogue sets them."""
+
+    @property
+    def listed_tools(self) -> Sequence[Tool]:
+        return self.own_tools if self.search else [*self.tools, *self.own_tools]
 
     @cached_property
     def callables(self) -> list[Tool]:
@@ -120,7 +133,7 @@ class Contract(ServerInfo):
 
     @cached_property
     def by_name(self) -> dict[str, Tool]:
-        return {tool.name: tool for tool in self.tools}
+        return {tool.name: tool for tool in (*self.tools, *self.own_tools)}
 
     @cached_property
     def cuts_text(self) -> bool:

@@ -18,6 +18,7 @@ from .backends import Actions
 if TYPE_CHECKING:  # only a package that uses one of these loads its code
     from ...schema.profiles import Form
     from .claims import Claim
+    from .jobs import Job
     from .media import Part
     from .questions import Confirm, Question
 
@@ -153,6 +154,7 @@ class DeclaredTool(Actions, ListEntry):
     paginate: Pagination | None = None
     wait: bool = False
     """Whether the handler may hold its result back with `ctx.wake_when`."""
+    job: Job | None = None
     rest: Route | None = None
     project: Sources | None = None
     """Where `ctx.project` finds the output's fields in an answer."""
@@ -165,7 +167,11 @@ class DeclaredTool(Actions, ListEntry):
 
     def listed(self, input_schema: JsonObject, output_schema: JsonObject | None) -> JsonObject:
         """`structuredContent` repeats a tool's content, so a closed schema gains a place for it."""
-        if self.content and output_schema and _limits_other_members(output_schema):
+        if self.job:
+            from .jobs import answer_schema
+
+            output_schema = answer_schema(output_schema)
+        elif self.content and output_schema and _limits_other_members(output_schema):
             about = "The text, files and links that come with this result."
             blocks = {"type": "array", "items": {"type": "object"}, "description": about}
             properties = output_schema.get("properties", {}) | {"content": blocks}
@@ -181,12 +187,17 @@ class DeclaredTool(Actions, ListEntry):
         return bool(self.confirm or self.ask)
 
     @property
+    def may_ask(self) -> bool:
+        """Whether a call may lead to a question for the user, its own or its back end's."""
+        return self.has_questions or bool(self.action and self.action.relays_questions)
+
+    @property
     def is_transactional(self) -> bool:
         return self.idempotency is not None and self.idempotency.transactional
 
     @property
     def needs_store(self) -> bool:
-        return bool(self.idempotency or self.rate_limit or self.wait or self.has_questions)
+        return any((self.idempotency, self.rate_limit, self.wait, self.job, self.has_questions))
 
     @property
     def is_fixed(self) -> bool:

@@ -6,7 +6,7 @@ from types import NoneType
 from typing import NamedTuple
 
 from ...schema.values import JsonObject, dumps, without_empty
-from ..calls.dispatch import Dispatcher
+from ..calls.dispatch import Dispatcher, unwrapped
 from ..calls.render.showing import shown
 from ..contract.server import Contract
 from ..contract.tool import Tool
@@ -106,9 +106,10 @@ def _list_method(
 
 def _call_tool(exchange: Exchange) -> None:
     params, contract = exchange.request.params, exchange.contract
+    name, arguments = unwrapped(contract, params["name"], params.get("arguments"))
 
     def finish(reply: Reply) -> None:
-        tool = contract.by_name.get(params["name"])
+        tool = contract.by_name.get(name)
         reply = shown(contract, tool, reply)
         # One object, as text and as the body, suits every version and most hosts as it is.
         if not reply.is_one_object or exchange.host.cuts_end_after:
@@ -118,7 +119,7 @@ def _call_tool(exchange: Exchange) -> None:
             reply = hosts.reply_for(exchange.host, tool, reply)
         exchange.succeed(reply.to_mcp(exchange.is_modern))
 
-    calling.run(exchange, params["name"], params.get("arguments"), finish)
+    calling.run(exchange, name, arguments, finish)
 
 
 _NAME_AND_ARGUMENTS = {"name": (str,), "arguments": (dict, NoneType)}
@@ -131,7 +132,7 @@ METHODS = {
     ),
     "ping": Method(lambda exchange: exchange.succeed({}), versions=HANDSHAKE_VERSIONS),
     "server/discover": Method(_discover, versions=MODERN_VERSIONS),
-    "tools/list": _list_method("tools", "tools", lambda contract: contract.tools),
+    "tools/list": _list_method("tools", "tools", lambda contract: contract.listed_tools),
     "tools/call": Method(
         _call_tool, params=_NAME_AND_ARGUMENTS, capability="tools", runs_handler=True
     ),

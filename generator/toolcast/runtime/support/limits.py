@@ -28,6 +28,8 @@ LEFTOVER_THREAD_SECONDS = 1
 MESSAGE_CHARS = 1_000
 URI_CHARS = 4_096
 COMPLETIONS = 100
+QUERY_CHARS = 1_000
+MATCHES = 20
 
 QUESTION_SECONDS = 600
 QUESTION_TRIES = 3
@@ -38,6 +40,19 @@ WAITING_THREADS = 8
 WAIT_CHECK_SECONDS = 0.1
 WAIT_KEYS = 10_000
 KEYS_PER_CHECK = 500  # SQLite takes 32,766 values in a statement, and a check may repeat its list
+
+JOB_TIMEOUT_SECONDS = 3_600.0
+JOB_WAIT_SECONDS = 50  # many hosts give up on a call after 60
+JOB_STOP_SECONDS = 5  # for which a cancellation waits for the job to end
+JOBS_IN_FLIGHT = 256
+WORKING_JOBS = 32  # this and the next two are for each caller, on all replicas together
+KEPT_JOBS = 1_000
+KEPT_JOB_BYTES = 64 * 1024 * 1024
+JOB_RENEW_SECONDS = 1.0
+JOB_LEASE_SECONDS = 4.0
+JOB_DOUBT_SECONDS = 3.0  # for a process to renew a lease that has been found to be over
+JOB_DEATHS = 5  # a job may be what kills its process
+POLL_SECONDS = (0.1, 5.0)  # the first and the longest pause
 
 CURSOR_CHARS = 2_048
 DUPLICATE_WAIT_SECONDS = 2.0

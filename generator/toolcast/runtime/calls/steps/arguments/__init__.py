@@ -17,20 +17,20 @@ from .....schema.violations import (
     overlong_fractions,
     rounded_numbers,
 )
+from ....contract.names import ADDED_BY_HOST
 from ....contract.tool import Tool
 from ....support.errors import Refusal
 from ....support.workers import in_thread
 from ...call import Call
 from .dropped import note_dropped
 
-_ADDED_BY_HOST = "wait_for_previous"  # Gemini CLI adds it to every schema, and then passes it on
 _policy = cache(RepairPolicy)  # there are only four, and making one for each call is slow
 
 
 def check(call: Call) -> Awaitable[None] | None:
     tool, contract = call.tool, call.contract
-    if contract.ignore_arguments or _ADDED_BY_HOST in call.arguments:
-        ignored = (*contract.ignore_arguments, _ADDED_BY_HOST)
+    if contract.ignore_arguments or ADDED_BY_HOST in call.arguments:
+        ignored = (*contract.ignore_arguments, ADDED_BY_HOST)
         declared = tool.input.shape.properties
         call.arguments = {
             name: value
