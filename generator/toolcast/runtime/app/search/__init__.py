@@ -20,12 +20,11 @@ from .request import Request, Term, read_request
 from .words import name_words
 
 # Each field has its own table. In a shared one, BM25 would hold a long description against a name.
-_WEIGHTS = {"name": 1, "summary": 0.5, "text": 1, "arguments": 0.15}
+_WEIGHTS = {"name": 1, "summary": 0.5, "text": 1, "arguments": 0.3}
 _SCORES = " UNION ALL ".join(
     f"SELECT rowid, -{weight} * bm25({table}) FROM {table} WHERE {table} MATCH :phrase"
     for table, weight in _WEIGHTS.items()
 )
-_MARKED_NAMES = "SELECT rowid, highlight(name, 0, '<', '>') FROM name WHERE name MATCH ?"
 _MARKED = re.compile("<.*?>")
 
 _WRONG_EFFECT = 0.6
@@ -41,8 +40,7 @@ class Index:
     def __init__(self, tools: Sequence[Tool], namespace: str | None) -> None:
         self._tools = list(tools)
         names = [tool.name.removeprefix(f"{namespace}_" if namespace else "") for tool in tools]
-        fields = list(map(fields_of, tools, names))
-        self._names = [each.name for each in fields]
+        self._fields = list(map(fields_of, tools, names))
         self._effects = [effect_of(tool) if _states_effect(tool) else None for tool in tools]
         self._deprecated = list(map(is_deprecated, tools))
         self._by_name: dict[str, int] = {}
@@ -52,7 +50,7 @@ class Index:
                 self._by_name.setdefault(spelling, row)
         self._by_name.pop("", None)
         self._lock = threading.Lock()
-        self._db = _database(fields)
+        self._db = _database(self._fields)
         weakref.finalize(self, self._db.close)
 
     def find(self, query: str, limit: int) -> list[Tool]:
@@ -94,12 +92,17 @@ class Index:
         return best
 
     def _unasked_words(self, terms: list[Term]) -> list[int]:
-        """For each tool, how many words of its name match no term."""
-        rests = self._names.copy()
+        """For each tool, how many words match no term: of its name, or of its summary if fewer."""
         phrases = _any_of(phrase for term in terms for phrase in term)
-        for row, marked in self._db.execute(_MARKED_NAMES, [phrases]):
+        names, summaries = self._unmatched("name", phrases), self._unmatched("summary", phrases)
+        return list(map(min, names, summaries))
+
+    def _unmatched(self, table: str, phrases: str) -> list[int]:
+        rests = [getattr(each, table) for each in self._fields]
+        marking = f"SELECT rowid, highlight({table}, 0, '<', '>') FROM {table}(?)"
+        for row, marked in self._db.execute(marking, [phrases]):
             rests[row] = _MARKED.sub("", marked)
-        return [len(rest.split()) for rest in rests]
+        return [len(set(rest.split())) for rest in rests]
 
 
 def _database(fields: Sequence[Fields]) -> sqlite3.Connection:

@@ -30,40 +30,43 @@ VAGUE_WORDS = _words("""
 """They may be in any request, and so say little of one, even where few tools have them."""
 ADVERB_ENDINGS = ("ally", "ely", "ily", "sly", "tly", "ully")
 
-QUESTION_WORDS = _words("what which who whose when where why how is are was were has did does any")
+QUESTION_WORDS = _words("""
+    what which who whose when where why how is are was were has did does any anything
+""")
 
 # In these tables, a key has the words that tools use, and its value has other ways to say them.
 # A word on either side finds those of the key. A phrase of two words is written with a hyphen.
 READING = {
     "get list": """
         show see view display print fetch retrieve read look-up inspect describe browse check
-        details tell give-me enumerate""",
+        details tell-me give-me pull-up enumerate""",
     "search find list": "look-for look-up lookup locate query discover filter",
     "download get": "export",
-    "compare diff": "difference",
+    "compare diff": "difference differ",
 }
 WRITING = {
     "create add": """
         new make open file raise start begin set-up setup spin-up generate register write draft
         submit post put insert append publish cut give grant invite record log store save upload
-        leave schedule book""",
+        leave schedule book report propose""",
     "edit update": """
         change modify set alter amend adjust fix correct revise rewrite rename bump move mark make
         configure replace assign unassign close reopen resolve archive unarchive enable disable
-        activate deactivate reschedule""",
+        activate deactivate reschedule switch turn""",
     "enable activate": "turn-on switch-on resume",
     "disable deactivate": "turn-off switch-off pause suspend",
     "run start trigger dispatch": "execute launch invoke kick-off fire rerun",
     "stop cancel": "abort halt kill terminate end",
-    "send post": "notify",
+    "send post": "notify tell",
     "request": "ask",
-    "comment": "reply respond answer",
+    "comment": "reply respond answer tell",
     "copy clone duplicate fork": "",
     "transfer move": "hand-over",
     "import migrate": "",
     "sync": "synchronize synchronise refresh",
     "merge": "combine squash rebase",
     "approve accept review": "sign-off",
+    "unsubscribe unwatch unfollow": "mute stop-watching stop-following",
     "reject decline": "deny refuse",
     "subscribe subscription watch": "follow notify",
     "block": "ban",
@@ -71,21 +74,22 @@ WRITING = {
 }
 DESTROYING = {
     "delete remove": """
-        drop erase destroy purge wipe clear discard trash get-rid revoke kick take-off take-out
-        uninstall withdraw""",
+        drop erase destroy purge wipe clear discard trash get-rid clean-up prune strip revoke kick
+        take-off take-out uninstall withdraw""",
 }
 THINGS = {
     "repo repository": "project codebase",
     "org organization organisation": "company",
     "pull pull-request merge-request": "pr mr",
-    "issue ticket": "bug task",
-    "comment": "note remark discussion conversation",
+    "issue ticket": "bug task problem defect",
+    "comment": "note remark discussion conversation said say saying feedback",
     "label tag": "",
     "user account": "person people profile somebody username",
-    "member collaborator": "teammate colleague contributor membership access",
+    "member collaborator": "teammate colleague contributor membership access people",
     "permission access": "right role privilege",
     "user member": "who whom",
     "team group": "",
+    "activity feed event": "happening",
     "current authenticated": "my mine myself am-i do-i have-i",
     "file content": "readme document",
     "directory folder dir": "",
@@ -95,8 +99,8 @@ THINGS = {
     "avatar": "picture photo logo icon",
     "hook webhook": "callback",
     "workflow pipeline": "ci build",
-    "status state": "ci pass progress",
-    "settings config configuration preferences": "option",
+    "status state": "ci pass progress checks",
+    "settings config configuration preferences": "option profile",
     "variable": "env var",
     "secret credential": "password",
     "notification": "inbox alert",
@@ -153,3 +157,13 @@ THINGS = {
     "table spreadsheet sheet": "",
     "row record": "entry",
 }
+SHAPES = {
+    r"(?<![\w./-])[\w-]+/[\w-]+(?![\w/-]|\.\w)": "repo repository",
+    r"#\d": "issue pull",
+    r"\w\.(?!(?:com|org|net|io)\b)[a-z]{2,4}\b(?![./@]\w)|\s\.[a-z]": "file content",
+    r"\w@\w": "email",
+    r"https?://": "url remote",
+    r"\bv\d+\.\d": "version release tag",
+    r"\b(?=[a-f]*\d)(?=\d*[a-f])[\da-f]{7,40}\b": "commit",
+}
+"""What a value is likely to be, by its pattern: `owner/name`, `#12`, `notes.md` and so on."""

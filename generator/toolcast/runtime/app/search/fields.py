@@ -32,7 +32,7 @@ class Fields(NamedTuple):
 
     name: str
     summary: str
-    """Its title, and the first sentence of its description."""
+    """Its title, and the first sentence of its description; or else its name."""
     text: str
     arguments: str
 
@@ -43,7 +43,7 @@ def fields_of(tool: Tool, name: str) -> Fields:
     summary = _END_OF_SENTENCE.split(prose, maxsplit=1)[0]
     return Fields(
         name=" ".join(dict.fromkeys(_searched(*name_words(name)).split())),
-        summary=_searched(tool.title, summary),
+        summary=_searched(tool.title, summary) or _searched(name),
         text=_searched(name, tool.title, tool.toolset, prose),
         arguments=_searched(*_about_arguments(tool.input.schema)),
     )

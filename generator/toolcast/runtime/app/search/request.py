@@ -5,13 +5,14 @@ from collections.abc import Mapping
 from typing import NamedTuple, TypeAlias
 
 from . import english
+from .english import STOP_WORDS
 from .words import words
 
 Term: TypeAlias = dict[str, float]
 """The ways to say one thing that a request says, with how much each counts."""
 
 _SYNONYM = 0.7
-_ASIDE = 0.25  # for a vague word, or a value
+_ASIDE = 0.25  # for a word that says little of the tool
 
 # A value, such as a title or a path, tells more of a call's arguments than of its tool.
 _VALUE = re.compile(
@@ -24,7 +25,6 @@ _VALUE = re.compile(
     )""",
     re.VERBOSE | re.ASCII,
 )
-_FILE_NAME = re.compile(r"\w\.(?!(?:com|org|net|io)\b)[a-z]{2,4}\b(?![./@]\w)")
 
 
 class Request(NamedTuple):
@@ -37,25 +37,37 @@ def read_request(query: str) -> Request:
     parts = [_phrases(part) for part in _VALUE.split(query)]  # every second one is a value
     said = [phrase for part in parts for phrase in part]
     plain = {phrase for part in parts[::2] for phrase in part}
-    # Later on, such a word is seldom the action: "list the open issues".
-    verb = next((phrase for phrase in said if phrase in _EFFECTS), None)
+    opening = next((each for each in said if each in _EFFECTS or each not in STOP_WORDS), "")
+    is_question = opening in english.QUESTION_WORDS
+    # Only the first verb is the action: "list the open issues", "which issues are open?"
+    verb = None if is_question else next((each for each in said if each in _VERBS), None)
     terms = [
         _term(phrase, is_verb=phrase == verb, weight=1 if phrase in plain else _ASIDE)
         for phrase in dict.fromkeys(said)
     ]
-    if _FILE_NAME.search(query):
-        terms.append(dict.fromkeys(_THINGS["file"], _SYNONYM))
-    opening = next((each for each in said if each == verb or each not in english.STOP_WORDS), "")
-    return Request([term for term in terms if term], _EFFECTS.get(opening))
+    terms = [term for term in terms if term]
+    terms += _implied(query, terms, is_question=is_question)
+    return Request(terms, _EFFECTS.get(opening))
 
 
 def _term(phrase: str, *, is_verb: bool, weight: float) -> Term:
     synonyms = [*_things(phrase), *(_VERBS.get(phrase, ()) if is_verb else ())]
     term = dict.fromkeys(synonyms, weight * _SYNONYM)
-    if phrase not in english.STOP_WORDS:
+    if phrase not in STOP_WORDS:
         is_vague = phrase in english.VAGUE_WORDS or phrase.endswith(english.ADVERB_ENDINGS)
         term[phrase] = _ASIDE if is_vague else weight
     return term
+
+
+def _implied(query: str, terms: list[Term], *, is_question: bool) -> list[Term]:
+    """What the request means and does not say."""
+    found = []
+    for pattern, things in english.SHAPES.items():
+        if re.search(pattern, query) and not any(things.split()[0] in term for term in terms):
+            found.append(dict.fromkeys(things.split(), _SYNONYM))
+    if is_question and terms:
+        found.append(dict.fromkeys(("get", "list"), _ASIDE))
+    return found
 
 
 def _phrases(text: str) -> list[str]:
