@@ -166,6 +166,11 @@ def desk(tmp_path_factory):
     return generated_server("desk", tmp_path_factory)
 
 
+@pytest.fixture(scope="session")
+def works(tmp_path_factory):
+    return generated_server("works", tmp_path_factory)
+
+
 def generated_server(name, tmp_path_factory):
     """The server in tests/NAME, generated afresh: its contract, handlers and command."""
     out = tmp_path_factory.mktemp(name)

@@ -14,7 +14,7 @@ from ..spec.backends.sql.connecting import UnreachableError, describer_at
 from ..spec.backends.sql.describing import UnfitError
 from ..spec.lists.tools import server_name
 from ..spec.source.diagnostics import did_you_mean
-from .output import counts, warn
+from .output import summary_of_import, warn
 
 _HEADER = """\
 # Tools over a database, and now yours to edit. Agents reach only the columns that stand here.
@@ -60,7 +60,7 @@ def first_import(
     spec = parse_spec(text, str(out))
     assert spec.config
     needs = f"It needs {spec.config.variables['database_url']} to start."
-    return {out: text.encode()}, f"{counts(spec)} of the {spec.name} server\n{needs}"
+    return {out: text.encode()}, f"{summary_of_import(spec)}\n{needs}"
 
 
 def _add(conversion: Conversion, tables: Tables, name: str, *, is_named: bool) -> None:

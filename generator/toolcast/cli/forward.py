@@ -28,7 +28,7 @@ from ..spec.source.files import read_text
 from ..spec.source.project import Project, Unsaved
 from ..verify.report import change_lines
 from .listing import Request, list_again, list_source, upstream_of
-from .output import counts, plural, warn
+from .output import plural, summary_of_import, warn
 
 _HEADER = """\
 # A contract in front of an MCP server, and now yours to edit. Agents reach only what stands here.
@@ -59,7 +59,7 @@ def first_import(request: Request, name: str | None) -> tuple[dict[Path, bytes],
     text = _HEADER + dump(without_empty(head | conversion.sections) | {"tools": written["tools"]})
     lock = {lock_path(request.out): lock_data({key: Locked(listed, written)})}
     spec = parse_spec(text, str(request.out), _with(request.out, lock))
-    summary = f"{counts(spec)} of the {spec.name} server"
+    summary = summary_of_import(spec)
     needed = [n for n, each in upstream.config.items() if "default" not in each]
     if spec.config and needed:
         summary += (

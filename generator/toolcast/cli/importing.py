@@ -21,7 +21,7 @@ from ..spec import InputError, parse_spec
 from ..spec.backends.forward.lock import lock_path
 from ..spec.lists.tools import server_name
 from .options import TIMEOUT, Headers, read_whole, source_of
-from .output import counts, warn
+from .output import summary_of_import, warn
 
 _DATABASE = re.compile(r"(postgres|sqlite|mysql|mariadb|jdbc)[\w+]*:|(\w+=\S* +)*(host|dbname)=")
 
@@ -252,7 +252,7 @@ def _spec_and_handlers(
 ) -> tuple[dict[Path, bytes], str]:
     """The files to write for an MCP server, and a summary to print."""
     spec = parse_spec(text, str(out))
-    files, summary = {out: text.encode()}, f"{counts(spec)} of the {spec.name} server"
+    files, summary = {out: text.encode()}, summary_of_import(spec)
     raw = [tool for tool in spec.tools if any(side.is_raw for side in tool.sides.values())]
     if declared and raw:
         summary += f"; {len(raw)} with a raw schema, and the reason above it"

@@ -28,7 +28,7 @@ from ..schema.values import mapping, text
 from ..spec import InputError, Spec, load_spec, parse_spec
 from ..spec.lists.tools import server_name
 from ..spec.source.diagnostics import visible
-from .output import counts, plural, progress, warn
+from .output import MOST_TOOLS, plural, progress, summary_of_import, warn
 
 _HOW_TO_SETTLE = (
     "To settle a conflict, give the spec the document's value. To settle all that are left, run "
@@ -48,6 +48,7 @@ def first_import(
             f"{visible(document.source)} has {len(entries)} operations, more than some hosts take.",
             tag_table(entries),
             "Choose with --tag TAG, --only OPERATION_ID or --read-only, or pass --all.",
+            *["To serve them all, start the server with --search."] * (len(entries) > MOST_TOOLS),
         )
         print(*lines, sep="\n", file=sys.stderr)
         raise typer.Exit(2)
@@ -73,7 +74,7 @@ def first_import(
     except InputError as error:
         message = f"the spec would not load: {error.diagnostics[0].message}"
         raise InputError.of(document.source, "too-large", message, "Select less.") from None
-    summary = f"{counts(spec)} of the {spec.name} server"
+    summary = summary_of_import(spec)
     if conversion.skipped:
         summary += f", and {plural(len(conversion.skipped), 'operation')} skipped"
     return {out: written.encode(), lock_path(out): lock.data}, summary

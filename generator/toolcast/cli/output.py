@@ -12,12 +12,22 @@ from ..spec.source.diagnostics import visible
 _QUIET_SECONDS = 1
 _LOG_EVERY_SECONDS = 3
 
+MOST_TOOLS = 128
+
 
 def counts(spec: Spec) -> str:
     """What a spec offers, such as `3 tools, 1 prompt`."""
     by_kind = {"tool": spec.tools, "resource": spec.resources, "prompt": spec.prompts}
     shown = (kind for kind in by_kind if by_kind[kind] or kind == "tool")
     return ", ".join(plural(len(by_kind[kind]), kind) for kind in shown)
+
+
+def summary_of_import(spec: Spec) -> str:
+    """What an import has made. If that is too much to list, this warns of it."""
+    if len(spec.tools) > MOST_TOOLS:
+        advice = "Serve them with --search, or set `server.search: true`"
+        warn([f"model APIs take {MOST_TOOLS} tools, and this has {len(spec.tools)}. {advice}"])
+    return f"{counts(spec)} of the {spec.name} server"
 
 
 def plural(count: int, noun: str) -> str:

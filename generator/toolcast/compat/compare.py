@@ -8,7 +8,7 @@ from ..rules.walk import fields, written_at
 from ..schema.collecting import grouped
 from ..schema.documents import dotted
 from ..schema.values import canonical, one_or_list, same
-from ..spec import Spec, ToolSpec
+from ..spec import SchemaSpec, Spec, ToolSpec
 from ..spec.lists.others import as_listed
 from ..spec.readers import traits_of
 from .change import Change, Severity
@@ -45,11 +45,23 @@ def compare(old: Spec, new: Spec, today: datetime.date) -> list[Change]:
 
 
 def _changes(old: Spec, new: Spec, today: datetime.date) -> Iterator[Change]:
+    if not _are_both_specs(old, new):
+        old, new = _as_served(old), _as_served(new)
     yield from _tool_changes(old, new, today)
     yield from _resource_and_prompt_changes(old, new)
     yield from introduction_changes(old, new)
     if _are_both_specs(old, new):
         yield from server_changes(old, new)
+
+
+def _as_served(spec: Spec) -> Spec:
+    """A spec with what `job` and `search` make of its list, to compare with a server's."""
+
+    def as_served(tool: ToolSpec) -> ToolSpec:
+        answer = SchemaSpec(schema=tool.published.get("outputSchema", {}), is_raw=True)
+        return replace(tool, job=None, output=answer) if tool.job else tool
+
+    return replace(spec, tools=list(map(as_served, spec.listed_tools)), search=False)
 
 
 def _are_both_specs(old: Spec, new: Spec) -> bool:

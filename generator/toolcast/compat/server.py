@@ -27,6 +27,9 @@ def server_changes(old: Spec, new: Spec) -> Iterator[Change]:
     yield from _setting_changes(old, new)
     yield from _upstream_changes(old, new)
     yield from _toolset_changes(old, new)
+    if old.search != new.search:
+        gone = "its tools are" if new.search else "the tools that search and call are"
+        yield Change("breaking", "search-changed", "", f"{gone} no longer listed")
     if old.repair and not new.repair:
         yield Change("breaking", "repair-withdrawn", "", "calls are no longer repaired")
     if refused := [name for name in old.ignore_arguments if name not in new.ignore_arguments]:

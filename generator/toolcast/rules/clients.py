@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from ..runtime.wire.headers import header_marks
 from ..schema.documents import pointer
 from ..schema.violations import show
-from ..spec import ToolSpec
+from ..spec import Spec, ToolSpec
 from .rule import Check, Criterion, Subject, is_tool
 from .walk import fields, label, written_at
 
@@ -13,6 +13,7 @@ _HEADER_EXAMPLE = "input: {{zone: {{type: boolean, description: Which., x-mcp-he
 _TUPLE_EXAMPLE = (
     "output: {{at: {{type: array, description: Where., maxItems: 2, prefixItems: [{}]{}}}}}"
 )
+_CLIENT_SECONDS = 60
 _TWO_NUMBERS = "{type: number}, {type: number}"
 
 
@@ -106,3 +107,31 @@ def object_result(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
     list in which an output schema is not an object. Such a client must be sent no output schema,
     and the result as text. A toolcast server does that."""
     yield Check(not tool.has_bare_result, "its result is not an object, which 2025 clients need")
+
+
+def _sets_its_time(tool: ToolSpec, spec: Spec) -> bool:
+    """A tool with `wait` ends in time by itself, and cannot be a job."""
+    is_set = spec.document and "timeout" in spec.document.node(tool.at).members
+    return bool(tool.job or (is_set and not tool.wait))
+
+
+@Criterion.J.server_rule(
+    "tools that set a time answer before clients give up",
+    "tools may answer after clients have given up",
+    applies=lambda subject: any(_sets_its_time(t, subject.spec) for t in subject.spec.tools),
+    severity="warning",
+    impact="breaks",
+    hint="Add `job: {}`, which answers within 25 seconds and keeps the result for later.",
+    bad="timeout: 5m",
+    good="{timeout: 5m, job: {}}",
+)
+def long_call(subject: Subject) -> Iterator[Check]:
+    """The TypeScript client, and hosts built on it, give up on a call after 60 seconds. The result
+    is then lost, and the model calls again."""
+    for tool in subject.spec.tools:
+        if _sets_its_time(tool, subject.spec):
+            seconds = min(tool.job.wait, tool.timeout) if tool.job else tool.timeout
+            message = f"it may take {seconds:g} seconds to answer, and clients give up after 60"
+            at = (*tool.at, "job" if tool.job else "timeout")
+            hint = "Lower the job's `wait`." if tool.job else ""
+            yield Check(seconds <= _CLIENT_SECONDS, message, at, tool.name, hint=hint)

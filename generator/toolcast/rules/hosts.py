@@ -149,11 +149,11 @@ _TOOL_CHECKS: dict[str, _ToolCheck] = {
 
 
 def _total(count: Callable[[JsonObject], int]) -> Callable[[Spec], int]:
-    return lambda spec: sum(count(tool.input.schema) for tool in spec.tools)
+    return lambda spec: sum(count(tool.input.schema) for tool in spec.listed_tools)
 
 
 _SERVER_SIZES: dict[str, tuple[str, Callable[[Spec], int]]] = {
-    "tool_count": ("the number of tools", lambda spec: len(spec.tools)),
+    "tool_count": ("the number of tools", lambda spec: len(spec.listed_tools)),
     "optional_count": ("the number of optional fields", _total(count_optional)),
     "union_count": ("the number of unions", _total(count_unions)),
 }
@@ -241,7 +241,8 @@ def strict_mode(subject: Subject) -> Iterator[Check]:
 
 
 def under_profile(spec: Spec, name: str) -> Spec:
-    """A spec whose tools have the input schemas that a profile publishes."""
+    """A spec whose tools are those that a profile publishes, with their input schemas."""
+    spec = replace(spec, tools=[replace(t, job=None) for t in spec.listed_tools], search=False)
     forms = forms_of([tool.input.schema for tool in spec.tools], PROFILES[name])
     tools = [
         replace(tool, input=SchemaSpec(schema=form.schema))

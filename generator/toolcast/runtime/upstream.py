@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from .backends.http.api import Api
-from .backends.http.operation import Http, Paging
+from .backends.http.operation import Http, Paging, Poll
 from .handlers.answer import Answer
 from .handlers.upstream import AsyncUpstream, Upstream
 from .support.lazy import on_first_use
@@ -22,5 +22,6 @@ __all__ = [
     "Login",
     "OAuth",
     "Paging",
+    "Poll",
     "Upstream",
 ]

@@ -7,10 +7,11 @@ from functools import cached_property
 from typing import NamedTuple
 
 from ..runtime.contract.claims import with_claims
+from ..runtime.contract.own_tools import job_tools, search_tools
 from ..runtime.contract.prompts import DeclaredPrompt
 from ..runtime.contract.resources import DeclaredResource
 from ..runtime.contract.server import ServerInfo
-from ..runtime.contract.tool import DeclaredTool, Kind
+from ..runtime.contract.tool import DeclaredTool, Kind, Tool
 from ..schema.documents import allows_non_object
 from ..schema.shape import Shape
 from ..schema.validation import Output
@@ -213,15 +214,29 @@ class Spec(ServerInfo):
     def by_label(self) -> dict[str, ToolSpec]:
         return {tool.label: tool for tool in reversed(self.callables)}
 
+    @cached_property
+    def served_tools(self) -> Sequence[ToolSpec]:
+        """Its tools, and those that their jobs add."""
+        return [*self.tools, *map(_as_raw, job_tools(self, self.tools))]
+
+    @cached_property
+    def listed_tools(self) -> Sequence[ToolSpec]:
+        """Those that a host is given, which `search` makes few."""
+        if not self.search:
+            return self.served_tools
+        own = [*search_tools(self, self.tools), *job_tools(self, self.tools)]
+        return list(map(_as_raw, own))
+
     @property
     def listing(self) -> JsonObject:
-        """What the server's list methods return, as in `{"tools": [...], "prompts": [...]}`."""
+        """All that it publishes without `search`, as in `{"tools": [...], "prompts": [...]}`."""
         others = {
             "resources": [each for each in self.resources if not each.is_template],
             "resourceTemplates": [each for each in self.resources if each.is_template],
             "prompts": self.prompts,
         }
-        lists = {"tools": self.tools} | {name: items for name, items in others.items() if items}
+        lists = {"tools": self.served_tools}
+        lists |= {name: items for name, items in others.items() if items}
         return {name: [each.published for each in items] for name, items in lists.items()}
 
     @property
@@ -232,3 +247,15 @@ class Spec(ServerInfo):
 
     def place(self, path: KeyPath) -> Place:
         return self.document.place(path, key=True) if self.document else Place(self.source)
+
+
+def _as_raw(tool: Tool) -> ToolSpec:
+    """A tool of toolcast's own, as a server's list shows it."""
+    return ToolSpec(
+        key=tool.method,
+        name=tool.name,
+        description=tool.description,
+        annotations=tool.annotations,
+        input=SchemaSpec(schema=tool.input.schema, is_raw=True),
+        output=SchemaSpec(schema=tool.output.schema, is_raw=True) if tool.output else None,
+    )

@@ -7,6 +7,8 @@ from pathlib import Path
 
 from ..runtime.app.toolsets import ALL, DEFAULT
 from ..runtime.contract.backends import USUAL
+from ..runtime.contract.names import SEARCH_TOOLS
+from ..runtime.contract.own_tools import CALLERS
 from ..runtime.contract.server import Toolset
 from ..runtime.support import limits
 from ..runtime.support.errors import BUILT_IN
@@ -81,6 +83,9 @@ def parse_spec(text: str, source: str = "tools.yaml", project: Project | None = 
     _check_addresses(document, tools, resources)
     instructions = server.get("instructions", "").strip()
     instructions = context.expand(instructions, ("server", "instructions"))
+    for key in sorted(names.keys() & {SEARCH_TOOLS, *CALLERS}) if server.get("search") else ():
+        message = "`server.search` adds a tool of this name"
+        document.report(("tools", key), "conflict", message, "Rename yours.", key=True)
     if server.get("name") == "toolcast":
         document.report(("server", "name"), "bad-name", "the runtime's tables use this name")
     version = document.node(("server", "version")).text or ""  # as written: 1.10 is not 1.1

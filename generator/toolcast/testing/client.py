@@ -119,7 +119,8 @@ class Client:
         self.caller: Caller | str = caller or self.dispatcher.local
         """A Caller, or a bearer token for the handlers to verify. A test may change it."""
         self._runner = asyncio.Runner(loop_factory=asyncio.new_event_loop)
-        self._names = {tool.method: tool.name for tool in contract.tools}
+        served = (*contract.tools, *self.dispatcher.contract.own_tools)
+        self._names = {tool.method: tool.name for tool in served}
 
     @property
     def _accounts(self) -> dict[str, Account]:
@@ -136,7 +137,7 @@ class Client:
 
         Give the arguments as a dict, as keywords, or both. It returns the tool's output, with any
         content blocks under "content". For a tool that returns only content, it returns the list of
-        blocks. An error raises CallError.
+        blocks. An error raises CallError. A tool with `job` answers as a job.
         """
         return self._run(self.call_async(tool, arguments, **more))
 
@@ -146,7 +147,7 @@ class Client:
         """Like `call`, but async handlers run on the current event loop."""
         contract = self.dispatcher.contract
         name = tool if tool in contract.by_name else self._names.get(tool, tool)
-        reply = await self._reply(name, {**(arguments or {}), **more})
+        reply = await self._reply(name, {**(arguments or {}), **more}, RequestInfo(takes_jobs=True))
         called = contract.by_name[name]
         # A test gets content as a model does, and fields as the handler gave them.
         reply = spelt_result(called, reply, contract.budget(called), only_blocks=True)

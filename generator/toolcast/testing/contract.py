@@ -223,7 +223,8 @@ def _first_rows(
     rows: Counter[str] = Counter()
     sent = {name: value for name, value in arguments.items() if name != "cursor"}
     for limit in itertools.islice(itertools.cycle(limits), 5 * count):  # pages may be empty
-        page = client.call(tool.name, sent, limit=min(limit, most, count - rows.total()))
+        sent["limit"] = min(limit, most, count - rows.total())
+        page = client._run(client._reply(tool, sent)).body
         rows.update(map(fingerprint, page.get(tool.paginate.items, ())))
         if "next_cursor" not in page or rows.total() >= count:
             break

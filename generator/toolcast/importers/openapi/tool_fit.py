@@ -47,7 +47,8 @@ class ToolFit:
         found: list[Misfit] = []
         try:
             found.extend(self._request_misfits())
-            found.extend(self._answer_misfits())
+            if not self.http.poll:  # whose result comes from another operation's answer
+                found.extend(self._answer_misfits())
         except (UnsupportedError, RecursionError) as error:
             found.append(Misfit((), "unreadable", f"its operation cannot be read: {error}"))
         return list(dict.fromkeys(found))

@@ -63,7 +63,7 @@ class App:
         self.store: LazyStore | None = None
         """None for a mock, which therefore keeps no keys, rate limits or cursors."""
         self.watcher: Watcher | None = None
-        """Wakes the calls that wait. None if no tool has `wait`."""
+        """Wakes the calls that wait. None if none can."""
         self.needs_store = False
         """Whether the spec or the handlers show that the store will be used."""
         self.known_secret: bytes | None = os.urandom(32)
@@ -85,12 +85,17 @@ class App:
         self.store = LazyStore(self._db, contract.name, migrations)
         self.needs_store = bool(migrations) or self.keeps_tokens
         self.needs_store |= any(tool.needs_store for tool in contract.callables)
-        if any(tool.wait for tool in contract.tools):
+        if any(tool.wait or tool.job or tool.may_ask for tool in contract.callables):
             from ..store.watcher import Watcher
 
             self.watcher = Watcher(self.store)
-        if self.needs_store or self._db:
+        if self.shares_store:
             self.known_secret = None
+
+    @property
+    def shares_store(self) -> bool:
+        """Whether replicas may count on the store. If not, it is opened only for `ctx.db`."""
+        return bool(self.store and (self.needs_store or self._db))
 
     def _set_verifier(self, handlers: object) -> None:
         if verify := getattr(handlers, VERIFIER, None):

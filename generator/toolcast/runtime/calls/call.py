@@ -42,6 +42,10 @@ class Call(Invocation):
     """The call's idempotency key, once the replay stage has found no reply under it."""
     conversation: Conversation
     """For a tool with questions, the answers so far."""
+    earlier: Conversation | None = None
+    """For a job that runs again, the answers that it had. The dispatcher's `on_call` sets it."""
+    begin_job: Callable[[Call], None] | None = None
+    """For a job, what stores it. `on_call` sets this too."""
     is_counted = False
     """Whether the rate limit counted this call already, before it asked or waited."""
 

@@ -37,6 +37,7 @@ STAGES: Steps = {
     "steps.questions": lambda tool, app: tool.has_questions,
     "steps.rate_limit": lambda tool, app: tool.rate_limit and app.store,
     "steps.erasing": lambda tool, app: tool.hint("destructiveHint") and app.store,
+    "steps.job": lambda tool, app: tool.job and app.store,
     "execute": lambda tool, app: True,
     "steps.answers": lambda tool, app: tool.ask,
 }

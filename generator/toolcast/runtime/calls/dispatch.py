@@ -5,12 +5,13 @@ import sys
 from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Protocol, TypeVar
 
 from ...schema.values import JsonObject
 from ..app.app import App
 from ..app.catalogue import Catalogue, Selection
 from ..app.config import Config
+from ..contract.names import CANCEL_JOB, GET_JOB
 from ..contract.server import Contract
 from ..contract.tool import Kind, Tool
 from ..handlers.invocation import Caller, Transport
@@ -28,8 +29,14 @@ from .supervisor import Attempt, Supervisor
 
 if TYPE_CHECKING:
     from ..support.tracing import CallSpan
+    from .jobs import Jobs
 
 T = TypeVar("T")
+
+
+class Started(Protocol):
+    def cancel(self) -> object:
+        """Stop the call, unless it has been answered."""
 
 
 class Dispatcher:
@@ -61,6 +68,11 @@ class Dispatcher:
         """Until this is true, a transport must await `open` before it starts any call."""
         self.local = Caller("local", contract.scopes, authenticated=False)
         self._supervisor = Supervisor()
+        self._jobs: Jobs | None = None
+        if any(tool.job for tool in contract.tools):
+            from . import jobs
+
+            self._jobs = jobs.Jobs(self.app, self._attempt, self.call)
 
     @property
     def has_room(self) -> bool:
@@ -76,6 +88,8 @@ class Dispatcher:
     async def shut_down(self) -> None:
         """Stop the calls that still run, then stop the back ends and close the store."""
         try:
+            if self._jobs:
+                await self._jobs.keeper.hand_over()
             if self.app.backends.lifespan:
                 self.is_open = False
                 await self._supervisor.stop_tasks()
@@ -97,7 +111,7 @@ class Dispatcher:
         request_info: RequestInfo,
         respond: Callable[[Reply], object],
         catalogue: Catalogue | None = None,
-    ) -> Attempt:
+    ) -> Started:
         """Begin a call of a tool, which may be given by name, or of a resource or prompt.
 
         `credential` is a caller that is already known, or a token to check.
@@ -107,8 +121,24 @@ class Dispatcher:
         """
         view = catalogue or self.catalogue
         tool = view.contract.by_name.get(target) if isinstance(target, str) else target
-        is_logged = self.app.transport != "in-process"
-        attempt = Attempt(view.contract, tool or str(target), respond, is_logged)
+        if tool and tool.job and self._jobs and request_info.takes_jobs:
+            return self._jobs.start(view, tool, arguments or {}, credential, request_info, respond)
+        return self._attempt(view, tool or target, arguments, credential, request_info, respond)
+
+    def _attempt(
+        self,
+        view: Catalogue,
+        target: str | Tool,
+        arguments: JsonObject | None,
+        credential: Caller | str,
+        request_info: RequestInfo,
+        respond: Callable[[Reply], object],
+        on_call: Callable[[Call], None] | None = None,
+    ) -> Attempt:
+        """`target` is a name only if no tool has it."""
+        tool = None if isinstance(target, str) else target
+        attempt = Attempt(view.contract, target, respond, self.app.transport != "in-process")
+        attempt.on_call = on_call
         name = tool.name if tool else None
         attempt.span = self.span(tool.kind if tool else "tool", name, request_info)
         if tool is None:
@@ -199,6 +229,8 @@ class Dispatcher:
             if (config := self.app.config) and config.files:
                 config.reload()
             call = Call(self.app, attempt.contract, tool, chain.backend, sent, who, info)
+            if attempt.on_call:
+                attempt.on_call(call)
             self._check(attempt, call, iter(chain.checks), chain.run)
         except Exception as error:
             attempt.fail(error)
@@ -207,6 +239,8 @@ class Dispatcher:
         """What runs a tool of toolcast's own."""
         if not any(tool is each for each in view.contract.own_tools):
             return None
+        if self._jobs and tool.method in (GET_JOB, CANCEL_JOB):
+            return partial(self._jobs.look, view)
         from . import searching
 
         return partial(searching.run, view)

@@ -43,7 +43,8 @@ async def run(call: Call, proceed: NextStage) -> Reply:
             return replayed_reply(call.outcome(recorded, {}))
         call.may_run_again = key.is_resumable if key else call.tool.is_idempotent
         if key:
-            call.sent_key, call.effects.is_resumed = key.sent_key, key.is_resumed
+            call.sent_key = key.sent_key
+            call.effects.is_resumed = key.is_resumed or call.checkpoint is not None
             if key.transactional:
                 work.on_abandoned_unused = partial(_leave_unknown, key)
         try:

@@ -76,7 +76,7 @@ def _page(contract: Contract, found: list[Tool], *, keeps_first: bool) -> JsonOb
 
     With `keeps_first`, the best is whole whatever its size, or its schema could never be read.
     """
-    matches = [
+    matches: list[JsonObject] = [
         {
             "name": tool.name,
             "description": tool.description or "",

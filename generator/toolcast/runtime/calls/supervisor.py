@@ -48,6 +48,8 @@ class Attempt:
         self.caller: str | None = None
         self.call: Call | None = None
         self.task: asyncio.Task[None] | None = None
+        self.on_call: Callable[[Call], None] | None = None
+        """Is shown the call before any step is."""
         self.span: CallSpan | None = None
         self.deadline = math.inf
 
@@ -124,13 +126,15 @@ class Supervisor:
         self.room = Shares(limits.CALLS_IN_FLIGHT)
         self._room_to_wait = Shares(limits.WAITING_CALLS)
         """Calls of tools with `wait` are counted apart, so that they cannot crowd out the rest."""
+        self._room_for_jobs = Shares(limits.JOBS_IN_FLIGHT)
         self._bytes = Shares(limits.REQUEST_BYTES)
         """The size of calls' arguments, which stay in memory even after the HTTP request ends."""
         self._timers: dict[asyncio.AbstractEventLoop, tuple[float, asyncio.TimerHandle]] = {}
         """A server has one loop, but tests may call it from several."""
 
     def run(self, attempt: Attempt, call: Call, stages: NextStage) -> None:
-        room = self._room_to_wait if call.tool.wait else self.room
+        tool = call.tool
+        room = self._room_to_wait if tool.wait else self._room_for_jobs if tool.job else self.room
         if not room.take(call.owner):
             raise Refusal("SERVER_UNAVAILABLE", "Too many calls are in flight.")
         if call.counted_bytes and not self._bytes.take(call.owner, call.counted_bytes):

@@ -68,6 +68,10 @@ class Invocation:
     """What the call's idempotency key becomes, for an Action that `takes_keys`."""
     may_run_again = False
     """Whether running the back end once more for this call would do nothing twice."""
+    checkpoint: Any = None
+    """For a job that has been taken over, what its back end last gave to `save_checkpoint`."""
+    save_checkpoint: Callable[[Any], None] | None = None
+    """For a job, stores a JSON value from which the back end could go on. This blocks."""
     ask: Callable[[str], Any] | None = None
     wake_when: Callable[[Any, Any], None] | None = None
     context: Any = None

@@ -1,12 +1,15 @@
 """The result or error of a call, before any transport frames it."""
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pydantic_core import to_json
 
 from ...schema.hidden import escape_unneeded
 from ...schema.values import JsonObject, dumps, loads
+
+if TYPE_CHECKING:
+    from ..store.jobs import StoredJob
 
 
 class Asked(NamedTuple):
@@ -43,6 +46,8 @@ class Reply:
     """The question that the call ended with. If the client does not answer, it gets the error."""
     has_used_database: bool = False
     """Whether the handler ran, and used `ctx.db` or an upstream's database."""
+    job: "StoredJob | None" = None
+    """The job that it is about."""
 
     @classmethod
     def of(cls, encoded_body: bytes, error: str | None = None) -> "Reply":

@@ -3,6 +3,7 @@
 import asyncio
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import TypeAlias
 
@@ -16,14 +17,15 @@ from ..support.errors import Refusal
 from ..support.request_info import Progress, RequestInfo
 from ..wire import jsonrpc
 from ..wire.jsonrpc import RpcError
-from ..wire.versions import ARRAYS_IN_FORMS_SINCE
+from ..wire.versions import ARRAYS_IN_FORMS_SINCE, LINKS_SINCE
+from . import hosts
 from .exchange import Exchange
-from .older import FormWithoutArrays
+from .older import FormWithoutArrays, block_for
 
 Finish: TypeAlias = Callable[[Reply], None]
 """Ends the exchange with a reply. Any thread may call it."""
 
-_ELICIT = "elicitation/create"
+ELICIT = "elicitation/create"
 
 
 def run(
@@ -34,18 +36,14 @@ def run(
     uri: str | None = None,
 ) -> None:
     """Start a call of a tool, resource or prompt. `finish` gets its reply."""
-    request, client = exchange.request, exchange.client
-    token = request.meta.get("progressToken")
-    progress = None if token is None else _progress(exchange, token)
-    request_info = RequestInfo(
-        request.id, request.meta, client.headers, exchange.version, progress, uri
-    )
-    request_info.size, request_info.on_missing_scopes = request.size, client.on_missing_scopes
+    client, request_info = exchange.client, request_info_of(exchange, uri)
     tool = exchange.contract.by_name.get(target) if isinstance(target, str) else target
     if tool and tool.kind != "tool":
         request_info.rpc_code = partial(_rpc_code, exchange)
-    relays = tool and tool.action and tool.action.relays_questions
-    if tool and (tool.has_questions or relays):
+    if tool and tool.job:
+        request_info.takes_jobs, request_info.wants_task = True, exchange.takes_tasks
+    if tool and tool.may_ask:
+        relays = tool.action and tool.action.relays_questions and not tool.job
         if exchange.is_modern:
             finish = _with_question_as_result(exchange, request_info, finish)
             if relays and (exchange.can_ask or request_info.state):
@@ -56,6 +54,27 @@ def run(
         target, arguments, client.credential, request_info, finish, client.catalogue
     )
     exchange.on_cancel = attempt.cancel
+
+
+def request_info_of(exchange: Exchange, uri: str | None = None) -> RequestInfo:
+    request, client = exchange.request, exchange.client
+    token = request.meta.get("progressToken")
+    progress = None if token is None else _progress(exchange, token)
+    info = RequestInfo(request.id, request.meta, client.headers, exchange.version, progress, uri)
+    info.size, info.on_missing_scopes = request.size, client.on_missing_scopes
+    return info
+
+
+def tool_result(exchange: Exchange, tool: Tool | None, reply: Reply) -> bytes:
+    """A tool's reply as the result of `tools/call`, for this client's version and host."""
+    reply = shown(exchange.contract, tool, reply)
+    # One object, as text and as the body, suits every version and most hosts as it is.
+    if not reply.is_one_object or exchange.host.cuts_end_after:
+        if (version := exchange.version) < LINKS_SINCE:
+            blocks = [block_for(version, each, n) for n, each in enumerate(reply.content, 1)]
+            reply = replace(reply, content=blocks)
+        reply = hosts.reply_for(exchange.host, tool, reply)
+    return reply.to_mcp(exchange.is_modern)
 
 
 def rpc_error(exchange: Exchange, reply: Reply, **more: object) -> RpcError:
@@ -92,7 +111,7 @@ def _with_question_as_result(
 
     def finish_or_ask(reply: Reply) -> None:
         if asked := reply.asked:
-            questions = {asked.key: {"method": _ELICIT, "params": asked.params}}
+            questions = {asked.key: {"method": ELICIT, "params": asked.params}}
             result = {"inputRequests": questions, "requestState": asked.state}
             exchange.succeed(result, b"input_required")
         elif reply.error == "INVALID_REQUEST_STATE":  # the client's fault, and not the model's
@@ -135,9 +154,9 @@ def _with_question_as_request(
 
     async def ask(key: str, params: JsonObject) -> JsonObject | None:
         if exchange.version >= ARRAYS_IN_FORMS_SINCE:
-            return await exchange.ask(_ELICIT, params)
+            return await exchange.ask(ELICIT, params)
         form = FormWithoutArrays(params)
-        response = await exchange.ask(_ELICIT, form.params)
+        response = await exchange.ask(ELICIT, form.params)
         return response and form.read(response)
 
     async def call() -> None:

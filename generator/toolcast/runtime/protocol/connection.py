@@ -58,9 +58,8 @@ class Connection:
                 self._cancel(exchange)
             respond(None, None)
         else:
-            question = self._client.questions.pop(message.id, None)
-            if question and not question.done():
-                question.set_result(message.result)
+            if self._client.questions:
+                self._client.questions.receive(message)
             respond(None, None)
 
     def start_next(self) -> bool:
@@ -82,12 +81,6 @@ class Connection:
     def cancel_all(self) -> None:
         for exchange in self._unanswered():
             self._cancel(exchange)
-
-    def end_questions(self) -> None:
-        """Give up on all open questions, because the client can send nothing more."""
-        self._client.send = None
-        for question_id in list(self._client.questions):
-            self.receive(jsonrpc.Response(question_id, None), lambda *_: None)
 
     def _unanswered(self) -> list[Exchange]:
         return [*self.waiting, *self.running.copy()]

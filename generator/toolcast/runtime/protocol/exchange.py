@@ -1,29 +1,25 @@
 """One request from a client, and what the server sends for it: progress, questions, a response."""
 
-import asyncio
-import itertools
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
-from ...schema.values import JsonObject, dumps
+from ...schema.values import JsonObject, dumps, mapping
 from ..app.catalogue import Catalogue
 from ..calls.dispatch import Dispatcher
 from ..handlers.invocation import Caller
-from ..support import limits
 from ..support.request_info import Headers
-from ..wire.jsonrpc import REQUEST_CANCELLED, Request, RequestId, RpcError
-from ..wire.versions import CLIENT_INFO_KEY, FORMS_SINCE, MODERN_VERSIONS
+from ..wire.jsonrpc import REQUEST_CANCELLED, Request, RpcError, notification
+from ..wire.versions import CLIENT_INFO_KEY, FORMS_SINCE, MODERN_VERSIONS, TASKS_KEY
 from .hosts import OTHER, Host, host_named
+from .questions import Questions
 
 Respond: TypeAlias = Callable[[bytes | None, int | None], None]
 """Sends the response to a message, which is None if the message needs none.
 
 The second argument is the JSON-RPC error code, if the response is an error.
 """
-
-_question_ids = itertools.count(1)
 
 
 @dataclass(slots=True, repr=False, eq=False)
@@ -36,8 +32,8 @@ class Peer:
     """The version for a request that states none. The handshake sets it, and `capabilities`."""
     notify: Callable[[bytes], None] | None = None
     """Sends a message that may be dropped if the client is slow. Any thread may call it."""
-    send: Callable[[bytes], None] | None = None
-    """Sends a request. It is None where the client's response would not come back here."""
+    questions: Questions | None = None
+    """Sends requests. It is None where the client's responses would not come back."""
     headers: Headers = dict
     capabilities: JsonObject = field(default_factory=dict)
     host: Host = OTHER
@@ -45,10 +41,6 @@ class Peer:
     catalogue: Catalogue | None = None
     """Its view of the tools, if that is not the operator's."""
     on_missing_scopes: Callable[[Sequence[str]], None] = lambda _: None
-    questions: dict[RequestId | None, asyncio.Future[JsonObject | None]] = field(
-        default_factory=dict
-    )
-    """The requests that the server has sent and the client has not answered, by their IDs."""
 
 
 class Exchange:
@@ -115,7 +107,7 @@ class Exchange:
     def notify(self, method: str, params: JsonObject) -> None:
         """Send a notification about this request, if the transport has a way to."""
         if self.client.notify and not self._ending.locked():
-            self.client.notify(_notification(method, params))
+            self.client.notify(notification(method, params))
 
     @property
     def host(self) -> Host:
@@ -123,29 +115,22 @@ class Exchange:
         return host_named(about.get("name")) if isinstance(about, dict) else self.client.host
 
     @property
+    def takes_tasks(self) -> bool:
+        extensions = mapping(self.capabilities.get("extensions"))
+        return self.is_modern and isinstance(extensions.get(TASKS_KEY), dict)
+
+    @property
     def can_ask(self) -> bool:
         """Whether the client can show a form, and the transport can bring its answer back."""
-        if self.version < FORMS_SINCE:
-            return False
-        modes = self.capabilities.get("elicitation")
-        shows_forms = isinstance(modes, dict) and ("form" in modes or "url" not in modes)
-        return shows_forms and (self.is_modern or self.client.send is not None)
+        questions = self.client.questions
+        has_a_way = self.is_modern or (questions is not None and not questions.has_ended)
+        return self.version >= FORMS_SINCE and has_a_way and shows_forms(self.capabilities)
 
     async def ask(self, method: str, params: JsonObject) -> JsonObject | None:
         """Send a request to a client from before 2026. None if it fails or gets no answer."""
-        client, question_id = self.client, next(_question_ids)
-        if (send := client.send) is None:
-            return None
-        client.questions[question_id] = asyncio.get_running_loop().create_future()
-        send(dumps({"jsonrpc": "2.0", "id": question_id, "method": method, "params": params}))
-        try:
-            return await asyncio.wait_for(client.questions[question_id], limits.QUESTION_SECONDS)
-        except TimeoutError:
-            return None
-        finally:
-            if client.questions.pop(question_id, None):  # it is still open, so withdraw it
-                send(_notification("notifications/cancelled", {"requestId": question_id}))
+        return await self.client.questions.ask(method, params) if self.client.questions else None
 
 
-def _notification(method: str, params: JsonObject) -> bytes:
-    return dumps({"jsonrpc": "2.0", "method": method, "params": params})
+def shows_forms(capabilities: JsonObject) -> bool:
+    modes = capabilities.get("elicitation")
+    return isinstance(modes, dict) and ("form" in modes or "url" not in modes)

@@ -49,7 +49,7 @@ def host_named(name: object) -> Host:
 
 
 def new_session_id(host: Host) -> str:
-    return f"{host.name}-{os.urandom(16).hex()}"
+    return f"{host.name or 'client'}-{os.urandom(16).hex()}"
 
 
 def entry_for(host: Host, tool: Tool) -> JsonObject:

@@ -1,27 +1,24 @@
 """The MCP methods. `METHODS` lists them all, and a server has those that its contract needs."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping
-from dataclasses import replace
-from types import NoneType
+from types import ModuleType, NoneType
 from typing import NamedTuple
 
 from ...schema.values import JsonObject, dumps, without_empty
 from ..calls.dispatch import Dispatcher, unwrapped
-from ..calls.render.showing import shown
 from ..contract.server import Contract
 from ..contract.tool import Tool
 from ..handlers.reply import Reply
 from ..wire.versions import (
     ALL_VERSIONS,
     HANDSHAKE_VERSIONS,
-    LINKS_SINCE,
     MODERN_VERSIONS,
     SERVER_INFO_KEY,
+    TASKS_KEY,
     before_2026,
 )
 from . import calling, hosts, reading
 from .exchange import Exchange
-from .older import block_for
 
 _LIST_TTL_MS = 300_000
 
@@ -64,6 +61,8 @@ def _capabilities(contract: Contract, declared: Contract) -> JsonObject:
     capabilities: JsonObject = {name: {"listChanged": False} for name in has if has[name]}
     if any(map(reading.choices, others)):
         capabilities["completions"] = {}
+    if any(tool.job for tool in contract.tools):
+        capabilities["extensions"] = {TASKS_KEY: {}}
     return capabilities
 
 
@@ -71,6 +70,8 @@ def _introduction(exchange: Exchange) -> JsonObject:
     """What the results of `initialize` and `server/discover` have in common."""
     contract = exchange.contract
     capabilities = _capabilities(contract, exchange.dispatcher.catalogue.declared)
+    if not exchange.is_modern:
+        capabilities.pop("extensions", None)
     return without_empty({"capabilities": capabilities, "instructions": contract.instructions})
 
 
@@ -110,16 +111,29 @@ def _call_tool(exchange: Exchange) -> None:
 
     def finish(reply: Reply) -> None:
         tool = contract.by_name.get(name)
-        reply = shown(contract, tool, reply)
-        # One object, as text and as the body, suits every version and most hosts as it is.
-        if not reply.is_one_object or exchange.host.cuts_end_after:
-            if (version := exchange.version) < LINKS_SINCE:
-                blocks = [block_for(version, each, n) for n, each in enumerate(reply.content, 1)]
-                reply = replace(reply, content=blocks)
-            reply = hosts.reply_for(exchange.host, tool, reply)
-        exchange.succeed(reply.to_mcp(exchange.is_modern))
+        if reply.job and tool and tool.job and exchange.takes_tasks:
+            _tasks().announce(exchange, reply.job)
+        else:
+            exchange.succeed(calling.tool_result(exchange, tool, reply))
 
     calling.run(exchange, name, arguments, finish)
+
+
+def _tasks() -> ModuleType:
+    """Only a server with jobs loads this."""
+    from . import tasks
+
+    return tasks
+
+
+def _task_method(name: str, **params: tuple[type, ...]) -> Method:
+    return Method(
+        lambda exchange: getattr(_tasks(), name)(exchange),
+        MODERN_VERSIONS,
+        {"taskId": (str,)} | params,
+        capability="extensions",
+        runs_handler=True,
+    )
 
 
 _NAME_AND_ARGUMENTS = {"name": (str,), "arguments": (dict, NoneType)}
@@ -152,4 +166,7 @@ METHODS = {
     "completion/complete": Method(
         reading.complete, params={"ref": (dict,), "argument": (dict,)}, capability="completions"
     ),
+    "tasks/get": _task_method("get"),
+    "tasks/update": _task_method("update", inputResponses=(dict, NoneType)),
+    "tasks/cancel": _task_method("cancel"),
 }

@@ -61,6 +61,9 @@ _TAKE_OVER = """
     UPDATE toolcast_keys SET deadline = :deadline
     WHERE id = :id AND reply IS NULL AND deadline < :now RETURNING id
 """
+_OUTLIVE = """
+    UPDATE toolcast_keys SET deadline = 0 WHERE id = :id AND reply IS NULL AND deadline IS NOT NULL
+"""
 _POLL_SECONDS = 0.02
 
 
@@ -105,6 +108,8 @@ class Key:
     """Asks another database about the receipt of a transaction."""
     _may_yet_commit: bool = False
     """Whether the attempt that was last found may still end in either way."""
+    _goes_on: bool = False
+    """Whether this call only goes on with the work that the key's first call has begun."""
     _was_absent: bool = False
     _unfinished_row: Any = None
 
@@ -138,6 +143,13 @@ class Key:
             if found.deadline >= time.time() or self._may_yet_commit:
                 raise Refusal("IN_PROGRESS")
             self._check_resumable(found)
+
+    def outlive(self, *, goes_on: bool) -> None:
+        """After `recorded`, say that the key's first call has died, so none waits for it."""
+        self._goes_on = goes_on
+        if self._unfinished_row:
+            with self.transactions(write=True) as transaction:
+                transaction.execute(_OUTLIVE, {"id": self.id})
 
     def acquire(self, begin: Callable[[], Transaction]) -> str | None:
         """Claim the key, and return None. If another call got there first, return its reply.
@@ -308,7 +320,7 @@ class Key:
         is_recent = time.time() < claimed_at + limits.RESEND_SECONDS
         # The key covers the arguments, so with another it would not be the same request.
         is_same = self.is_resumable and found.sent_key in (self.sent_key, found.id)
-        if not (is_same and is_recent):
+        if not (self._goes_on or (is_same and is_recent)):
             raise Refusal("OUTCOME_UNKNOWN")
 
     def _take_over(self, found: Any) -> bool:

@@ -17,10 +17,12 @@ from ..support import limits
 from ..support.errors import SetupError, StoreUnavailableError
 from ..support.scrubbing import message_of
 from ..support.sealing import sealer_for
+from .answers import AnswerRow
 from .attempts import new_attempt
 from .connectors import connector_for
 from .database import Database
 from .idempotency import Key, Origin
+from .jobs import JobTable
 from .rate_limit import count_call
 from .revisions import is_up_to_date, version_table
 from .tokens import TokenRow
@@ -62,6 +64,7 @@ class Store:
         self._migrating = threading.Lock()
         self._migrated = False
         self._counted = itertools.count()
+        self.jobs = JobTable(self._transaction)
 
     @contextlib.contextmanager
     def transaction(self, *, write: bool = True) -> Iterator[Database]:
@@ -188,6 +191,10 @@ class Store:
     def token_row(self, first_token: str) -> TokenRow:
         """This does not touch the database."""
         return TokenRow(self._transaction, first_token)
+
+    def answer_row(self, address: str) -> AnswerRow:
+        """This does not touch the database."""
+        return AnswerRow(self._transaction, address)
 
     def count_call(
         self, tool: DeclaredTool, caller: str, within: Transaction | None = None

@@ -40,6 +40,10 @@ class RequestInfo:
     """Called with all the scopes that the tool needs, if the caller lacks any of them."""
     is_rest: bool = False
     """Whether the caller is a program that uses a REST route, with no host in between."""
+    takes_jobs: bool = False
+    """Whether a tool with `job` answers as one. If not, the caller waits for its bare result."""
+    wants_task: bool = False
+    """Whether the job is given to the client as a task, which is announced at once."""
     rpc_code: Callable[[str], int | None] = lambda _: None
     """For an error's code, the JSON-RPC error that it is sent as. None if it goes in a result."""
     given_as_text: Collection[str] = ()

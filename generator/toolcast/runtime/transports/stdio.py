@@ -9,6 +9,7 @@ from ..handlers.invocation import Caller
 from ..protocol.connection import Connection
 from ..protocol.exchange import Peer
 from ..protocol.methods import Server
+from ..protocol.questions import Questions
 from ..support import limits
 from ..support.process import stopping_with
 from ..support.workers import run_until
@@ -22,7 +23,8 @@ class StdioServer:
 
     def __init__(self, server: Server, credential: Caller | str, stdin: int, stdout: int) -> None:
         # The client starts out with a version, so that a request needs no handshake before it.
-        client = Peer(credential, HANDSHAKE_VERSIONS[-1], self._notify, self._send)
+        self._questions = Questions(self._send)
+        client = Peer(credential, HANDSHAKE_VERSIONS[-1], self._notify, self._questions)
         self._client, self._dispatcher = client, server.dispatcher
         self._connection = Connection(server, client, self._on_room)
         self._reader = Reader(stdin, self._receive)
@@ -94,7 +96,7 @@ class StdioServer:
         is_done = self._is_closing or writer.broken
         self._reader.want(not (is_done or unread))
         if is_done and not unread:
-            connection.end_questions()
+            self._questions.end()
             self._dispatcher.app.stop_waiting()
             if not (connection.waiting or connection.running or writer.unsent):
                 self._stop()

@@ -9,10 +9,15 @@ from starlette.requests import ClientDisconnect
 from starlette.responses import Response, StreamingResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from ...schema.values import mapping
+from ..calls.dispatch import unwrapped
+from ..calls.render.errors import error_reply, refusal_for
+from ..contract.tool import Tool
 from ..protocol import hosts
 from ..protocol.connection import Connection
 from ..protocol.exchange import Peer
 from ..protocol.methods import METHODS, Server
+from ..support.errors import SetupError, StoreUnavailableError
 from ..support.workers import on_this_loop
 from ..wire import jsonrpc
 from ..wire.headers import VERSION_HEADER, Mirrored, check_headers, mirrored_arguments
@@ -20,6 +25,8 @@ from ..wire.jsonrpc import Malformed, Message, Notification, Request, RpcError
 from ..wire.versions import ALL_VERSIONS, HANDSHAKE_VERSIONS, is_modern, unsupported
 from .asgi import HttpRequest, JsonResponse
 from .narrowing import Views
+from .rest import rest_response
+from .sessions import Sessions
 
 _VERSION_WITHOUT_HEADER = "2025-03-26"
 _WATCH_AFTER_SECONDS = 0.05
@@ -33,17 +40,25 @@ _Outbox = asyncio.Queue[bytes | None]
 
 
 class McpEndpoint:
-    """Answers `POST /mcp`, with JSON or, if the client wants progress, with an event stream."""
+    """Answers `POST /mcp`, with JSON or, for progress and questions, with an event stream."""
 
     def __init__(self, server: Server) -> None:
         tools = server.dispatcher.contract.by_name
         self._server = server
+        self._sessions = Sessions(server.dispatcher.app)
         self._views = Views(server.dispatcher.catalogue)
         self._mirrored = cache(lambda name: mirrored_arguments(tools[name].input.schema))
         self._tokens: dict[Connection, str] = {}
         """The bearer token of each POST that a `notifications/cancelled` may be meant for."""
 
     async def __call__(self, http: HttpRequest) -> ASGIApp:
+        try:
+            return await self._respond_to(http)
+        except (StoreUnavailableError, SetupError) as error:  # a session needs the store
+            contract = self._server.dispatcher.contract
+            return rest_response(contract, error_reply(contract, "", refusal_for(None, error)))
+
+    async def _respond_to(self, http: HttpRequest) -> ASGIApp:
         headers = http.headers
         if not headers.get("content-type", "").lower().startswith("application/json"):
             return Response("Content-Type must be application/json.", 415)
@@ -77,12 +92,22 @@ class McpEndpoint:
             # Not for a batch: a client repeats it after a 403, and a part of it may have run.
             client.on_missing_scopes = http.needed_scopes.extend
         outbox = _open_outbox(client) if takes_events and _wants_progress(message) else None
+        if session_id and isinstance(message, jsonrpc.Response):
+            await self._sessions.deliver(session_id, http.caller, message)
+        elif session_id and takes_events and not modern and self._may_ask(message):
+            client.capabilities = await self._sessions.capabilities(session_id)
+        if session_id and client.capabilities:
+            outbox = outbox or _Outbox()
+            client.questions = self._sessions.questions(session_id, http.caller, outbox.put_nowait)
         connection, pending = self._receive(http, client, message, modern)
+        if client.questions:
+            await asyncio.sleep(0)  # such a call starts in a task, and its scopes decide the status
         if http.needed_scopes:
             response, _ = await pending
             return Response(response, 403, http.missing_scope_headers(), "application/json")
         if outbox is not None:
-            return _EventStream(outbox, pending, connection.cancel_all if modern else None)
+            end_questions = client.questions.end if client.questions else None
+            return _EventStream(outbox, pending, connection.cancel_all if modern else end_questions)
         try:
             if not pending.done():
                 await asyncio.sleep(0)  # most calls are over by then, and need no watching
@@ -96,11 +121,27 @@ class McpEndpoint:
             return Response(status_code=202)
         if error_code and not isinstance(message, Request):
             return JsonResponse(response, 400)
-        if client.host is not hosts.OTHER and not session_id:  # it has just named itself
-            session = {hosts.SESSION_HEADER: hosts.new_session_id(client.host)}
-            return Response(response, 200, session, "application/json")
+        is_handshake = isinstance(message, Request) and message.method == "initialize"
+        if is_handshake and (
+            new_id := await self._sessions.new_id(client.host, client.capabilities)
+        ):
+            return Response(response, 200, {hosts.SESSION_HEADER: new_id}, "application/json")
         is_unknown = modern and error_code == jsonrpc.METHOD_NOT_FOUND
-        return JsonResponse(response, 404 if is_unknown else 200)
+        lacks_capability = error_code == jsonrpc.MISSING_CAPABILITY
+        return JsonResponse(response, 404 if is_unknown else 400 if lacks_capability else 200)
+
+    def _may_ask(self, message: Message | list[Message]) -> bool:
+        """Whether a request may lead to a question. Others are spared the event stream."""
+        if not isinstance(message, Request):
+            return False
+        contract, name = self._server.dispatcher.contract, message.params.get("name")
+        if message.method == "tools/call" and isinstance(name, str):
+            arguments = mapping(message.params.get("arguments"))
+            tool = contract.by_name.get(unwrapped(contract, name, arguments)[0])
+            return bool(tool and tool.may_ask)
+        others: list[Tool] = [*contract.resources, *contract.prompts]
+        is_other = message.method in ("resources/read", "prompts/get")
+        return is_other and any(each.may_ask for each in others)
 
     def _mirrored_by(self, request: Request, headers: Mapping[str, str]) -> Mirrored:
         name, tools = request.params.get("name"), self._server.dispatcher.contract.by_name

@@ -21,6 +21,7 @@ Mirrored: TypeAlias = Mapping[str, tuple[str, ...]]
 """The headers that repeat a tool's arguments, each with the path of keys to its argument."""
 
 _NAME_PARAMS = {"tools/call": "name", "prompts/get": "name", "resources/read": "uri"}
+_NAME_PARAMS |= dict.fromkeys(("tasks/get", "tasks/update", "tasks/cancel"), "taskId")
 _TOKEN = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _DECIMAL = re.compile(r"-?[0-9]+(\.[0-9]+)?")
 _PREFIX, _SUFFIX = "=?base64?", "?="

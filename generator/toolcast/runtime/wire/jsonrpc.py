@@ -120,6 +120,10 @@ def _message(value: Any, size: int) -> Message:
     return Request(request_id, method, params, meta, size)
 
 
+def notification(method: str, params: JsonObject) -> bytes:
+    return dumps({"jsonrpc": "2.0", "method": method, "params": params})
+
+
 def invalid(request_id: RequestId | None, problem: str) -> Malformed:
     return Malformed(request_id, RpcError(INVALID_REQUEST, problem))
 

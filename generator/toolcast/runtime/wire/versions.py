@@ -22,6 +22,7 @@ ARRAYS_IN_FORMS_SINCE = "2025-11-25"
 VERSION_KEY = "io.modelcontextprotocol/protocolVersion"
 CAPABILITIES_KEY = "io.modelcontextprotocol/clientCapabilities"
 CLIENT_INFO_KEY = "io.modelcontextprotocol/clientInfo"
+TASKS_KEY = "io.modelcontextprotocol/tasks"
 SERVER_INFO_KEY = "io.modelcontextprotocol/serverInfo"
 
 

@@ -10,6 +10,7 @@ from .deprecated import Deprecated
 from .effect import Effect
 from .errors import Errors
 from .idempotency import Idempotent
+from .job import RunsAsJob
 from .paginate import Paginated
 from .projected import Projected
 from .rate_limit import RateLimited
@@ -39,6 +40,7 @@ TRAITS: list[Trait] = [
     Projected(),
     Timeout(),
     Waits(),
+    RunsAsJob(),
     Budget(),
     Rest(),
     Deprecated(),

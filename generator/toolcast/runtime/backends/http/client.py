@@ -138,7 +138,7 @@ class Client:
         may_show = doubt and tool.http and not self._has_answered
         if doubt and not (may_show and doubt.member and shows(tool, doubt.member)):
             doubt.status = answer.status
-            doubt.words = await self.process(answer, partial(self._words_of, answer))
+            doubt.words = await self.process(answer, partial(self.words_of, answer))
             if tool.http and (is_write or not doubt.has_data):
                 answer.is_success = False
                 self.release(answer)
@@ -147,12 +147,12 @@ class Client:
         if is_write and answer.is_success:
             self._effects.happened()
 
-    def _words_of(self, answer: Answer) -> str | None:
+    def words_of(self, answer: Answer) -> str | None:
         return reason_in(answer, self._pool.api.message, self._account.sent_settings)
 
     def _refusal(self, request: Request, answer: Answer, is_write: bool) -> UpstreamError:
         declared = request.errors.get(answer.status)
-        failure = Failure(answer, declared, self._words_of(answer), self._pool.contract)
+        failure = Failure(answer, declared, self.words_of(answer), self._pool.contract)
         self.release(answer)
         if is_write and not failure.leaves_doubt:
             self._effects.did_not_happen()

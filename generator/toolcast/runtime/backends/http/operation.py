@@ -42,6 +42,16 @@ class Paging:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Poll:
+    """A tool's `http.poll`. `until` and `failed` are JMESPath."""
+
+    path: str | None = None
+    """What to GET: a path, or one `{name}` for a URL. None is for the Location header."""
+    until: str
+    failed: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
 class _Sending(Action):
     """The part of a tool's `http` that makes the request."""
 
@@ -70,6 +80,7 @@ class _Sending(Action):
     body: Literal["json", "form", "multipart", "text"] | None = None
     """How the body is encoded, or None if the request has none."""
     paging: Paging | None = None
+    poll: Poll | None = None
     errors: Mapping[int, str] = field(default_factory=dict)
     """The error code for an HTTP status, in place of the usual one."""
     idempotency_header: str | None = None
@@ -98,11 +109,8 @@ class _Sending(Action):
     def request(self, arguments: JsonObject, more: Iterable[tuple[Target, Any]] = ()) -> Request:
         """The request for a call. `more` is sent beside the inputs, as a page number is."""
         arguments = self._with_nulls(arguments)
-        path = fill_path(self.path, arguments)
-        request = Request(self.method, path, all_pairs(self.fixed.get("query", {})))
-        request.errors = self.errors
-        for name, value in self.fixed.get("headers", {}).items():
-            request.set_header(name, value, name)
+        request = self.plain_request(self.method, fill_path(self.path, arguments))
+        request.query, request.errors = all_pairs(self.fixed.get("query", {})), self.errors
         sent = [
             (name, to, arguments[name]) for name, to in self.inputs.items() if name in arguments
         ]
@@ -124,6 +132,13 @@ class _Sending(Action):
         is_needless = self.method in READS and "body" not in self.fixed  # some proxies refuse it
         if self.body and (in_body or not (is_whole or is_needless)):
             request.set_body(*self._encode(in_body, arguments))
+        return request
+
+    def plain_request(self, method: str, target: str) -> Request:
+        """One that has nothing but the `fixed` headers."""
+        request = Request(method, target)
+        for name, value in self.fixed.get("headers", {}).items():
+            request.set_header(name, value, name)
         return request
 
     def _with_nulls(self, arguments: JsonObject) -> JsonObject:

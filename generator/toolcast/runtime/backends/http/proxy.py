@@ -25,7 +25,12 @@ async def proxied(output: Output, upstream: Client) -> object:
 
         if accept := bodies.accept_header(output):
             request.headers.setdefault("accept", accept)
-    answer = await upstream.send(request, is_write=not tool.read_only)
+    if http.poll:
+        from .polling import last_answer
+
+        answer = await last_answer(http, http.poll, request, upstream)
+    else:
+        answer = await upstream.send(request, is_write=not tool.read_only)
     if tool.read_only and not tool.output:
         note_if_accepted(answer, call.notes)
     if tool.read_only and gives_content and "next" in answer.links:

@@ -19,15 +19,15 @@ from ..render.errors import error_reply
 
 async def run(call: Call, proceed: NextStage) -> Reply:
     tool, request_info = call.tool, call.request_info
-    if call.key and tool.confirm:
+    if call.key and tool.confirm and not call.earlier:
         call.key.refuse_if_taken()  # do not ask the user about a call that cannot run anyway
-    conversation = Conversation() if request_info.state is None else await _resume(call)
+    conversation = call.earlier or await _resume(call)
+    call.conversation, call.is_counted = conversation, conversation.is_counted
     conversation.read_responses(request_info.responses, tool.ask)
     if tool.confirm and not conversation.is_approved:
         is_optional = tool.confirm.otherwise == "proceed" and conversation.asked is None
         if request_info.can_ask or not is_optional:
             return await _ask(call, conversation, CONFIRM_KEY, tool.confirm)
-    call.conversation, call.is_counted = conversation, conversation.is_counted
     reply = await proceed(call)
     if (key := conversation.lacks) and reply.error == UnansweredError.code:
         conversation.is_counted = True
@@ -51,6 +51,8 @@ async def _ask(
 
 async def _resume(call: Call) -> Conversation:
     """The conversation so far, from the `requestState` that the client sent back."""
+    if call.request_info.state is None:
+        return Conversation()
     secret, state = await call.secret(), str(call.request_info.state)
     try:
         conversation = Conversation(**Sealer(secret).unseal(state, [_binding(call, secret)]))

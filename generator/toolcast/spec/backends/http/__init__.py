@@ -12,7 +12,7 @@ from ...findings import Check, Server
 from ...traits.keys import choice, closed, integer, map_of, ref, text, typed
 from ...traits.projected import sources_of
 from ...traits.trait import BackendTrait, Draft, Verdict
-from . import auth_keys
+from . import auth_keys, poll
 from .body import body_members
 from .placement import Placement
 
@@ -46,6 +46,7 @@ _KEYS = {
         closed(None, {"type": _ONE_LINE, "filename": _ONE_LINE}),
     ),
     "paging": ref("paging"),
+    "poll": ref("poll"),
     "errors": map_of(
         "Statuses from 400 to 599, each with the error that it becomes.",
         typed("string"),
@@ -90,6 +91,7 @@ class Proxied(BackendTrait):
         "paging": closed(
             "How the API pages its list. Without it, the whole answer is sliced.", _PAGING_KEYS
         ),
+        "poll": poll.DEFINITION,
         **auth_keys.DEFINITIONS,
     }
     codes = ("RATE_LIMITED", "UPSTREAM_REFUSED", "UPSTREAM_BAD_ANSWER")
@@ -125,6 +127,7 @@ class Proxied(BackendTrait):
             fixed=fixed,
             body=body_kind if placement.uses_body or "body" in declared else None,
             paging=paging,
+            poll=poll.read(draft) if "poll" in declared else None,
             errors=_errors(draft),
             idempotency_header=header,
             **body_members(draft, draft.arguments, targets, placement.asides),

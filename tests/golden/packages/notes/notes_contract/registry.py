@@ -101,6 +101,7 @@ LIST_TOOL = Tool(
 CONTRACT = Contract(
     name="notes",
     version="1.10",
+    namespace="notes",
     handlers="notes.tools:Tools",
     errors={
         "FULL": ErrorInfo(

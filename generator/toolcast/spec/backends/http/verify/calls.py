@@ -189,6 +189,8 @@ class Caller:
             self._pause = _pause_after(answer)
             head = answer.status, answer.is_success, answer.headers, answer.links
             body = answer.media_type, answer.content, answer.encoding
+            if http_of(tool).poll:  # its result comes from the last answer alone
+                called.exchanges.clear()
             called.exchanges.append(Exchange(request, *head, *body))
 
         self._account.pool.observer = observe
