@@ -28,7 +28,7 @@ VAGUE_WORDS = _words("""
     types unique use used useful using various wide
 """)
 """They may be in any request, and so say little of one, even where few tools have them."""
-ADVERB_ENDINGS = ("ally", "ely", "ily", "sly", "tly", "ully")
+ADVERB_ENDINGS = ("ally", "ely", "sly", "tly", "ully")
 
 QUESTION_WORDS = _words("""
     what which who whose when where why how is are was were has did does any anything
