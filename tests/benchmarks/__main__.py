@@ -18,6 +18,7 @@ from tests.benchmarks import (
     sends,
     startup,
     tokens,
+    tool_search,
     validation,
 )
 from tests.support.processes import ROOT
@@ -38,6 +39,7 @@ BENCHMARKS = {
     "tokens": tokens.report,
     "answers": answers.report,
     "importing": importing.report,
+    "tool_search": tool_search.report,
     "startup": startup.report,
     "validation": validation.report,
     "flood": flood.report,
