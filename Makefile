@@ -45,7 +45,7 @@ golden: .venv/installed
 
 # This, `hosts` and `bench` need Node.js 22.
 conformance: .venv/installed tests/node_modules/installed
-	$(BIN)/pytest --capture=no tests/interop/check_conformance.py tests/interop/check_typescript.py
+	$(BIN)/pytest --capture=no tests/interop/check_*.py
 
 # Real hosts, in a network namespace that has only loopback. This and `frameworks` need Linux. On
 # Ubuntu, run them as root, or after `sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0`.
@@ -71,7 +71,7 @@ fuzz: .venv/installed
 # `make test-all` runs the same soak with fewer faults. This needs PostgreSQL and PgBouncer.
 KILLS ?= 1000
 soak: .venv/installed
-	CI=true SOAK_KILLS=$(KILLS) $(BIN)/pytest --capture=no tests/agentnet/test_soak.py
+	CI=true SOAK_KILLS=$(KILLS) $(BIN)/pytest --capture=no tests/agentnet/test_soak.py tests/jobs/test_soak.py
 
 constraints:
 	$(PYTHON) -m venv --clear .venv-pins

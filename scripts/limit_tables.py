@@ -90,6 +90,11 @@ def server_limits() -> str:
             "The log has the traceback without the message",
         ],
         ["A resource's URI", f"{limits.URI_CHARS:,} characters", "Refused"],
+        [
+            "A search for tools",
+            f"{limits.QUERY_CHARS:,} characters, and {limits.MATCHES} matches",
+            "`INVALID_ARGUMENT`",
+        ],
         ["Values in a completion", limits.COMPLETIONS, "The rest are left out"],
         ["The time to answer a question", f"{limits.QUESTION_SECONDS} s", "The call fails"],
         ["Tries at one question", limits.QUESTION_TRIES, "`CONFIRMATION_UNAVAILABLE`"],
@@ -289,6 +294,26 @@ def store_limits() -> str:
         ["A call's wait for a migration", f"{limits.MIGRATION_WAIT_SECONDS:g} s", _BUSY],
         ["A migration's wait for a table", _LOCK_WAIT, "It is rolled back, and tried again later"],
         ["A migration", f"{limits.MIGRATION_SECONDS:,g} s", "The same"],
+    ]
+    return table(["What", "Limit", "Past it"], rows)
+
+
+def job_limits() -> str:
+    refused = "`RATE_LIMITED`"
+    lease = limits.JOB_LEASE_SECONDS + limits.JOB_DOUBT_SECONDS
+    rows: list[list[object]] = [
+        ["Jobs that are working", limits.WORKING_JOBS, refused],
+        [
+            "Jobs that are kept",
+            f"{limits.KEPT_JOBS:,}",
+            f"The oldest whose result was read is dropped. With none, {refused}",
+        ],
+        ["Their arguments and results, sealed", f"{limits.KEPT_JOB_BYTES >> 20} MiB", "The same"],
+        ["Jobs in one process, shared as calls are", limits.JOBS_IN_FLIGHT, _BUSY],
+        ["A job's time (`timeout`)", f"{limits.JOB_TIMEOUT_SECONDS:,g} s", "As for any call"],
+        ["The silence of its process", f"{lease:g} s", "A look takes the job over"],
+        ["Deaths of its process, unless it polls", limits.JOB_DEATHS, "`OUTCOME_UNKNOWN`"],
+        ["A result's life (`ttl`)", "1 hour", "The next job, or a look at it, deletes it"],
     ]
     return table(["What", "Limit", "Past it"], rows)
 

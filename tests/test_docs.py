@@ -130,3 +130,8 @@ def test_links_lead_somewhere():
             lines = (page.parent / path).read_text("utf-8").lower().splitlines()
             headings = [line.strip("# ").replace(" ", "-") for line in lines if line[:1] == "#"]
             assert not anchor or anchor in headings, f"{page.name}: {path}#{anchor}"
+
+
+def test_the_specs_on_the_page_of_long_calls_load():
+    head = "format: 1\nserver: {name: a, version: '1'}\nupstream: {url: 'https://example.com'}\n"
+    assert all(parse_spec(head + text).tools[0].job for _, _, text in blocks("docs/jobs.md"))

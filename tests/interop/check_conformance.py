@@ -18,6 +18,10 @@ EXCUSES = tomllib.loads((HERE / "not_applicable.toml").read_text())
 VERSIONS = ("2025-11-25", "2026-07-28")
 
 
+def scenarios():
+    return set(re.findall(r"^  - (\S+)", run(SUITE, "list", "--server").stdout, re.MULTILINE))
+
+
 def checks(folder):
     """Each check's scenario, full name and result."""
     generate(load_spec(HERE / "tools.yaml"), folder)
@@ -25,6 +29,9 @@ def checks(folder):
     with Http(sys.executable, "-m", "fixtures_contract", env=env) as server:
         for version in VERSIONS:
             flags = ("--suite", "all", "--spec-version", version, "--output-dir", folder / version)
+            run(SUITE, "server", "--url", server.url, *flags)
+        for scenario in (each for each in scenarios() if each.startswith("tasks-")):
+            flags = ("--scenario", scenario, "--output-dir", folder / "tasks")
             run(SUITE, "server", "--url", server.url, *flags)
     for file in sorted(folder.glob("*/*/checks.json")):
         scenario = re.sub(r"^server-|-\d{4}-\d\d-\d\dT.*", "", file.parent.name)
@@ -49,13 +56,13 @@ def test_every_check_that_applies_passes_and_the_docs_say_which(tmp_path):
             failed[name] = f"{check['status']}: {check.get('errorMessage')}"
     print(f"\n{len(passed)} checks passed, and {len(excused)} scenarios have excused checks.")
     assert not failed, json.dumps(failed, indent=1)
-    listed = set(re.findall(r"^  - (\S+)", run(SUITE, "list", "--server").stdout, re.MULTILINE))
+    listed = scenarios()
     found = {
         "Passed whole": set(passed) - excused,
         "Excused": excused,
         "Never run": listed - set(passed) - excused,
     }
-    for heading, scenarios in found.items():
+    for heading, named in found.items():
         patterns = named_under(heading)
         assert patterns and all(any(fnmatch(s, p) for s in listed) for p in patterns), heading
-        assert {s for s in listed if any(fnmatch(s, p) for p in patterns)} == scenarios, heading
+        assert {s for s in listed if any(fnmatch(s, p) for p in patterns)} == named, heading

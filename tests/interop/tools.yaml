@@ -25,6 +25,56 @@ tools:
     ask:
       step1: {message: 'What is your name?', fields: {name: {type: string}}}
       step2: {message: 'Which colour?', fields: {color: {type: string}}}
+  test_elicitation:
+    description: Asks who the user is.
+    input: {message: {type: string}}
+    ask:
+      who: {message: '{message}', fields: {username: {type: string}, email: {type: string}}}
+  test_elicitation_sep1034_defaults:
+    description: Asks with a default of each type.
+    ask:
+      form:
+        message: Are these right?
+        fields:
+          name: {type: string, default: John Doe}
+          age: {type: integer, default: 30}
+          score: {type: number, default: 95.5}
+          status: {type: string, enum: [active, inactive, pending], default: active}
+          verified: {type: boolean, default: true}
+  test_elicitation_sep1330_enums:
+    description: Asks for one choice, and for several.
+    ask:
+      form:
+        message: Which?
+        fields:
+          untitledSingle: &option {type: string, enum: [option1, option2, option3]}
+          untitledMulti: {type: array, items: *option}
+  greet: {description: Greets at once., input: {name: {type: string}}}
+  slow_compute:
+    description: Takes its time.
+    effect: read
+    job: {}
+    input: {seconds: {type: number}, label: {type: string, optional: true}}
+  failing_job: {description: Fails after a second., job: {}, errors: [ON_PURPOSE]}
+  protocol_error_job: {description: Fails unexpectedly., job: {}}
+  confirm_delete:
+    description: Asks once it is a task.
+    job: {}
+    input: {filename: {type: string}}
+    ask:
+      sure: {message: 'Delete {filename}?', fields: {confirm: {type: boolean}}}
+  multi_input:
+    description: Asks twice once it is a task.
+    job: {}
+    ask:
+      first: {message: 'Which name?', fields: {name: {type: string, optional: true}}}
+      second: {message: 'Sure?', fields: {confirm: {type: boolean, optional: true}}}
+  test_tool_with_task:
+    description: Asks before it is a task.
+    output: {name: {type: string}}
+    job: {}
+    ask:
+      user_name: {message: 'What is your name?', fields: {name: {type: string}}}
   test_error_handling: {description: Fails., errors: [ON_PURPOSE]}
   test_tool_with_progress: {description: Reports progress.}
   mirrored_header:

@@ -224,4 +224,5 @@ def test_four_fifths_of_everyday_requests_to_gitea_are_in_the_top_five(data, tmp
 
     rows = rows_of(REQUESTS)
     missed = [row["request"] for row in rows if not is_found(row)]
+    print(f"\n{len(rows) - len(missed)} of {len(rows)} are in the top five")
     assert len(missed) <= len(rows) / 5, missed

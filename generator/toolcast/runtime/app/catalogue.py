@@ -40,18 +40,16 @@ class Catalogue:
         """For the dispatcher: by the `id` of a tool, its chain, which keeps that tool alive."""
         self._selection = selection or Selection(list(declared.toolsets))
         self._wider: Catalogue | None = None
-        self.known_index: Index | None = None
-        """None until the first search."""
+        self._index: Index | None = None
         self._indexing = threading.Lock()
 
-    def index(self) -> "Index":
-        """This may block. Later searches find it in `known_index`, and need no thread for it."""
+    def search(self, query: str, limit: int) -> list[Tool]:
+        """The tools that fit a request, the best first. This blocks."""
         from .search import Index
 
         with self._indexing:
-            if self.known_index is None:
-                self.known_index = Index(self.contract.tools, self.contract.namespace)
-            return self.known_index
+            self._index = self._index or Index(self.contract.tools, self.contract.namespace)
+        return self._index.find(query, limit)
 
     def narrower(self, toolsets: Collection[str] | None, read_only: bool) -> Selection:
         """What both this view and a client select. Raises ValueError for an unknown toolset."""

@@ -52,9 +52,8 @@ async def run(view: Catalogue, call: Call) -> Reply:
     contract = view.contract
     if call.tool.method != SEARCH_TOOLS:
         raise _refusal(view, call.values["name"])
-    index = view.known_index or await in_thread(view.index)
-    found = index.find(call.values["query"], call.values["limit"])
     query = call.values["query"].strip()
+    found = await in_thread(view.search, query, call.values["limit"])
     is_named = bool(found) and found[0].name in (query, contract.named(query))
     return Reply.of(dumps(_page(contract, found, keeps_first=is_named)))
 
