@@ -310,6 +310,12 @@ def job_limits() -> str:
         ],
         ["Their arguments and results, sealed", f"{limits.KEPT_JOB_BYTES >> 20} MiB", "The same"],
         ["Jobs in one process, shared as calls are", limits.JOBS_IN_FLIGHT, _BUSY],
+        [
+            "Those that hold a PostgreSQL connection, beside the server's others",
+            limits.POSTGRES_CONNECTIONS,
+            f"After {limits.LOCK_WAIT_SECONDS:g} s, {_BUSY}",
+        ],
+        ["The answer to one poll", f"{limits.POLL_ANSWER_SECONDS:g} s", "It is sent again"],
         ["A job's time (`timeout`)", f"{limits.JOB_TIMEOUT_SECONDS:,g} s", "As for any call"],
         ["The silence of its process", f"{lease:g} s", "A look takes the job over"],
         ["Deaths of its process, unless it polls", limits.JOB_DEATHS, "`OUTCOME_UNKNOWN`"],

@@ -480,7 +480,7 @@ tools:
     open_world: true
     idempotency: natural
     rate_limit: 30/minute
-    timeout: 120s
+    timeout: 60s
     errors: [NOT_FOUND, REVIEW_UNAVAILABLE, REPOSITORY_TOO_LARGE]
     hints:
       NOT_FOUND: >-

@@ -1,11 +1,12 @@
 """What callers are told about jobs whose process lives."""
 
+import json
 import time
 
 import jsonschema
 import pytest
 
-from tests.support.processes import body, call, cancellation, request
+from tests.support.processes import ROOT, body, call, cancellation, request, toolcast
 from tests.support.specs import eventually
 from toolcast.testing import Client
 
@@ -73,7 +74,7 @@ def test_an_error_comes_at_once_or_with_the_job(small_plant):
         "works_report",
         job["job_id"],
     )
-    assert late["hint"].startswith("The job has ended.")
+    assert late["hint"].startswith("The job has ended")
     assert server.look(server.work("short_lived", seconds=9))["error"] == "TIMEOUT"
 
 
@@ -210,3 +211,67 @@ def test_the_test_client_gets_the_answers_that_a_host_does(works, small_plant, m
         job = client.call("report", seconds=0.6)
         assert job["status"] == "working"
         assert client.call("get_job", job_id=job["job_id"])["result"]["caller"] == "local"
+
+
+def test_a_job_is_for_the_claims_that_it_began_with(small_plant):
+    server = small_plant.replica()
+    job = server.work("team_report", "ada@red")
+    assert server.look(job, token="ada@blue")["error"] == "FORBIDDEN"
+    assert server.look(job, token="ada@red")["status"] == "done"
+
+
+def test_cancelling_stops_a_job_with_a_key_too_and_leaves_no_retry_waiting(plant):
+    server, arguments = plant.replica(), {"seconds": 1.5, "idempotency_key": "k"}
+    job = server.work("post", **arguments)
+    eventually(lambda: plant.log)
+    assert server.work("cancel_job", job_id=job["job_id"])["status"] == "cancelled"
+    assert server.work("post", **arguments)["error"] == "OUTCOME_UNKNOWN"
+    time.sleep(1.5)
+    assert plant.log == ["began job"]
+
+
+def test_a_job_with_a_key_outlives_its_first_request(small_plant):
+    server, arguments = small_plant.stdio(), {"seconds": 1.5, "idempotency_key": "k"}
+    server.send(call("works_ship", arguments, id=7))
+    eventually(lambda: small_plant.log)
+    server.send(cancellation(7))
+    job = {"job_id": server.call("works_ship", arguments)["job_id"]}
+    assert server.call("works_get_job", job)["status"] == "done"
+    assert small_plant.log == ["began job", "ended job"]
+
+
+def test_a_rate_limit_comes_before_the_job_and_counts_no_retry(small_plant):
+    server = small_plant.replica()
+    answers = [server.work("post", seconds=9, idempotency_key=key) for key in "aabc"]
+    assert [each.get("error") for each in answers] == [None, None, None, "RATE_LIMITED"]
+    assert len(small_plant.rows("SELECT id FROM toolcast_jobs")) == 2
+
+
+@pytest.mark.parametrize("db", ["postgresql"], indirect=True)
+def test_jobs_that_hold_all_their_connections_can_still_be_looked_after(plant):
+    server = plant.replica(POSTGRES_CONNECTIONS=4)
+    jobs = [server.work("book", seconds=30, idempotency_key=key) for key in "ab"]
+    eventually(lambda: len(plant.log) == 2)
+    assert [server.work("cancel_job", job_id=j["job_id"])["status"] for j in jobs] == [
+        "cancelled"
+    ] * 2
+
+
+def test_the_test_client_searches_and_answers_a_late_question(works, small_plant, monkeypatch):
+    monkeypatch.setenv("WORKS_LOG", small_plant.env["WORKS_LOG"])
+    answers = {"colour": {"name": "red"}, "finish": {"name": "matt"}}
+    with Client(works.contract, search=True, answers=answers) as client:
+        job = client.call("call_write_tool", name="works_paint", arguments={"seconds": 0.5})
+        assert client.call("get_job", job_id=job["job_id"])["result"]["label"] == "red matt"
+
+
+@pytest.mark.parametrize("flags", [(), ("--", "--search")])
+def test_toolcast_call_follows_a_job_to_its_end(small_plant, flags):
+    spec = "tests/works/tools.yaml"
+    done = toolcast("call", "ship", "seconds=1", spec, *flags, cwd=ROOT, env=small_plant.env)
+    answer = json.loads(done.stdout)
+    assert (answer["status"], answer["job_id"] in done.stderr) == ("done", True)
+    again = toolcast(
+        "call", "get_job", f"job_id={answer['job_id']}", spec, cwd=ROOT, env=small_plant.env
+    )
+    assert json.loads(again.stdout) == answer

@@ -1,11 +1,15 @@
 """What becomes of a job whose process is killed, stopped, or only taken for dead."""
 
+import contextlib
+import math
 import signal
 
 import pytest
 
 from tests.support.processes import body, call
 from tests.support.specs import eventually
+from toolcast.runtime.store import Store
+from toolcast.runtime.store.jobs import StoredJob
 
 
 def begun(plant, replica, tool, **arguments):
@@ -86,7 +90,7 @@ def test_a_dead_job_that_is_cancelled_does_not_run_again(small_plant):
 
 
 @pytest.mark.parametrize(
-    ("tool", "arguments"), [("report", {}), ("book", {"idempotency_key": "k"})]
+    ("tool", "arguments"), [("report", {}), ("book", {"idempotency_key": "k"}), ("stamp", {})]
 )
 def test_sigterm_hands_over_what_can_be_resumed_with_no_wait_for_its_lease(plant, tool, arguments):
     leaving, other = (plant.replica(JOB_LEASE_SECONDS=600) for _ in range(2))
@@ -95,7 +99,7 @@ def test_sigterm_hands_over_what_can_be_resumed_with_no_wait_for_its_lease(plant
     assert leaving.process.wait(30) == 0
     assert "ended job" not in plant.log
     assert other.look(job)["status"] == "done"
-    assert len(plant.rows("SELECT * FROM works_rows")) == (tool == "book")
+    assert len(plant.rows("SELECT * FROM works_rows")) == (tool != "report")
     assert plant.rows("SELECT deaths FROM toolcast_jobs") == [(0,)]
 
 
@@ -117,3 +121,31 @@ def test_a_host_that_ends_gets_its_jobs_id_and_the_next_process_its_result(small
     job = body(first.receive())
     assert (job["status"], first.process.wait(30)) == ("working", 0)
     assert small_plant.stdio().call("works_get_job", {"job_id": job["job_id"]})["status"] == "done"
+
+
+def test_a_job_that_began_unasked_is_not_confirmed_and_run_anew_after_a_death(small_plant):
+    dying, other = small_plant.replica("--skip-confirmation"), small_plant.replica()
+    job = begun(small_plant, dying, "scrap")
+    dying.process.kill()
+    assert "not safe to repeat" in other.look(job)["message"]
+    assert small_plant.log == ["began job"]
+
+
+def test_an_error_of_a_later_run_does_not_deny_what_the_first_did(plant):
+    dying, other = plant.replica(), plant.replica()
+    job = begun(plant, dying, "polish", jams=True)
+    dying.process.kill()
+    assert other.look(job)["error"] == "OUTCOME_UNKNOWN"
+
+
+def test_no_later_run_replaces_a_result(db):
+    with contextlib.closing(Store(db, "works")) as store:
+        first = StoredJob(
+            id="j", owner="o", tool="t", claims="", expires_at=math.inf, leased_until=0
+        )
+        first.lease = "returned"
+        store.jobs.add(first)
+        second = store.jobs.read("j", "o")
+        assert store.jobs.take(second, 60) and store.jobs.end(first, "done", 60, reply="result")
+        assert not store.jobs.end(second, "cancelled", 60)
+        assert store.jobs.read("j", "o").reply == "result"

@@ -9,6 +9,7 @@ from tests.jobs.plant import QUICK
 from tests.support.api import Api, Raw, reply
 from tests.support.processes import Stdio, with_limits
 from tests.support.specs import contract_of, eventually, generate, spec_of
+from toolcast.runtime.support import limits
 from toolcast.spec import InputError
 from toolcast.testing import Client
 
@@ -48,10 +49,16 @@ def polling(*answers, first=ACCEPTED, **more):
 
 
 def test_the_result_is_the_last_answer_however_many_fail_on_the_way():
-    hiccups = (reply({}, 503), Raw(), reply({}, 429, retry_after=0), reply(status=202))
+    hiccups = (
+        reply({}, 503),
+        Raw(),
+        reply({}, 429, retry_after=0),
+        reply(status=202),
+        WORKING | {"ok": False},
+    )
     with polling(WORKING, *hiccups, DONE) as (api, client):
         assert client.call("add", KEY) == client.call("add", KEY) == {"count": 3}
-    assert [each.target for each in api.seen] == ["/films/rows", *["/tasks/7"] * 6]
+    assert [each.target for each in api.seen] == ["/films/rows", *["/tasks/7"] * 7]
     assert api.last.headers["V"] == "2"
 
 
@@ -73,9 +80,9 @@ def test_work_that_fails_is_an_error_in_the_apis_words_and_its_key_keeps_that():
     with polling({"status": "failed", "error": {"message": "No such index."}}) as (api, client):
         for _ in range(2):
             error = client.error("add", KEY)
-            assert (error["error"], error["upstream_message"]) == (
-                "UPSTREAM_REFUSED",
-                "No such index.",
+            assert error["error"] == "UPSTREAM_REFUSED"
+            assert (
+                error["upstream_message"] == 'No such index. GET /tasks/7 gave {"status":"failed"}'
             )
     assert len(api.seen) == 2
 
@@ -153,3 +160,14 @@ def test_a_job_is_not_polled_for_at_another_api(tmp_path):
 def test_a_mistake_is_found_in_the_spec(poll, said):
     with pytest.raises(InputError, match=said):
         spec(poll)
+
+
+def test_a_poll_that_hangs_is_sent_again(monkeypatch):
+    monkeypatch.setattr(limits, "POLL_ANSWER_SECONDS", 0.3)
+    with polling(Raw(hangs_up=False), DONE) as (_, client):
+        assert client.call("add") == {"count": 3}
+
+
+def test_a_test_that_never_comes_true_shows_what_it_read():
+    with polling(DONE, timeout="1s", poll={"until": "state.name == 'x' && !count"}) as (_, client):
+        assert client.error("add")["upstream_message"] == 'GET /l/7 gave {"state":null,"count":3}'

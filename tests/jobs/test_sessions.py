@@ -1,8 +1,12 @@
 """Questions for a client of 2025 over HTTP, whose answer may reach another replica."""
 
+import contextlib
+import sqlite3
+
 import pytest
 
-from tests.support.processes import body, call
+from tests.jobs.plant import FORMS
+from tests.support.processes import HELLO, body, call, request
 from tests.support.specs import eventually
 
 DISMISS = ("works_dismiss", {"label": "Bo"})
@@ -81,3 +85,21 @@ def test_get_job_asks_such_a_client_too_and_so_does_a_call_through_search(small_
         for name in ("red", "matt"):
             first.post(answer(next(events), name=name), "ada", **session)
         assert body(next(events))["result"]["label"] == "red matt"
+
+
+def test_a_mock_asks_too_and_its_question_does_not_hold_up_its_end(small_plant):
+    mock = small_plant.replica("--mock")
+    with mock.events(*DISMISS, mock.shake_hands()) as events:
+        assert next(events)["method"] == "elicitation/create"
+        mock.process.terminate()
+        assert mock.process.wait(10) == 0 and "Traceback" not in mock.stderr
+
+
+def test_a_client_can_connect_while_the_store_is_locked(small_plant):
+    server = small_plant.replica(LOCK_WAIT_SECONDS=0.1)
+    with contextlib.closing(sqlite3.connect(small_plant.db)) as locker:
+        locker.execute("BEGIN IMMEDIATE")
+        assert (
+            "result"
+            in server.post(request("initialize", **HELLO | {"capabilities": FORMS}), "ada").json()
+        )

@@ -7,7 +7,9 @@ import pytest
 
 from tests.support.processes import ROOT, request, toolcast
 from tests.support.specs import spec_of
-from toolcast.spec import InputError
+from tests.test_docs import blocks
+from toolcast.pipeline import build
+from toolcast.spec import InputError, parse_spec
 
 READ = {"does": "Reads.", "effect": "read"}
 
@@ -17,7 +19,7 @@ READ = {"does": "Reads.", "effect": "read"}
     [
         ({"a": READ | {"job": {}, "wait": {}}}, {}, "cannot be a job"),
         ({"a": READ | {"job": {"ttl": "0s"}}}, {}, "more than zero"),
-        ({"a": READ | {"job": {}}, "get_job": READ}, {}, "adds the tool get_job"),
+        ({"a": READ | {"job": {}}, "get_job": READ}, {}, "`job` adds a tool"),
         ({"call_read_tool": READ}, {"search": True}, "adds a tool of this name"),
     ],
 )
@@ -66,3 +68,13 @@ def test_what_breaks_callers(tmp_path, before, after, kind):
         (tmp_path / f"{name}.yaml").write_text(json.dumps(spec))
     done = toolcast("diff", "old.yaml", "new.yaml", cwd=tmp_path)
     assert done.returncode == 1 and kind in done.stdout
+
+
+def test_a_job_passes_the_rules_and_prose_may_name_its_tools():
+    readme = blocks("README.md")
+    text = next(text for language, _, text in readme if language == "yaml")
+    spec = parse_spec(
+        text.replace("conversation.", "conversation; see {get_job}.") + "    job: {}\n"
+    )
+    assert "see notes_get_job." in spec.tools[0].description
+    assert {each.status for each in build(spec).audit.criteria} == {"PASS"}

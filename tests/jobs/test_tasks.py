@@ -108,3 +108,13 @@ def test_a_job_that_waits_for_an_answer_can_be_cancelled(small_plant):
     )
     server.task_once(task, "input_required")
     assert server.work("cancel_job", job_id=task["taskId"])["status"] == "cancelled"
+
+
+def test_only_a_look_that_gives_the_result_lets_it_make_room(small_plant):
+    server = small_plant.replica(KEPT_JOBS=1)
+    task = {"taskId": server.result("tools/call", name="works_report")["taskId"]}
+    eventually(lambda: small_plant.rows("SELECT status FROM toolcast_jobs") == [("done",)])
+    server.result("tasks/cancel", **task)
+    server.result("tasks/update", **task)
+    assert server.work("report")["error"] == "RATE_LIMITED"
+    assert server.result("tasks/get", **task)["status"] == "completed"

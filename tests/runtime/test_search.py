@@ -107,6 +107,7 @@ def test_it_is_a_view_of_what_the_operator_and_the_url_select(notes):
     with notes("--read-only", "--toolsets", "") as server:
         assert list(listed(server)) == ["n_search_tools", "n_call_read_tool"]
         assert found(server) == {"n_get_note"}
+        assert "switched off" in server.call("n_call_write_tool", {"name": "n_add_note"})["message"]
         assert server.call("n_call_read_tool", {"name": "n_get_audit"})["error"] == "UNKNOWN_TOOL"
     with notes(kind=Http) as server:
 

@@ -94,7 +94,7 @@ def test_content_resources_prompts_and_the_hook(session, transport, mode):
 
 
 @pytest.mark.parametrize(("transport", "mode"), WAYS)
-def test_questions_are_asked_or_the_call_fails_closed(session, transport, mode):
+def test_questions_are_asked(session, transport, mode):
     asked = []
     forms = {"Which layout?": {"style": "full", "copies": 2}, "With a cover?": {"wanted": True}}
 
@@ -110,11 +110,9 @@ def test_questions_are_asked_or_the_call_fails_closed(session, transport, mode):
         return [each.structured_content or error_of(each) for each in results]
 
     results = session(use, transport, mode, elicitation_callback=answer)
-    if (transport, mode) == ("http", "legacy"):
-        assert (results, asked) == (["CONFIRMATION_UNAVAILABLE"] * 3, [])
-    else:  # the rounds that ended with a question left no row behind
-        assert results == ["DECLINED", {"count": 1}, {"count": 203}]
-        assert asked == ["Erase mine for good?", "Erase cat for good?", *forms]
+    # The rounds that ended with a question left no row behind.
+    assert results == ["DECLINED", {"count": 1}, {"count": 203}]
+    assert asked == ["Erase mine for good?", "Erase cat for good?", *forms]
 
 
 @pytest.mark.parametrize("mode", ["legacy", "auto"])

@@ -32,12 +32,13 @@ class Tools:
     store_migrations = Path(__file__).with_name("migrations")
 
     def __init__(self):
-        if os.environ.get("WORKS_AUTH"):  # a token is its owner's name, and then any scopes
+        if os.environ.get("WORKS_AUTH"):  # a token is its owner's name, then any scopes and a team
             self.verify_bearer_token = self._verify
 
     def _verify(self, token, ctx):
+        token, _, team = token.partition("@")
         name, *scopes = token.split("+")
-        return Caller(name, scopes)
+        return Caller(name, scopes, claims={"team": team})
 
     async def report(self, args, ctx):
         note("began", args.label)
@@ -46,7 +47,7 @@ class Tools:
         note("ended", args.label)
         return result(args, ctx)
 
-    yearly_report = short_lived = secret_report = report
+    yearly_report = short_lived = secret_report = team_report = post = report
 
     def draw(self, args, ctx):
         work(args, ctx)
@@ -61,7 +62,7 @@ class Tools:
         ctx.db.execute("INSERT INTO works_rows VALUES (:label)", {"label": args.label})
         return work(args, ctx)
 
-    scrap = book
+    scrap = stamp = book
 
     def paint(self, args, ctx):
         done = work(args, ctx)

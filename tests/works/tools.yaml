@@ -3,7 +3,7 @@ format: 1
 server:
   {name: works, version: "1", namespace: works, handlers: "tests.works.tools:Tools", contract: report}
 errors:
-  JAMMED: {when: The machine is jammed., hint: Clear it first.}
+  JAMMED: {when: The machine is jammed., hint: Clear it first., no_effect: true}
 types:
   Label: {type: string, default: job, description: What the log calls this call.}
   Seconds: {type: number, default: 0, description: How long it takes.}
@@ -58,10 +58,34 @@ tools:
     job: {wait: 300ms}
     input: *usual
     output: *result
+  post:
+    does: Posts a letter, from an async handler.
+    effect: write
+    idempotency: {key: required}
+    rate_limit: 2/hour
+    job: {wait: 0s}
+    input: *usual
+    output: *result
+  team_report:
+    does: Works out a report on the caller's team.
+    effect: read
+    job: {wait: 0s}
+    input:
+      <<: *usual
+      team: {type: string, from_claim: team}
+    output: *result
+  stamp:
+    does: Stamps a row in the store, with no key.
+    effect: write
+    idempotency: {key: optional, transactional: true}
+    job: {wait: 0s}
+    input: *usual
+    output: *result
   polish:
     does: Polishes, which may be done twice.
     effect: write
     idempotency: natural
+    errors: [JAMMED]
     job: {wait: 300ms}
     input: *usual
     output: *result

@@ -16,24 +16,25 @@ from ..pipeline import import_package
 from ..runtime.app.config import Config
 from ..runtime.app.flags import read_flags
 from ..runtime.app.options import Options
-from ..runtime.contract.names import KEY_FIELD
+from ..runtime.contract.names import GET_JOB, KEY_FIELD, SEARCH_TOOLS, WAIT_FIELD
 from ..runtime.handlers.reply import with_blocks
 from ..runtime.support.errors import SetupError
 from ..saving import save
 from ..schema.hidden import escape_hidden
 from ..schema.repair import from_text
 from ..schema.shape import Shape
-from ..schema.values import JsonObject, dumps, loads
+from ..schema.values import JsonObject, dumps, loads, mapping
 from ..schema.violations import overlong_fractions
 from ..sources import Source
 from ..spec import InputError, Spec, ToolSpec
 from ..spec.borrowing import why_no_refresh_token
-from ..spec.source.diagnostics import did_you_mean
+from ..spec.source.diagnostics import did_you_mean, visible
 from .options import Headers, Timeout, source_of
 from .project import find_project, load_specs
 from .questions import ask_at_terminal
 
 _TIMEOUT = 300.0
+_LOOK_SECONDS = 10
 
 
 def call(
@@ -69,11 +70,19 @@ def call(
             raise typer.BadParameter(f"--header is for a URL. {why}")
         listed, session = stack.enter_context(source.open(ask_at_terminal))
         assert session
-        _, published = _find_tool(tool, [listed])
+        is_unlisted = is_own and spec.named(SEARCH_TOOLS) in listed.by_name
+        published = found if is_unlisted else _find_tool(tool, [listed])[1]
         arguments = _arguments(published.input.shape, pairs)
-        response = session.call(tool, arguments)
+        shown, has_failed = _outcome(session.call(tool, arguments))
+        get_job = next((name for name in listed.by_name if name.endswith(GET_JOB)), tool)
+        while get_job != tool and mapping(shown).get("status") == "working" and "job_id" in shown:
+            print(
+                visible(f"Job {shown['job_id']}: {shown.get('message', 'working')}"),
+                file=sys.stderr,
+            )
+            look = {"job_id": shown["job_id"], WAIT_FIELD: int(min(timeout / 2, _LOOK_SECONDS))}
+            shown, has_failed = _outcome(session.call(get_job, look))
         session.check_delivery()
-        shown, has_failed = _outcome(response)
         if has_failed and isinstance(shown, dict) and "incident" in shown:
             print(session.read_stderr(), end="", file=sys.stderr)  # the traceback is there
         elif has_failed and is_own:
@@ -85,7 +94,7 @@ def call(
 
 def _find_tool(name: str, specs: Sequence[Spec]) -> tuple[Spec, ToolSpec]:
     """Find a tool by its published name or, failing that, by its key."""
-    tools = [(spec, tool) for spec in specs for tool in spec.tools]
+    tools = [(spec, tool) for spec in specs for tool in spec.all_tools]
     found = [(spec, tool) for spec, tool in tools if tool.name == name]
     found = found or [(spec, tool) for spec, tool in tools if tool.key == name]
     sources = ", ".join(spec.source for spec in specs)

@@ -110,7 +110,8 @@ def _verbs_differ(*pair: ToolSpec) -> bool:
 def known_reference(subject: Subject) -> Iterator[Check]:
     """If a description names a tool that does not exist, the model will try to call it."""
     spec = subject.spec
-    names = {*(tool.name for tool in spec.callables), *(tool.name for tool in spec.invalid)}
+    names = {tool.name for tool in (*spec.callables, *spec.all_tools)}
+    names |= {tool.name for tool in spec.invalid}
     first_words = {re.split("[_-]", t.name)[0] for t in spec.tools if re.search("[_-]", t.name)}
     # Arguments, enum values and result fields look like tool names too.
     schemas = dumps(

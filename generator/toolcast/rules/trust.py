@@ -82,8 +82,13 @@ def untrusted_marked(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
         yield Check(None, "an open-world tool does not declare its result's fields")
     elif is_open and tool.output:
         marked = {*tool.untrusted, *tool.trusted}
-        lists_untrusted = tool.output.is_raw and UNTRUSTED_FIELD in tool.output.shape.properties
+        root = tool.output.shape.properties
+        is_job = tool.output.is_raw and root.keys() >= {"job_id", "status", "result"}
+        result = root["result"].properties if is_job else root
+        lists_untrusted = tool.output.is_raw and UNTRUSTED_FIELD in result
         for path, shape in fields(tool.output):
+            if is_job and path[0] != "result":  # the server's own words about the job
+                continue
             forms = shape.alternatives
             is_free_text = not any(form.choices or form.has("pattern", "format") for form in forms)
             types = shape.types or frozenset()

@@ -228,6 +228,11 @@ class Spec(ServerInfo):
         return list(map(_as_raw, own))
 
     @property
+    def all_tools(self) -> list[ToolSpec]:
+        """All that can be called, whether they are listed or not."""
+        return list({tool.name: tool for tool in (*self.tools, *self.listed_tools)}.values())
+
+    @property
     def listing(self) -> JsonObject:
         """All that it publishes without `search`, as in `{"tools": [...], "prompts": [...]}`."""
         others = {

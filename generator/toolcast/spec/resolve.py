@@ -7,8 +7,6 @@ from pathlib import Path
 
 from ..runtime.app.toolsets import ALL, DEFAULT
 from ..runtime.contract.backends import USUAL
-from ..runtime.contract.names import SEARCH_TOOLS
-from ..runtime.contract.own_tools import CALLERS
 from ..runtime.contract.server import Toolset
 from ..runtime.support import limits
 from ..runtime.support.errors import BUILT_IN
@@ -20,6 +18,7 @@ from .model import PromptSpec, ResourceSpec, Spec, ToolSpec
 from .references import SpecContext, may_be_absent
 from .sections.config import resolve_config
 from .sections.errors import resolve_errors
+from .sections.own_tools import added_keys
 from .sections.tools import resolve_section
 from .sections.upstreams import resolve_upstreams, settings_sent_as_credentials
 from .source.diagnostics import InputError
@@ -47,7 +46,7 @@ def parse_spec(text: str, source: str = "tools.yaml", project: Project | None = 
     value = well_formed(document)
     server = value.get("server", {})
     prefix = f"{server['namespace']}_" if "namespace" in server else ""
-    names = {key: prefix + key for key in value.get("tools", {})}
+    names = {key: prefix + key for key in (*value.get("tools", {}), *added_keys(value, document))}
     context = SpecContext(document, names, [*value.get("errors", {}), *BUILT_IN])
     fields = Fields(value.get("types", {}), context)
     fields.check_types()
@@ -83,9 +82,6 @@ def parse_spec(text: str, source: str = "tools.yaml", project: Project | None = 
     _check_addresses(document, tools, resources)
     instructions = server.get("instructions", "").strip()
     instructions = context.expand(instructions, ("server", "instructions"))
-    for key in sorted(names.keys() & {SEARCH_TOOLS, *CALLERS}) if server.get("search") else ():
-        message = "`server.search` adds a tool of this name"
-        document.report(("tools", key), "conflict", message, "Rename yours.", key=True)
     if server.get("name") == "toolcast":
         document.report(("server", "name"), "bad-name", "the runtime's tables use this name")
     version = document.node(("server", "version")).text or ""  # as written: 1.10 is not 1.1

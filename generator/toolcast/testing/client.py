@@ -17,7 +17,7 @@ from ..runtime.backends.forward import Forwarder
 from ..runtime.backends.http import Requests
 from ..runtime.backends.http.account import Account
 from ..runtime.backends.python.loading import load_handlers
-from ..runtime.calls.dispatch import Dispatcher
+from ..runtime.calls.dispatch import Dispatcher, unwrapped
 from ..runtime.calls.render.errors import error_reply
 from ..runtime.calls.render.showing.results import spelt_result
 from ..runtime.handlers.reply import Reply
@@ -65,6 +65,7 @@ class Client:
       question is "forward". Without `answers`, this is a client that cannot ask its user.
     - `toolsets`: the toolsets to serve. Unlike on a real server, all are on by default.
     - `read_only`: serve only the tools that change nothing.
+    - `search`: add the tools of `--search`.
     - `schema_profile`: take arguments as a server with this `--schema-profile` does.
 
     `call`, `error`, `read` and `prompt` work in both plain and async tests, and run async handlers
@@ -85,6 +86,7 @@ class Client:
         answers: Mapping[str, JsonObject | bool] | None = None,
         toolsets: Collection[str] = ("all",),
         read_only: bool = False,
+        search: bool = False,
         schema_profile: str | None = None,
     ) -> None:
         standing_in = stand_ins.by_name(contract, upstream)
@@ -105,7 +107,7 @@ class Client:
             handlers,
             db=self.db,
             config=settings,
-            selection=Selection(toolsets, read_only, schema_profile=schema_profile),
+            selection=Selection(toolsets, read_only, schema_profile=schema_profile, search=search),
         )
         self.answers = answers
         """A test may change this between calls."""
@@ -147,7 +149,8 @@ class Client:
         """Like `call`, but async handlers run on the current event loop."""
         contract = self.dispatcher.contract
         name = tool if tool in contract.by_name else self._names.get(tool, tool)
-        reply = await self._reply(name, {**(arguments or {}), **more}, RequestInfo(takes_jobs=True))
+        name, sent = unwrapped(contract, name, {**(arguments or {}), **more})
+        reply = await self._reply(name, sent or {}, RequestInfo(takes_jobs=True))
         called = contract.by_name[name]
         # A test gets content as a model does, and fields as the handler gave them.
         reply = spelt_result(called, reply, contract.budget(called), only_blocks=True)
@@ -206,6 +209,7 @@ class Client:
 
     async def _answer(self, key: str, params: JsonObject) -> JsonObject | None:
         self.questions.append(params["message"])
+        key = key.partition(".")[0]  # a job makes each of its questions' keys unique
         if (answer := (self.answers or {}).get(key)) is None:
             return None
         if answer is False:

@@ -64,6 +64,10 @@ class App:
         """None for a mock, which therefore keeps no keys, rate limits or cursors."""
         self.watcher: Watcher | None = None
         """Wakes the calls that wait. None if none can."""
+        if any(tool.wait or tool.job or tool.may_ask for tool in contract.callables):
+            from ..store import watcher
+
+            self.watcher = watcher.Watcher(self._open_store)
         self.needs_store = False
         """Whether the spec or the handlers show that the store will be used."""
         self.known_secret: bytes | None = os.urandom(32)
@@ -85,10 +89,6 @@ class App:
         self.store = LazyStore(self._db, contract.name, migrations)
         self.needs_store = bool(migrations) or self.keeps_tokens
         self.needs_store |= any(tool.needs_store for tool in contract.callables)
-        if any(tool.wait or tool.job or tool.may_ask for tool in contract.callables):
-            from ..store.watcher import Watcher
-
-            self.watcher = Watcher(self.store)
         if self.shares_store:
             self.known_secret = None
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ...schema.values import cut
 from ...schema.violations import nearest
-from ..contract.names import SEARCH_TOOLS
+from ..contract.names import GATEWAYS, SEARCH_TOOLS
 from ..contract.server import Contract
 from ..contract.tool import Tool
 from ..support.errors import Refusal, SetupError
@@ -73,7 +73,8 @@ class Catalogue:
         if self._wider and name in self._wider.contract.by_name:
             advice = "Do not retry. Only the user can switch it on, in their client's settings."
             return Refusal("UNKNOWN_TOOL", f"{name} is switched off by the URL.", hint=advice)
-        if name in self.declared.by_name:
+        is_gateway = self.contract.search and name in map(self.contract.named, GATEWAYS)
+        if name in self.declared.by_name or is_gateway:
             advice = "Do not retry. Only the server's operator can switch it on."
             return Refusal("UNKNOWN_TOOL", f"{name} is switched off on this server.", hint=advice)
         if name in self.contract.removed:

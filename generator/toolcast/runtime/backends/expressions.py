@@ -16,6 +16,9 @@ from ...schema.numbers import plain_text, read_number
 from ...schema.projection import UNREADABLE, Source
 from ...schema.values import as_text
 
+# Each part of these reads the same value. In any other, the later parts read what the first gives.
+_SIDE_BY_SIDE = ("comparator", "and_expression", "or_expression", "function_expression")
+
 
 class Functions(functions.Functions):
     """JMESPath's own functions, `base64_text` and `lines`."""
@@ -103,6 +106,23 @@ def _before_projection(node: Any) -> Any:
         if found := _before_projection(child):
             return {"type": "pipe", "children": [*children[:count], found]} if is_chain else found
     return None
+
+
+@cache
+def members_read(expression: str) -> list[str]:
+    """The names of the top-level members that an expression starts from."""
+
+    def names(node: Any) -> list[str]:
+        if node["type"] == "field":
+            return [node["value"]]
+        is_sideways = node["type"] in _SIDE_BY_SIDE
+        return [
+            name
+            for child in node["children"][: None if is_sideways else 1]
+            for name in names(child)
+        ]
+
+    return names(jmespath.compile(expression).parsed)
 
 
 def constants(fields: Mapping[str, Any]) -> dict[str, Source]:

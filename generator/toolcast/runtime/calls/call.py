@@ -76,7 +76,9 @@ class Call(Invocation):
 
     def _new_work(self, tool: Tool) -> UnitOfWork:
         longest = tool.timeout + limits.COMMIT_WAIT_SECONDS
-        return UnitOfWork(self.app.store, not tool.read_only, self.has_thread, longest)
+        work = UnitOfWork(self.app.store, not tool.read_only, self.has_thread, longest)
+        work.is_job = tool.job is not None
+        return work
 
     def prepare_another_run(self) -> None:
         """Let the rest of the chain run again, with a new transaction."""
@@ -127,6 +129,15 @@ class Call(Invocation):
         caller = self.caller
         is_named = caller.authenticated or not caller.marks
         return caller.id if is_named else ":".join([ANONYMOUS.id, *self.marks])
+
+    @property
+    def sign_in(self) -> bool | str:
+        """Two identity providers may give one ID to two people, or give one the ID `anonymous`."""
+        return self.caller.authenticated and (self.app.jwt.issuer if self.app.jwt else "")
+
+    def settings_hashes(self) -> dict[str, str]:
+        """What a key or a job notes of the server's settings. This may block."""
+        return self.app.config.hashes(lambda: self.work.store.secret) if self.app.config else {}
 
     @property
     def is_keyed(self) -> bool:

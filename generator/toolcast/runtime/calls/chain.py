@@ -25,7 +25,7 @@ CHECKS: Steps = {
 }
 STAGES: Steps = {
     "steps.around": lambda tool, app: app.around_call,
-    "steps.wait": lambda tool, app: tool.wait and app.watcher,
+    "steps.wait": lambda tool, app: tool.wait and app.store,
     "steps.thread": lambda tool, app: (
         app.starts_on_loop(tool) and app.backends.of(tool).blocks(tool)
     ),

@@ -5,8 +5,8 @@ from ...schema.validation import RepairPolicy, SchemaError
 from ...schema.values import JsonObject, cut, dumps, without, without_empty
 from ...schema.violations import UnreadableError
 from ..app.catalogue import Catalogue
-from ..contract.names import ADDED_BY_HOST, INCOMPLETE_FIELD, SEARCH_TOOLS
-from ..contract.own_tools import CALLERS, EFFECTS, OwnTool, effect_of
+from ..contract.names import ADDED_BY_HOST, EFFECTS, GATEWAYS, INCOMPLETE_FIELD, SEARCH_TOOLS
+from ..contract.own_tools import OwnTool, effect_of
 from ..contract.server import Contract
 from ..contract.tool import Tool
 from ..handlers.reply import Reply
@@ -25,27 +25,27 @@ def unwrapped(
 
     Any other call stays as it is. So does one that is wrong, which `run` then refuses.
     """
-    caller = contract.by_name.get(name)
-    if not (isinstance(caller, OwnTool) and caller.method in CALLERS):
+    gateway = contract.by_name.get(name)
+    if not (isinstance(gateway, OwnTool) and gateway.method in GATEWAYS):
         return name, arguments
-    ignored = {*contract.ignore_arguments, ADDED_BY_HOST} - caller.input.shape.properties.keys()
+    ignored = {*contract.ignore_arguments, ADDED_BY_HOST} - gateway.input.shape.properties.keys()
     sent = without(arguments or {}, *ignored)
-    policy = RepairPolicy(contract.repair, caller.read_only)
+    policy = RepairPolicy(contract.repair, gateway.read_only)
     try:
-        sent = caller.form.read(sent) if caller.form else sent
-        sent, _ = caller.input.repair_and_parse(sent, caller.parse, policy)
+        sent = gateway.form.read(sent) if gateway.form else sent
+        sent, _ = gateway.input.repair_and_parse(sent, gateway.parse, policy)
     except (SchemaError, UnreadableError):
         return name, arguments
     tool = contract.by_name.get(sent["name"])
-    if tool and _may_run(caller, tool):
+    if tool and _may_run(gateway, tool):
         return tool.name, sent.get("arguments")
     return name, arguments
 
 
-def _may_run(caller: Tool, tool: Tool) -> bool:
-    """The host has judged the call by the caller's annotations, so the tool may do no more."""
-    is_caller = isinstance(tool, OwnTool) and tool.method in CALLERS
-    return not is_caller and EFFECTS.index(effect_of(tool)) <= EFFECTS.index(effect_of(caller))
+def _may_run(gateway: Tool, tool: Tool) -> bool:
+    """The host has judged the call by the gateway's annotations, so the tool may do no more."""
+    is_gateway = isinstance(tool, OwnTool) and tool.method in GATEWAYS
+    return not is_gateway and EFFECTS.index(effect_of(tool)) <= EFFECTS.index(effect_of(gateway))
 
 
 async def run(view: Catalogue, call: Call) -> Reply:
@@ -61,12 +61,12 @@ async def run(view: Catalogue, call: Call) -> Reply:
 def _refusal(view: Catalogue, name: str) -> Refusal:
     if (tool := view.contract.by_name.get(name)) is None:
         return view.unknown_tool(name)
-    other = name if tool.method in CALLERS else _caller_of(view.contract, tool)
+    other = name if tool.method in GATEWAYS else _gateway_for(view.contract, tool)
     message = f"{name} cannot be run through this tool. Nothing was done."
     return Refusal("INVALID_ARGUMENT", message, hint=f"Use {other}.", did_you_mean=other)
 
 
-def _caller_of(contract: Contract, tool: Tool) -> str:
+def _gateway_for(contract: Contract, tool: Tool) -> str:
     return contract.named(f"call_{effect_of(tool)}_tool")
 
 
@@ -80,7 +80,7 @@ def _page(contract: Contract, found: list[Tool], *, keeps_first: bool) -> JsonOb
             "name": tool.name,
             "description": tool.description or "",
             "input_schema": tool.input.schema,
-            "call_with": _caller_of(contract, tool),
+            "call_with": _gateway_for(contract, tool),
         }
         for tool in found
     ]

@@ -1,6 +1,10 @@
 """The names of the tools that toolcast adds, and of the fields that it adds to others."""
 
 SEARCH_TOOLS, GET_JOB, CANCEL_JOB = "search_tools", "get_job", "cancel_job"
+EFFECTS = ("read", "write", "destructive")
+"""From the mildest to the gravest."""
+GATEWAYS = {f"call_{effect}_tool": effect for effect in EFFECTS}
+"""The tools through which others are called under `--search`, each with its effect."""
 
 ADDED_BY_HOST = "wait_for_previous"
 """Gemini CLI adds this argument to every schema, and then passes it on."""

@@ -9,13 +9,9 @@ from ...schema.values import JsonObject
 from ..support import limits
 from .jobs import answer_schema
 from .media import any_content
-from .names import CANCEL_JOB, GET_JOB, SEARCH_TOOLS, WAIT_FIELD
+from .names import CANCEL_JOB, GATEWAYS, GET_JOB, SEARCH_TOOLS, WAIT_FIELD
 from .server import ServerInfo
 from .tool import DeclaredTool, ListEntry, Tool
-
-EFFECTS = ("read", "write", "destructive")
-"""From the mildest to the gravest."""
-CALLERS = {f"call_{effect}_tool": effect for effect in EFFECTS}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,6 +39,7 @@ def search_tools(
     """The tools that are listed in place of these."""
     search, reaches_out = server.named(SEARCH_TOOLS), any(map(_is_open_world, tools))
     about = f" {server.description.partition(chr(10))[0][:300]}" if server.description else ""
+    about += " Only those that read are switched on." if read_only else ""
     description = (
         f"Finds the right tool for a task among the {len(tools)} tools of {server.name}, which "
         f"are not listed.{about}\n"
@@ -55,10 +52,11 @@ def search_tools(
     limit = {"type": "integer", "minimum": 1, "maximum": limits.MATCHES, "default": 5}
     fields = {
         "query": _text(query, limits.QUERY_CHARS),
-        "limit": limit | {"description": f"The most matches to give, from 1 to {limits.MATCHES}."},
+        "limit": limit
+        | {"description": f"The most matches to give, from 1 to {limits.MATCHES}; default 5."},
     }
     found = [_own(server, SEARCH_TOOLS, description, "read", fields, output=Output(_MATCHES))]
-    for key, effect in CALLERS.items():
+    for key, effect in GATEWAYS.items():
         if effect == "read" or not read_only:
             description = (
                 f"Runs a tool of {server.name} that {_DOES[effect]}.\n"
@@ -77,7 +75,7 @@ def job_tools(server: ServerInfo, tools: Sequence[DeclaredTool]) -> list[OwnTool
     job_id = {"job_id": _text("The job_id of an answer whose status was `working`.", 128)}
     most = limits.JOB_WAIT_SECONDS
     wait = {"type": "integer", "minimum": 0, "maximum": most, "default": most // 2}
-    wait["description"] = f"The longest to wait, up to {most}. With 0, the call returns at once."
+    wait["description"] = f"The longest to wait: 0 to {most}; default {most // 2}."
     common: JsonObject = {"wait": True, "output": Output(answer_schema(None))}
     common["content"] = any_content()  # a job's result may have any
     description = (
@@ -89,7 +87,7 @@ def job_tools(server: ServerInfo, tools: Sequence[DeclaredTool]) -> list[OwnTool
     )
     get = _own(server, GET_JOB, description, "read", job_id | {WAIT_FIELD: wait}, **common)
     description = (
-        "Stops a job that is still working. It does not undo what the job has done.\n"
+        "Stops a job that is still working. What it has done or handed to an API stays so.\n"
         "Use when: the user no longer wants the job's result.\n"
         f"Avoid when: the job is only slow. Call {get.name} again.\n"
         "Returns: the status, which is `done` if the job had ended first. Safe to retry."
@@ -135,6 +133,7 @@ def _is_open_world(tool: ListEntry) -> bool:
 
 
 def _text(description: str, most: int) -> JsonObject:
+    description += f" 1 to {most} characters."
     return {"type": "string", "minLength": 1, "maxLength": most, "description": description}
 
 
@@ -148,7 +147,7 @@ _CALL = {
     "arguments": {
         "type": "object",
         "additionalProperties": True,
-        "description": "The tool's arguments, as its input_schema describes them.",
+        "description": "All the tool's arguments, as its input_schema has them. None if omitted.",
     },
 }
 _MATCH = {

@@ -4,7 +4,7 @@ import datetime
 from collections.abc import Callable
 
 from ...schema.values import JsonObject, dumps, without_nulls
-from ..calls.jobs.answers import status_message
+from ..calls.jobs.replies import status_message
 from ..contract.names import CANCEL_JOB, GET_JOB, WAIT_FIELD
 from ..handlers.reply import Reply
 from ..store.jobs import StoredJob
@@ -65,7 +65,7 @@ def _look(
     info = calling.request_info_of(exchange)
     info.wants_task = True
     if request.method == "tasks/update":
-        info.responses = request.params.get("inputResponses")
+        info.responses = request.params.get("inputResponses") or {}
     name, arguments = exchange.contract.named(key), {"job_id": request.params["taskId"]} | more
     exchange.on_cancel = exchange.dispatcher.start(
         name, arguments, client.credential, info, finish, client.catalogue

@@ -13,7 +13,7 @@ which shows that the store takes writes again, and the process gets a last chanc
 
 import os
 import time
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field, fields
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
@@ -31,6 +31,7 @@ Status: TypeAlias = Literal["working", "asking", "done", "failed", "cancelled"]
 
 _SEALED = ("message", "checkpoint", "details", "reply")
 _IS_OVER = "toolcast_jobs.status NOT IN ('working', 'asking') OR toolcast_jobs.expires_at < :now"
+_IS_HELD = "runner = :was AND status IN ('working', 'asking')"
 _USAGE = """
     SELECT COUNT(CASE WHEN status = 'working' AND leased_until >= :now THEN 1 END), COUNT(*),
         COALESCE(SUM(size), 0)
@@ -62,6 +63,8 @@ class StoredJob:
     id: str
     owner: str
     tool: str
+    claims: str
+    """A hash of what its tool took from the caller's token, such as their organisation."""
     expires_at: float
     status: Status = "working"
     runner: str = field(default_factory=_new_runner)
@@ -112,8 +115,11 @@ class JobTable:
     def __init__(self, transactions: "Transactions") -> None:
         self._transactions = transactions
 
-    def add(self, job: StoredJob) -> bool:
-        """False if a job with its ID is still open, unless this one is done already."""
+    def add(self, job: StoredJob, steps: Iterable[Callable[["Transaction"], None]] = ()) -> bool:
+        """False if a job with its ID is still open, unless this one is done already.
+
+        `steps` run in the same transaction. If one raises, there is no job.
+        """
         columns = _columns(job, {each.name: getattr(job, each.name) for each in fields(job)})
         job.size = columns["size"] = _size(columns)
         replaced = ", ".join(f"{name} = excluded.{name}" for name in columns)
@@ -124,12 +130,15 @@ class JobTable:
         )
         with self._transactions(write=True) as transaction:
             _prune(transaction)
-            if job.is_open:
-                _make_room(transaction, job)
-            return bool(transaction.execute(statement, columns | {"now": time.time()}).all())
+            _make_room(transaction, job)
+            if not transaction.execute(statement, columns | {"now": time.time()}).all():
+                return False
+            for step in steps:
+                step(transaction)
+        return True
 
     def read(self, job_id: str, owner: str) -> StoredJob | None:
-        """None if it is unknown, has expired or is another's."""
+        """None if it is unknown or another's. It may have expired."""
         statement = "SELECT * FROM toolcast_jobs WHERE id = :id AND owner = :owner"
         with self._transactions(write=False) as transaction:
             found = transaction.execute(statement, {"id": _row_id(job_id), "owner": owner})
@@ -157,18 +166,18 @@ class JobTable:
                     continue
                 job.must_stop = bool(row.must_stop)
                 if message != job.message:
-                    _update(transaction, job, "runner = :was", {"message": message})
+                    _update(transaction, job, _IS_HELD, {"message": message})
         for job, message in jobs:
             job.message = message
         return lost
 
     def change(self, job: StoredJob, **values: Any) -> bool:
         """Change the row for the run that holds it."""
-        return self._change(job, "runner = :was", values)
+        return self._change(job, _IS_HELD, values)
 
     def end(self, job: StoredJob, status: Status, ttl: float, **values: Any) -> bool:
         """A result is true whichever run it comes from, even one that was taken for dead."""
-        condition = "status != 'done'" if status == "done" else "runner = :was"
+        condition = "status != 'done'" if status == "done" else _IS_HELD
         ended = {"status": status, "expires_at": time.time() + ttl, "message": None}
         cleared = {"checkpoint": None, "details": None, "reply": None}
         return self._change(job, condition, ended | cleared | values)
@@ -244,12 +253,14 @@ def _make_room(transaction: "Transaction", job: StoredJob) -> None:
     oldest_seen = f"owner = :owner AND is_seen ORDER BY updated_at LIMIT 1{transaction.row_lock}"
     while True:
         working, kept, size = transaction.execute(_USAGE, values).one()
-        if working >= limits.WORKING_JOBS:
+        if job.is_open and working >= limits.WORKING_JOBS:
             message = f"You have {working} jobs working, which is the limit. Nothing was done."
             raise Refusal("RATE_LIMITED", message, retry_after_ms=5_000)
         if kept < limits.KEPT_JOBS and size < limits.KEPT_JOB_BYTES:
             return
         if not transaction.execute(_DELETE_SOME.format(oldest_seen), values).rowcount:
+            if not job.is_open:  # a key's first result is never refused
+                return
             message = "Too many of your jobs' results have not been read. Nothing was done."
             hint = "Get the results of your earlier jobs, then send the same call again."
             raise Refusal("RATE_LIMITED", message, hint=hint, retry_after_ms=60_000)

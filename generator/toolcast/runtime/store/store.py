@@ -57,6 +57,9 @@ class Store:
 
     def __init__(self, url: str | None, name: str, migrations: Path | None = None) -> None:
         self._connector = connector_for(url, name)
+        is_pooled = self._connector.dialect == "postgresql"
+        self._for_jobs = connector_for(url, name) if is_pooled else self._connector
+        """Jobs hold their connections for long, and would leave none to renew their leases."""
         self._name = name
         self._migrations = {"toolcast": _OWN_MIGRATIONS}
         if migrations:
@@ -88,6 +91,8 @@ class Store:
     def close(self) -> None:
         """Close the pooled connections, and leave a SQLite file whole. An exit does this too."""
         self._connector.close()
+        if self._for_jobs is not self._connector:
+            self._for_jobs.close()
 
     def migrate(self) -> None:
         """Bring the tables up to date. After the first success, this does nothing."""
@@ -138,11 +143,17 @@ class Store:
             transaction.commit()
 
     def begin(
-        self, *, write: bool, durable: bool = True, seconds: float | None = None
+        self,
+        *,
+        write: bool,
+        durable: bool = True,
+        seconds: float | None = None,
+        is_job: bool = False,
     ) -> Transaction:
         """A Transaction that the caller must commit and close. `transaction` is the simpler way."""
         self.migrate()
-        return Transaction(self._connector, write=write, durable=durable, seconds=seconds)
+        connector = self._for_jobs if is_job else self._connector
+        return Transaction(connector, write=write, durable=durable, seconds=seconds)
 
     @contextlib.contextmanager
     def _transaction(self, *, write: bool, durable: bool = True) -> Iterator[Transaction]:

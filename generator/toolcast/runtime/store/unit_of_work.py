@@ -93,6 +93,7 @@ class UnitOfWork:
         self.seconds = seconds
         self._store = store
         self._write = write
+        self.is_job = False
         self.has_thread = has_thread
         """Whether the code that runs now is on a worker thread, where `ctx.db` may block."""
         self._lock = threading.Lock()
@@ -124,7 +125,9 @@ class UnitOfWork:
             if self.abandoned:
                 raise Refusal("TIMEOUT")
             if self.transaction is None:
-                self.transaction = store.begin(write=self._write, seconds=self.seconds)
+                self.transaction = store.begin(
+                    write=self._write, seconds=self.seconds, is_job=self.is_job
+                )
             return self.transaction
 
     def database(self) -> Database:

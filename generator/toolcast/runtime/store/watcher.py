@@ -12,7 +12,7 @@ import threading
 import time
 from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from ...schema.collecting import grouped
 from ..support import limits
@@ -20,7 +20,9 @@ from ..support.errors import StoreUnavailableError
 from ..support.shares import Shares
 from ..support.workers import on_this_loop, start_in_thread
 from .database import Database
-from .unit_of_work import LazyStore
+
+if TYPE_CHECKING:
+    from .store import Store
 
 Check: TypeAlias = Callable[[Database, list[Any]], Iterable[Any]]
 """Given some keys, it returns those that are ready."""
@@ -35,7 +37,7 @@ class _Waiter:
 
 
 class Watcher:
-    def __init__(self, store: LazyStore) -> None:
+    def __init__(self, store: Callable[[], "Store"]) -> None:
         self._store = store
         self.threads = Shares(limits.WAITING_THREADS)
         """For the handlers of the calls that wait."""
@@ -90,14 +92,16 @@ class Watcher:
                     _wake(self._store, check, waiting[start : start + limits.KEYS_PER_CHECK])
 
 
-def _wake(store: LazyStore, check: Check, batch: list[tuple[Hashable, _Waiter]]) -> None:
+def _wake(
+    store: Callable[[], "Store"], check: Check, batch: list[tuple[Hashable, _Waiter]]
+) -> None:
     """Wake the waiters whose keys are ready. An error goes only to one whose own keys cause it."""
     if not (batch := [(key, waiter) for key, waiter in batch if not waiter.has_failed]):
         return
     try:
         # 1 and 1.0 are equal, but one caller's must not stand in for another's.
         keys = list({(type(key), key): key for key, _ in batch}.values())
-        transaction = store.open().begin(write=False, seconds=limits.STORE_SECONDS)
+        transaction = store().begin(write=False, seconds=limits.STORE_SECONDS)
         with contextlib.closing(transaction):
             ready = set(check(transaction.database, keys))
     except StoreUnavailableError:

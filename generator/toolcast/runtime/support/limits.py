@@ -53,6 +53,7 @@ JOB_LEASE_SECONDS = 4.0
 JOB_DOUBT_SECONDS = 3.0  # for a process to renew a lease that has been found to be over
 JOB_DEATHS = 5  # a job may be what kills its process
 POLL_SECONDS = (0.1, 5.0)  # the first and the longest pause
+POLL_ANSWER_SECONDS = 30.0
 
 CURSOR_CHARS = 2_048
 DUPLICATE_WAIT_SECONDS = 2.0

@@ -10,7 +10,7 @@ import contextlib
 import secrets
 import time
 from collections.abc import Callable
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from ...schema.values import JsonObject, dumps, fingerprint
 from ..app.app import App
@@ -29,21 +29,24 @@ from ..wire.jsonrpc import RequestId, Response
 _FORMS: JsonObject = {"elicitation": {"form": {}}}
 """All that is kept of a client's capabilities, since nothing else depends on them."""
 _BINDING = "session"
-_sealer = lru_cache(maxsize=1)(Sealer)
+_sealer_for = lru_cache(maxsize=1)(Sealer)
 
 
 class Sessions:
     def __init__(self, app: App) -> None:
         self._app = app
         self._asks = any(tool.may_ask for tool in app.catalogue.contract.callables)
-        self.waiting: dict[str, Questions] = {}
+        self._waiting: dict[str, Questions] = {}
         """By its address, who waits in this process for the answer to a question."""
 
     async def new_id(self, host: Host, capabilities: JsonObject) -> str | None:
         """The ID for a client that has just shaken hands. None if there is nothing to remember."""
         if self._asks and shows_forms(capabilities):
-            sealed = (await self._sealer()).encrypt(dumps(_FORMS), _BINDING)
-            return f"{new_session_id(host)}.{sealed}"
+            try:
+                sealed = (await self._sealer()).encrypt(dumps(_FORMS), _BINDING)
+                return f"{new_session_id(host)}.{sealed}"
+            except StoreUnavailableError as error:  # it may connect, and only cannot be asked
+                log_outage(error)
         return None if host is OTHER else new_session_id(host)
 
     async def capabilities(self, session_id: str) -> JsonObject:
@@ -58,32 +61,28 @@ class Sessions:
         self, session_id: str, caller: Caller, send: Callable[[bytes], None]
     ) -> Questions:
         """Those of one request. `send` writes to its event stream."""
-        return _Relayed(self._app, self.waiting, _Addressee(session_id, caller), send)
+        return _Relayed(self._app, self._waiting, partial(_address, session_id, caller), send)
 
     async def deliver(self, session_id: str, caller: Caller, response: Response) -> None:
         """Pass on an answer. It counts only from the caller and the session that were asked."""
-        address = _Addressee(session_id, caller).address(response.id)
-        if questions := self.waiting.get(address):
+        address = _address(session_id, caller, response.id)
+        if questions := self._waiting.get(address):
             questions.receive(response)
-        elif await self.capabilities(session_id) and (row := _row(self._app, address)):
-            await in_thread(lambda: row().fill(response.result))
+        elif await self.capabilities(session_id) and self._app.shares_store:
+            await in_thread(lambda: _row(self._app, address).fill(response.result))
 
     async def _sealer(self) -> Sealer:
-        return _sealer(self._app.known_secret or await in_thread(self._app.read_secret))
+        return _sealer_for(self._app.known_secret or await in_thread(self._app.read_secret))
 
 
-class _Addressee:
-    def __init__(self, session_id: str, caller: Caller) -> None:
-        self._who = [session_id, caller.id, caller.authenticated]
-
-    def address(self, question_id: RequestId | None) -> str:
-        return fingerprint([*self._who, question_id])
+def _address(session_id: str, caller: Caller, question_id: RequestId | None) -> str:
+    return fingerprint([session_id, caller.id, caller.authenticated, question_id])
 
 
-def _row(app: App, address: str) -> Callable[[], AnswerRow] | None:
-    """What opens a question's row, which may block. None if replicas share no store."""
-    store = app.store
-    return (lambda: store.open().answer_row(address)) if store and app.shares_store else None
+def _row(app: App, address: str) -> AnswerRow:
+    """This may block."""
+    assert app.store
+    return app.store.open().answer_row(address)
 
 
 class _Relayed(Questions):
@@ -93,19 +92,19 @@ class _Relayed(Questions):
         self,
         app: App,
         waiting: dict[str, Questions],
-        addressee: _Addressee,
+        address_of: Callable[[RequestId], str],
         send: Callable[[bytes], None],
     ) -> None:
         super().__init__(send)
-        self._app, self._waiting, self._addressee = app, waiting, addressee
+        self._app, self._waiting, self._address_of = app, waiting, address_of
 
     async def ask(self, method: str, params: JsonObject) -> JsonObject | None:
         id = f"question-{secrets.token_hex(16)}"
-        address = self._addressee.address(id)
+        address = self._address_of(id)
         with contextlib.ExitStack() as stack:
             row = None
-            if opening := _row(self._app, address):
-                row = await in_thread(opening)
+            if self._app.shares_store:
+                row = await in_thread(_row, self._app, address)
                 try:
                     await in_thread(row.open)
                 except StoreUnavailableError as error:

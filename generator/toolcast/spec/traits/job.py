@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ...runtime.contract.jobs import Job
-from ...runtime.contract.names import CANCEL_JOB, GET_JOB
+from ...runtime.contract.names import GET_JOB
 from ...runtime.support import limits
 from ..model import ToolSpec
 from ..source.durations import in_words, seconds
@@ -33,8 +33,6 @@ class RunsAsJob(Trait):
             return
         if "wait" in draft.declared:
             draft.conflict("job", "a tool with `wait` cannot be a job", "Remove one of them.")
-        for key in sorted({GET_JOB, CANCEL_JOB} & draft.context.names.keys()):
-            draft.conflict("job", f"`job` adds the tool {key} itself", "Rename yours.")
         job = Job(**{key: seconds(declared.get(key, _KEYS[key]["default"])) for key in _KEYS})
         if not job.ttl:
             draft.report(("job", "ttl"), "bad-value", "ttl must be more than zero")

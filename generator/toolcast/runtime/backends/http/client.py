@@ -74,13 +74,13 @@ class Client:
             return url
         raise self.unusable("points to another origin, and this server does not follow it there")
 
-    async def send(self, request: Request, *, is_write: bool) -> Answer:
+    async def send(self, request: Request, *, is_write: bool, judges: bool = True) -> Answer:
         """Send a prepared request, and follow a read's redirects. Tools with `http` use this."""
         for _ in range(limits.REDIRECTS + 1):
             answer = await self._answer_to(request, is_write)
             try:
-                if answer.is_success and not isinstance(request, BareRequest):
-                    await self._judge(answer, is_write)
+                if judges and answer.is_success and not isinstance(request, BareRequest):
+                    await self.judge(answer, is_write)
             finally:
                 if self._pool.observer:
                     self._pool.observer(request, answer)
@@ -130,7 +130,7 @@ class Client:
         with contextlib.suppress(RuntimeError):  # the loop has closed
             self._loop.call_soon_threadsafe(function)
 
-    async def _judge(self, answer: Answer, is_write: bool) -> None:
+    async def judge(self, answer: Answer, is_write: bool) -> None:
         """Look for evidence against a 2xx answer. A handler gets to see such an answer first."""
         tool, failed = self._tool, self._pool.api.failed
         doubt = await self.process(answer, partial(judge, answer, tool, failed, is_write=is_write))

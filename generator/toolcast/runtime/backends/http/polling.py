@@ -4,20 +4,23 @@ import asyncio
 import time
 from functools import partial
 from typing import Any
+from urllib.parse import urlsplit
 
 from ....schema.projection import UNREADABLE
+from ....schema.values import as_text, cut, mapping
 from ...handlers.answer import Answer
 from ...support import limits
 from ...support.errors import InvalidArgumentError, UpstreamError, upstream_error
+from ...support.secrets import mask
 from ...support.workers import in_thread
 from ..denials import is_true_of
-from ..expressions import reader
+from ..expressions import members_read, reader
 from .client import Client
 from .operation import Http, Poll
 from .request import PLACEHOLDER, Request, fill_path
 from .waits import retry_after_ms
 
-_PASSING = ("SERVER_UNAVAILABLE", "RATE_LIMITED")
+_PASSING = ("SERVER_UNAVAILABLE", "RATE_LIMITED", "TIMEOUT")
 
 
 async def last_answer(http: Http, poll: Poll, request: Request, upstream: Client) -> Answer:
@@ -31,20 +34,36 @@ async def last_answer(http: Http, poll: Poll, request: Request, upstream: Client
         if call.save_checkpoint:
             await in_thread(call.save_checkpoint, target)
     usual, longest = limits.POLL_SECONDS
-    while True:
-        await _sleep(max(pause, usual), upstream)
+    last = None
+    while await _has_slept(max(pause, usual), upstream):
         usual = min(usual * 1.5, longest)
         try:
-            answer = await upstream.send(http.plain_request("GET", target), is_write=False)
+            answer = await _ask(http.plain_request("GET", target), upstream)
         except UpstreamError as error:
             if error.code not in _PASSING:
                 raise
             pause = (error.retry_after_ms or 0) / 1000  # the work goes on, whatever became of this
             continue
-        if await upstream.process(answer, partial(_is_done, poll, answer, upstream)):
-            return answer
         pause = (retry_after_ms(answer.headers) or 0) / 1000
+        if answer.status == 202 and not answer.content.strip():
+            continue
+        last = await upstream.process(answer, partial(_state, poll, target, answer, upstream))
+        if last is None:
+            await upstream.judge(answer, is_write=False)  # an earlier one may well say `ok: false`
+            return answer
         upstream.release(answer)
+    late = f"`poll.until` did not come true within {call.tool.timeout:g} seconds"
+    raise _unseen(upstream, "TIMEOUT", late, last)
+
+
+async def _ask(request: Request, upstream: Client) -> Answer:
+    """One poll that hangs must not use up the time of all."""
+    deadline = upstream.deadline
+    upstream.deadline = min(deadline, time.monotonic() + limits.POLL_ANSWER_SECONDS)
+    try:
+        return await upstream.send(request, is_write=False, judges=False)
+    finally:
+        upstream.deadline = deadline
 
 
 def _where_to_ask(poll: Poll, first: Answer, upstream: Client) -> str:
@@ -79,34 +98,41 @@ def _value(name: str, body: Any, upstream: Client) -> Any:
     return found
 
 
-def _is_done(poll: Poll, answer: Answer, upstream: Client) -> bool:
-    if answer.status == 202 and not answer.content.strip():
-        return False
+def _state(poll: Poll, target: str, answer: Answer, upstream: Client) -> str | None:
+    """None once the work has succeeded. Until then, what an error could say of this answer."""
     try:
         body = answer.json()
     except UpstreamError:
         raise _unseen(upstream, "UPSTREAM_BAD_ANSWER", "a later answer is not JSON") from None
-    has_failed = is_true_of(body, poll.failed) if poll.failed else False
+    tests = [poll.until, poll.failed or "`false`"]
+    is_done, has_failed = (is_true_of(body, each) for each in tests)
+    read = {name: mapping(body).get(name) for each in tests for name in members_read(each)}
+    shown = {name: value for name, value in read.items() if not isinstance(value, dict | list)}
+    state = f"GET {urlsplit(target).path} gave {as_text(shown)}"
     if has_failed is True:
         message = "The API accepted the request, and then reported that the work has failed."
         error = upstream_error("UPSTREAM_REFUSED", message, no_effect=False)
-        error.upstream_message = upstream.words_of(answer)
+        error.upstream_message = _quoted(" ".join(filter(None, [upstream.words_of(answer), state])))
         raise error
-    is_done = is_true_of(body, poll.until)
     if UNREADABLE in (has_failed, is_done):
-        raise _unseen(upstream, "UPSTREAM_BAD_ANSWER", "`poll` cannot read a later answer")
-    return bool(is_done)
+        raise _unseen(upstream, "UPSTREAM_BAD_ANSWER", "`poll` cannot read a later answer", state)
+    return None if is_done else state
 
 
-async def _sleep(seconds: float, upstream: Client) -> None:
+async def _has_slept(seconds: float, upstream: Client) -> bool:
+    """False if the call's time ends first."""
     left = upstream.deadline - time.monotonic()
     await asyncio.sleep(min(seconds, left))
-    if seconds >= left:
-        late = f"was not done within {upstream.call.tool.timeout:g} seconds"
-        raise _unseen(upstream, "TIMEOUT", late)
+    return seconds < left
 
 
-def _unseen(upstream: Client, code: str, why: str) -> UpstreamError:
+def _unseen(upstream: Client, code: str, why: str, state: str | None = None) -> UpstreamError:
     """The error for work whose end cannot be seen. `code` is for a read."""
     code = code if upstream.call.tool.read_only else "OUTCOME_UNKNOWN"
-    return upstream_error(code, f"The API accepted the request, but {why}.", no_effect=False)
+    error = upstream_error(code, f"The API accepted the request, but {why}.", no_effect=False)
+    error.upstream_message = state and _quoted(state)
+    return error
+
+
+def _quoted(words: str) -> str:
+    return cut(mask(words), limits.UPSTREAM_MESSAGE_CHARS)

@@ -9,7 +9,7 @@ that it came to, and if that dies, whoever looks at the job next makes the call 
 | `run.py`     | Follows one run of a job, from its call to its row            |
 | `repeat.py`  | Notes what a job needs to run again, and says whether it may  |
 | `keeper.py`  | Renews the leases, and gives them back as the server ends     |
-| `answers.py` | Makes what a caller is told about a job                       |
+| `replies.py` | Makes what a caller is told about a job                       |
 """
 
 import asyncio
@@ -26,13 +26,14 @@ from ...contract.tool import Tool
 from ...handlers.invocation import Caller
 from ...handlers.reply import Reply
 from ...support import limits
+from ...support.errors import Refusal
 from ...support.request_info import RequestInfo
 from ..call import Call
 from ..render.errors import error_reply, refusal_for
 from ..supervisor import Respond
-from .answers import answer_about, mock_answer
 from .keeper import Keeper
 from .looking import Look
+from .replies import answer_about, mock_answer
 from .run import Run, Start
 
 MakeCall: TypeAlias = Callable[..., Awaitable[Reply]]
@@ -57,7 +58,7 @@ class Jobs:
         info: RequestInfo,
         respond: Respond,
     ) -> asyncio.Task[None]:
-        """Begin a job. Until it has been announced, cancelling the task cancels it."""
+        """Begin a job. Cancelling the task says that its request has been cancelled."""
         run = Run(tool, arguments, info, self.keeper.runs)
         run.start(self._start, view, credential)
         self.keeper.wake()
@@ -69,8 +70,12 @@ class Jobs:
                 reply = error_reply(view.contract, tool.name, refusal_for(tool, error))
             respond(reply)
 
+        def on_done(task: asyncio.Task[None]) -> None:
+            if task.cancelled():
+                run.on_request_cancelled()
+
         answering = asyncio.create_task(answer())
-        answering.add_done_callback(lambda _: run.cancel() if answering.cancelled() else None)
+        answering.add_done_callback(on_done)
         return answering
 
     async def look(self, view: Catalogue, call: Call) -> Reply:
@@ -87,7 +92,8 @@ class Jobs:
             return answer_about(contract, tool, job)
         await run.has_ended.wait()
         reply, job = run.reply, run.job
-        assert reply
+        if reply is None:
+            raise Refusal("SERVER_UNAVAILABLE", "The server is ending. Nothing was done.")
         if job and (info.wants_task or not reply.error):
             return answer_about(contract, tool, job)
         if not reply.error:

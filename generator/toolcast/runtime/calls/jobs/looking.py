@@ -18,9 +18,9 @@ from ..call import Call
 from ..render.errors import error_reply
 from ..steps.scopes import require_scopes
 from . import repeat
-from .answers import answer_about, as_a_later_error
 from .keeper import Keeper
-from .run import STOPPED, STOPPED_LATE, Run, Start
+from .replies import answer_about, as_a_later_error, stopped
+from .run import Run, Start
 
 
 class Look:
@@ -30,6 +30,12 @@ class Look:
     @property
     def _table(self) -> JobTable:
         return self._call.work.store.jobs
+
+    @property
+    def _gives_the_end(self) -> bool:
+        """`tasks/update` and `tasks/cancel` answer with nothing."""
+        info, is_cancel = self._call.request_info, self._call.tool.method == CANCEL_JOB
+        return not (info.wants_task and (is_cancel or info.responses is not None))
 
     async def reply(self) -> Reply:
         call = self._call
@@ -50,7 +56,7 @@ class Look:
                 await self._revive(tool, job)
         if job.status == "working" and call.wake_when:
             call.wake_when(need_a_look, job.row_id)
-        elif not (job.is_open or job.is_seen):
+        elif self._gives_the_end and not (job.is_open or job.is_seen):
             with contextlib.suppress(StoreUnavailableError):
                 await in_thread(self._table.mark_seen, job)
         return self._answer(tool, job)
@@ -72,6 +78,8 @@ class Look:
             raise self._view.unknown_tool(job.tool)
         if not tool.job:
             raise Refusal("NOT_FOUND", f"{tool.name} no longer runs as a job.")
+        if job.claims != repeat.claims_of(self._call, tool, job.id):
+            raise Refusal("FORBIDDEN", "This job was started with a token that had other claims.")
         require_scopes(self._call, tool)
         return tool
 
@@ -81,7 +89,10 @@ class Look:
         if info.wants_task:
             return reply
         if job.status == "asking" and job.details:
-            reply = error_reply(contract, tool.name, Refusal("CONFIRMATION_UNAVAILABLE"))
+            message = "The job waits for an answer from the user, who cannot be asked here."
+            hint = "Tell the user to get this job from a client that can show a question."
+            refusal = Refusal("CONFIRMATION_UNAVAILABLE", message, hint=hint, job_id=job.id)
+            reply = error_reply(contract, tool.name, refusal)
             key, params = job.details["question"]["key"], job.details["question"]["params"]
             reply.job, reply.asked = job, Asked(key, params, key) if info.can_ask else None
             return reply
@@ -93,7 +104,7 @@ class Look:
         response = responses.get(job.details["question"]["key"])
         if (job.must_stop or isinstance(response, dict)) and await self._take(tool, job):
             if job.must_stop:
-                return await self._end(tool, job, None, STOPPED)
+                return await self._end(tool, job, None, stopped(job, is_clean=True))
             self._run_again(tool, job, {job.details["conversation"]["asked"]: response})
 
     async def _revive(self, tool: Tool, job: StoredJob) -> None:
@@ -105,7 +116,7 @@ class Look:
         elif not await self._take(tool, job):
             return
         elif job.must_stop:
-            await self._end(tool, job, None, STOPPED if tool.read_only else STOPPED_LATE)
+            await self._end(tool, job, None, stopped(job, is_clean=tool.read_only))
         elif job.deaths > limits.JOB_DEATHS and job.checkpoint is None:
             await self._end(tool, job, repeat.cut_off("That has happened too often to try again."))
         else:
@@ -127,7 +138,10 @@ class Look:
         )
 
     def _run_again(self, tool: Tool, job: StoredJob, responses: JsonObject | None) -> None:
-        """Make the job's call again, as the caller who looks, and with their credentials."""
+        """Make the job's call again, with the credentials of the caller who looks.
+
+        `responses` has the answer that it waited for. Without one, its last run was cut off.
+        """
         assert job.details
         looking, arguments = self._call.request_info, job.details["arguments"]
         info = RequestInfo(

@@ -5,6 +5,7 @@
 | Has a checkpoint, as from `poll`     | Goes on from there                                   |
 | Has an idempotency key               | Is a retry with that key, of a call that has crashed |
 | Only reads, or is safe to repeat     | Starts afresh                                        |
+| Was rolled back as its server ended  | Starts afresh                                        |
 | Is any other write                   | Ends with OUTCOME_UNKNOWN                            |
 """
 
@@ -12,6 +13,8 @@ import secrets
 from dataclasses import asdict
 
 from ....schema.values import JsonObject, fingerprint
+from ...contract.claims import claim_at
+from ...contract.tool import Tool
 from ...store.jobs import StoredJob
 from ...support.errors import Refusal
 from ...support.sealing import keyed_hash
@@ -19,10 +22,13 @@ from ..call import Call
 
 
 def owner_of(call: Call) -> str:
-    """Two identity providers may give one ID to two people, or give one the ID `anonymous`."""
-    jwt, caller = call.app.jwt, call.caller
-    sign_in = caller.authenticated and (jwt.issuer if jwt else "")
-    return fingerprint([call.contract.name, caller.id, sign_in])
+    return fingerprint([call.contract.name, call.caller.id, call.sign_in])
+
+
+def claims_of(call: Call, tool: Tool, job_id: str) -> str:
+    """One person may have tokens for two organisations. The ID keeps this from being guessed."""
+    taken = {name: claim_at(call.caller.claims, each.path) for name, each in tool.claims.items()}
+    return fingerprint([job_id, taken])
 
 
 def id_for(call: Call) -> str:
@@ -42,14 +48,14 @@ def details_of(call: Call, sent: JsonObject) -> JsonObject:
         "can_ask": info.can_ask,
         "conversation": conversation,
         "target": _target(call),
-        "settings": _settings(call),
+        "settings": call.settings_hashes(),
     }
 
 
 def prepare_again(call: Call, job: StoredJob, *, was_cut_off: bool) -> None:
     """Set up a later run of a job, or refuse it."""
     tool, key, config, details = call.tool, call.key, call.app.config, job.details or {}
-    is_moved = config and config.changed_since(details["settings"], _settings(call))
+    is_moved = config and config.changed_since(details["settings"], call.settings_hashes())
     is_same = details["target"] == _target(call) and not is_moved
     call.checkpoint = job.checkpoint if is_same else None
     if tool.read_only:
@@ -63,25 +69,16 @@ def prepare_again(call: Call, job: StoredJob, *, was_cut_off: bool) -> None:
     elif key:
         key.outlive(goes_on=call.checkpoint is not None)
     elif call.checkpoint is not None or tool.is_idempotent:
-        # Now no error may say that nothing happened. But a handler asks before it acts.
-        call.effects.is_resumed = not tool.ask
-    else:
+        call.effects.is_resumed = True  # so that no error says that nothing happened
+    elif not details.get("was_undone"):
         raise cut_off("It is not safe to repeat.")
-
-
-def can_go_on_elsewhere(call: Call, job: StoredJob) -> bool:
-    """Whether stopping it now leaves nothing in doubt."""
-    return job.checkpoint is not None or is_undone_by_rollback(call)
 
 
 def is_undone_by_rollback(call: Call) -> bool:
     tool = call.tool
     is_one_transaction = tool.is_transactional or (tool.action and tool.action.is_one_transaction)
-    return tool.read_only or bool(call.key and is_one_transaction and _has_only_stored(call))
-
-
-def _has_only_stored(call: Call) -> bool:
-    return call.work.is_used and not call.may_have_acted
+    has_only_stored = call.work.is_used and not call.may_have_acted
+    return tool.read_only or bool(is_one_transaction and has_only_stored)
 
 
 def cut_off(why: str) -> Refusal:
@@ -91,7 +88,3 @@ def cut_off(why: str) -> Refusal:
 def _target(call: Call) -> str:
     system = call.backend.system(call.tool)
     return fingerprint([list(system.identity), system.address, call.marks, call.values])
-
-
-def _settings(call: Call) -> dict[str, str]:
-    return call.app.config.hashes(lambda: call.work.store.secret) if call.app.config else {}

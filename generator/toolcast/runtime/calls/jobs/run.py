@@ -7,7 +7,7 @@ import threading
 import time
 from collections.abc import Callable
 from dataclasses import asdict, replace
-from typing import Any, TypeAlias
+from typing import Any, Protocol
 
 from ....schema.values import JsonObject, cut
 from ...app.catalogue import Catalogue
@@ -23,14 +23,26 @@ from ...support.workers import on_this_loop, start_in_thread
 from ..call import Call
 from ..conversation import Conversation
 from ..render.errors import error_reply
-from ..supervisor import Attempt
+from ..supervisor import Attempt, Respond
 from . import repeat
+from .replies import stopped
 
-Start: TypeAlias = Callable[..., Attempt]
-"""The dispatcher's `attempt`."""
 
-STOPPED = "It was stopped, and has changed nothing."
-STOPPED_LATE = "It may have taken effect, or may yet. Check that before you repeat it."
+class Start(Protocol):
+    """How the dispatcher begins an ordinary call."""
+
+    def __call__(
+        self,
+        view: Catalogue,
+        target: Tool,
+        arguments: JsonObject,
+        credential: Caller | str,
+        request_info: RequestInfo,
+        respond: Respond,
+        on_call: Callable[[Call], None],
+    ) -> Attempt: ...
+
+
 _KEY_IS_TAKEN = ("IN_PROGRESS", "OUTCOME_UNKNOWN")
 
 
@@ -82,15 +94,29 @@ class Run:
             self._is_announced = self.reply is None
             return replace(self.job, message=self.message) if self.job and not self.reply else None
 
+    def on_request_cancelled(self) -> None:
+        """Nobody has its ID. But a job with a key goes on, as a retry will find it."""
+        if self.job and self.call and self.call.is_keyed:
+            self.announce()
+        else:
+            self.cancel()
+
     def hand_over(self, *, even_if_in_doubt: bool = False) -> None:
         """Stop, so that the next look can take the job over at once. This runs on the loop."""
         if not (self.call and self.job):
             return self._cancel()
-        is_clean = repeat.can_go_on_elsewhere(self.call, self.job) and self.call.work.abandon()
-        if (is_clean or even_if_in_doubt) and self._end(lambda: self._give_back(0)) and is_clean:
-            self._attempt.cancel()
-            if self._attempt.task:
-                self._attempt.task.cancel()  # even one with a key, which is otherwise left to end
+        is_undone = repeat.is_undone_by_rollback(self.call)
+        is_clean = (is_undone or self.job.checkpoint is not None) and self.call.work.abandon()
+        details = (self.job.details or {}) | {"was_undone": is_clean and is_undone}
+        if is_clean or even_if_in_doubt:
+            has_let_go = self._end(lambda: self._give_back(0, details=details))
+            if has_let_go and is_clean:
+                self._stop_call()
+
+    def _stop_call(self) -> None:
+        self._attempt.cancel()
+        if self._attempt.task:
+            self._attempt.task.cancel()  # even one with a key, which is otherwise left to end
 
     def on_lease_lost(self) -> None:
         """It was taken for dead. A write goes on, as its result is better than a doubt."""
@@ -108,7 +134,8 @@ class Run:
             call.begin_job, call.save_checkpoint = self._begin, self._save_checkpoint
         if self.job and self.job.details:
             call.is_counted = True
-            call.earlier = Conversation(**self.job.details["conversation"] | {"is_counted": True})
+            passed = {"is_counted": True, "is_approved": True}  # or it would be no job
+            call.earlier = Conversation(**self.job.details["conversation"] | passed)
 
     def _report(self, done: float, total: float | None, message: str | None) -> None:
         amount = f"{done:g} of {total:g}" if total else f"{done:g} so far"
@@ -126,18 +153,24 @@ class Run:
                 if not self.table.change(self.job, details=details, checkpoint=call.checkpoint):
                     raise Refusal("IN_PROGRESS")
             else:
-                if call.key:
-                    call.key.refuse_if_taken()
-                job = self._new_job(call, details=details)
-                if not self.table.add(job):
-                    raise Refusal("IN_PROGRESS")
-                self.job = job
+                self.job = self._add(call, self._new_job(call, details=details))
             self._has_passed = True
         self._set(self.has_begun)
 
+    def _add(self, call: Call, job: StoredJob) -> StoredJob:
+        steps = []
+        if key := call.key:
+            key.refuse_if_taken()
+            steps, key.on_claim = key.on_claim, []  # its rate limit must come before the job
+        if not self.table.add(job, steps):
+            raise Refusal("IN_PROGRESS")
+        return job
+
     def _new_job(self, call: Call, **members: Any) -> StoredJob:
+        job_id = repeat.id_for(call)
         return StoredJob(
-            id=repeat.id_for(call),
+            id=job_id,
+            claims=repeat.claims_of(call, self.tool, job_id),
             owner=repeat.owner_of(call),
             tool=self.tool.name,
             expires_at=time.time() + self._ttl + ("reply" not in members) * self.tool.timeout,
@@ -156,9 +189,14 @@ class Run:
             return  # it has begun to commit, so its result is on its way
         is_undone = not (call and self.job) or repeat.is_undone_by_rollback(call)
         is_clean = self.tool.read_only or (is_undone and not self._was_cut_off)
-        message = STOPPED if is_clean else STOPPED_LATE
-        if self._end(lambda: self._store_end("cancelled", message=message)):
-            self._attempt.cancel()
+        if self._end(lambda: self._store_cancellation(is_clean)):
+            self._stop_call()
+
+    def _store_cancellation(self, is_clean: bool) -> None:
+        if self.job:
+            if not is_clean and self._has_passed and self.call and self.call.key:
+                self.call.key.mark_unknown()  # or a retry would wait for it until its timeout
+            self._store_end("cancelled", message=stopped(self.job, is_clean=is_clean))
 
     def _on_reply(self, reply: Reply) -> None:
         """Any thread may call this."""
@@ -248,6 +286,6 @@ class Run:
             finally:  # a caller who still waits gets it even if the store does not
                 vars(job).update(values, status=status)
 
-    def _give_back(self, pause: float) -> None:
+    def _give_back(self, pause: float, **values: Any) -> None:
         assert self.job
-        self.table.change(self.job, lease="returned", leased_until=time.time() + pause)
+        self.table.change(self.job, lease="returned", leased_until=time.time() + pause, **values)

@@ -22,6 +22,7 @@ async def run(call: Call, proceed: NextStage) -> Reply:
             raise SetupError(f"{tool.label} has no question {key} in its `ask`")
         if key in conversation.answers:
             return tool.answers[key](conversation.answers[key])
+        call.effects.is_resumed = False  # a job's earlier run had no answer, so stopped here too
         if call.effects.may_have_happened:
             raise SetupError(f"{tool.label} must ask before it writes to the upstream")
         conversation.lacks = conversation.lacks or key

@@ -54,12 +54,8 @@ class _Origin:
         self._call = call
         self._arguments = Fingerprints(call, KEY_FIELD)
         self.fingerprint = self._arguments.current
-        # Two identity providers may give one ID to two people, or give one the ID `anonymous`.
-        self._sign_in = call.caller.authenticated and (call.app.jwt.issuer if call.app.jwt else "")
+        self._sign_in, self._settings = call.sign_in, call.settings_hashes()
         self._brought = call.marks or None
-        self._settings = (
-            call.app.config.hashes(lambda: call.work.store.secret) if call.app.config else {}
-        )
 
     @cached_property
     def notes(self) -> str:

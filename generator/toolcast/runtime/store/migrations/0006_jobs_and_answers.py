@@ -13,7 +13,7 @@ def upgrade() -> None:
         sa.Column("id", sa.Text, primary_key=True),  # a hash of the job's ID
         sa.Column("owner", sa.Text, nullable=False, index=True),
         *(sa.Column(name, sa.Text, nullable=False) for name in ("tool", "status", "runner")),
-        sa.Column("lease", sa.Text, nullable=False),
+        *(sa.Column(name, sa.Text, nullable=False) for name in ("claims", "lease")),
         sa.Column("leased_until", sa.Double, nullable=False),
         *(sa.Column(name, sa.Integer, nullable=False) for name in ("deaths", "size")),
         *(sa.Column(name, sa.Boolean, nullable=False) for name in ("must_stop", "is_seen")),

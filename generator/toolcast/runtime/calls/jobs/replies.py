@@ -38,10 +38,19 @@ def status_message(job: StoredJob) -> str | None:
     return job.message and mark_hidden(job.message)
 
 
+def stopped(job: StoredJob, *, is_clean: bool) -> str:
+    """The message of a job that is being cancelled."""
+    if is_clean:
+        return "It was stopped, and has changed nothing."
+    if job.checkpoint is not None:
+        return "Only the waiting was stopped. The API has accepted it, so it may have taken effect."
+    return "It may have taken effect, or may yet. Check that before you repeat it."
+
+
 def as_a_later_error(reply: Reply, job: StoredJob) -> Reply:
     """An error's hint speaks of "the call". After `get_job`, that would seem to mean `get_job`."""
     error: JsonObject = reply.body
-    lead = f"The job has ended. What follows is about your call of {job.tool}."
+    lead = f"The job has ended, so do not ask about it again. As for {job.tool}:"
     told = Reply.of(dumps(error | {"job_id": job.id, "hint": f"{lead} {error['hint']}"}))
     told.error, told.job = reply.error, job
     return told
