@@ -149,3 +149,11 @@ def test_no_later_run_replaces_a_result(db):
         assert store.jobs.take(second, 60) and store.jobs.end(first, "done", 60, reply="result")
         assert not store.jobs.end(second, "cancelled", 60)
         assert store.jobs.read("j", "o").reply == "result"
+
+
+def test_a_job_that_outlives_its_key_does_not_run_again(small_plant):
+    dying, other = small_plant.replica(), small_plant.replica()
+    job = begun(small_plant, dying, "wire", idempotency_key="k")
+    dying.process.kill()
+    assert "key has expired" in other.look(job)["message"]
+    assert small_plant.log == ["began job"]

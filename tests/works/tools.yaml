@@ -66,6 +66,14 @@ tools:
     job: {wait: 0s}
     input: *usual
     output: *result
+  wire:
+    does: Wires money, under a key that is soon forgotten.
+    effect: write
+    idempotency: {key: required, ttl: 100ms}
+    timeout: 1s
+    job: {wait: 0s}
+    input: *usual
+    output: *result
   team_report:
     does: Works out a report on the caller's team.
     effect: read

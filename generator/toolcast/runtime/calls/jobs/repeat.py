@@ -10,6 +10,7 @@
 """
 
 import secrets
+import time
 from dataclasses import asdict
 
 from ....schema.values import JsonObject, fingerprint
@@ -66,6 +67,8 @@ def prepare_again(call: Call, job: StoredJob, *, was_cut_off: bool) -> None:
             raise Refusal("CONFIRMATION_UNAVAILABLE", message, hint="Make the call again.")
     elif not is_same:
         raise cut_off("The server's settings or the caller's account have changed since.")
+    elif key and call.checkpoint is None and time.time() > job.created_at + key.trait.ttl:
+        raise cut_off("Its idempotency key has expired, and no longer shows what was done.")
     elif key:
         key.outlive(goes_on=call.checkpoint is not None)
     elif call.checkpoint is not None or tool.is_idempotent:
