@@ -254,21 +254,22 @@ def test_check_contract_reaches_only_a_stand_in(lite, tmp_path):
     assert [each.one("SELECT count(*) FROM t") for each in (lite, copy)] == [1, 2]
 
 
-def test_a_store_needs_only_the_rights_that_its_migration_does(pg):
+def test_a_store_needs_only_the_rights_that_its_migration_does(pg, tmp_path):
+    def migrate_with(number, statement):
+        earlier = str(number - 1) if number else None
+        (tmp_path / f"{number}.py").write_text(
+            f"from alembic import op\nrevision, down_revision = '{number}', {earlier!r}\n"
+            f"def upgrade(): op.execute({statement!r})"
+        )
+        with contextlib.closing(Store(owner.address, "a", tmp_path)) as store:
+            store.migrate()
+
     owner = pg.as_role("CREATE ON SCHEMA public")
-    with contextlib.closing(Store(owner.address, "a")) as store:
-        store.migrate()
-    pg.run(f"""REVOKE CREATE ON SCHEMA public FROM {owner.role};
-        ALTER TABLE toolcast_keys DROP attempt, DROP pending;
-        UPDATE toolcast_version SET version_num = '0004'""")
-    with contextlib.closing(Store(owner.address, "a")) as store:
-        store.migrate()
-    pg.run("DROP TABLE toolcast_tokens; UPDATE toolcast_version SET version_num = '0003'")
-    with (
-        contextlib.closing(Store(owner.address, "a")) as store,
-        pytest.raises(SetupError, match="denied"),
-    ):
-        store.migrate()
+    migrate_with(0, "CREATE TABLE first (a int)")
+    pg.run(f"REVOKE CREATE ON SCHEMA public FROM {owner.role}")
+    migrate_with(1, "ALTER TABLE first ADD b int")
+    with pytest.raises(SetupError, match="denied"):
+        migrate_with(2, "CREATE TABLE second (a int)")
 
 
 def test_an_upstreams_file_cannot_be_the_store(lite):
