@@ -28,6 +28,8 @@ class Callers:
     def __init__(self, replicas):
         self._replicas, self.stopping = replicas, threading.Event()
         self.ends, self.jobs = {}, {}
+        self.given_at_once = set()
+        """A call that still waits gets its result even while the store cannot take it."""
 
     def ask(self, chance, tool, token, **arguments):
         """None if it is to be asked again."""
@@ -58,6 +60,8 @@ class Callers:
             return eventually(lambda: self.ask(chance, "get_job", who, job_id=job_id), 90)
 
         assert look(f"not-{token}")["error"] == "NOT_FOUND"
+        if answer.get("status") == "done":
+            self.given_at_once.add(arguments["label"])
         while answer.get("status") == "working":
             answer = look(token)
         self.jobs[arguments["label"]] = token, job_id
@@ -109,7 +113,11 @@ def check(plant, replica, callers):
         if outcome == "done":
             token, job_id = callers.jobs[label]
             assert (end["result"]["label"], end["result"]["caller"]) == (label, token)
-            assert log[f"ended {label}"] and replica.look({"job_id": job_id}, 0, token) == end
+            assert log[f"ended {label}"]
+            is_stored = label not in callers.given_at_once
+            later = replica.look({"job_id": job_id}, 0 if is_stored else 20, token)
+            may_be_unknown = tool == "ship" and not is_stored
+            assert later == end or (may_be_unknown and later["error"] == "OUTCOME_UNKNOWN")
     booked = [(label,) for label in callers.ends if label.startswith("book")]
     assert sorted(plant.rows("SELECT label FROM works_rows")) == sorted(booked)
     again = sum(count > 1 for line, count in log.items() if line.startswith("began"))
