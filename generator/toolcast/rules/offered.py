@@ -21,8 +21,8 @@ _MAY_BE_A_COPY = (
 
 def listed_to(host: Host, spec: Spec) -> list[Any]:
     """A server's tools as it lists them to this host."""
-    published = [tool.published for tool in spec.listed_tools]
-    entries: list[Any] = published if spec.document else list(spec.as_listed)
+    published = (tool.published for tool in spec.listed_tools)
+    entries: list[Any] = list(published if spec.document else spec.as_listed)
     if host.is_modern or not (spec.document or spec.is_modern):
         return entries
     # For a running server that was read in the 2026 protocol, this is what toolcast's would send.

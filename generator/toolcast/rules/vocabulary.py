@@ -2,6 +2,7 @@
 
 import re
 
+from ..runtime.contract.own_tools import effect_of
 from ..spec import ToolSpec
 from ..spec.words import DESTROYING, READING
 
@@ -44,10 +45,7 @@ def declared_effect(tool: ToolSpec) -> str:
     given = tool.annotations or {}
     if "readOnlyHint" not in given and "destructiveHint" not in given:
         return "unknown"
-    if tool.read_only:
-        return "read"
-    # MCP takes a tool for destructive unless it says otherwise.
-    return "write" if given.get("destructiveHint") is False else "destructive"
+    return effect_of(tool)
 
 
 def stated_purpose(tool: ToolSpec) -> str:

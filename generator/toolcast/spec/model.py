@@ -215,22 +215,23 @@ class Spec(ServerInfo):
         return {tool.label: tool for tool in reversed(self.callables)}
 
     @cached_property
-    def served_tools(self) -> Sequence[ToolSpec]:
-        """Its tools, and those that their jobs add."""
-        return [*self.tools, *map(_as_raw, job_tools(self, self.tools))]
+    def _job_tools(self) -> list[ToolSpec]:
+        return list(map(_as_raw, job_tools(self, self.tools)))
 
     @cached_property
-    def listed_tools(self) -> Sequence[ToolSpec]:
-        """Those that a host is given, which `search` makes few."""
-        if not self.search:
-            return self.served_tools
-        own = [*search_tools(self, self.tools), *job_tools(self, self.tools)]
-        return list(map(_as_raw, own))
+    def _own_tools(self) -> list[ToolSpec]:
+        searching = search_tools(self, self.tools) if self.search else []
+        return [*map(_as_raw, searching), *self._job_tools]
 
     @property
     def all_tools(self) -> list[ToolSpec]:
-        """All that can be called, whether they are listed or not."""
-        return list({tool.name: tool for tool in (*self.tools, *self.listed_tools)}.values())
+        """Its tools, and those that `search` and `job` add."""
+        return [*self.tools, *self._own_tools]
+
+    @property
+    def listed_tools(self) -> list[ToolSpec]:
+        """Those that a host is given, which `search` makes few."""
+        return self._own_tools if self.search else self.all_tools
 
     @property
     def listing(self) -> JsonObject:
@@ -240,7 +241,7 @@ class Spec(ServerInfo):
             "resourceTemplates": [each for each in self.resources if each.is_template],
             "prompts": self.prompts,
         }
-        lists = {"tools": self.served_tools}
+        lists: dict[str, Sequence[ToolSpec]] = {"tools": [*self.tools, *self._job_tools]}
         lists |= {name: items for name, items in others.items() if items}
         return {name: [each.published for each in items] for name, items in lists.items()}
 

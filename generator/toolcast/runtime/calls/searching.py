@@ -2,10 +2,10 @@
 
 from ...schema.shape import Shape
 from ...schema.validation import RepairPolicy, SchemaError
-from ...schema.values import JsonObject, cut, dumps, without, without_empty
+from ...schema.values import JsonObject, cut, dumps, without_empty
 from ...schema.violations import UnreadableError
 from ..app.catalogue import Catalogue
-from ..contract.names import ADDED_BY_HOST, EFFECTS, GATEWAYS, INCOMPLETE_FIELD, SEARCH_TOOLS
+from ..contract.names import EFFECTS, GATEWAYS, INCOMPLETE_FIELD, SEARCH_TOOLS
 from ..contract.own_tools import OwnTool, effect_of
 from ..contract.server import Contract
 from ..contract.tool import Tool
@@ -28,8 +28,7 @@ def unwrapped(
     gateway = contract.by_name.get(name)
     if not (isinstance(gateway, OwnTool) and gateway.method in GATEWAYS):
         return name, arguments
-    ignored = {*contract.ignore_arguments, ADDED_BY_HOST} - gateway.input.shape.properties.keys()
-    sent = without(arguments or {}, *ignored)
+    sent = contract.without_ignored(gateway, arguments or {})
     policy = RepairPolicy(contract.repair, gateway.read_only)
     try:
         sent = gateway.form.read(sent) if gateway.form else sent

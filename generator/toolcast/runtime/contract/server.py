@@ -8,10 +8,11 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from ...schema.validation import Input
-from ...schema.values import JsonObject, without_nulls
+from ...schema.values import JsonObject, without, without_nulls
 from ..support import limits
 from ..support.errors import BUILT_IN, ErrorInfo
 from .backends import USUAL, UpstreamInfo
+from .names import ADDED_BY_HOST
 from .tool import DeclaredTool, Tool
 
 if TYPE_CHECKING:  # only a package that uses one of these loads its code
@@ -125,6 +126,13 @@ class Contract(ServerInfo):
     @property
     def listed_tools(self) -> Sequence[Tool]:
         return self.own_tools if self.search else [*self.tools, *self.own_tools]
+
+    def without_ignored(self, tool: Tool, arguments: JsonObject) -> JsonObject:
+        """The arguments without those that hosts add, unless the tool declares them."""
+        if not (self.ignore_arguments or ADDED_BY_HOST in arguments):
+            return arguments
+        ignored = {*self.ignore_arguments, ADDED_BY_HOST} - tool.input.shape.properties.keys()
+        return without(arguments, *ignored)
 
     @cached_property
     def callables(self) -> list[Tool]:

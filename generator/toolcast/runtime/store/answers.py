@@ -12,12 +12,12 @@ from ...schema.values import JsonObject, dumps, fingerprint, loads
 from ..support import limits
 from ..support.sealing import sealer_for
 from .database import Database
+from .expiry import delete_expired
 
 if TYPE_CHECKING:
     from .transaction import Transactions
 
 _OPEN = "INSERT INTO toolcast_answers (id, expires_at) VALUES (:id, :expires_at)"
-_PRUNE = "DELETE FROM toolcast_answers WHERE expires_at < :now"
 _FILL = "UPDATE toolcast_answers SET answer = :answer WHERE id = :id AND answer IS NULL"
 _CLOSE = "DELETE FROM toolcast_answers WHERE id = :id RETURNING answer"
 _ANSWERED = "SELECT id FROM toolcast_answers WHERE id IN :ids AND answer IS NOT NULL"
@@ -34,10 +34,9 @@ class AnswerRow:
         self.id, self._sealer = fingerprint(["answer", address]), sealer_for("answer", address)
 
     def open(self) -> None:
-        now = time.time()
         with self._transactions(write=True, durable=False) as transaction:
-            transaction.execute(_PRUNE, {"now": now})
-            expires_at = now + 2 * limits.QUESTION_SECONDS
+            delete_expired(transaction, "toolcast_answers")
+            expires_at = time.time() + 2 * limits.QUESTION_SECONDS
             transaction.execute(_OPEN, {"id": self.id, "expires_at": expires_at})
 
     def fill(self, answer: JsonObject | None) -> bool:

@@ -23,6 +23,7 @@ from ..support import limits
 from ..support.errors import Refusal
 from ..support.sealing import Sealer, sealer_for
 from .database import Database
+from .expiry import delete_expired
 
 if TYPE_CHECKING:
     from .transaction import Transaction, Transactions
@@ -37,7 +38,12 @@ _USAGE = """
         COALESCE(SUM(size), 0)
     FROM toolcast_jobs WHERE owner = :owner AND id != :id AND expires_at >= :now
 """
-_DELETE_SOME = "DELETE FROM toolcast_jobs WHERE id IN (SELECT id FROM toolcast_jobs WHERE {})"
+_DROP_OLDEST_SEEN = """
+    DELETE FROM toolcast_jobs WHERE id IN (
+        SELECT id FROM toolcast_jobs WHERE owner = :owner AND is_seen
+        ORDER BY updated_at LIMIT 1{lock}
+    )
+"""
 _RENEW = """
     UPDATE toolcast_jobs SET lease = 'held', leased_until = :until
     WHERE id = :id AND runner = :runner AND status = 'working' AND lease != 'returned'
@@ -129,7 +135,7 @@ class JobTable:
             f"WHERE excluded.status = 'done' OR {_IS_OVER} RETURNING id"
         )
         with self._transactions(write=True) as transaction:
-            _prune(transaction)
+            delete_expired(transaction, "toolcast_jobs")
             _make_room(transaction, job)
             if not transaction.execute(statement, columns | {"now": time.time()}).all():
                 return False
@@ -153,7 +159,7 @@ class JobTable:
 
     def prune(self) -> None:
         with self._transactions(write=True, durable=False) as transaction:
-            _prune(transaction)
+            delete_expired(transaction, "toolcast_jobs")
 
     def renew(self, jobs: Collection[tuple[StoredJob, str | None]]) -> list[StoredJob]:
         """Renew leases and store messages. It returns the jobs that another run has taken."""
@@ -240,17 +246,12 @@ def _size(columns: JsonObject) -> int:
     return sum(len(columns.get(name) or "") for name in _SEALED)
 
 
-def _prune(transaction: "Transaction") -> None:
-    expired = f"expires_at < :now LIMIT 1000{transaction.row_lock}"
-    transaction.execute(_DELETE_SOME.format(expired), {"now": time.time()})
-
-
 def _make_room(transaction: "Transaction", job: StoredJob) -> None:
     """Keep a caller within their limits. An end that they have not been given is never dropped."""
     values = {"owner": job.owner, "id": job.row_id, "now": time.time()}
     if transaction.dialect == "postgresql":  # SQLite's write lock does this already
         transaction.execute("SELECT pg_advisory_xact_lock(hashtext(:owner))", values)
-    oldest_seen = f"owner = :owner AND is_seen ORDER BY updated_at LIMIT 1{transaction.row_lock}"
+    drop_one = _DROP_OLDEST_SEEN.format(lock=transaction.row_lock)
     while True:
         working, kept, size = transaction.execute(_USAGE, values).one()
         if job.is_open and working >= limits.WORKING_JOBS:
@@ -258,7 +259,7 @@ def _make_room(transaction: "Transaction", job: StoredJob) -> None:
             raise Refusal("RATE_LIMITED", message, retry_after_ms=5_000)
         if kept < limits.KEPT_JOBS and size < limits.KEPT_JOB_BYTES:
             return
-        if not transaction.execute(_DELETE_SOME.format(oldest_seen), values).rowcount:
+        if not transaction.execute(drop_one, values).rowcount:
             if not job.is_open:  # a key's first result is never refused
                 return
             message = "Too many of your jobs' results have not been read. Nothing was done."

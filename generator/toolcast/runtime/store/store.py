@@ -21,6 +21,7 @@ from .answers import AnswerRow
 from .attempts import new_attempt
 from .connectors import connector_for
 from .database import Database
+from .expiry import delete_expired
 from .idempotency import Key, Origin
 from .jobs import JobTable
 from .rate_limit import count_call
@@ -30,7 +31,6 @@ from .transaction import Transaction
 
 _OWN_MIGRATIONS = Path(__file__).with_name("migrations")
 _PRUNE_EVERY = 200
-_PRUNE_ROWS = 1000
 _READ_SECRET = "SELECT value FROM toolcast_secrets WHERE name = 'cursor'"
 _MAKE_SECRET = "INSERT INTO toolcast_secrets VALUES ('cursor', :value) ON CONFLICT DO NOTHING"
 _USE = "INSERT INTO toolcast_nonces VALUES (:id, :expires_at) ON CONFLICT DO NOTHING RETURNING id"
@@ -230,8 +230,4 @@ class Store:
         """Now and then, delete expired rows: more of them than were added since the last time."""
         if next(self._counted) % _PRUNE_EVERY == 0:
             for table in ("toolcast_keys", "toolcast_windows", "toolcast_nonces"):
-                transaction.execute(
-                    f"DELETE FROM {table} WHERE id IN (SELECT id FROM {table} "
-                    f"WHERE expires_at < :now LIMIT {_PRUNE_ROWS}{transaction.row_lock})",
-                    {"now": time.time()},
-                )
+                delete_expired(transaction, table)

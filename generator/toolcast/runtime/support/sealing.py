@@ -8,6 +8,7 @@ import contextlib
 import os
 import time
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any
 
 from ...schema.values import dumps, fingerprint, loads
@@ -55,6 +56,12 @@ class Sealer:
                 with contextlib.suppress(InvalidTag):
                     return self._cipher.decrypt(nonce, body, binding.encode())
         raise ValueError("the seal does not open")
+
+
+@lru_cache(maxsize=1)
+def servers_sealer(secret: bytes) -> Sealer:
+    """A server has one secret, and setting up a cipher is slow."""
+    return Sealer(secret)
 
 
 def sealer_for(*known: str) -> Sealer:

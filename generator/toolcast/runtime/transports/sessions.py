@@ -10,7 +10,7 @@ import contextlib
 import secrets
 import time
 from collections.abc import Callable
-from functools import lru_cache, partial
+from functools import partial
 
 from ...schema.values import JsonObject, dumps, fingerprint
 from ..app.app import App
@@ -22,26 +22,25 @@ from ..store.answers import AnswerRow, are_answered
 from ..support import limits
 from ..support.errors import StoreUnavailableError
 from ..support.log import log_outage
-from ..support.sealing import Sealer
+from ..support.sealing import Sealer, servers_sealer
 from ..support.workers import in_thread, start_in_thread
 from ..wire.jsonrpc import RequestId, Response
 
 _FORMS: JsonObject = {"elicitation": {"form": {}}}
 """All that is kept of a client's capabilities, since nothing else depends on them."""
 _BINDING = "session"
-_sealer_for = lru_cache(maxsize=1)(Sealer)
 
 
 class Sessions:
     def __init__(self, app: App) -> None:
         self._app = app
-        self._asks = any(tool.may_ask for tool in app.catalogue.contract.callables)
+        self.asks = any(tool.may_ask for tool in app.catalogue.contract.callables)
         self._waiting: dict[str, Questions] = {}
         """By its address, who waits in this process for the answer to a question."""
 
     async def new_id(self, host: Host, capabilities: JsonObject) -> str | None:
         """The ID for a client that has just shaken hands. None if there is nothing to remember."""
-        if self._asks and shows_forms(capabilities):
+        if self.asks and shows_forms(capabilities):
             try:
                 sealed = (await self._sealer()).encrypt(dumps(_FORMS), _BINDING)
                 return f"{new_session_id(host)}.{sealed}"
@@ -51,7 +50,7 @@ class Sessions:
 
     async def capabilities(self, session_id: str) -> JsonObject:
         """None at all for an ID that this server has not sealed, so its client is not asked."""
-        if self._asks and (sealed := session_id.partition(".")[2]):
+        if self.asks and (sealed := session_id.partition(".")[2]):
             with contextlib.suppress(ValueError):
                 (await self._sealer()).decrypt(sealed, [_BINDING])
                 return _FORMS
@@ -72,7 +71,7 @@ class Sessions:
             await in_thread(lambda: _row(self._app, address).fill(response.result))
 
     async def _sealer(self) -> Sealer:
-        return _sealer_for(self._app.known_secret or await in_thread(self._app.read_secret))
+        return servers_sealer(self._app.known_secret or await in_thread(self._app.read_secret))
 
 
 def _address(session_id: str, caller: Caller, question_id: RequestId | None) -> str:

@@ -132,7 +132,7 @@ class McpEndpoint:
 
     def _may_ask(self, message: Message | list[Message]) -> bool:
         """Whether a request may lead to a question. Others are spared the event stream."""
-        if not isinstance(message, Request):
+        if not (self._sessions.asks and isinstance(message, Request)):
             return False
         contract, name = self._server.dispatcher.contract, message.params.get("name")
         if message.method == "tools/call" and isinstance(name, str):

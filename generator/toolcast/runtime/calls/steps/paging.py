@@ -5,7 +5,6 @@ tool has defaults, a dot and a note of those follow. The binding covers that not
 """
 
 from collections.abc import Iterator
-from functools import lru_cache
 from typing import Any
 
 from ....schema.values import fingerprint
@@ -13,18 +12,17 @@ from ...contract.names import WAIT_FIELD
 from ...handlers.reply import Reply
 from ...support import limits
 from ...support.errors import Refusal
-from ...support.sealing import ExpiredError, Sealer
+from ...support.sealing import ExpiredError, servers_sealer
 from ..call import Call, NextStage
 from ..fingerprints import Fingerprints
 
 _NOT_ISSUED = "was not issued to this caller for these arguments"
-_sealer = lru_cache(maxsize=1)(Sealer)  # a server has one secret, and setting up a cipher is slow
 
 
 async def run(call: Call, proceed: NextStage) -> Reply:
     assert call.tool.paginate
     may_change = ("cursor", "limit", WAIT_FIELD) if call.tool.wait else ("cursor", "limit")
-    sealer, fingerprints = _sealer(await call.secret()), Fingerprints(call, *may_change)
+    sealer, fingerprints = servers_sealer(await call.secret()), Fingerprints(call, *may_change)
     if cursor := call.arguments.get("cursor"):
         sealed, _, earlier_defaults = cursor.partition(".")
         try:

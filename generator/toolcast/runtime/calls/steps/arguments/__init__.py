@@ -17,7 +17,6 @@ from .....schema.violations import (
     overlong_fractions,
     rounded_numbers,
 )
-from ....contract.names import ADDED_BY_HOST
 from ....contract.tool import Tool
 from ....support.errors import Refusal
 from ....support.workers import in_thread
@@ -29,14 +28,7 @@ _policy = cache(RepairPolicy)  # there are only four, and making one for each ca
 
 def check(call: Call) -> Awaitable[None] | None:
     tool, contract = call.tool, call.contract
-    if contract.ignore_arguments or ADDED_BY_HOST in call.arguments:
-        ignored = (*contract.ignore_arguments, ADDED_BY_HOST)
-        declared = tool.input.shape.properties
-        call.arguments = {
-            name: value
-            for name, value in call.arguments.items()
-            if name not in ignored or name in declared
-        }
+    call.arguments = contract.without_ignored(tool, call.arguments)
     policy = _policy(contract.repair, tool.read_only)
     cost = tool.input.cost
     if cost.is_slow(call.request_info.size):
