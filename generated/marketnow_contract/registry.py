@@ -382,7 +382,6 @@ SUBMIT_SKILL_TOOL = Tool(
     },
     untrusted_inputs=["name", "description", "submitter_email"],
     untrusted=["repo", "audit.findings[].paths"],
-    timeout=60,
     rate_limit=RateLimit(calls=30, seconds=60),
     examples=[
         Example(

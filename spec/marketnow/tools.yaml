@@ -480,7 +480,9 @@ tools:
     open_world: true
     idempotency: natural
     rate_limit: 30/minute
-    timeout: 60s
+    timeout: 120s
+    waive:
+      long-call: A job would change the result that callers read, and a repeat is safe.
     errors: [NOT_FOUND, REVIEW_UNAVAILABLE, REPOSITORY_TOO_LARGE]
     hints:
       NOT_FOUND: >-

@@ -275,3 +275,18 @@ def test_toolcast_call_follows_a_job_to_its_end(small_plant, flags):
         "call", "get_job", f"job_id={answer['job_id']}", spec, cwd=ROOT, env=small_plant.env
     )
     assert json.loads(again.stdout) == answer
+
+
+def test_a_handler_that_stopped_early_gives_a_retry_no_plain_success(small_plant):
+    server, arguments = small_plant.replica(), {"seconds": 30, "idempotency_key": "k"}
+    job = server.work("ship", **arguments)
+    eventually(lambda: small_plant.log)
+    server.work("cancel_job", job_id=job["job_id"])
+    result = eventually(lambda: server.work("ship", **arguments).get("result"))
+    assert "may have ended early" in result["incomplete"]
+
+
+def test_progress_from_an_open_world_is_marked_as_untrusted(small_plant):
+    server = small_plant.replica()
+    assert server.work("outside_report", seconds=9)["untrusted_fields"] == ["message"]
+    assert "untrusted_fields" not in server.work("report", seconds=9)

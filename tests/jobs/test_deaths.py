@@ -3,9 +3,11 @@
 import contextlib
 import math
 import signal
+import sys
 
 import pytest
 
+from tests.jobs.plant import Replica
 from tests.support.processes import body, call
 from tests.support.specs import eventually
 from toolcast.runtime.store import Store
@@ -157,3 +159,27 @@ def test_a_job_that_outlives_its_key_does_not_run_again(small_plant):
     dying.process.kill()
     assert "key has expired" in other.look(job)["message"]
     assert small_plant.log == ["began job"]
+
+
+MOUNTED = """
+import socket, sys, uvicorn
+from starlette.applications import Starlette
+from starlette.routing import Mount
+from toolcast.runtime import asgi_app
+from works_contract.registry import CONTRACT
+
+listener = socket.create_server(("127.0.0.1", 0))
+print('{"listening":"http://127.0.0.1:%d/mcp"}' % listener.getsockname()[1], file=sys.stderr)
+app = Starlette(routes=[Mount("/", asgi_app(CONTRACT))])
+uvicorn.Server(uvicorn.Config(app)).run([listener])
+"""
+
+
+def test_a_mounted_app_hands_over_its_jobs_too(small_plant):
+    with Replica(sys.executable, "-c", MOUNTED, env=small_plant.env | {"WORKS_AUTH": "1"}) as app:
+        write, read = begun(small_plant, app, "ship", seconds=2), app.work("report", seconds=4)
+        app.process.terminate()
+        app.process.wait(20)
+    other = small_plant.replica()
+    assert [other.look(job)["status"] for job in (write, read)] == ["done", "done"]
+    assert small_plant.rows("SELECT deaths FROM toolcast_jobs") == [(0,), (0,)]

@@ -34,7 +34,10 @@ def spec(poll=POLL, **more):
         "output": {"count": {"type": "integer"}},
     }
     url = {"url": {"type": "string", "default": "http://127.0.0.1:9"}}
-    return spec_of({"add": add | more}, upstream={"url": "{url}"}, config=url)
+    others = {"colour": {"type": "string", "default": "red"}}
+    others["account"] = {"type": "string", "default": "ours"}
+    upstream = {"url": "{url}", "headers": {"Account": "{account}"}}
+    return spec_of({"add": add | more}, upstream=upstream, config=url | others)
 
 
 @contextlib.contextmanager
@@ -171,3 +174,20 @@ def test_a_poll_that_hangs_is_sent_again(monkeypatch):
 def test_a_test_that_never_comes_true_shows_what_it_read():
     with polling(DONE, timeout="1s", poll={"until": "state.name == 'x' && !count"}) as (_, client):
         assert client.error("add")["upstream_message"] == 'GET /l/7 gave {"state":null,"count":3}'
+
+
+@pytest.mark.parametrize("arguments", [{}, KEY])
+@pytest.mark.parametrize(("flag", "goes_on"), [("--colour", True), ("--account", False)])
+def test_only_a_setting_of_the_api_keeps_a_poll_from_going_on(tmp_path, flag, goes_on, arguments):
+    generate(spec(job={"wait": "0s"}), tmp_path)
+    with Api(lambda seen: ACCEPTED if seen.method == "POST" else WORKING) as api:
+        command = (sys.executable, "-m", "demo_contract", "--db", "db", "--url", api.url)
+        with Stdio(*command, cwd=tmp_path) as first:
+            job = {"job_id": first.call("add", arguments)["job_id"]}
+            first.process.terminate()
+            first.process.wait(10)
+        api.answer = DONE
+        with Stdio(*command, flag, "other", cwd=tmp_path) as second:
+            answer = second.call("get_job", job)
+    assert (answer.get("status") or answer["error"]) == ("done" if goes_on else "OUTCOME_UNKNOWN")
+    assert [each.method for each in api.seen].count("POST") == 1

@@ -78,3 +78,30 @@ def test_a_job_passes_the_rules_and_prose_may_name_its_tools():
     )
     assert "see notes_get_job." in spec.tools[0].description
     assert {each.status for each in build(spec).audit.criteria} == {"PASS"}
+
+
+@pytest.mark.parametrize("name", ["forget_job", "get_job"])
+def test_toolcast_call_takes_no_other_tool_for_the_one_that_gets_a_job(tmp_path, name):
+    def giving(result):
+        examples = [{"arguments": {}, "result": result}]
+        return {"output_schema": {"type": "object"}, "examples": examples}
+
+    working = {"job_id": "1", "status": "working"}
+    tools = {"start": READ | giving(working), name: {"effect": "destructive"} | giving({"a": 1})}
+    spec = {"format": 1, "server": {"name": "demo", "version": "1"}, "tools": tools}
+    (tmp_path / "tools.yaml").write_text(json.dumps(spec))
+    done = toolcast("call", "start", "tools.yaml", "--", "--mock", cwd=tmp_path)
+    assert json.loads(done.stdout) == working
+
+
+def test_the_audit_judges_a_listed_tool_that_only_looks_like_a_job(tmp_path):
+    fields = {name: {"type": "string"} for name in ("job_id", "status", "result", "log")}
+    tool = {
+        "name": "run",
+        "inputSchema": {"type": "object"},
+        "annotations": {"openWorldHint": True},
+    }
+    tool["outputSchema"] = {"type": "object", "properties": fields}
+    (tmp_path / "list.json").write_text(json.dumps({"tools": [tool]}))
+    done = toolcast("audit", "list.json", "--format=json", cwd=tmp_path)
+    assert "log is free text from an open world" in done.stdout

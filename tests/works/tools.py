@@ -47,7 +47,9 @@ class Tools:
         note("ended", args.label)
         return result(args, ctx)
 
-    yearly_report = short_lived = secret_report = team_report = post = wire = report
+    yearly_report = outside_report = short_lived = secret_report = team_report = post = wire = (
+        report
+    )
 
     def draw(self, args, ctx):
         work(args, ctx)

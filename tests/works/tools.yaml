@@ -11,6 +11,7 @@ tools:
   report:
     does: Works out a report.
     effect: read
+    open_world: false
     job: {wait: 300ms}
     errors: [JAMMED]
     rest: GET /report
@@ -28,6 +29,13 @@ tools:
     effect: read
     job: {}
     errors: [JAMMED]
+    input: *usual
+    output: *result
+  outside_report:
+    does: Works out a report from what others wrote.
+    effect: read
+    open_world: true
+    job: {wait: 1s}
     input: *usual
     output: *result
   short_lived:

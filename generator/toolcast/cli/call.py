@@ -74,12 +74,10 @@ def call(
         published = found if is_unlisted else _find_tool(tool, [listed])[1]
         arguments = _arguments(published.input.shape, pairs)
         shown, has_failed = _outcome(session.call(tool, arguments))
-        get_job = next((name for name in listed.by_name if name.endswith(GET_JOB)), tool)
-        while get_job != tool and mapping(shown).get("status") == "working" and "job_id" in shown:
-            print(
-                visible(f"Job {shown['job_id']}: {shown.get('message', 'working')}"),
-                file=sys.stderr,
-            )
+        get_job = _get_job_of(listed)
+        while get_job and get_job != tool and _is_working(shown):
+            state = f"Job {shown['job_id']}: {shown.get('message', 'working')}"
+            print(visible(state), file=sys.stderr)
             look = {"job_id": shown["job_id"], WAIT_FIELD: int(min(timeout / 2, _LOOK_SECONDS))}
             shown, has_failed = _outcome(session.call(get_job, look))
         session.check_delivery()
@@ -90,6 +88,23 @@ def call(
             sys.stderr.writelines(line for line in log if '"problem":' in line)
     print(escape_hidden(dumps(shown, indent=2).decode()))
     raise typer.Exit(1 if has_failed else 0)
+
+
+def _get_job_of(listed: Spec) -> str | None:
+    """The user has not asked for this call, so no tool but toolcast's own may pass for it."""
+    for tool in listed.tools:
+        is_named = f"_{tool.name}".endswith(f"_{GET_JOB}")
+        if (
+            is_named
+            and tool.read_only
+            and set(tool.input.shape.properties) == {"job_id", WAIT_FIELD}
+        ):
+            return tool.name
+    return None
+
+
+def _is_working(shown: object) -> bool:
+    return mapping(shown).get("status") == "working" and "job_id" in mapping(shown)
 
 
 def _find_tool(name: str, specs: Sequence[Spec]) -> tuple[Spec, ToolSpec]:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from ..runtime.contract.jobs import answer_schema
 from ..runtime.contract.names import ADDED_FIELDS, UNTRUSTED_FIELD
 from ..schema.documents import dotted
 from ..schema.hidden import hidden_characters
@@ -83,7 +84,7 @@ def untrusted_marked(tool: ToolSpec, subject: Subject) -> Iterator[Check]:
     elif is_open and tool.output:
         marked = {*tool.untrusted, *tool.trusted}
         root = tool.output.shape.properties
-        is_job = tool.output.is_raw and root.keys() >= {"job_id", "status", "result"}
+        is_job = tool.output.is_raw and root.keys() == answer_schema(None)["properties"].keys()
         result = root["result"].properties if is_job else root
         lists_untrusted = tool.output.is_raw and UNTRUSTED_FIELD in result
         for path, shape in fields(tool.output):

@@ -97,8 +97,14 @@ class Dispatcher:
         finally:
             self.close()
 
-    def close_early(self) -> None:
-        """Close the store, which calls in flight can still use, as `shut_down` may never come."""
+    async def close_early(self) -> None:
+        """Hand over the jobs and close the store, as `shut_down` may never come.
+
+        Calls in flight can still use the store.
+        """
+        if self._jobs:
+            self.app.stop_waiting()
+            await self._jobs.keeper.hand_over()
         if self.app.store and self.app.needs_store:
             self.app.store.open()  # a call in flight may be the first to use it
         self.close()

@@ -154,13 +154,15 @@ class Context(Generic[Config_co, Upstream_co, Named_co]):
     @property
     def cancelled(self) -> bool:
         """Whether the call has timed out or been cancelled, so that a long loop can stop."""
-        return self._call.work.abandoned
+        if is_stopped := self._call.work.abandoned:  # a retry with its key still gets its result
+            note_incomplete(self._call.notes, "The call was stopped, so it may have ended early.")
+        return is_stopped
 
     def progress(self, done: float, total: float | None = None, message: str | None = None) -> None:
         """Report progress, if the caller asked for it. The same in plain and async handlers."""
         if not (math.isfinite(done) and math.isfinite(total or 0)):
             raise ValueError("progress must be finite; leave total out if it is not known")
-        if (report := self._call.request_info.progress) and not self.cancelled:
+        if (report := self._call.request_info.progress) and not self._call.work.abandoned:
             report(float(done), total and float(total), message and mask(str(message)))
 
 

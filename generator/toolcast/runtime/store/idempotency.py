@@ -310,6 +310,8 @@ class Key:
                 )
 
     def _check_origin(self, found: Any) -> None:
+        if self._goes_on:  # its job has shown that it is the same work
+            return
         self.origin.check(
             found.fingerprint, found.origin, acted_on_store_alone=found.deadline is None
         )

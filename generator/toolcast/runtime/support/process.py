@@ -8,7 +8,7 @@ import sys
 import threading
 import time
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Coroutine, Iterator
 from types import FrameType
 from typing import Any
 
@@ -30,16 +30,18 @@ def stopping_with(stop: Callable[[], object]) -> Iterator[None]:
         _restore_handlers()
 
 
-def also_on_sigterm(action: Callable[[], None]) -> None:
-    """If the server around us handles SIGTERM, have the signal run `action` on this loop too."""
+def also_on_sigterm(action: Callable[[], Coroutine[Any, Any, None]]) -> None:
+    """If the server around us handles SIGTERM, have the signal run `action` on this loop first."""
     loop, theirs = asyncio.get_running_loop(), signal.getsignal(signal.SIGTERM)
     if not callable(theirs) or threading.current_thread() is not threading.main_thread():
         return
 
     def handle(number: int, frame: FrameType | None) -> None:
-        with contextlib.suppress(RuntimeError):  # the loop has closed
-            loop.call_soon_threadsafe(action)
-        theirs(number, frame)
+        if loop.is_running():
+            acting = asyncio.run_coroutine_threadsafe(action(), loop)
+            acting.add_done_callback(lambda _: theirs(number, frame))
+        else:
+            theirs(number, frame)
 
     signal.signal(signal.SIGTERM, handle)
 

@@ -13,7 +13,7 @@ import secrets
 import time
 from dataclasses import asdict
 
-from ....schema.values import JsonObject, fingerprint
+from ....schema.values import JsonObject, fingerprint, without
 from ...contract.claims import claim_at
 from ...contract.tool import Tool
 from ...store.jobs import StoredJob
@@ -49,15 +49,15 @@ def details_of(call: Call, sent: JsonObject) -> JsonObject:
         "can_ask": info.can_ask,
         "conversation": conversation,
         "target": _target(call),
+        "values": fingerprint(call.values),
         "settings": call.settings_hashes(),
     }
 
 
 def prepare_again(call: Call, job: StoredJob, *, was_cut_off: bool) -> None:
     """Set up a later run of a job, or refuse it."""
-    tool, key, config, details = call.tool, call.key, call.app.config, job.details or {}
-    is_moved = config and config.changed_since(details["settings"], call.settings_hashes())
-    is_same = details["target"] == _target(call) and not is_moved
+    tool, key, details = call.tool, call.key, job.details or {}
+    is_same = _is_same_work(call, details, has_checkpoint=job.checkpoint is not None)
     call.checkpoint = job.checkpoint if is_same else None
     if tool.read_only:
         return
@@ -77,6 +77,19 @@ def prepare_again(call: Call, job: StoredJob, *, was_cut_off: bool) -> None:
         raise cut_off("It is not safe to repeat.")
 
 
+def _is_same_work(call: Call, details: JsonObject, *, has_checkpoint: bool) -> bool:
+    """After a checkpoint nothing is sent again, so only the upstream and its account count."""
+    settings, config, action = call.settings_hashes(), call.app.config, call.tool.action
+    if has_checkpoint and action:
+        declared = call.contract.config.variables if call.contract.config else {}
+        used = call.contract.all_upstreams[action.upstream].settings
+        settings = without(settings, *(declared.keys() - used))
+    elif details["values"] != fingerprint(call.values):
+        return False
+    is_moved = config and config.changed_since(details["settings"], settings)
+    return details["target"] == _target(call) and not is_moved
+
+
 def is_undone_by_rollback(call: Call) -> bool:
     tool = call.tool
     is_one_transaction = tool.is_transactional or (tool.action and tool.action.is_one_transaction)
@@ -90,4 +103,4 @@ def cut_off(why: str) -> Refusal:
 
 def _target(call: Call) -> str:
     system = call.backend.system(call.tool)
-    return fingerprint([list(system.identity), system.address, call.marks, call.values])
+    return fingerprint([list(system.identity), system.address, call.marks])

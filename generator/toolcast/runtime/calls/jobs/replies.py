@@ -2,7 +2,7 @@
 
 from ....schema.hidden import mark_hidden
 from ....schema.values import JsonObject, dumps, without_nulls
-from ...contract.names import GET_JOB
+from ...contract.names import GET_JOB, UNTRUSTED_FIELD
 from ...contract.server import Contract
 from ...contract.tool import Tool
 from ...handlers.reply import Reply
@@ -16,7 +16,9 @@ def answer_about(contract: Contract, tool: Tool, job: StoredJob) -> Reply:
         reply = _with_result(contract, tool, job.id, Reply.from_record(job.reply))
     else:
         status = "working" if job.is_open else job.status
-        body = {"job_id": job.id, "status": status, "message": status_message(job)}
+        body: JsonObject = {"job_id": job.id, "status": status, "message": status_message(job)}
+        if job.is_open and job.message and (tool.action or tool.hint("openWorldHint")):
+            body[UNTRUSTED_FIELD] = ["message"]  # such as another server's report of progress
         if job.is_open:
             get_job = contract.named(GET_JOB)
             body["hint"] = f"Call {get_job} with this job_id. Do not call {tool.name} again."
