@@ -111,6 +111,10 @@ class Invocation:
         """A request times out just before the call, as only it knows whether a write was sent."""
         return self.deadline - min(limits.UPSTREAM_MARGIN_SECONDS, self.tool.timeout / 10)
 
+    def set_valid_arguments(self, arguments: JsonObject, typed: object) -> None:
+        """A check changes the valid arguments only through this, so that `values` follows them."""
+        self.arguments, self.typed_arguments, self._values = arguments, typed, None
+
     @property
     def values(self) -> JsonObject:
         """The valid arguments as JSON, with their defaults and any key or cursor. Read only."""

@@ -14,11 +14,11 @@ from ..call import Call
 def check(call: Call) -> None:
     claims = call.tool.claims
     values = {name: _value(claim, call.caller) for name, claim in claims.items()}
-    call.arguments = call.arguments | values
-    if isinstance(call.typed_arguments, dict):
-        call.typed_arguments = call.typed_arguments | values
+    if isinstance(typed := call.typed_arguments, dict):
+        typed = typed | values
     else:
-        vars(call.typed_arguments).update({claims[n].attribute: values[n] for n in values})
+        vars(typed).update({claims[name].attribute: value for name, value in values.items()})
+    call.set_valid_arguments(call.arguments | values, typed)
 
 
 def _value(claim: Claim, caller: Caller) -> Any:

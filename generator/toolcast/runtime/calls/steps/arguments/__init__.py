@@ -71,7 +71,8 @@ def _read(tool: Tool, sent: JsonObject) -> Any:
 
 
 def _keep(call: Call, sent: JsonObject, arguments: JsonObject, typed: object) -> None:
-    unrepaired, call.arguments, call.typed_arguments = call.arguments, arguments, typed
+    unrepaired = call.arguments
+    call.set_valid_arguments(arguments, typed)
     try:
         if holds_long_number(arguments):
             _check_numbers(call, sent)
