@@ -116,7 +116,7 @@ class Client:
         self.headers = headers
         """A test may change these between calls."""
         self._stood_in = set(standing_in)
-        stand_ins.put_in_place(self._accounts | self._forwarder.accounts, standing_in)
+        stand_ins.put_in_place(self._all_accounts, standing_in)
         self._is_closed = False
         self.caller: Caller | str = caller or self.dispatcher.local
         """A Caller, or a bearer token for the handlers to verify. A test may change it."""
@@ -129,6 +129,11 @@ class Client:
         """The server's account at each API, by the upstream's name."""
         backends = self.dispatcher.app.backends
         return backends.get(Requests).accounts if self.dispatcher.contract.all_upstreams else {}
+
+    @property
+    def _all_accounts(self) -> dict[str, Account]:
+        """The accounts at APIs, and at the MCP servers that are reached by a URL."""
+        return self._accounts | self._forwarder.accounts
 
     @property
     def _forwarder(self) -> Forwarder:
@@ -182,9 +187,7 @@ class Client:
         ask = None if self.answers is None else self._answer
         sent = loads(dumps(arguments))
         reply = await self.dispatcher.call(target, sent, await self._who(), request_info, ask)
-        for account in (
-            self._accounts | self._forwarder.accounts
-        ).values():  # the loop stops between calls
+        for account in self._all_accounts.values():  # the loop stops between calls
             await account.settle()
         if reply.error:
             raise CallError(reply.as_one_object())

@@ -110,7 +110,7 @@ class App:
             )
 
     def check_store(self) -> None:
-        """Any handler may use it, and it has the secret that seals cursors."""
+        """Raise a SetupError if a handler or a cursor may need a store that cannot be set up."""
         tools = self.catalogue.declared.callables
         may_use = self.needs_store or any(each.needs_method or each.paginate for each in tools)
         if self.config and may_use:
@@ -120,6 +120,10 @@ class App:
         """This may block. Later calls find it in `known_secret`, and need no thread for it."""
         self.known_secret = secret = self._open_store().secret
         return secret
+
+    async def secret(self) -> bytes:
+        """For the event loop: `known_secret`, or else the store's, read on a thread."""
+        return self.known_secret or await in_thread(self.read_secret)
 
     def _open_store(self) -> "Store":
         assert self.store
@@ -135,10 +139,8 @@ class App:
         One who has not signed in is known by the tokens that they bring.
         """
         sent = caller_credentials(headers, self.catalogue.declared)
-        marks = {}
-        for name in sent.keys() - {"authorization"}:
-            secret = self.known_secret or await in_thread(self.read_secret)
-            marks[name] = _mark(secret, sent[name])
+        brought = sent.keys() - {"authorization"}
+        marks = {header: _mark(await self.secret(), sent[header]) for header in brought}
         name = caller.id if caller.authenticated else ":".join([caller.id, *sorted(marks.values())])
         return replace(caller, id=name, credentials=sent, marks=marks)
 

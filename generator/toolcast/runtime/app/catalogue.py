@@ -106,8 +106,8 @@ def _with_own_tools(contract: Contract, read_only: bool = False) -> Contract:
 
     own = search_tools(contract, contract.tools, read_only=read_only) if contract.search else []
     own += job_tools(contract, contract.tools)
-    for name in {tool.name for tool in own} & {tool.name for tool in contract.tools}:
-        raise SetupError(f"--search adds the tool {name}, so rename the one in the spec")
+    if taken := {tool.name for tool in own} & {tool.name for tool in contract.tools}:
+        raise SetupError(f"--search adds the tool {min(taken)}, so rename the one in the spec")
     return replace(contract, own_tools=own)
 
 

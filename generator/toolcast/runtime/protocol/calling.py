@@ -2,10 +2,8 @@
 
 import asyncio
 import math
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import TypeAlias
 
 from ...schema.values import JsonObject, cut, without_nulls
 from ..calls.render.errors import error_reply
@@ -19,13 +17,8 @@ from ..wire import jsonrpc
 from ..wire.jsonrpc import RpcError
 from ..wire.versions import ARRAYS_IN_FORMS_SINCE, LINKS_SINCE
 from . import hosts
-from .exchange import Exchange
+from .exchange import ELICIT, Exchange, Finish
 from .older import FormWithoutArrays, block_for
-
-Finish: TypeAlias = Callable[[Reply], None]
-"""Ends the exchange with a reply. Any thread may call it."""
-
-ELICIT = "elicitation/create"
 
 
 def run(
@@ -36,7 +29,7 @@ def run(
     uri: str | None = None,
 ) -> None:
     """Start a call of a tool, resource or prompt. `finish` gets its reply."""
-    client, request_info = exchange.client, request_info_of(exchange, uri)
+    request_info = request_info_of(exchange, uri)
     tool = exchange.contract.by_name.get(target) if isinstance(target, str) else target
     if tool and tool.kind != "tool":
         request_info.rpc_code = partial(_rpc_code, exchange)
@@ -50,10 +43,7 @@ def run(
                 return _with_call_held(exchange, tool, arguments, request_info, finish)
         elif exchange.can_ask:
             return _with_question_as_request(exchange, tool, arguments, request_info, finish)
-    attempt = exchange.dispatcher.start(
-        target, arguments, client.credential, request_info, finish, client.catalogue
-    )
-    exchange.on_cancel = attempt.cancel
+    exchange.start_call(target, arguments, request_info, finish)
 
 
 def request_info_of(exchange: Exchange, uri: str | None = None) -> RequestInfo:
@@ -93,8 +83,7 @@ def _rpc_code(exchange: Exchange, error: str) -> int:
 
 def trace_miss(exchange: Exchange, kind: Kind, error: str, uri: str | None = None) -> None:
     """Give a span to a request that names no resource or prompt, and so starts no call."""
-    request = exchange.request
-    info = RequestInfo(request.id, request.meta, exchange.client.headers, exchange.version, uri=uri)
+    info = request_info_of(exchange, uri)
     info.rpc_code = partial(_rpc_code, exchange)
     if span := exchange.dispatcher.span(kind, None, info):
         span.end(error, "")
@@ -110,10 +99,8 @@ def _with_question_as_result(
     request_info.state = params.get("requestState")
 
     def finish_or_ask(reply: Reply) -> None:
-        if asked := reply.asked:
-            questions = {asked.key: {"method": ELICIT, "params": asked.params}}
-            result = {"inputRequests": questions, "requestState": asked.state}
-            exchange.succeed(result, b"input_required")
+        if reply.asked:
+            exchange.end_with_question(reply.asked)
         elif reply.error == "INVALID_REQUEST_STATE":  # the client's fault, and not the model's
             exchange.fail(rpc_error(exchange, reply))
         else:
@@ -128,23 +115,17 @@ def _with_call_held(
     """Start a call whose back end may ask a modern client, or else go on with one that has."""
     from . import holding
 
-    carrier, client = holding.Carrier(exchange, finish, info.progress), exchange.client
+    current = holding.OpenRequest(exchange, finish, info.progress)
     if not holding.is_held(info.state):
-        held = holding.Held(carrier)
+        held = holding.HeldCall(current)
         info.ask = held.ask if exchange.can_ask else None
         info.progress = info.progress and held.progress
-        start = exchange.dispatcher.start
-        exchange.on_cancel = start(
-            tool, arguments, client.credential, info, held.finish, client.catalogue
-        ).cancel
-    elif not holding.resume(info.state, carrier):
+        exchange.start_call(tool, arguments, info, held.finish)
+    elif not holding.resume(info.state, current):
         message = "No call waits here under this requestState."
         hint = "Check whether the call took effect, before you make it again without requestState."
-        finish(
-            error_reply(
-                exchange.contract, tool.label, Refusal("INVALID_REQUEST_STATE", message, hint=hint)
-            )
-        )
+        refusal = Refusal("INVALID_REQUEST_STATE", message, hint=hint)
+        finish(error_reply(exchange.contract, tool.label, refusal))
 
 
 def _with_question_as_request(

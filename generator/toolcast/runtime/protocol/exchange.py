@@ -8,8 +8,10 @@ from typing import TypeAlias
 from ...schema.values import JsonObject, dumps, mapping
 from ..app.catalogue import Catalogue
 from ..calls.dispatch import Dispatcher
+from ..contract.tool import Tool
 from ..handlers.invocation import Caller
-from ..support.request_info import Headers
+from ..handlers.reply import Asked, Reply
+from ..support.request_info import Headers, RequestInfo
 from ..wire.jsonrpc import REQUEST_CANCELLED, Request, RpcError, notification
 from ..wire.versions import CLIENT_INFO_KEY, FORMS_SINCE, MODERN_VERSIONS, TASKS_KEY
 from .hosts import OTHER, Host, host_named
@@ -20,6 +22,10 @@ Respond: TypeAlias = Callable[[bytes | None, int | None], None]
 
 The second argument is the JSON-RPC error code, if the response is an error.
 """
+Finish: TypeAlias = Callable[[Reply], None]
+"""Ends an exchange with a call's reply. Any thread may call it."""
+
+ELICIT = "elicitation/create"
 
 
 @dataclass(slots=True, repr=False, eq=False)
@@ -46,8 +52,8 @@ class Peer:
 class Exchange:
     """One request, until it is answered.
 
-    The first call of `succeed`, `fail` or `cancel` ends it, from any thread. Later ones send
-    nothing.
+    The first call of `succeed`, `end_with_question`, `fail` or `cancel` ends it, from any thread.
+    Later ones send nothing.
     """
 
     def __init__(
@@ -76,6 +82,15 @@ class Exchange:
         self.server_meta = server_meta
         self._ending = threading.Lock()
 
+    def start_call(
+        self, target: str | Tool, arguments: JsonObject | None, info: RequestInfo, finish: Finish
+    ) -> None:
+        """Start a call as this client. Cancelling the request then cancels the call."""
+        client = self.client
+        self.on_cancel = self.dispatcher.start(
+            target, arguments, client.credential, info, finish, client.catalogue
+        ).cancel
+
     def succeed(self, result: JsonObject | bytes, result_type: bytes = b"complete") -> None:
         """Send the result, which is a JSON object or its encoded bytes."""
         data = result if isinstance(result, bytes) else dumps(result)
@@ -85,6 +100,11 @@ class Exchange:
         request_id = self.request.id
         written = b"%d" % request_id if type(request_id) is int else dumps(request_id)
         self._end(b'{"jsonrpc":"2.0","id":%b,"result":%b}' % (written, data), None)
+
+    def end_with_question(self, asked: Asked) -> None:
+        """A modern client then repeats its request, with the answer and the question's state."""
+        questions = {asked.key: {"method": ELICIT, "params": asked.params}}
+        self.succeed({"inputRequests": questions, "requestState": asked.state}, b"input_required")
 
     def caching(self, ttl_ms: int) -> JsonObject:
         """The members that say how long a client may keep a result."""

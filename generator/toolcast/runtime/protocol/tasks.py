@@ -12,7 +12,7 @@ from ..wire import jsonrpc
 from ..wire.jsonrpc import RpcError
 from ..wire.versions import TASKS_KEY
 from . import calling
-from .exchange import Exchange
+from .exchange import ELICIT, Exchange
 
 _POLL_MS = 500
 # A tool's error is a result like any other, so no task has the status `failed`.
@@ -29,7 +29,7 @@ def get(exchange: Exchange) -> None:
         task = _task(job)
         if job.status == "asking" and job.details:
             question = job.details["question"]
-            request = {"method": calling.ELICIT, "params": question["params"]}
+            request = {"method": ELICIT, "params": question["params"]}
             task["inputRequests"] = {question["key"]: request}
         if job.reply is None:
             return exchange.succeed(task)
@@ -61,15 +61,12 @@ def _look(
         else:
             exchange.fail(calling.rpc_error(exchange, reply))
 
-    request, client = exchange.request, exchange.client
-    info = calling.request_info_of(exchange)
+    request, info = exchange.request, calling.request_info_of(exchange)
     info.wants_task = True
     if request.method == "tasks/update":
         info.responses = request.params.get("inputResponses") or {}
     name, arguments = exchange.contract.named(key), {"job_id": request.params["taskId"]} | more
-    exchange.on_cancel = exchange.dispatcher.start(
-        name, arguments, client.credential, info, finish, client.catalogue
-    ).cancel
+    exchange.start_call(name, arguments, info, finish)
 
 
 def _task(job: StoredJob) -> JsonObject:

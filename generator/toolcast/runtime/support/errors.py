@@ -218,7 +218,7 @@ def as_declared(
     allowed = [code for code in errors if code in tool_codes or code in BUILT_IN]
     named = [(_loaded(name), code) for code in allowed for name in errors[code].exceptions]
     for kind in type(error).__mro__:
-        for code in (code for each, code in named if each is kind):
+        if code := next((code for each, code in named if each is kind), None):
             declared: ToolError = type(code, (ToolError,), {"code": code})(str(error))
             return declared
     return None

@@ -49,7 +49,7 @@ class Sessions:
         return None if host is OTHER else new_session_id(host)
 
     async def capabilities(self, session_id: str) -> JsonObject:
-        """None at all for an ID that this server has not sealed, so its client is not asked."""
+        """A session's capabilities. They are empty unless this server has sealed its ID."""
         if self.asks and (sealed := session_id.partition(".")[2]):
             with contextlib.suppress(ValueError):
                 (await self._sealer()).decrypt(sealed, [_BINDING])
@@ -59,7 +59,7 @@ class Sessions:
     def questions(
         self, session_id: str, caller: Caller, send: Callable[[bytes], None]
     ) -> Questions:
-        """Those of one request. `send` writes to its event stream."""
+        """The questions of one request. `send` writes to its event stream."""
         return _Relayed(self._app, self._waiting, partial(_address, session_id, caller), send)
 
     async def deliver(self, session_id: str, caller: Caller, response: Response) -> None:
@@ -71,7 +71,7 @@ class Sessions:
             await in_thread(lambda: _row(self._app, address).fill(response.result))
 
     async def _sealer(self) -> Sealer:
-        return servers_sealer(self._app.known_secret or await in_thread(self._app.read_secret))
+        return servers_sealer(await self._app.secret())
 
 
 def _address(session_id: str, caller: Caller, question_id: RequestId | None) -> str:

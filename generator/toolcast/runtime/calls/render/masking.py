@@ -5,19 +5,20 @@ from typing import Any
 from ....schema.defaults import possible_children
 from ....schema.shape import Shape
 from ....schema.values import JsonObject, KeyPath
+from ...contract.names import UNTRUSTED_FIELD
 from ...handlers.notes import note_changed
 from ...support.secrets import Secrets
 from .outcome import Outcome
+from .sizes import BASE64_KEYS
 
-_BASE64_KEYS = ("data", "blob")
 _FIXED_KEYS = ("type", "mimeType")
 
 
 def masked_body(outcome: Outcome, secrets: Secrets, body: Any) -> Any:
-    """A secret may be an ordinary word. So the spec's own words stay: they show nothing."""
+    """A masked result. Names and choices from the spec stay, even if a secret is the same word."""
     tool = outcome.tool
     own = {("next_cursor",)} if tool.paginate else set()
-    own |= {("untrusted_fields",)} if tool.untrusted else set()
+    own |= {(UNTRUSTED_FIELD,)} if tool.untrusted else set()
 
     def masked(shapes: list[Shape], value: Any, path: KeyPath) -> Any:
         forms = [form for shape in shapes for form in shape.alternatives]
@@ -53,7 +54,7 @@ def masked_body(outcome: Outcome, secrets: Secrets, body: Any) -> Any:
 
 
 def masked_block(secrets: Secrets, value: Any, key: str = "") -> Any:
-    """A content block. Its own keys stay, and so do short words in base64, which are chance."""
+    """A masked content block. Its keys stay, and so does a short secret in binary data."""
     if isinstance(value, dict):
         is_free = key == "_meta"
         return {
@@ -64,6 +65,6 @@ def masked_block(secrets: Secrets, value: Any, key: str = "") -> Any:
         }
     if isinstance(value, list):
         return [masked_block(secrets, item, key) for item in value]
-    if key in _BASE64_KEYS:
+    if key in BASE64_KEYS:
         return secrets.mask_base64(value)
     return value if key in _FIXED_KEYS else secrets.mask_scalar(value)

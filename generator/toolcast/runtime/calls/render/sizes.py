@@ -1,9 +1,12 @@
-"""Checks, measures and cuts results that are text or MCP content blocks."""
+"""Checks and measures results that are text or MCP content blocks."""
 
 from functools import cache
 from typing import Any, NamedTuple
 
 from ....schema.values import JsonObject, dumps, loads
+
+BASE64_KEYS = ("data", "blob")
+"""The members of a content block that hold bytes."""
 
 
 def checked_blocks(content: object) -> list[JsonObject]:

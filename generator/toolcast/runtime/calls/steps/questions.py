@@ -11,7 +11,7 @@ from ...contract.questions import CONFIRM_KEY, Confirm, Question
 from ...handlers.reply import Asked, Reply
 from ...support import limits
 from ...support.errors import Refusal
-from ...support.sealing import ExpiredError, Sealer
+from ...support.sealing import ExpiredError, servers_sealer
 from ..call import Call, NextStage
 from ..conversation import Conversation, UnansweredError
 from ..render.errors import error_reply
@@ -43,8 +43,8 @@ async def _ask(
     if call.request_info.can_ask:
         params = conversation.ask(key, question, call.values)
         secret = await call.secret()
-        binding = _binding(call, secret)
-        state = Sealer(secret).seal(asdict(conversation), limits.QUESTION_SECONDS, binding)
+        sealer, binding = servers_sealer(secret), _binding(call, secret)
+        state = sealer.seal(asdict(conversation), limits.QUESTION_SECONDS, binding)
         reply.asked = Asked(key, params, state)
     return reply
 
@@ -55,12 +55,13 @@ async def _resume(call: Call) -> Conversation:
         return Conversation()
     secret, state = await call.secret(), str(call.request_info.state)
     try:
-        conversation = Conversation(**Sealer(secret).unseal(state, [_binding(call, secret)]))
+        members = servers_sealer(secret).unseal(state, [_binding(call, secret)])
     except ExpiredError:
         raise Refusal("INVALID_REQUEST_STATE", "The requestState has expired.") from None
     except ValueError:
         message = "The requestState was not issued to this caller for this call."
         raise Refusal("INVALID_REQUEST_STATE", message) from None
+    conversation = Conversation(**members)
     nonce = conversation.nonce
     if call.app.store and not await call.blocking(lambda: call.work.store.use_once(nonce)):
         raise Refusal("INVALID_REQUEST_STATE", "The requestState has been used already.")

@@ -5,6 +5,7 @@ from dataclasses import replace
 from .....schema.values import JsonObject, dumps
 from ....contract.tool import Tool
 from ....handlers.reply import Reply
+from ..sizes import BASE64_KEYS
 
 _LEFT_OUT = "The data comes only as a content block, which some hosts do not show."
 
@@ -31,7 +32,7 @@ def _whole_body(tool: Tool, reply: Reply) -> JsonObject | None:
 
 def _without_bytes(block: JsonObject) -> JsonObject:
     """A model cannot read base64, and it would crowd out the rest."""
-    kept = {key: value for key, value in block.items() if key not in ("data", "blob")}
+    kept = {key: value for key, value in block.items() if key not in BASE64_KEYS}
     if "resource" in block:
         return kept | {"resource": _without_bytes(block["resource"])}
     return kept if len(kept) == len(block) else kept | {"omitted": _LEFT_OUT}

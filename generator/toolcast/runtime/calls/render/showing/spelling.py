@@ -10,6 +10,7 @@ from .....schema.documents import dotted
 from .....schema.hidden import HIDDEN, STAND_IN, mark_hidden, stand_in_for_hidden, without_hidden
 from .....schema.shape import Shape
 from .....schema.values import JsonObject, KeyPath
+from ..sizes import BASE64_KEYS
 
 Spell: TypeAlias = Callable[[str], str]
 
@@ -98,6 +99,6 @@ def spelt_block(block: JsonObject, spell: Spell = mark_hidden) -> JsonObject:
             return spelt_block(value, spell)
         if key == "uri":  # it must stay a URI, and lead to the same place
             value = HIDDEN.sub(lambda found: quote(found[0]), value)
-        return spell(value) if isinstance(value, str) and key not in ("data", "blob") else value
+        return spell(value) if isinstance(value, str) and key not in BASE64_KEYS else value
 
     return {key: member(key, value) for key, value in block.items()}
