@@ -109,6 +109,44 @@ def test_a_document_is_fetched_from_a_url_with_headers(tmp_path, api):
     assert "3 tools of the shop server" in done.stdout
 
 
+@pytest.mark.parametrize(
+    ("answer", "flags"),
+    [
+        (reply({}, 401), ()),
+        ({"tools": []}, ("--all",)),
+        (SMALL, ("--tag", "none")),
+        (SMALL | {"openapi": "4.0.0"}, ()),
+    ],
+)
+def test_no_message_has_the_credentials_in_a_documents_url(project, api, answer, flags):
+    api.answer = lambda seen: answer
+    project.document = api.url.replace("//", "//me:swordfish@") + "/openapi.json?sig=opensesame"
+    assert project.run(None, *flags) == 2
+    assert f"{api.url}/openapi.json:" in project.said
+    assert "swordfish" not in project.said and "opensesame" not in project.said
+
+
+def test_a_url_of_an_unknown_kind_is_refused_and_not_repeated(project):
+    project.document = "mssql://me:swordfish@127.0.0.1/shop"
+    assert project.run(None) == 2
+    assert "postgresql://" in project.said and "swordfish" not in project.said
+
+
+def test_a_number_that_json_cannot_hold_stays_text(project):
+    project.imports("""
+        openapi: 3.0.3
+        paths:
+          /x:
+            get:
+              parameters:
+                - {name: count, in: query, schema: {type: integer, maximum: .inf}}
+                - {name: commit, in: query, schema: {type: string, enum: [12e45678, main]}}
+    """)
+    inputs = project.spec.tools[0].input.shape.properties
+    assert inputs["count"].accepts(2)
+    assert inputs["commit"].choices == ["12e45678", "main"]
+
+
 def referring(reference):
     body = json_of(f"{{$ref: '{reference}'}}")
     return document(f"/x: {{post: {{operationId: it, requestBody: {body}}}}}\n/y: {{get: {{}}}}")

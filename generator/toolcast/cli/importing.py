@@ -20,6 +20,7 @@ from ..sources import Source
 from ..spec import InputError, parse_spec
 from ..spec.backends.forward.lock import lock_path
 from ..spec.lists.tools import server_name
+from ..spec.source.diagnostics import url_label
 from .options import TIMEOUT, Headers, read_whole, source_of
 from .output import summary_of_import, warn
 
@@ -209,6 +210,8 @@ def _document(source: Source, *, is_expected: bool) -> ApiDocument | None:
     """Read the source as an OpenAPI document. Return None if it is an MCP server or its lists."""
     where, document = source.where, None
     if isinstance(where, str) and not source.is_url:
+        if "://" in where:  # it is not repeated, since it may hold a password
+            raise typer.BadParameter("a URL starts with http://, https:// or postgresql://")
         document = from_file(Path(where))
     elif isinstance(where, str) and (
         is_expected or where.partition("?")[0].endswith((".json", ".yaml", ".yml"))
@@ -216,6 +219,7 @@ def _document(source: Source, *, is_expected: bool) -> ApiDocument | None:
         document = from_url(where, source.headers, source.timeout, may_be_server=not is_expected)
     if is_expected and not document:
         label = where if isinstance(where, str) else where[0]
+        label = url_label(label) if source.is_url else label
         hint = "One has `openapi` or `swagger` at its top."
         raise InputError.of(label, "not-openapi", "it is not an OpenAPI document", hint)
     return document

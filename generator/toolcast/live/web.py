@@ -12,6 +12,7 @@ from ..runtime.support.finders import MASK
 from ..runtime.support.limits import SECRET_CHARS
 from ..runtime.support.scrubbing import scrub
 from ..spec import InputError
+from ..spec.source.diagnostics import url_label
 from .channel import ChannelError, Transport, open_channel
 from .session import Ask, Session, Start
 
@@ -25,10 +26,7 @@ _GATEWAY_ERRORS = (502, 503, 504)
 def connect_url(
     url: str, headers: Mapping[str, str], timeout: float, ask: Ask | None = None
 ) -> Iterator[Session]:
-    # Reports get shared, so the label has no password or query.
-    scheme, _, rest = url.partition("://")
-    authority, slash, path = rest.partition("?")[0].partition("/")
-    label = f"{scheme}://{authority.rpartition('@')[2]}{slash}{path}"
+    label = url_label(url)
     site = _Site(url, headers, timeout)
 
     def connect(transport: Transport, start: Start) -> Session:

@@ -10,7 +10,7 @@ from urllib.parse import unquote
 
 from ...schema.documents import follow_pointer
 from ...schema.values import JsonObject, cut, loads, mapping, text
-from ...spec.source.diagnostics import InputError
+from ...spec.source.diagnostics import InputError, url_label
 from ...spec.source.document import Document, Node
 from ...spec.source.files import decode, read_text
 from .loose import UnsupportedError
@@ -25,8 +25,8 @@ _URL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:|//")
 
 
 class _LenientYaml(Document):
-    def bad_number(self, node: Node, problem: str) -> None:
-        """Keep it as text. It is usually a hash in an example, such as 12e45678."""
+    def _bad_number(self, node: Node, problem: str) -> None:
+        """Keep it as text. It is usually `.inf` as a bound, or a hash such as 12e45678."""
 
 
 class ApiDocument:
@@ -113,7 +113,7 @@ def from_url(
     """Fetch a document. Return None if the URL gives something else, or is an MCP server."""
     import httpx2
 
-    data = bytearray()
+    data, label = bytearray(), url_label(url)
     try:
         # A redirect could hand the user's headers to another host.
         with httpx2.stream(
@@ -124,14 +124,15 @@ def from_url(
                 return None
             if not answer.is_success:
                 message = f"the server answered HTTP {answer.status_code}"
-                raise InputError.of(url, "unreadable", message)
+                hint = "Pass any token with --header." if answer.status_code in (401, 403) else ""
+                raise InputError.of(label, "server-failed", message, hint)
             for chunk in answer.iter_bytes():
                 data += chunk
                 if len(data) > DOCUMENT_BYTES:
                     break
     except (httpx2.HTTPError, httpx2.InvalidURL, UnicodeError) as error:
-        raise InputError.of(url, "unreadable", f"cannot reach the server: {error}") from None
-    return _parse_if_openapi(decode(bytes(data), url, DOCUMENT_BYTES), url, None)
+        raise InputError.of(label, "server-failed", f"cannot reach the server: {error}") from None
+    return _parse_if_openapi(decode(bytes(data), label, DOCUMENT_BYTES), label, None)
 
 
 def _parse_if_openapi(written: str, source: str, path: Path | None) -> ApiDocument | None:

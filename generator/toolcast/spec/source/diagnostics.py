@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from ...runtime.support.scrubbing import scrub
 from ...schema.hidden import HIDDEN
 from ...schema.violations import nearest
 
@@ -57,6 +58,13 @@ class InputError(Exception):
 def did_you_mean(word: str, options: Iterable[str], otherwise: str = "") -> str:
     close = nearest(word, options)
     return f"Did you mean {close}?" if close else otherwise
+
+
+def url_label(url: str) -> str:
+    """A URL as messages and reports show it, without its user, password or query."""
+    scheme, _, rest = scrub(url).partition("://")
+    authority, slash, path = rest.partition("?")[0].partition("/")
+    return f"{scheme}://{authority.rpartition('@')[2]}{slash}{path}"
 
 
 def visible(text: str) -> str:

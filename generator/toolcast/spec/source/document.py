@@ -265,8 +265,12 @@ class Document:
             try:
                 node.value = plain_scalar(event.value)
             except ValueError as error:
-                node.value = 1  # a valid number, so that later checks do not report it again
-                self._problem(node, "bad-number", str(error), "If it is text, quote it.")
+                self._bad_number(node, str(error))
+
+    def _bad_number(self, node: Node, problem: str) -> None:
+        """The OpenAPI importer overrides this, to keep such a scalar as text."""
+        node.value = 1  # a valid number, so that later checks do not report it again
+        self._problem(node, "bad-number", problem, "If it is text, quote it.")
 
     def _mapping(self, node: Node, is_flow: bool, depth: int) -> None:
         merged: list[Node] = []
