@@ -118,21 +118,27 @@ class Call(Invocation):
 
     @property
     def marks(self) -> list[str]:
-        """Those of the tokens that the caller has brought, and that this tool may use."""
+        """The keyed hashes of the tokens that the caller has brought, and this tool may use."""
         marks = self.caller.marks
         names = self.backend.system(self.tool).caller_headers if marks else ()
         return [marks[name] for name in names if name in marks]
 
     @property
     def whose(self) -> str:
-        """Who its key, cursor and rate limit belong to. A token that it cannot use has no say."""
+        """Who its key, cursor and rate limit belong to.
+
+        A caller who has not signed in is known by their tokens, but only by those in `marks`.
+        """
         caller = self.caller
         is_named = caller.authenticated or not caller.marks
         return caller.id if is_named else ":".join([ANONYMOUS.id, *self.marks])
 
     @property
     def sign_in(self) -> bool | str:
-        """Two identity providers may give one ID to two people, or give one the ID `anonymous`."""
+        """How the caller signed in: the JWT's issuer, "" for another token, or False for not.
+
+        Two identity providers may give one ID to two people, or give one the ID `anonymous`.
+        """
         return self.caller.authenticated and (self.app.jwt.issuer if self.app.jwt else "")
 
     def settings_hashes(self) -> dict[str, str]:

@@ -1,4 +1,4 @@
-"""The heart of every chain: claim the key, get the back end's result as a reply, and commit.
+"""The stage that claims the key, gets the back end's result as a reply, and commits.
 
 These stay together because they make a call happen exactly once: the reply is recorded under the
 key in the same transaction as the handler's writes. When the call fails, the key ends up so:

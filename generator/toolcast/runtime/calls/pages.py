@@ -10,26 +10,28 @@ from ..handlers.page import Page
 from ..handlers.reply import Reply
 from .call import Call
 from .render.outcome import Outcome
-from .render.page_parts import Rest, next_part
-from .render.page_size import Measured
+from .render.page_parts import Remainder, next_part
+from .render.page_size import MeasuredPage
 
 
 async def run(call: Call) -> Reply:
-    rest, seal, wanted = Rest.read(call.start), call.make_cursor, call.values["limit"]
-    position, limit = (rest.position, rest.limit) if rest else (call.start, wanted)
-    page = Measured(await _page(call, position, limit), seal)
-    while not (rest or page.fits or limit == 1):
+    left, seal, wanted = Remainder.read(call.start), call.make_cursor, call.values["limit"]
+    position, limit = (left.position, left.limit) if left else (call.start, wanted)
+    page = MeasuredPage(await _page(call, position, limit), seal)
+    while not (left or page.fits or limit == 1):
         lower = max(1, min(limit, page.count) * page.rows_that_fit() // page.count)
-        shorter = Measured(await _page(call, position, lower), seal)
+        shorter = MeasuredPage(await _page(call, position, lower), seal)
         if call.tool.needs_method and not await _leads_to_the_rest(call, shorter, page, limit):
             break
         page, limit = shorter, lower
-    if rest or not page.fits:
-        page = next_part(page, position, limit, rest, wanted if wanted < limit else None)
+    if left or not page.fits:
+        page = next_part(page, position, limit, left, wanted if wanted < limit else None)
     return await call.blocking(page.finished) if page.is_too_large else page.finished()
 
 
-async def _leads_to_the_rest(call: Call, shorter: Measured, page: Measured, limit: int) -> bool:
+async def _leads_to_the_rest(
+    call: Call, shorter: MeasuredPage, page: MeasuredPage, limit: int
+) -> bool:
     """False if the handler ignores `limit`, gives no position, or counts pages and not rows."""
     following = shorter.page.next_position
     if shorter.count >= page.count or following in (None, page.page.next_position):
@@ -39,7 +41,7 @@ async def _leads_to_the_rest(call: Call, shorter: Measured, page: Measured, limi
     # A last page has no position to compare. If this one is a page number, it leads past the end.
     try:
         return 0 < len((await _page(call, following, limit)).value.result[page.items]) < page.count
-    except Exception:  # as a handler may well do there
+    except Exception:  # a handler may well fail for a page past the end
         return False
 
 

@@ -94,8 +94,8 @@ def job_tools(server: ServerInfo, tools: Sequence[DeclaredTool]) -> list[OwnTool
     )
     effect = "read" if all(tool.read_only for tool in with_jobs) else "write"
     cancel = _own(server, CANCEL_JOB, description, effect, job_id, **common)
-    for_the_end = {WAIT_FIELD: limits.JOB_STOP_SECONDS}
-    return [get, replace(cancel, parse=lambda sent: cancel.parse(sent) | for_the_end)]
+    wait_for_stop = {WAIT_FIELD: limits.JOB_STOP_SECONDS}
+    return [get, replace(cancel, parse=lambda sent: cancel.parse(sent) | wait_for_stop)]
 
 
 def _own(

@@ -9,7 +9,7 @@ from typing import Any
 from ..contract.media import bare_media_type
 from ..support.parsing import parse
 
-_MARKS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}
+_BOMS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}
 
 
 @dataclass
@@ -44,7 +44,7 @@ class Answer:
     @property
     def charset(self) -> str:
         """That of the body's byte order mark, or else `encoding`."""
-        marked = (name for mark, name in _MARKS.items() if self.content.startswith(mark))
+        marked = (name for mark, name in _BOMS.items() if self.content.startswith(mark))
         return self.encoding if "32" in self.encoding else next(marked, self.encoding)
 
     @property

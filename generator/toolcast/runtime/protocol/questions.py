@@ -12,7 +12,7 @@ _ids = itertools.count(1)
 
 
 class Questions:
-    """Those of one connection, on which the responses come back too."""
+    """The open questions of one connection, on which the responses come back too."""
 
     def __init__(self, send: Callable[[bytes], None]) -> None:
         self._send = send

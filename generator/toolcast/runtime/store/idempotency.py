@@ -61,7 +61,7 @@ _TAKE_OVER = """
     UPDATE toolcast_keys SET deadline = :deadline
     WHERE id = :id AND reply IS NULL AND deadline < :now RETURNING id
 """
-_OUTLIVE = """
+_END_DEADLINE = """
     UPDATE toolcast_keys SET deadline = 0 WHERE id = :id AND reply IS NULL AND deadline IS NOT NULL
 """
 _POLL_SECONDS = 0.02
@@ -144,12 +144,15 @@ class Key:
                 raise Refusal("IN_PROGRESS")
             self._check_resumable(found)
 
-    def outlive(self, *, goes_on: bool) -> None:
-        """After `recorded`, say that the key's first call has died, so none waits for it."""
+    def mark_first_call_dead(self, *, goes_on: bool) -> None:
+        """After `recorded`, end the first call's deadline, so that this one does not wait for it.
+
+        With `goes_on`, this call continues that one's work from a checkpoint, and repeats nothing.
+        """
         self._goes_on = goes_on
         if self._unfinished_row:
             with self.transactions(write=True) as transaction:
-                transaction.execute(_OUTLIVE, {"id": self.id})
+                transaction.execute(_END_DEADLINE, {"id": self.id})
 
     def acquire(self, begin: Callable[[], Transaction]) -> str | None:
         """Claim the key, and return None. If another call got there first, return its reply.
@@ -296,7 +299,7 @@ class Key:
             rows = [row for row in rows if not self.api or row.api in ("", self.api)]
             if not rows:
                 return None
-            # Release 0.2 made a row for each upstream.
+            # A store from release 0.2 may have a row for each upstream.
             found = next((row for row in rows if row.id == self.id), rows[0])
             if found.expires_at >= time.time():
                 self.id, self._may_yet_commit = found.id, False

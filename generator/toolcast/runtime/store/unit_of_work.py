@@ -38,7 +38,7 @@ class LazyStore:
         path = self._url.removeprefix("sqlite:///")
         is_read_only = os.path.isfile(path) and not os.access(path, os.W_OK)
         if not (is_read_only or _SERVER.search(self._url)):
-            return  # most stores are such, and so start without SQLAlchemy
+            return  # a SQLite file that can be written needs no check, and so no SQLAlchemy
         checking, store = Future[None](), self.open()
 
         def check() -> None:

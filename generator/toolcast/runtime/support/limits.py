@@ -1,4 +1,4 @@
-"""The limits that a running server enforces. docs/limits.md explains them."""
+"""The limits that a running server enforces. The manual's page on limits explains them."""
 
 MESSAGE_BYTES = 4 * 1024 * 1024
 BATCH_MESSAGES = 100

@@ -15,7 +15,7 @@ from collections.abc import Callable
 from contextvars import ContextVar
 from typing import NamedTuple, TypeAlias, TypeVar
 
-from .workers import Crew, in_thread, on_this_loop
+from .workers import IdleThreads, in_thread, on_this_loop
 
 T = TypeVar("T")
 Owner: TypeAlias = str | None
@@ -25,7 +25,7 @@ OWNER: ContextVar[Owner] = ContextVar("owner", default=None)
 """The owner of whatever the running code takes."""
 
 
-class _Claim(NamedTuple):
+class _Waiter(NamedTuple):
     owner: Owner
     amount: int
     wake: Callable[[], None]
@@ -37,9 +37,9 @@ class Shares:
     def __init__(self, total: int) -> None:
         self.free = self._total = total
         self._held: dict[Owner, int] = {}
-        self._waiting: dict[Owner, deque[_Claim]] = {}
+        self._waiting: dict[Owner, deque[_Waiter]] = {}
         self._lock = threading.Lock()
-        self._crew: Crew = []
+        self._idle: IdleThreads = []
         """`in_thread` keeps to a few threads, since each holds on to the memory that it freed."""
 
     def take(self, owner: Owner, amount: int = 1) -> bool:
@@ -54,25 +54,25 @@ class Shares:
         if self.take(owner):
             return True
         granted = threading.Event()
-        claim = self._queue(_Claim(owner, 1, granted.set))
+        waiter = self._queue(_Waiter(owner, 1, granted.set))
         granted.wait(seconds)
-        return self._stop_waiting(claim)
+        return self._stop_waiting(waiter)
 
     async def wait_async(self, owner: Owner, seconds: float, amount: int = 1) -> bool:
         """Like `wait`, but for the event loop, and for any amount."""
         if self.take(owner, amount):
             return True
         granted = asyncio.Event()
-        claim = self._queue(_Claim(owner, amount, on_this_loop(granted.set)))
+        waiter = self._queue(_Waiter(owner, amount, on_this_loop(granted.set)))
         try:
             with contextlib.suppress(TimeoutError):
                 async with asyncio.timeout(seconds):
                     await granted.wait()
         except BaseException:
-            if self._stop_waiting(claim):
+            if self._stop_waiting(waiter):
                 self.give_back(owner, amount)
             raise
-        return self._stop_waiting(claim)
+        return self._stop_waiting(waiter)
 
     async def in_thread(self, owner: Owner, seconds: float, function: Callable[[], T]) -> T:
         """Run a function on a thread that holds one unit. TimeoutError if none is granted.
@@ -89,7 +89,7 @@ class Shares:
         if not await self.wait_async(owner, seconds):
             raise TimeoutError
         try:
-            outcome = in_thread(run, crew=self._crew)
+            outcome = in_thread(run, idle=self._idle)
         except RuntimeError:  # the system cannot start another thread
             self.give_back(owner)
             raise TimeoutError from None
@@ -121,21 +121,21 @@ class Shares:
         if held := self._held.pop(owner, 0) + amount:
             self._held[owner] = held
 
-    def _queue(self, claim: _Claim) -> _Claim:
+    def _queue(self, waiter: _Waiter) -> _Waiter:
         with self._lock:
-            self._waiting.setdefault(claim.owner, deque()).append(claim)
+            self._waiting.setdefault(waiter.owner, deque()).append(waiter)
             self._grant_waiting()
-        return claim
+        return waiter
 
-    def _stop_waiting(self, claim: _Claim) -> bool:
-        """Take a claim out of the queue. True if it had been granted already."""
+    def _stop_waiting(self, waiter: _Waiter) -> bool:
+        """Take a waiter out of the queue. True if it had been granted already."""
         with self._lock:
-            claims = self._waiting.get(claim.owner)
-            if not claims or claim not in claims:
+            waiters = self._waiting.get(waiter.owner)
+            if not waiters or waiter not in waiters:
                 return True
-            claims.remove(claim)
-            if not claims:
-                del self._waiting[claim.owner]
+            waiters.remove(waiter)
+            if not waiters:
+                del self._waiting[waiter.owner]
             self._grant_waiting()
             return False
 
@@ -146,8 +146,8 @@ class Shares:
             owner = turns.popleft()
             if self._allows(owner, amount := self._waiting[owner][0].amount):
                 self._add(owner, amount)
-                claims = self._waiting.pop(owner)
-                claims.popleft().wake()
-                if claims:
-                    self._waiting[owner] = claims
+                waiters = self._waiting.pop(owner)
+                waiters.popleft().wake()
+                if waiters:
+                    self._waiting[owner] = waiters
                     turns.append(owner)

@@ -15,10 +15,10 @@ T = TypeVar("T")
 _IDLE_SECONDS = 60
 _CLEAN_UP_SECONDS = 1
 
-_Job = tuple[contextvars.Context, Callable[..., object], tuple[Any, ...]]
-Crew = list[queue.SimpleQueue[_Job]]
-"""Threads that are idle, each as its inbox."""
-_idle: Crew = []
+_Work = tuple[contextvars.Context, Callable[..., object], tuple[Any, ...]]
+IdleThreads = list[queue.SimpleQueue[_Work]]
+"""The threads that wait for work, each as the queue that it reads."""
+_idle: IdleThreads = []
 
 
 def run_until(
@@ -72,36 +72,40 @@ def is_cancellation(error: BaseException) -> bool:
     return bool(task and task.cancelling())
 
 
-def start_in_thread(function: Callable[..., object], *arguments: Any, crew: Crew = _idle) -> None:
+def start_in_thread(
+    function: Callable[..., object], *arguments: Any, idle: IdleThreads = _idle
+) -> None:
     """Start a function on a daemon thread, with a copy of the caller's context variables.
 
     Unlike an executor's threads, these are never all busy, and a stuck one does not block exit.
     """
     try:
-        inbox = crew.pop()
+        inbox = idle.pop()
     except IndexError:
         inbox = queue.SimpleQueue()
         threading.Thread(
-            target=_work, args=(inbox, crew), name="toolcast-worker", daemon=True
+            target=_work, args=(inbox, idle), name="toolcast-worker", daemon=True
         ).start()
     inbox.put((contextvars.copy_context(), function, arguments))
 
 
-def _work(inbox: queue.SimpleQueue[_Job], crew: Crew) -> None:
+def _work(inbox: queue.SimpleQueue[_Work], idle: IdleThreads) -> None:
     while True:
         try:
             context, function, arguments = inbox.get(timeout=_IDLE_SECONDS)
         except queue.Empty:
             try:
-                return crew.remove(inbox)
-            except ValueError:  # this worker was taken just now, so a job is on its way
+                return idle.remove(inbox)
+            except ValueError:  # this worker was taken just now, so work is on its way
                 continue
         context.run(function, *arguments)
         del context, function, arguments  # an idle worker must not keep a call's data alive
-        crew.append(inbox)
+        idle.append(inbox)
 
 
-def in_thread(function: Callable[..., T], *arguments: Any, crew: Crew = _idle) -> asyncio.Future[T]:
+def in_thread(
+    function: Callable[..., T], *arguments: Any, idle: IdleThreads = _idle
+) -> asyncio.Future[T]:
     """Like `start_in_thread`, with a future for the outcome."""
     future: asyncio.Future[T] = asyncio.get_running_loop().create_future()
 
@@ -121,7 +125,7 @@ def in_thread(function: Callable[..., T], *arguments: Any, crew: Crew = _idle) -
         else:
             deliver(future.set_result, result)
 
-    start_in_thread(run, crew=crew)
+    start_in_thread(run, idle=idle)
     return future
 
 

@@ -1,6 +1,6 @@
 """Keeps a server that checks no tokens to its own machine, unless the operator allows more.
 
-Options that invite others stop the start. But options do not show a proxy that the server was not
+Options that let others in stop the start. But options do not show a proxy that the server was not
 told of, nor where another ASGI server listens, so each anonymous request is looked at as well.
 """
 
@@ -26,14 +26,14 @@ class Access:
         self._app = app
         self._has_passed = False
         self._is_open_to_all = options.allow_anonymous
-        self._invitation = None if self._is_open_to_all else next(_invitations(options), None)
+        self._way_in = None if self._is_open_to_all else next(_ways_in(options), None)
 
     def check(self) -> None:
         """Raises a SetupError if the server must not serve. Its handlers must have been entered."""
         if self._has_passed:
             return
-        if self._invitation and not self._app.verifier:
-            raise SetupError(f"{self._invitation}, and this server checks no tokens. {_ADVICE}")
+        if self._way_in and not self._app.verifier:
+            raise SetupError(f"{self._way_in}, and this server checks no tokens. {_ADVICE}")
         app, checks_tokens = self._app, bool(self._app.verifier)
         for name, upstream in app.catalogue.declared.all_upstreams.items():
             if why := app.config and upstream.problem_over_http(app.config.values, checks_tokens):
@@ -48,7 +48,7 @@ class Access:
         return Response("This server serves only its own machine. Its log says more.", 403)
 
 
-def _invitations(options: Options) -> Iterator[str]:
+def _ways_in(options: Options) -> Iterator[str]:
     """Each way in which the options let others reach the server."""
     hosts = [options.address[0]] if options.address else []
     hosts += [host_of(options.public_url)] if options.public_url else []

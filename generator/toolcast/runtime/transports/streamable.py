@@ -147,7 +147,7 @@ class McpEndpoint:
         name, tools = request.params.get("name"), self._server.dispatcher.contract.by_name
         is_call = request.method == "tools/call" and isinstance(name, str) and name in tools
         mirrored = self._mirrored(name) if is_call else {}
-        if mirrored and tools[str(name)].form:  # a profile asks for none, but none may be untrue
+        if mirrored and tools[str(name)].form:  # a profile needs none, but any that come must agree
             return {header: path for header, path in mirrored.items() if header in headers}
         return mirrored
 

@@ -98,8 +98,8 @@ class Jobs:
             return answer_about(contract, tool, job)
         if not reply.error:
             return mock_answer(contract, tool, reply)
-        if run.twin and run.call:
-            return await self._join(view, run.twin, run.call, info, wait) or reply
+        if run.earlier_job_id and run.call:
+            return await self._join(view, run.earlier_job_id, run.call, info, wait) or reply
         return reply
 
     async def _wait_for_end(self, run: Run, seconds: float) -> None:
@@ -117,7 +117,7 @@ class Jobs:
     async def _join(
         self, view: Catalogue, job_id: str, call: Call, info: RequestInfo, wait: float
     ) -> Reply | None:
-        """Answer a retry about the job that its key began. None if the key knows better."""
+        """Answer a retry about the job that its key began. None if that job gives no result."""
         arguments = {"job_id": job_id, WAIT_FIELD: min(int(wait), limits.JOB_WAIT_SECONDS)}
         info = replace(info, responses=None, state=None)
         get_job = view.contract.named(GET_JOB)

@@ -35,7 +35,7 @@ class Keeper:
                 self._is_awake = True
 
     async def hand_over(self) -> None:
-        """Let go of each job as soon as another process could go on with it, or else in the end."""
+        """Let go of each job once another process could go on with it, or when time runs out."""
         last = time.monotonic() + limits.SHUTDOWN_SECONDS - _LAST_WRITES_SECONDS
         while self.runs and time.monotonic() < last + _LAST_WRITES_SECONDS / 2:
             for run in self.runs.copy():
@@ -52,7 +52,7 @@ class Keeper:
             try:
                 _renew({run.job: run for run in runs if run.job and run.call})
             except StoreUnavailableError:
-                pass  # nor can anyone take a job over
+                pass  # while the store is down, nobody can take a job over either
             except Exception as error:
                 log_incident("", error)
 

@@ -19,7 +19,7 @@ from ..render.errors import error_reply
 from ..steps.scopes import require_scopes
 from . import repeat
 from .keeper import Keeper
-from .replies import answer_about, as_a_later_error, stopped
+from .replies import answer_about, as_a_later_error, stop_message
 from .run import Run, Start
 
 
@@ -104,7 +104,7 @@ class Look:
         response = responses.get(job.details["question"]["key"])
         if (job.must_stop or isinstance(response, dict)) and await self._take(tool, job):
             if job.must_stop:
-                return await self._end(tool, job, None, stopped(job, is_clean=True))
+                return await self._end(tool, job, None, stop_message(job, is_clean=True))
             self._run_again(tool, job, {job.details["conversation"]["asked"]: response})
 
     async def _revive(self, tool: Tool, job: StoredJob) -> None:
@@ -116,7 +116,7 @@ class Look:
         elif not await self._take(tool, job):
             return
         elif job.must_stop:
-            await self._end(tool, job, None, stopped(job, is_clean=tool.read_only))
+            await self._end(tool, job, None, stop_message(job, is_clean=tool.read_only))
         elif job.deaths > limits.JOB_DEATHS and job.checkpoint is None:
             await self._end(tool, job, repeat.cut_off("That has happened too often to try again."))
         else:

@@ -27,7 +27,10 @@ def owner_of(call: Call) -> str:
 
 
 def claims_of(call: Call, tool: Tool, job_id: str) -> str:
-    """One person may have tokens for two organisations. The ID keeps this from being guessed."""
+    """A hash of the claims that the tool takes, which may differ between one person's tokens.
+
+    The job's ID is in it, so that the claims cannot be guessed from the store.
+    """
     taken = {name: claim_at(call.caller.claims, each.path) for name, each in tool.claims.items()}
     return fingerprint([job_id, taken])
 
@@ -70,7 +73,7 @@ def prepare_again(call: Call, job: StoredJob, *, was_cut_off: bool) -> None:
     elif key and call.checkpoint is None and time.time() > job.created_at + key.trait.ttl:
         raise cut_off("Its idempotency key has expired, and no longer shows what was done.")
     elif key:
-        key.outlive(goes_on=call.checkpoint is not None)
+        key.mark_first_call_dead(goes_on=call.checkpoint is not None)
     elif call.checkpoint is not None or tool.is_idempotent:
         call.effects.is_resumed = True  # so that no error says that nothing happened
     elif not details.get("was_undone"):

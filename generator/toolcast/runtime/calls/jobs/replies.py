@@ -40,7 +40,7 @@ def status_message(job: StoredJob) -> str | None:
     return job.message and mark_hidden(job.message)
 
 
-def stopped(job: StoredJob, *, is_clean: bool) -> str:
+def stop_message(job: StoredJob, *, is_clean: bool) -> str:
     """The message of a job that is being cancelled."""
     if is_clean:
         return "It was stopped, and has changed nothing."

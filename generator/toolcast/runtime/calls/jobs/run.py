@@ -25,7 +25,7 @@ from ..conversation import Conversation
 from ..render.errors import error_reply
 from ..supervisor import Attempt, Respond
 from . import repeat
-from .replies import stopped
+from .replies import stop_message
 
 
 class Start(Protocol):
@@ -64,17 +64,19 @@ class Run:
         self.tool, self._ttl, self._runs = tool, tool.job.ttl, runs
         self._arguments, self._info, self._was_cut_off = arguments, info, was_cut_off
         self.job = taken
-        """None until the call has passed every gate. Its row is in the store from then on."""
+        """None until the call reaches the `job` stage. Its row is in the store from then on."""
         self.message = taken.message if taken else None
         self.call: Call | None = None
         self.reply: Reply | None = None
-        self.twin: str | None = None
+        self.earlier_job_id: str | None = None
         """If its key is taken, the ID of the job that may have it."""
         self.has_begun, self.has_ended = asyncio.Event(), asyncio.Event()
         self._set = on_this_loop(asyncio.Event.set)
         self.cancel = on_this_loop(self._cancel)
         self._is_announced = taken is not None
-        self._is_over = self._has_passed = False
+        self._is_over = False
+        self._is_admitted = False
+        """Whether this run has got past the `job` stage, so that its back end may have run."""
         self._lock = threading.Lock()
         self._writing = threading.Lock()
         """Keeps its writes to the store in order."""
@@ -89,13 +91,13 @@ class Run:
         )
 
     def announce(self) -> StoredJob | None:
-        """The job, for a caller who waits no longer. None if its end is here for them."""
+        """The job, for a caller who waits no longer. None if it has not begun, or has a reply."""
         with self._lock:
             self._is_announced = self.reply is None
             return replace(self.job, message=self.message) if self.job and not self.reply else None
 
     def on_request_cancelled(self) -> None:
-        """Nobody has its ID. But a job with a key goes on, as a retry will find it."""
+        """Cancel the job, since nobody has its ID. One with a key goes on, for a retry to find."""
         if self.job and self.call and self.call.is_keyed:
             self.announce()
         else:
@@ -119,7 +121,7 @@ class Run:
             self._attempt.task.cancel()  # even one with a key, which is otherwise left to end
 
     def on_lease_lost(self) -> None:
-        """It was taken for dead. A write goes on, as its result is better than a doubt."""
+        """Another run has taken the job. A write goes on, since only it can tell its outcome."""
         if self.tool.read_only:
             self.cancel()
 
@@ -134,7 +136,8 @@ class Run:
             call.begin_job, call.save_checkpoint = self._begin, self._save_checkpoint
         if self.job and self.job.details:
             call.is_counted = True
-            passed = {"is_counted": True, "is_approved": True}  # or it would be no job
+            # A call becomes a job only after its rate limit and its confirmation.
+            passed = {"is_counted": True, "is_approved": True}
             call.earlier = Conversation(**self.job.details["conversation"] | passed)
 
     def _report(self, done: float, total: float | None, message: str | None) -> None:
@@ -154,7 +157,7 @@ class Run:
                     raise Refusal("IN_PROGRESS")
             else:
                 self.job = self._add(call, self._new_job(call, details=details))
-            self._has_passed = True
+            self._is_admitted = True
         self._set(self.has_begun)
 
     def _add(self, call: Call, job: StoredJob) -> StoredJob:
@@ -194,9 +197,9 @@ class Run:
 
     def _store_cancellation(self, is_clean: bool) -> None:
         if self.job:
-            if not is_clean and self._has_passed and self.call and self.call.key:
+            if not is_clean and self._is_admitted and self.call and self.call.key:
                 self.call.key.mark_unknown()  # or a retry would wait for it until its timeout
-            self._store_end("cancelled", message=stopped(self.job, is_clean=is_clean))
+            self._store_end("cancelled", message=stop_message(self.job, is_clean=is_clean))
 
     def _on_reply(self, reply: Reply) -> None:
         """Any thread may call this."""
@@ -254,7 +257,7 @@ class Run:
             self.job = self._new_job(self.call, **ended)
             self.table.add(self.job)
         elif reply.error in _KEY_IS_TAKEN and self.call.key:
-            self.twin = repeat.id_for(self.call)
+            self.earlier_job_id = repeat.id_for(self.call)
 
     def _store_question(self, job: StoredJob, asked: Asked) -> None:
         assert self.call
@@ -268,12 +271,12 @@ class Run:
 
     def _store_later_error(self, reply: Reply) -> None:
         """An error that came before this run did anything says nothing of the run before."""
-        may_pass = reply.error == "IN_PROGRESS" or (
-            reply.body["retryable"] and not self._has_passed
+        is_temporary = reply.error == "IN_PROGRESS" or (
+            reply.body["retryable"] and not self._is_admitted
         )
-        if may_pass:
+        if is_temporary:
             return self._give_back(limits.JOB_RENEW_SECONDS)
-        if not (self._has_passed or self.tool.read_only or reply.error == "OUTCOME_UNKNOWN"):
+        if not (self._is_admitted or self.tool.read_only or reply.error == "OUTCOME_UNKNOWN"):
             refusal = repeat.cut_off(f"It cannot be run again ({reply.error}).")
             reply = error_reply(self._contract, self.tool.name, refusal)
         self._store_end("failed", reply=reply.to_record())

@@ -8,35 +8,35 @@ from typing import Any, NamedTuple
 from ....schema.values import dumps, fingerprint, loads
 from ...handlers.notes import note_incomplete
 from ...handlers.page import Page
-from .page_size import Measured
+from .page_size import MeasuredPage
 
 _KEY = "toolcast/rest"
 _CHANGED = "The list changed between two pages, so a row may be missing or come twice."
 
 
-class Rest(NamedTuple):
+class Remainder(NamedTuple):
     """The rows of a page that are still to come. It takes the place of a position in a cursor."""
 
     position: Any
     limit: int
     given: int
     last: str
-    """The mark of the last row that was given."""
+    """The hash of the last row that was given."""
     following: str
-    """The mark of the row after it."""
+    """The hash of the row after it."""
 
     @classmethod
-    def read(cls, position: Any) -> "Rest | None":
+    def read(cls, position: Any) -> "Remainder | None":
         return cls(*position[_KEY]) if isinstance(position, dict) and _KEY in position else None
 
     def start_in(self, rows: list[Any]) -> int | None:
         """The index at which they start now, if the rows show that."""
-        if 0 < self.given <= len(rows) and _mark(rows[self.given - 1]) == self.last:
+        if 0 < self.given <= len(rows) and _row_hash(rows[self.given - 1]) == self.last:
             return self.given
-        marks = list(map(_mark, rows))
+        hashes = list(map(_row_hash, rows))
         last, following = (
-            marks.index(mark) if marks.count(mark) == 1 else None
-            for mark in (self.last, self.following)
+            hashes.index(wanted) if hashes.count(wanted) == 1 else None
+            for wanted in (self.last, self.following)
         )
         if last is None:
             return following
@@ -44,17 +44,17 @@ class Rest(NamedTuple):
 
 
 def next_part(
-    whole: Measured, position: Any, limit: int, rest: Rest | None, most: int | None = None
-) -> Measured:
+    whole: MeasuredPage, position: Any, limit: int, left: Remainder | None, most: int | None = None
+) -> MeasuredPage:
     """The next part of the page that the handler gave for this position and limit.
 
     `most` is a lower limit, which the caller has asked for since the first part.
     """
     result, notes = dict(whole.page.result), dict(whole.given.notes)
     rows = list(result.get(whole.items) or ())
-    if (start := rest.start_in(rows) if rest else 0) is None:
-        assert rest
-        start = rest.given
+    if (start := left.start_in(rows) if left else 0) is None:
+        assert left
+        start = left.given
         note_incomplete(notes, _CHANGED)
     part = whole
     if start:
@@ -62,10 +62,10 @@ def next_part(
         part = whole.of(last_part, notes)
     while not part.fits or (most and part.count > most):
         end = start + min(part.count if part.fits else part.rows_that_fit(), most or part.count)
-        after = Rest(position, limit, end, _mark(rows[end - 1]), _mark(rows[end]))
+        after = Remainder(position, limit, end, _row_hash(rows[end - 1]), _row_hash(rows[end]))
         part = whole.of(Page(result | {whole.items: rows[start:end]}, {_KEY: list(after)}), notes)
     return part
 
 
-def _mark(row: Any) -> str:
+def _row_hash(row: Any) -> str:
     return fingerprint(loads(dumps(row)))[:12]

@@ -24,7 +24,7 @@ _ESCAPE = re.compile(r"\\u....|\\.")
 _CURSOR_BYTES = 200  # for a last page, which gains a cursor once it is shorter
 
 
-class Measured:
+class MeasuredPage:
     """An outcome that is a Page, as a reply with its size."""
 
     def __init__(self, given: Outcome, seal: Callable[[Any], str]) -> None:
@@ -48,9 +48,9 @@ class Measured:
             self._shown = shown(outcome.contract, outcome.tool, self.noted)
         self._bytes = shown_bytes(outcome.tool, self._shown)
 
-    def of(self, page: Page[Any], notes: JsonObject) -> "Measured":
+    def of(self, page: Page[Any], notes: JsonObject) -> "MeasuredPage":
         """Another page for the same call."""
-        return Measured(replace(self.given, value=page, notes=notes), self._seal)
+        return MeasuredPage(replace(self.given, value=page, notes=notes), self._seal)
 
     @property
     def count(self) -> int:

@@ -95,7 +95,7 @@ def _note_long_numbers(outcome: Outcome, body: Any) -> None:
 
 
 def replayed_reply(outcome: Outcome) -> Reply:
-    """A key's first reply, from its record. One from before release 0.3 lacks `exact_numbers`."""
+    """A key's first reply, from its record. An older store's records lack `exact_numbers`."""
     record = outcome.value
     reply = Reply.from_record(record)
     if EXACT_FIELD not in record:

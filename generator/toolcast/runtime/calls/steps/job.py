@@ -1,4 +1,4 @@
-"""`job`: once a call has passed every gate, it is stored as a job, and may then be announced."""
+"""`job`: stores a call that no earlier step has refused as a job, which may then be announced."""
 
 from ...handlers.reply import Reply
 from ..call import Call, NextStage

@@ -37,7 +37,7 @@ def with_whole_body(tool: Tool, reply: Reply, *, is_body_optional: bool = False)
 
 
 def shown_bytes(tool: Tool, reply: Reply) -> int:
-    """The size of the larger half of a reply whose blocks are all text."""
+    """For a reply of text blocks, the size of those or of its body, whichever is larger."""
     if len(reply.content) == 1:  # the body's text, which has escapes and so is never the smaller
         return len(reply.content[0]["text"].encode())
     texts = "\n".join(block["text"] for block in reply.content)
