@@ -2,10 +2,14 @@
 
 import json
 import sys
+from pathlib import Path
 
 import pytest
 
-from tests.support.processes import ROOT, body, call, run
+from tests.support.dockerfile import Image
+from tests.support.postgres import free_port
+from tests.support.processes import ROOT, Process, body, call, run, script
+from tests.support.specs import eventually
 
 
 def succeed(*command, **options):
@@ -45,3 +49,29 @@ def test_a_new_user_has_everything(source, tmp_path):
 
     make = ("make", f"PYTHON={sys.executable}", "test", "lint", "check")
     succeed(*make, cwd=tmp_path / "notes", env=env)
+
+
+@pytest.mark.timeout(1200)
+def test_the_steps_of_a_projects_dockerfile(tmp_path):
+    project, port = tmp_path / "notes", free_port()
+    succeed(script("toolcast"), "init", project)
+    (project / "settings.env").write_text("TOKEN=secret")
+    image = Image(project, tmp_path, port, {"PIP_CONSTRAINT": (ROOT / "constraints.txt").as_uri()})
+    assert not list(tmp_path.glob("build/src/*.env"))
+    options = {"env": image.env, "cwd": image.settings["WORKDIR"]}
+
+    def is_healthy():
+        return run(*image.command("HEALTHCHECK"), **options).returncode == 0
+
+    assert "checks no tokens" in run(*image.command("ENTRYPOINT"), **options).stderr
+    on_loopback = [word.replace("0.0.0.0", "127.0.0.1") for word in image.command("ENTRYPOINT")]
+    for key in ("first", "after a restart"):
+        assert not is_healthy()
+        with Process(*on_loopback, **options):
+            eventually(is_healthy)
+            url = f"http://127.0.0.1:{port}/mcp"
+            succeed(script("toolcast"), "call", "notes_add_note", url, f"text={key}")
+            listed = json.loads(succeed(script("toolcast"), "call", "notes_list_notes", url))
+    assert len(listed["notes"]) == 2
+    store = Path(image.settings["VOLUME"], "notes.db")
+    assert store.stat().st_uid != 0

@@ -1,7 +1,7 @@
 """Builds a spec's package in memory, and audits it.
 
-The steps are: render the code, import it, send it probes, run the rules, and add AUDIT.md. Loading
-the spec and writing the files are left to the caller.
+The steps are: render the code, import it, send it probes, run the rules, and add TOOLS.md and
+AUDIT.md. Loading the spec and writing the files are left to the caller.
 """
 
 import asyncio
@@ -15,6 +15,7 @@ from dataclasses import dataclass
 from itertools import count
 
 from .emit.package import notice, render_package
+from .emit.reference import tools_md
 from .emit.reports import markdown_report
 from .rules import Audit, Subject, run_rules
 from .rules.outcomes import Outcome, probe_mock
@@ -52,7 +53,9 @@ def build(
     with import_package(files) as contract:
         probes = asyncio.run(_probe(contract, step))
     audit = run_rules(Subject(spec, probes, today, strict))
-    return Build(spec, audit, files | {"AUDIT.md": markdown_report(audit, notice(spec))})
+    files["TOOLS.md"] = tools_md(spec, notice(spec))
+    files["AUDIT.md"] = markdown_report(audit, notice(spec))
+    return Build(spec, audit, files)
 
 
 @contextmanager

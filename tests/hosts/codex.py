@@ -4,6 +4,7 @@ import json
 import re
 import shlex
 import subprocess
+import tomllib
 from functools import cached_property
 
 from tests.hosts.session import PROGRAMS, SERVER, Session, Tool, environment
@@ -20,12 +21,7 @@ name = "scripted"
 base_url = "{url}"
 wire_api = "responses"
 """
-SERVER_SETTINGS = """
-[mcp_servers.{server}]
-command = {program}
-args = {arguments}
-env = {{ {env} }}
-cwd = {cwd}
+UNATTENDED = """\
 required = true
 startup_timeout_sec = 60
 default_tools_approval_mode = "approve"
@@ -35,23 +31,20 @@ default_tools_approval_mode = "approve"
 class Codex(Session):
     """The model calls tools as functions."""
 
-    def configure(self, home, url, model, server):
+    host, unattended = "codex", UNATTENDED
+
+    def configure(self, home, url, model, entry):
         (home / ".codex").mkdir()
         (home / SETTINGS_FILE).write_text(SETTINGS.format(model=model, url=url))
-        settings = self.install(home, server)
+        settings = self.install(home, entry)
         with (home / SETTINGS_FILE).open("a") as file:
             file.write(settings)
         return [PROGRAMS / "codex", "exec", "--skip-git-repo-check", "Go."], {}
 
-    def install(self, home, server):
+    def install(self, home, entry):
         """Gives the settings that add the server."""
-        return SERVER_SETTINGS.format(
-            server=SERVER,
-            program=json.dumps(server["command"]),
-            arguments=json.dumps(server["args"]),
-            cwd=json.dumps(server["cwd"]),
-            env=", ".join(f"{name} = {json.dumps(value)}" for name, value in server["env"].items()),
-        )
+        heading, _, rest = entry.partition("\n")
+        return f"\n{heading}\n{self.unattended}{rest}"
 
     @cached_property
     def tools(self):
@@ -99,7 +92,8 @@ class Codex(Session):
 class Plugin(Codex):
     """The server comes in a plugin, from a marketplace in a local folder."""
 
-    def install(self, home, server):
+    def install(self, home, entry):
+        server = {"args": [], "env": {}} | tomllib.loads(entry)["mcp_servers"][SERVER]
         market, standard = home / "market", "https://agent-plugins.org/schemas/1.0.0"
         files = {
             ".agents/plugins/marketplace.json": {

@@ -12,11 +12,12 @@ INSTRUCTIONS = re.compile(
 
 
 class Gemini(Session):
-    def configure(self, home, url, model, server):
-        if server["command"].startswith("http://"):
-            server = {"httpUrl": server["command"]}
-        settings = {
-            "mcpServers": {SERVER: server | {"trust": True}},
+    host = "gemini-cli"
+
+    def configure(self, home, url, model, entry):
+        settings = json.loads(entry)
+        settings["mcpServers"][SERVER]["trust"] = True
+        settings |= {
             "security": {
                 "auth": {"selectedType": "gemini-api-key"},
                 "folderTrust": {"enabled": False},

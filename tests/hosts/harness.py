@@ -18,8 +18,9 @@ from dataclasses import dataclass
 
 from tests.hosts.codex import CodeMode, Codex, Plugin
 from tests.hosts.gemini import Gemini
-from tests.hosts.session import Session
-from tests.support.processes import ROOT
+from tests.hosts.session import SERVER, Session
+from tests.support.processes import ROOT, toolcast
+from toolcast.emit.host_entries import Entry, render_entry
 
 
 @dataclass(frozen=True)
@@ -28,22 +29,31 @@ class Host:
     session: type[Session]
     model: str
 
-    @contextlib.contextmanager
     def run(self, command, env=None, cwd=ROOT):
-        """Starts the host with one stdio server, and gives the model's side of the session.
+        """Starts the host with any command or URL, in an entry as `host-config` writes one.
 
         Gemini CLI ignores PYTHONPATH in `env`, so run a package with its parent as `cwd`.
         """
+        values = {name: str(value) for name, value in (env or {}).items()}
+        entry = Entry(name=SERVER, command=list(map(str, command)), values=values, folder=str(cwd))
+        if entry.command[0].startswith("http://"):
+            entry = Entry(name=SERVER, url=command[0])
+        return self._run(render_entry(self.session.host, entry), {})
+
+    def run_printed(self, *arguments, env, cwd=ROOT):
+        """Starts the host with what `toolcast host-config` prints, both in a shell with `env`."""
+        words = ["host-config", self.session.host, "--name", SERVER, *arguments]
+        printed = toolcast(*words, env=env, cwd=cwd)
+        assert printed.returncode == 0, printed.stderr
+        return self._run(printed.stdout, env)
+
+    @contextlib.contextmanager
+    def _run(self, entry, shell):
+        """Gives the model's side of the session."""
         if not only_loopback():
             raise RuntimeError("A host may run only in a network namespace: use `make hosts`.")
-        server = {
-            "command": str(command[0]),
-            "args": [str(part) for part in command[1:]],
-            "env": {name: str(value) for name, value in (env or {}).items()},
-            "cwd": str(cwd),
-        }
         with contextlib.ExitStack() as stack:
-            yield self.session(stack, self.model, server)
+            yield self.session(stack, self.model, entry, shell)
 
     def __str__(self):
         return self.name

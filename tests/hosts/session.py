@@ -42,26 +42,27 @@ class Session:
     """The model's side of one run. The host's last request waits until the test makes a call.
 
     A subclass speaks one host's API. It provides:
+    - `host`: its name for `toolcast host-config`
     - `tools`: each `Tool`, by its name without the host's prefix
     - `instructions`: what the model was told of the server's instructions
     - `call(name, arguments)`: the text that the model receives for that call
     - `received`: the last call's result as the host sent it, with any images
     """
 
-    def __init__(self, stack, model, server):
+    def __init__(self, stack, model, entry, shell):
         self._requests, self._answers = queue.Queue(), queue.Queue()
         folder = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
         home = Path(stack.enter_context(folder))
         api = stack.enter_context(Api(self._answer))
         stack.callback(self._answers.put, [])
-        program, variables = self.configure(home, api.url, model, server)
+        program, variables = self.configure(home, api.url, model, entry)
 
         (home / "work").mkdir()
         self._log = home / "log"
         self._process = subprocess.Popen(
             program,
             cwd=home / "work",
-            env=environment(home) | variables,
+            env=environment(home) | variables | shell,
             stdin=subprocess.DEVNULL,
             stdout=stack.enter_context(self._log.open("w")),
             stderr=subprocess.STDOUT,
@@ -70,7 +71,7 @@ class Session:
         stack.callback(self._stop)
         self.request = self.first_request = self._next_request()
 
-    def configure(self, home, url, model, server):
+    def configure(self, home, url, model, entry):
         """Writes the host's settings, and gives its command and its environment."""
         raise NotImplementedError
 

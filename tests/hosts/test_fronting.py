@@ -1,7 +1,5 @@
 """`examples/files`, in front of the published filesystem server, through real hosts."""
 
-import sys
-
 import pytest
 
 from tests.forward.fronts import published
@@ -13,9 +11,8 @@ WRITE = {"path": "a.md", "text": "new", "idempotency_key": "one"}
 
 def run(host, root, *flags):
     (root / "a.md").write_text("old\u202e text")
-    env = {"FILES_ROOT": root, "FILES_SERVER": ",".join(published("filesystem"))}
-    command = [sys.executable, "-m", "files_contract", *flags]
-    return host.run(command, env, cwd=ROOT / "examples" / "files")
+    env = {"FILES_ROOT": str(root), "FILES_SERVER": ",".join(published("filesystem"))}
+    return host.run_printed("--", *flags, env=env, cwd=ROOT / "examples" / "files")
 
 
 @pytest.mark.parametrize("host", HOSTS, ids=str)

@@ -10,8 +10,7 @@ from tests.hosts.harness import CODEX, HOSTS
 
 
 class Impatient(Codex):
-    def install(self, home, server):
-        return super().install(home, server) + "tool_timeout_sec = 4\n"
+    unattended = Codex.unattended + "tool_timeout_sec = 4\n"
 
 
 @pytest.fixture

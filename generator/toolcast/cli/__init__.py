@@ -17,6 +17,7 @@ from .audit import audit
 from .call import call
 from .diff import diff
 from .generate import generate
+from .host_config import host_config
 from .importing import import_
 from .lint import lint
 from .output import print_json
@@ -39,6 +40,7 @@ app.command()(lint)
 app.command()(diff)
 app.command()(audit)
 app.command()(preview)
+app.command()(host_config)
 
 
 @app.command()

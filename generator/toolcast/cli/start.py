@@ -25,7 +25,7 @@ def init(
         ),
     ],
 ) -> None:
-    """Start a working project: spec, handlers, test, Makefile and CI workflow."""
+    """Start a working project: spec, handlers, test, Makefile, Dockerfile and CI workflow."""
     if (directory / "tools.yaml").exists():
         _start_around_spec(directory)
         return
@@ -47,7 +47,7 @@ def _start_around_spec(directory: Path) -> None:
         hint = 'Nothing was written. It needs [tool.toolcast] with specs = ["tools.yaml"].'
         raise InputError.of(directory / "pyproject.toml", "exists", "this is a project", hint)
     spec = load_spec(directory / "tools.yaml")
-    module = (spec.handlers or "").partition(":")[0].partition(".")[0]
+    module = spec.handlers_module
     code = [name for name in (module, f"{module}.py") if module and (directory / name).exists()]
     files = {directory / file: text for file, text in render_project_around(spec, code).items()}
     kept = [path for path in files if path.exists()]

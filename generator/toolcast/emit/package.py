@@ -8,6 +8,7 @@ from ..schema.hidden import escape_hidden
 from ..schema.values import JsonObject
 from ..spec import Spec
 from .openapi import openapi
+from .reference import errors_json
 from .render import render
 from .server_json import server_json
 from .tree import MARKER
@@ -21,7 +22,7 @@ def notice(spec: Spec) -> str:
 
 
 def render_package(spec: Spec, step: Callable[[], None] = lambda: None) -> dict[str, str]:
-    """Every file but the audit, by name. `step` is called after each tool, to show progress."""
+    """Every file but those in Markdown. `step` is called after each tool, to show progress."""
     view = PackageView(spec)
     for tool in spec.callables:
         view.add(tool)
@@ -34,7 +35,7 @@ def render_package(spec: Spec, step: Callable[[], None] = lambda: None) -> dict[
         for module in modules
     }
     files["py.typed"] = render("package/py.typed", **shared)
-    files["tools.json"] = _json(spec.listing)
+    files["tools.json"] = _json(spec.listing | {"errors": errors_json(spec)})
     if any(tool.rest for tool in spec.tools):
         files["openapi.json"] = _json({"x-notice": notice(spec), **openapi(spec)})
     if spec.registry:

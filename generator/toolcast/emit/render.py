@@ -26,6 +26,11 @@ def markdown(text: object) -> str:
     return _MARKUP.sub(r"\\\g<0>", line)
 
 
+def markdown_paragraph(text: object) -> str:
+    """Text that starts a line, where a dash or a number could start a list."""
+    return re.sub(r"^(?:\d+(?=[.)])|(?=[-+=]))", r"\g<0>\\", markdown(text))
+
+
 def markdown_code(text: object) -> str:
     """Text as a code span that is safe in a table cell, whatever backticks it holds."""
     line = visible(str(text)).replace("|", "\\|")
@@ -48,6 +53,7 @@ def _environment() -> jinja2.Environment:
         "py": literal,
         "doc": docstring,
         "md": markdown,
+        "paragraph": markdown_paragraph,
         "code": markdown_code,
         "visible": visible,
     }

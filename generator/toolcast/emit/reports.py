@@ -13,12 +13,11 @@ from ..rules.rule import IMPACTS
 from ..rules.score import Summary
 from ..rules.slices import shortest_refused_call
 from ..rules.vocabulary import declared_effect
-from ..runtime.support.errors import BUILT_IN
 from ..schema.documents import dotted
 from ..schema.values import JsonObject, dumps, fingerprint, without_empty
 from ..spec import Spec, ToolSpec
 from ..spec.lists.others import LISTS
-from ..spec.sections.describe import possible_errors
+from .reference import error_codes, how_often, shown_choice
 from .render import render
 
 _BOUNDS = (
@@ -112,7 +111,7 @@ def markdown_report(audit: Audit, notice: str = "") -> str:
         accounts={name: each.whose_account(secrets) for name, each in spec.all_upstreams.items()},
         claims=[(t.label, n, claim.path) for t in spec.callables for n, claim in t.claims.items()],
         tables=_constraint_tables(spec),
-        errors={code: spec.error(code) for code in _error_codes(spec)},
+        errors={code: spec.error(code) for code in error_codes(spec) if spec.document},
         smoke=list(_smoke_commands(spec)) if notice else [],
     )
 
@@ -163,20 +162,9 @@ def json_report(audit: Audit) -> JsonObject:
 
 
 def _retry(tool: ToolSpec) -> str:
-    if tool.idempotency and tool.action and tool.action.is_one_transaction:
-        return "key, exactly once on PostgreSQL, at most once on SQLite"
     if tool.idempotency:
-        return "key, exactly once in the store" if tool.is_transactional else "key, at most once"
+        return f"key, {how_often(tool)}"
     return "safe" if tool.is_idempotent else "not known to be safe"
-
-
-def _error_codes(spec: Spec) -> list[str]:
-    if not spec.document:
-        return []
-    possible = {code for tool in spec.callables for code in possible_errors(tool)} | {
-        "UNKNOWN_TOOL"
-    }
-    return list(dict.fromkeys([*spec.errors, *(code for code in BUILT_IN if code in possible)]))
 
 
 def _constraint_tables(spec: Spec) -> dict[str, list[tuple[str, str, str]]]:
@@ -185,7 +173,7 @@ def _constraint_tables(spec: Spec) -> dict[str, list[tuple[str, str, str]]]:
     for tool in spec.callables:
         for path, shape in tool.input.shape.walk():
             cells = {
-                "Enums": ", ".join(map(_choice, shape.choices or ())),
+                "Enums": ", ".join(map(shown_choice, shape.choices or ())),
                 "Patterns": shape.get("pattern", ""),
                 "Bounds": ", ".join(f"{k} {shape.get(k)}" for k in _BOUNDS if shape.has(k)),
             }
@@ -193,10 +181,6 @@ def _constraint_tables(spec: Spec) -> dict[str, list[tuple[str, str, str]]]:
                 if cell:
                     tables[table].append((tool.label, dotted(path), cell))
     return {name: rows for name, rows in tables.items() if rows}
-
-
-def _choice(value: Any) -> str:
-    return value if isinstance(value, str) and value else json.dumps(value)
 
 
 def _smoke_commands(spec: Spec) -> Iterator[tuple[str, str]]:

@@ -17,6 +17,8 @@ _IN_EVERY_PROJECT = {
     "Makefile": "Makefile",
     "README.md": "README.md",
     ".gitignore": "gitignore",
+    "Dockerfile": "Dockerfile",
+    ".dockerignore": "dockerignore",
     ".github/workflows/ci.yml": "ci.yml",
 }
 _OF_THE_NOTES_SERVER = {
@@ -58,7 +60,10 @@ def _render(
     templates: dict[str, str], name: str, code: Sequence[str], spec: Spec | None = None
 ) -> dict[str, str]:
     requirement = _requirement("toolcast[postgres]" if spec and spec.has_database else "toolcast")
-    values = {"name": name, "sources": [f"{name}_contract", *code], "requirement": requirement}
+    sources = [f"{name}_contract", *code]
+    values: JsonObject = {"name": name, "sources": sources, "requirement": requirement}
+    upstreams = spec.all_upstreams.values() if spec else ()
+    values["forwards"] = any(each.kind == "server" for each in upstreams)
     registry = spec.registry if spec else None
     values["ownership"] = ownership_line(registry or {"name": f"com.example/{name}"})
     return {

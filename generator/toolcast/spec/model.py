@@ -201,6 +201,11 @@ class Spec(ServerInfo):
     def package(self) -> str:
         return f"{self.name}_contract"
 
+    @property
+    def handlers_module(self) -> str:
+        """The top-level module that holds its handlers. Empty if it names none."""
+        return (self.handlers or "").partition(":")[0].partition(".")[0]
+
     @cached_property
     def by_name(self) -> dict[str, ToolSpec]:
         return {tool.name: tool for tool in self.tools}

@@ -53,7 +53,9 @@ def test_bare_requests_from_a_file_need_no_handshake(lab, tmp_path):
         listed, called = map(
             json.loads, run(*lab.command, stdin=stdin, env=lab.env).stdout.splitlines()
         )
-    assert listed["result"] == json.loads((lab.folder / "tools.json").read_text())
+    assert listed["result"] == {
+        "tools": json.loads((lab.folder / "tools.json").read_text())["tools"]
+    }
     assert body(called) == {"count": 5}
 
 

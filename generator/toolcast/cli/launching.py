@@ -1,0 +1,54 @@
+"""Finds the command that starts a spec's server from any folder."""
+
+import os
+import shutil
+import sys
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from ..spec import InputError, Spec
+from .project import find_project
+
+
+class Launch(NamedTuple):
+    command: list[str]
+    variables: dict[str, str]
+    folder: str = ""
+
+
+def launch_of(spec: Spec, *, takes_pythonpath: bool) -> Launch:
+    """The script in the project's own environment, or else this Python with the package."""
+    root = Path(spec.source).resolve().parent
+    outs = [root, Path.cwd(), root / "generated", Path.cwd() / "generated"]
+    with suppress(InputError):
+        project = find_project()
+        if any(each.resolve() == Path(spec.source).resolve() for each in project.specs):
+            root = project.root.resolve()
+            outs.insert(0, project.out.resolve())
+    out = next((each for each in outs if (each / spec.package / "__main__.py").is_file()), None)
+    if not out:
+        hint = "Run `toolcast generate` first."
+        raise InputError.of(spec.source, "not-generated", f"there is no {spec.package}", hint)
+    if script := shutil.which(f"{spec.name}-mcp", path=root / ".venv" / "bin"):
+        return Launch([script], {})
+    folders = dict.fromkeys(map(str, [out, *_folder_of_handlers(spec, root)]))
+    if takes_pythonpath:  # -P keeps the modules of the host's working folder out
+        path = os.pathsep.join(folders)
+        return Launch([sys.executable, "-P", "-m", spec.package], {"PYTHONPATH": path})
+    if len(folders) > 1:
+        message = "this host drops PYTHONPATH, and the handlers are not beside the package"
+        hint = "Install the project in its .venv, or give a command after --."
+        raise InputError.of(spec.source, "conflict", message, hint)
+    return Launch([sys.executable, "-m", spec.package], {}, str(out))
+
+
+def _folder_of_handlers(spec: Spec, root: Path) -> list[Path]:
+    """Empty if there are no handlers nearby. They are then installed."""
+    module = spec.handlers_module
+    places = [Path(spec.source).resolve().parent, root, Path.cwd()]
+    places += [each / "src" for each in places]
+    found = (
+        p for p in places if module and ((p / module).is_dir() or (p / f"{module}.py").exists())
+    )
+    return list(found)[:1]
