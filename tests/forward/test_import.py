@@ -20,9 +20,7 @@ KEYED = {"key": "optional"}
 
 
 def converted(**entry):
-    sections = convert(
-        {"tools": [{"name": "t", "inputSchema": ANYTHING} | entry]}, "s", "s"
-    ).sections
+    sections = convert({"tools": [{"name": "t", "inputSchema": ANYTHING} | entry]}, "s").sections
     spec_of(**sections, upstreams={"s": {"command": ["s"]}})
     return next(iter(sections["tools"].values()))
 
@@ -128,7 +126,7 @@ def test_real_lists_import_and_generate(data):
     for path in sorted((data / "servers").glob("*.json")):
         listed = json.loads(path.read_text())
         listed = listed if isinstance(listed, list) else listed.get("result", listed)["tools"]
-        conversion = convert({"tools": listed}, "s", path.name)
+        conversion = convert({"tools": listed}, "s")
         spec = spec_of(**conversion.sections, upstreams={"s": {"command": ["s"]}})
         assert len(spec.tools) + len(conversion.listed.invalid) == len(listed)
         assert not build(spec).is_refused

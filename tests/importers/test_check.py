@@ -125,7 +125,7 @@ def test_what_the_document_never_had_is_the_users_business(project):
 def test_a_break_that_an_update_could_not_mend_fails_until_it_is_mended(project):
     project.edit("Delete a pet.", "Deletes one pet for good.")
     assert project.run(shop({"one.delete": GONE}), "--update") == 1
-    assert "1 conflict, 1 break to mend" in project.said
+    assert "1 conflict, 1 break" in project.said
     project.imports(None, "--update", "--settle", "mine")
     assert project.run(None, "--check") == 1
     project.out.write_text(project.text.partition("  delete_pet:")[0])

@@ -89,6 +89,17 @@ def test_an_edited_spec_and_the_document_itself_are_never_replaced(project):
     assert json.loads(project.text) == SMALL
 
 
+def test_a_saved_list_is_never_replaced_either(project):
+    project.out = project.document
+    assert project.run({"tools": []}, "--force") == 2
+    assert json.loads(project.text) == {"tools": []}
+
+
+def test_an_import_says_what_it_renamed_and_which_settings_are_needed(project):
+    said = project.imports(SMALL, "--name", "My Shop").said
+    assert "the server is named my_shop" in said and "It needs MY_SHOP_URL to start." in said
+
+
 def test_json_and_yaml_in_any_encoding_give_one_spec(project):
     wanted = project.imports(SMALL).text
     as_yaml = yaml.safe_dump(SMALL, sort_keys=False).replace("'204'", "204")

@@ -12,9 +12,9 @@ from ..importers.yaml_text import dump
 from ..spec import InputError, parse_spec
 from ..spec.backends.sql.connecting import UnreachableError, describer_at
 from ..spec.backends.sql.describing import UnfitError
-from ..spec.lists.tools import server_name
 from ..spec.source.diagnostics import did_you_mean
-from .output import summary_of_import, warn
+from .import_report import chosen_name, summary
+from .output import warn
 
 _HEADER = """\
 # Tools over a database, and now yours to edit. Agents reach only the columns that stand here.
@@ -30,17 +30,15 @@ def first_import(
     try:
         with describer_at(address, _SOURCE) as database:
             tables = Tables(database)
-            own = server_name(name or database.own_name)
+            own = chosen_name(name, database.own_name)
             conversion = Conversion(tables)
-            for each in dict.fromkeys(wanted) or tables.usual_names():
-                _add(conversion, tables, each, is_named=bool(wanted))
+            names = dict.fromkeys(wanted) or tables.usual_names()
+            added = [_add(conversion, tables, each, is_named=bool(wanted)) for each in names]
     except UnreachableError as error:
         raise InputError.of(_SOURCE, "unreachable", str(error)) from None
     if not conversion.tools:
         hint = "Grant SELECT to this role, or name a view or another schema's table with --table."
         raise InputError.of(_SOURCE, "no-tables", "it has no table that can be read", hint)
-    if name and name != own:
-        warn([f"the server is named {own}, since its name is also its package's"])
     warn([f"{key}: {lines[0]}" for key, lines in conversion.types.comments.items()])
     about = "The database's URL, or the path of a SQLite file."
     document = {
@@ -58,15 +56,14 @@ def first_import(
     }
     text = _HEADER + dump(document)
     spec = parse_spec(text, str(out))
-    assert spec.config
-    needs = f"It needs {spec.config.variables['database_url']} to start."
-    return {out: text.encode()}, f"{summary_of_import(spec)}\n{needs}"
+    return {out: text.encode()}, summary(spec, added.count(False), "table")
 
 
-def _add(conversion: Conversion, tables: Tables, name: str, *, is_named: bool) -> None:
+def _add(conversion: Conversion, tables: Tables, name: str, *, is_named: bool) -> bool:
+    """Convert one table. Return False if it is skipped, which one that the user named never is."""
     try:
         table = tables.read(name)
-        if secret := ", ".join(set(secret_columns(table)).intersection(table.key)):
+        if secret := ", ".join(each for each in secret_columns(table) if each in table.key):
             why = f"its key {secret} is named like a secret"
             if not is_named:
                 raise UnfitError(f"{why}. To give it to agents, name the table with --table")
@@ -79,3 +76,5 @@ def _add(conversion: Conversion, tables: Tables, name: str, *, is_named: bool) -
         if is_named:
             raise InputError.of(_SOURCE, "unreadable", f"{name}: {error}") from None
         warn([f"skipped {name}: {error}"])
+        return False
+    return True

@@ -19,10 +19,10 @@ from ..saving import is_stream, save
 from ..sources import Source
 from ..spec import InputError, parse_spec
 from ..spec.backends.forward.lock import lock_path
-from ..spec.lists.tools import server_name
 from ..spec.source.diagnostics import url_label
+from .import_report import SKIP_HINT, chosen_name, summary
 from .options import TIMEOUT, Headers, read_whole, source_of
-from .output import summary_of_import, warn
+from .output import warn
 
 _DATABASE = re.compile(r"(postgres|sqlite|mysql|mariadb|jdbc)[\w+]*:|(\w+=\S* +)*(host|dbname)=")
 
@@ -133,6 +133,7 @@ def import_(
         raise typer.BadParameter(message)
     if settle and (check or not update):
         raise typer.BadParameter("--settle goes with --update, and not with --check")
+    _check_out(out, source)
     has_selection = tag or only or read_only or everything
     if table or (source and (_DATABASE.match(source) or _is_sqlite_file(source))):
         others = (forward, has_selection, handlers, header, upstream, env, no_add, ctx.obj)
@@ -141,26 +142,25 @@ def import_(
                 "a database takes only --table, --name and --force. Later, run `toolcast verify`"
             )
             raise typer.BadParameter(message)
-        if _is_sqlite_file(out):
-            raise InputError.of(out, "exists", "it is a database", "Give --out another name.")
         from . import database  # imported here, so that other commands start sooner
 
-        files, summary = database.first_import(source, out, name, table or ())
-        return _write(files, summary, out, force=force, can_update=False)
-    if forward or ((update or check) and not has_selection and _is_pinned(out, source, ctx.obj)):
+        made = database.first_import(source, out, name, table or ())
+        return _write(*made, out, force=force, can_update=False)
+    may_be_server = (update or check) and not has_selection
+    if forward or (may_be_server and _updates_a_server(out, source, ctx.obj)):
         if has_selection or handlers:
             raise typer.BadParameter("--forward imports all tools, and needs no handlers")
         if upstream and not re.fullmatch("[a-z][a-z0-9_]{0,47}", upstream):
             raise typer.BadParameter("--upstream has lower-case letters, digits and underscores")
         from . import forward as forwarding  # imported here, so that other commands start sooner
-        from .listing import Request
+        from .listing import ForwardOptions
 
         needs_source = source or ctx.obj or header or env or not (update or check)
         server = source_of(source, ctx.obj, header, TIMEOUT) if needs_source else None
-        request = Request(out, server, upstream, env or (), timeout or _START, skip_invalid)
+        options = ForwardOptions(out, server, upstream, env or (), timeout or _START, skip_invalid)
         if update or check:
-            return forwarding.update_spec(request, settle, writes=not check, adds=not no_add)
-        return _write(*forwarding.first_import(request, name), out, force=force, can_update=True)
+            return forwarding.update_spec(options, settle, writes=not check, adds=not no_add)
+        return _write(*forwarding.first_import(options, name), out, force=force, can_update=True)
     if upstream or env or no_add:
         raise typer.BadParameter("--upstream, --env and --no-add go with --forward")
     given = source_of(source, ctx.obj, header, timeout or TIMEOUT)
@@ -168,27 +168,31 @@ def import_(
     document = _document(given, is_expected=bool(selection or update or check))
     if document is None:
         module = _handlers_module(handlers, out, force) if handlers else None
-        hint = "Pass --skip-invalid to go on without them."
-        listed = importable(given.read() if skip_invalid else read_whole(given, hint))
-        listed = replace(listed, name=server_name(name)) if name else listed
-        if name and name != listed.name:
-            warn([f"the server is named {listed.name}, since its name is also its package's"])
+        listed = importable(given.read() if skip_invalid else read_whole(given, SKIP_HINT))
+        listed = replace(listed, name=chosen_name(name, listed.name))
         text = import_spec(listed, skip_invalid=skip_invalid, declared=declared, handlers=module)
         warn([*listed.warnings, *(f"skipped {t.name}: {t.problem}" for t in listed.invalid)])
-        files, summary = _spec_and_handlers(text, out, handlers, declared)
-        return _write(files, summary, out, force=force, can_update=False)
+        made = _spec_and_handlers(text, out, handlers, declared, len(listed.invalid))
+        return _write(*made, out, force=force, can_update=False)
     if handlers:
         raise typer.BadParameter("--handlers is for an MCP server; an API's tools need none")
-    if out.exists() and Path(document.source).exists() and out.samefile(document.source):
-        raise InputError.of(out, "exists", "it is the document itself", "Give --out another name.")
     from . import openapi  # imported here, so that other commands start sooner
 
     if check:
         return openapi.check_spec(document, out)
     if update:
         return openapi.update_spec(document, out, selection, settle)
-    files, summary = openapi.first_import(document, out, name, selection)
-    return _write(files, summary, out, force=force, can_update=True)
+    made = openapi.first_import(document, out, name, selection)
+    return _write(*made, out, force=force, can_update=True)
+
+
+def _check_out(out: Path, source: str | None) -> None:
+    """Even `--force` replaces neither a database nor the file that is being imported."""
+    hint = "Give --out another name."
+    if _is_sqlite_file(out):
+        raise InputError.of(out, "exists", "it is a database", hint)
+    if source and os.path.isfile(source) and out.is_file() and out.samefile(source):
+        raise InputError.of(out, "exists", "it is the source itself", hint)
 
 
 def _is_sqlite_file(path: str | Path) -> bool:
@@ -198,7 +202,7 @@ def _is_sqlite_file(path: str | Path) -> bool:
         return file.read(16) == b"SQLite format 3\0"
 
 
-def _is_pinned(spec: Path, source: str | None, command: Sequence[str]) -> bool:
+def _updates_a_server(spec: Path, source: str | None, command: Sequence[str]) -> bool:
     """Whether an update is of a forwarded server. A spec may have an API's document too."""
     from ..importers.openapi.lock import lock_path as document_lock_path  # slow to import
 
@@ -252,31 +256,31 @@ def _handlers_module(file: Path, out: Path, force: bool) -> str:
 
 
 def _spec_and_handlers(
-    text: str, out: Path, handlers: Path | None, declared: bool
+    text: str, out: Path, handlers: Path | None, declared: bool, skipped: int
 ) -> tuple[dict[Path, bytes], str]:
     """The files to write for an MCP server, and a summary to print."""
     spec = parse_spec(text, str(out))
-    files, summary = {out: text.encode()}, summary_of_import(spec)
+    files, said = {out: text.encode()}, summary(spec, skipped, "item")
     raw = [tool for tool in spec.tools if any(side.is_raw for side in tool.sides.values())]
     if declared and raw:
-        summary += f"; {len(raw)} with a raw schema, and the reason above it"
+        said += f"; {len(raw)} with a raw schema, and the reason above it"
     if handlers and handlers.exists():
         warn([f"{handlers} is kept as it is"])
     elif handlers:
         files[handlers] = render_handlers(spec).encode()
-        summary += f"\n{handlers}: a method for each, to fill in after `toolcast generate`"
-    return files, summary
+        said += f"\n{handlers}: a method for each, to fill in after `toolcast generate`"
+    return files, said
 
 
 def _write(
-    files: dict[Path, bytes], summary: str, out: Path, *, force: bool, can_update: bool
+    files: dict[Path, bytes], said: str, out: Path, *, force: bool, can_update: bool
 ) -> None:
-    if is_stream(out):  # a pipe gets only the spec: no lock file, and no summary
+    if is_stream(out):  # a pipe gets only the spec, and no lock file
         save({out: files[out]})
-        print(f"{out}: {summary}", file=sys.stderr)
+        print(f"{out}: {said}", file=sys.stderr)
         return
     if out.exists() and not force and out.read_bytes() != files[out]:
         flags = "--update to keep your edits, or --force" if can_update else "--force"
         raise InputError.of(out, "exists", "it is in the way", f"Pass {flags} to replace it.")
     save(files)
-    print(f"{out}: {summary}")
+    print(f"{out}: {said}")

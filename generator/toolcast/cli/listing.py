@@ -21,14 +21,13 @@ from ..spec import InputError, Spec, parse_spec
 from ..spec.backends.forward.lock import Locked
 from ..spec.backends.forward.verify import ServerCheck, UnreachableError
 from ..spec.findings import Server
+from .import_report import SKIP_HINT
 from .output import warn
 from .verify import configured
 
-_SKIP = "Pass --skip-invalid to go on without them."
-
 
 @dataclass(frozen=True)
-class Request:
+class ForwardOptions:
     """What the command line asks for."""
 
     out: Path
@@ -58,19 +57,22 @@ def upstream_of(
 
 
 def list_again(
-    spec: Spec, name: str, request: Request, locked: Locked | None
+    spec: Spec, name: str, options: ForwardOptions, locked: Locked | None
 ) -> tuple[Upstream | None, JsonObject]:
-    """Without a source, the server is reached as the spec says, with the environment's settings."""
+    """List a server for an update. Return any source as an upstream, and the lists.
+
+    Without a source, the server is reached as the spec says, with the environment's settings.
+    """
     own = spec.all_upstreams[name].settings if name in spec.all_upstreams else ()
-    if request.source is None:
+    if options.source is None:
         with import_package(render_package(spec)) as contract:
-            return None, _list(configured(spec, _only(contract, name), [], {}), name, request)
+            return None, _list(configured(spec, _only(contract, name), [], {}), name, options)
     # Another upstream's setting, which may be its secret, must never go to this one.
     taken = set(spec.config.variables if spec.config else ()).difference(own)
     prefix = "" if list(spec.all_upstreams) == [name] else f"{name}_"
     prefix = locked.written.get("upstream", {}).get("prefix", "") if locked else prefix
-    upstream = upstream_of(request.source, request.env, prefix, taken)
-    return upstream, list_source(upstream, request)
+    upstream = upstream_of(options.source, options.env, prefix, taken)
+    return upstream, list_source(upstream, options)
 
 
 def _only(contract: Contract, name: str) -> Contract:
@@ -84,7 +86,7 @@ def _only(contract: Contract, name: str) -> Contract:
     return replace(contract, upstream=None, upstreams={name: upstream}, config=config)
 
 
-def list_source(upstream: Upstream, request: Request) -> JsonObject:
+def list_source(upstream: Upstream, options: ForwardOptions) -> JsonObject:
     """The server is reached just as the generated one will reach it, and so lists the same."""
     document = {"format": 1, "server": {"name": "source", "version": "1"}, "tools": {}}
     document |= without_empty({"config": upstream.config, "upstream": upstream.declared})
@@ -93,11 +95,11 @@ def list_source(upstream: Upstream, request: Request) -> JsonObject:
             config = Config(contract, upstream.values)
         except SetupError as error:
             raise InputError.of("the source", "bad-value", str(error)) from None
-        return _list(Server(contract, config, Caller("local", authenticated=False)), USUAL, request)
+        return _list(Server(contract, config, Caller("local", authenticated=False)), USUAL, options)
 
 
-def _list(server: Server, name: str, request: Request) -> JsonObject:
-    check = ServerCheck(server._replace(timeout=request.timeout), name)
+def _list(server: Server, name: str, options: ForwardOptions) -> JsonObject:
+    check = ServerCheck(server._replace(timeout=options.timeout), name)
     try:
         listed = asyncio.run(check.fetch())
     except UnreachableError as error:
@@ -108,12 +110,8 @@ def _list(server: Server, name: str, request: Request) -> JsonObject:
             hint = ""
         raise InputError.of(cut(check.target, 100), "server-failed", str(error), hint) from None
     for member, why in check.unlisted.items():
-        if not request.skip_invalid:
-            raise InputError.of(
-                cut(check.target, 100),
-                "server-failed",
-                f"its {member} could not be listed: {why}",
-                _SKIP,
-            )
+        if not options.skip_invalid:
+            message = f"its {member} could not be listed: {why}"
+            raise InputError.of(cut(check.target, 100), "server-failed", message, SKIP_HINT)
         warn([f"left out its {member}: {why}"])
     return listed

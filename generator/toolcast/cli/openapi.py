@@ -26,15 +26,9 @@ from ..importers.openapi.update import unsettled, update
 from ..saving import save
 from ..schema.values import mapping, text
 from ..spec import InputError, Spec, load_spec, parse_spec
-from ..spec.lists.tools import server_name
 from ..spec.source.diagnostics import visible
-from .output import MOST_TOOLS, plural, progress, summary_of_import, warn
-
-_HOW_TO_SETTLE = (
-    "To settle a conflict, give the spec the document's value. To settle all that are left, run "
-    "this with `--update --settle mine` to keep yours, or `--update --settle theirs` to take the "
-    "document's."
-)
+from .import_report import chosen_name, how_to_settle, kept_lines, summary, totals
+from .output import MOST_TOOLS, plural, progress, warn
 
 
 def first_import(
@@ -57,7 +51,7 @@ def first_import(
     chosen = list(filter(selection.takes, entries))
     title = text(mapping(document.root.get("info")).get("title"))
     lock = LockFile(
-        name=server_name(name or default_server_name(title)),
+        name=chosen_name(name, default_server_name(title)),
         selections=[selection],
         imported=[entry.request for entry in chosen],
         others=[entry.request for entry in entries if not selection.takes(entry)],
@@ -74,10 +68,8 @@ def first_import(
     except InputError as error:
         message = f"the spec would not load: {error.diagnostics[0].message}"
         raise InputError.of(document.source, "too-large", message, "Select less.") from None
-    summary = summary_of_import(spec)
-    if conversion.skipped:
-        summary += f", and {plural(len(conversion.skipped), 'operation')} skipped"
-    return {out: written.encode(), lock_path(out): lock.data}, summary
+    files = {out: written.encode(), lock_path(out): lock.data}
+    return files, summary(spec, len(conversion.skipped), "operation")
 
 
 def update_spec(
@@ -114,15 +106,12 @@ def update_spec(
     )
     # The lock file goes last, so that an update which stops halfway can be run again.
     save(done.files | {lock_path(out): new_lock.data})
-    settled = [f"kept yours at {each.message}" for each in done.conflicts if settle == "mine"]
-    for line in (*map(visible, [*done.changes, *settled]), *conflicts, *broken.values()):
+    settled, breaks = kept_lines(done.conflicts if settle == "mine" else ()), [*broken.values()]
+    for line in (*map(visible, done.changes), *settled, *conflicts, *breaks):
         print(line)
-    totals = [plural(len(done.changes), "change"), plural(len(conflicts), "conflict")]
-    if broken:
-        totals.append(f"{plural(len(broken), 'break')} to mend")
-    print(f"{out}: {', '.join(totals)}")
+    print(f"{out}: {totals(plural(len(done.changes), 'change'), conflicts, breaks)}")
     if conflicts:
-        print(_HOW_TO_SETTLE)
+        print(how_to_settle("the document"))
         raise typer.Exit(1)
 
 
@@ -181,7 +170,7 @@ def check_spec(document: ApiDocument, out: Path) -> None:
         print(f"{out}: {plural(len(found), 'break')}. Run this with --update, then mend the rest.")
     if conflicts:
         print(f"{out}: {plural(len(conflicts), 'conflict')} from an earlier --update")
-        print(_HOW_TO_SETTLE)
+        print(how_to_settle("the document"))
     if found or conflicts:
         raise typer.Exit(1)
     print(f"{out}: the document breaks nothing that it uses")

@@ -1,4 +1,4 @@
-"""What a command must know before it uses a server's settings in that server's place."""
+"""Whether `call` or `verify` may use a server's refresh token."""
 
 from pathlib import Path
 

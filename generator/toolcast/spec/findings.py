@@ -1,4 +1,4 @@
-"""What a check of a back end is, and what it finds."""
+"""What `toolcast verify` asks of a back end's check, and what that check finds."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field

@@ -33,6 +33,7 @@ def snake_case(name: str, stem: str) -> str:
 
 @lru_cache(maxsize=4096)
 def snake(name: str) -> str:
+    """A name's words in lower-case ASCII, joined by `_`. It may be empty, or start with a digit."""
     plain = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode()
     plain = re.sub(r"(?<=[A-Z]{2})s(?![a-z])", "S", plain)  # so that `IDs` is one word
     return "_".join(words(plain)).lower()

@@ -30,10 +30,10 @@ from ...spec.model import SECTIONS, ResourceSpec
 from ...spec.references import literally
 from ..declared import checked_fields, left_raw
 from ..declared_fields import CannotDeclareError, SpecTypes
-from ..openapi.types import used_types
 from ..tool_list import importable, resource_or_prompt
+from ..type_uses import used_types
 from ..yaml_text import Commented
-from .claims import claims_of
+from .effects import effect_keys
 
 # An imported output describes, and does not filter.
 _FILTERS = (
@@ -51,25 +51,27 @@ class Conversion:
     sections: JsonObject
     """`types`, `tools`, `resources` and `prompts`."""
     listed: Spec
-    """The server as it describes itself. Its `invalid` has what could not be imported."""
+    """The server as it describes itself."""
+    skipped: list[tuple[str, str]]
+    """The name of each tool, resource or prompt that is not in `sections`, and why."""
     warnings: list[str]
 
 
-def convert(given: JsonObject, upstream: str, source: str) -> Conversion:
+def convert(given: JsonObject, upstream: str) -> Conversion:
     """`given` is what the server lists, as a lock file keeps it."""
     lists = map_strings(given, without_hidden)
     warnings = ["left out the hidden characters in the server's texts"] if lists != given else []
-    tools = []
+    tools, skipped = [], []
     for entry, original in zip(lists["tools"], given["tools"], strict=True):
         if mapping(entry).get("name") != mapping(original).get("name"):
-            warnings.append(f"skipped {original['name']}: its name has hidden characters")
+            skipped.append((original["name"], "its name has hidden characters"))
         elif mapping(mapping(entry).get("execution")).get("taskSupport") == "required":
-            warnings.append(f"skipped {entry.get('name')}: it runs only as a task")
+            skipped.append((entry.get("name"), "it runs only as a task"))
         else:
             tools.append(without(entry, "execution") if isinstance(entry, dict) else entry)
     info = lists.get("server", {})
     listed = spec_of_listing(
-        tools, source, as_text(info.get("name", "")), instructions=lists.get("instructions")
+        tools, upstream, as_text(info.get("name", "")), instructions=lists.get("instructions")
     )
     listed, types = importable(with_others(listed, lists, info)), SpecTypes()
     sections: JsonObject = {"types": types.declared, "tools": {}}
@@ -81,25 +83,26 @@ def convert(given: JsonObject, upstream: str, source: str) -> Conversion:
         else:
             entry = without(resource_or_prompt(each, listed), "icons", "meta")
             sections.setdefault(SECTIONS[each.kind], {})[each.key] = entry | forward
-    return Conversion(sections, listed, [*warnings, *listed.warnings])
+    skipped += [(each.name, each.problem) for each in listed.invalid]
+    return Conversion(sections, listed, skipped, [*warnings, *listed.warnings])
 
 
 def _tool(tool: ToolSpec, forward: JsonObject, listed: Spec, types: SpecTypes) -> JsonObject:
-    claims, doubt = claims_of(tool)
+    effects, doubt = effect_keys(tool)
     comments = {"effect": [doubt]} if doubt else {}
     try:
         inputs = without_empty({"input": _fields(tool, "input", _without_defaults, listed, types)})
     except CannotDeclareError as error:
         inputs, comments["input_schema"] = {"input_schema": tool.input.schema}, left_raw(error)
     has_no_room_for_a_key = "input_schema" in inputs or KEY_FIELD in tool.input.shape.properties
-    if has_no_room_for_a_key and claims.get("idempotency") != "natural":
-        claims = without(claims, "idempotency")
+    if has_no_room_for_a_key and effects.get("idempotency") != "natural":
+        effects = without(effects, "idempotency")
     title = tool.title or (tool.annotations or {}).get("title")
     needs_user = (tool.meta or {}).get(NEEDS_USER_KEY) is True
     entry = {
         "title": title,
         "does": literally((tool.description or "").strip() or title or tool.name),
-        **claims,
+        **effects,
         **forward,
         **inputs,
         **_result(tool, listed, types, comments),
@@ -119,7 +122,7 @@ def _result(
     ):
         return {}
     try:
-        fields = _fields(tool, "output", _describe, listed, types)
+        fields = _fields(tool, "output", _without_filters, listed, types)
     except CannotDeclareError as error:
         comments["output_schema"] = left_raw(error)
         return {"output_schema": {"type": "object"}, "content": "any"}
@@ -150,7 +153,7 @@ def _fields(
 
 
 def _withhold_declared(value: Any) -> None:
-    """The same for an object that takes any member: those that it declares are not among them."""
+    """Give each open object `others_except`, so that a field which the user deletes stays out."""
     field = mapping(value)
     if (
         isinstance(field.get("fields"), dict)
@@ -175,7 +178,8 @@ def _add_sentence(node: JsonObject, sentence: str) -> None:
     node["description"] = f"{said}{'.' * said[-1:].isalnum()} {sentence}".lstrip()
 
 
-def _describe(schema: JsonObject) -> None:
+def _without_filters(schema: JsonObject) -> None:
+    """Change an output's schema so that only a value's type can make it invalid."""
     for keyword in ("title", "description"):  # a spec has no place for those of a whole result
         schema.pop(keyword, None)
     own = (UNTRUSTED_FIELD, INVALID_FIELD)  # as another toolcast server has

@@ -16,9 +16,9 @@ from ...spec.model import SECTIONS
 from ...spec.source.diagnostics import Diagnostic
 from ...spec.words import claim
 from ..merge import Merge, value_at, with_changes
-from ..openapi.types import used_types
 from ..patch import NewComments
 from ..revise import SpecEditor
+from ..type_uses import used_types
 from ..yaml_text import comments_of
 
 # The keys of each group go together. Each starts with the one that a user edits most.
@@ -43,6 +43,8 @@ class Update:
         """For an entry of the spec, or a renamed input of one, its path in an import."""
         self.deleted = set(locked.deleted)
         self.conflicts: list[Diagnostic] = []
+        self.kept: list[Diagnostic] = []
+        """The conflicts that `--settle mine` has ended."""
         self.written: JsonObject = {}
         """For the lock file: the newer import, with what the next update must still remember."""
 
@@ -72,11 +74,13 @@ class Update:
         refused = {
             at: f"it cannot be brought up to date, as {why}" for at, why in editor.refused.items()
         }
-        reasons = {} if self._settle == "mine" else self._merge.conflicts | refused
+        reasons = self._merge.conflicts | refused
         self.conflicts = [
             Diagnostic(editor.spec.place(at), "conflict", f"{dotted(at)}: {why}")
             for at, why in reasons.items()
         ]
+        if self._settle == "mine":
+            self.kept, self.conflicts, reasons = self.conflicts, [], {}
         # An entry in conflict stays as it was, so that the next update finds the conflict again.
         # So does a field that the user has deleted, in case the server brings it back.
         lasting = [*(at[:2] for at in reasons), *self._merge.forgotten]
@@ -146,7 +150,7 @@ class Update:
         return self._merge.members(as_ours(base), ours, as_ours(theirs), at)
 
     def _types(self, wanted: JsonObject, theirs: JsonObject) -> JsonObject:
-        """All that the spec may need. One that it no longer uses stays as it is."""
+        """Every type that the spec may need, merged. One that it no longer uses stays as it is."""
         base, ours = self._base.get("types", {}), mapping(self.editor.value.get("types"))
         types, done = theirs | ours, set[str]()
         while (
@@ -162,7 +166,7 @@ class Update:
     def _comments(
         self, earlier: JsonObject, theirs: JsonObject, wanted: JsonObject
     ) -> dict[KeyPath, NewComments]:
-        """The import's doubt about an effect goes once the server has settled it, or comes."""
+        """The comments about a doubtful effect that the newer import adds, or no longer has."""
         found: dict[KeyPath, NewComments] = {}
         for at, origin in self._origins.items():
             if len(at) == 2 and at[0] == "tools" and origin[1] in earlier:

@@ -24,6 +24,8 @@ _FILE_NAME = re.compile(r"\.\.?|.*/.*|[\w-]+\.\w+")
 
 
 class Upstream:
+    """One server's entry under `upstreams`, as `declared`, and its settings, as `config`."""
+
     def __init__(self, prefix: str, taken: Collection[str]) -> None:
         """`prefix` starts the name of each setting, and `taken` are those that the spec has."""
         self.declared: JsonObject = {}
@@ -125,7 +127,9 @@ class Upstream:
         return f"{{{name}}}"
 
 
-def followed(spec: JsonObject, name: str, upstream: Upstream, written: JsonObject) -> JsonObject:
+def sections_for(
+    spec: JsonObject, name: str, upstream: Upstream, written: JsonObject
+) -> JsonObject:
     """The sections of a spec that change so that it leads to this source. Edits to them stay."""
     at = ("upstream",) if name == USUAL and "upstream" in spec else ("upstreams", name)
     ours, config = value_at(spec, at), mapping(spec.get("config"))

@@ -7,12 +7,13 @@ from ...runtime.backends.http.request import PLACEHOLDER
 from ...runtime.upstream import Api
 from ...schema.values import JsonObject, KeyPath, cut, mapping, text
 from ...spec import Spec
+from .credentials import Credentials, sent_by
 from .excerpt import Excerpt
 from .fit import Misfit
 from .flows import flows_of
 from .loose import UnsupportedError
 from .operation import ParameterKey
-from .server import Credentials, base_urls, sent_by
+from .server import base_urls
 
 _ORIGIN = re.compile(r"^(\{[^/]*|[^/]*//[^/]*)")
 

@@ -56,13 +56,13 @@ def find_breaks(
     With no lock file, every misfit counts as one.
     """
     before: set[tuple[str, str]] = set()
-    pinned: dict[str, list[str]] = {}
+    called_before: dict[str, list[str]] = {}
     if lock:
-        pinned = used_requests(spec, [*lock.imported, *lock.others])
-        earlier = _misfits(spec, lock.excerpt, pinned, unseen=lock.others)
+        called_before = used_requests(spec, [*lock.imported, *lock.others])
+        earlier = _misfits(spec, lock.excerpt, called_before, unseen=lock.others)
         before = {(each.key, each.tool) for each in earlier}
     breaks: dict[str, Diagnostic] = {}
-    for key, tool, problem, is_hint in _misfits(spec, new, pinned):
+    for key, tool, problem, is_hint in _misfits(spec, new, called_before):
         if is_hint and not with_hints:
             continue
         if (key, tool) not in before or (lock and key in lock.broken):
@@ -80,18 +80,18 @@ def _route(http: Http) -> str:
 
 
 def _misfits(
-    spec: Spec, excerpt: Excerpt, pinned: dict[str, list[str]], unseen: Collection[str] = ()
+    spec: Spec, excerpt: Excerpt, called_before: dict[str, list[str]], unseen: Collection[str] = ()
 ) -> Iterator[_Located]:
     """Every misfit between a spec and an excerpt.
 
-    `pinned` has the operations that each route called at the last import. A tool is compared with
-    those, and not with another that its route also matches. `unseen` has operations that the
+    `called_before` has the operations that each route called at the last import. A tool is compared
+    with those, and not with another that its route also matches. `unseen` has operations that the
     document had but the excerpt may lack, which are not reported as gone.
     """
     schemas, used = Schemas(excerpt), used_requests(spec, excerpt.operations)
     secrets = Secrets(schemas)
     credentials = {name: covered_credentials(spec, excerpt, name) for name in spec.all_upstreams}
-    for own, requests in pinned.items():
+    for own, requests in called_before.items():
         routes = set(map(route, requests))
         used[own] = [each for each in used[own] if not routes or route(each) in routes]
     for tool in spec.callables:
@@ -105,7 +105,7 @@ def _misfits(
                 for each in used[own]
             )
             misfits = min((fit.misfits() for fit in fits), key=len)
-        elif any(request in unseen for request in pinned.get(own, ())):
+        elif any(request in unseen for request in called_before.get(own, ())):
             misfits = []
         else:
             message = f"the document has no {http.method} {http.path}"

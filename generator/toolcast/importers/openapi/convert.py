@@ -20,6 +20,7 @@ from ...spec import InputError, parse_spec
 from ...spec.backends.http.reads import is_read
 from ...spec.references import literally
 from ...spec.words import READING, claim, snake
+from ..type_uses import used_types
 from ..yaml_text import dump
 from .answers import Answers, verdicts_of
 from .excerpt import Excerpt
@@ -32,7 +33,7 @@ from .schema_reader import Schemas
 from .secrets import Secrets
 from .server import server_section
 from .tool import tool_of
-from .types import Types, used_types
+from .types import Types
 from .upstreams import Upstreams
 
 _NOT_IN_YAML = re.compile(r"[\x7f-\x9f\u2028\u2029\ufffe\uffff]")

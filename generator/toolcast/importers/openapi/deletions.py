@@ -7,10 +7,10 @@ from typing import Any
 from ...schema.values import JsonObject, KeyPath, listed, mapping, without
 from .expanded import Field, with_keywords
 
-OPEN = "others_except"
+OTHERS_EXCEPT = "others_except"
 
 _LEVEL_OF_DETAIL = re.compile(r"(_result|_brief|_outline)?(_\d+)?$")
-_TELLING = 3
+_FIELDS_TO_MATCH = 3
 """Objects that have the same fields are taken to be of one schema, if there are this many."""
 
 
@@ -56,9 +56,9 @@ def closed_to(names: Collection[str], field: JsonObject, before: Any = None) -> 
     A list that is as the user had it `before` is left alone.
     """
     before, fields = mapping(before), mapping(field.get("fields"))
-    more = sorted(set(names) - {*field.get(OPEN, ()), *fields})
-    if more and OPEN in field and field[OPEN] != before.get(OPEN):
-        field = with_keywords(field, {OPEN: [*field[OPEN], *more]})
+    more = sorted(set(names) - {*field.get(OTHERS_EXCEPT, ()), *fields})
+    if more and OTHERS_EXCEPT in field and field[OTHERS_EXCEPT] != before.get(OTHERS_EXCEPT):
+        field = with_keywords(field, {OTHERS_EXCEPT: [*field[OTHERS_EXCEPT], *more]})
     # A whole result has its undeclared members in a field, which must not repeat its own.
     for name in (name for name, each in fields.items() if _holds_the_others(each)):
         own = [key for key, each in fields.items() if _is_added_by_user(each)]
@@ -124,7 +124,7 @@ def _marks(named: Field, imported: JsonObject) -> Iterator[Hashable]:
     fields = mapping(imported.get("fields"))
     names = frozenset(name for name, each in fields.items() if not each.get("from"))
     yield from [_stem(named)] if named.name else []
-    yield from [names] if len(names) >= _TELLING else []
+    yield from [names] if len(names) >= _FIELDS_TO_MATCH else []
 
 
 def _reads_all(field: JsonObject) -> bool:
@@ -133,7 +133,7 @@ def _reads_all(field: JsonObject) -> bool:
 
 
 def _holds_the_others(field: Any) -> bool:
-    return isinstance(field, dict) and field.get("from") == "@" and OPEN in field
+    return isinstance(field, dict) and field.get("from") == "@" and OTHERS_EXCEPT in field
 
 
 def _is_opaque(field: JsonObject) -> bool:
@@ -141,7 +141,7 @@ def _is_opaque(field: JsonObject) -> bool:
     if "items" in field:
         return _is_opaque(mapping(field["items"]))
     may_hold = {"object", "array"} & set(listed(field.get("type", "object")))
-    return bool(may_hold) and not field.keys() & {"fields", OPEN}
+    return bool(may_hold) and not field.keys() & {"fields", OTHERS_EXCEPT}
 
 
 def _is_added_by_user(field: Any) -> bool:

@@ -111,7 +111,7 @@ def from_url(
     url: str, headers: Mapping[str, str], timeout: float, *, may_be_server: bool
 ) -> ApiDocument | None:
     """Fetch a document. Return None if the URL gives something else, or is an MCP server."""
-    import httpx2
+    import httpx2  # imported here, so that other commands start sooner
 
     data, label = bytearray(), url_label(url)
     try:

@@ -7,11 +7,11 @@ from typing import Any
 from ...schema.values import ABSENT, JsonObject, KeyPath, listed, mapping, members_of, without
 from ..merge import Merge, both_changes, interleave, is_same, value_at
 from ..yaml_text import each_member
-from .deletions import OPEN, Deletions, closed_to, deleted_from, fit_to_add, shows_all
+from .deletions import OTHERS_EXCEPT, Deletions, closed_to, deleted_from, fit_to_add, shows_all
 from .expanded import Field, with_keywords
 from .ties import DELETED_FIELDS, held_by_edits, without_idle_inputs
 
-_STRUCTURE = ("fields", "items", OPEN)
+_STRUCTURE = ("fields", "items", OTHERS_EXCEPT)
 
 
 @dataclass
@@ -30,7 +30,7 @@ class FieldMerge(Merge):
         sides = (base, ours, theirs)
         if path[-1:] == ("anyOf",) and all(isinstance(side, list) for side in sides):
             return self._forms(base, ours, theirs, path)
-        if path[-1:] == (OPEN,) and not any(isinstance(side, dict) for side in sides):
+        if path[-1:] == (OTHERS_EXCEPT,) and not any(isinstance(side, dict) for side in sides):
             return self._withheld(base, ours, theirs, path)
         if isinstance(ours, Field):
             return self.whole(base, ours, theirs, path)
@@ -73,7 +73,7 @@ class FieldMerge(Merge):
         fields = mapping(theirs.get("fields"))
         old = mapping(base.get("fields")) | self.earlier.get((*path, "fields"), {})
         moved = {each for each in deleted if each[0] not in fields}
-        withheld = {*listed(ours.get(OPEN))} - {*listed(base.get(OPEN))}
+        withheld = {*listed(ours.get(OTHERS_EXCEPT))} - {*listed(base.get(OTHERS_EXCEPT))}
         if new := {name: each for name, each in fields.items() if name not in old}:
             wanted = fit_to_add(new, deleted, moved)
             kept_out = (new.keys() - wanted.keys()) | (new.keys() & withheld)
@@ -122,7 +122,7 @@ def _keyed(forms: list[Any], base: list[Any], mark: str) -> JsonObject:
 def _is_part_of(ours: Any, base: Any, key: str = "") -> bool:
     """Whether the user has done nothing to a field but keep some of the fields within it out."""
     if not (isinstance(ours, dict) and isinstance(base, dict)):
-        return key == OPEN or is_same(ours, base)
+        return key == OTHERS_EXCEPT or is_same(ours, base)
     has_its_keys = ours.keys() <= base.keys() if key == "fields" else ours.keys() == base.keys()
     return has_its_keys and all(_is_part_of(each, base[name], name) for name, each in ours.items())
 

@@ -34,7 +34,7 @@ class Misfit:
     """With `path`, it identifies the misfit. Lock files store it, so never reword one."""
     message: str
     is_hint: bool = False
-    """Whether the document only suggests it. It then counts only while it is news."""
+    """Whether the document only suggests it. If so, it never outlasts an update."""
 
 
 def input_misfits(

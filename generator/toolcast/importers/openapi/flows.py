@@ -8,10 +8,10 @@ from urllib.parse import urljoin
 
 from ...runtime.backends.http.urls import url_fault
 from ...schema.values import JsonObject, mapping, text, without_empty
+from .credentials import Credentials
 from .excerpt import Excerpt
 from .loose import UnsupportedError, texts
 from .prose import plain
-from .server import Credentials
 
 _NAMES_IN_SWAGGER = {"application": "clientCredentials", "accessCode": "authorizationCode"}
 # An upstream has one way to get a token. The first of these needs the least from an operator.

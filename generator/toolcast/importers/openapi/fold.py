@@ -13,13 +13,13 @@ from ...spec.fields.building import JSON_TYPES
 from ...spec.fields.recursion import type_names
 from ...spec.words import claim
 from ..merge import interleave, is_same
+from ..type_uses import used_types
 from ..yaml_text import Commented, comments_of, each_member
-from .deletions import OPEN, Deletions, closed_to
+from .deletions import OTHERS_EXCEPT, Deletions, closed_to
 from .expanded import Field, with_null, without_null
-from .types import used_types
 
 _HOLDING = ("fields", "items")
-_DEFINING = ("type", *_HOLDING, OPEN)
+_DEFINING = ("type", *_HOLDING, OTHERS_EXCEPT)
 """The keywords that go into a type, and not to its use, when nothing else decides."""
 
 
@@ -90,7 +90,7 @@ class _Folder:
             return each_member(value, self.fold)
         if value.replaces:
             ours, theirs = value.replaces
-            if self._is_output and OPEN not in ours:  # it may be newly open
+            if self._is_output and OTHERS_EXCEPT not in ours:  # it may be newly open
                 value = closed_to(self._deletions.of(theirs), value, ours)
             return self._like(each_member(value, self.fold), ours, theirs)
         if not value.is_imported:

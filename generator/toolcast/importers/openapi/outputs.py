@@ -3,6 +3,9 @@
 An output describes, and does not filter. APIs break their own schemas, so every field is optional
 and keeps only its type. Each level of nesting is described in less detail than the one above, and
 what is not described there comes through as it is. Only credentials are left out.
+
+A *lead* is a field that holds a credential somewhere inside it. It must be described for that to be
+left out.
 """
 
 import json

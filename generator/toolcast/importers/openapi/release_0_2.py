@@ -20,6 +20,7 @@ from ...spec.words import DESTROYING, READING, snake
 from .body import Body, body_of
 from .catalogue import route
 from .convert import Conversion
+from .credentials import Credentials
 from .excerpt import Excerpt
 from .input_fields import described
 from .inputs import Inputs, parameters_of
@@ -30,7 +31,6 @@ from .outputs import Outputs, has_id, jmespath_step
 from .prose import first_sentence
 from .schema_reader import Schemas
 from .schemas import Schema, is_typed, merged, types_of
-from .server import Credentials
 from .types import Types
 
 _SUCCESS = {"success": {"type": "boolean", "from": "`true`", "description": "Always true."}}

@@ -11,13 +11,13 @@ from dataclasses import dataclass
 from ...schema.values import ABSENT, JsonObject, KeyPath, mapping, without
 from ...spec.model import SECTIONS
 from ..merge import Merge, interleave, value_at, with_changes
+from ..type_uses import used_types
 from .catalogue import route
 from .expanded import Expander, expanded
 from .field_merge import FieldMerge
 from .fold import folded
 from .lock import Remembered
 from .renames import adopt_names, counterparts, route_of
-from .types import used_types
 
 
 @dataclass

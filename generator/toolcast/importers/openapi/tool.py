@@ -7,6 +7,7 @@ from ...spec.references import literally
 from ..yaml_text import Commented
 from .answers import Answers, answer_of
 from .body import WHOLE_BODY, body_of
+from .credentials import Credentials
 from .effects import effect_of
 from .inputs import Inputs, parameters_of
 from .loose import UnsupportedError, flag
@@ -16,7 +17,6 @@ from .outputs import Outputs
 from .paging import Pages, pages_of
 from .prose import plain, sentences
 from .schema_reader import Schemas
-from .server import Credentials
 
 _DOES_CHARS = 400  # with the sentences that toolcast adds, this stays within every host's limit
 

@@ -47,7 +47,7 @@ class ToolFit:
         found: list[Misfit] = []
         try:
             found.extend(self._request_misfits())
-            if not self.http.poll:  # whose result comes from another operation's answer
+            if not self.http.poll:  # with `poll`, another operation gives the result
                 found.extend(self._answer_misfits())
         except (UnsupportedError, RecursionError) as error:
             found.append(Misfit((), "unreadable", f"its operation cannot be read: {error}"))

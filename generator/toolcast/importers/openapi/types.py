@@ -1,14 +1,10 @@
 """Gathers a spec's `types` from the fields that use them, and gives each a free name."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from ...schema.collecting import reachable
-from ...schema.values import JsonObject, dumps, mapping
+from ...schema.values import JsonObject, dumps
 from ...spec.fields.building import JSON_TYPES
-from ...spec.fields.recursion import type_names
-from ...spec.model import SECTIONS
 from ...spec.words import claim
 from ..yaml_text import each_member
 from .names import identifier
@@ -44,21 +40,3 @@ class Types:
             self._names[key] = claim(key[0], self._taken, "_")
             self.declared[self._names[key]] = definition
         return self._names[key]
-
-
-def used_types(spec: JsonObject, declared: JsonObject, also: Iterable[str] = ()) -> set[str]:
-    """Those of `declared` that a spec's tools and settings use, directly or through others.
-
-    The types in `also` count as used.
-    """
-    uses = [*mapping(spec.get("config")).values(), {"type": list(also)}]
-    for section in SECTIONS.values():
-        for offer in map(mapping, mapping(spec.get(section)).values()):
-            output = offer.get("output")
-            uses += [{"fields": offer.get("input")}, *mapping(offer.get("ask")).values()]
-            uses.append({"type" if isinstance(output, str) else "fields": output})
-
-    def named_in(*fields: Any) -> list[str]:
-        return [name for field in fields for name in type_names(field) if name in declared]
-
-    return set(reachable(named_in(*uses), lambda name: named_in(declared[name])))

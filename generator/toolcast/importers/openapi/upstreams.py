@@ -11,10 +11,11 @@ from ...runtime.contract.backends import USUAL
 from ...schema.collecting import grouped
 from ...schema.values import JsonObject, without, without_empty
 from ...spec.words import claim
+from .credentials import Credentials
 from .excerpt import Excerpt
 from .flows import auth_of, flows_of, scopes_by_scheme
 from .names import identifier
-from .server import URL_SETTING, Credentials, base_urls, url_setting, usual_url
+from .server import URL_SETTING, base_urls, url_setting, usual_url
 
 
 class Upstreams:

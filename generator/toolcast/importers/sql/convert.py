@@ -14,9 +14,9 @@ from .tables import Table, Tables
 
 _TAKEN = ("cursor", "limit", "next_cursor", *NOTE_FIELDS)
 _SECRET = re.compile(r"(^|_)(pass(word|wd)?|pwd|secret|token|salt|rands|credential|t?otp)s?(_|$)")
-_OF_SECRETS = re.compile(r"session|token|credential|api_?key|two_factor")
+_TABLE_OF_SECRETS = re.compile(r"session|token|credential|api_?key|two_factor")
 _PLAIN_SECRET = re.compile(r"(^|_)(key|data|code|value|hash|digest)$")
-_ABOUT_ONE = re.compile(r"_(id|at|type|name|algo|algorithm|scope|url)$")
+_ABOUT_A_SECRET = re.compile(r"_(id|at|type|name|algo|algorithm|scope|url)$")
 _MOST_FILTERS = 6
 _NAME_CHARS = 48
 _LINE_CHARS = 88
@@ -29,7 +29,7 @@ class Conversion:
         self._tables, self._stems = tables, set[str]()
 
     def add(self, table: Table) -> None:
-        """Raises an UnfitError if it has nothing to page by."""
+        """Raises an UnfitError if the table has no column to page by."""
         stem = _unused(table.name, "table", self._stems)
         tools = _Tools(table, stem, self._tables)
         self.tools[f"list_{stem}"] = tools.list_tool()
@@ -40,7 +40,7 @@ class Conversion:
 
 
 class _Tools:
-    """Those of one table. `stem` is its part of their names."""
+    """The type and the tools of one table. `stem` is the table's part of their names."""
 
     def __init__(self, table: Table, stem: str, tables: Tables) -> None:
         self._table, self._stem = table, stem
@@ -51,7 +51,7 @@ class _Tools:
         taken = set(_TAKEN)
         self._names = {name: _unused(name, "column", taken) for name in self._columns}
         """The field of each column."""
-        self._places = {name: _unused(f"row_{name}", "", taken) for name in table.place}
+        self._row_ids = {name: _unused(f"row_{name}", "", taken) for name in table.row_ids}
         self._words = f"the table {literally(table.name)}"
         self._about = literally((table.comment or "").strip())
 
@@ -76,7 +76,7 @@ class _Tools:
             "returns": "One page of rows, in a fixed order. A column that is NULL is left out.",
             **_READ,
             "paginate": {"items": "rows"},
-            "sql": {"query": self._select(names | self._places, tests), "order": self._order()},
+            "sql": {"query": self._select(names | self._row_ids, tests), "order": self._order()},
             **without_empty(
                 {"input": {n: each | {"optional": True} for n, each in inputs.items()}}
             ),
@@ -108,9 +108,9 @@ class _Tools:
 
     def _order(self) -> list[str]:
         own = self._table.key
-        if not (own or self._places):
+        if not (own or self._row_ids):
             own = self._tables.telling_apart(self._table, self._comparable())
-        if not (order := [*(self._names[each] for each in own), *self._places.values()]):
+        if not (order := [*(self._names[each] for each in own), *self._row_ids.values()]):
             raise UnfitError("it has no column to sort by")
         return list(map(self._quoted, order))
 
@@ -141,12 +141,12 @@ def _as_prose(field: JsonObject) -> JsonObject:
 
 
 def secret_columns(table: Table) -> list[str]:
-    """Those that are named like a credential. In a table of sessions or tokens, a plain key is."""
-    is_of_secrets = _OF_SECRETS.search(snake(table.name))
+    """The columns that are named like a credential, as even `key` is in a table of sessions."""
+    is_of_secrets = _TABLE_OF_SECRETS.search(snake(table.name))
 
     def is_secret(name: str) -> bool:
         looks_it = _SECRET.search(name) or (is_of_secrets and _PLAIN_SECRET.search(name))
-        return bool(is_credential(name, "any") or (looks_it and not _ABOUT_ONE.search(name)))
+        return bool(is_credential(name, "any") or (looks_it and not _ABOUT_A_SECRET.search(name)))
 
     texts = (each for each in table.columns if each.type.may_be_secret)
     return [each.name for each in texts if is_secret(snake(each.name))]

@@ -20,13 +20,13 @@ from ...spec.backends.sql.describing import Describer, UnfitError
 from ...spec.backends.sql.statements import Parsed
 
 # Parts of other tables, whose rows are given there already.
-_SHADOWS = "SELECT name FROM pragma_table_list WHERE type = 'shadow'"
+_SHADOW_TABLES = "SELECT name FROM pragma_table_list WHERE type = 'shadow'"
 _PARTITIONS = "SELECT relname FROM pg_class WHERE relispartition AND pg_table_is_visible(oid)"
-_HEIRS = """
+_IS_INHERITED = """
     SELECT 1 FROM pg_class WHERE oid = CAST(:name AS regclass) AND relkind = 'r' AND relhassubclass
 """
 _PLAIN = exp.Column | exp.Identifier | exp.Literal | exp.Paren | exp.Cast | exp.DataType
-_COLLATES = "SELECT 1 FROM sqlite_master WHERE name = :name AND sql LIKE '%collate%'"
+_HAS_COLLATION = "SELECT 1 FROM sqlite_master WHERE name = :name AND sql LIKE '%collate%'"
 
 
 @dataclass(frozen=True)
@@ -39,8 +39,8 @@ class Table:
     """Those that the role may read."""
     key: Sequence[str]
     """The columns that name a row. Empty if there are none."""
-    place: Sequence[str]
-    """Where the key cannot, the database's own columns that tell rows apart, if it has any."""
+    row_ids: Sequence[str]
+    """If the key cannot tell all rows apart, the database's own columns that do, as `ctid` does."""
     references: Sequence[str]
     """The columns that are foreign keys."""
 
@@ -57,9 +57,9 @@ class Tables:
         return name if is_bare else '"' + name.replace('"', '""') + '"'
 
     def usual_names(self) -> list[str]:
-        """A view may be slow to page through."""
-        parts = _SHADOWS if self._is_sqlite else _PARTITIONS
-        with contextlib.suppress(sa.exc.OperationalError):  # SQLite says so from version 3.37 on
+        """The tables to import if none is named. Views are not, since they may be slow to page."""
+        parts = _SHADOW_TABLES if self._is_sqlite else _PARTITIONS
+        with contextlib.suppress(sa.exc.OperationalError):  # SQLite before 3.37 cannot say
             return sorted({*self._schema.get_table_names()} - set(self._ask(parts)))
         return self._schema.get_table_names()
 
@@ -82,14 +82,14 @@ class Tables:
         keys += [each["column_names"] for each in unique if filled.issuperset(each["column_names"])]
         key = next(filter(None, keys), [])
         is_view = name in self._schema.get_view_names(schema)
-        place = [] if is_view else self._place(written, bool(key) and filled.issuperset(key))
+        row_ids = [] if is_view else self._row_ids(written, bool(key) and filled.issuperset(key))
         about = None if self._is_sqlite else self._schema.get_table_comment(name, schema)["text"]
         references = [each["constrained_columns"][0] for each in foreign]
-        return Table(name, written, about, columns, key, place, references)
+        return Table(name, written, about, columns, key, row_ids, references)
 
     def _readable(self, name: str, schema: str | None, written: str) -> list[Column]:
         checks = self._schema.get_check_constraints(name, schema)
-        if self._is_sqlite and self._ask(_COLLATES, name=name):
+        if self._is_sqlite and self._ask(_HAS_COLLATION, name=name):
             checks = []  # with NOCASE, 'A' passes for 'a'
         choices = dict(found for each in checks for found in _choices(each["sqltext"]))
         return [
@@ -98,11 +98,11 @@ class Tables:
             for column in self._columns(written, [each["name"]])
         ]
 
-    def _place(self, table: str, has_key: bool) -> list[str]:
+    def _row_ids(self, table: str, has_key: bool) -> list[str]:
         if self._is_sqlite:
             own = [] if has_key else ["_rowid_"]
         elif has_key:  # which does not hold across the tables that inherit from it
-            own = ["tableoid"] if self._ask(_HEIRS, name=table) else []
+            own = ["tableoid"] if self._ask(_IS_INHERITED, name=table) else []
         else:
             own = ["tableoid", "ctid"]
         return own if own and self._columns(table, own) else []
@@ -127,7 +127,7 @@ class Tables:
         return columns
 
     def _find(self, given: str) -> tuple[str | None, str]:
-        """A name may have its schema before a dot, and may be in another case."""
+        """The schema and the name of a table, which may be given as SCHEMA.NAME, in any case."""
         first, _, rest = given.partition(".")
         for schema, wanted in ((None, given), (first, rest)):
             if schema is None or schema in self._schema.get_schema_names():

@@ -66,8 +66,8 @@ def _kind_of(at: KeyPath, document: Document) -> str:
         document.report(
             at, "missing-key", f"{dotted(at)} needs {' or '.join(_KINDS)}", hint, key=True
         )
-    for other in (each for each in node.members if key and each in _ANY_KEY):
-        if key and other not in (key, *_KINDS[key].keys):
+    for other in node.members:
+        if key and other in _ANY_KEY and other not in (key, *_KINDS[key].keys):
             message = f"an upstream with `{key}` cannot have `{other}`"
             document.report((*at, other), "conflict", message, "Remove one.", key=True)
     return key or "url"

@@ -29,10 +29,8 @@ class Claimed(Trait):
                 message = "a claim that does not fit gives FORBIDDEN"
                 report(at, "conflict", message, "Delete `error`.", key=True)
             elif any("$ref" in node for _, node in subschemas(schema)):
-                message, hint = (
-                    "a claim cannot have a recursive type",
-                    "Name a part of it, as `a.b`.",
-                )
+                message = "a claim cannot have a recursive type"
+                hint = "Name a part of it, as `a.b`."
                 report(at, "conflict", message, hint, key=True)
 
     def changes(self, old: ToolSpec, new: ToolSpec) -> Iterator[Verdict]:

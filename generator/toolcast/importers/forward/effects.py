@@ -1,4 +1,4 @@
-"""Decides what a forwarded tool does, from a stranger's annotations and from its name."""
+"""Decides what a forwarded tool does, from its name and its server's annotations."""
 
 from ...schema.values import JsonObject, without_nulls
 from ...spec import ToolSpec
@@ -14,7 +14,7 @@ _ACTING_EACH_TIME = {"append", "insert", "send", "enqueue", "toggle", "increment
 _ACTING_EACH_TIME |= {"pay", "charge", "transfer"}
 
 
-def claims_of(tool: ToolSpec) -> tuple[JsonObject, str | None]:
+def effect_keys(tool: ToolSpec) -> tuple[JsonObject, str | None]:
     """`effect`, `idempotency` and `open_world`, and a note if the effect is in doubt."""
     hints, verbs = tool.annotations or {}, set(changing_verbs(words_of(tool.name)))
     effect, doubt = "destructive", None
@@ -32,7 +32,7 @@ def claims_of(tool: ToolSpec) -> tuple[JsonObject, str | None]:
         doubt = "The server does not say what it does."
     is_natural = hints.get("idempotentHint") and not (doubt or verbs & _ACTING_EACH_TIME)
     idempotency = "natural" if is_natural else {"key": "optional"}
-    claims = {
+    keys = {
         "effect": effect,
         "idempotency": None if effect == "read" else idempotency,
         "open_world": False if hints.get("openWorldHint") is False else None,
@@ -40,4 +40,4 @@ def claims_of(tool: ToolSpec) -> tuple[JsonObject, str | None]:
     advice = " If it changes nothing, set `effect: read` and delete `idempotency`."
     if hints.get("destructiveHint") is False and not tool.read_only:
         advice = " If it only adds, set `effect: write`."
-    return without_nulls(claims), doubt and doubt + advice
+    return without_nulls(keys), doubt and doubt + advice
