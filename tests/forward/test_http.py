@@ -130,6 +130,13 @@ def test_a_server_that_is_down_has_been_sent_nothing(remote):
         assert client.error("write", idempotency_key="k")["error"] == "SERVER_UNAVAILABLE"
 
 
+def test_a_wait_that_is_asked_of_a_greeting_reaches_the_caller(remote):
+    remote.answer = reply(status=429, retry_after=60)
+    with front(remote.url) as client:
+        error = client.error("write", idempotency_key="k")
+    assert (error["error"], error["retry_after_ms"]) == ("RATE_LIMITED", 60_000)
+
+
 def test_after_a_401_a_new_token_is_fetched_and_the_write_sent_once_more(remote):
     usual = remote.on_call
     remote.on_call = lambda seen: (

@@ -177,6 +177,7 @@ def test_a_failure_that_the_server_calls_a_success(stranger):
     [
         ({"forward": {"tool": "act", "failed": "error"}}, {"error": "No such row"}),
         ({"output": PERSON}, {"success": "false"}),
+        ({"output": PERSON, "forward": {"tool": "act", "failed": "error"}}, {"ok": False}),
         ({"content": {"text": {"from": "name"}}}, {"ok": False}),
     ],
 )
@@ -185,6 +186,13 @@ def test_a_denial_counts_as_it_does_from_an_api(stranger, declared, denial):
         assert client.call("read", result={"content": [text(ADA)]})
         error = client.error("read", result={"content": [text(ADA | denial)]})
     assert error["error"] == "UPSTREAM_REFUSED"
+
+
+def test_a_rate_limit_that_is_told_in_words_says_how_long_to_wait(stranger):
+    limited = READ | {"forward": {"tool": "act", "errors": {"Slow down": "RATE_LIMITED"}}}
+    with stranger.client({"read": limited}) as client:
+        error = client.error("read", result={"isError": True, "content": [text("Slow down")]})
+    assert error["error"] == "RATE_LIMITED" and error["retry_after_ms"] > 0
 
 
 def test_fixed_values_may_name_settings(stranger):

@@ -146,5 +146,5 @@ def test_a_handlers_refused_read_adds_to_its_own_reasons(wrap, api, label):
 
     api.answer = reply(REFUSALS[0], content_type=label)
     result = handled(wrap, handler).call("it", idempotency_key="k")
-    assert result["incomplete"].startswith("The archive is off. The API answered with ok: false")
+    assert result["incomplete"].startswith("The archive is off. The API answered with `ok: false`")
     assert result["upstream_message"] == "No access"

@@ -17,7 +17,7 @@ B = TypeVar("B", bound=Backend)
 
 
 class Backends:
-    """Those of one server. It loads no other. If `handlers` is None, the server is a mock."""
+    """The back ends that one server uses. If `handlers` is None, the server is a mock."""
 
     def __init__(
         self,

@@ -1,7 +1,7 @@
 """Evaluates JMESPath, the language in which a spec says where a value is in an answer."""
 
 import base64
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from decimal import Decimal
 from functools import cache, partial
 from typing import Any
@@ -16,8 +16,8 @@ from ...schema.numbers import plain_text, read_number
 from ...schema.projection import UNREADABLE, Source
 from ...schema.values import as_text
 
-# Each part of these reads the same value. In any other, the later parts read what the first gives.
-_SIDE_BY_SIDE = ("comparator", "and_expression", "or_expression", "function_expression")
+# In nodes whose type ends so, all but the first child read what that one has found.
+_CHAINS = ("subexpression", "index_expression", "pipe", "projection")
 
 
 class Functions(functions.Functions):
@@ -111,18 +111,15 @@ def _before_projection(node: Any) -> Any:
 @cache
 def members_read(expression: str) -> list[str]:
     """The names of the top-level members that an expression starts from."""
+    return list(_members_in(jmespath.compile(expression).parsed))
 
-    def names(node: Any) -> list[str]:
-        if node["type"] == "field":
-            return [node["value"]]
-        is_sideways = node["type"] in _SIDE_BY_SIDE
-        return [
-            name
-            for child in node["children"][: None if is_sideways else 1]
-            for name in names(child)
-        ]
 
-    return names(jmespath.compile(expression).parsed)
+def _members_in(node: Any) -> Iterator[str]:
+    if node["type"] == "field":
+        yield node["value"]
+    elif node["type"] not in ("expref", "slice"):
+        for child in node["children"][: 1 if node["type"].endswith(_CHAINS) else None]:
+            yield from _members_in(child)
 
 
 def constants(fields: Mapping[str, Any]) -> dict[str, Source]:

@@ -21,7 +21,7 @@ class Answer:
     def __init__(self, result: JsonObject, schema: Shape | None = None) -> None:
         self.result = result
         self.schema = schema
-        """That of its data, by the server's own word."""
+        """The tool's output schema, as the server lists it."""
         content = listed(result.get("content"))
         self.blocks = [read_block(each) for each in content[: limits.FORWARD_BLOCKS]]
         self.structured = result.get("structuredContent")
@@ -36,7 +36,7 @@ class Answer:
         """A member such as `ok: false`, unless the tool's result shows it."""
         forward, text = forward_of(tool), tool.content.get("text")
         is_picked = tool.output.closed if tool.output else text and text.source
-        if not is_picked or forward.failed:
+        if not is_picked:
             return None
         hidden = without(mapping(self.data), *forward.shown_members(tool))
         return next((name for name in REFUSAL_FLAGS if is_false(hidden.get(name))), None)

@@ -7,7 +7,7 @@ from typing import Any
 from mcp_types import ContentBlock
 from pydantic import TypeAdapter
 
-from ....schema.values import JsonObject, mapping, without
+from ....schema.values import mapping, without
 from ...contract.media import Part, matches
 from ...handlers.content import Block
 from ...handlers.invocation import Invocation
@@ -69,5 +69,4 @@ def _bytes_of(block: Block) -> int:
 
 
 def as_resource(contents: Any) -> Block | None:
-    given: JsonObject = {"type": "resource", "resource": mapping(contents)}
-    return read_block(given)
+    return read_block({"type": "resource", "resource": mapping(contents)})

@@ -4,15 +4,7 @@ import asyncio
 import time
 import uuid
 
-from ....schema.values import (
-    JsonObject,
-    as_text,
-    fingerprint,
-    listed,
-    mapping,
-    without_empty,
-    without_nulls,
-)
+from ....schema.values import JsonObject, as_text, fingerprint, listed, mapping, without_nulls
 from ...contract.names import KEY_FIELD
 from ...contract.server import Contract
 from ...handlers.invocation import Invocation
@@ -24,6 +16,7 @@ from ...support.scrubbing import private_message_of
 from ...support.uris import expand
 from ...wire.jsonrpc import MISSING_CAPABILITY
 from ..denials import is_true_of
+from ..failures import no_longer_fits
 from ..http import waits
 from ..http.failures import REDIRECTS_AFTER_WRITE
 from . import failures
@@ -51,7 +44,7 @@ class Client:
         """Whether the server may be running the call, or have run it."""
 
     async def answer(self) -> Answer:
-        """That of a success. Raises an UpstreamError for anything else."""
+        """The server's answer, if it is a success. Raises an UpstreamError for anything else."""
         seat = self._seat
         seat.calls += 1
         try:
@@ -92,11 +85,8 @@ class Client:
             response = await self._exchange(session, params | answers)
             result = mapping(response.get("result"))
             asked, state = mapping(result.get("inputRequests")), result.get("requestState")
-            if not (
-                session.is_modern
-                and result.get("resultType") == "input_required"
-                and (asked or state)
-            ):
+            needs_input = session.is_modern and result.get("resultType") == "input_required"
+            if not (needs_input and (asked or state)):
                 return response
             given = {}
             for key, question in asked.items():
@@ -104,9 +94,7 @@ class Client:
                 given[key] = is_form and await self._relay.ask(mapping(question.get("params")))
                 if not given[key]:
                     raise self._unanswered()
-            answers = without_empty({"inputResponses": given}) | without_nulls(
-                {"requestState": state}
-            )
+            answers = without_nulls({"inputResponses": given or None, "requestState": state})
         raise self._unanswered()
 
     def _params(self, session: Session) -> JsonObject:
@@ -118,7 +106,7 @@ class Client:
             arguments = {name: as_text(value) for name, value in arguments.items()}
         elif why := self._why_changed(session, arguments):
             log(problem=f"it no longer fits its upstream: {why}", tool=tool.name)
-            raise failures.changed(why)
+            raise no_longer_fits(failures.SYSTEM, why)
         return {"name": forward.target, "arguments": arguments}
 
     def _why_changed(self, session: Session, arguments: JsonObject) -> str | None:
@@ -148,7 +136,7 @@ class Client:
             self._note_sent(had_sent or request.is_sent)
         if (status := request.status or 200) < 300:
             return response
-        session.doubt()
+        session.mark_stale()
         is_json = request.headers.get("content-type", "").lower().startswith("application/json")
         words = response["error"]["message"] if is_json else ""
         if request.has_session and (
@@ -159,8 +147,9 @@ class Client:
             return response  # the server's own error, with a status to match
         if status < 500 and status not in REDIRECTS_AFTER_WRITE:
             self._note_sent(had_sent)
-        error = LostError(f"it answered with status {status}", status=status)
-        error.words, error.wait_ms = words, waits.retry_after_ms(request.headers)
+        wait_ms = waits.retry_after_ms(request.headers)
+        error = LostError(f"it answered with status {status}", status=status, wait_ms=wait_ms)
+        error.words = words
         raise error
 
     def _note_sent(self, has_sent: bool) -> None:
@@ -175,10 +164,8 @@ class Client:
         answer = Answer(result, self._listed.output)
         if result.get("isError"):
             raise self._refused(answer.words)
-        is_whole = (
-            isinstance(result.get(member := _MEMBERS[tool.kind]), list)
-            or answer.structured is not None
-        )
+        member = _MEMBERS[tool.kind]
+        is_whole = isinstance(result.get(member), list) or answer.structured is not None
         if len(listed(result.get(member))) > limits.FORWARD_BLOCKS:
             raise LostError(f"its result has too many {member}", how="large")
         if not is_whole or result.get("resultType", "complete") != "complete":
@@ -204,7 +191,7 @@ class Client:
 
     def _lost(self, error: LostError) -> UpstreamError:
         if self._seat.session:
-            self._seat.session.doubt()  # it may have been replaced by another version
+            self._seat.session.mark_stale()  # it may have been replaced by another version
         if self._has_sent or error.status:
             log(
                 problem=f"no answer from the upstream: {private_message_of(error)}",

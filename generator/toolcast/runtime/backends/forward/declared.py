@@ -30,7 +30,7 @@ class Pin:
     defaults: JsonObject = field(default_factory=dict)
     """Those that may decide what a call does: switches and modes, but not numbers."""
     schema_hash: str
-    """That of its input's schema."""
+    """The hash of its input's schema."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,6 +46,7 @@ class Forward(Action, Sources):
     settings: Sequence[str] = field(default_factory=tuple)
     """The settings that `fixed` names, and perhaps CALLER."""
     is_raw: bool | None = None
+    """Whether the tool's input is a raw schema."""
     failed: str | None = None
     errors: Mapping[str, str] = field(default_factory=dict)
     """The code for an error of the other server whose words hold a text, by that text."""
@@ -79,10 +80,10 @@ def _filled(value: Any, known: JsonObject) -> Any:
     if isinstance(value, str) and value[1:-1] in known and SETTING.fullmatch(value):
         return known[value[1:-1]]
 
-    def fill(text: str) -> str:
+    def with_known(text: str) -> str:
         return SETTING.sub(lambda found: as_text(known.get(found[1], found[0])), text)
 
-    return map_strings(value, fill)
+    return map_strings(value, with_known)
 
 
 def added_inputs(tool: DeclaredTool) -> tuple[str, ...]:

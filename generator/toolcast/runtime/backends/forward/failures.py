@@ -19,8 +19,10 @@ from ...support import limits
 from ...support.errors import BUILT_IN, UpstreamError, upstream_error
 from ...support.secrets import masked_start
 from ...wire import jsonrpc
+from ..failures import DO_NOT_REPEAT, no_answer, outcome_unknown, with_wait
 from .declared import forward_of
 
+SYSTEM = "other server"
 BY_STATUS = {401: "FORBIDDEN", 403: "FORBIDDEN", 413: "INVALID_ARGUMENT", 429: "RATE_LIMITED"}
 # With these words a server says that it does not know either, or that it failed after the work.
 _IN_DOUBT = re.compile(
@@ -35,37 +37,34 @@ class LostError(Exception):
 
     words = ""
     """What the server has said beside an HTTP status."""
-    wait_ms: int | None = None
 
     def __init__(
         self,
         why: str,
         *,
         status: int | None = None,
+        wait_ms: int | None = None,
         how: Literal["late", "large", "nonsense"] | None = None,
     ) -> None:
         super().__init__(why)
-        self.status, self.how = status, how
+        self.status, self.wait_ms, self.how = status, wait_ms, how
 
 
 def lost(error: LostError, tool: Tool, *, was_sent: bool) -> UpstreamError:
     """`was_sent` is about the call itself, and not about a greeting before it."""
-    code, reason = "SERVER_UNAVAILABLE", "gave no answer" if was_sent else "cannot be reached"
-    if error.how == "late":
-        code, reason = "TIMEOUT", f"gave no answer within {tool.timeout:g} seconds"
-    elif error.status:
-        code, reason = BY_STATUS.get(error.status, code), f"answered with status {error.status}"
+    timeout = tool.timeout if error.how == "late" else None
+    reason, code = no_answer(was_sent=was_sent, timeout=timeout)
+    if error.status:
+        reason, code = f"answered with status {error.status}", BY_STATUS.get(error.status, code)
     elif error.how == "large" and was_sent:
-        code, reason = "RESULT_TOO_LARGE", "gave an answer that is far too large"
+        reason, code = "gave an answer that is far too large", "RESULT_TOO_LARGE"
     elif error.how == "nonsense" and was_sent:
-        code, reason = "UPSTREAM_BAD_ANSWER", "gave an answer that is not MCP"
+        reason, code = "gave an answer that is not MCP", "UPSTREAM_BAD_ANSWER"
     if was_sent and not tool.read_only:
-        found = _unknown(reason)
+        found = outcome_unknown(SYSTEM, reason)
     else:
-        found = upstream_error(code, f"The other server {reason}.")
-        found.retry_after_ms = error.wait_ms if BUILT_IN[code].retryable else None
-    if found.code == "RATE_LIMITED" and found.retry_after_ms is None:
-        found.retry_after_ms = limits.UPSTREAM_WAIT_MS
+        found = upstream_error(code, f"The {SYSTEM} {reason}.")
+        with_wait(found, error.wait_ms if BUILT_IN[code].retryable else None)
     found.status, found.upstream_message = error.status, _quoted(error.words)
     return found
 
@@ -73,11 +72,9 @@ def lost(error: LostError, tool: Tool, *, was_sent: bool) -> UpstreamError:
 def doubted(member: str, tool: Tool) -> UpstreamError:
     """The error for a success whose data says otherwise."""
     reason = f"answered with `{member}: false`"
-    return (
-        upstream_error("UPSTREAM_REFUSED", f"The other server {reason}.")
-        if tool.read_only
-        else _unknown(reason)
-    )
+    if tool.read_only:
+        return upstream_error("UPSTREAM_REFUSED", f"The {SYSTEM} {reason}.")
+    return outcome_unknown(SYSTEM, reason)
 
 
 def refused(words: str, rpc_code: int | None, tool: Tool, contract: Contract) -> UpstreamError:
@@ -94,39 +91,29 @@ def refused(words: str, rpc_code: int | None, tool: Tool, contract: Contract) ->
         jsonrpc.PARSE_ERROR: "UPSTREAM_BAD_ANSWER",
     }.get(rpc_code or 0, "UPSTREAM_REFUSED")
     code = declared or ("NOT_FOUND" if is_missing else usual)
-    message = "The other server reports that the call failed." if code in BUILT_IN else None
-    error = upstream_error(code, message)
+    message = f"The {SYSTEM} reports that the call failed." if code in BUILT_IN else None
+    error = with_wait(upstream_error(code, message))
     if not (tool.read_only or contract.error(code).no_effect):
         error.no_effect = False
         has_crashed = rpc_code not in (None, jsonrpc.INVALID_PARAMS)
         if not declared and (has_crashed or _IN_DOUBT.search(words)):
-            error = _unknown("failed in a way that leaves the outcome open")
+            error = outcome_unknown(SYSTEM, "failed in a way that leaves the outcome open")
         elif not declared and tool.idempotency:
             error.hint = _KEY_IS_USED
     error.upstream_message = _quoted(words)
     return error
 
 
-def changed(why: str) -> UpstreamError:
-    message = f"This tool no longer fits the server behind it: {why}. Nothing was sent."
-    return upstream_error("UPSTREAM_CHANGED", message)
-
-
-def unusable(reason: str, tool: Tool, code: str = "UPSTREAM_BAD_ANSWER") -> UpstreamError:
-    """The error for a success whose result cannot be used. `reason` is like "is empty"."""
+def unusable(tool: Tool, reason: str, code: str = "UPSTREAM_BAD_ANSWER") -> UpstreamError:
+    """The error for a success whose answer cannot be used. `reason` is like "is empty"."""
     if tool.read_only:
-        return upstream_error(code, f"The other server's result {reason}.")
-    error = upstream_error(
-        code, f"The other server reports success, but its result {reason}.", no_effect=False
-    )
-    error.hint = "Do not repeat the call."
+        return upstream_error(code, f"The {SYSTEM}'s answer {reason}.")
+    # Many servers report a failure as plain text, so this does not say that it took effect.
+    message = f"The {SYSTEM} reports success, but its answer {reason}."
+    error = upstream_error(code, message, no_effect=False)
+    error.hint = DO_NOT_REPEAT
     return error
 
 
 def _quoted(words: str) -> str | None:
     return masked_start(words, limits.FORWARD_MESSAGE_CHARS) or None
-
-
-def _unknown(reason: str) -> UpstreamError:
-    message = f"The call was sent, and the other server {reason}. It may have taken effect."
-    return upstream_error("OUTCOME_UNKNOWN", message, no_effect=False)

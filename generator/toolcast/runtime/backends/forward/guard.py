@@ -168,9 +168,8 @@ def _children() -> list[int]:
     for path in glob.glob("/proc/[0-9]*/stat"):
         with contextlib.suppress(OSError, ValueError), open(path, "rb") as file:
             state, parent, *_ = file.read().rpartition(b")")[2].split()
-            found += (
-                [int(path.split("/")[2])] if int(parent) == os.getpid() and state != b"Z" else []
-            )
+            if int(parent) == os.getpid() and state != b"Z":
+                found.append(int(path.split("/")[2]))
     return found
 
 

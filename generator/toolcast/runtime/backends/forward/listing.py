@@ -16,7 +16,7 @@ from ...support.finders import MASK
 from ...wire.headers import Mirrored, mirrored_arguments
 from .declared import Pin, forward_of
 
-# Each hint's safe value, and what a tool may do without it.
+# Each hint's safe value, and what that value claims.
 _SAFE = {
     "readOnlyHint": (True, "it only reads"),
     "destructiveHint": (False, "it destroys nothing"),
@@ -50,7 +50,7 @@ class Listed:
 
     @cached_property
     def shape(self) -> Shape | None:
-        """That of its input, unless no call could be checked against it."""
+        """The shape of its input, unless no call could be checked against it."""
         return _checkable({"type": "object"} | mapping(self.entry.get("inputSchema")))
 
     @cached_property

@@ -14,7 +14,7 @@ from .results import Output
 def contents(result: JsonObject, output: Output, call: Invocation) -> object:
     blocks = [as_resource(each) for each in listed(result.get("contents"))]
     if not any(blocks):
-        raise unusable("has no contents", call.tool)
+        raise unusable(call.tool, "has no contents")
     if call.tool.output:
         texts = [{"type": "text", "text": b["resource"].get("text")} for b in blocks if b]
         return output.fields(Answer({"content": texts}), call)[0]
@@ -29,5 +29,5 @@ def messages(result: JsonObject, call: Invocation) -> list[Message]:
     blocks = passed_on((read_block(each.get("content")) for each in given), any_content(), call)
     has_roles = all(each.get("role") in ("user", "assistant") for each in given)
     if not (given and has_roles and len(blocks) == len(given)):
-        raise unusable("has messages that are not valid, or too large", call.tool)
+        raise unusable(call.tool, "has messages that are not valid, or too large")
     return [Message(each["role"], block) for each, block in zip(given, blocks, strict=True)]

@@ -1,17 +1,10 @@
 """Makes a tool's result of the other server's, and notes what it lacks."""
 
 import math
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
-from ....schema.projection import (
-    AS_IT_IS,
-    LEFT_OUT,
-    FieldError,
-    Projection,
-    Source,
-    TooManyValuesError,
-)
+from ....schema.projection import AS_IT_IS, LEFT_OUT, Projection, Source
 from ....schema.shape import Shape
 from ....schema.values import JsonObject, as_text, dumps, mapping, members_of, without
 from ...contract.media import any_content
@@ -24,7 +17,8 @@ from ...handlers.page import Page
 from ...support import limits
 from ...support.secrets import mask
 from ..expressions import constants, list_reader, reader
-from ..rows.slices import rest_of
+from ..failures import projecting, too_large
+from ..rows.slices import CHANGED, rest_of
 from .answer import Answer
 from .blocks import passed_on
 from .declared import forward_of
@@ -33,7 +27,6 @@ from .listing import unknown_in
 
 _SIGNS_OF_MORE = {INCOMPLETE_FIELD, INVALID_FIELD, "truncated"}
 _SIGNS_OF_MORE |= {"next_cursor", "nextCursor", "has_more", "hasMore"}
-_CHANGED = "The list changed between two pages, so a row may be missing or come twice."
 _WITHHELD = "The other server's text is withheld, as it may hold fields that this tool leaves out."
 _SPARE_CHARS = 1_000  # of the budget, for the blocks beside a field that is cut
 
@@ -43,6 +36,7 @@ class Output:
 
     def __init__(self, tool: Tool) -> None:
         self._tool, self._forward = tool, forward_of(tool)
+        self._unusable = partial(unusable, tool)
         self._shape = tool.output.shape if tool.output else Shape({})
         self._items = tool.paginate.items if tool.paginate else ""
         self._takes_anything = tool.content == any_content()
@@ -73,7 +67,7 @@ class Output:
         if not (part and part.source):
             return blocks
         if not isinstance(text := reader(part.source)(answer.data), str):
-            raise unusable("has no text where this tool's `from` says", self._tool)
+            raise self._unusable("has no text where this tool's `from` says")
         return [_text(text), *(each for each in blocks if each.kind != "text")]
 
     def fields(self, answer: Answer, call: Invocation) -> tuple[JsonObject, bool]:
@@ -88,12 +82,8 @@ class Output:
                 fits = len(written) <= call.budget
                 return (result if fits else self._within_budget(result, call)), True
         projection = self._projection(call, call.budget)
-        try:
+        with projecting(call, self._unusable):
             result = projection.result(self._shape, data) | self._own
-        except FieldError as error:
-            raise unusable(f"does not fit this tool's output: {error}", self._tool) from None
-        except TooManyValuesError:
-            raise self._too_large(call) from None
         note_losses(call.notes, self._shape, result, projection.losses)
         self._note_misreadings(result, answer, call)
         is_whole = not self._forward.sources and _holds_all(result, data)
@@ -110,7 +100,7 @@ class Output:
     def _note_misreadings(self, result: JsonObject, answer: Answer, call: Invocation) -> None:
         data = answer.data
         if data and not result.keys() - ADDED_FIELDS:
-            note_incomplete(call.notes, "The other server's result has none of this tool's fields.")
+            note_incomplete(call.notes, "The other server's answer has none of this tool's fields.")
         elif self._takes_anything and answer.schema and any(unknown_in([answer.schema], data)):
             note_incomplete(
                 call.notes, "Members that the other server has not declared are left out."
@@ -143,20 +133,21 @@ class Output:
             if self._tool.output.accepts_text(dumps(cut := result | {name: short})):
                 note_changed(call.notes, (name,))
                 return cut
-        raise self._too_large(call)
+        raise self._unusable(*too_large(call))
 
     def _page(self, result: JsonObject, data: Any, call: Invocation) -> Page[JsonObject]:
         field = self._shape.properties[self._items]
         source = self._forward.sources.get(field.at)
         rows = reader(source)(data) if source else mapping(data).get(self._items)
         if not isinstance(rows, list):
-            raise unusable(f"has no list where the field {self._items} comes from", self._tool)
+            raise self._unusable(f"has no list where the field {self._items} comes from")
         rest = rest_of(rows, None, *(call.position or (0, "")))
         if rest.has_changed:
-            note_incomplete(call.notes, _CHANGED)
+            note_incomplete(call.notes, CHANGED)
         taken, projection = rest.fresh[: call.limit], self._projection(call, math.inf)
         items = (projection.item(field.items, rows[n], (self._items, "*")) for n in taken)
-        result[self._items] = [each for each in items if each is not LEFT_OUT]
+        with projecting(call, self._unusable):
+            result[self._items] = [each for each in items if each is not LEFT_OUT]
         note_losses(call.notes, Shape({}), result, projection.losses)
         return Page(result, list(rest.after(taken)) if len(taken) < len(rest.fresh) else None)
 
@@ -171,11 +162,6 @@ class Output:
         added = dict.fromkeys((UNTRUSTED_FIELD, INVALID_FIELD)) | self._own
         added |= {self._items: AS_IT_IS, "next_cursor": None} if self._items else {}
         return sources | constants(added)
-
-    def _too_large(self, call: Invocation) -> Exception:
-        return unusable(
-            f"is over the budget of {call.budget} characters", self._tool, "RESULT_TOO_LARGE"
-        )
 
 
 def _text(value: Any) -> Block:

@@ -34,7 +34,7 @@ class Seat:
     """Those with which the session began."""
     session: Session | None = None
     preparing: asyncio.Task[Session | LostError] | None = None
-    """The latest. If it has failed, its error is given again until `pause_until`."""
+    """The latest task that connects or lists. Its error is given again until `pause_until`."""
     pause_until: float = 0
     may_hang: bool = False
     """Whether a call has got no answer in time, since the server last listed its tools."""
@@ -63,7 +63,7 @@ class Seats:
         """Those of all links that have not ended."""
 
     def seat_of(self, caller: Caller) -> Seat:
-        """Callers who have not signed in share one, unless they bring a token for this server."""
+        """Callers who have not signed in share a seat, unless they bring a token of their own."""
         mark = caller.marks.get(self.declared.caller_header or "", "")
         id = caller.id if caller.authenticated and not self.declared.shared else None
         key = asyncio.get_running_loop(), id, mark  # tests may call from several loops
@@ -90,7 +90,7 @@ class Seats:
             session.retire()
 
     async def session_at(self, seat: Seat, credential: Credential | None) -> Session:
-        """One whose list of tools is fresh. Calls wait for one task, so that none can stop it."""
+        """An open session with a fresh list of tools. No call's end can stop the work on that."""
         session = seat.session
         if session and isinstance(web := session.link.transport, Web) and credential:
             web.credential = credential
@@ -139,7 +139,7 @@ class Seats:
             listing.cancel()
 
     async def _connect(self, seat: Seat, credential: Credential | None) -> Session | LostError:
-        """Many older commands hang or exit on any start but the handshake. A URL just refuses."""
+        """Try each era, a command that of 2025 first: many hang or exit on any other greeting."""
         seat.settings, seat.session, errors = self.settings(), None, dict[bool, LostError]()
         for is_modern in (self._is_modern, not self._is_modern):
             self._latest = session = Session(self._transport(seat, credential))
@@ -157,9 +157,8 @@ class Seats:
                 errors = {False: LostError(self.with_last_words(late, session))}
                 break
             except LostError as error:
-                errors[is_modern] = LostError(
-                    self.with_last_words(error, session), status=error.status
-                )
+                why = self.with_last_words(error, session)
+                errors[is_modern] = LostError(why, status=error.status, wait_ms=error.wait_ms)
                 if not session.is_open or error.status in (401, 403, 429):
                     errors = {False: errors[is_modern]}
                     break

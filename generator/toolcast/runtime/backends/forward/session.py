@@ -17,6 +17,7 @@ from ...wire import versions
 from ...wire.headers import VERSION_HEADER, Mirrored, headers_for
 from ...wire.jsonrpc import INTERNAL_ERROR, METHOD_NOT_FOUND
 from ...wire.lists import LISTS, ListReader
+from ..http.waits import retry_after_ms
 from .failures import LostError
 from .link import Link, Request, Sender, Transport
 from .listing import Listed
@@ -59,7 +60,7 @@ class Session:
         """Whether `tools` can be relied on. Many servers change without saying so."""
         return time.monotonic() < self._listed_at + limits.FORWARD_LIST_SECONDS
 
-    def doubt(self) -> None:
+    def mark_stale(self) -> None:
         """Have the tools listed again before the next call."""
         self._listed_at = -math.inf
 
@@ -81,11 +82,8 @@ class Session:
 
     async def list_tools(self) -> None:
         says_when = mapping(self._capabilities.get("tools")).get("listChanged")
-        if (
-            self.is_modern
-            and says_when
-            and not (self._listening and not self._listening.response.done())
-        ):
+        is_listening = self._listening and not self._listening.response.done()
+        if self.is_modern and says_when and not is_listening:
             wanted = {"notifications": {"toolsListChanged": True}}
             self._listening = request = self.link.new_request()
             self.send(request, "subscriptions/listen", wanted)
@@ -95,7 +93,7 @@ class Session:
             try:
                 entries = [mapping(each) for each in await self.entries("tools")]
             except BaseException:
-                self.doubt()
+                self.mark_stale()
                 raise
             known, named = self.tools, {str(each.get("name")): each for each in reversed(entries)}
             self.tools = {
@@ -174,9 +172,8 @@ class Session:
         finally:
             self.finish(request)
         if (request.status or 200) >= 300 and response["error"]["code"] != METHOD_NOT_FOUND:
-            raise LostError(
-                f"it answered {method} with status {request.status}", status=request.status
-            )
+            why = f"it answered {method} with status {request.status}"
+            raise LostError(why, status=request.status, wait_ms=retry_after_ms(request.headers))
         return response
 
     async def _result(self, method: str, params: JsonObject) -> JsonObject:
@@ -190,7 +187,7 @@ class Session:
         if "id" in message:
             self._on_request(message["id"], method, params)
         elif method == "notifications/tools/list_changed":
-            self.doubt()
+            self.mark_stale()
         elif method == "notifications/progress":
             request = self.link.waiting.get(_as_id(params.get("progressToken")))
             if request and request.sender:

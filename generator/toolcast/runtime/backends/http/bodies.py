@@ -14,8 +14,8 @@ from ...handlers.content import BINARY, File, Piece, Result
 from ..expressions import reader
 from .client import Client
 from .output import Output
+from .request import BYTES
 
-_ANY_BYTES = "application/octet-stream"
 _NOT_TEXT = ["image/*", "audio/*", "video/*", "application/pdf"]
 _SIGN_OF_BYTES = re.compile(r"\A%PDF-|[\x00-\x06\x0e-\x1a\x1c\x1d\x1f]")
 _SAMPLE_CHARS = 8_192
@@ -53,7 +53,7 @@ def with_content(output: Output, answer: Answer, upstream: Client) -> object:
 
 def _as_piece(declared: Mapping[str, Part], answer: Answer, upstream: Client) -> Piece:
     """The body as one of the declared kinds of content, which its media type chooses."""
-    mime, text = answer.media_type or _ANY_BYTES, declared.get("text")
+    mime, text = answer.media_type or BYTES, declared.get("text")
     if text and text.source:
         found = reader(text.source)(answer.json())
         if found is None or found is UNREADABLE:
@@ -84,10 +84,10 @@ def _as_piece(declared: Mapping[str, Part], answer: Answer, upstream: Client) ->
 
 def _as_contents(mime: str | None, answer: Answer, upstream: Client) -> File:
     """The body as a resource's contents, of the type `mime` or else of the answer's type."""
-    wanted = mime or answer.media_type or _ANY_BYTES
+    wanted = mime or answer.media_type or BYTES
     if is_text(wanted) and _may_be_text(answer):
         return File(answer.text, wanted)
-    if mime and (is_text(mime) or not matches(answer.media_type or _ANY_BYTES, [mime, _ANY_BYTES])):
+    if mime and (is_text(mime) or not matches(answer.media_type or BYTES, [mime, BYTES])):
         raise upstream.unusable(f"is not {mime}")
     exact = None if matches(wanted, _NOT_TEXT) else _exact_text(answer)
     return File(_text_or_bytes(exact, answer, upstream), wanted)

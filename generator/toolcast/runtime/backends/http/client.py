@@ -23,10 +23,11 @@ from ...support.errors import InvalidArgumentError, SetupError, UpstreamError, u
 from ...support.log import log
 from ...support.scrubbing import private_message_of
 from ...support.workers import running_loop
+from ..failures import DO_NOT_REPEAT, no_answer, outcome_unknown, too_slow
 from .account import Account
 from .credential import Credential
 from .doubts import Doubt, judge, shows, tell_of
-from .failures import Failure, outcome_unknown
+from .failures import Failure
 from .memory import Hold
 from .pool import NoAnswerError
 from .reasons import reason_in
@@ -65,7 +66,7 @@ class Client:
             return error
         message = f"It took effect, but the API's answer {reason}."
         error = upstream_error(code, message, no_effect=False)
-        error.hint = "Do not repeat the call. Read the record if you need to see it."
+        error.hint = DO_NOT_REPEAT
         return error
 
     def url_of_link(self, link: str, base: str | None = None) -> str:
@@ -103,14 +104,7 @@ class Client:
         try:
             return await self._hold.in_thread(work)
         except TimeoutError:
-            raise self.too_slow() from None
-
-    def too_slow(self) -> UpstreamError:
-        return self.unusable(f"could not be read within {self._tool.timeout:g} seconds", "TIMEOUT")
-
-    def too_large(self) -> UpstreamError:
-        reason = f"makes a result over the budget of {self.call.budget} characters"
-        return self.unusable(reason, "RESULT_TOO_LARGE")
+            raise self.unusable(*too_slow(self.call)) from None
 
     def release(self, answer: Answer) -> None:
         """Say that the call no longer holds an answer. When it ends, all of them are released."""
@@ -198,7 +192,7 @@ class Client:
             raise self._no_answer_error(error, is_write) from None
         except BodyError as error:
             if is_write and self._pool.api.failed:  # it may have been a refusal
-                raise outcome_unknown(f"gave an answer that {error}") from None
+                raise outcome_unknown("API", f"gave an answer that {error}") from None
             if is_write:
                 self._effects.happened()
             raise self.unusable(str(error), error.code) from None
@@ -208,11 +202,8 @@ class Client:
             raise
 
     def _no_answer_error(self, error: NoAnswerError, is_write: bool) -> UpstreamError:
-        if error.timed_out:
-            reason = f"gave no whole answer within {self._tool.timeout:g} seconds"
-        else:
-            reason = "gave no whole answer" if error.was_sent else "cannot be reached"
+        timeout = self._tool.timeout if error.timed_out else None
+        reason, code = no_answer(was_sent=error.was_sent, timeout=timeout)
         if is_write and error.was_sent and not self.call.may_run_again:
-            return outcome_unknown(reason)
-        code = "TIMEOUT" if error.timed_out else "SERVER_UNAVAILABLE"
+            return outcome_unknown("API", reason)
         return upstream_error(code, f"The API {reason}.")

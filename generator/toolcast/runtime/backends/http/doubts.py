@@ -15,7 +15,7 @@ from ...handlers.page import Page
 from ...support import limits
 from ...support.errors import UpstreamError, upstream_error
 from ..denials import REFUSAL_FLAGS, is_false, is_true_of
-from .failures import outcome_unknown
+from ..failures import outcome_unknown
 from .operation import http_of
 
 _GRAPHQL_MEMBERS = {"data", "errors", "extensions"}
@@ -38,7 +38,7 @@ class Doubt:
 
     def error(self) -> UpstreamError:
         if self.is_write:
-            error = outcome_unknown(self.reason)
+            error = outcome_unknown("API", self.reason)
         else:
             code = "UPSTREAM_REFUSED" if self.member else "UPSTREAM_BAD_ANSWER"
             error = upstream_error(code, f"The API {self.reason}.")
@@ -116,7 +116,7 @@ def shows(tool: Tool, member: str) -> bool:
 def _doubt_in(body: dict[str, Any], is_write: bool) -> Doubt | None:
     for flag in REFUSAL_FLAGS:
         if is_false(body.get(flag)):
-            return Doubt(f"answered with {flag}: false", flag, is_write=is_write)
+            return Doubt(f"answered with `{flag}: false`", flag, is_write=is_write)
     errors = body.get("errors")
     # GraphQL leaves `data` out if it refuses the whole request.
     is_graphql = "data" in body or body.keys() <= _GRAPHQL_MEMBERS

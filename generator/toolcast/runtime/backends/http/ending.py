@@ -11,7 +11,6 @@ DOUBTS = {
     "range": "The API looks no further than this, so there may be more rows.",
 }
 """A cursor carries the key of a doubt until the end, where a total may still settle it."""
-CHANGED = "The list has changed since the last page, so rows may be missing or repeated."
 
 
 def is_confirmed(evidence: Evidence, count: int) -> bool:

@@ -6,12 +6,8 @@ from dataclasses import dataclass
 from ...contract.server import Contract
 from ...handlers.answer import Answer
 from ...handlers.invocation import Invocation
-from ...support import limits
-from ...support.errors import (
-    BUILT_IN,
-    UpstreamError,
-    upstream_error,
-)
+from ...support.errors import BUILT_IN, UpstreamError, upstream_error
+from ..failures import outcome_unknown, with_wait
 from . import waits
 from .redirects import REDIRECT_STATUSES
 
@@ -29,11 +25,6 @@ _USE_A_NEW_KEY = (
     "The API repeats its first answer to this idempotency_key. Nothing was done. Once the cause is "
     "mended, call again with a new key."
 )
-
-
-def outcome_unknown(reason: str) -> UpstreamError:
-    message = f"The request was sent, and the API {reason}. It may have taken effect."
-    return upstream_error("OUTCOME_UNKNOWN", message, no_effect=False)
 
 
 @dataclass
@@ -63,7 +54,7 @@ class Failure:
     def error(self, call: Invocation, is_write: bool) -> UpstreamError:
         status, may_have_acted = self.answer.status, is_write and self.leaves_doubt
         if may_have_acted and (status < 500 or not call.may_run_again or self._is_last_word):
-            error = outcome_unknown(f"answered with status {status}")
+            error = outcome_unknown("API", f"answered with status {status}")
         elif not self.declared and status == 409 and call.effects.is_resumed:
             # This is how an API says that the first request with this key is still running.
             error = upstream_error("IN_PROGRESS", None)
@@ -75,9 +66,7 @@ class Failure:
                 error.hint = _USE_A_NEW_KEY
             error.no_effect = not may_have_acted
         if self.contract.error(error.code).retryable:
-            error.retry_after_ms = waits.retry_after_ms(self.answer.headers)
-        if error.code == "RATE_LIMITED" and error.retry_after_ms is None:
-            error.retry_after_ms = limits.UPSTREAM_WAIT_MS
+            with_wait(error, waits.retry_after_ms(self.answer.headers))
         error.status, error.upstream_message = status, self.words
         return error
 

@@ -15,10 +15,22 @@ from ...support.errors import SetupError, UpstreamError
 from ...support.log import log_incident
 from ...support.workers import running_loop
 from ..expressions import constants, reader
+from ..failures import projecting
 from .account import Account
 from .client import Client
-from .request import FORM, JSON, PATH, PLACEHOLDER, READS, Request, all_pairs, encoded, fill_path
-from .sources import from_headers, projecting
+from .request import (
+    BYTES,
+    FORM,
+    JSON,
+    PATH,
+    PLACEHOLDER,
+    READS,
+    Request,
+    all_pairs,
+    encoded,
+    fill_path,
+)
+from .sources import from_headers
 
 
 def _method(name: str) -> Callable[..., Any]:
@@ -66,7 +78,7 @@ class HandlerClient(Client):
         elif form is not None:
             request.set_body(encoded(all_pairs(_without_none(form))).encode(), FORM)
         elif content is not None:
-            request.set_body(content, "application/octet-stream")
+            request.set_body(content, BYTES)
         if self._is_write(request.method):
             self._unfinished_writes[id(request)] = request
             sending = self._write(request)
@@ -104,7 +116,7 @@ class HandlerClient(Client):
         projection = Projection(
             sources, rows, withheld=tool.project.withheld, deadline=self.deadline
         )
-        with projecting(self):
+        with projecting(self.call, self.unusable):
             result = projection.result(shape, answer.json() if is_answer else answer)
         # All goes into the notes, which the handler cannot lose and `drop` does not overwrite.
         note_losses(self.call.notes, Shape({}), result, projection.losses)

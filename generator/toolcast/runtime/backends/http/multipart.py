@@ -6,12 +6,10 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from ...contract.media import bare_media_type, matches
 from ...support.errors import InvalidArgumentError
-from .request import CONTROL, leaves_its_folder
+from .request import BYTES, CONTROL, leaves_its_folder
 
 if TYPE_CHECKING:
     from mimetypes import MimeTypes
-
-BYTES = "application/octet-stream"
 
 
 class FormPart(NamedTuple):

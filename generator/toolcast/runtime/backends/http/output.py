@@ -16,11 +16,12 @@ from ...handlers.answer import Answer
 from ...handlers.notes import note_incomplete, note_losses
 from ...support.errors import UpstreamError
 from ..expressions import constants, list_reader, reader
+from ..failures import projecting, too_large
 from .client import Client
 from .ending import why_not_all
 from .evidence import Evidence, evidence_for_each_list, evidence_in, lists_in
 from .operation import http_of
-from .sources import from_headers, projecting
+from .sources import from_headers
 
 _LITERAL = re.compile("`[^`]*`")  # in JMESPath
 _WORD = re.compile(r'"([^"]+)"|(\w+)')
@@ -44,7 +45,8 @@ class Output:
         body, budget, notes = self._read_body(answer), upstream.call.budget, upstream.call.notes
         result, losses = self.fields(answer, body, upstream)
         if len(answer.content) > budget and len(dumps(result)) > _BYTES_PER_CHARACTER * budget:
-            raise upstream.too_large()  # here, since later steps run on the event loop
+            # This is checked here, since later steps run on the event loop.
+            raise upstream.unusable(*too_large(upstream.call))
         note_losses(notes, self.shape, result, losses)
         if self._has_a_list and any(lists_in(result)):
             self._note_more_rows(answer, body, notes)
@@ -62,7 +64,7 @@ class Output:
         if self.http.header_sources:
             sources = sources | from_headers(self.shape, self.http.header_sources, answer.headers)
         projection = self.projection(upstream, sources, room=upstream.call.budget)
-        with projecting(upstream):
+        with projecting(upstream.call, upstream.unusable):
             result = projection.result(self.shape, body)
         is_pending = self.tool.read_only and note_if_accepted(answer, notes)
         if body and not is_pending and self._has_no_declared_field(body, result):

@@ -7,11 +7,11 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from ....schema.projection import UNREADABLE
-from ....schema.values import as_text, cut, mapping
+from ....schema.values import as_text, mapping
 from ...handlers.answer import Answer
 from ...support import limits
 from ...support.errors import InvalidArgumentError, UpstreamError, upstream_error
-from ...support.secrets import mask
+from ...support.secrets import masked_start
 from ...support.workers import in_thread
 from ..denials import is_true_of
 from ..expressions import members_read, reader
@@ -135,4 +135,4 @@ def _unseen(upstream: Client, code: str, why: str, state: str | None = None) -> 
 
 
 def _quoted(words: str) -> str:
-    return cut(mask(words), limits.UPSTREAM_MESSAGE_CHARS)
+    return masked_start(words, limits.UPSTREAM_MESSAGE_CHARS)

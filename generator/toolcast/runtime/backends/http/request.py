@@ -16,6 +16,7 @@ SEPARATORS = {"comma": ",", "space": " ", "pipe": "|"}
 _URL_START = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*://")
 _COOKIE_SAFE = "!#$%&'()*+/:<=>?@[]^`{|}"  # with letters and digits, what RFC 6265 allows
 READS = ("GET", "HEAD")
+BYTES = "application/octet-stream"
 JSON = "application/json"
 FORM = "application/x-www-form-urlencoded"
 

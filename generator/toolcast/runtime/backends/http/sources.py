@@ -1,13 +1,11 @@
-"""Where an output's fields come from, for a tool with `http` and for `ctx.project` alike."""
+"""Reads an output's fields from headers, for a tool with `http` and for `ctx.project` alike."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 
-from ....schema.projection import FieldError, Source, TooManyValuesError
+from ....schema.projection import Source
 from ....schema.repair import from_text
 from ....schema.shape import Shape
 from ..expressions import constant
-from .client import Client
 
 
 def from_headers(
@@ -19,16 +17,3 @@ def from_headers(
         for field in shape.properties.values()
         if field.at in wanted
     }
-
-
-@contextmanager
-def projecting(upstream: Client) -> Iterator[None]:
-    """Turns the ways in which a projection fails into the call's errors."""
-    try:
-        yield
-    except FieldError as error:
-        raise upstream.unusable(f"does not fit this tool's output: {error}") from None
-    except TooManyValuesError:
-        raise upstream.too_large() from None
-    except TimeoutError:
-        raise upstream.too_slow() from None

@@ -67,7 +67,10 @@ class Handlers(Backend):
         await self._entered.aclose()
 
     def system(self, tool: Tool) -> System:
-        """A handler may use any upstream. A key's ID stays when others join a spec's `upstream`."""
+        """A handler may use any upstream, so keys and cursors are bound to them all.
+
+        If the spec has an `upstream`, that alone counts, so that keys outlast the adding of others.
+        """
         systems = {name: account.system for name, account in self._accounts.items()}
         named = [systems[USUAL]] if USUAL in systems else systems.values()
         identity = [part for each in named for part in each.identity]

@@ -13,6 +13,9 @@ from typing import Any, NamedTuple
 from ...support import limits
 from .marks import MARK_CHARS, Marks, mark_of
 
+CHANGED = "The list has changed since the last page, so rows may be missing or repeated."
+"""The sentence for `incomplete`."""
+
 
 class Rest(NamedTuple):
     """The rows of a whole list that have not been given yet."""

@@ -21,10 +21,10 @@ class Argument(NamedTuple):
     name: str
     value: Any
     kind: Kind | Literal["kept"]
-    """For a list, that of its items. `kept` is for a value that the database itself has given."""
+    """A list has the kind of its items. `kept` is a value that the database itself has given."""
     is_list: bool = False
     use: str | None = None
-    """That of its Parameter."""
+    """The `use` of its Parameter."""
 
 
 def arguments_of(statement: Statement, inputs: Shape, values: JsonObject) -> list[Argument]:

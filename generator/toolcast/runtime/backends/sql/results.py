@@ -8,20 +8,19 @@ from typing import Any
 
 import jmespath
 
-from ....schema.projection import LEFT_OUT, FieldError, Projection, Source
+from ....schema.projection import LEFT_OUT, Projection, Source
 from ....schema.shape import Shape
 from ....schema.values import JsonObject, loads, without
 from ...contract.names import ADDED_FIELDS, INVALID_FIELD, UNTRUSTED_FIELD
 from ...contract.tool import Tool
 from ...handlers.invocation import Invocation
 from ...handlers.notes import note_losses
-from ..expressions import constants, reader
+from ..expressions import constants, members_read, reader
+from ..failures import no_longer_fits, projecting
 from .declared import sql_of
 from .driver import Table
-from .failures import changed, unusable
+from .failures import unusable
 
-# In nodes whose type ends so, all but the first child read what that one has found.
-_CHAINS = ("subexpression", "index_expression", "pipe", "projection")
 _SQLITE_TIME = re.compile(r"(\d{4}-\d\d-\d\d)[ T](\d\d:\d\d:\d\d(?:\.\d+)?)")
 
 
@@ -49,7 +48,7 @@ class Output:
     def _add_field(self, name: str, field: Shape) -> None:
         source = self._sql.sources.get(field.at)
         tree = jmespath.compile(source).parsed if source else {"type": "field", "value": name}
-        self._wanted += [(column, field) for column in _columns_in(tree)]
+        self._wanted += [(column, field) for column in (members_read(source) if source else [name])]
         if tree["type"] != "field":
             self._loose_sources[field.at] = partial(_read_in_json, self._sources[field.at])
             return
@@ -75,10 +74,8 @@ class Output:
 
     def one(self, table: Table, call: Invocation) -> JsonObject:
         projection = self._projection(table)
-        try:
+        with projecting(call, unusable):
             result = projection.result(self._shape, self._records(table)[0])
-        except FieldError as error:
-            raise unusable(f"does not fit this tool's output: {error}") from None
         note_losses(call.notes, self._shape, result, projection.losses)
         return result
 
@@ -96,20 +93,11 @@ class Output:
     def _records(self, table: Table) -> list[Any]:
         columns = self.named(table.columns)
         for why, _ in self.misfits(columns):
-            raise changed(why)
+            raise no_longer_fits("database", why)
         if not self.is_scalar:
             return [dict(zip(columns, row, strict=True)) for row in table.rows]
         is_loose = table.is_loosely_typed
         return [_as_declared(self.row_shape, row[0]) if is_loose else row[0] for row in table.rows]
-
-
-def _columns_in(node: Any) -> Iterator[str]:
-    """The members of a row that a JMESPath expression reads."""
-    if node["type"] == "field":
-        yield node["value"]
-    elif node["type"] not in ("expref", "slice"):
-        for child in node["children"][: 1 if node["type"].endswith(_CHAINS) else None]:
-            yield from _columns_in(child)
 
 
 def _read_in_json(source: Source, row: JsonObject) -> Any:

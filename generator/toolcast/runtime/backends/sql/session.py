@@ -24,7 +24,7 @@ _UNREAD = object()
 
 
 class Session:
-    """An UpstreamTransaction. That of a `read` tool refuses writes, and is never committed."""
+    """An UpstreamTransaction. For a `read` tool it refuses writes, and is never committed."""
 
     def __init__(self, driver: Driver, tool: Tool, seconds: float | None) -> None:
         self.driver, self.can_be_traced = driver, driver.can_be_traced

@@ -2,9 +2,8 @@
 
 from typing import Any
 
-from ....runtime.backends.http.multipart import BYTES
 from ....runtime.backends.http.operation import Target, form_name
-from ....runtime.backends.http.request import CONTROL
+from ....runtime.backends.http.request import BYTES, CONTROL
 from ....schema.values import JsonObject
 from ...fields.built import Built, Located
 from ...references import may_be_absent

@@ -11,9 +11,9 @@ from .....schema.values import JsonObject, dumps, dumps_if_plain
 from ....contract.names import UNTRUSTED_FIELD
 from ....handlers.invocation import Invocation
 from ....handlers.notes import note_losses
+from ...failures import projecting
 from ..client import Client
 from ..output import Output
-from ..sources import projecting
 from .pages import ApiPage
 
 _SPARE = 500  # what a page leaves free, for a usual cursor and for notes
@@ -75,7 +75,7 @@ class Gathering:
             self._room.take(self.fields | added)
             losses += lost
         path = (output.items, "*")
-        with projecting(self._upstream):
+        with projecting(self._upstream.call, self._upstream.unusable):
             for index in indexes:
                 if self.is_full:
                     break

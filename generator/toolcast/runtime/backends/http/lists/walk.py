@@ -11,9 +11,9 @@ from ....handlers.notes import note_incomplete
 from ....handlers.page import Page
 from ....support import limits
 from ....support.errors import UpstreamError
-from ...rows.slices import rest_of
+from ...rows.slices import CHANGED, rest_of
 from ..client import Client
-from ..ending import CHANGED, why_not_all
+from ..ending import why_not_all
 from ..output import Output
 from .gathering import Gathering
 from .pages import ApiPage, Pages
