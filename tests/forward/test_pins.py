@@ -7,7 +7,7 @@ import re
 import pytest
 import yaml
 
-from tests.forward.fronts import Stranger, edit, imported, said
+from tests.forward.fronts import READ, Stranger, edit, imported, said
 from tests.support.processes import toolcast
 from tests.support.specs import contract_of
 from toolcast.runtime.support import limits
@@ -118,7 +118,7 @@ def test_a_tool_that_no_longer_fits_is_stopped_and_the_others_go_on(pinned, chan
         assert pinned.stranger.seen("tools/call") == [] and client.call("look")
     done = toolcast("verify", pinned.spec)
     assert done.returncode == 1 and "fails: add" in done.stdout and "ok: look, wipe" in done.stdout
-    assert why in " ".join(done.stdout.split())
+    assert why.lower() in " ".join(done.stdout.lower().split())
 
 
 @pytest.mark.parametrize("is_announced", [True, False])
@@ -182,6 +182,20 @@ def test_verify_calls_only_reads_that_have_examples_and_says_if_it_cannot_start(
     (pinned.stranger.folder / "lists.json").write_text("{")
     done = toolcast("verify", pinned.spec, "--yes")
     assert done.returncode == 1 and "JSONDecodeError" in done.stdout
+
+
+@pytest.mark.parametrize(
+    ("code", "status"),
+    [("NOT_FOUND", "not tried"), ("FORBIDDEN", "not tried"), (None, "fails")],
+)
+def test_verify_judges_a_refused_example_as_it_does_for_an_api(stranger, tmp_path, code, status):
+    refusal = {"isError": True, "content": [{"type": "text", "text": "No"}]}
+    tool = READ | {"examples": [{"arguments": {"result": refusal}}]}
+    tool["forward"] = {"tool": "act", "errors": {"No": code} if code else {}}
+    spec = tmp_path / "refused.yaml"
+    spec.write_text(json.dumps(stranger.spec({"read": tool}).document.root.value))
+    done = toolcast("verify", spec, "--yes", "--format", "json")
+    assert (done.returncode, json.loads(done.stdout)["tools"][0]["status"]) == (1, status)
 
 
 def test_an_update_keeps_edits_renames_and_deletions(pinned):

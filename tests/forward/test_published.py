@@ -285,7 +285,7 @@ def test_two_versions_of_one_server_are_swapped_under_a_pin(tmp_path):
     assert "changed:" not in toolcast("verify", spec).stdout
 
     edit(spec, new[1], old[1])  # the older one does not say which tools only read
-    assert "the server does not list read_text_file" in toolcast("verify", spec).stdout
+    assert "The server does not list read_text_file." in toolcast("verify", spec).stdout
     with Client(contract_of(load_spec(spec))) as client:
         for name in ("read_text_file", "get_file_info"):
             assert client.error(name, note)["error"] == "UPSTREAM_CHANGED"

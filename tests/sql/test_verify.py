@@ -142,7 +142,7 @@ def test_a_database_that_cannot_be_read_is_no_pass(kind, tmp_path, request):
     if kind == "role":
         address = request.getfixturevalue("pg").address.replace("test@", "nobody:swordfish@")
     done = verify(Database(address))
-    assert done.returncode == 1 and "cannot be read" in done.stdout
+    assert done.returncode == 1 and "The upstream shop cannot be checked" in done.stdout
     assert "swordfish" not in done.stdout + done.stderr
 
 

@@ -1,6 +1,7 @@
 """What verify sends, and what it makes of a refusal."""
 
 import json
+import socket
 import sys
 
 import pytest
@@ -106,6 +107,15 @@ def test_an_api_that_is_down_is_said_once(api, report):
     api.answer = Raw()
     found = report("\n".join(ONE.replace("it:", f"{name}:") for name in "abcde"))
     assert (len(api.seen), found.as_text().count("Check the API's URL")) == (3, 1)
+
+
+def test_an_api_that_takes_no_connection_is_no_fault_of_the_spec(report):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        upstream = {"url": f"http://127.0.0.1:{closed.getsockname()[1]}"}
+        found = report("\n".join(ONE.replace("it:", f"{n}:") for n in "abcde"), upstream=upstream)
+    assert (found.has_passed, found.as_json()["not tried"]) == (False, 5)
+    assert found.as_text().count("The upstream cannot be checked: ConnectError") == 1
 
 
 def test_a_run_that_tried_nothing_is_no_pass(api, report):

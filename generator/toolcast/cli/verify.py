@@ -105,7 +105,7 @@ def configured(
 
 
 def _caller(contract: Contract, headers: dict[str, str]) -> Caller:
-    """The local user, or else whoever sends these headers. The API checks their token, not we."""
+    """The local user, or else whoever sends these headers. Only the upstream checks their token."""
     caller = Caller("local", contract.scopes, authenticated=False)
     if not headers:
         return caller

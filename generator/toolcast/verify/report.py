@@ -69,7 +69,7 @@ class Report:
             self._untried(),
             self._summary(),
         ]
-        # Much of this is the API's text, which must not steer the terminal or start a line.
+        # Much of this is an upstream's text, which must not steer the terminal or start a line.
         return "\n\n".join("\n".join(map(_shown, lines)) for lines in parts if lines)
 
     def _tool_as_json(self, entry: _Entry) -> JsonObject:
@@ -197,14 +197,12 @@ class Report:
 
 
 def change_lines(differences: Sequence[Difference]) -> list[str]:
-    """Of a long text, each part that has changed is given whole. An order may stand anywhere."""
+    """Each changed part of a long text is given whole, as any could hold an order to a model."""
     lines, is_long = [], sum(each.is_unused for each in differences) > _UNUSED_SHOWN
     for subject, changes in grouped((each.subject, each) for each in differences).items():
         if is_long and changes[0].is_unused:
-            lines += _wrapped(
-                f"{subject}, which the spec leaves out: `verify --format json` says how",
-                "changed: ",
-            )
+            short = f"{subject}, which the spec leaves out: `verify --format json` says how"
+            lines += _wrapped(short, "changed: ")
             continue
         lines += _wrapped(subject, "changed: ")
         for each in changes:
@@ -227,7 +225,7 @@ def _in_types(tool: ToolSpec) -> set[KeyPath]:
 
 
 def _wrapped(text: str, start: str) -> list[str]:
-    """Further lines start with blanks alone, so the API's text cannot pass for an item or an edit.
+    """Further lines start with blanks alone, so an upstream's text cannot pass for an item.
 
     The text is masked first, since a secret that a line break had split would not be found.
     """

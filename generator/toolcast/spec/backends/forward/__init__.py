@@ -15,6 +15,8 @@ from ...source.diagnostics import did_you_mean
 from ...traits.keys import closed, map_of, ref, text, typed
 from ...traits.projected import sources_of
 from ...traits.trait import EVERY_KIND, BackendTrait, Draft, Verdict
+from ..reading import own_inputs, read_errors, refuse_headers
+from ..settings import ALWAYS_SET_HINT
 from .lock import lock_path, read_lock
 
 TARGET_KEYS = {"tool": "tool", "resource": "uri", "prompt": "prompt"}
@@ -72,9 +74,7 @@ class Forwarded(BackendTrait):
             draft.report(
                 ("forward", key), "conflict", f"a {draft.kind} has no `{key}`", hint, key=True
             )
-        for words, code in declared.get("errors", {}).items():
-            context.check_code(code, (*draft.at, "forward", "errors", words))
-        draft.add_errors(declared.get("errors", {}).values())
+        errors = read_errors(draft, "forward")
         if "fixed" in declared:
             context.document.check_exact((*draft.at, "forward", "fixed"))
         if "failed" in declared:
@@ -88,7 +88,7 @@ class Forwarded(BackendTrait):
             settings=_settings_in_fixed(draft),
             is_raw=draft.arguments is None or None,
             failed=declared.get("failed"),
-            errors=declared.get("errors", {}),
+            errors=errors,
             **_sources(draft),
         )
         _check_names(draft, forward)
@@ -116,10 +116,8 @@ def _settings_in_fixed(draft: Draft) -> tuple[str, ...]:
     context, named = draft.context, settings_in(draft.declared["forward"].get("fixed"))
     names = tuple(dict.fromkeys(each for each in named if each in (CALLER, *context.settings)))
     for name in set(names).intersection(context.optional_settings):
-        hint = "Give it a default, or make it required."
-        draft.report(
-            ("forward", "fixed"), "conflict", f"every call needs {name}, which may be unset", hint
-        )
+        message = f"every call needs {name}, which may be unset"
+        draft.report(("forward", "fixed"), "conflict", message, ALWAYS_SET_HINT)
     return names
 
 
@@ -130,21 +128,12 @@ def _sources(draft: Draft) -> JsonObject:
         if raw.get("type") != "object" or raw.keys() - _OF_AN_OPEN_OBJECT:
             message = "a forwarded result gains `untrusted_fields`, so it must be an open object"
             draft.conflict("output_schema", message, "Declare its fields under `output`.")
-    if draft.result is None:
-        return {}
-    for _, at in draft.result.take("from_header").values():
-        message = "an MCP server's result has no headers"
-        draft.context.document.report(at, "misplaced", message, "Delete it.", key=True)
-    return sources_of(draft, draft.result)
-
-
-def _sent_inputs(draft: Draft) -> list[str]:
-    added = draft.arguments.added if draft.arguments else ()
-    return [name for name in draft.input_schema["properties"] if name not in added]
+    refuse_headers(draft, "an MCP server's result")
+    return sources_of(draft, draft.result) if draft.result else {}
 
 
 def _check_names(draft: Draft, forward: Forward) -> None:
-    sent = {name: forward.renamed.get(name, name) for name in _sent_inputs(draft)}
+    sent = {name: forward.renamed.get(name, name) for name in own_inputs(draft)}
     counts = Counter([*sent.values(), *forward.fixed])
     for name in (name for name in sent if counts[sent[name]] > 1):
         message, hint = f"the server's {sent[name]} is given twice", "Keep one of the two."

@@ -148,25 +148,17 @@ def _lost_outputs(tool: Tool, now: Listed, pinned: JsonObject) -> Iterator[Misfi
     added = ADDED_FIELDS if tool.paginate else ADDED_FIELDS[:2]
     fields = without(tool.output.schema["properties"], *added)
     fields = {name: without(mapping(each), "maxItems") for name, each in fields.items()}
-    if names := Shape(theirs).properties:
-        for name in [each for each in fields if each not in names]:
-            harm = Harm.FAILS if name in tool.output.shape.required else Harm.VALUES
-            yield Misfit(
-                harm,
-                f"the server's result has no {name}",
-                "Delete it, or give it `from`.",
-                ("output", name),
-            )
-            del fields[name]
-    for path, what in (
-        _gaps(theirs, tool.output.schema | {"properties": fields, "required": []}) if names else ()
-    ):
-        yield Misfit(
-            Harm.VALUES,
-            f"the server may give a result where {what}",
-            "Allow what the server gives.",
-            ("output", *path[:1]),
-        )
+    if not (names := Shape(theirs).properties):
+        return
+    for name in [each for each in fields if each not in names]:
+        harm = Harm.FAILS if name in tool.output.shape.required else Harm.VALUES
+        what = f"the server's result has no {name}"
+        yield Misfit(harm, what, "Delete it, or give it `from`.", ("output", name))
+        del fields[name]
+    taken = tool.output.schema | {"properties": fields, "required": []}
+    for path, what in _gaps(theirs, taken):
+        what = f"the server may give a result where {what}"
+        yield Misfit(Harm.VALUES, what, "Allow what the server gives.", ("output", *path[:1]))
 
 
 def _gaps(given: JsonObject, taken: JsonObject) -> Iterator[tuple[KeyPath, str]]:

@@ -6,10 +6,9 @@ from ....runtime.backends.forward.declared import CALLER, Command, McpUrl
 from ....runtime.backends.settings import settings_in
 from ....schema.values import JsonObject, KeyPath
 from ...model import ConfigSpec, SchemaSpec
-from ...references import may_be_absent
 from ...source.document import Document
-from ..http.texts import check_templates
-from ..http.upstream import as_written, resolve_api
+from ..http.upstream import resolve_api
+from ..settings import as_written, check_always_set, check_templates
 
 
 def resolve_command(
@@ -28,24 +27,15 @@ def resolve_command(
         check_templates(document, text, place, known)
         if "\0" in text:
             document.report(place, "bad-value", "a command cannot be given a NUL character")
-        for name in settings_in(text):
-            # Without its argument, a flag would take the next one, or a limit would be lost.
-            if (
-                place in places
-                and name in config.variables
-                and may_be_absent(config.fields.schema, name)
-            ):
-                message = f"the command needs {name}, which may be unset"
-                document.report(
-                    place, "conflict", message, "Give it a default, or make it required."
-                )
-            elif name == CALLER and name in config.variables:
-                message = "`{caller}` stands for the caller here, and a setting has that name too"
-                document.report(place, "conflict", message, "Rename the setting.")
-            elif name == CALLER and command.shared:
-                document.report(
-                    place, "conflict", "a shared process has no one caller", "Remove `shared`."
-                )
+        # Without its argument, a flag would take the next one, or a limit would be lost.
+        if place in places:
+            check_always_set(document, text, place, config, "the command")
+        if CALLER in settings_in(text) and CALLER in config.variables:
+            message = "`{caller}` stands for the caller here, and a setting has that name too"
+            document.report(place, "conflict", message, "Rename the setting.")
+        elif CALLER in settings_in(text) and command.shared:
+            message = "a shared process has no one caller"
+            document.report(place, "conflict", message, "Remove `shared`.")
     return command
 
 

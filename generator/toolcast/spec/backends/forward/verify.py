@@ -29,9 +29,11 @@ from ....runtime.support.secrets import mask
 from ....runtime.wire.lists import LISTS
 from ....runtime.wire.versions import SERVER_INFO_KEY
 from ....schema.validation import Input
-from ....schema.values import dumps, loads, map_strings, mapping, short_json, without_empty
+from ....schema.values import dumps, loads, map_strings, mapping, without_empty
 from ...findings import Check, Difference, Harm, Server, Trial, some
 from ..http.verify.check import why_no_account
+from ..http.verify.names import in_short
+from ..trials import reason_of, why_no_claims, why_no_record, why_unchecked
 from .differences import differences
 from .fit import misfits
 from .lock import entries_of, read_lock
@@ -49,14 +51,8 @@ class ServerCheck:
         self._server, self._name = server, name
         self._declared = declared = servers_of(server.contract)[name]
         self._tools = forwarded_to(name, server.contract.callables)
-        has_claims = server.caller.authenticated
         self.planned = [
-            tool
-            for tool in self._tools
-            if tool.kind == "tool"
-            and tool.read_only
-            and tool.examples
-            and (has_claims or not tool.claims)
+            tool for tool in self._tools if _is_callable(tool) and not why_no_claims(tool, server)
         ]
         self.differences: list[Difference] = []
         self.unlisted: dict[str, str] = {}
@@ -75,7 +71,7 @@ class ServerCheck:
     def describe(self, tool: Tool) -> str:
         return f"{forward_of(tool).target}, with its examples"
 
-    async def run(self, step: Callable[[], None] = lambda: None) -> dict[str, Trial]:
+    async def run(self, step: Callable[[], None]) -> dict[str, Trial]:
         try:
             trials = self._compare(await self._list())
             for tool in self.planned:
@@ -83,7 +79,7 @@ class ServerCheck:
                 step()
             return trials
         except UnreachableError as error:
-            why = f"The upstream {self._name} cannot be listed: {error}"
+            why = why_unchecked(self._name, error)
             return {tool.label: Trial(why_not=why, is_unfinished=True) for tool in self._tools}
         finally:
             await self._dispatcher.shut_down()
@@ -138,35 +134,60 @@ class ServerCheck:
         for tool in self._tools:
             key = tool.kind, forward_of(tool).target
             trials[tool.label] = trial = Trial(notes=[] if locked else [_NO_PIN])
-            if why := next(
-                (why for m, why in self.unlisted.items() if m.startswith(tool.kind)), None
-            ):
+            unlisted = (why for name, why in self.unlisted.items() if name.startswith(tool.kind))
+            if why := next(unlisted, None):
                 trial.why_not, trial.is_unfinished = f"Its list cannot be read: {why}", True
             elif tool.kind == "resource" and key not in entries and key not in pinned:
                 trial.why_not = "The server does not list its URI."
             else:
-                trial.findings += misfits(tool, entries.get(key), pinned.get(key))
+                found = misfits(tool, entries.get(key), pinned.get(key))
+                trial.findings += [replace(each, what=_as_sentence(each.what)) for each in found]
+                if _is_callable(tool) and (why := why_no_claims(tool, self._server)):
+                    trial.notes.append(f"Its examples were not called. {why}")
         return trials
 
     async def _try_examples(self, tool: Tool, trial: Trial) -> None:
+        """As with an API, the tool is not tried if no example comes to an answer to judge."""
+        reasons = []
         for number, example in enumerate(() if trial.findings else tool.examples):
             reply = await self._dispatcher.call(tool.name, example.arguments, self._server.caller)
             at = ("examples", number)
-            if reply.error:
-                said = reply.body.get("upstream_message")
-                what = f"{reply.error}: {reply.body['message']}"
-                what += f" It said: {short_json(said, 300)}" if said else ""
-                trial.add(Harm.REFUSED, what, "Correct the example, or the tool.", at)
+            if why := _why_no_verdict(tool, example.arguments, reply):
+                reasons.append(why)
+                trial.is_unfinished |= reply.error == "RATE_LIMITED"
+            elif reply.error == "UPSTREAM_BAD_ANSWER" and tool.output:
+                edit = "Correct `output` to what the server sends."
+                trial.add(Harm.FAILS, reason_of(reply.body), edit, ("output",))
+            elif reply.error:
+                edit = "Correct the example, or the tool."
+                trial.add(Harm.REFUSED, reason_of(reply.body), edit, at)
             elif loss := _loss_in(reply):
                 trial.add(Harm.VALUES, loss, "Declare it in `output` or `content`.", at)
             if trial.findings:
-                trial.tried_with = short_json(example.arguments)
-                break
+                trial.tried_with = in_short(example.arguments.items())
+                return
+        if len(reasons) == len(tool.examples):
+            trial.why_not = reasons[0]
 
 
 def server_checks(server: Server) -> list[Check]:
     used = {tool.forward.upstream for tool in server.contract.callables if tool.forward}
     return [ServerCheck(server, name) for name in servers_of(server.contract) if name in used]
+
+
+def _is_callable(tool: Tool) -> bool:
+    return tool.kind == "tool" and tool.read_only and bool(tool.examples)
+
+
+def _as_sentence(clause: str) -> str:
+    """A clause that starts with an argument's name keeps its case."""
+    return f"T{clause[1:]}." if clause.startswith("the ") else f"{clause}."
+
+
+def _why_no_verdict(tool: Tool, arguments: JsonObject, reply: Reply) -> str | None:
+    if reply.error in ("FORBIDDEN", "RATE_LIMITED"):
+        return reason_of(reply.body)
+    return why_no_record(tool, arguments, reply.error)
 
 
 def _loss_in(reply: Reply) -> str | None:

@@ -12,6 +12,7 @@ from ...findings import Check, Server
 from ...traits.keys import choice, closed, integer, map_of, ref, text, typed
 from ...traits.projected import sources_of
 from ...traits.trait import BackendTrait, Draft, Verdict
+from ..reading import read_errors
 from . import auth_keys, poll
 from .body import body_members
 from .placement import Placement
@@ -24,7 +25,7 @@ _PAGING_STYLES = (
 _PAGING_HINT = "Write {page, size}, {offset, size}, {cursor, next, size} or {link: next, size}."
 _ONE_LINE = typed("string", pattern="^[^\\x00-\\x1f\\x7f]+$")
 _KEYS = {
-    "upstream": text("Which of the `upstreams` it goes to, if there are several."),
+    "upstream": text("Which of the `upstreams` it goes to, if several are APIs."),
     "request": typed(
         "string",
         "A method in capitals and a path, such as `GET /users/{name}`. `{name}` is an input, and "
@@ -128,7 +129,7 @@ class Proxied(BackendTrait):
             body=body_kind if placement.uses_body or "body" in declared else None,
             paging=paging,
             poll=poll.read(draft) if "poll" in declared else None,
-            errors=_errors(draft),
+            errors={int(status): code for status, code in read_errors(draft, "http").items()},
             idempotency_header=header,
             **body_members(draft, draft.arguments, targets, placement.asides),
             **(sources_of(draft, draft.result) if draft.result else {}),
@@ -210,11 +211,3 @@ def _paging(draft: Draft, placement: Placement) -> Paging:
     if "filters_within" in declared and "size" not in declared:
         _http_conflict(draft, "paging", "`filters_within` needs the range's size", "Add `size`.")
     return Paging(**members)
-
-
-def _errors(draft: Draft) -> dict[int, str]:
-    declared = draft.declared["http"].get("errors", {})
-    for status, code in declared.items():
-        draft.context.check_code(code, (*draft.at, "http", "errors", status))
-    draft.add_errors(declared.values())
-    return {int(status): code for status, code in declared.items()}

@@ -15,8 +15,9 @@ from ...references import may_be_absent
 from ...source.diagnostics import did_you_mean
 from ...source.document import Document
 from ...source.durations import seconds
+from ..settings import check_templates
 from .auth_keys import WAYS
-from .texts import check_header, check_templates, check_url, is_credential
+from .texts import check_header, check_url, is_credential
 
 # Clients, browsers and proxies set these themselves.
 _TAKEN_HEADER = re.compile(

@@ -1,20 +1,15 @@
-"""Checking what an upstream writes as text: URLs, headers and the settings in them."""
+"""Checking an upstream's URLs and headers, and telling which names are those of credentials."""
 
 import re
-from collections.abc import Mapping
-from typing import Any
 
 from ....runtime.backends.http.request import CONTROL
 from ....runtime.backends.http.urls import url_fault
 from ....runtime.backends.settings import SETTING
 from ....schema.values import KeyPath, as_text
 from ...model import ConfigSpec
-from ...source.diagnostics import did_you_mean
 from ...source.document import Document
 
 HEADER_NAME = re.compile(r"[A-Za-z0-9!#$%&'*+.^_`|~-]+")
-# How other tools write a variable: ${name}, {{name}} or $name.
-_OTHER_SYNTAX = re.compile(r"\$\{\w+\}|\{\{ *\w+ *\}\}|\$(\w+)")
 FRAMING_HEADERS = ("host", "content-length", "transfer-encoding", "connection", "accept-encoding")
 # These keys name something, and open nothing.
 _OTHER_KEY = re.compile(r"(?i)(?:project|space|board|issue|sort|partition|tenant)[-_]?key$")
@@ -23,25 +18,6 @@ _CREDENTIAL = re.compile(
     r"|session(?:[-_]?id)?|signature|(?:^|[-_])pat|key)(?:[-_]?v?\d+)?$",
     re.IGNORECASE,
 )
-
-
-def check_templates(document: Document, value: Any, at: KeyPath, config: ConfigSpec | None) -> None:
-    """Check each `{setting}` in a text, or in all the texts within a list or a mapping."""
-    if isinstance(value, Mapping | list | tuple):
-        for step, item in value.items() if isinstance(value, Mapping) else enumerate(value):
-            check_templates(document, item, (*at, step), config)
-    if not isinstance(value, str):
-        return
-    variables = config.variables if config else {}
-    for name in SETTING.findall(value):
-        if name not in variables:
-            hint = did_you_mean(name, variables, "Declare it under `config`.")
-            document.report(at, "unknown-setting", f"no setting is named {name}", hint)
-    for found in _OTHER_SYNTAX.finditer(value):
-        bare_name = found[1]  # a plain $word may be meant as text, unless it names a setting
-        if bare_name is None or bare_name in variables or bare_name in variables.values():
-            hint = "Write a setting as {name}, with one pair of braces and no $."
-            document.report(at, "bad-value", f"{found[0]} would be sent as it is", hint)
 
 
 def check_url(

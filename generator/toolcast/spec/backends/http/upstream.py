@@ -2,17 +2,16 @@
 
 import re
 from dataclasses import replace
-from typing import Any
 
 from ....runtime.backends.http.api import Api
 from ....runtime.backends.settings import SETTING
 from ....schema.values import JsonObject, KeyPath
 from ...expressions import check_expression
 from ...model import ConfigSpec
-from ...references import may_be_absent
 from ...source.document import Document
+from ..settings import as_written, check_always_set, check_templates
 from .auth import resolve_auth, secrets_of
-from .texts import check_header, check_templates, check_url, is_credential
+from .texts import check_header, check_url, is_credential
 
 _ORIGIN = re.compile(r"https?://((\*\.)?[\w-]+(\.[\w-]+)*|\[[0-9A-Fa-f:]+\])(:\d+)?/?", re.ASCII)
 
@@ -44,24 +43,10 @@ def resolve_api(
     for number, origin in enumerate(api.download_origins):
         _check_origin(document, origin, (*at, "download_origins", number))
     check_url(document, api.url, (*at, url_key), config)
-    for name in api.settings_in_url:
-        if config and name in config.variables and may_be_absent(config.fields.schema, name):
-            message, hint = (
-                f"the URL needs {name}, which may be unset",
-                "Give it a default, or make it required.",
-            )
-            document.report((*at, url_key), "conflict", message, hint)
+    check_always_set(document, api.url, (*at, url_key), config, "the URL")
     if "auth" not in declared:
         return api
     return replace(api, auth=resolve_auth(declared["auth"], api, (*at, "auth"), config, document))
-
-
-def as_written(document: Document, declared: JsonObject, at: KeyPath) -> dict[str, Any]:
-    """A mapping's values as text, so that a version such as 2.10 does not become 2.1."""
-    return {
-        name: value if isinstance(value, list) else document.node((*at, name)).text
-        for name, value in declared.get(str(at[-1]), {}).items()
-    }
 
 
 def _check_origin(document: Document, origin: str, at: KeyPath) -> None:

@@ -2,7 +2,7 @@
 
 from ...findings import Check, Server
 from ...traits.keys import choice, closed, list_of, map_of, ref, text, typed
-from ...traits.trait import BackendTrait, Draft
+from ...traits.trait import BackendTrait, Draft, Verdict
 
 _KEYS = {
     "upstream": text("Which of the `upstreams` it goes to, if several are databases."),
@@ -41,6 +41,7 @@ class Queried(BackendTrait):
         "sql": closed("What a database is asked in place of a handler.", _KEYS, required=["query"])
     }
     codes = ("UPSTREAM_REFUSED", "UPSTREAM_BAD_ANSWER", "UPSTREAM_CHANGED")
+    on_change = Verdict("notice", "sql-changed", "it asks the database in another way")
 
     def read(self, draft: Draft) -> None:
         if draft.backend is self:

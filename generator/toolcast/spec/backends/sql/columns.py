@@ -78,7 +78,7 @@ class Column(NamedTuple):
     name: str
     type: Type
     is_nullable: bool | None = None
-    """None where it is an expression's, or a view's."""
+    """None for the column of an expression or a view, of which the database does not say."""
     comment: str | None = None
 
     @property
@@ -86,9 +86,8 @@ class Column(NamedTuple):
         field = dict(self.type.field)
         if self.is_nullable is not False or self.type.family == "json":  # JSON has a null too
             field["optional"] = True
-        is_own_text = (self.type.item or self.type).family in _OWN_TEXT and field[
-            "type"
-        ] != "number"
+        family = (self.type.item or self.type).family
+        is_own_text = family in _OWN_TEXT and field["type"] != "number"
         if self.type.may_hold_prose or is_own_text:
             field["untrusted"] = self.type.may_hold_prose
         return field | ({"description": self.comment.strip()} if self.comment else {})

@@ -37,9 +37,8 @@ def misfits(name: str, kind: Type, field: Shape, is_required: bool) -> Iterator[
         yield finding(f"and its field is {' or '.join(sorted(field.types or ()))}", "type")
     elif kind.item and field.items:  # any array of PostgreSQL's may have more dimensions
         item = kind if "array" in (field.items.types or ()) and not kind.item.item else kind.item
-        yield from (
-            () if field.is_recursive else misfits(f"An item of {name}", item, field.items, False)
-        )
+        if not field.is_recursive:
+            yield from misfits(f"An item of {name}", item, field.items, False)
     elif _has_another_format(kind, field):
         yield finding(f"which is not in the format {field.get('format')}", "format")
     elif missing := [each for each in kind.labels if not field.accepts(each)]:

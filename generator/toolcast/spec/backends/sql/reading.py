@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from ....runtime.backends.sql.declared import Sql, Statement
-from ....schema.values import JsonObject, listed, mapping, without
+from ....schema.values import listed, mapping
 from ...source.diagnostics import did_you_mean
 from ...traits.trait import Draft
+from ..reading import own_inputs, read_errors
 from .result import Result
 from .statements import Mistake, Parsed
 from .writing import written
@@ -17,10 +18,7 @@ def read_sql(draft: Draft) -> None:
     declared, context = draft.declared["sql"], draft.context
     databases = [name for name, each in context.upstreams.items() if each.kind == "database"]
     upstream = draft.upstream_among(databases, "a `database`")
-    errors = declared.get("errors", {})
-    for name, code in errors.items():
-        context.check_code(code, (*draft.at, "sql", "errors", name))
-    draft.add_errors(errors.values())
+    errors = read_errors(draft, "sql")
     result, statements = Result(draft), list[Statement]()
     if parsed := _parsed(draft, listed(declared["query"])):
         statements = [_checked(draft, number, each) for number, each in enumerate(parsed)]
@@ -56,13 +54,8 @@ def _parsed(draft: Draft, texts: Sequence[str]) -> list[Parsed]:
     return parsed if len(parsed) == len(texts) else []
 
 
-def _inputs(draft: Draft) -> JsonObject:
-    added = draft.arguments.added if draft.arguments else ()
-    return without(draft.input_schema["properties"], *added)
-
-
 def _checked(draft: Draft, number: int, parsed: Parsed) -> Statement:
-    inputs = _inputs(draft)
+    inputs = own_inputs(draft)
     lists = [name for name, each in inputs.items() if "array" in listed(each.get("type"))]
     statement = written(parsed, lists)
     for mistake in _mistakes(draft, parsed, lists, statement):
@@ -73,7 +66,7 @@ def _checked(draft: Draft, number: int, parsed: Parsed) -> Statement:
 def _mistakes(
     draft: Draft, parsed: Parsed, lists: Sequence[str], statement: Statement
 ) -> Iterator[Mistake]:
-    inputs = _inputs(draft)
+    inputs = own_inputs(draft)
     if draft.read_only and (word := parsed.first_write):
         hint = "Set `effect` to `write` or `destructive`."
         yield Mistake("conflict", f"a read tool cannot {word.upper()}", hint, word)
@@ -102,7 +95,7 @@ def _mistakes(
 def _check_inputs_are_used(draft: Draft, statements: Sequence[Parsed]) -> None:
     """One that is ignored would look like a filter, or like the caller's own rows."""
     used = {name for each in statements for name in each.names}
-    for name in (each for each in _inputs(draft) if each not in used):
+    for name in (each for each in own_inputs(draft) if each not in used):
         hint = f"Write :{name} in it, or delete the input."
         if not re.fullmatch(r"\w+", name):
             hint = "Rename it, with only letters, digits and underscores."

@@ -10,6 +10,7 @@ from ....schema.values import KeyPath, mapping, without
 from ...source.diagnostics import did_you_mean
 from ...traits.projected import sources_of
 from ...traits.trait import Draft
+from ..reading import refuse_headers
 from .statements import Parsed
 from .writing import named_columns
 
@@ -71,8 +72,7 @@ class Result:
         result, report = self._draft.result, self._draft.context.document.report
         if result is None:
             return {}
-        for _, at in result.take("from_header").values():
-            report(at, "misplaced", "a row has no headers", "Delete it.", key=True)
+        refuse_headers(self._draft, "a row")
         of_list = result.untaken_keywords.get("from", {}).get(("properties", self._only_list or ""))
         if of_list and self._declared.get("rows", "many") == "many":
             hint = "Delete `from`, or add `rows: one`."

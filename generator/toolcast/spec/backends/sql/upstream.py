@@ -6,9 +6,8 @@ from ....runtime.backends.settings import SETTING
 from ....runtime.backends.sql.declared import SqlDatabase, is_for_another_database
 from ....schema.values import JsonObject, KeyPath, mapping
 from ...model import ConfigSpec
-from ...references import may_be_absent
 from ...source.document import Document
-from ..http.texts import check_templates
+from ..settings import check_always_set, check_templates
 
 _PASSWORD = re.compile(r"://[^/:@]*:(?!\{\w+\}@)[^/]+@|password\s*=")
 _URL_PASSWORD = re.compile(r"://[^/:@]*:\{(\w+)\}@")
@@ -23,11 +22,8 @@ def resolve_database(
     if is_for_another_database(text):
         document.report(at, "bad-value", "toolcast has drivers for PostgreSQL and SQLite", whole)
     elif _PASSWORD.search(text):
-        document.report(at, "bad-value", "a password cannot be written here", whole)
-    for name in sorted(database.settings):
-        if config and name in config.variables and may_be_absent(config.fields.schema, name):
-            message = f"the address needs {name}, which may be unset"
-            document.report(at, "conflict", message, "Give it a default, or make it required.")
+        document.report(at, "secret-in-spec", "a password cannot be written here", whole)
+    check_always_set(document, text, at, config, "the address")
     return database
 
 

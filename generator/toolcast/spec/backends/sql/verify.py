@@ -6,13 +6,14 @@ from collections.abc import Callable, Sequence
 
 from ....runtime import Tool
 from ....runtime.backends.sql.arguments import arguments_of
-from ....runtime.backends.sql.declared import ROW_COUNT, databases_of, sql_of
+from ....runtime.backends.sql.declared import ROW_COUNT, databases_of
 from ....runtime.backends.sql.failures import KINDS
 from ....runtime.backends.sql.paging import Pages
 from ....runtime.backends.sql.query import Query
 from ....schema.shape import Shape
 from ....schema.values import JsonObject
 from ...findings import Check, Difference, Field, Harm, Server, Trial, some
+from ..trials import why_unchecked
 from .columns import Column, Type
 from .connecting import UnreachableError, describer_at
 from .describing import Describer, UnfitError
@@ -36,12 +37,12 @@ class DatabaseCheck:
     def describe(self, tool: Tool) -> str:
         return "its statements, which are not run"
 
-    async def run(self, step: Callable[[], None] = lambda: None) -> dict[str, Trial]:
+    async def run(self, step: Callable[[], None]) -> dict[str, Trial]:
         try:
             with describer_at(self._address, self.target) as database:
                 return {tool.label: _trial(tool, database) for tool in self._tools}
         except UnreachableError as error:
-            why = f"The upstream {self.target} cannot be read: {error}"
+            why = why_unchecked(self.target, error)
             return {tool.label: Trial(why_not=why, is_unfinished=True) for tool in self._tools}
 
 
@@ -79,10 +80,9 @@ def _trial(tool: Tool, database: Describer) -> Trial:
         _compare(query, columns, trial)
     elif columns != [_COUNT]:
         trial.missing_keys = {"output": _output(columns, sql.rows == "many")}
-    for name in sql_of(tool).errors:
-        if not (
-            name in KINDS.values() or _SQLSTATE.fullmatch(name) or database.has_constraint(name)
-        ):
+    for name in sql.errors:
+        is_general = name in KINDS.values() or _SQLSTATE.fullmatch(name)
+        if not (is_general or database.has_constraint(name)):
             what = f"No error of the database can have the name {name}."
             edit = f"Write a constraint's name, or one of {', '.join(KINDS.values())}."
             trial.add(Harm.INPUT, what, edit, ("sql", "errors", name))

@@ -4,16 +4,18 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from .....runtime import Tool
+from .....runtime.backends.denials import REFUSAL_FLAGS
 from .....runtime.backends.http.operation import http_of
 from .....runtime.contract.backends import USUAL
 from .....schema.values import JsonObject, mapping
 from ....findings import Finding, Harm, Section, Trial, some
+from ...trials import why_no_record, why_unchecked
 from . import inputs
 from .admissions import admissions
-from .calls import CALL_SECONDS, NOT_JSON, Called, Caller, Exchange
+from .calls import CALL_SECONDS, NOT_JSON, Called, Exchange, Runner
 from .edited import with_list
 from .lists import ListCheck, list_to_check
-from .names import described, shown
+from .names import described, in_short
 from .reading import GONE, Reading
 from .values import Values
 from .wrapping import wrapping_of
@@ -29,7 +31,7 @@ _REFUSAL_EDITS = {
 
 @dataclass
 class Attempt:
-    caller: Caller
+    runner: Runner
     tool: Tool
     arguments: JsonObject
     is_guess: bool
@@ -40,15 +42,15 @@ class Attempt:
 
     async def run(self) -> None:
         trial = self.trial
-        called = await self.caller.call(self.tool, self.arguments)
+        called = await self.runner.call(self.tool, self.arguments)
         # Go on as if each refused input were mended, to find what lies behind it.
         for _ in range(inputs.PROBES):
             if not (mended := inputs.mend(self.tool, called, trial.findings)):
                 break
             self.tool = mended
-            called = await self.caller.call(self.tool, self.arguments)
+            called = await self.runner.call(self.tool, self.arguments)
         if self.is_guess:
-            self.tool, called = await inputs.spare(self.caller, self.tool, called, trial)
+            self.tool, called = await inputs.spare(self.runner, self.tool, called, trial)
             self.arguments = called.arguments
         trial.tried_with = _in_short(self.tool, self.arguments)
         self.first = called
@@ -61,6 +63,10 @@ class Attempt:
         trial, status = self.trial, called.status or 0
         if found := inputs.refused(self.tool, called, is_guess=self.is_guess):
             trial.findings.append(found)
+        elif called.is_unreached:
+            reason = called.problem.removeprefix("no answer from the upstream: ")
+            trial.why_not = why_unchecked(http_of(self.tool).upstream, reason)
+            trial.is_unfinished = True
         elif called.code == "RESULT_TOO_LARGE":
             edit = "Have the API send less, with a parameter under `fixed` or with `paging`."
             trial.add(Harm.FAILS, called.reason, edit, ("http",))
@@ -78,8 +84,8 @@ class Attempt:
             answer = f"status {status}" if status >= 300 else called.code
             trial.why_not = f"Guessed arguments got {answer}. Add an example that works."
             trial.needs = list(self.arguments)
-        elif self.arguments and called.code in ("NOT_FOUND", *self.tool.errors):
-            trial.why_not = f"Its example ends in {called.code}. Name a record that exists."
+        elif why := why_no_record(self.tool, self.arguments, called.code):
+            trial.why_not = why
         elif not status and called.code == "SERVER_UNAVAILABLE":
             edit, name = "Check the API's URL, and that it is running.", http_of(self.tool).upstream
             at = ("upstream",) if name == USUAL else ("upstreams", name)
@@ -131,7 +137,7 @@ class Attempt:
         else:
             values.compare(called.answers[-1], GONE if called.error else called.result)
             if items := list_to_check(tool, called):
-                check = ListCheck(self.caller, tool, items, self.arguments)
+                check = ListCheck(self.runner, tool, items, self.arguments)
                 was_walked = not (await check.run(values, trial, called))[0].error
         found = values.findings()
         if any(each.harm is Harm.ROWS for each in found):  # no paging mends a misread list
@@ -148,7 +154,7 @@ class Attempt:
         trial.notes += [*dict.fromkeys(intended), *values.notes()]
 
     async def _walk(self, tool: Tool, items: str, values: Values, called: Called) -> None:
-        check = ListCheck(self.caller, tool, items, self.arguments)
+        check = ListCheck(self.runner, tool, items, self.arguments)
         calls = await check.run(values, self.trial, called)
         self.results = [each.result for each in calls if each.result]
 
@@ -157,7 +163,7 @@ def _in_short(tool: Tool, arguments: JsonObject) -> str:
     """The arguments, with those in the path first."""
     targets = http_of(tool).inputs
     names = sorted(arguments, key=lambda name: "path" not in targets.get(name, ())[:1])
-    return some((f"{name}={shown(name, arguments[name])}" for name in names), 4)
+    return in_short((name, arguments[name]) for name in names)
 
 
 def _is_read_as_text(tool: Tool) -> bool:
@@ -169,7 +175,7 @@ def _is_read_as_text(tool: Tool) -> bool:
 def _refusing_flag(answer: Exchange) -> str | None:
     """An output that shows such a flag passes a refusal on as a result, which proves nothing."""
     body = mapping(answer.body)
-    return next((name for name in ("ok", "success") if body.get(name) is False), None)
+    return next((name for name in REFUSAL_FLAGS if body.get(name) is False), None)
 
 
 def _content_for(answer: Exchange) -> str:

@@ -12,6 +12,7 @@ from functools import cached_property
 from typing import Any, Final
 
 from .....runtime import Tool
+from .....runtime.backends.failures import UNREACHABLE
 from .....runtime.backends.http import Requests
 from .....runtime.backends.http.account import Account
 from .....runtime.backends.http.operation import http_of
@@ -22,16 +23,15 @@ from .....runtime.handlers.answer import Answer
 from .....runtime.handlers.reply import Reply
 from .....runtime.support import limits
 from .....runtime.support.parsing import parse
-from .....runtime.support.scrubbing import scrub
 from .....runtime.support.secrets import OF_CALL, Secrets
-from .....schema.values import JsonObject, cut, loads
+from .....schema.values import JsonObject, loads
 from ....findings import Server
+from ...trials import reason_of
 
 MOST_REQUESTS = 5_000
 CALL_SECONDS = 30.0
 PATIENCE_SECONDS = 120.0
 """How long a run waits for rate limits, in all."""
-_QUOTED_CHARS = 160
 _FAULTS_OF_A_RESULT = ("UPSTREAM_BAD_ANSWER", "RESULT_TOO_LARGE", "INTERNAL_ERROR")
 NOT_JSON: Final = object()
 
@@ -112,15 +112,16 @@ class Called:
         """The error in a sentence, with the API's own words."""
         assert self.error
         logged = f" ({self.problem})" if self.problem else ""
-        return f"{self.code}: {self.error['message']}{self.quote()}{logged}"
+        return reason_of(self.error) + logged
 
-    def quote(self, most: int = _QUOTED_CHARS) -> str:
-        """A sentence to append, if the API gave a reason for the error."""
-        said = cut(scrub((self.error or {}).get("upstream_message", "")), most)
-        return f" It said: {json.dumps(said, ensure_ascii=False)}" if said else ""
+    @property
+    def is_unreached(self) -> bool:
+        """Whether no connection could be made, so that the call shows nothing of its tool."""
+        said = self.error["message"] if self.error else ""
+        return not self.exchanges and said == f"The API {UNREACHABLE}."
 
 
-class Caller:
+class Runner:
     """Makes the calls of one run, within its bounds.
 
     Each tool gets a server of its own, with no handlers and with a temporary store. So a tool

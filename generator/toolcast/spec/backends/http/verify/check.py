@@ -16,10 +16,11 @@ from .....runtime.support.scrubbing import scrub
 from .....schema.values import JsonObject
 from ....borrowing import why_no_refresh_token
 from ....findings import Check, Difference, Harm, Server, Trial
+from ...trials import why_no_claims
 from ..reads import sign_of_change
 from .arguments import Known, has_substance, made_up_inputs
 from .attempt import Attempt
-from .calls import Caller, StopError, ToolLimitError
+from .calls import Runner, StopError, ToolLimitError
 from .inputs import try_optional
 
 _GUESSES_PER_ROUND = 3
@@ -54,7 +55,8 @@ class _Progress:
             known = {(each.at, each.edit) for each in best.trial.findings}
             found = attempt.trial.findings
             best.trial.findings += [each for each in found if (each.at, each.edit) not in known]
-        elif best is None or _worth(attempt) > _worth(best):
+            best.trial.is_unfinished |= attempt.trial.is_unfinished
+        elif best is None or _worth(attempt) > _worth(best) or attempt.trial.is_unfinished:
             self.best = attempt
 
 
@@ -63,7 +65,7 @@ class ApiCheck:
         self, server: Server, name: str, account: Account, working: Mapping[str, JsonObject] = {}
     ) -> None:
         """It tries the tools of the upstream `name`. `working` has arguments known to work."""
-        self._caller = Caller(server, account)
+        self._runner = Runner(server, account)
         self._working = working
         self._known = Known()
         self.differences: list[Difference] = []
@@ -91,7 +93,7 @@ class ApiCheck:
         except StopError as error:
             stopped = str(error)
         finally:
-            await self._caller.close()
+            await self._runner.close()
         return self._held_back | {each.tool.label: self._trial(each, stopped) for each in progress}
 
     async def _go_round(self, progress: list[_Progress], step: Callable[[], None]) -> None:
@@ -107,7 +109,7 @@ class ApiCheck:
         for attempt in (each.best for each in progress):
             if attempt and not attempt.first.error:
                 with suppress(ToolLimitError):
-                    found = await try_optional(self._caller, attempt.tool, attempt.arguments)
+                    found = await try_optional(self._runner, attempt.tool, attempt.arguments)
                     attempt.trial.findings += found
 
     async def _guess(self, progress: _Progress) -> bool:
@@ -126,8 +128,8 @@ class ApiCheck:
         return len(progress.tried) < _REFUSALS or self._search_left > 0
 
     async def _try(self, progress: _Progress, arguments: JsonObject, is_guess: bool) -> None:
-        attempt = Attempt(self._caller, progress.tool, arguments, is_guess)
-        before = self._caller.requests
+        attempt = Attempt(self._runner, progress.tool, arguments, is_guess)
+        before = self._runner.requests
         progress.tried.append(arguments)
         try:
             await attempt.run()
@@ -136,7 +138,7 @@ class ApiCheck:
             return
         progress.add(attempt)
         if len(progress.tried) > _REFUSALS:
-            self._search_left -= self._caller.requests - before
+            self._search_left -= self._runner.requests - before
         for result in attempt.results[:2] + attempt.results[2:][-1:]:
             self._known.learn(progress.tool, attempt.arguments, result)
         if attempt.first.exchanges:
@@ -145,7 +147,8 @@ class ApiCheck:
             progress.stopped = "The API did not answer."  # another guess would take as long
             self._silences_left -= 1
             if not self._silences_left:
-                raise StopError("The API did not answer the calls before it.")
+                why = attempt.trial.why_not if attempt.first.is_unreached else None
+                raise StopError(why or "The API did not answer the calls before it.")
 
     def _trial(self, progress: _Progress, stopped: str | None) -> Trial:
         if progress.best is None:
@@ -171,8 +174,8 @@ def api_checks(server: Server) -> list[Check]:
 
 def _what_is_lacking(tool: Tool, server: Server, account: Account) -> str | None:
     """Why the tool cannot be called as the run's caller."""
-    if tool.claims and not server.caller.authenticated:
-        return "It has `from_claim`. Give a caller's JWT with --header 'Authorization: Bearer ...'."
+    if why := why_no_claims(tool, server):
+        return why
     return None if account.pool.is_stood_in else why_no_account(account.api, server)
 
 
@@ -196,7 +199,7 @@ def _why_never_called(tool: Tool, is_real: bool) -> str | None:
     http = http_of(tool)
     if not is_real or tool.examples or http.method not in READS:
         return None
-    # Release 0.2 imported every GET as a read, `logout` too.
+    # A spec may well call every GET a read, `logout` too.
     sign = sign_of_change(f"{http.method} {http.path}", {"operationId": tool.method})
     return sign and f"It may change something: {sign}. If it does not, give it an example."
 

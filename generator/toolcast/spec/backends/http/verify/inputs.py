@@ -13,8 +13,9 @@ from .....runtime.backends.http.operation import http_of
 from .....schema.samples import NOTHING
 from .....schema.values import JsonObject, without
 from ....findings import Field, Finding, Harm, Trial
+from ...trials import quote_of
 from .arguments import harmless_value, made_up_inputs
-from .calls import Called, Caller
+from .calls import Called, Runner
 from .edited import with_optional
 from .names import in_yaml, plain
 
@@ -54,7 +55,8 @@ def mend(tool: Tool, called: Called, findings: list[Finding]) -> Tool | None:
             findings.append(Finding(Harm.INPUT, what, edit, _field(tool, name)))
     if inputs[unknown] == http_of(tool).inputs[unknown]:
         del inputs[unknown]
-        what = f"The API does not know the input {unknown}.{called.quote(_QUOTED_CHARS)}"
+        said = quote_of(called.error or {}, _QUOTED_CHARS)
+        what = f"The API does not know the input {unknown}.{said}"
         edit = "Delete this input, or give it the API's name with `to`."
         findings.append(Finding(Harm.INPUT, what, edit, _field(tool, unknown)))
     return replace(tool, http=replace(http_of(tool), inputs=inputs))
@@ -106,7 +108,7 @@ def refused(tool: Tool, called: Called, *, is_guess: bool) -> Finding | None:
     return None
 
 
-async def try_optional(caller: Caller, tool: Tool, arguments: JsonObject) -> list[Finding]:
+async def try_optional(runner: Runner, tool: Tool, arguments: JsonObject) -> list[Finding]:
     """Send all the optional inputs at once, and then without each that the API objects to."""
     fields = tool.input.shape.properties
     unsent = without(http_of(tool).inputs, *arguments, *tool.claims)
@@ -114,7 +116,7 @@ async def try_optional(caller: Caller, tool: Tool, arguments: JsonObject) -> lis
     extra = {name: value for name, value in values.items() if value is not NOTHING}
     findings: list[Finding] = []
     for _ in range(PROBES):
-        if not extra or not is_bad_request(called := await caller.call(tool, arguments | extra)):
+        if not extra or not is_bad_request(called := await runner.call(tool, arguments | extra)):
             break
         if mended := mend(tool, called, findings):
             tool = mended
@@ -124,13 +126,13 @@ async def try_optional(caller: Caller, tool: Tool, arguments: JsonObject) -> lis
         value = extra.pop(name)
         if value in _choices(tool, name):
             # Alone, in case it was only the company of another input that the API refused.
-            alone = await caller.call(tool, arguments | {name: value})
+            alone = await runner.call(tool, arguments | {name: value})
             if is_bad_request(alone) and _named(tool, alone)[:1] == [name]:
                 findings += filter(None, [refused(tool, alone, is_guess=True)])
     return findings
 
 
-async def spare(caller: Caller, tool: Tool, refusal: Called, trial: Trial) -> tuple[Tool, Called]:
+async def spare(runner: Runner, tool: Tool, refusal: Called, trial: Trial) -> tuple[Tool, Called]:
     """Repeat a refused guess without its made-up values, but for those that the API asks for.
 
     It returns the tool and the call that worked so, or else those that it was given.
@@ -143,7 +145,7 @@ async def spare(caller: Caller, tool: Tool, refusal: Called, trial: Trial) -> tu
     loose = with_optional(tool, made_up)
     needed = without(refusal.arguments, *made_up)
     for _ in range(PROBES):
-        called = await caller.call(loose, needed)
+        called = await runner.call(loose, needed)
         if not called.is_refused:
             _report_needless(tool, needless, refusal, trial)
             return loose, called
@@ -165,7 +167,7 @@ def _report_needless(tool: Tool, needless: list[str], refusal: Called, trial: Tr
     else:
         what = "The API refuses a call with all required inputs, and takes one with fewer."
         edit = f"Add `optional: true` to the inputs that it does not need: {names}."
-        trial.add(Harm.INPUT, what + refusal.quote(), edit, ("input",))
+        trial.add(Harm.INPUT, what + quote_of(refusal.error or {}), edit, ("input",))
 
 
 def _choices(tool: Tool, name: str) -> list[Any]:

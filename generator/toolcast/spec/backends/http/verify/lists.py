@@ -9,7 +9,7 @@ from .....runtime.backends.http.operation import http_of
 from .....runtime.contract.names import INCOMPLETE_FIELD
 from .....schema.values import JsonObject, without
 from ....findings import Harm, Trial, some
-from .calls import Called, Caller
+from .calls import Called, Runner
 from .edited import page_size, with_paging
 from .inputs import is_bad_request
 from .reading import Reading
@@ -69,9 +69,9 @@ class _Survey:
 class ListCheck:
     """Checks the list of one tool. One without `paginate` is tried as if it had it."""
 
-    def __init__(self, caller: Caller, tool: Tool, items: str, arguments: JsonObject) -> None:
+    def __init__(self, runner: Runner, tool: Tool, items: str, arguments: JsonObject) -> None:
         assert tool.output
-        self._caller, self._tool, self._items, self._arguments = caller, tool, items, arguments
+        self._runner, self._tool, self._items, self._arguments = runner, tool, items, arguments
         self._paging = http_of(tool).paging
         self._source = http_of(tool).sources.get(tool.output.shape.properties[items].at, items)
         self._size = page_size(tool) if tool.paginate else _USUAL_SIZE
@@ -127,13 +127,13 @@ class ListCheck:
         tool = self._tool
         if not tool.paginate:
             tool = with_paging(tool, self._items, None, self._size)
-        walker = Walker(self._caller, tool, values or Values(tool))
+        walker = Walker(self._runner, tool, values or Values(tool))
         usual = await walker.walk(self._given(tool), [self._size], first)
         rows = usual.given.total()
         survey = _Survey([usual])
         if usual.failure or not (rows and self._tool.paginate):
             return survey
-        large = await Walker(self._caller, tool).walk(self._given(tool), [])
+        large = await Walker(self._runner, tool).walk(self._given(tool), [])
         if is_bad_request(large.calls[0]):
             survey.too_large = large.calls[0]
         others = [large]
@@ -141,7 +141,7 @@ class ListCheck:
             size = max(1, min(rows // 4, self._size - 1))  # so that even a short list has pages
             tool = with_paging(tool, self._items, self._paging, size)
             limits = [size, *_MIXED_LIMITS]
-            others.append(await Walker(self._caller, tool).walk(self._given(tool), limits))
+            others.append(await Walker(self._runner, tool).walk(self._given(tool), limits))
         for walk in others:
             walk.invalid = usual.invalid
         # An API may refuse a very small page, for which the real tool never asks.
@@ -210,7 +210,7 @@ class ListCheck:
         if survey.worst.listed or not (self._paging and self._paging.offset):
             return False
         tool = with_paging(self._tool, self._items, None, self._size)
-        called = await self._caller.call(tool, self._given(tool))
+        called = await self._runner.call(tool, self._given(tool))
         return bool(called.result and called.result.get(self._items))
 
     async def _find_paging(self, survey: _Survey) -> Walk | None:
@@ -225,7 +225,7 @@ class ListCheck:
         for way in islice(others, _GUESSES):
             size = self._size if way.filters_within else page_size(worst.tool)
             tool = with_paging(self._tool, self._items, way, size)
-            walk = await Walker(self._caller, tool).walk(self._given(tool), [size])
+            walk = await Walker(self._runner, tool).walk(self._given(tool), [size])
             if survey.is_bettered_by(walk) and not self._contradiction(walk):
                 if self._has_bad_values or not walk.incomplete:
                     return walk

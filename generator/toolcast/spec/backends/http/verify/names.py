@@ -8,6 +8,7 @@ from typing import Any
 
 from .....runtime.support.secrets import mask
 from .....schema.values import cut, dumps, type_name
+from ....findings import some
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+|\d+")
 _CREDENTIAL = re.compile("key|token|secret|passw|credential|auth(?!or)|authoriz|signature|session")
@@ -70,6 +71,11 @@ def shown(name: str, value: Any) -> str:
     if isinstance(value, str):
         return _json(cut(mask(value), _SHOWN_CHARS))
     return cut(mask(str(value).lower()), _SHOWN_CHARS) if value is not None else "null"
+
+
+def in_short(arguments: Iterable[tuple[str, Any]]) -> str:
+    """The first few arguments of a call, for a report."""
+    return some((f"{name}={shown(name, value)}" for name, value in arguments), 4)
 
 
 def described(value: Any) -> str:

@@ -12,13 +12,13 @@ from .....runtime.backends.expressions import list_reader, reader
 from .....runtime.backends.http.operation import http_of
 from .....schema.values import JsonObject, mapping, without
 from .admissions import admissions
-from .calls import NOT_JSON, Called, Caller, Exchange
+from .calls import NOT_JSON, Called, Exchange, Runner
 from .names import name_parts, plain, shown
 from .reading import GONE, Leaves, Reading, leaves, pair_up, text_of
 from .values import Values
 
 MOST_ROWS = 1_000
-MOST_REQUESTS = 150
+_REQUESTS_PER_WALK = 150
 _EMPTY_PAGES = 30
 """A list that sends this many empty pages in a row is taken to have no end."""
 _OWN_IDS = ("id", "uid", "uuid", "sid", "gid")
@@ -84,10 +84,10 @@ class Walk:
 
 
 class Walker:
-    def __init__(self, caller: Caller, tool: Tool, values: Values | None = None) -> None:
+    def __init__(self, runner: Runner, tool: Tool, values: Values | None = None) -> None:
         """With `values`, each row is also compared value by value."""
         assert tool.paginate
-        self._caller, self._tool, self._values = caller, tool, values
+        self._runner, self._tool, self._values = runner, tool, values
         self._reading = Reading(tool)
         self._items = tool.paginate.items
         shape = self._reading.root.properties[self._items]
@@ -108,14 +108,14 @@ class Walker:
         requests = 0
         for limit in itertools.chain(limits, itertools.repeat(most)):
             sent = arguments | {"limit": min(limit, most)}
-            called, first = first or await self._caller.call(self._tool, sent), None
+            called, first = first or await self._runner.call(self._tool, sent), None
             walk.calls.append(called)
             requests += max(len(called.exchanges), 1)
             self._count(walk, called)
             if called.error:
                 break
             walk.has_ended = "next_cursor" not in called.result
-            is_far = walk.given.total() >= MOST_ROWS or requests >= MOST_REQUESTS
+            is_far = walk.given.total() >= MOST_ROWS or requests >= _REQUESTS_PER_WALK
             if walk.has_ended or is_far or walk.is_endless:
                 break
             arguments["cursor"] = called.result["next_cursor"]
