@@ -151,3 +151,12 @@ def test_no_list_is_too_broken_to_preview(junk, schema):
     for host in HOSTS.values():
         views = preview_of(host, "s", None, entries).tools
         assert [bool(each.name) != bool(each.left_out) for each in views] == [True] * 3
+
+
+@pytest.mark.parametrize(
+    "command", [["audit"], ["verify"], ["call", "a"], ["host-config", "codex"]]
+)
+def test_a_url_of_another_kind_is_refused_and_not_repeated(command):
+    done = toolcast(*command, "postgresql://me:swordfish@127.0.0.1/shop")
+    assert done.returncode == 2
+    assert "swordfish" not in done.stdout + done.stderr

@@ -1,6 +1,7 @@
 """Reading a user's file as text, within a size limit. Any failure is an InputError."""
 
 import json
+import re
 from pathlib import Path
 
 from .diagnostics import InputError
@@ -13,6 +14,9 @@ def read_text(path: Path, limit: int = FILE_BYTES) -> str:
         with path.open("rb") as file:
             return decode(file.read(limit + 1), str(path), limit)
     except OSError as error:
+        if url := re.match(r"[\w+]{2,}:(?=/)", str(path)):  # the rest may hold a password
+            message = "this is a URL, where a file was expected"
+            raise InputError.of(f"{url[0]}//...", "unreadable", message) from None
         raise InputError.of(path, "unreadable", error.strerror or str(error)) from None
 
 
