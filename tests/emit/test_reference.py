@@ -2,6 +2,7 @@
 
 import json
 from itertools import pairwise
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
@@ -9,11 +10,12 @@ from markdown_it import MarkdownIt
 
 from tests.emit.test_package import TEXT
 from tests.support.processes import ROOT
-from tests.support.specs import spec_of
+from tests.support.specs import contract_of, spec_of
 from toolcast.emit.reference import tools_md
 from toolcast.emit.render import markdown_paragraph
 from toolcast.pipeline import build
 from toolcast.spec import load_spec
+from toolcast.testing import Client
 
 PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 SPECS = ["spec/*", "examples/*", "tests/studio", "tests/works", "tests/golden/packages/*"]
@@ -103,6 +105,13 @@ def test_any_text_stays_a_paragraph(text):
     tokens = PARSER.parse(f"Before\n{markdown_paragraph(text)}")
     assert [token.type for token in tokens] == ["paragraph_open", "inline", "paragraph_close"]
     assert {child.type for child in tokens[1].children} <= {"text", "softbreak"}
+
+
+def test_the_key_of_a_made_up_example_cannot_be_used():
+    spec = spec_of({"a": {"effect": "write", "idempotency": {"key": "required"}}})
+    example = next(token.content for token in sections(spec)["a"] if token.type == "fence")
+    with Client(contract_of(spec), SimpleNamespace(a=lambda *_: {})) as client:
+        assert "copied from an example" in client.error("a", json.loads(example))["message"]
 
 
 def test_the_error_codes_stand_beside_the_list():

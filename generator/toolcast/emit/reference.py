@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from ..runtime.contract.names import KEY_FIELD
+from ..runtime.contract.names import KEY_FIELD, KEY_PLACEHOLDER
 from ..runtime.contract.own_tools import effect_of
 from ..runtime.support.errors import BUILT_IN
 from ..schema.collecting import grouped
@@ -89,7 +89,7 @@ def _section(tool: ToolSpec) -> Section:
     example = tool.examples[0] if tool.examples else None
     arguments = example.arguments if example else sample(tool.input.shape)
     if arguments is not NOTHING and tool.idempotency and KEY_FIELD in arguments:
-        arguments = arguments | {KEY_FIELD: "<a new UUID>"}
+        arguments = arguments | {KEY_FIELD: KEY_PLACEHOLDER}
     return Section(
         tool=tool,
         uri=tool.uri if isinstance(tool, ResourceSpec) else None,

@@ -9,6 +9,8 @@ GATEWAYS = {f"call_{effect}_tool": effect for effect in EFFECTS}
 ADDED_BY_HOST = "wait_for_previous"
 """Gemini CLI adds this argument to every schema, and then passes it on."""
 KEY_FIELD = "idempotency_key"
+KEY_PLACEHOLDER = "<a new UUID>"
+"""What an example shows in place of a key, since models copy examples."""
 WAIT_FIELD = "timeout_seconds"
 UNTRUSTED_FIELD = "untrusted_fields"
 INVALID_FIELD = "invalid_fields"

@@ -28,7 +28,7 @@ class _BodyValue(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Paging:
-    """A tool's `http.paging`. A Target is where that value goes, and docs/spec.md has each key."""
+    """A tool's `http.paging`. A Target is where that value goes, and the manual has each key."""
 
     page: Target | None = None
     first: int | None = None

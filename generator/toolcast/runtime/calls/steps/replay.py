@@ -7,7 +7,7 @@ that is the same as its own: by the same caller, with the same arguments, under 
 from functools import cached_property
 
 from ....schema.values import dumps, fingerprint, loads, without_nulls
-from ...contract.names import KEY_FIELD
+from ...contract.names import KEY_FIELD, KEY_PLACEHOLDER
 from ...handlers.reply import Reply
 from ...support.errors import Refusal
 from ..call import Call, NextStage
@@ -33,7 +33,7 @@ async def run(call: Call, proceed: NextStage) -> Reply:
 def _refuse_published_key(call: Call) -> None:
     """Every client reads the same examples, so with their keys two would pass for one."""
     examples = call.tool.input.schema.get("examples", ())
-    if any(example.get(KEY_FIELD) == call.arguments[KEY_FIELD] for example in examples):
+    if call.arguments[KEY_FIELD] in (KEY_PLACEHOLDER, *(each.get(KEY_FIELD) for each in examples)):
         message = f"{KEY_FIELD} is copied from an example. Make a new UUID for this action."
         violation = {"path": f"/{KEY_FIELD}", "rule": "examples", "message": message}
         raise Refusal("INVALID_ARGUMENT", message, violations=[violation])

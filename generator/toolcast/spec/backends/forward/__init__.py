@@ -58,6 +58,7 @@ class Forwarded(BackendTrait):
         )
     }
     codes = (
+        "RATE_LIMITED",
         "UPSTREAM_REFUSED",
         "UPSTREAM_BAD_ANSWER",
         "UPSTREAM_CHANGED",

@@ -1,7 +1,7 @@
 """`examples`: calls that should work. With `--mock`, their results are the answers."""
 
 from ....runtime.backends.mock import from_example
-from ....runtime.contract.names import KEY_FIELD, UNTRUSTED_FIELD
+from ....runtime.contract.names import KEY_FIELD, KEY_PLACEHOLDER, UNTRUSTED_FIELD
 from ....runtime.contract.tool import Example
 from ....schema.shape import Shape
 from ....schema.values import JsonObject
@@ -23,7 +23,7 @@ def read_examples(draft: Draft) -> tuple[Example, ...]:
 def _as_published(example: Example, draft: Draft) -> JsonObject:
     """Models copy examples, so one never shows a key that could be used."""
     has_key = "idempotency" in draft.members and KEY_FIELD in example.arguments
-    return example.arguments | ({KEY_FIELD: "<a new UUID>"} if has_key else {})
+    return example.arguments | ({KEY_FIELD: KEY_PLACEHOLDER} if has_key else {})
 
 
 def check_examples(document: Document, tool: ToolSpec) -> None:
