@@ -1,6 +1,5 @@
 """Fills the `<!-- generated: NAME -->` blocks of docs/ from the code. `--check` only compares."""
 
-import json
 import re
 import sys
 from collections.abc import Callable, Sequence
@@ -11,25 +10,17 @@ from toolcast.rules import RULES
 from toolcast.rules.rule import CRITERIA
 from toolcast.runtime.support.errors import BUILT_IN
 from toolcast.saving import save
+from toolcast.schema.values import as_text
 from toolcast.spec.backends import BACKENDS
 from toolcast.spec.fields import building as fields
 from toolcast.spec.format import format_shape
 
-from .limit_tables import (
-    client_limits,
-    database_limits,
-    forward_limits,
-    generator_limits,
-    job_limits,
-    server_limits,
-    shared_limits,
-    sign_in_limits,
-    store_limits,
-)
+from .limit_tables import call_limits, generator_limits, job_limits, shared_limits, upstream_limits
 from .markdown import table
 
 DOCS = Path(__file__).parents[1] / "docs"
 _BLOCK = re.compile(r"(<!-- generated: (\S+) -->\n).*?(<!-- end -->)", re.DOTALL)
+_DURATION = re.compile(r" A duration, such as .*")  # the page says that once
 _FORMAT = format_shape().node
 _SECTIONS = {
     "server": "`server`",
@@ -56,24 +47,26 @@ _SECTIONS = {
 }
 
 
-def _key_table(node: dict[str, Any], only: Sequence[str] = ()) -> str:
-    """A table of the keys of one object in the spec's format, or of those in `only`."""
+def _key_list(node: dict[str, Any], only: Sequence[str] = ()) -> str:
+    """A list of the keys of one object in the spec's format, or of those in `only`."""
 
-    def row(key: str, member: dict[str, Any]) -> list[str]:
+    def line(key: str, member: dict[str, Any]) -> str:
         target = _FORMAT["$defs"].get(member.get("$ref", "").rpartition("/")[2], {})
-        text = member.get("description") or target["description"]
+        text = _DURATION.sub("", member.get("description") or target["description"])
         if "enum" in member:
             text += f" One of {', '.join(f'`{choice}`' for choice in member['enum'])}."
-        default = json.dumps(member["default"]).strip('"') if "default" in member else ""
-        return [f"`{key}`", "required" if key in node.get("required", ()) else default, text]
+        note = " (required)" if key in node.get("required", ()) else ""
+        if "default" in member:
+            note = f" (default `{as_text(member['default'])}`)"
+        return f"- `{key}`{note}: {text}\n"
 
     members = node["properties"]
-    return table(["Key", "Default", "Meaning"], (row(k, members[k]) for k in only or members))
+    return "".join(line(key, members[key]) for key in only or members)
 
 
 def spec_keys() -> str:
-    sections = {"The top level": _key_table(_FORMAT)}
-    sections |= {title: _key_table(_FORMAT["$defs"][name]) for name, title in _SECTIONS.items()}
+    sections = {"The top level": _key_list(_FORMAT)}
+    sections |= {title: _key_list(_FORMAT["$defs"][name]) for name, title in _SECTIONS.items()}
     of_grants = _FORMAT["$defs"]["client_credentials"]["properties"]
     for way in ("refresh_token", "exchange"):
         (key,) = _FORMAT["$defs"][way]["properties"].keys() - of_grants
@@ -85,45 +78,32 @@ def spec_keys() -> str:
     for kind in ("resource", "prompt"):
         node = _FORMAT["$defs"][kind]
         shared = [key for key, member in node["properties"].items() if member == tool_keys.get(key)]
-        rest = _key_table(node, [key for key in node["properties"] if key not in shared])
+        rest = _key_list(node, [key for key in node["properties"] if key not in shared])
         also = ", ".join(f"`{key}`" for key in shared)
         sections[f"A {kind}"] = f"{rest}\nThese are as for a tool: {also}.\n"
     own = ("type", *fields.OWN_KEYWORDS)
-    sections["What a field adds to JSON Schema"] = _key_table(_FORMAT["$defs"]["subschema"], own)
-    return "\n".join(f"### {title}\n\n{keys}" for title, keys in sections.items())
+    sections["What a field adds to JSON Schema"] = _key_list(_FORMAT["$defs"]["subschema"], own)
+    return "\n".join(f"## {title}\n\n{keys}" for title, keys in sections.items())
 
 
 def rules() -> str:
-    parts = []
-    for letter, name in CRITERIA.items():
-        parts.append(f"## {letter}. {name}\n")
-        for rule in (rule for rule in RULES.values() if rule.criterion == letter):
-            examples = f"```yaml\n# bad\n{rule.bad}\n# good\n{rule.good}\n```\n"
-            text = f"{rule.severity.capitalize()}; impact `{rule.impact}`. "
-            text += f"{rule.reason}\n\nHint: {rule.hint}"
-            parts.append(f"### {rule.id}\n\n{text}\n\n{examples}")
-    return "\n".join(parts)
+    def section(letter: str) -> str:
+        found = (rule for rule in RULES.values() if rule.criterion == letter)
+        lines = (f"- `{r.id}` ({r.severity}, {r.impact}): {r.reason}\n" for r in found)
+        return f"## {letter}. {CRITERIA[letter]}\n\n{''.join(lines)}"
+
+    return "\n".join(map(section, CRITERIA))
 
 
 def errors() -> str:
     rows = (
-        [f"`{code}`", info.when, info.hint, "yes" if info.retryable else "no", info.status]
+        [f"`{code}`", info.when, "yes" if info.retryable else "no", info.status]
         for code, info in BUILT_IN.items()
     )
-    return table(["Code", "When", "Hint", "Retryable", "REST status"], rows)
+    return table(["Code", "When", "Retryable", "REST status"], rows)
 
 
-_LIMITS = (
-    server_limits,
-    shared_limits,
-    client_limits,
-    job_limits,
-    forward_limits,
-    database_limits,
-    sign_in_limits,
-    store_limits,
-    generator_limits,
-)
+_LIMITS = (call_limits, shared_limits, upstream_limits, job_limits, generator_limits)
 _BLOCKS: dict[str, Callable[[], str]] = {
     maker.__name__: maker for maker in (spec_keys, rules, errors, *_LIMITS)
 }
@@ -131,11 +111,11 @@ _BLOCKS: dict[str, Callable[[], str]] = {
 
 def main() -> None:
     stale = []
-    for page in sorted(DOCS.glob("*.md")):
+    for page in sorted(DOCS.rglob("*.md")):
         text = page.read_text("utf-8")
         fresh = _BLOCK.sub(lambda found: found[1] + _BLOCKS[found[2]]() + found[3], text)
         if fresh != text and "--check" in sys.argv:
-            stale.append(f"docs/{page.name} is stale. Run `make generate`.")
+            stale.append(f"{page.relative_to(DOCS.parent)} is stale. Run `make generate`.")
         elif fresh != text:
             save({page: fresh.encode()})
     sys.exit("\n".join(stale) or None)

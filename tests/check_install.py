@@ -1,7 +1,9 @@
 """`make wheel`: what a user installs, in a new environment outside the checkout."""
 
 import json
+import os
 import sys
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -51,13 +53,25 @@ def test_a_new_user_has_everything(source, tmp_path):
     succeed(*make, cwd=tmp_path / "notes", env=env)
 
 
+@pytest.fixture
+def open_folder():
+    """Unlike pytest's own folders, one that the image's user may enter."""
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder).chmod(0o755)
+        yield Path(folder)
+
+
 @pytest.mark.timeout(1200)
-def test_the_steps_of_a_projects_dockerfile(tmp_path):
-    project, port = tmp_path / "notes", free_port()
+def test_the_steps_of_a_projects_dockerfile(open_folder):
+    project, port = open_folder / "notes", free_port()
     succeed(script("toolcast"), "init", project)
     (project / "settings.env").write_text("TOKEN=secret")
-    image = Image(project, tmp_path, port, {"PIP_CONSTRAINT": (ROOT / "constraints.txt").as_uri()})
-    assert not list(tmp_path.glob("build/src/*.env"))
+    image = Image(
+        project, open_folder, port, {"PIP_CONSTRAINT": (ROOT / "constraints.txt").as_uri()}
+    )
+    assert {"tools.yaml", "settings.env"} & set(os.listdir(open_folder / "build/src")) == {
+        "tools.yaml"
+    }
     options = {"env": image.env, "cwd": image.settings["WORKDIR"]}
 
     def is_healthy():

@@ -1,4 +1,9 @@
-"""Two replicas behind a relay and PgBouncer, under many faults. `make soak` runs it at length."""
+"""Two replicas behind a relay and PgBouncer, under many faults. `make soak` runs it at length.
+
+Eight clients send and retry through kills, silent connections, database crashes and a rolling
+upgrade. It fails if a message is lost or doubled, if an error is not retryable, or if service is
+slow to come back.
+"""
 
 import contextlib
 import os

@@ -103,5 +103,5 @@ def test_under_the_profile_an_edit_gets_what_the_model_meant(notes, framework):
     ],
 )
 def test_with_no_profile_an_edit_gets_more(notes, framework, more):
-    """These calls are valid, so the server cannot tell. docs/hosts.md warns of them."""
+    """These calls are valid, so the server cannot tell. The manual warns of them."""
     assert notes(framework, [], {"title": "New"}) == [{"got": {"title": "New"} | more}]

@@ -41,8 +41,8 @@ def checks(folder):
 
 def named_under(heading):
     """The scenarios, and patterns for them, that one section of the docs names."""
-    page = (ROOT / "docs" / "conformance.md").read_text()
-    return re.findall(r"`([a-z0-9*-]+)`", page.split(f"## {heading}\n")[1].split("\n## ")[0])
+    page = (ROOT / "docs" / "compatibility.md").read_text()
+    return re.findall(r"`([a-z0-9*-]+)`", page.split(f"### {heading}\n")[1].split("\n### ")[0])
 
 
 def test_every_check_that_applies_passes_and_the_docs_say_which(tmp_path):

@@ -1,6 +1,9 @@
 """How often `recommend_skills` has a helpful skill in its top three.
 
 python -m tests.marketnow.relevance tests/marketnow/requests/tuning.toml
+
+It imports the registry in $TOOLCAST_DATA/catalog. The requests and their labels are model-labelled.
+Search was tuned on tuning.toml alone, so only the held-out files measure it.
 """
 
 import os

@@ -24,7 +24,7 @@ upstream: {url: "{url}", headers: {Authorization: "Bearer {key}"}}
 @pytest.fixture
 def start(meilisearch, tmp_path):
     def start(wait):
-        tools = blocks("docs/jobs.md")[1][2].replace("job: {}", f"job: {{wait: {wait}}}")
+        tools = blocks("docs/reference/jobs.md")[1][2].replace("job: {}", f"job: {{wait: {wait}}}")
         generate(parse_spec(HEAD + tools), tmp_path)
         env = {"FILMS_URL": meilisearch.url, "FILMS_KEY": meilisearch.token}
         return Stdio(sys.executable, "-m", "films_contract", "--db", "db", cwd=tmp_path, env=env)

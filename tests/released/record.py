@@ -1,7 +1,8 @@
 """Records what a release promises: `python -m tests.released.record FOLDER`.
 
-FOLDER starts with what people wrote: specs, handlers, programs, an imported spec and names.txt.
-This adds what the release makes of them. Run it once, with that release installed. The tests
+Start FOLDER with a copy of the last recording's specs, handlers, `programs`, `imported` and
+names.txt, and bring them up to date with the manual. This adds what the release makes of them. Run
+it once, with that release installed, and add the packages' digest to test_package.py. The tests
 beside it hold every later version to what it wrote, so a recording is never made again.
 """
 

@@ -1,7 +1,7 @@
 """What a rule is, and the decorators that register one.
 
 A rule is a function that yields a `Check` for each thing that it looks at. Its name, with dashes,
-is its ID, and its docstring is the reason that docs/rules.md prints. Its decorator gives the rest.
+is its ID, and its docstring is the reason that the manual prints. Its decorator gives the rest.
 """
 
 import datetime

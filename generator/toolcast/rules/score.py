@@ -1,4 +1,4 @@
-"""Sums an audit up as a score, and as the causes to fix first. See docs/audit.md."""
+"""Sums an audit up as a score, and as the causes to fix first. See docs/reference/audit.md."""
 
 from collections import defaultdict
 from collections.abc import Iterable

@@ -152,7 +152,7 @@ def no_context_request(subject: Subject) -> Iterator[Check]:
     """A server sees only its own calls, unless it gets the model to hand over more: the
     conversation, the system prompt, what other tools returned, or secrets. Only some English
     wordings are recognised, so a pass is no proof. To trust a stranger's server, read its texts
-    once, and [pin them](ci.md#pinning-a-server)."""
+    once, and [pin them](../guides/ci.md#pinning-a-server)."""
     for name, text in _texts(subject, with_messages=False):
         found = request_for_context(text)
         yield Check(not found, f"it says {short_json(found, 160)}" if found else "", tool=name)

@@ -1,4 +1,4 @@
-"""Limits on the work of validating, explaining and repairing a value. See docs/limits.md."""
+"""Limits on the work of validating, explaining and repairing a value."""
 
 VIOLATIONS = 20
 ECHO_CHARS = 60
