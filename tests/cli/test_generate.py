@@ -158,6 +158,18 @@ def test_init_makes_a_project_around_an_imported_spec(tmp_path, source):
     assert (project / "README.md").read_text() == "mine"
 
 
+def test_init_gives_a_project_only_the_dockerfile_that_it_lacks(tmp_path):
+    toolcast("init", project := tmp_path / "notes")
+    for name in ("Dockerfile", "Makefile"):
+        (project / name).unlink()
+    (project / ".dockerignore").write_text("mine")
+    assert "Added Dockerfile." in toolcast("init", project).stdout
+    assert '["notes-mcp", ' in (project / "Dockerfile").read_text()
+    assert (project / ".dockerignore").read_text() == "mine"
+    assert not (project / "Makefile").exists()
+    assert toolcast("init", project).returncode == 2
+
+
 def test_a_projects_readme_is_packaged_and_names_its_entry_in_the_registry(tmp_path):
     entry = {"name": "org.acme/shop", "description": "Sells.", "package": "shop-mcp"}
     spec = {"format": 1, "server": {"name": "shop", "version": "1.0.0", "registry": entry}}

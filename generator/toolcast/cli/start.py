@@ -6,11 +6,12 @@ from typing import Annotated
 
 import typer
 
-from ..emit.scaffold import ownership_line, render_project, render_project_around
+from ..emit.scaffold import ownership_line, render_container, render_project, render_project_around
 from ..pipeline import build
 from ..saving import save
-from ..spec import InputError, load_spec, parse_spec
+from ..spec import InputError, Spec, load_spec, parse_spec
 from ..spec.lists.tools import server_name
+from ..spec.source.files import read_text
 from .output import plural, warn
 
 _MAX_NAME_CHARS = 24  # with a tool's name after it, this stays inside every host's limit
@@ -43,10 +44,10 @@ def init(
 
 def _start_around_spec(directory: Path) -> None:
     """Add the files that the folder lacks, and change none that it has."""
-    if (directory / "pyproject.toml").exists():
-        hint = 'Nothing was written. It needs [tool.toolcast] with specs = ["tools.yaml"].'
-        raise InputError.of(directory / "pyproject.toml", "exists", "this is a project", hint)
     spec = load_spec(directory / "tools.yaml")
+    if (directory / "pyproject.toml").exists():
+        _add_container(directory, spec)
+        return
     module = spec.handlers_module
     code = [name for name in (module, f"{module}.py") if module and (directory / name).exists()]
     files = {directory / file: text for file, text in render_project_around(spec, code).items()}
@@ -60,3 +61,14 @@ def _start_around_spec(directory: Path) -> None:
     print(f"Made a project of the {spec.name} server. Next:\n", *steps, sep="\n  ")
     if not spec.handlers:
         print(f"\nFor tools of your own, set server.handlers to {spec.name}_handlers.tools:Tools.")
+
+
+def _add_container(directory: Path, spec: Spec) -> None:
+    """A project may lack a Dockerfile. That needs the script which `init` gives a project."""
+    pyproject, files = directory / "pyproject.toml", render_container(spec)
+    if f"{spec.name}-mcp" not in read_text(pyproject) or (directory / "Dockerfile").exists():
+        hint = 'Nothing was written. It needs [tool.toolcast] with specs = ["tools.yaml"].'
+        raise InputError.of(pyproject, "exists", "this is a project", hint)
+    lacking = [file for file in files if not (directory / file).exists()]
+    save({directory / file: files[file].encode() for file in lacking})
+    print(f"This is a project already. Added {' and '.join(lacking)}.")

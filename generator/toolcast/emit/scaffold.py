@@ -12,14 +12,14 @@ from .render import render
 from .views import PackageView
 
 # Each file of a project, with its template.
+_FOR_A_CONTAINER = {"Dockerfile": "Dockerfile", ".dockerignore": "dockerignore"}
 _IN_EVERY_PROJECT = {
     "pyproject.toml": "pyproject.toml",
     "Makefile": "Makefile",
     "README.md": "README.md",
     ".gitignore": "gitignore",
-    "Dockerfile": "Dockerfile",
-    ".dockerignore": "dockerignore",
     ".github/workflows/ci.yml": "ci.yml",
+    **_FOR_A_CONTAINER,
 }
 _OF_THE_NOTES_SERVER = {
     "tools.yaml": "tools.yaml",
@@ -49,6 +49,10 @@ def render_project_around(spec: Spec, code: Sequence[str]) -> dict[str, str]:
         settings=statement("SETTINGS = ", settings or {}, 0),
     )
     return files | _render(_IN_EVERY_PROJECT, spec.name, code, spec)
+
+
+def render_container(spec: Spec) -> dict[str, str]:
+    return _render(_FOR_A_CONTAINER, spec.name, [], spec)
 
 
 def ownership_line(registry: JsonObject) -> str:
