@@ -26,10 +26,10 @@ def call_limits() -> str:
         ["A message", f"{_mib(limits.MESSAGE_BYTES)}, and 200 levels", "Refused"],
         ["Messages in a batch", limits.BATCH_MESSAGES, "Refused"],
         ["A resource's URI", f"{limits.URI_CHARS:,} characters", "Refused"],
-        ["Sending a request, or reading on", f"{limits.CLIENT_WAIT_SECONDS:g} s", "Dropped"],
+        ["A client that stops sending or reading", f"{limits.CLIENT_WAIT_SECONDS:g} s", "Dropped"],
         ["Validating arguments", f"{limits.VALIDATION_SECONDS:g} s", "`INVALID_ARGUMENT`"],
         ["Backtracking in a pattern", f"{schema_limits.PATTERN_STEPS:,} steps", "The same"],
-        ["Its time (`timeout`)", f"{limits.TIMEOUT_SECONDS:g} s", "`TIMEOUT`"],
+        ["A call's time (`timeout`)", f"{limits.TIMEOUT_SECONDS:g} s", "`TIMEOUT`"],
         [
             "A result (`max_result_chars`)",
             f"{limits.RESULT_CHARS:,} characters",

@@ -17,7 +17,7 @@ config:
   folder: {type: string}
   proxy: {type: string, optional: true}
   token: {type: string, secret: true, optional: true}
-  password: {type: string, secret: true, optional: true}
+  hook: {type: string, secret: true, optional: true}
 upstream: {url: 'https://example.com', auth: {caller_header: X-Api-Key}}
 tools:
   settings: {effect: read, output: {folder: {type: string}, token: {type: integer}}}
@@ -57,34 +57,42 @@ def entry_of(project, host, *words, **env):
 
 @pytest.mark.parametrize("host", HOSTS)
 def test_the_entry_starts_the_server_from_another_folder(project, host, tmp_path):
-    entry = entry_of(project, host, "--", "--folder", "./notes", TRACKER_TOKEN_FILE="token")
+    entry = entry_of(project, host, "--", "--folder", "/a b", TRACKER_TOKEN_FILE="token")
     (tmp_path / "json.py").write_text("raise SystemExit('this folder must not be imported from')")
     options = {"env": entry["env"], "cwd": entry.get("cwd", tmp_path)}
     done = run(entry["command"], *entry["args"], input=json.dumps(call("settings")), **options)
-    assert body(json.loads(done.stdout)) == {"folder": str(project / "notes"), "token": len(SECRET)}
+    assert body(json.loads(done.stdout)) == {"folder": "/a b", "token": len(SECRET)}
 
 
 @pytest.mark.parametrize(
-    ("host", "named"),
-    [
-        ("gemini-cli", {"TRACKER_TOKEN": "${TRACKER_TOKEN:-}"}),
-        ("claude-code", {"TRACKER_TOKEN": "${TRACKER_TOKEN:-}"}),
-        ("cursor", {"TRACKER_TOKEN": "${env:TRACKER_TOKEN}"}),
-        ("vscode", {"TRACKER_TOKEN": "${input:TRACKER_TOKEN}"}),
-        ("claude-desktop", {"TRACKER_TOKEN_FILE": ""}),
-    ],
+    ("host", "reference"),
+    [("gemini-cli", "${NAME:-}"), ("claude-code", "${NAME:-}"), ("cursor", "${env:NAME}")],
 )
-def test_a_secret_is_only_named(project, host, named):
+def test_secrets_and_unset_settings_are_named(project, host, reference):
     env = entry_of(project, host, TRACKER_FOLDER="a", TRACKER_TOKEN=SECRET)["env"]
-    env.pop("PYTHONPATH", None)
-    assert env == {"TRACKER_FOLDER": "a", **named}
+    env = {name: value for name, value in env.items() if name.startswith("TRACKER_")}
+    assert env.pop("TRACKER_FOLDER") == "a"
+    names = ["TRACKER_PROXY", "TRACKER_TOKEN", "TRACKER_HOOK"]
+    assert env == {name: reference.replace("NAME", name) for name in names}
 
 
-def test_what_is_unset_is_named_if_it_may_be_needed(project):
-    names = ["TRACKER_FOLDER", "TRACKER_TOKEN", "TRACKER_PASSWORD"]
-    assert entry_of(project, "codex")["env_vars"] == names
-    assert ", ".join(names) in printed(project, "codex").stderr
-    assert [each["id"] for each in json.loads(printed(project, "vscode").stdout)["inputs"]] == names
+def test_a_host_without_variables_asks_only_for_what_may_be_needed(project):
+    def asked(**env):
+        return [
+            each["id"] for each in json.loads(printed(project, "vscode", **env).stdout)["inputs"]
+        ]
+
+    assert asked() == ["TRACKER_FOLDER", "TRACKER_TOKEN", "TRACKER_HOOK"]
+    assert asked(TRACKER_TOKEN=SECRET, TRACKER_FOLDER="a") == ["TRACKER_TOKEN"]
+    assert (
+        entry_of(project, "claude-desktop", TRACKER_TOKEN=SECRET)["env"]["TRACKER_TOKEN_FILE"] == ""
+    )
+
+
+def test_it_says_what_must_be_set_and_which_paths_are_relative(project):
+    said = printed(project, "codex", "--", "--proxy", "mine.py", TRACKER_TOKEN="tools.yaml").stderr
+    assert "must be set where the host starts: TRACKER_FOLDER, TRACKER_TOKEN." in said
+    assert re.findall(r"(\S+) is a relative path", said) == ["TRACKER_TOKEN", "mine.py"]
 
 
 @pytest.mark.parametrize(
@@ -94,22 +102,33 @@ def test_what_is_unset_is_named_if_it_may_be_needed(project):
         {"TRACKER_PROXY": f"http://example.com/{SECRET}", "TRACKER_TOKEN": SECRET},
         {"TRACKER_PROXY": f"http://example.com/{SECRET}", "TRACKER_TOKEN_FILE": "token"},
         {"TOOLCAST_DB": f"host=db password={SECRET}"},
+        {"TOOLCAST_DB": f"postgresql://me:a {SECRET}@db/a"},
+        {"TRACKER_TOKEN_FILE": SECRET},
         {"TRACKER_PROXY": "a$HOME"},
     ],
 )
-def test_a_value_with_a_secret_or_a_dollar_in_it_is_only_named(project, env):
-    name = next(iter(env))
-    assert entry_of(project, "cursor", **env)["env"][name] == f"${{env:{name}}}"
+def test_a_value_that_cannot_be_written_is_refused(project, env):
+    """If it were only named, a host that lacks it would start the server with a default."""
+    done = printed(project, "cursor", **env)
+    assert (done.returncode, done.stdout, done.stderr.split(":")[0]) == (2, "", next(iter(env)))
 
 
-@pytest.mark.parametrize("store", ["a.db", "sqlite:///a.db", "postgresql://db/a", "host=db"])
+@pytest.mark.parametrize(
+    "store", ["a.db", "a.db/env=x", "sqlite:///a.db", "postgresql://db/a", "host=db"]
+)
 def test_a_store_is_the_same_from_any_folder(project, store):
     full = store.replace("a.db", str(project / "a.db"))
     assert entry_of(project, "codex", "--", f"--db={store}")["args"][-1] == f"--db={full}"
     assert entry_of(project, "codex", TOOLCAST_DB=store)["env"]["TOOLCAST_DB"] == full
 
 
+def test_the_folder_of_the_usual_store_goes_along(project):
+    assert entry_of(project, "codex", XDG_DATA_HOME="/data")["env"]["XDG_DATA_HOME"] == "/data"
+
+
 def test_a_command_of_ones_own_and_a_url(project):
+    entry = entry_of(project, "codex", "--", "bin/t", "--db", "a.db")
+    assert [entry["command"], entry["args"][1]] == [str(project / n) for n in ("bin/t", "a.db")]
     entry = entry_of(project, "cursor", "--", "uvx", "--from", "git+https://example.com/t", "t")
     assert (entry["command"], entry["args"][-1], "PYTHONPATH" in entry["env"]) == (
         "uvx",
@@ -127,13 +146,15 @@ def test_a_command_of_ones_own_and_a_url(project):
     ("host", "words", "why"),
     [
         ("zed", [], "choose from codex"),
-        ("codex", ["--", "--db", f"postgresql://me:{SECRET}@db/a"], "holds a secret"),
-        ("codex", ["--", "--token", SECRET], "holds a secret"),
-        ("codex", ["--", "tracker-mcp", "--token", SECRET], "holds a secret"),
-        ("cursor", ["--", "--folder", "${HOME}"], "which this host expands"),
+        ("codex", ["--", "--db", f"postgresql://me:{SECRET}@db/a"], "hold a secret"),
+        ("codex", ["--", "--token", SECRET], "set TRACKER_TOKEN instead"),
+        ("codex", ["--", "run", "-e", f"TRACKER_HOOK={SECRET}"], "hold a secret"),
+        ("codex", ["--", "tracker-mcp", "--hook", SECRET], "hold a secret"),
+        ("codex", ["--", "tracker-mcp", "--token", SECRET], "hold a secret"),
+        ("cursor", ["--", "--folder", "${HOME}"], "which this host would expand"),
         ("codex", ["--", "--foldr", "a"], "unrecognized arguments"),
         ("codex", ["--", "--http", ":80"], "use --remote"),
-        ("codex", ["--remote", f"https://example.com/mcp?key={SECRET}"], "no secret"),
+        ("codex", ["--remote", f"https://example.com/mcp?key={SECRET}"], "hold a secret"),
         ("codex", ["--remote", "example.com"], "takes a URL"),
         ("codex", ["--remote", "https://example.com", "--", "--mock"], "takes no flags"),
         ("claude-desktop", ["--remote", "https://example.com"], "under Connectors"),

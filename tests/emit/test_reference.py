@@ -57,8 +57,9 @@ def test_each_tool_has_its_arguments_and_an_example_that_is_valid(path):
         assert {name: required[name] for name in shape.properties} == {
             name: name in shape.required for name in shape.properties
         }
-        example = next(token.content for token in tokens if token.type == "fence")
-        assert shape.accepts(json.loads(example))
+        call, *result = [json.loads(token.content) for token in tokens if token.type == "fence"]
+        assert shape.accepts(call)
+        assert not (result and tool.output) or tool.output.shape.accepts(result[0])
 
 
 def test_nested_fields_unions_and_a_type_that_holds_itself():
@@ -68,6 +69,7 @@ def test_nested_fields_unions_and_a_type_that_holds_itself():
         "tags": {"type": "array", "items": {"enum": ["a|b", ""]}, "maxItems": 3},
         "either": {"anyOf": [{"type": "null"}, {"fields": {"x": {"type": "integer"}}}]},
         "counts": {"type": "object", "additionalProperties": {"type": "integer"}},
+        "second": {"type": "node"},
     }
     tool = {"input": inputs, "output_schema": {"type": "array", "items": {"type": "string"}}}
     assert [row[:3] for row in rows(sections(spec_of({"a": tool}, types={"node": node}))["a"])] == [
@@ -78,9 +80,26 @@ def test_nested_fields_unions_and_a_type_that_holds_itself():
         ["either", "object or null", "yes"],
         ["either.x", "integer", "yes"],
         ["counts", "object of integer", "yes"],
+        ["second", "object", "yes"],
         ["Result", "Type", "Required"],
         ["(the whole)", "array of string", "yes"],
     ]
+
+
+def test_a_unions_field_is_required_only_if_every_branch_requires_it():
+    def branch(kind, other):
+        properties = {"kind": {"const": kind}, other: {"type": "integer"}}
+        return {"type": "object", "properties": properties, "required": list(properties)}
+
+    size = {"anyOf": [{"enum": ["s", "m"], "description": "How big."}, {"type": "null"}]}
+    properties = {"pet": {"oneOf": [branch("cat", "lives"), branch("dog", "age")]}, "size": size}
+    properties["homes"] = {"type": "object", "additionalProperties": {"$ref": "#/properties/pet"}}
+    tool = {"input_schema": {"type": "object", "properties": properties}}
+    found = {row[0]: row[2:] for row in rows(sections(spec_of({"a": tool}))["a"])}
+    assert [found[f"pet.{name}"][0] for name in ("kind", "lives", "age")] == ["yes", "no", "no"]
+    assert found["pet.kind"][1].endswith("Values: cat, dog")
+    assert found["size"][1] == "How big. Values: s, m"
+    assert found["homes"][1].endswith("It has the fields of pet.")
 
 
 @pytest.mark.parametrize(

@@ -28,8 +28,9 @@ def launch_of(spec: Spec, *, takes_pythonpath: bool) -> Launch:
             outs.insert(0, project.out.resolve())
     out = next((each for each in outs if (each / spec.package / "__main__.py").is_file()), None)
     if not out:
-        hint = "Run `toolcast generate` first."
-        raise InputError.of(spec.source, "not-generated", f"there is no {spec.package}", hint)
+        message = f"there is no {spec.package} beside it, here or in `generated`"
+        hint = "Run `toolcast generate`, or run this from the folder that holds the package."
+        raise InputError.of(spec.source, "not-generated", message, hint)
     if script := shutil.which(f"{spec.name}-mcp", path=root / ".venv" / "bin"):
         return Launch([script], {})
     folders = dict.fromkeys(map(str, [out, *_folder_of_handlers(spec, root)]))

@@ -17,7 +17,8 @@ from ..schema.documents import dotted
 from ..schema.values import JsonObject, dumps, fingerprint, without_empty
 from ..spec import Spec, ToolSpec
 from ..spec.lists.others import LISTS
-from .reference import error_codes, how_often, shown_choice
+from .field_rows import shown_choice
+from .reference import error_codes, how_often
 from .render import render
 
 _BOUNDS = (

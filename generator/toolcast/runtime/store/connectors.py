@@ -29,13 +29,10 @@ def connector_for(url: str | None, name: str) -> Connector:
 def connector_at(url: str, what: str, file: type[SqliteFile]) -> Connector:
     """The connector for a database URL, a file's path, or libpq's `host=... dbname=...`."""
     try:
-        is_url = "://" in url.partition("=")[0]  # and not just in a setting, such as a password
-        if not is_url and url != ":memory:":
-            if _CONNECTION_SETTING.search(url) and not os.path.exists(url):
-                return Postgres.from_settings(url)
-            if _MISTYPED_URL.match(url) and not os.path.exists(url):
-                raise ValueError  # as a file's name, it would make a new and empty store
-            return Sqlite(Path(url).expanduser(), file)
+        if is_path(url):
+            return Sqlite(Path(os.path.expanduser(url)), file)
+        if not _is_url(url) and _CONNECTION_SETTING.search(url):
+            return Postgres.from_settings(url)
         parsed = sa.make_url(url)
         if parsed.get_backend_name() in ("postgres", "postgresql"):
             return Postgres(parsed)
@@ -46,9 +43,21 @@ def connector_at(url: str, what: str, file: type[SqliteFile]) -> Connector:
             and has_path
             and not (parsed.host or parsed.query)
         ):
-            return Sqlite(Path(parsed.database or "").expanduser(), file)
+            return Sqlite(Path(os.path.expanduser(parsed.database or "")), file)
     except (sa.exc.ArgumentError, ValueError):
         pass
     raise SetupError(
         f"{what} must be a file's path, sqlite:///PATH, postgresql://... or host=... dbname=..."
     )
+
+
+def is_path(address: str) -> bool:
+    """A mistyped URL is none: as a file's name, it would make a new and empty store."""
+    if _is_url(address) or address == ":memory:":
+        return False
+    looks_unlike = _CONNECTION_SETTING.search(address) or _MISTYPED_URL.match(address)
+    return not looks_unlike or os.path.exists(address)
+
+
+def _is_url(address: str) -> bool:
+    return "://" in address.partition("=")[0]  # and not just in a setting, such as a password
