@@ -40,6 +40,7 @@ def call_limits() -> str:
         ["A cursor", f"{limits.CURSOR_CHARS:,} characters", "`INTERNAL_ERROR`"],
         ["An error's message", f"{limits.MESSAGE_CHARS:,} characters", "Cut"],
         ["Its violations", schema_limits.VIOLATIONS, "The rest are left out"],
+        ["An argument in a question", f"{limits.QUESTION_VALUE_CHARS} characters", "Cut"],
         ["Answering a question", f"{limits.QUESTION_SECONDS} s", "The call fails"],
         ["Checking a token", f"{limits.TOKEN_WAIT_SECONDS:g} s", _BUSY],
         ["An identity provider's outage", f"{limits.KEYS_KEPT_SECONDS / 3600:g} hours", _BUSY],

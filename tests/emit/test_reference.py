@@ -12,7 +12,7 @@ from tests.emit.test_package import TEXT
 from tests.support.processes import ROOT
 from tests.support.specs import contract_of, spec_of
 from toolcast.emit.reference import tools_md
-from toolcast.emit.render import markdown_paragraph
+from toolcast.emit.render import markdown_cell, markdown_paragraph
 from toolcast.pipeline import build
 from toolcast.spec import load_spec
 from toolcast.testing import Client
@@ -124,6 +124,14 @@ def test_any_text_stays_a_paragraph(text):
     tokens = PARSER.parse(f"Before\n{markdown_paragraph(text)}")
     assert [token.type for token in tokens] == ["paragraph_open", "inline", "paragraph_close"]
     assert {child.type for child in tokens[1].children} <= {"text", "softbreak"}
+
+
+@given(TEXT | TEXT.map(lambda text: text.replace("*", "`")))
+def test_any_text_stays_in_its_cell(text):
+    tokens = PARSER.parse(f"| a | b |\n|---|---|\n| {markdown_cell(text)} | end |\n")
+    assert rows(tokens)[1][1] == "end"
+    kinds = {child.type for token in tokens for child in token.children or ()}
+    assert kinds <= {"text", "code_inline"}
 
 
 def test_the_key_of_a_made_up_example_cannot_be_used():

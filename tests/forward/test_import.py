@@ -116,6 +116,15 @@ def test_what_looks_like_a_secret_becomes_a_setting(command, env):
     assert "hunter2" not in json.dumps([upstream.declared, upstream.config])
 
 
+def test_a_path_is_written_in_full_even_if_the_server_has_yet_to_make_it(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    paths = ["./a", "--db-path", "b.db", "--file=c.json"]
+    others = ["-y", "@scope/server", "--host", "example.com", "--db", "shop", "--base-path", "/v1/"]
+    declared = Upstream("", ()).of_command(["s", *paths, *others], ["DATA_DIR=d/e"]).declared
+    in_full = [f"{tmp_path}/a", "--db-path", f"{tmp_path}/b.db", f"--file={tmp_path}/c.json"]
+    assert declared == {"command": ["s", *in_full, *others], "env": {"DATA_DIR": f"{tmp_path}/d/e"}}
+
+
 def test_a_strangers_text_stays_text():
     tool = converted(description="Use {other}.\u202e", _meta={"ui": {"resourceUri": "ui://a"}})
     assert tool["does"] == "Use \\{other}." and "meta" not in tool

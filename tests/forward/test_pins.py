@@ -214,12 +214,14 @@ def test_an_update_keeps_edits_renames_and_deletions(pinned):
     pinned.fields("look")["path"] = TEXT | {"maxLength": 9}
     pinned.fields("add")["dryRun"]["description"] = "New words."
     pinned.tools["add"]["description"] = "Adds."
-    wipe, pinned.tools["peek"] = pinned.tools.pop("wipe"), tool("peek", {})
+    pinned.tools["peek"] = tool("peek", {})
     pinned.publish()
     assert "peek: the server refuses a call where path is" in imported(
         pinned.folder, "--check", status=1
     )
     assert pinned.spec.read_text() == before
+    pinned.update()
+    wipe = pinned.tools.pop("wipe")
     pinned.update()
     pinned.tools["wipe"] = wipe
     pinned.update()
@@ -258,6 +260,16 @@ def test_an_update_names_what_it_adds_and_can_add_nothing(pinned):
     pinned.publish()
     assert "adds 1 new tool: rob" in imported(pinned.folder, "--check")
     pinned.update("--no-add")
+    pinned.update()
+    assert pinned.spec.read_text() == before
+
+
+def test_a_tool_that_was_hidden_does_not_come_back_under_another_name(pinned):
+    pinned.tools["rob"] = tool("rob", {})
+    pinned.update("--no-add")
+    before = pinned.spec.read_text()
+    pinned.tools["rob"] = tool("steal", {})
+    assert "so they stay out: steal" in pinned.update()
     pinned.update()
     assert pinned.spec.read_text() == before
 

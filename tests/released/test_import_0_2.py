@@ -49,7 +49,7 @@ def upgraded(name="tools.yaml"):
     toolcast(f"{command} --check")
     said = toolcast(f"{command} --update")
     toolcast(f"{command} --check")
-    assert ": 0 changes, 0 conflicts\n" in toolcast(f"{command} --update")
+    assert ": 0 changes, 0 conflicts, 0 breaks\n" in toolcast(f"{command} --update")
     return meaning(from_yaml(Path(name).read_text())), said
 
 

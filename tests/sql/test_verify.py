@@ -111,6 +111,7 @@ def test_subtler_drift_is_found_and_nothing_runs(pg, tmp_path):
         "sequence": write("INSERT INTO t DEFAULT VALUES"),
         "glad": read(everything, {"m": TEXT | {"enum": ["sad"]}}),
         "format": read(everything, {"at": TEXT | {"format": "date-time"}}),
+        "format_duration": read("SELECT at - at AS d FROM t", {"d": TEXT | {"format": "duration"}}),
         "shorter": read(everything, {"name": TEXT | {"maxLength": 20}}),
         "item": read(everything, {"l": {"type": "array", "items": TEXT}}, rows="one"),
         "no_column": read(everything, {"gone": TEXT | {"optional": True}}),

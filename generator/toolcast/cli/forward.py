@@ -115,6 +115,9 @@ def _report(
     if added := [each.key for each in editor.spec.tools if each.name not in spec.by_name]:
         lead = "Agents can now reach" if writes else "Without --no-add, --update adds"
         print(visible(f"{lead} {plural(len(added), 'new tool')}: {', '.join(added)}"))
+    if update.held_back:
+        why = "Something that you hid or edited has gone, and these may be its new name"
+        print(visible(f"{why}, so they stay out: {', '.join(update.held_back)}"))
     if conflicts:
         print(how_to_settle("the server"))
     return len(conflicts) + len(breaks)

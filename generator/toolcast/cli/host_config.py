@@ -67,7 +67,7 @@ def _remote(entry: Entry, spec: Spec, host: str, url: str) -> Entry:
     if not url.startswith(WEB_SCHEMES):
         raise typer.BadParameter("--remote takes a URL such as https://example.com/mcp")
     if HOSTS[host].source == "none":
-        hint = "Add the URL in its settings, under Connectors."
+        hint = "Add the URL in its settings, under Connectors. That suits a server with sign-in."
         raise InputError.of(host, "conflict", "its file takes only servers that it starts", hint)
     headers = {name: _variable_of(spec, name) for name in spec.caller_headers}
     headers.pop("authorization", None)  # that token comes from signing in

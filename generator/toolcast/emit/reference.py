@@ -10,6 +10,7 @@ from ..schema.hidden import escape_hidden
 from ..schema.samples import NOTHING, sample
 from ..schema.shape import Shape
 from ..schema.values import JsonObject, dumps
+from ..schema.wording import with_words
 from ..spec import Spec, ToolSpec
 from ..spec.model import ResourceSpec
 from ..spec.sections.describe import possible_errors
@@ -89,7 +90,7 @@ def _section(spec: Spec, tool: ToolSpec) -> Section:
         effect=effect_of(tool),
         retry=_retry(tool),
         arguments=list(rows_of(Shape(tool.input.worded))),
-        result=list(rows_of(Shape(schema))) if schema else [],
+        result=list(rows_of(Shape(with_words(schema)))) if schema else [],
         errors=possible_errors(tool),
         runs_others=tool.label not in spec.by_label and tool.key in (*GATEWAYS, GET_JOB),
         call=_call(tool),

@@ -14,6 +14,7 @@ _MARKUP = re.compile(
     r"|(?<![^\W_])_|_(?![^\W_])"  # an underscore, unless it is inside a word
     r"|:(?=//)|(?<=www)\."  # what would turn a bare URL into a link
 )
+_CODE = re.compile(r"(?<!`)`([^`]+)`(?!`)")
 
 
 def render(template: str, **values: Any) -> str:
@@ -24,6 +25,15 @@ def markdown(text: object) -> str:
     """Text for one line or table cell, with nothing in it read as markup or a link."""
     line = visible(" ".join(str(text).split()))
     return _MARKUP.sub(r"\\\g<0>", line)
+
+
+def markdown_cell(text: object) -> str:
+    """Text for a table cell, in which what stands between single backticks is shown as code."""
+    parts = _CODE.split(visible(" ".join(str(text).split())))
+    return "".join(
+        markdown_code(part) if index % 2 else _MARKUP.sub(r"\\\g<0>", part)
+        for index, part in enumerate(parts)
+    )
 
 
 def markdown_paragraph(text: object) -> str:
@@ -53,6 +63,7 @@ def _environment() -> jinja2.Environment:
         "py": literal,
         "doc": docstring,
         "md": markdown,
+        "cell": markdown_cell,
         "paragraph": markdown_paragraph,
         "code": markdown_code,
         "visible": visible,

@@ -101,7 +101,7 @@ class _Site:
             return f"cannot reach the server: {str(error) or type(error).__name__}"
         answered = f"the server answered HTTP {self.status}"
         if self.status in _UNAUTHORIZED:
-            return f"{answered}; pass a token with --header 'Authorization: Bearer ...'"
+            return f"{answered}; pass any token that it needs with --header"
         return f"{error} ({answered})" if self.status >= 300 else str(error)
 
     def _client(self, *_: Any, **__: Any) -> httpx2.AsyncClient:

@@ -42,6 +42,8 @@ class Update:
         self._origins: dict[KeyPath, KeyPath] = {}
         """For an entry of the spec, or a renamed input of one, its path in an import."""
         self.deleted = set(locked.deleted)
+        self.held_back: list[str] = []
+        """What is new, but is not added, since it may be an older entry under another name."""
         self.conflicts: list[Diagnostic] = []
         self.kept: list[Diagnostic] = []
         """The conflicts that `--settle mine` has ended."""
@@ -99,6 +101,9 @@ class Update:
         )
         own = [t.key for t in forwarded_to(self._upstream, spec.callables) if t.kind == kind]
         used = {key: target_of(kind, key, merged[key]) for key in own}
+        # A new entry may be one that the user has hidden or tightened, under another name.
+        unedited = {t for key, t in used.items() if t in was and merged[key] == was[t][1]}
+        may_be_renamed = bool(was.keys() - now.keys() - unedited)
         for key, target in used.items():
             if target in was:
                 self._origins[section, key] = (section, was[target][0])
@@ -107,7 +112,11 @@ class Update:
         self.deleted |= {f"{kind} {target}" for target in was}
         self.deleted -= {f"{kind} {target}" for target in used.values()}
         for target, (key, entry) in now.items() if self._adds else ():
-            if target not in used.values() and f"{kind} {target}" not in self.deleted:
+            if target in used.values() or f"{kind} {target}" in self.deleted:
+                continue
+            if may_be_renamed:
+                self.held_back.append(target)
+            else:
                 own_key = claim(
                     f"{self._upstream}_{key}" if key in merged else key, set(merged), "_"
                 )

@@ -21,6 +21,18 @@ from ..merge import value_at
 _RANDOM = re.compile(r"(?=[\w=-]*\d)(?=[\w=-]*[A-Za-z])[\w=-]{24,}")
 _MAY_BE_A_SETTING = re.compile(r"\{\{? *\w+ *\}|\$\w")
 _FILE_NAME = re.compile(r"\.\.?|.*/.*|[\w-]+\.\w+")
+_NAMES_A_FILE = re.compile(r"(?i)[\w-]*[-_](path|file|dir|directory|folder|db)")
+
+
+def _in_full(text: str, name: str) -> str:
+    """A path as it is from any folder, since a host starts a server in one of its own choice.
+
+    `name` is the flag or variable that has it. The file may be one that the server will make.
+    """
+    if not _FILE_NAME.fullmatch(text) or text.startswith(("/", "~")) or "://" in text:
+        return text
+    is_path = text.startswith(("./", "../")) or _NAMES_A_FILE.fullmatch(name)
+    return os.path.abspath(text) if is_path or os.path.exists(text) else text
 
 
 class Upstream:
@@ -84,9 +96,10 @@ class Upstream:
                 argument,
                 {"default": argument, "description": "An argument of the server."},
             )
-        # A host starts a server in a folder of its own choice.
-        is_path = _FILE_NAME.fullmatch(argument) and (before or "/" in argument)
-        return os.path.abspath(argument) if is_path and os.path.exists(argument) else argument
+        name, equals, value = argument.partition("=")
+        if equals and name.startswith("-"):
+            return f"{name}={_in_full(value, name)}"
+        return _in_full(argument, before) if before or "/" in argument else argument
 
     def _variable(self, given: str) -> tuple[str, str]:
         name, has_value, value = given.partition("=")
@@ -99,7 +112,7 @@ class Upstream:
         if is_credential(name) or scrub(f"{name}={value}") != f"{name}={value}":
             return name, self._setting(name, value, about | {"secret": True})
         if has_value and not _MAY_BE_A_SETTING.search(value):
-            return name, value
+            return name, _in_full(value, name)
         return name, self._setting(name, value, about | ({"default": value} if has_value else {}))
 
     def _sent(self, name: str, text: str, what: str) -> str:

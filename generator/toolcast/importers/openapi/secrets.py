@@ -154,6 +154,11 @@ class Secrets:
         types = set(types_of(member))
         if (types and types <= {"boolean", "integer", "number"}) or member.keywords.get("enum"):
             return False
+        listed_record = as_one(self._read(as_one(member).keywords.get("items"))).properties
+        if "id" in listed_record:  # such as a user's tokens, whose own fields are judged
+            return is_sure and not {"value", "key", "sha1"}.isdisjoint(
+                map(str.lower, listed_record)
+            )
         if (inner := as_one(member).properties) and not name.lower().endswith("tokens"):
             # Its own fields are judged one by one, but `value` says nothing without this name.
             vague = {"value", "key"} if name.lower().endswith("key") else {"value"}

@@ -106,11 +106,11 @@ BUILT_IN = {
         status=400,
     ),
     "UPSTREAM_REFUSED": ErrorInfo(
-        when="The API behind this server refused the request.",
+        when="The system behind this server refused the request.",
         hint="Do not send the same call again. upstream_message, if present, may say why.",
     ),
     "UPSTREAM_BAD_ANSWER": ErrorInfo(
-        when="The API behind this server gave an answer that this tool cannot use.",
+        when="The system behind this server gave an answer that this tool cannot use.",
         hint="Do not send the same call again. Tell the user what the message says.",
         status=502,
     ),

@@ -87,7 +87,8 @@ class _Origin:
             raise Refusal("IDEMPOTENCY_CONFLICT", message, hint=_CHECK_FIRST)
         config = None if acted_on_store_alone else self._call.app.config
         if config and (changed := config.changed_since(noted["settings"], self._settings)):
-            message = f"This {KEY_FIELD} was used under other settings: {', '.join(changed)}."
+            names = ", ".join(changed)
+            message = f"This {KEY_FIELD} was used under other settings of the server: {names}."
             raise Refusal("IDEMPOTENCY_CONFLICT", message, hint=_CHECK_FIRST)
         if hashed != arguments.under(noted["defaults"]) and noted["sent"] != arguments.as_sent:
             raise Refusal("IDEMPOTENCY_CONFLICT")

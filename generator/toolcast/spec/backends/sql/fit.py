@@ -62,6 +62,8 @@ def _has_another_format(kind: Type, field: Shape) -> bool:
     wanted = field.get("format")
     if wanted == "time":  # which needs an offset
         return bool(_PLAIN_TIME.fullmatch(kind.name))
+    if wanted == "duration":  # which has no fractions or signs, and skips no unit
+        return kind.name.startswith("interval")
     return wanted in _FORMATS and kind.family not in ("text", "json", "unknown", wanted)
 
 
