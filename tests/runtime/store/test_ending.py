@@ -125,6 +125,6 @@ def test_a_thread_that_wakes_after_the_end_neither_writes_nor_succeeds(lab, file
         ending = threading.Thread(target=store._connector._file.finish)
         ending.start()
         ending.join()
-        with pytest.raises(Exception, match=r"not authorized|no transaction is active"):
+        with pytest.raises(Exception, match=r"readonly|no transaction is active"):
             connection.exec_driver_sql(*more) if more else connection.commit()
     assert marks_in_a_copy(file) == []

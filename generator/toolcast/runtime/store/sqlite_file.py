@@ -16,6 +16,7 @@ from pathlib import Path
 from ..support import limits
 from ..support.log import log
 
+_UNWIND_SECONDS = 0.25
 _TRY_SECONDS = 0.05  # a try holds up the writers while it waits for readers
 
 
@@ -99,13 +100,16 @@ class SqliteFile:
             return
         for raw in list(self._connections):
             with contextlib.suppress(sqlite3.Error):
+                raw.interrupt()
+        # An interrupted thread rolls back by itself. Two must not use its connection at once.
+        if self.flush(_UNWIND_SECONDS):
+            return
+        for raw in list(self._connections):
+            with contextlib.suppress(sqlite3.Error):
                 if raw.in_transaction:
                     raw.interrupt()
                     # If its thread wakes, each further write would commit by itself.
-                    raw.set_authorizer(_only_end_the_transaction)
+                    # An authorizer could deadlock with it, as that needs Python's lock.
+                    raw.execute("PRAGMA query_only = ON")
                     raw.rollback()
         self.flush()
-
-
-def _only_end_the_transaction(action: int, *_: object) -> int:
-    return sqlite3.SQLITE_OK if action == sqlite3.SQLITE_TRANSACTION else sqlite3.SQLITE_DENY
