@@ -46,16 +46,10 @@ def host_config(
     if remote is None:
         entry = _local(entry, found, host, ctx.obj, variables)
         why = "is a relative path, and a host starts the server in any folder. Write it in full"
-        warn(
-            f"{each} {why}"
-            for each in variables.relative_paths(
-                [word for word in ctx.obj if word in entry.command]
-            )
-        )
+        unchanged = [word for word in ctx.obj if word in entry.command]
+        warn(f"{each} {why}" for each in variables.relative_paths(unchanged))
     elif ctx.obj:
-        raise typer.BadParameter(
-            "a server that is running takes no flags; leave out what follows --"
-        )
+        raise typer.BadParameter("a server that is running takes no flags")
     else:
         variables.check("--remote", remote)
         entry = _remote(entry, found, host, remote)
