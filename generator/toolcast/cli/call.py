@@ -29,6 +29,7 @@ from ..sources import Source
 from ..spec import InputError, Spec, ToolSpec
 from ..spec.borrowing import why_no_refresh_token
 from ..spec.source.diagnostics import did_you_mean, visible
+from .launching import places_of_handlers
 from .options import Headers, Timeout, source_of
 from .project import find_project, load_specs
 from .questions import ask_at_terminal
@@ -136,10 +137,7 @@ def _own_server(spec: Spec, flags: Sequence[str], timeout: float) -> Iterator[So
         if any(each.has_tokens for each in spec.all_upstreams.values()):
             _check_store(spec, files, flags)
         save({Path(folder, spec.package, name): text.encode() for name, text in files.items()})
-        roots = [Path(spec.source).resolve().parent, Path.cwd()]
-        with suppress(InputError):
-            roots.append(find_project().root.resolve())
-        places = [folder, *roots, *(root / "src" for root in roots)]
+        places = [folder, *places_of_handlers(spec)]
         path = os.pathsep.join(filter(None, [*map(str, places), os.environ.get("PYTHONPATH")]))
         env = {"PYTHONPATH": path, "TOOLCAST_TOOLSETS": os.environ.get("TOOLCAST_TOOLSETS", "all")}
         yield Source([sys.executable, "-P", "-m", spec.package, *flags], timeout=timeout, env=env)

@@ -33,7 +33,8 @@ def launch_of(spec: Spec, *, takes_pythonpath: bool) -> Launch:
         raise InputError.of(spec.source, "not-generated", message, hint)
     if script := shutil.which(f"{spec.name}-mcp", path=root / ".venv" / "bin"):
         return Launch([script], {})
-    folders = dict.fromkeys(map(str, [out, *_folder_of_handlers(spec, root)]))
+    found = [each for each in places_of_handlers(spec) if _has_module(each, spec.handlers_module)]
+    folders = dict.fromkeys(map(str, [out, *found[:1]]))
     if takes_pythonpath:  # -P keeps the modules of the host's working folder out
         path = os.pathsep.join(folders)
         return Launch([sys.executable, "-P", "-m", spec.package], {"PYTHONPATH": path})
@@ -44,12 +45,13 @@ def launch_of(spec: Spec, *, takes_pythonpath: bool) -> Launch:
     return Launch([sys.executable, "-m", spec.package], {}, str(out))
 
 
-def _folder_of_handlers(spec: Spec, root: Path) -> list[Path]:
-    """Empty if there are no handlers nearby. They are then installed."""
-    module = spec.handlers_module
-    places = [Path(spec.source).resolve().parent, root, Path.cwd()]
-    places += [each / "src" for each in places]
-    found = (
-        p for p in places if module and ((p / module).is_dir() or (p / f"{module}.py").exists())
-    )
-    return list(found)[:1]
+def places_of_handlers(spec: Spec) -> list[Path]:
+    """The folders in which handlers that are not installed are looked for, in order."""
+    roots = [Path(spec.source).resolve().parent, Path.cwd()]
+    with suppress(InputError):
+        roots.append(find_project().root.resolve())
+    return [*roots, *(root / "src" for root in roots)]
+
+
+def _has_module(folder: Path, name: str) -> bool:
+    return bool(name) and ((folder / name).is_dir() or (folder / f"{name}.py").exists())

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from ..runtime.contract.names import GATEWAYS, GET_JOB, KEY_FIELD, KEY_PLACEHOLDER, UNTRUSTED_FIELD
 from ..runtime.contract.own_tools import effect_of
-from ..runtime.support.errors import BUILT_IN
+from ..runtime.support.errors import BUILT_IN, ErrorInfo
 from ..schema.collecting import grouped
 from ..schema.hidden import escape_hidden
 from ..schema.samples import NOTHING, sample
@@ -49,16 +49,16 @@ def tools_md(spec: Spec, notice: str) -> str:
         kinds={
             title: [_section(spec, tool) for tool in each] for title, each in kinds.items() if each
         },
-        errors={code: spec.error(code) for code in error_codes(spec)},
+        errors=errors_of(spec),
         headers=[name for name in spec.caller_headers if name != "authorization"],
     )
 
 
-def error_codes(spec: Spec) -> list[str]:
-    """The codes that a server declares, and then the built-in ones that it may give."""
+def errors_of(spec: Spec) -> dict[str, ErrorInfo]:
+    """The errors that a server declares, and then the built-in ones that it may give."""
     possible = {code for each in spec.callables for code in possible_errors(each)}
     built_in = (code for code in BUILT_IN if code in possible or code == "UNKNOWN_TOOL")
-    return list(dict.fromkeys([*spec.errors, *built_in]))
+    return {code: spec.error(code) for code in (*spec.errors, *built_in)}
 
 
 def errors_json(spec: Spec) -> JsonObject:
@@ -67,7 +67,7 @@ def errors_json(spec: Spec) -> JsonObject:
     return {
         code: {"when": info.when, "hint": info.hint, "retryable": info.retryable}
         | ({"tools": users[code]} if code in users else {})
-        for code, info in ((code, spec.error(code)) for code in error_codes(spec))
+        for code, info in errors_of(spec).items()
     }
 
 

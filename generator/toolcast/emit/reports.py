@@ -18,7 +18,7 @@ from ..schema.values import JsonObject, dumps, fingerprint, without_empty
 from ..spec import Spec, ToolSpec
 from ..spec.lists.others import LISTS
 from .field_rows import shown_choice
-from .reference import error_codes, how_often
+from .reference import errors_of, how_often
 from .render import render
 
 _BOUNDS = (
@@ -112,7 +112,7 @@ def markdown_report(audit: Audit, notice: str = "") -> str:
         accounts={name: each.whose_account(secrets) for name, each in spec.all_upstreams.items()},
         claims=[(t.label, n, claim.path) for t in spec.callables for n, claim in t.claims.items()],
         tables=_constraint_tables(spec),
-        errors={code: spec.error(code) for code in error_codes(spec) if spec.document},
+        errors=errors_of(spec) if spec.document else {},
         smoke=list(_smoke_commands(spec)) if notice else [],
     )
 
