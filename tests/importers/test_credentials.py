@@ -38,6 +38,8 @@ def test_which_fields_are_credentials(project, name, schema, is_credential):
     assert (
         f"# Left out as credentials, wherever they are: {name}." in project.text
     ) == is_credential
+    description = project.spec.tools[0].description
+    assert (f"without its credentials: {name}." in description) == is_credential
 
 
 LOGIN = f"{{properties: {{user: {TEXT}, password: {TEXT}}}}}"

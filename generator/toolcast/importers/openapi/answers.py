@@ -65,6 +65,8 @@ class Result:
     """The `Accept` header, where the usual one would not ask for the right type."""
     comments: list[str] = field(default_factory=list)
     """What was left out of the output, and why."""
+    returns: str = ""
+    """What a caller must know before it asks for a credential that it would never get."""
 
 
 @dataclass(frozen=True)
@@ -128,6 +130,7 @@ class Answers:
             result.output = _with(_SUCCESS, _fields_of(result.output))
         if names := ", ".join(withheld):
             result.comments.append(f"left out as credentials, wherever they are: {names}")
+            result.returns = f"The API's answer without its credentials: {names}."
         if names := " and ".join(signs):
             why = "so that a refusal shown there fails the call"
             result.comments.append(f"left out {names}, {why}")

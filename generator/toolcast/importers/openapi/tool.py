@@ -62,6 +62,7 @@ def tool_of(
     }
     tool = {
         "does": literally(_does(operation)),
+        "returns": literally(result.returns),
         "toolset": toolset,
         "effect": effect,
         "idempotency": None if effect == "read" else {"key": "required"},
